@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.25)
+project(graphferry VERSION 0.1.0 LANGUAGES CXX)
+
+option(GRAPHFERRY_TESTS "Build the tests" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+# Only the kernels are hot. Elsewhere, more optimization costs build time and gains nothing.
+set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
+add_compile_options(-Wall -Wextra)
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "${CCACHE}")
+endif()
+
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenMP REQUIRED)
+find_package(Protobuf REQUIRED)
+find_package(ONNX REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_library(DNNL_LIBRARY dnnl REQUIRED)
+find_library(ZIP_LIBRARY zip REQUIRED)
+
+include(cmake/Layers.cmake)
+add_subdirectory(ir)
+add_subdirectory(evaluator)
+add_subdirectory(mappings)
+add_subdirectory(frontends)
+add_subdirectory(backends)
+add_subdirectory(api)
+add_subdirectory(tools)
+#REST

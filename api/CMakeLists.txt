@@ -1,0 +1,20 @@
+graphferry_layer(api
+  SOURCES
+    check.cpp
+    compare.cpp
+    graphferry.cpp
+    inputs.cpp
+    load.cpp
+    npz.cpp
+    ports.cpp
+  USES ir evaluator mappings frontends_onnx frontends_paddle backends_onnx
+  LINKS ${ZIP_LIBRARY})
+target_include_directories(graphferry_api PUBLIC include)
+set_source_files_properties(graphferry.cpp PROPERTIES
+  COMPILE_DEFINITIONS GRAPHFERRY_VERSION="${PROJECT_VERSION}")
+
+# What programs link to: the public header, and none of the layers' own.
+add_library(graphferry_library INTERFACE)
+add_library(graphferry::graphferry ALIAS graphferry_library)
+target_include_directories(graphferry_library INTERFACE include)
+target_link_libraries(graphferry_library INTERFACE $<LINK_ONLY:graphferry_api>)

@@ -1,0 +1,166 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+/// Converts, runs, compares and describes models. No function prints or exits; each throws `Error`.
+namespace graphferry {
+
+class Error : public std::runtime_error {
+ public:
+  enum class Kind {
+    BadInput,     ///< A file or an option is wrong. The message names the file, place and cause.
+    Unsupported,  ///< The model is valid, but can't be converted or run.
+  };
+
+  Error(Kind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
+  Kind kind() const { return kind_; }
+
+ private:
+  Kind kind_;
+};
+
+/// A model, and how to read it.
+struct Source {
+  /// A file, or a folder with one model in it. The format is told from the content.
+  std::filesystem::path path;
+  /// Paddle weights that are not beside the graph: a file, or a folder with a file for each.
+  std::filesystem::path params = {};
+  /// New shapes for inputs, by name. An extent is a number, or a word that names an open one.
+  std::map<std::string, std::vector<std::string>> input_shapes = {};
+};
+
+/// An input or an output.
+struct Port {
+  std::string name;
+  /// NumPy's name for the element type. Empty if it can't be told.
+  std::string type;
+  /// Each extent is a number, an expression in the inputs' open extents, or "?". There is no shape
+  /// if the rank depends on the data.
+  std::optional<std::vector<std::string>> shape;
+};
+
+struct CheckOptions {
+  /// An .npz file with an array for each input, by name. Without it, inputs are seeded.
+  std::filesystem::path inputs = {};
+  /// An .npz file of the outputs that the source framework gave for `inputs`.
+  std::filesystem::path expect = {};
+  /// An element passes within atol + rtol * |reference|. By default, atol is 1e-4 of the
+  /// reference's mean magnitude, and rtol is 1e-3. Integers must be equal.
+  std::optional<double> atol = {};
+  std::optional<double> rtol = {};
+};
+
+enum class Verdict { Match, Mismatch, Unchecked };
+
+/// How one tensor compares with its reference.
+struct Difference {
+  /// The tensor's name in the source.
+  std::string tensor;
+  bool matches = false;
+  /// The largest absolute difference, where the types and shapes agree.
+  double largest_error = 0;
+  /// If it doesn't match: the worst element with both values, or the two types.
+  std::string detail = {};
+};
+
+struct Mismatch {
+  /// The type and the place of the source operator that computes the tensor.
+  std::string source_op;
+  std::string place;
+  Difference difference;
+};
+
+struct CheckResult {
+  Verdict verdict = Verdict::Unchecked;
+  /// Why nothing could be concluded.
+  std::string reason = {};
+  /// What the models were run on.
+  std::vector<Port> inputs = {};
+  std::vector<Difference> outputs = {};
+  /// The earliest tensor of the source that differs, among those that both models name.
+  std::optional<Mismatch> first_mismatch = {};
+};
+
+struct ConvertOptions {
+  /// Exactly this ONNX opset. By default 17, or the lowest above it that the model needs.
+  std::optional<int> opset = {};
+  /// Without it, there is no check.
+  std::optional<CheckOptions> check = CheckOptions();
+};
+
+struct ConvertResult {
+  std::string source_format;
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  int opset = 0;
+  int64_t nodes = 0;
+  int64_t bytes = 0;
+  std::vector<std::string> warnings;
+  CheckResult check;
+};
+
+/// Writes the model in the format that the extension of `output` names, reads that back and
+/// compares it with the source. After an error or a mismatch, whatever was at `output` is
+/// untouched.
+ConvertResult convert(const Source& source, const std::filesystem::path& output,
+                      const ConvertOptions& options = {});
+
+/// Runs two models on the same inputs, and compares their outputs.
+CheckResult check(const Source& source, const Source& converted, const CheckOptions& options = {});
+
+struct RunResult {
+  std::vector<Port> outputs;
+  std::vector<std::string> warnings;
+};
+
+/// Runs the model on the CPU, and writes its outputs to an .npz file, by name and in order.
+/// `inputs` is an .npz file too. Without it, inputs are seeded.
+RunResult run(const Source& source, const std::filesystem::path& output,
+              const std::filesystem::path& inputs = {});
+
+/// One reason that a model can't be converted.
+struct Obstacle {
+  std::string op;
+  std::string reason;
+  int64_t count = 0;
+  std::string first_place;
+};
+
+struct ModelInfo {
+  std::string format;
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  /// How often each operator occurs.
+  std::map<std::string, int64_t> operators;
+  int64_t weights = 0;
+  int64_t weight_bytes = 0;
+  std::vector<Obstacle> obstacles;
+  std::vector<std::string> warnings;
+};
+
+/// Describes a model, even one that can't be converted or whose weights are missing.
+ModelInfo inspect(const Source& source);
+
+/// The model in graphferry's own representation, as text. It is for people, and may change.
+std::string dump(const Source& source);
+
+struct OperatorInfo {
+  /// "paddle" for protobuf graphs, "paddle-json" for Paddle 3's, or "onnx".
+  std::string format;
+  std::string name;
+  /// Why it is refused. Empty if it converts.
+  std::string refusal;
+};
+
+/// Every operator that the tables know, by format and name.
+std::vector<OperatorInfo> operators();
+
+std::string version();
+
+}  // namespace graphferry

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "ir/tensor.h"
+
+namespace graphferry::api {
+
+struct NamedTensor {
+  std::string name;
+  ir::Tensor tensor;
+};
+
+std::vector<NamedTensor> read_npz(const std::filesystem::path& path);
+/// The file appears whole or not at all. A name that repeats gets a number.
+void write_npz(const std::filesystem::path& path, const std::vector<NamedTensor>& arrays);
+
+}  // namespace graphferry::api

@@ -1,0 +1,291 @@
+#include "backends/onnx/encode.h"
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "ir/base/error.h"
+#include "ir/schema.h"
+
+namespace graphferry::backends::onnx {
+namespace {
+
+namespace pb = ::onnx;
+using ir::Op;
+using ir::Value;
+using mappings::ExportOperand;
+using mappings::ExportRow;
+
+/// Shape inference reads constants up to this size, so the checker has to see their data.
+constexpr int64_t kLargestInlineTensor = 1024;
+
+/// The lowest, since runtimes reject an IR version newer than they are.
+int64_t ir_version_for(int64_t opset) {
+  // Version 4 is the first in which an initializer need not be an input too.
+  return opset <= 9    ? 4
+         : opset == 10 ? 5
+         : opset == 11 ? 6
+         : opset <= 14 ? 7
+         : opset <= 18 ? 8
+         : opset <= 20 ? 9
+                       : 10;
+}
+
+void encode_type(const ir::Type& type, pb::TypeProto& proto) {
+  pb::TypeProto& element =
+      type.is_sequence() ? *proto.mutable_sequence_type()->mutable_elem_type() : proto;
+  pb::TypeProto::Tensor& tensor = *element.mutable_tensor_type();
+  tensor.set_elem_type(static_cast<int>(type.dtype()));
+  if (!type.has_rank() || type.is_sequence()) return;
+  tensor.mutable_shape();
+  for (const ir::Dim& dim : type.shape()) {
+    pb::TensorShapeProto::Dimension& extent = *tensor.mutable_shape()->add_dim();
+    if (dim.is_constant()) extent.set_dim_value(dim.value());
+    if (const std::optional<std::string> name = dim.name()) extent.set_dim_param(*name);
+  }
+}
+
+void declare(pb::ValueInfoProto& info, const std::string& name, const ir::Type& type) {
+  info.set_name(name);
+  encode_type(type, *info.mutable_type());
+}
+
+pb::AttributeProto& add_attribute(pb::NodeProto& node, const std::string& name,
+                                  pb::AttributeProto::AttributeType type) {
+  pb::AttributeProto& proto = *node.add_attribute();
+  proto.set_name(name);
+  proto.set_type(type);
+  return proto;
+}
+
+void add_attribute(pb::NodeProto& node, const std::string& name, const ir::Attribute& value) {
+  using Proto = pb::AttributeProto;
+  const ir::Attribute::Storage& storage = value.storage();
+  if (std::holds_alternative<int64_t>(storage)) {
+    add_attribute(node, name, Proto::INT).set_i(value.integer());
+  } else if (std::holds_alternative<double>(storage)) {
+    add_attribute(node, name, Proto::FLOAT).set_f(static_cast<float>(value.real()));
+  } else if (value.is_text()) {
+    add_attribute(node, name, Proto::STRING).set_s(value.text());
+  } else if (const auto* texts = std::get_if<ir::Strings>(&storage)) {
+    add_attribute(node, name, Proto::STRINGS).mutable_strings()->Add(texts->begin(), texts->end());
+  } else {
+    const ir::Ints ints = value.ints();
+    add_attribute(node, name, Proto::INTS).mutable_ints()->Add(ints.begin(), ints.end());
+  }
+}
+
+class Encoder {
+ public:
+  Encoder(const Legal& legal, Encoded& encoded)
+      : graph_(legal.graph), opset_(legal.opset), encoded_(encoded), names_(graph_.value_count()) {}
+
+  void encode_graph() {
+    pb::GraphProto& proto = *encoded_.model.mutable_graph();
+    proto.set_name("graph");
+    for (Value input : graph_.inputs()) declare(*proto.add_input(), define(input), input.type());
+    // Outputs take their names first, so that the nodes that compute them need no Identity.
+    ir::Strings names;
+    for (size_t i = 0; i < graph_.outputs.size(); ++i) names.push_back(reserve_output(i));
+    for (const ir::Node& node : graph_.body.nodes) encode_node(node, proto);
+    std::unordered_set<std::string> written;
+    for (size_t i = 0; i < names.size(); ++i) {
+      const Value result = graph_.body.results[i];
+      if (use(result) != names[i] && written.insert(names[i]).second)
+        add_identity(use(result), names[i], proto);
+      declare(*proto.add_output(), names[i], declared_type(i));
+    }
+  }
+
+ private:
+  std::string fresh_name(const std::string& wish) {
+    std::string name = wish;
+    int64_t& repeats = repeats_[wish];
+    while (!taken_.insert(name).second) name = fmt::format("{}.{}", wish, ++repeats);
+    return name;
+  }
+
+  const std::string& define(Value value, std::string_view hint = "value") {
+    std::string& name = names_[value.id()];
+    if (name.empty())
+      name = fresh_name(value.name().empty() ? fmt::format("graphferry.{}", hint) : value.name());
+    return name;
+  }
+
+  const std::string& use(Value value) {
+    std::string& name = names_[value.id()];
+    if (name.empty()) name = add_initializer(value.constant(), value.name());
+    return name;
+  }
+
+  std::string reserve_output(size_t index) {
+    const Value result = graph_.body.results[index];
+    const std::string& wish = graph_.outputs[index].name;
+    for (size_t earlier = 0; earlier < index; ++earlier) {
+      if (graph_.outputs[earlier].name == wish && graph_.body.results[earlier] == result)
+        return wish;
+    }
+    if (names_[result.id()] == wish) return wish;  // An input, passed through.
+    std::string name = fresh_name(wish);
+    if (name != wish) {
+      encoded_.warnings.push_back(fmt::format(
+          "the output '{}' is written as '{}', since another tensor has its name", wish, name));
+    }
+    if (names_[result.id()].empty() && !result.constant()) names_[result.id()] = name;
+    return name;
+  }
+
+  ir::Type declared_type(size_t index) const {
+    const ir::Type& type = graph_.body.results[index].type();
+    const ir::Output& output = graph_.outputs[index];
+    if (type.has_rank() || type.is_sequence()) return type;
+    if (!output.largest_rank)
+      ir::refuse("the rank of the output '{}' can't be told, and ONNX needs one", output.name);
+    encoded_.warnings.push_back(
+        fmt::format("the rank of the output '{}' depends on the input; it is declared as {}",
+                    output.name, *output.largest_rank));
+    return {type.dtype(), ir::unknown_shape(*output.largest_rank)};
+  }
+
+  std::string add_initializer(const ir::Tensor& tensor, const std::string& wish = "") {
+    pb::TensorProto& proto = *encoded_.model.mutable_graph()->add_initializer();
+    proto.set_name(fresh_name(wish.empty() ? "graphferry.constant" : wish));
+    proto.set_data_type(static_cast<int>(tensor.dtype()));
+    proto.mutable_dims()->Add(tensor.shape().begin(), tensor.shape().end());
+    const bool is_inline = tensor.size() <= kLargestInlineTensor;
+    if (is_inline) proto.set_raw_data(std::string(tensor.bytes()));
+    encoded_.payloads.push_back(is_inline ? ir::Tensor() : tensor);
+    return proto.name();
+  }
+
+  const std::string& shared_initializer(const ir::Tensor& tensor) {
+    std::string& name = shared_[describe(tensor).append(tensor.bytes())];
+    if (name.empty()) name = add_initializer(tensor);
+    return name;
+  }
+
+  pb::NodeProto& add_node(std::string_view type, pb::GraphProto& graph) {
+    pb::NodeProto& node = *graph.add_node();
+    node.set_op_type(std::string(type));
+    node.set_name(fmt::format("{}_{}", type, encoded_.node_count++));
+    return node;
+  }
+
+  void add_identity(const std::string& from, const std::string& to, pb::GraphProto& graph) {
+    pb::NodeProto& node = add_node("Identity", graph);
+    node.add_input(from);
+    node.add_output(to);
+  }
+
+  void encode_node(const ir::Node& node, pb::GraphProto& graph) {
+    const ExportRow& row = *row_for(node, node.inputs, opset_);
+    pb::NodeProto& proto = add_node(row.name.empty() ? name_of(node.op) : row.name, graph);
+    if (node.origin) proto.set_doc_string(to_string(*node.origin));
+    for (const std::string& input : operands(node, row)) proto.add_input(input);
+    encode_attributes(node, row, proto);
+    for (size_t i = 0; i < node.regions.size(); ++i) {
+      const char* name = node.op == Op::Loop ? "body" : i == 0 ? "then_branch" : "else_branch";
+      pb::GraphProto& inner = *add_attribute(proto, name, pb::AttributeProto::GRAPH).mutable_g();
+      inner.set_name(proto.name() + "_" + name);
+      encode_region(node.regions[i], inner);
+    }
+    for (Value output : node.outputs) proto.add_output(define(output, name_of(node.op)));
+  }
+
+  ir::Strings operands(const ir::Node& node, const ExportRow& row) {
+    const auto input = [&](size_t i) {
+      return i < node.inputs.size() && node.inputs[i] ? use(node.inputs[i]) : "";
+    };
+    ir::Strings names;
+    for (size_t i = 0; row.operands.empty() && i < node.inputs.size(); ++i)
+      names.push_back(input(i));
+    for (const ExportOperand& operand : row.operands) {
+      names.push_back(operand.kind == ExportOperand::Kind::Input ? input(operand.input) : "");
+      if (operand.attribute.empty() || node.attributes[operand.attribute].is_empty_list()) continue;
+      const ir::Tensor values = ir::Tensor::of(node.attributes[operand.attribute].ints());
+      names.back() = shared_initializer(
+          operand.kind == ExportOperand::Kind::Scalar ? values.reshaped({}) : values);
+    }
+    while (!names.empty() && names.back().empty()) names.pop_back();
+    for (std::string& name : names) {
+      if (name.empty() && row.fills_gaps)
+        name = shared_initializer(ir::Tensor::zeros(ir::DType::Float32, {0}));
+    }
+    return names;
+  }
+
+  static void encode_attributes(const ir::Node& node, const ExportRow& row, pb::NodeProto& proto) {
+    for (const ir::AttributeSpec& spec : schema_of(node.op).attributes) {
+      const ir::Attribute* value = node.attributes.find(spec.name);
+      if (value == nullptr || row.implied.find(spec.name) != nullptr ||
+          std::ranges::count(row.operands, spec.name, &ExportOperand::attribute) > 0) {
+        continue;
+      }
+      const bool is_default =
+          spec.presence == ir::AttributeSpec::Presence::Defaulted && value->same_as(spec.value);
+      if (is_default && !ir::contains(row.always, spec.name)) continue;
+      const ir::Attribute* word = value->is_text() ? row.words.find(value->text()) : nullptr;
+      add_attribute(proto, spec.name, word == nullptr ? *value : *word);
+    }
+    for (const auto& [name, input] : row.from_inputs) {
+      if (input >= node.inputs.size() || !node.inputs[input]) continue;
+      const ir::Tensor& tensor = node.inputs[input].constant();
+      add_attribute(proto, name,
+                    is_float(tensor.dtype()) ? ir::Attribute(tensor.to_floats()[0])
+                    : node.op == Op::TopK    ? ir::Attribute(tensor.to_ints()[0])
+                                             : ir::Attribute(tensor.to_ints()));
+    }
+    if (node.op == Op::Conv ||
+        node.op == Op::ConvTranspose) {  // Optional in ONNX, but not in OpenCV.
+      add_attribute(proto, "kernel_shape", ir::sublist(*fixed_extents(node.inputs[1].shape()), 2));
+    }
+  }
+
+  void encode_region(const ir::Region& region, pb::GraphProto& proto) {
+    for (Value argument : region.arguments) {
+      declare(*proto.add_input(), define(argument), argument.type());
+      // Only a loop's body has arguments, and ONNX passes the condition second.
+      if (proto.input_size() == 1)
+        declare(*proto.add_input(), fresh_name("graphferry.condition"), {ir::DType::Bool, {}});
+    }
+    std::unordered_set<size_t> own;
+    for (const ir::Node& node : region.nodes) {
+      encode_node(node, proto);
+      for (Value output : node.outputs) own.insert(output.id());
+    }
+    for (Value result : region.results) {
+      // Each result has to be the output of a different node of this very graph.
+      const std::string name =
+          own.erase(result.id()) > 0 ? use(result) : fresh_name("graphferry.Identity");
+      if (name != use(result)) add_identity(use(result), name, proto);
+      declare(*proto.add_output(), name, result.type());
+    }
+  }
+
+  const ir::Graph& graph_;
+  int64_t opset_;
+  Encoded& encoded_;
+  ir::Strings names_;
+  std::unordered_set<std::string> taken_;
+  std::unordered_map<std::string, int64_t> repeats_;
+  std::unordered_map<std::string, std::string> shared_;
+};
+
+}  // namespace
+
+Encoded encode(const Legal& legal) {
+  Encoded encoded;
+  encoded.warnings = legal.warnings;
+  encoded.model.set_ir_version(ir_version_for(legal.opset));
+  pb::OperatorSetIdProto& opset = *encoded.model.add_opset_import();
+  opset.set_domain("");
+  opset.set_version(legal.opset);
+  for (const auto& [key, value] : legal.graph.metadata) {
+    pb::StringStringEntryProto& entry = *encoded.model.add_metadata_props();
+    entry.set_key(key);
+    entry.set_value(value);
+  }
+  Encoder(legal, encoded).encode_graph();
+  return encoded;
+}
+
+}  // namespace graphferry::backends::onnx

@@ -1,0 +1,191 @@
+#include <unordered_map>
+
+#include "evaluator/evaluator.h"
+#include "evaluator/kernel.h"
+
+namespace graphferry::evaluator {
+namespace {
+
+/// What a value holds at run time: a tensor or a sequence of them.
+struct Datum {
+  Tensor tensor;
+  Tensors sequence = {};
+};
+
+using Data = std::vector<Datum>;
+
+int64_t scalar_of(const Datum& datum) { return datum.tensor.to_ints().at(0); }
+
+/// Stacks or concatenates.
+Tensor join_tensors(Tensors parts, int64_t axis, bool stack, const Options& options) {
+  require(!parts.empty(), "the sequence is empty");
+  if (stack) {
+    for (Tensor& part : parts) {
+      part = evaluate(Op::Unsqueeze, {{"axes", Ints{axis}}}, {part}, options)[0];
+    }
+  }
+  return evaluate(Op::Concat, {{"axis", axis}}, parts, options)[0];
+}
+
+class Interpreter {
+ public:
+  Interpreter(const Graph& graph, const Options& options)
+      : graph_(graph), options_(options), data_(graph.value_count()) {}
+
+  Data run_region(const Region& region, Data arguments) {
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      data_[region.arguments[i].id()] = std::move(arguments[i]);
+    }
+    const std::vector<Values>& last_uses = last_uses_in(region);
+    for (size_t i = 0; i < region.nodes.size(); ++i) {
+      const Node& node = region.nodes[i];
+      try {
+        store(node, run_node(node), &region == &graph_.body);
+      } catch (Error& error) {
+        error.locate(node.origin ? to_string(*node.origin) : std::string(name_of(node.op)));
+        throw;
+      }
+      for (Value value : last_uses[i]) data_[value.id()] = {};
+    }
+    return load(region.results);
+  }
+
+ private:
+  /// For each node, the values of this region that are not needed after it.
+  const std::vector<Values>& last_uses_in(const Region& region) {
+    const auto [entry, is_new] = last_uses_.try_emplace(&region, region.nodes.size());
+    if (!is_new) return entry->second;
+    std::unordered_map<size_t, std::pair<Value, size_t>> last;
+    for (size_t i = 0; i < region.nodes.size(); ++i) {
+      for_each_use(region.nodes[i], [&](Value value) {
+        if (const auto own = last.find(value.id()); own != last.end()) own->second.second = i;
+      });
+      for (Value output : region.nodes[i].outputs) last[output.id()] = {output, i};
+    }
+    for (Value result : region.results) last.erase(result.id());
+    for (const auto& [id, use] : last) entry->second[use.second].push_back(use.first);
+    return entry->second;
+  }
+
+  Data load(const Values& values) const {
+    return map(values, [&](Value value) -> Datum {
+      if (!value) return {};
+      return value.constant() ? Datum{value.constant()} : data_[value.id()];
+    });
+  }
+
+  void store(const Node& node, Data results, bool observed) {
+    for (size_t i = 0; i < node.outputs.size(); ++i) {
+      const Value output = node.outputs[i];
+      const Tensor& tensor = results[i].tensor;
+      if (tensor && !fits(tensor, output.type())) {
+        fail("it gives {} where the graph has {}", describe(tensor), to_string(output.type()));
+      }
+      if (tensor && observed && options_.observe) options_.observe(node, output, tensor);
+      data_[output.id()] = std::move(results[i]);
+    }
+  }
+
+  Data run_node(const Node& node) {
+    Data inputs = load(node.inputs);
+    if (node.op == Op::If) return run_region(node.regions[scalar_of(inputs[0]) != 0 ? 0 : 1], {});
+    if (node.op == Op::Loop) return run_loop(node, inputs);
+    if (node.op == Op::Identity) return inputs;
+    if (node.op == Op::SequenceEmpty) return Data(1);
+    if (node.inputs[0].type().is_sequence()) return {run_sequence_op(node, std::move(inputs))};
+    const Tensors operands = map(inputs, [](const Datum& datum) { return datum.tensor; });
+    return map(evaluate(node.op, node.attributes, operands, options_),
+               [](const Tensor& tensor) { return Datum{tensor}; });
+  }
+
+  Data run_loop(const Node& node, const Data& inputs) {
+    const int64_t limit = node.inputs[0] ? scalar_of(inputs[0]) : INT64_MAX;
+    bool go_on = scalar_of(inputs[1]) != 0;
+    Data state = sublist(inputs, 2);
+    const size_t state_size = state.size();
+    std::vector<Tensors> items(node.outputs.size() - state_size);
+    for (int64_t trip = 0; go_on && trip < limit; ++trip) {
+      if (++trips_ > options_.most_loop_trips) {
+        refuse("loops ran for more than {} trips", options_.most_loop_trips);
+      }
+      state.insert(state.begin(), {Tensor::of(Ints{trip}, {})});
+      const Data results = run_region(node.regions[0], std::move(state));
+      go_on = scalar_of(results[0]) != 0;
+      state = sublist(results, 1, 1 + static_cast<int64_t>(state_size));
+      for (size_t i = 0; i < items.size(); ++i)
+        items[i].push_back(results[1 + state_size + i].tensor);
+    }
+    for (size_t i = 0; i < items.size(); ++i) {
+      const Value output = node.outputs[state_size + i];
+      const Ints empty =
+          map(output.shape(), [](const Dim& dim) { return dim.is_constant() ? dim.value() : 0; });
+      state.push_back({items[i].empty() ? Tensor::zeros(output.dtype(), empty)
+                                        : join_tensors(items[i], 0, true, options_)});
+    }
+    return state;
+  }
+
+  Datum run_sequence_op(const Node& node, Data inputs) const {
+    Tensors& sequence = inputs[0].sequence;
+    const int64_t length = std::ssize(sequence);
+    const auto position = [&](size_t input, int64_t last) {
+      const int64_t given = input < inputs.size() ? scalar_of(inputs[input]) : last;
+      require(-length <= given && given <= last && last >= 0,
+              "position {} is outside a sequence of {}", given, length);
+      return sequence.begin() + (given < 0 ? given + length : given);
+    };
+    switch (node.op) {
+      case Op::SequenceLength:
+        return {Tensor::of(Ints{length}, {})};
+      case Op::SequenceAt:
+        return {*position(1, length - 1)};
+      case Op::SequenceInsert:
+        sequence.insert(position(2, length), inputs[1].tensor);
+        return std::move(inputs[0]);
+      case Op::SequenceErase:
+        sequence.erase(position(1, length - 1));
+        return std::move(inputs[0]);
+      default:
+        return {join_tensors(sequence, node.attributes["axis"].integer(),
+                             node.attributes["new_axis"].flag(), options_)};
+    }
+  }
+
+  const Graph& graph_;
+  const Options& options_;
+  Data data_;
+  std::unordered_map<const Region*, std::vector<Values>> last_uses_;
+  int64_t trips_ = 0;
+};
+
+}  // namespace
+
+Tensors evaluate(const Graph& graph, const Tensors& inputs, const Options& options) {
+  require(inputs.size() == graph.inputs().size(), "the model takes {} inputs, not {}",
+          graph.inputs().size(), inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Value input = graph.inputs()[i];
+    if (input.type().is_sequence()) refuse("the input '{}' is a sequence", input.name());
+    require(fits(inputs[i], input.type()), "the input '{}' is {}, but the model takes {}",
+            input.name(), describe(inputs[i]), to_string(input.type()));
+  }
+  for (size_t i = 0; i < graph.outputs.size(); ++i) {
+    if (graph.body.results[i].type().is_sequence()) {
+      refuse("the output '{}' is a sequence", graph.outputs[i].name);
+    }
+  }
+  const Data results =
+      Interpreter(graph, options).run_region(graph.body, map(inputs, [](const Tensor& t) {
+                                               return Datum{t};
+                                             }));
+  return map(results, [](const Datum& datum) { return datum.tensor.aligned(); });
+}
+
+Folding folding(int64_t limit) {
+  return {[](Op op, const Attributes& attributes, const Tensors& inputs) {
+            return evaluate(op, attributes, inputs);
+          },
+          limit};
+}
+
+}  // namespace graphferry::evaluator

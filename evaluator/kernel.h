@@ -1,0 +1,93 @@
+#pragma once
+
+#include <vector>
+
+#include "ir/base/error.h"
+#include "ir/schema.h"
+
+namespace graphferry::evaluator {
+
+using namespace ir;  // NOLINT(google-build-using-namespace): the IR is this layer's vocabulary.
+
+/// The types that a kernel computes in. Operands are widened to them, and results rounded back.
+enum class Domain {
+  Stored,   ///< Each operand's own type: the kernel moves elements, or converts them itself.
+  Numbers,  ///< float, double and int64.
+  Single,   ///< float and int64. Runtimes have no double-precision kernels for these either.
+};
+
+/// One run of a kernel. Inference has checked the operands, and knows the shapes of the outputs.
+class Call {
+ public:
+  Call(Op op, const Attributes& attributes, Tensors inputs, const Inferred& results, Domain domain,
+       int64_t most_bytes);
+
+  Op op() const { return op_; }
+  const Tensors& inputs() const { return inputs_; }
+  bool has(size_t index) const { return index < inputs_.size() && inputs_[index]; }
+  const Tensor& input(size_t index) const { return inputs_.at(index); }
+  const Attributes& attributes() const { return attributes_; }
+  const Attribute& operator[](std::string_view name) const { return attributes_[name]; }
+  /// The attribute "axis", counted from the front of the first operand.
+  int64_t axis() const { return normalize_axis(attributes_["axis"].integer(), input(0).rank()); }
+
+  Ints output_shape(size_t index = 0) const;
+  /// An uninitialized tensor for that output.
+  Tensor output(size_t index = 0) const;
+  Tensor zeroed_output(size_t index = 0) const;
+
+ private:
+  Op op_;
+  const Attributes& attributes_;
+  Tensors inputs_;
+  const Inferred& results_;
+  Domain domain_;
+  int64_t most_bytes_;
+};
+
+struct Kernel {
+  Op op;
+  Domain domain;
+  Tensors (*run)(const Call&);
+};
+
+using Kernels = std::vector<Kernel>;
+
+Kernels unary_kernels();
+Kernels binary_kernels();
+Kernels layout_kernels();
+Kernels indexing_kernels();
+Kernels reduction_kernels();
+Kernels window_kernels();
+Kernels linear_kernels();
+Kernels normalization_kernels();
+Kernels recurrent_kernels();
+Kernels resampling_kernels();
+Kernels suppression_kernels();
+
+/// Calls `work` with a zero of the C++ type of an operand in `Domain::Numbers`.
+template <typename Work>
+void with_number_type(DType dtype, Work&& work) {
+  if (dtype == DType::Float32) return work(float{});
+  if (dtype == DType::Float64) return work(double{});
+  work(int64_t{});
+}
+
+/// The same for an operand that inference has found to be a float.
+template <typename Work>
+void with_float_type(DType dtype, Work&& work) {
+  if (dtype == DType::Float32) return work(float{});
+  work(double{});
+}
+
+/// Calls `work` with a zero of an unsigned type as large as an element, for moving elements.
+template <typename Work>
+void with_storage_type(DType dtype, Work&& work) {
+  const int64_t size = size_of(dtype);
+  if (size == 1) return work(uint8_t{});
+  if (size == 2) return work(uint16_t{});
+  if (size == 4) return work(uint32_t{});
+  work(uint64_t{});
+}
+
+}  // namespace graphferry::evaluator

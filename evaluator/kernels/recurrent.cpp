@@ -1,0 +1,147 @@
+#include "evaluator/gemm.h"
+#include "evaluator/kernel.h"
+#include "evaluator/kernels/arithmetic.h"
+
+namespace graphferry::evaluator {
+namespace {
+
+using Activation = float (*)(float);
+using Vector = std::vector<float>;
+
+Activation activation_named(const std::string& name) {
+  if (name == "Sigmoid") return logistic<float>;
+  if (name == "Tanh") return [](float x) { return std::tanh(x); };
+  if (name == "Relu") return [](float x) { return std::max(x, 0.0F); };
+  refuse("the activation {} is not supported", name);
+}
+
+/// One direction of a recurrent layer.
+class Cell {
+ public:
+  Cell(const Call& call, int64_t direction)
+      : op_(call.op()),
+        hidden_(call["hidden_size"].integer()),
+        inputs_(call.input(0).dim(2)),
+        gates_(call.input(1).dim(1)),
+        input_weights_(call.input(1).data<float>() + direction * gates_ * inputs_),
+        state_weights_(call.input(2).data<float>() + direction * gates_ * hidden_),
+        input_bias_(row(call, 3, 2 * direction, gates_)),
+        state_bias_(row(call, 3, 2 * direction + 1, gates_)),
+        peepholes_(row(call, 7, direction, 3 * hidden_)),
+        resets_after_(op_ == Op::GRU && call["linear_before_reset"].flag()) {
+    Strings names = op_ == Op::LSTM  ? Strings{"Sigmoid", "Tanh", "Tanh"}
+                    : op_ == Op::GRU ? Strings{"Sigmoid", "Tanh"}
+                                     : Strings{"Tanh"};
+    if (const Strings given = call["activations"].texts(); !given.empty()) {
+      names = sublist(given, direction * std::ssize(names), (direction + 1) * std::ssize(names));
+    }
+    activations_ = map(names, activation_named);
+  }
+
+  /// Row `index` of an optional operand, or zeros.
+  static Vector row(const Call& call, size_t input, int64_t index, int64_t length) {
+    if (!call.has(input)) return Vector(length);
+    const float* start = call.input(input).data<float>() + index * length;
+    return {start, start + length};
+  }
+
+  /// What each of `count` input rows contributes to the gates.
+  Vector project(const float* x, int64_t count) const {
+    Vector gates;
+    for (int64_t i = 0; i < count; ++i)
+      gates.insert(gates.end(), input_bias_.begin(), input_bias_.end());
+    multiply_add(count, gates_, inputs_, {x, inputs_}, {input_weights_, inputs_, true},
+                 gates.data(), gates_);
+    return gates;
+  }
+
+  void step(const float* from_input, Vector& h, Vector& c) const {
+    const Vector from_state = recur(h);
+    const auto gate = [&](int64_t index, int64_t i) {
+      return from_input[index * hidden_ + i] + from_state[index * hidden_ + i];
+    };
+    const Activation f = activations_[0];
+    if (op_ == Op::RNN) {
+      for (int64_t i = 0; i < hidden_; ++i) h[i] = f(gate(0, i));
+    } else if (op_ == Op::LSTM) {  // Gates: input, output, forget, candidate.
+      for (int64_t i = 0; i < hidden_; ++i) {
+        c[i] = f(gate(2, i) + peepholes_[2 * hidden_ + i] * c[i]) * c[i] +
+               f(gate(0, i) + peepholes_[i] * c[i]) * activations_[1](gate(3, i));
+        h[i] = f(gate(1, i) + peepholes_[hidden_ + i] * c[i]) * activations_[2](c[i]);
+      }
+    } else {  // Gates: update, reset, candidate.
+      Vector reset(hidden_);
+      for (int64_t i = 0; i < hidden_; ++i) {
+        reset[i] = f(gate(1, i)) * (resets_after_ ? from_state[2 * hidden_ + i] : h[i]);
+      }
+      if (!resets_after_) reset = sublist(recur(reset), 2 * hidden_);
+      for (int64_t i = 0; i < hidden_; ++i) {
+        const float update = f(gate(0, i));
+        h[i] =
+            (1 - update) * activations_[1](from_input[2 * hidden_ + i] + reset[i]) + update * h[i];
+      }
+    }
+  }
+
+ private:
+  Vector recur(const Vector& h) const {
+    Vector gates = state_bias_;
+    multiply_add(1, gates_, hidden_, {h.data(), hidden_}, {state_weights_, hidden_, true},
+                 gates.data(), gates_);
+    return gates;
+  }
+
+  Op op_;
+  int64_t hidden_;
+  int64_t inputs_;
+  int64_t gates_;
+  const float* input_weights_;
+  const float* state_weights_;
+  Vector input_bias_;
+  Vector state_bias_;
+  Vector peepholes_;
+  bool resets_after_;
+  std::vector<Activation> activations_;
+};
+
+Tensors recurrent(const Call& call) {
+  Tensors outputs = {call.zeroed_output(0), call.zeroed_output(1)};
+  if (call.op() == Op::LSTM) outputs.push_back(call.zeroed_output(2));
+  const Ints shape = outputs[0].shape();
+  const int64_t steps = shape[0], directions = shape[1], batch = shape[2], hidden = shape[3];
+  const Ints lengths = call.has(4) ? call.input(4).to_ints() : Ints(batch, steps);
+  for (int64_t direction = 0; direction < directions; ++direction) {
+    const Cell cell(call, direction);
+    const bool backwards = direction == 1 || call["direction"].text() == "reverse";
+    const Vector projected = cell.project(call.input(0).data<float>(), steps * batch);
+    for (int64_t sample = 0; sample < batch; ++sample) {
+      const int64_t length = lengths[sample];
+      require(0 <= length && length <= steps, "a sequence of {} steps is said to have {}", steps,
+              length);
+      if (length == 0) continue;  // Runtimes give zeros for its last state, not the initial one.
+      const int64_t slot = direction * batch + sample;
+      Vector h = Cell::row(call, 5, slot, hidden);
+      Vector c = Cell::row(call, 6, slot, hidden);
+      for (int64_t i = 0; i < length; ++i) {
+        const int64_t time = backwards ? length - 1 - i : i;
+        cell.step(projected.data() + (time * batch + sample) * call.input(1).dim(1), h, c);
+        std::ranges::copy(
+            h, outputs[0].mutable_data<float>() + (time * directions * batch + slot) * hidden);
+      }
+      std::ranges::copy(h, outputs[1].mutable_data<float>() + slot * hidden);
+      if (call.op() == Op::LSTM)
+        std::ranges::copy(c, outputs[2].mutable_data<float>() + slot * hidden);
+    }
+  }
+  return outputs;
+}
+
+}  // namespace
+
+Kernels recurrent_kernels() {
+  return {{Op::GRU, Domain::Single, recurrent},
+          {Op::LSTM, Domain::Single, recurrent},
+          {Op::RNN, Domain::Single, recurrent}};
+}
+
+}  // namespace graphferry::evaluator

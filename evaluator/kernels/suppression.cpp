@@ -1,0 +1,135 @@
+#include <cmath>
+
+#include "evaluator/kernel.h"
+
+namespace graphferry::evaluator {
+namespace {
+
+struct Box {
+  float x1, y1, x2, y2;
+};
+
+struct Detection {
+  int64_t image, label, box;
+  float score;
+};
+
+using Detections = std::vector<Detection>;
+
+Box box_of(const Call& call, const Detection& detection) {
+  const Tensor& boxes = call.input(0);
+  const float* corners = boxes.data<float>() + 4 * (detection.image * boxes.dim(1) + detection.box);
+  return {corners[0], corners[1], corners[2], corners[3]};
+}
+
+/// Keeps the best `limit`, or all if it is negative. Ties stay in their order.
+void keep_best(Detections& detections, int64_t limit) {
+  std::ranges::stable_sort(detections, std::greater(), &Detection::score);
+  if (limit >= 0 && limit < std::ssize(detections)) detections.resize(limit);
+}
+
+Detections candidates(const Call& call, int64_t image, int64_t label, float threshold,
+                      int64_t limit) {
+  const Tensor& scores = call.input(1);
+  const float* row = scores.data<float>() + (image * scores.dim(1) + label) * scores.dim(2);
+  Detections found;
+  for (int64_t box = 0; box < scores.dim(2); ++box) {
+    if (row[box] > threshold) found.push_back({image, label, box, row[box]});
+  }
+  keep_best(found, limit);
+  return found;
+}
+
+Tensor to_rows(const Detections& detections) {
+  Ints rows;
+  for (const Detection& found : detections)
+    rows.insert(rows.end(), {found.image, found.label, found.box});
+  return Tensor::of(rows, {std::ssize(detections), 3});
+}
+
+/// `edge` is 1 where a box includes its far edges.
+float paddle_overlap(const Box& a, const Box& b, float edge) {
+  if (b.x1 > a.x2 || b.x2 < a.x1 || b.y1 > a.y2 || b.y2 < a.y1) return 0;
+  const auto area = [&](const Box& box) {
+    return box.x2 < box.x1 || box.y2 < box.y1 ? 0
+                                              : (box.x2 - box.x1 + edge) * (box.y2 - box.y1 + edge);
+  };
+  const float shared = (std::min(a.x2, b.x2) - std::max(a.x1, b.x1) + edge) *
+                       (std::min(a.y2, b.y2) - std::max(a.y1, b.y1) + edge);
+  return shared / (area(a) + area(b) - shared);
+}
+
+/// ONNX takes any two opposite corners. Without area the result is NaN, which doesn't suppress.
+float onnx_overlap(const Box& a, const Box& b) {
+  const auto upright = [](const Box& box) -> Box {
+    return {std::min(box.x1, box.x2), std::min(box.y1, box.y2), std::max(box.x1, box.x2),
+            std::max(box.y1, box.y2)};
+  };
+  return paddle_overlap(upright(a), upright(b), 0);
+}
+
+Tensors non_max_suppression(const Call& call) {
+  const int64_t most = call.has(2) ? call.input(2).to_ints()[0] : 0;
+  const float overlap = call.has(3) ? *call.input(3).data<float>() : 0;
+  const float least_score = call.has(4) ? *call.input(4).data<float>() : -HUGE_VALF;
+  Detections all;
+  for (int64_t image = 0; image < call.input(1).dim(0); ++image) {
+    for (int64_t label = 0; label < call.input(1).dim(1); ++label) {
+      Detections kept;
+      for (const Detection& candidate : candidates(call, image, label, least_score, -1)) {
+        const auto suppresses = [&](const Detection& other) {
+          return onnx_overlap(box_of(call, candidate), box_of(call, other)) > overlap;
+        };
+        if (std::ssize(kept) < most && std::ranges::none_of(kept, suppresses))
+          kept.push_back(candidate);
+      }
+      all = concatenated(std::move(all), kept);
+    }
+  }
+  return {to_rows(all)};
+}
+
+Detections suppress_class(const Call& call, int64_t image, int64_t label) {
+  auto threshold = static_cast<float>(call["iou_threshold"].real());
+  const auto eta = static_cast<float>(call["eta"].real());
+  const auto least_score = static_cast<float>(call["score_threshold"].real());
+  const float edge = call["pixels"].flag() ? 1 : 0;
+  const int64_t survivors = call["survivors"].integer();
+  Detections kept;
+  for (const Detection& candidate :
+       candidates(call, image, label, least_score, call["candidates"].integer())) {
+    if (std::ssize(kept) == survivors) break;
+    const Box box = box_of(call, candidate);
+    const auto tolerates = [&](const Detection& other) {
+      return paddle_overlap(box, box_of(call, other), edge) <= threshold;
+    };
+    if (!std::ranges::all_of(kept, tolerates)) continue;
+    kept.push_back(candidate);
+    if (eta < 1 && threshold > 0.5F) threshold *= eta;
+  }
+  return kept;
+}
+
+Tensors multiclass_nms(const Call& call) {
+  Detections all;
+  for (int64_t image = 0; image < call.input(1).dim(0); ++image) {
+    Detections kept;
+    for (int64_t label = 0; label < call.input(1).dim(1); ++label) {
+      if (label == call["background"].integer()) continue;
+      kept = concatenated(std::move(kept), suppress_class(call, image, label));
+    }
+    keep_best(kept, call["survivors"].integer());
+    std::ranges::stable_sort(kept, std::less(), &Detection::label);
+    all = concatenated(std::move(all), kept);
+  }
+  return {to_rows(all)};
+}
+
+}  // namespace
+
+Kernels suppression_kernels() {
+  return {{Op::MulticlassNms, Domain::Single, multiclass_nms},
+          {Op::NonMaxSuppression, Domain::Single, non_max_suppression}};
+}
+
+}  // namespace graphferry::evaluator

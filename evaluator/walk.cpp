@@ -1,0 +1,102 @@
+#include "evaluator/walk.h"
+
+namespace graphferry::evaluator {
+
+Ints strides_of(const Ints& shape) {
+  Ints strides(shape.size(), 1);
+  for (int64_t axis = std::ssize(shape) - 1; axis > 0; --axis) {
+    strides[axis - 1] = checked_multiply(strides[axis], shape[axis]);
+  }
+  return strides;
+}
+
+Ints broadcast_strides(const Ints& shape, int64_t rank) {
+  Ints strides = strides_of(shape);
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] == 1) strides[axis] = 0;
+  }
+  return concatenated(Ints(rank - std::ssize(shape), 0), strides);
+}
+
+Walk::Walk(const Ints& shape, const std::vector<Ints>& strides) : size_(product(shape)) {
+  for (int64_t index = std::ssize(shape) - 1; index >= 0; --index) {
+    if (shape[index] == 1) continue;
+    Axis axis = {shape[index], {}};
+    bool continues = !axes_.empty();
+    for (size_t k = 0; k < strides.size(); ++k) {
+      axis.strides.at(k) = strides[k][index];
+      continues = continues && axis.strides[k] == axes_.back().strides[k] * axes_.back().extent;
+    }
+    if (continues) {
+      axes_.back().extent *= axis.extent;
+    } else {
+      axes_.push_back(axis);
+    }
+  }
+  if (axes_.empty()) axes_.push_back({1, {}});
+}
+
+void Walk::advance(Ints& index, Offsets& offsets) const {
+  for (size_t a = 1; a < axes_.size(); ++a) {
+    const bool wraps = ++index[a] == axes_[a].extent;
+    for (size_t k = 0; k < offsets.size(); ++k) {
+      offsets[k] += axes_[a].strides[k] * (wraps ? 1 - axes_[a].extent : 1);
+    }
+    if (!wraps) return;
+    index[a] = 0;
+  }
+}
+
+Walk broadcast_walk(const Ints& shape, const Tensors& operands) {
+  return {shape, map(operands, [&](const Tensor& operand) {
+            return broadcast_strides(operand.shape(), std::ssize(shape));
+          })};
+}
+
+Tensor strided_copy(const Tensor& x, const Ints& shape, const Ints& strides, int64_t offset) {
+  Tensor y = Tensor::uninitialized(x.dtype(), shape);
+  const Walk walk(shape, {strides});
+  with_storage_type(x.dtype(), [&]<typename T>(T) {
+    const int64_t length = walk.row_length();
+    const int64_t step = walk.steps()[0];
+    walk.for_each_row([&](int64_t position, const Walk::Offsets& start) {
+      const T* from = x.data<T>() + offset + start[0];
+      T* to = y.mutable_data<T>() + position;
+      for (int64_t i = 0; i < length; ++i) to[i] = from[i * step];
+    });
+  });
+  return y;
+}
+
+int64_t checked_index(int64_t index, int64_t extent) {
+  require(-extent <= index && index < extent, "index {} is outside an axis of {}", index, extent);
+  return index < 0 ? index + extent : index;
+}
+
+Tensor take(const Tensor& x, const Ints& indices, int64_t axis) {
+  const Lanes lanes(x.shape(), axis);
+  const Ints starts =
+      map(indices, [&](int64_t index) { return checked_index(index, lanes.length) * lanes.inner; });
+  Ints shape = x.shape();
+  shape[axis] = std::ssize(indices);
+  Tensor y = Tensor::uninitialized(x.dtype(), shape);
+  with_storage_type(x.dtype(), [&]<typename T>(T) {
+    T* to = y.mutable_data<T>();
+    for (int64_t o = 0; o < lanes.outer; ++o) {
+      const T* from = x.data<T>() + o * lanes.length * lanes.inner;
+      if (lanes.inner == 1) {
+        for (int64_t start : starts) *to++ = from[start];
+      } else {
+        for (int64_t start : starts) to = std::copy_n(from + start, lanes.inner, to);
+      }
+    }
+  });
+  return y;
+}
+
+Lanes::Lanes(const Ints& shape, int64_t axis)
+    : outer(product(sublist(shape, 0, axis))),
+      length(shape[axis]),
+      inner(product(sublist(shape, axis + 1))) {}
+
+}  // namespace graphferry::evaluator

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <array>
+
+#include "evaluator/kernel.h"
+
+namespace graphferry::evaluator {
+
+/// The distance in elements between neighbours on each axis of a row-major tensor.
+Ints strides_of(const Ints& shape);
+/// The same for a tensor that is broadcast to `rank` axes: 0 wherever it repeats.
+Ints broadcast_strides(const Ints& shape, int64_t rank);
+
+/// Visits a shape in row-major order, and follows up to three strided operands through it.
+/// Axes are merged where all operands allow it, so that the rows are as long as they can be.
+class Walk {
+ public:
+  using Offsets = std::array<int64_t, 3>;
+
+  Walk(const Ints& shape, const std::vector<Ints>& strides);
+
+  int64_t row_length() const { return axes_[0].extent; }
+  /// How far each operand moves from one element of a row to the next.
+  const Offsets& steps() const { return axes_[0].strides; }
+
+  /// Calls `visit(position, offsets)` with the start of each row.
+  template <typename Visit>
+  void for_each_row(Visit&& visit) const {
+    Ints index(axes_.size());
+    Offsets offsets = {};
+    for (int64_t position = 0; position < size_; position += row_length()) {
+      visit(position, offsets);
+      advance(index, offsets);
+    }
+  }
+
+  /// Calls `visit(position, offsets)` for each element.
+  template <typename Visit>
+  void for_each(Visit&& visit) const {
+    for_each_row([&](int64_t position, const Offsets& start) {
+      const Offsets step = steps();
+      for (int64_t i = 0, end = row_length(); i < end; ++i) {
+        visit(position + i,
+              Offsets{start[0] + i * step[0], start[1] + i * step[1], start[2] + i * step[2]});
+      }
+    });
+  }
+
+ private:
+  struct Axis {
+    int64_t extent;
+    Offsets strides;
+  };
+
+  void advance(Ints& index, Offsets& offsets) const;
+
+  std::vector<Axis> axes_;  // Innermost first.
+  int64_t size_;
+};
+
+/// A walk over `shape` that follows the tensors, each broadcast to it.
+Walk broadcast_walk(const Ints& shape, const Tensors& operands);
+
+/// The elements of `x` at `offset + index . strides`, for each index into `shape`.
+Tensor strided_copy(const Tensor& x, const Ints& shape, const Ints& strides, int64_t offset = 0);
+/// Picks positions along an axis. Negative ones count from the end.
+Tensor take(const Tensor& x, const Ints& indices, int64_t axis);
+/// `index` counted from the front. Fails if it is outside the axis.
+int64_t checked_index(int64_t index, int64_t extent);
+
+/// A tensor seen as [outer, length, inner] around one axis.
+struct Lanes {
+  Lanes(const Ints& shape, int64_t axis);
+
+  /// Calls `visit(lane, first)` for each lane. Its elements are `inner` apart from `first` on.
+  template <typename Visit>
+  void for_each(Visit&& visit) const {
+    for (int64_t o = 0; o < outer; ++o) {
+      for (int64_t i = 0; i < inner; ++i) visit(o * inner + i, o * length * inner + i);
+    }
+  }
+
+  int64_t outer;
+  int64_t length;
+  int64_t inner;
+};
+
+}  // namespace graphferry::evaluator

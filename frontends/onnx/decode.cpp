@@ -1,0 +1,221 @@
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/wire_format_lite.h>
+#include <onnx/onnx_pb.h>
+
+#include <set>
+
+#include "frontends/onnx/program.h"
+#include "ir/base/error.h"
+
+namespace graphferry::frontends::onnx {
+namespace {
+
+namespace pb = ::onnx;
+using ir::DType;
+using ir::Tensor;
+using mappings::SourceBlock;
+using mappings::SourceOp;
+
+constexpr const char* kDamaged = "it starts like an ONNX model, but is cut short or damaged";
+
+/// Parses a message without one of its length-delimited fields, and gives that field's occurrences
+/// as they lie in `bytes`. Protobuf would copy them, and with them every weight.
+std::vector<std::string_view> parse_except(std::string_view bytes, int field,
+                                           google::protobuf::MessageLite& message) {
+  using google::protobuf::internal::WireFormatLite;
+  ir::require(bytes.size() <= INT32_MAX, "an ONNX file can't be larger than 2 GiB");
+  google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(bytes.data()),
+                                                static_cast<int>(bytes.size()));
+  std::vector<std::string_view> found;
+  std::string rest;
+  for (int start = 0; start < std::ssize(bytes); start = stream.CurrentPosition()) {
+    const uint32_t tag = stream.ReadTag();
+    if (tag == WireFormatLite::MakeTag(field, WireFormatLite::WIRETYPE_LENGTH_DELIMITED)) {
+      int length = 0;
+      ir::require(stream.ReadVarintSizeAsInt(&length) && stream.Skip(length), kDamaged);
+      found.push_back(bytes.substr(stream.CurrentPosition() - length, length));
+    } else {
+      ir::require(tag != 0 && WireFormatLite::SkipField(&stream, tag), kDamaged);
+      rest += bytes.substr(start, stream.CurrentPosition() - start);
+    }
+  }
+  ir::require(message.ParseFromString(rest), kDamaged);
+  return found;
+}
+
+template <typename T, typename Field>
+Tensor listed(const Field& field, const ir::Ints& shape) {
+  return Tensor::of(std::vector<T>(field.begin(), field.end()), shape);
+}
+
+Tensor decode_tensor(const pb::TensorProto& proto) {
+  const DType dtype = ir::dtype_from_number(proto.data_type());
+  const ir::Ints shape(proto.dims().begin(), proto.dims().end());
+  if (proto.data_location() == pb::TensorProto::EXTERNAL)
+    ir::refuse("weights in external files are not supported");
+  if (proto.has_raw_data()) return Tensor::copy_of(dtype, shape, proto.raw_data());
+  switch (dtype) {
+    case DType::Float32:
+      return listed<float>(proto.float_data(), shape);
+    case DType::Float64:
+      return listed<double>(proto.double_data(), shape);
+    case DType::Int64:
+      return listed<int64_t>(proto.int64_data(), shape);
+    case DType::UInt32:
+    case DType::UInt64:
+      return listed<int64_t>(proto.uint64_data(), shape).cast(dtype);
+    case DType::Float16:  // Its bits are listed.
+      return Tensor::copy_of(
+          dtype, shape, listed<int32_t>(proto.int32_data(), shape).cast(DType::UInt16).bytes());
+    default:
+      return listed<int32_t>(proto.int32_data(), shape).cast(dtype);
+  }
+}
+
+std::pair<std::string, Tensor> decode_weight(std::string_view bytes, const ir::MappedFile& file) {
+  pb::TensorProto proto;
+  const auto data = parse_except(bytes, pb::TensorProto::kRawDataFieldNumber, proto);
+  return ir::at_place(
+      "initializer '" + proto.name() + "'", [&]() -> std::pair<std::string, Tensor> {
+        if (data.empty()) return {proto.name(), decode_tensor(proto)};
+        const Tensor view = Tensor::view(ir::dtype_from_number(proto.data_type()),
+                                         {proto.dims().begin(), proto.dims().end()},
+                                         file.share(data.back().data()));
+        ir::require(view.bytes().size() == data.back().size(), "{} bytes don't make a {} tensor",
+                    data.back().size(), describe(view));
+        return {proto.name(), view};
+      });
+}
+
+ir::Type decode_type(const pb::ValueInfoProto& info) {
+  if (!info.type().has_tensor_type()) ir::refuse("the input '{}' is not a tensor", info.name());
+  const pb::TypeProto::Tensor& tensor = info.type().tensor_type();
+  const DType dtype = ir::dtype_from_number(tensor.elem_type());
+  if (!tensor.has_shape()) return ir::Type::unranked(dtype);
+  ir::Shape shape;
+  std::set<std::string> symbols;
+  for (const pb::TensorShapeProto::Dimension& dim : tensor.shape().dim()) {
+    // Some exporters give every open extent one name, such as "?", so a repeat proves nothing.
+    const bool named = !dim.dim_param().empty() && symbols.insert(dim.dim_param()).second;
+    shape.push_back(dim.has_dim_value() && dim.dim_value() >= 0 ? ir::Dim(dim.dim_value())
+                    : named                                     ? ir::Dim::symbol(dim.dim_param())
+                                                                : ir::Dim::unknown());
+  }
+  return {dtype, shape};
+}
+
+ir::Attribute decode_attribute(const pb::AttributeProto& proto) {
+  switch (proto.type()) {
+    case pb::AttributeProto::INT:
+      return proto.i();
+    case pb::AttributeProto::FLOAT:
+      return proto.f();
+    case pb::AttributeProto::STRING:
+      return proto.s();
+    case pb::AttributeProto::INTS:
+      return ir::Ints(proto.ints().begin(), proto.ints().end());
+    case pb::AttributeProto::FLOATS:
+      return ir::Floats(proto.floats().begin(), proto.floats().end());
+    case pb::AttributeProto::STRINGS:
+      return ir::Strings(proto.strings().begin(), proto.strings().end());
+    case pb::AttributeProto::TENSOR:
+      return decode_tensor(proto.t());
+    default:
+      ir::refuse("the attribute {} is of a kind that is not supported", proto.name());
+  }
+}
+
+/// Puts positional operands into the slots that a row names.
+mappings::Slots name_slots(const google::protobuf::RepeatedPtrField<std::string>& variables,
+                           const ir::Strings& slots) {
+  mappings::Slots named;
+  for (int i = 0; i < variables.size(); ++i) {
+    if (variables[i].empty()) continue;
+    const bool is_rest = i >= std::ssize(slots) && !slots.empty() && slots.back() == "rest";
+    named[i < std::ssize(slots) ? slots[i]
+          : is_rest             ? "rest"
+                                : fmt::format("at position {}", i)]
+        .push_back(variables[i]);
+  }
+  return named;
+}
+
+SourceBlock decode_block(const pb::GraphProto& graph, int64_t opset, const std::string& place);
+
+SourceOp decode_node(const pb::NodeProto& node, int64_t opset, const std::string& place) {
+  SourceOp op;
+  const bool is_standard = node.domain().empty() || node.domain() == "ai.onnx";
+  op.type = is_standard ? node.op_type() : node.domain() + "." + node.op_type();
+  op.place = place;
+  op.row = table().find(op.type, opset);
+  op.inputs = name_slots(node.input(), op.row == nullptr ? ir::Strings{} : op.row->inputs);
+  op.outputs = name_slots(node.output(), op.row == nullptr ? ir::Strings{} : op.row->outputs);
+  for (const pb::AttributeProto& attribute : node.attribute()) {
+    if (attribute.type() == pb::AttributeProto::GRAPH) {
+      const auto position = attribute.name() == "then_branch" ? op.blocks.begin() : op.blocks.end();
+      op.blocks.insert(position,
+                       decode_block(attribute.g(), opset, place + ", " + attribute.name() + ", "));
+      continue;
+    }
+    try {
+      op.attributes.set(attribute.name(), decode_attribute(attribute));
+    } catch (const ir::Error& error) {
+      if (error.kind() != ir::Error::Kind::Unsupported) throw;
+      op.refusal = error.what();
+    }
+  }
+  return op;
+}
+
+SourceBlock decode_block(const pb::GraphProto& graph, int64_t opset, const std::string& place) {
+  SourceBlock block;
+  for (const pb::ValueInfoProto& input : graph.input()) block.arguments.push_back(input.name());
+  for (const pb::TensorProto& tensor : graph.initializer()) {  // Of an inner graph.
+    block.ops.push_back({"Constant",
+                         place + "initializer",
+                         table().find("Constant", opset),
+                         "",
+                         {},
+                         {{"Y", {tensor.name()}}},
+                         {{"value", decode_tensor(tensor)}},
+                         {}});
+  }
+  for (int i = 0; i < graph.node_size(); ++i) {
+    block.ops.push_back(decode_node(graph.node(i), opset, fmt::format("{}node {}", place, i)));
+  }
+  for (const pb::ValueInfoProto& output : graph.output()) block.results.push_back(output.name());
+  return block;
+}
+
+}  // namespace
+
+Program decode(const ir::MappedFile& file) {
+  pb::ModelProto model;
+  pb::GraphProto graph;
+  const auto graphs = parse_except(file.bytes(), pb::ModelProto::kGraphFieldNumber, model);
+  ir::require(graphs.size() == 1, kDamaged);
+  Program program;
+  std::set<std::string> weights;
+  for (std::string_view bytes :
+       parse_except(graphs[0], pb::GraphProto::kInitializerFieldNumber, graph)) {
+    weights.insert(program.weights.emplace_back(decode_weight(bytes, file)).first);
+  }
+  for (const pb::OperatorSetIdProto& opset : model.opset_import()) {
+    if (opset.domain().empty() || opset.domain() == "ai.onnx") program.opset = opset.version();
+  }
+  ir::require(model.opset_import_size() > 0, kDamaged);
+  for (const pb::ValueInfoProto& input : graph.input()) {
+    if (!weights.contains(input.name()))
+      program.inputs.emplace_back(input.name(), decode_type(input));
+  }
+  for (const pb::ValueInfoProto& output : graph.output()) {
+    const pb::TypeProto::Tensor& type = output.type().tensor_type();
+    program.output_ranks.push_back(type.has_shape() ? std::optional(type.shape().dim_size())
+                                                    : std::nullopt);
+  }
+  for (const auto& entry : model.metadata_props()) program.metadata[entry.key()] = entry.value();
+  program.main = decode_block(graph, program.opset, "");
+  return program;
+}
+
+}  // namespace graphferry::frontends::onnx

@@ -1,0 +1,272 @@
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "frontends/paddle/paddle.h"
+#include "frontends/paddle/program.h"
+#include "ir/base/error.h"
+#include "ir/base/limits.h"
+
+// Paddle 3's format (PIR). Its keys are terse: "#" is a kind, "%" a value's number, "I" and "O" an
+// operator's operands and results, "A" its attributes, "TT" a type, and "D" a payload.
+namespace graphferry::frontends::paddle {
+namespace {
+
+using ir::Strings;
+using mappings::SourceBlock;
+using mappings::SourceOp;
+using nlohmann::json;
+
+constexpr int64_t kNewestFormat = 4;
+
+/// The first release to write each version of the format.
+constexpr std::array<Release, kNewestFormat> kReleases = {release(3, 0), release(3, 1),
+                                                          release(3, 2), release(3, 3)};
+
+const json& list_at(const json& object, const char* key) {
+  static const json none = json::array();
+  const json& list = object.contains(key) ? object.at(key) : none;
+  ir::require(list.is_array(), "\"{}\" is not a list", key);
+  return list;
+}
+
+/// An attribute's payload, which is a number, a text or a list of them, each maybe wrapped again.
+ir::Attribute decode_value(const json& value, int depth = 0) {
+  ir::require(depth < 8, "an attribute is nested too deeply");
+  if (value.is_object() && value.contains("VD")) {  // JSON has no words for these numbers.
+    const std::string word = value.at("VD");
+    return word == "INF" ? HUGE_VAL : word == "-INF" ? -HUGE_VAL : std::nan("");
+  }
+  if (value.is_object()) {
+    // A scalar of any type is the pair of its type and its value.
+    const bool is_pair = value.at("#") == "1.a_scalar" && value.at("D").is_array();
+    return decode_value(is_pair ? value.at("D").at(1) : value.at("D"), depth + 1);
+  }
+  if (value.is_boolean()) return value.get<bool>();
+  if (value.is_number_integer()) return value.get<int64_t>();
+  if (value.is_number()) return value.get<double>();
+  if (!value.is_array()) return value.get<std::string>();
+  const auto items =
+      ir::map(value, [&](const json& item) { return decode_value(item, depth + 1); });
+  const auto is_integer = [](const ir::Attribute& item) {
+    return std::holds_alternative<int64_t>(item.storage());
+  };
+  if (std::ranges::all_of(items, is_integer))
+    return ir::map(items, std::mem_fn(&ir::Attribute::integer));
+  if (std::ranges::none_of(items, &ir::Attribute::is_text))
+    return ir::map(items, std::mem_fn(&ir::Attribute::real));
+  return ir::map(items, [](const ir::Attribute& item) {
+    return item.is_text() ? item.text() : item.to_string();
+  });
+}
+
+Declaration declaration_of(const json& result, const std::string& name) {
+  static const std::map<std::string, ir::DType> types = {
+      {"0.t_bool", ir::DType::Bool},   {"0.t_i8", ir::DType::Int8},
+      {"0.t_ui8", ir::DType::UInt8},   {"0.t_i16", ir::DType::Int16},
+      {"0.t_i32", ir::DType::Int32},   {"0.t_i64", ir::DType::Int64},
+      {"0.t_f16", ir::DType::Float16}, {"0.t_f32", ir::DType::Float32},
+      {"0.t_f64", ir::DType::Float64},
+  };
+  const json& type = result.at("TT");
+  const std::string element =
+      type.at("#") == "0.t_dtensor" ? type.at("D").at(0).at("#") : type.at("#");
+  if (!types.contains(element))
+    ir::refuse("'{}' has the type {}, which is not supported", name, element);
+  return {name, types.at(element), type.at("D").at(1).get<ir::Ints>()};
+}
+
+class Decoder {
+ public:
+  Program decode(const json& document) {
+    const json& base = document.at("base_code");
+    const int64_t version = base.at("version");
+    if (base.at("magic") != "pir" || version < 1 || version > kNewestFormat) {
+      ir::refuse("it is in version {} of Paddle's JSON format, and only 1 to {} are known", version,
+                 kNewestFormat);
+    }
+    program_.format = fmt::format("Paddle 3 (JSON, version {})", version);
+    program_.release = kReleases.at(version - 1);
+    program_.main = decode_block(document.at("program").at("regions").at(0), 0);
+    for (const auto& [column, fetch] : fetches_) {
+      program_.output_names.push_back(fetch.first);
+      program_.main.results.push_back(fetch.second);
+    }
+    return std::move(program_);
+  }
+
+ private:
+  SourceBlock decode_block(const json& region, int depth) {
+    ir::require(depth <= ir::limits::kRegionNesting, "blocks nest more than {} deep",
+                ir::limits::kRegionNesting);
+    const int64_t number = block_count_++;
+    SourceBlock block;
+    if (list_at(region, "blocks").empty()) return block;
+    const json& proto = region.at("blocks").at(0);
+    for (const json& argument : list_at(proto, "args")) {
+      block.arguments =
+          ir::concatenated(block.arguments, define(argument.at("#"), argument, depth));
+    }
+    int64_t index = 0;
+    for (const json& op : list_at(proto, "ops")) {
+      const std::string place = fmt::format("block {}, op {}", number, index++);
+      ir::at_place(place, [&] {
+        try {
+          decode_op(op, place, block, depth);
+        } catch (const json::exception& error) {
+          ir::fail("{}", error.what());
+        }
+      });
+    }
+    std::set<std::string> written;
+    for (const SourceOp& op : block.ops) {
+      for (const auto& [slot, variables] : op.outputs)
+        written.insert(variables.begin(), variables.end());
+      for (const SourceBlock& inner : op.blocks)
+        written.insert(inner.outer_writes.begin(), inner.outer_writes.end());
+    }
+    std::ranges::copy_if(written, std::back_inserter(block.outer_writes),
+                         [&](const std::string& variable) { return depths_.at(variable) < depth; });
+    return block;
+  }
+
+  void decode_op(const json& proto, const std::string& place, SourceBlock& block, int depth) {
+    const std::string kind = proto.at("#");
+    if (kind == "p") {
+      return add_declaration(program_.parameters, proto.at("O"), proto.at("A").at(3), depth);
+    }
+    SourceOp op;
+    op.type = kind.substr(kind.find('.') + 1);
+    op.place = place;
+    for (const json& attribute : list_at(proto, "A")) {
+      op.attributes.set(attribute.at("N").get<std::string>(), decode_value(attribute.at("AT")));
+    }
+    const auto operands = ir::map(
+        list_at(proto, "I"), [&](const json& operand) { return variables_of(operand.at("%")); });
+    Strings flat;
+    for (const Strings& variables : operands) flat = ir::concatenated(std::move(flat), variables);
+    const json& results = list_at(proto, "O");
+
+    // These only name values, or pack them into lists and unpack them.
+    if (kind == "1.data" || kind == "1.feed") {
+      add_declaration(is_persistable(proto) ? program_.parameters : program_.inputs, results.at(0),
+                      op.attributes["name"].text(), depth);
+    } else if (kind == "1.fetch") {
+      ir::require(flat.size() == 1, "fetch needs one value");
+      fetches_.emplace(op.attributes["col"].integer(),
+                       std::pair(op.attributes["name"].text(), flat[0]));
+    } else if (kind == "2.yield") {
+      block.results = flat;
+    } else if (kind == "0.combine") {
+      values_[results.at(0).at("%")] = flat;
+    } else if (kind == "0.split" || kind == "0.slice") {
+      const int64_t first = kind == "0.slice" ? op.attributes["index"].integer() : 0;
+      ir::require(first >= 0 && first + std::ssize(results) <= std::ssize(flat),
+                  "it takes more values than its list has");
+      for (size_t i = 0; i < results.size(); ++i) values_[results[i].at("%")] = {flat[first + i]};
+    } else if (kind != "0.shadow_output") {
+      for (const json& region : list_at(proto, "regions"))
+        op.blocks.push_back(decode_block(region, depth + 1));
+      if (!kind.starts_with("1."))
+        op.type =
+            (kind.starts_with("3.") ? "custom_op." : "dialect " + kind.substr(0, 2)) + op.type;
+      name_slots(op, operands, results, depth);
+      block.ops.push_back(std::move(op));
+    }
+  }
+
+  /// Finds the row, and puts positional operands and results into the slots that it names.
+  void name_slots(SourceOp& op, const std::vector<Strings>& operands, const json& results,
+                  int depth) {
+    op.row = table().find_pir(op.type);
+    // A trailing underscore marks the form that overwrites its first operand.
+    const bool in_place = op.row == nullptr && op.type.ends_with('_');
+    if (in_place) op.row = table().find_pir(op.type.substr(0, op.type.size() - 1));
+    const mappings::ImportRow::Pir names =
+        op.row == nullptr ? mappings::ImportRow::Pir() : op.row->pir;
+    const auto append = [&](mappings::Slots& slots, const Strings& named, size_t position,
+                            const Strings& variables) {
+      // Branches and loops take any number, which all go to their last slot.
+      if (!op.blocks.empty() && !named.empty()) position = std::min(position, named.size() - 1);
+      for (const std::string& variable : variables) {
+        slots[position < named.size() ? named[position] : fmt::format("at position {}", position)]
+            .push_back(variable);
+      }
+    };
+    for (size_t i = 0; i < operands.size(); ++i) append(op.inputs, names.inputs, i, operands[i]);
+    const auto overwritten =
+        op.inputs.find(in_place && !names.inputs.empty() ? names.inputs[0] : names.overwrites);
+    for (size_t i = 0; i < results.size(); ++i) {
+      const int64_t number = results[i].at("%");
+      if (i == 0 && overwritten != op.inputs.end()) {
+        append(op.outputs, names.outputs, i, values_[number] = overwritten->second);
+      } else {
+        append(op.outputs, names.outputs, i, define(number, results[i], depth));
+      }
+    }
+  }
+
+  static bool is_persistable(const json& proto) {
+    return std::ranges::any_of(list_at(proto, "OA"), [](const json& attribute) {
+      return attribute.at("N") == "persistable" &&
+             ir::contains(decode_value(attribute.at("AT")).ints(), 1);
+    });
+  }
+
+  void add_declaration(std::vector<Declaration>& list, const json& result, const std::string& name,
+                       int depth) {
+    values_[result.at("%")] = {name};
+    if (depths_.emplace(name, depth).second) list.push_back(declaration_of(result, name));
+  }
+
+  /// Makes a variable for a value, or one for each entry if it is a list.
+  const Strings& define(int64_t number, const json& value, int depth) {
+    Strings& variables = values_[number];
+    if (number == 0) return variables;
+    const json& type = value.at("TT");
+    const std::string name = fmt::format("%{}", number);
+    if (type.at("#") == "0.t_vec") {
+      for (size_t i = 0; i < type.at("D").size(); ++i)
+        variables.push_back(fmt::format("{}[{}]", name, i));
+    } else {
+      variables = {name};
+    }
+    if (type.at("#") == "0.t_dtensor")
+      program_.declared_ranks[name] = std::ssize(type.at("D").at(1));
+    for (const std::string& variable : variables) depths_[variable] = depth;
+    return variables;
+  }
+
+  Strings variables_of(int64_t number) const {
+    if (number == 0) return {};  // An operand that is left out.
+    ir::require(values_.contains(number), "value {} is used before it is defined", number);
+    return values_.at(number);
+  }
+
+  Program program_;
+  int64_t block_count_ = 0;
+  std::map<int64_t, Strings> values_;
+  /// How deep the block lies that defines each variable.
+  std::map<std::string, int> depths_;
+  /// The name and the variable of each output, by column.
+  std::multimap<int64_t, std::pair<std::string, std::string>> fetches_;
+};
+
+}  // namespace
+
+bool is_json_graph(std::string_view bytes) {
+  const size_t start = bytes.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
+  return start != std::string_view::npos && bytes[start] == '{' &&
+         (bytes.find("\"base_code\"") != std::string_view::npos ||
+          bytes.find("\"regions\"") != std::string_view::npos);
+}
+
+Program read_json_graph(std::string_view bytes) {
+  try {
+    return Decoder().decode(json::parse(bytes));
+  } catch (const json::exception& error) {
+    ir::fail("it starts like a Paddle JSON graph, but is cut short or damaged: {}", error.what());
+  }
+}
+
+}  // namespace graphferry::frontends::paddle

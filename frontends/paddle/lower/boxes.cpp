@@ -1,0 +1,224 @@
+#include <cmath>
+
+#include "frontends/paddle/lower/lowering.h"
+#include "frontends/paddle/lower/sequences.h"
+
+namespace graphferry::frontends::paddle {
+namespace {
+
+/// The width and height of an image or a feature map, as floats of the type of `model`.
+Value size_of_image(Value image, Value model) {
+  return cast(reverse(extents(image, 2), 0), model.dtype());
+}
+
+/// The (x, y) of each cell of a feature map, as [rows, columns, 2].
+Value cell_grid(Value features) {
+  const Value area = extents(features, 2);
+  const Value rows = unsqueeze(positions(extent(features, 2)), {1});
+  return cast(stack({expand(positions(extent(features, 3)), {area}), expand(rows, {area})}, -1),
+              features.dtype());
+}
+
+Value corners(Value centre, Value half_size) {
+  return concat({centre - half_size, centre + half_size}, -1);
+}
+
+Value pairs_like(Value model, const Floats& values) {
+  return constant_like(model, values, {std::ssize(values) / 2, 2});
+}
+
+Values with_variances(Context& op, Value boxes) {
+  return {boxes, expand(constant_like(boxes, op["variances"].reals(), {4}), {extents(boxes)})};
+}
+
+/// What prior_box and density_prior_box share: a centre in the image for each cell.
+struct PriorGrid {
+  explicit PriorGrid(Context& op)
+      : features(op.input("Input")), image_size(size_of_image(op.input("Image"), features)) {
+    const Floats given = {op["step_w"].real(), op["step_h"].real()};
+    step = contains(given, 0) ? image_size / size_of_image(features, features)
+                              : constant_like(features, given, {2});
+    centres = unsqueeze((cell_grid(features) + op["offset"].real()) * step, {2});
+  }
+
+  Value features;
+  Value image_size;
+  Value step;
+  Value centres;
+};
+
+Floats distinct_ratios(Context& op) {
+  Floats ratios = {1};
+  const bool flips = op["flip"].flag();
+  for (double ratio : op["aspect_ratios"].reals()) {
+    if (std::ranges::any_of(ratios, [&](double seen) { return std::abs(seen - ratio) < 1e-6; }))
+      continue;
+    ratios.push_back(ratio);
+    if (flips) ratios.push_back(1 / ratio);
+  }
+  return ratios;
+}
+
+Values lower_prior_box(Context& op) {
+  const Floats least = op["min_sizes"].reals();
+  const Floats most = op["max_sizes"].reals();
+  const Floats ratios = distinct_ratios(op);
+  const bool large_comes_second = op["min_max_aspect_ratios_order"].flag();
+  require(most.empty() || most.size() == least.size(), "min_sizes and max_sizes differ in length");
+  Floats sizes;
+  for (size_t i = 0; i < least.size(); ++i) {
+    const int64_t first = std::ssize(sizes);
+    for (double ratio : ratios)
+      sizes.insert(sizes.end(), {least[i] * std::sqrt(ratio), least[i] / std::sqrt(ratio)});
+    if (!most.empty())
+      sizes.insert(large_comes_second ? sizes.begin() + first + 2 : sizes.end(), 2,
+                   std::sqrt(least[i] * most[i]));
+  }
+  const PriorGrid grid(op);
+  const Value boxes = corners(grid.centres / grid.image_size,
+                              pairs_like(grid.features, sizes) / 2 / grid.image_size);
+  return with_variances(op, op["clip"].flag() ? clip(boxes, 0, 1) : boxes);
+}
+
+/// Each size is repeated on a small lattice within its cell, in whole pixels.
+Values lower_density_prior_box(Context& op) {
+  constexpr int64_t kDensest = 64;
+  const Floats fixed = op["fixed_sizes"].reals();
+  const Ints densities = ints_of(op, "densities", fixed.size());
+  Floats sizes, lattice, divisions;  // NOLINT(readability-isolate-declaration)
+  for (size_t i = 0; i < fixed.size(); ++i) {
+    const int64_t density = densities[i];
+    require(0 < density && density <= kDensest, "a density of {} is out of range", density);
+    for (double ratio : op["fixed_ratios"].reals()) {
+      for (int64_t point = 0; point < density * density; ++point) {
+        const std::ldiv_t place = std::ldiv(point, density);
+        sizes.insert(sizes.end(), {fixed[i] * std::sqrt(ratio), fixed[i] / std::sqrt(ratio)});
+        lattice.insert(lattice.end(), {static_cast<double>(place.rem) + 0.5,
+                                       static_cast<double>(place.quot) + 0.5});
+        divisions.insert(divisions.end(), 2, static_cast<double>(density));
+      }
+    }
+  }
+  const PriorGrid grid(op);
+  const Value cell = floor(mean(grid.step));
+  const Value centres = grid.centres - cell / 2 +
+                        floor(cell / pairs_like(cell, divisions)) * pairs_like(cell, lattice);
+  const Value half = pairs_like(cell, sizes) / 2;
+  Value boxes = concat({maximum((centres - half) / grid.image_size, 0),
+                        minimum((centres + half) / grid.image_size, 1)},
+                       -1);
+  if (op["clip"].flag()) boxes = clip(boxes, 0, 1);
+  return with_variances(op, op["flatten_to_2d"].flag() ? flatten(boxes, 0, 3) : boxes);
+}
+
+Values lower_anchor_generator(Context& op) {
+  const Value features = op.input("Input");
+  const Floats stride = op["stride"].reals();
+  require(stride.size() == 2, "stride must have 2 entries");
+  Floats sizes;
+  for (double ratio : op["aspect_ratios"].reals()) {
+    const double width = std::round(std::sqrt(stride[0] * stride[1] / ratio));
+    for (double size : op["anchor_sizes"].reals()) {
+      sizes.insert(sizes.end(),
+                   {size / stride[0] * width, size / stride[1] * std::round(width * ratio)});
+    }
+  }
+  const Value step = constant_like(features, stride, {2});
+  const Value centres =
+      unsqueeze(cell_grid(features) * step + (step - 1) * op["offset"].real(), {2});
+  return with_variances(op, corners(centres, (pairs_like(features, sizes) - 1) / 2));
+}
+
+Values lower_box_coder(Context& op) {
+  const double edge = op["box_normalized"].flag() ? 0 : 1;
+  const std::string code = op["code_type"].text();
+  require(code == "encode_center_size" || code == "decode_center_size",
+          "there is no code type '{}'", code);
+  // The priors go along the second axis of the result, or when decoding with axis 1, along the
+  // first.
+  const bool by_row = op["axis"].integer() == 1 && code == "decode_center_size";
+  const auto halves = [](Value boxes) { return split(boxes, {2, 2}, -1); };
+  const auto placed = [&](Value boxes) { return by_row ? unsqueeze(boxes, {1}) : boxes; };
+
+  const Values prior = halves(placed(op.input("PriorBox")));
+  const Value size = prior[1] - prior[0] + edge;
+  const Value centre = prior[0] + size / 2;
+  const Value per_box = op.optional_input("PriorBoxVar");
+  const Floats listed = op["variance"].reals();
+  const Value variance = per_box          ? placed(per_box)
+                         : listed.empty() ? Value()
+                                          : constant_like(size, listed, {4});
+
+  const Value target = op.input("TargetBox");
+  if (code == "encode_center_size") {
+    const Values box = halves(unsqueeze(target, {1}));
+    const Value deltas = concat(
+        {((box[0] + box[1]) / 2 - centre) / size, log(abs((box[1] - box[0] + edge) / size))}, -1);
+    return {variance ? deltas / variance : deltas};
+  }
+  const Values deltas = halves(variance ? target * variance : target);
+  const Value middle = deltas[0] * size + centre;
+  const Value half = exp(deltas[1]) * size / 2;
+  return {concat({middle - half, middle + half - edge}, -1)};
+}
+
+/// Each row of ImInfo is the height, the width and the scale of an image that was resized.
+Values lower_box_clip(Context& op) {
+  const Sequences boxes(op, op.input("Input"));
+  const Value info = op.input("ImInfo");
+  const Value sizes = gather(info, op.builder().integers({1, 0, 1, 0}), 1);
+  const Value limits = gather(round_half_away(sizes / slice(info, 1, 2, 3)) - 1, boxes.owners());
+  const Value quads =
+      reshape(boxes.rows(), {extent(boxes.rows(), 0), volume(boxes.rows(), 1) / 4, 4});
+  return {reshape(maximum(minimum(quads, unsqueeze(limits, {1})), 0), {extents(boxes.rows())})};
+}
+
+/// Boxes whose confidence is below the threshold come out as zeros, and so do their scores.
+Values lower_yolo_box(Context& op) {
+  Value x = op.input("X");
+  const Value anchors = pairs_like(x, op["anchors"].reals());
+  const int64_t count = fixed_extent(anchors, 0);
+  const int64_t classes = positive(op, "class_num");
+  const double spread = op["scale_x_y"].real();
+  const double iou_weight = op["iou_aware_factor"].real();
+  const bool is_iou_aware = op["iou_aware"].flag();
+  const Value cells = cell_grid(x);
+  const Value grid_size = size_of_image(x, x);
+  const Value image_size = unsqueeze(cast(reverse(op.input("ImgSize"), 1), x.dtype()), {1, 2, 3});
+
+  const Value iou = is_iou_aware ? unsqueeze(slice(x, 1, 0, count), {4}) : Value();
+  if (is_iou_aware) x = slice(x, 1, count, kToEnd);
+  const Value entries =
+      move_axis(reshape(x, {extent(x, 0), count, 5 + classes, extents(x, 2)}), 2, -1);
+  const Values parts = split(entries, {2, 2, 1, classes}, -1);
+  Value confidence = sigmoid(parts[2]);
+  if (is_iou_aware)
+    confidence = power(confidence, 1 - iou_weight) * power(sigmoid(iou), iou_weight);
+
+  const Value centre =
+      (cells + sigmoid(parts[0]) * spread - (spread - 1) / 2) * image_size / grid_size;
+  const Value half = exp(parts[1]) * unsqueeze(anchors, {1, 2}) * image_size /
+                     (grid_size * (2 * positive(op, "downsample_ratio")));
+  const Value boxes =
+      op["clip_bbox"].flag()
+          ? concat({maximum(centre - half, 0), minimum(centre + half, image_size - 1)}, -1)
+          : corners(centre, half);
+  const Value doubtful = confidence < op["conf_thresh"].real();
+  return {flatten(where(doubtful, 0, boxes), 1, 4),
+          flatten(where(doubtful, 0, confidence * sigmoid(parts[3])), 1, 4)};
+}
+
+}  // namespace
+
+Lowerings box_lowerings() {
+  return {
+      {"anchor_generator", lower_anchor_generator},
+      {"box_clip", lower_box_clip},
+      {"box_coder", lower_box_coder},
+      {"density_prior_box", lower_density_prior_box},
+      {"prior_box", lower_prior_box},
+      {"yolo_box", lower_yolo_box},
+  };
+}
+
+}  // namespace graphferry::frontends::paddle

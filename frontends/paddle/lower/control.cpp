@@ -1,0 +1,179 @@
+#include "frontends/paddle/lower/lowering.h"
+
+namespace graphferry::frontends::paddle {
+namespace {
+
+using mappings::SourceBlock;
+
+const SourceBlock& block_of(Context& op, size_t index) {
+  require(index < op.source().blocks.size(), "it lacks a block");
+  return op.source().blocks[index];
+}
+
+Values peek_all(Context& op, const Strings& variables) {
+  return map(variables,
+             [&](const std::string& variable) { return op.translator().peek(variable); });
+}
+
+/// Writes the last of `values` to the variables, and gives those before them.
+Values write_back(Context& op, const Strings& variables, const Values& values) {
+  const size_t first = values.size() - variables.size();
+  for (size_t i = 0; i < variables.size(); ++i)
+    op.translator().write(variables[i], values[first + i]);
+  return sublist(values, 0, static_cast<int64_t>(first));
+}
+
+/// Paddle mixes scalars and vectors of one freely, which would leave a value without a rank where
+/// two paths meet.
+Value ranked_like(Value model, Value value) {
+  const auto is_one_number = [](Value x) {
+    return x && !x.type().is_sequence() && x.type().has_rank() && element_count(x.shape()) == 1;
+  };
+  return is_one_number(model) && is_one_number(value) ? reshape(value, {extents(model)}) : value;
+}
+
+Values ranked_like(const Values& models, Values values) {
+  for (size_t i = 0; i < std::min(models.size(), values.size()); ++i)
+    values[i] = ranked_like(models[i], values[i]);
+  return values;
+}
+
+/// A protobuf graph's loop keeps its state in outer variables, and rereads its condition variable.
+/// A JSON graph's also passes state as arguments, and yields the condition first.
+Values lower_while(Context& op) {
+  const SourceBlock& body = block_of(op, 0);
+  const Value condition = op.input("Condition");
+  const Values arguments = op.inputs("State");
+  const Strings variables = concatenated(body.arguments, body.outer_writes);
+  const Strings yielded = body.results.empty() ? op.source().inputs.at("Condition") : body.results;
+  const auto trip = [&](Value /*iteration*/, const Values& state) -> Trip {
+    const Values results =
+        op.translator().run_block(body, variables, state, concatenated(yielded, body.outer_writes));
+    return {.state = ranked_like(state, sublist(results, 1)), .condition = results[0]};
+  };
+  return write_back(
+      op, body.outer_writes,
+      op.builder().loop({}, condition, concatenated(arguments, peek_all(op, body.outer_writes)),
+                        trip));
+}
+
+/// Runs the first block or else the second, if there is one. Outer variables that the chosen block
+/// doesn't write stay as they are.
+Values branch(Context& op, Value condition) {
+  Strings written;
+  for (const SourceBlock& block : op.source().blocks)
+    written = concatenated(written, block.outer_writes);
+  const Values before = peek_all(op, written);
+  const auto run = [&](size_t index) {
+    if (index > 0 && index >= op.source().blocks.size()) return before;
+    const SourceBlock& block = block_of(op, index);
+    const Values all =
+        op.translator().run_block(block, {}, {}, concatenated(block.results, written));
+    const int64_t yielded = std::ssize(block.results);
+    return concatenated(sublist(all, 0, yielded), ranked_like(before, sublist(all, yielded)));
+  };
+  return write_back(op, written,
+                    op.builder().if_else(
+                        condition, [&] { return run(0); }, [&] { return run(1); }));
+}
+
+Values lower_if(Context& op) { return branch(op, op.input("Cond")); }
+
+Values lower_conditional_block(Context& op) {
+  if (op["is_scalar_condition"].flag()) return lower_if(op);
+  // It then ignores its condition, and runs if none of its inputs is empty.
+  op.inputs("Cond");
+  Value runs = op.builder().scalar(DType::Bool, 1);
+  for (Value input : op.inputs("Input")) runs = runs & (volume(input) > 0);
+  return branch(op, runs);
+}
+
+/// The variables of the branches that didn't run may have no value, so they aren't read as inputs.
+Values lower_select_input(Context& op) {
+  require(op.source().inputs.contains("X"), "the input X is missing");
+  const Values choices = peek_all(op, op.source().inputs.at("X"));
+  const Value mask = op.input("Mask");
+  Value chosen = choices[0];
+  for (int64_t i = 1; i < std::ssize(choices); ++i) {
+    const Value choice = ranked_like(chosen, choices[i]);
+    chosen = op.builder().if_else(
+        equal(mask, i), [&] { return Values{choice}; }, [&] { return Values{chosen}; })[0];
+  }
+  return {chosen};
+}
+
+Value position_of(Context& op) { return reshape(op.input("I"), {}); }
+
+Value empty_array(Context& op, DType dtype) {
+  return op.builder().emit(Op::SequenceEmpty, {}, {{"dtype", dtype}})[0];
+}
+
+Values lower_create_array(Context& op) { return {empty_array(op, op.dtype("dtype"))}; }
+
+/// The array grows as far as it has to. Paddle leaves the gap unreadable, so any filler will do.
+Values lower_array_write(Context& op) {
+  const Value x = op.input("X");
+  const Value index = cast(position_of(op), DType::Int64);
+  Value array = op.before_writing("Out");
+  // A protobuf graph only declares its arrays, and a JSON graph may create one with the wrong type.
+  if (!array || array.type().kind() == Type::Kind::EmptySequence)
+    array = empty_array(op, x.dtype());
+  const auto append = [&](Value /*trip*/, const Values& state) -> Trip {
+    return {{emit(Op::SequenceInsert, {state[0], x})}};
+  };
+  const Value grown =
+      op.builder().loop(index + 1 - emit(Op::SequenceLength, {array}), {}, {array}, append)[0];
+  return {emit(Op::SequenceInsert, {emit(Op::SequenceErase, {grown, index}), x, index})};
+}
+
+Values lower_array_read(Context& op) {
+  return {emit(Op::SequenceAt, {op.input("X"), position_of(op)})};
+}
+
+Values lower_array_pop(Context& op) {
+  const Values operands = {op.input("X"), op.scalar("index")};
+  return {emit(Op::SequenceErase, operands), emit(Op::SequenceAt, operands)};
+}
+
+Values lower_array_length(Context& op) {
+  require(op.source().inputs.contains("X"), "the input X is missing");
+  const Value array = op.translator().peek(op.source().inputs.at("X")[0]);
+  return {array ? unsqueeze(emit(Op::SequenceLength, {array}), {0}) : op.builder().integers({0})};
+}
+
+/// Also gives the extent of each tensor on that axis.
+Values lower_array_to_tensor(Context& op) {
+  const Value array = op.input("X");
+  const int64_t axis = op["axis"].integer();
+  const Value joined =
+      emit(Op::ConcatFromSequence, {array}, {{"axis", axis}, {"new_axis", op["use_stack"]}});
+  const Type element = array.type().element();
+  if (!element.has_rank() || axis >= element.rank() || axis < -element.rank()) return {joined};
+  const auto measure = [&](Value i, const Values& /*state*/) -> Trip {
+    return {{}, {extent(emit(Op::SequenceAt, {array, i}), axis)}};
+  };
+  return {joined, cast(op.builder().loop(emit(Op::SequenceLength, {array}), {}, {}, measure)[0],
+                       DType::Int32)};
+}
+
+Values lower_pass_on(Context& op) { return {op.input(op.source().row->inputs[0])}; }
+
+}  // namespace
+
+Lowerings control_lowerings() {
+  return {
+      {"array_length", lower_array_length},
+      {"array_pop", lower_array_pop},
+      {"array_read", lower_array_read},
+      {"array_to_tensor", lower_array_to_tensor},
+      {"array_write", lower_array_write},
+      {"conditional_block", lower_conditional_block},
+      {"create_array", lower_create_array},
+      {"if", lower_if},
+      {"pass_on", lower_pass_on},
+      {"select_input", lower_select_input},
+      {"while", lower_while},
+  };
+}
+
+}  // namespace graphferry::frontends::paddle

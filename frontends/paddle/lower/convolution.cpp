@@ -1,0 +1,265 @@
+#include "frontends/paddle/lower/lowering.h"
+#include "ir/build/windows.h"
+#include "ir/ops/geometry.h"
+
+namespace graphferry::frontends::paddle {
+namespace {
+
+/// How a window moves over the spatial axes, from the arguments that convolutions and pools share.
+struct Sliding {
+  Sliding(Context& op, Ints window)
+      : kernel(std::move(window)), strides(ints_of(op, "strides", kernel.size())) {
+    const size_t rank = kernel.size();
+    dilations = op.has("dilations") ? ints_of(op, "dilations", rank) : Ints(rank, 1);
+    const auto is_positive = [](int64_t value) { return 0 < value && value <= INT32_MAX; };
+    require(rank > 0 && std::ranges::all_of(concatenated(concatenated(kernel, strides), dilations),
+                                            is_positive),
+            "a window's size, strides and dilations must be positive");
+    const Ints paddings = op["paddings"].ints();
+    const std::string algorithm = op["padding_algorithm"].text();
+    require(contains(Strings{"EXPLICIT", "SAME", "VALID"}, algorithm),
+            "there is no padding algorithm '{}'", algorithm);
+    is_same = algorithm == "SAME";
+    if (is_same) dilations.assign(rank, 1);
+    before.resize(rank);
+    after.resize(rank);
+    if (algorithm != "EXPLICIT") return;
+    // One amount for each axis, or a pair for each.
+    const size_t each = paddings.size() / rank;
+    require(paddings.size() == rank || paddings.size() == 2 * rank,
+            "paddings has {} entries for {} axes", paddings.size(), rank);
+    for (size_t axis = 0; axis < rank; ++axis) {
+      before[axis] = paddings[axis * each];
+      after[axis] = paddings[axis * each + each - 1];
+    }
+  }
+
+  /// Turns SAME into explicit padding, unless that depends on an open extent of `x`.
+  void resolve_same(Value x) {
+    for (int64_t axis = 0; is_same && axis < std::ssize(kernel); ++axis) {
+      if (!x.dim(axis + 2).is_constant() && strides[axis] > 1 && kernel[axis] > 1) return;
+    }
+    for (int64_t axis = 0; is_same && axis < std::ssize(kernel); ++axis) {
+      const Dim& size = x.dim(axis + 2);
+      const int64_t total =
+          same_padding(size.is_constant() ? size.value() : 1, kernel[axis], strides[axis]);
+      before[axis] = total / 2;
+      after[axis] = total - total / 2;
+    }
+    is_same = false;
+  }
+
+  /// The padding of SAME over both ends of an axis, at run time.
+  Value same_total(Value x, int64_t axis) const {
+    const Value overhang = floored_remainder(extent(x, axis + 2) - 1, strides[axis]) + 1;
+    return maximum(kernel[axis] - overhang, 0);
+  }
+
+  Attributes attributes() const {
+    if (!is_same) return {{"strides", strides}, {"pads", concatenated(before, after)}};
+    for (size_t axis = 0; axis < kernel.size(); ++axis) {
+      if (kernel[axis] < strides[axis])
+        refuse("SAME padding of an open extent needs a window as large as its stride");
+    }
+    return {{"strides", strides}, {"auto_pad", "SAME_UPPER"}};
+  }
+
+  Ints kernel;
+  Ints strides;
+  Ints dilations;
+  Ints before;
+  Ints after;
+  bool is_same;
+};
+
+Ints spatial_extents(Value filter) {
+  return map(iota(2, filter.rank()), [&](int64_t axis) { return fixed_extent(filter, axis); });
+}
+
+Attributes filter_attributes(Context& op, const Sliding& sliding) {
+  Attributes attributes = sliding.attributes();
+  attributes.set("dilations", sliding.dilations);
+  attributes.set("group", std::max<int64_t>(op["groups"].integer(), 1));
+  return attributes;
+}
+
+Values lower_conv(Context& op) {
+  const Layout layout(op);
+  const Value x = layout.to_channels_first(op.input("Input"));
+  const Value filter = weights_for(op, op.input("Input"), op.input("Filter"));
+  Sliding sliding(op, spatial_extents(filter));
+  sliding.resolve_same(x);
+  return {layout.restore(emit(Op::Conv, {x, filter}, filter_attributes(op, sliding)))};
+}
+
+/// SAME pads as a forward convolution of the *input* would, so the result need not be a whole
+/// multiple of the input. `output_size` picks one of the sizes that the forward one would map to
+/// it.
+Values lower_conv_transpose(Context& op) {
+  const Layout layout(op);
+  const Value x = layout.to_channels_first(op.input("Input"));
+  const Value filter = weights_for(op, op.input("Input"), op.input("Filter"));
+  Sliding sliding(op, spatial_extents(filter));
+  sliding.resolve_same(x);
+  const bool crops = std::exchange(sliding.is_same, false);
+  const int64_t rank = std::ssize(sliding.kernel);
+  Attributes attributes = filter_attributes(op, sliding);
+  const auto convolve = [&](const Ints& extra) {
+    attributes.set("output_padding", extra);
+    return emit(Op::ConvTranspose, {x, filter}, attributes);
+  };
+
+  const Value size = op.vector("output_size");
+  Ints extra = op["output_padding"].ints();
+  if (extra.empty() || size.dim(0) != 0) extra.assign(rank, 0);
+  Value y = convolve(extra);
+  if (size.dim(0) == 0 && !crops) return {layout.restore(y)};
+  if (size.dim(0) != 0) {
+    const Value missing = size - extents(y, 2);
+    if (missing.constant() && !crops)
+      return {layout.restore(convolve(missing.constant().to_ints()))};
+    y = convolve(map(sliding.strides, [](int64_t stride) { return stride - 1; }));
+  }
+  for (int64_t axis = 0; axis < rank; ++axis) {
+    const Value total = crops ? sliding.same_total(x, axis) : scalar_like(size, 0);
+    const Value length = size.dim(0) != 0 ? gather(size, axis) : extent(y, axis + 2) - total;
+    y = slice(y, axis + 2, total / 2, total / 2 + length);
+  }
+  return {layout.restore(y)};
+}
+
+/// Samples the input where the offsets say, which leaves a convolution of one cell.
+Values lower_deformable_conv(Context& op) {
+  const Value x = op.input("Input");
+  const Value filter = op.input("Filter");
+  const Value offsets = op.input("Offset");
+  const Sliding sliding(op, spatial_extents(filter));
+  require(x.rank() == 4 && filter.rank() == 4, "the input and the filter must have 4 axes");
+  const int64_t groups = positive(op, "deformable_groups");
+  const Value images = extent(x, 0) * groups;
+  const Value area = extents(offsets, 2);
+  const int64_t taps = product(sliding.kernel);
+
+  const Value shifts = reshape(offsets, {images, sliding.kernel[0], sliding.kernel[1], 2, area});
+  const auto coordinate = [&](int64_t axis) {
+    const Value shift = gather(shifts, axis, 3);
+    const Value cell = positions_along(shift, 1 + axis) * sliding.dilations[axis] +
+                       positions_along(shift, 3 + axis) * sliding.strides[axis] -
+                       sliding.before[axis];
+    return ((shift + cast(cell, x.dtype())) * 2 + 1) / cast(extent(x, 2 + axis), x.dtype()) - 1;
+  };
+  const Value grid =
+      reshape(stack({coordinate(1), coordinate(0)}, -1), {images, taps, volume(offsets, 2), 2});
+  Value samples =
+      emit(Op::GridSample, {reshape(x, {images, extent(x, 1) / groups, extents(x, 2)}), grid});
+  if (const Value mask = op.optional_input("Mask"))
+    samples = samples * reshape(mask, {images, 1, taps, volume(offsets, 2)});
+  return {emit(Op::Conv,
+               {reshape(samples, {extent(x, 0), extent(x, 1) * taps, area}),
+                widen_back(flatten(filter, 1), 4)},
+               {{"group", op["groups"]}})};
+}
+
+/// `ceil_mode` keeps even a window that starts in the padding, which is the same as padding
+/// further.
+void pad_for_ceiling(Value x, Sliding& sliding) {
+  for (int64_t axis = 0; axis < std::ssize(sliding.kernel); ++axis) {
+    const Dim room =
+        x.dim(axis + 2) + sliding.before[axis] + sliding.after[axis] - sliding.kernel[axis];
+    const int64_t stride = sliding.strides[axis];
+    sliding.after[axis] +=
+        room.is_constant() ? (ceil_divide(room, stride) * stride - room).value() : stride - 1;
+  }
+}
+
+/// Paddle's divisor covers the padding, but takes it to be as wide at the end as at the start.
+Value inclusive_average(Value x, Sliding sliding) {
+  if (sliding.is_same) refuse("an average that includes SAME padding needs fixed extents");
+  const bool overhangs = !std::ranges::equal(sliding.after, sliding.before, std::less_equal());
+  if (overhangs) {
+    Ints counted;
+    for (size_t axis = 0; axis < sliding.kernel.size(); ++axis) {
+      counted.push_back(std::min(sliding.before[axis], sliding.after[axis]));
+      sliding.after[axis] -= counted.back();
+    }
+    x = pad(x, to_terms(concatenated(concatenated({0, 0}, sliding.before),
+                                     concatenated({0, 0}, counted))));
+    std::ranges::fill(sliding.before, 0);
+  }
+  Attributes attributes = sliding.attributes();
+  attributes.set("kernel_shape", sliding.kernel);
+  attributes.set("count_include_pad", !overhangs);
+  return emit(Op::AveragePool, {x}, attributes);
+}
+
+Value pool(Context& op, Value x) {
+  const std::string kind = op["pooling_type"].text();
+  require(kind == "max" || kind == "avg", "there is no pooling type '{}'", kind);
+  const bool is_global = op["global_pooling"].flag();
+  const bool is_inclusive = kind == "avg" && !op["exclusive"].flag();
+  const bool counts_whole_window = op["divides_by_whole_window"].flag();
+  const bool rounds_up = op["ceil_mode"].flag();
+  if (op["adaptive"].flag() || is_global) {
+    for (const char* unused : {"kernel", "strides", "paddings", "padding_algorithm"})
+      op.skip(unused);
+    return emit(
+        Op::AdaptivePool, {x},
+        {{"kind", kind == "max" ? "max" : "average"},
+         {"sizes", is_global ? Ints(std::max<int64_t>(x.rank() - 2, 0), 1) : op["kernel"].ints()}});
+  }
+  Sliding sliding(op, op["kernel"].ints());
+  sliding.resolve_same(x);
+  if (rounds_up && sliding.is_same) refuse("ceil_mode with SAME padding needs fixed extents");
+  if (rounds_up) pad_for_ceiling(x, sliding);
+  if (is_inclusive && !counts_whole_window) return inclusive_average(x, sliding);
+  Attributes attributes = sliding.attributes();
+  attributes.set("kernel_shape", sliding.kernel);
+  if (is_inclusive) attributes.set("count_include_pad", 1);
+  return emit(kind == "max" ? Op::MaxPool : Op::AveragePool, {x}, attributes);
+}
+
+Values lower_pool(Context& op) {
+  const Layout layout(op);
+  return {layout.restore(pool(op, layout.to_channels_first(op.input("X"))))};
+}
+
+/// Also gives where in its channel each maximum lies.
+Values lower_max_pool_with_index(Context& op) {
+  const Value x = op.input("X");
+  const Value y = pool(op, x);
+  const int64_t rank = x.rank() - 2;
+  // The position of each cell of each window, as [windows..., cells...].
+  Value table = op.builder().scalar(DType::Int64, 0);
+  for (int64_t axis = 0; axis < rank; ++axis) {
+    const Value size = extent(x, axis + 2);
+    const auto windows = [&] {
+      if (op["adaptive"].flag() || op["global_pooling"].flag())
+        return Windows::adaptive(size, fixed_extent(y, axis + 2));
+      const Sliding sliding(op, op["kernel"].ints());
+      const Value starts =
+          positions(extent(y, axis + 2)) * sliding.strides[axis] - sliding.before[axis];
+      return Windows::between(maximum(starts, 0), minimum(starts + sliding.kernel[axis], size));
+    }();
+    Ints others = iota(0, 2 * rank);
+    std::erase_if(others, [&](int64_t other) { return other % rank == axis; });
+    table = table * size + unsqueeze(windows.indices, others);
+  }
+  table = flatten(table, rank);
+  const Value cells = gather(flatten(x, 2), table, 2);
+  const Value index = gather_elements(expand(table, {extents(cells)}), argmax(cells, -1, true), -1);
+  return {y, cast(squeeze(index, {-1}), DType::Int32)};
+}
+
+}  // namespace
+
+Lowerings convolution_lowerings() {
+  return {
+      {"conv", lower_conv},
+      {"conv_transpose", lower_conv_transpose},
+      {"deformable_conv", lower_deformable_conv},
+      {"max_pool_with_index", lower_max_pool_with_index},
+      {"pool", lower_pool},
+  };
+}
+
+}  // namespace graphferry::frontends::paddle

@@ -1,0 +1,181 @@
+#include <cmath>
+#include <numbers>
+
+#include "frontends/paddle/lower/lowering.h"
+
+namespace graphferry::frontends::paddle {
+namespace {
+
+/// The argument `value`, which protobuf graphs also keep as text, to spare it rounding to float32.
+Value fill_value(Context& op, DType dtype) {
+  if (!op.tensors("value").empty() || !op["value"].is_text()) return op.scalar("value", dtype);
+  const std::string text = op["value"].text();
+  char* end = nullptr;
+  const double number = std::strtod(text.c_str(), &end);
+  require(*end == '\0', "the value '{}' is not a number", text);
+  return op.builder().scalar(dtype, number);
+}
+
+/// The argument `shape`. In the operators that are "like" a batch, one extent comes from the input.
+Value requested_shape(Context& op) {
+  if (!op.has("input_dim_idx")) return op.vector("shape");
+  Terms shape = to_terms(op["shape"].ints());
+  shape[normalize_axis(op["output_dim_idx"].integer(), std::ssize(shape))] =
+      extent(op.input("Input"), op["input_dim_idx"].integer());
+  return index_vector(op.builder(), shape);
+}
+
+Values lower_fill(Context& op) {
+  return {expand(fill_value(op, op.dtype("dtype")), {requested_shape(op)})};
+}
+
+Values lower_fill_like(Context& op) {
+  const Value x = op.input("X");
+  return {expand(fill_value(op, op.dtype("dtype", x.dtype())), {extents(x)})};
+}
+
+Values lower_listed_values(Context& op) {
+  const Value values = op.vector("values", op.dtype("dtype"));
+  return {op.has("shape") ? reshape(values, {op.vector("shape")}) : values};
+}
+
+Values lower_range(Context& op) {
+  const Value start = op.input("Start");
+  const DType dtype = op.dtype("dtype", start.dtype());
+  const auto bound = [&](const char* slot) {
+    return reshape(cast(op.input(slot), is_float(start.dtype()) ? start.dtype() : dtype), {});
+  };
+  return {cast(emit(Op::Range, {bound("Start"), bound("End"), bound("Step")}), dtype)};
+}
+
+Values lower_linspace(Context& op) {
+  const DType dtype = op.dtype("dtype", op.input("Start").dtype());
+  const auto end = [&](const char* slot) {
+    return cast(cast(reshape(op.input(slot), {}), dtype), DType::Float64);
+  };
+  const Value count = reshape(op.input("Num"), {});
+  const Value index = cast(positions(count), DType::Float64);
+  const Value last = cast(count, DType::Float64) - 1;
+  const Value step = (end("Stop") - end("Start")) / maximum(last, 1);
+  // The second half counts back from the far end, which matters once values are truncated.
+  const Value first_half = (index < floor((last + 1) / 2)) | equal(last, 0);
+  return {cast(where(first_half, end("Start") + step * index, end("Stop") - step * (last - index)),
+               dtype)};
+}
+
+Values lower_eye(Context& op) {
+  const Value rows = op.scalar("num_rows");
+  const Value columns = op.scalar("num_columns");
+  return {cast(one_hot(positions(rows), where(columns < 0, rows, columns)), op.dtype("dtype"))};
+}
+
+Values lower_one_hot(Context& op) {
+  const Value x = op.input("X");
+  return {cast(one_hot(op["column"].flag() ? squeeze(x, {-1}) : x, op.scalar("depth")),
+               op.dtype("dtype"))};
+}
+
+Values lower_sequence_mask(Context& op) {
+  const Value lengths = cast(op.input("X"), DType::Int64);
+  const Value given = op.scalar("maxlen");
+  const Value width = op.builder().if_else(
+      given < 0, [&] { return Values{reduce(Op::ReduceMax, lengths)}; },
+      [&] { return Values{given}; })[0];
+  return {cast(positions(width) < unsqueeze(lengths, {-1}), op.dtype("dtype", DType::Int64))};
+}
+
+Values lower_shape(Context& op) { return {cast(extents(op.input("Input")), op.dtype("dtype"))}; }
+
+Values lower_size(Context& op) { return {volume(op.input("Input"))}; }
+
+Values lower_is_empty(Context& op) { return {equal(volume(op.input("X")), 0)}; }
+
+/// Standard normal, or uniform from 0 to 1.
+Value draw(Context& op, Op distribution, Value shape, DType dtype) {
+  op.translator().warn(op.source().type +
+                       " draws random numbers, which won't be the ones that Paddle draws");
+  return emit(distribution, {expand(op.builder().scalar(dtype, 0), {shape})});
+}
+
+Values lower_gaussian(Context& op) {
+  const DType dtype = op.dtype("dtype");
+  return {draw(op, Op::RandomNormalLike, requested_shape(op), dtype) * term_of(op, "std", dtype) +
+          term_of(op, "mean", dtype)};
+}
+
+Values lower_uniform(Context& op) {
+  const DType dtype = op.dtype("dtype");
+  const DType drawn = is_float(dtype) ? dtype : DType::Float64;
+  const Value low = op.scalar("min", drawn);
+  const Value x = low + (op.scalar("max", drawn) - low) *
+                            draw(op, Op::RandomUniformLike, requested_shape(op), drawn);
+  return {is_float(dtype) ? x : cast(floor(x), dtype)};
+}
+
+/// Winitzki's approximation, refined by Newton's method.
+Value inverse_erf(Value y) {
+  constexpr double kShape = 0.147;
+  const Value logarithm = log(1 - y * y);
+  const Value middle = logarithm / 2 + 2 / (std::numbers::pi * kShape);
+  Value x =
+      emit(Op::Sign, {y}) * sqrt(maximum(sqrt(middle * middle - logarithm / kShape) - middle, 0));
+  for (int step = 0; step < 2; ++step)
+    x = x - (emit(Op::Erf, {x}) - y) * exp(x * x) * (1 / std::numbers::inv_sqrtpi / 2);
+  return x;
+}
+
+Values lower_truncated_gaussian(Context& op) {
+  const double centre = op["mean"].real();
+  const double deviation = op["std"].real();
+  const bool relative = op["relative_bounds"].flag();
+  const auto bound = [&](const char* name) {
+    return relative ? centre + op[name].real() * deviation : op[name].real();
+  };
+  const auto level = [&](const char* name) {
+    const double standard = deviation == 0 ? 0 : (bound(name) - centre) / deviation;
+    return std::clamp(std::erf(standard / std::numbers::sqrt2), -0.999999, 0.999999);
+  };
+  const Value unit = draw(op, Op::RandomUniformLike, op.vector("shape"), op.dtype("dtype"));
+  const Value standard =
+      inverse_erf(unit * (level("b") - level("a")) + level("a")) * std::numbers::sqrt2;
+  return {clip(standard * deviation + centre, bound("a"), bound("b"))};
+}
+
+Values lower_multinomial(Context& op) {
+  const Value weights = op.input("X");
+  const Value samples = op.scalar("num_samples");
+  if (!op["replacement"].flag()) {  // A race of exponential clocks, each running at its weight.
+    const Value times = -log(draw(op, Op::RandomUniformLike, extents(weights), weights.dtype()));
+    return {top_k(weights / times, samples, -1).indices};
+  }
+  const Value shape =
+      index_vector(op.builder(), {extents(weights, 0, weights.rank() - 1), samples, 1});
+  const Value totals = unsqueeze(cumulative_sum(weights, -1), {-2});
+  const Value targets =
+      (1 - draw(op, Op::RandomUniformLike, shape, weights.dtype())) * slice(totals, -1, -1, kToEnd);
+  return {count(totals < targets, {-1})};
+}
+
+}  // namespace
+
+Lowerings creation_lowerings() {
+  return {
+      {"eye", lower_eye},
+      {"fill", lower_fill},
+      {"fill_like", lower_fill_like},
+      {"gaussian", lower_gaussian},
+      {"is_empty", lower_is_empty},
+      {"linspace", lower_linspace},
+      {"listed_values", lower_listed_values},
+      {"multinomial", lower_multinomial},
+      {"one_hot", lower_one_hot},
+      {"range", lower_range},
+      {"sequence_mask", lower_sequence_mask},
+      {"shape", lower_shape},
+      {"size", lower_size},
+      {"truncated_gaussian", lower_truncated_gaussian},
+      {"uniform", lower_uniform},
+  };
+}
+
+}  // namespace graphferry::frontends::paddle

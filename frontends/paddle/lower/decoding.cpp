@@ -1,0 +1,123 @@
+#include "frontends/paddle/lower/lowering.h"
+#include "frontends/paddle/lower/sequences.h"
+
+namespace graphferry::frontends::paddle {
+namespace {
+
+/// The scores of a chain of tags, beside those that each step gives.
+struct Chain {
+  Value transitions;  ///< [from, to]
+  Term first;
+  Term last;
+};
+
+/// The best score of each sequence, and its tags as [sequences, longest], with 0 beyond its end.
+/// `emissions` is [sequences, steps, tags].
+Values viterbi(Value emissions, Value lengths, const Chain& chain) {
+  Builder& builder = emissions.builder();
+  lengths = unsqueeze(cast(flatten(lengths), DType::Int64), {1});
+  const Value longest = reduce(Op::ReduceMax, lengths);
+  const Value tags = positions(extent(emissions, 2));
+
+  // Step 0 has no predecessor. There, and past a sequence's end, each tag points back at itself.
+  const auto advance = [&](Value step, const Values& state) -> Trip {
+    const Value moves = (step > 0) & (step < lengths);
+    const Value paths = unsqueeze(state[0], {2}) + chain.transitions;
+    const Value best = reduce(Op::ReduceMax, paths, {1}) + gather(emissions, step, 1);
+    return {{where(moves, best, state[0])}, {where(moves, argmax(paths, 1), tags)}};
+  };
+  const Values forward =
+      builder.loop(longest, {}, {gather(emissions, 0, 1) + chain.first}, advance);
+  const Value totals = forward[0] + chain.last;
+
+  const auto retrace = [&](Value step, const Values& state) -> Trip {
+    return {{gather_elements(gather(forward[1], longest - 1 - step), state[0], 1)},
+            {squeeze(state[0], {1})}};
+  };
+  const Value path = transpose(
+      reverse(builder.loop(longest, {}, {argmax(totals, 1, true)}, retrace)[1], 0), {1, 0});
+  return {reduce(Op::ReduceMax, totals, {1}), where(positions(longest) < lengths, path, 0)};
+}
+
+Values lower_viterbi(Context& op) {
+  const Value transitions = op.input("Transition");
+  // The last two tags stand for the start and the end, and Paddle reads a row for either.
+  const Chain chain = op["include_bos_eos_tag"].flag()
+                          ? Chain{transitions, gather(transitions, -1), gather(transitions, -2)}
+                          : Chain{transitions, 0, 0};
+  return viterbi(op.input("Input"), op.input("Length"), chain);
+}
+
+/// With a label, it gives whether each tag is that one.
+Values lower_crf_decoding(Context& op) {
+  const Value emissions = op.input("Emission");
+  const Value weights = op.input("Transition");
+  const Value lengths = op.optional_input("Length");
+  const Value label = op.optional_input("Label");
+  const Chain chain = {slice(weights, 0, 2, kToEnd), gather(weights, 0), gather(weights, 1)};
+  const auto judged = [&](Value path) {
+    return label ? cast(equal(path, reshape(label, {extents(path)})), DType::Int64) : path;
+  };
+  if (!lengths) {
+    const Sequences rows(op, emissions);
+    return {
+        judged(unsqueeze(rows.unpadded(viterbi(rows.padded(), rows.lengths(), chain)[1]), {1}))};
+  }
+  const Value path = viterbi(emissions, lengths, chain)[1];
+  const Value whole = judged(pad_axis(path, 1, 0, extent(emissions, 1) - extent(path, 1)));
+  return {where(positions(extent(emissions, 1)) < unsqueeze(flatten(lengths), {1}), whole, 0)};
+}
+
+/// Drops blanks, and tokens that repeat the one before.
+Values lower_ctc_align(Context& op) {
+  const Value x = op.input("Input");
+  const Value lengths = op.optional_input("InputLength");
+  const int64_t fill = op["padding_value"].integer();
+  const auto survivors = [&](Value tokens, Value real) {
+    const Value kept = real & ~equal(tokens, op["blank"].integer());
+    return op["merge_repeated"].flag()
+               ? kept & ~equal(tokens, slice(pad_axis(tokens, 1, 1, 0, -1), 1, 0, -1))
+               : kept;
+  };
+  if (lengths) {
+    const Value steps = positions(extent(x, 1));
+    const Value kept = survivors(x, steps < unsqueeze(cast(flatten(lengths), DType::Int64), {1}));
+    const Value counts = count(kept, {1}, true);
+    const Value order = top_k(cast(kept, DType::Int32), extent(x, 1), 1).indices;
+    return {where(steps < counts, gather_elements(x, order, 1), fill), cast(counts, x.dtype())};
+  }
+  const Sequences rows(op, x);
+  const Value tokens = squeeze(rows.padded(), {2});
+  const Value kept = survivors(tokens, rows.mask());
+  const Value found = gather_nd(tokens, true_indices(kept));
+  const Value or_none = pad_axis(found, 0, 0, cast(~any(kept), DType::Int64), -1);
+  return {with_lengths(op, unsqueeze(or_none, {1}), count(kept, {1}))};
+}
+
+/// Follows each beam back from the last step. Both inputs are [steps, batch, beams].
+Values lower_gather_tree(Context& op) {
+  const Value ids = op.input("Ids");
+  const Value parents = cast(op.input("Parents"), DType::Int64);
+  const Value steps = extent(ids, 0);
+  const auto retrace = [&](Value trip, const Values& state) -> Trip {
+    const auto of_beams = [&](Value all) {
+      return gather_elements(gather(all, steps - 1 - trip), state[0], 1);
+    };
+    return {{of_beams(parents)}, {of_beams(ids)}};
+  };
+  const Value beams = expand(positions(extent(ids, 2)), {extents(ids, 1)});
+  return {reshape(reverse(op.builder().loop(steps, {}, {beams}, retrace)[1], 0), {extents(ids)})};
+}
+
+}  // namespace
+
+Lowerings decoding_lowerings() {
+  return {
+      {"crf_decoding", lower_crf_decoding},
+      {"ctc_align", lower_ctc_align},
+      {"gather_tree", lower_gather_tree},
+      {"viterbi", lower_viterbi},
+  };
+}
+
+}  // namespace graphferry::frontends::paddle

@@ -1,0 +1,32 @@
+#include "frontends/paddle/lower/detections.h"
+
+namespace graphferry::frontends::paddle {
+
+PerImage for_each_image(Value images, const Values& empty,
+                        const std::function<Values(Value)>& rows_of) {
+  if (images.constant() && images.constant().to_ints()[0] == 1) {
+    const Values rows = rows_of(scalar_like(images, 0));
+    return {rows, cast(extents(rows[0], 0, 1), DType::Int32)};
+  }
+  Values results =
+      images.builder().loop(images, {}, empty, [&](Value image, Values joined) -> Trip {
+        const Values rows = rows_of(image);
+        for (size_t i = 0; i < rows.size(); ++i) joined[i] = concat({joined[i], rows[i]}, 0);
+        return {joined, {extent(rows[0], 0)}};
+      });
+  return {sublist(results, 0, std::ssize(empty)), cast(results.back(), DType::Int32)};
+}
+
+Value no_rows(Value model, int64_t width) { return constant_like(model, {}, {0, width}); }
+
+Value count_by_image(Value owners, Value images) {
+  return cast(count(equal(unsqueeze(positions(images), {1}), owners), {1}), DType::Int32);
+}
+
+Value surviving_boxes(Value boxes, Value scores, const Attributes& suppression) {
+  return gather(
+      emit(Op::MulticlassNms, {unsqueeze(boxes, {0}), unsqueeze(scores, {0, 1})}, suppression), 2,
+      1);
+}
+
+}  // namespace graphferry::frontends::paddle

@@ -1,0 +1,152 @@
+#include "frontends/paddle/lower/lowering.h"
+
+namespace graphferry::frontends::paddle {
+namespace {
+
+/// The arguments that give the size. Tensors beat attributes, and a size beats a scale.
+struct Target {
+  Value scales;
+  Value sizes;
+};
+
+Target target_of(Context& op, Value x) {
+  const int64_t rank = x.rank() - 2;
+  const Ints listed =
+      sublist(Ints{op["out_d"].integer(), op["out_h"].integer(), op["out_w"].integer()},
+              std::max<int64_t>(3 - rank, 0));
+  Value scales = op.vector("scale", DType::Float32);
+  if (scales.constant() && (scales.dim(0) == 0 || scales.constant().to_floats()[0] <= 0))
+    scales = {};
+  if (op.has("size")) {
+    if (scales && !op["steps_by_size"].flag() && !op.source().inputs.contains("SizeTensor")) {
+      refuse("it has both a size and a scale, and would step by one and stop at the other");
+    }
+    return {{}, op.vector("size")};
+  }
+  if (!scales) return {{}, op.builder().integers(listed)};
+  scales = expand(scales, {rank});
+  if (!op["steps_by_size"].flag()) return {scales, {}};
+  // A whole factor is exact either way, and spares the graph its shape arithmetic.
+  const Value whole = cast(scales, DType::Int64);
+  if (scales.constant() && whole.constant().to_floats() == scales.constant().to_floats())
+    return {scales, {}};
+  return {{}, cast(cast(extents(x, 2), DType::Float32) * scales, DType::Int64)};
+}
+
+Values lower_interpolate(Context& op) {
+  const Layout layout(op);
+  const Value x = layout.to_channels_first(op.input("X"));
+  const std::string mode = op["mode"].text();
+  const bool is_asymmetric = op["align_mode"].integer() == 1 ? mode != "cubic" : mode == "nearest";
+  const char* placement = op["align_corners"].flag() ? "align_corners"
+                          : is_asymmetric            ? "asymmetric"
+                                                     : "pytorch_half_pixel";
+  const Target target = target_of(op, x);
+  return {layout.restore(emit(Op::Interpolate, {x, target.scales, target.sizes},
+                              {{"mode", mode}, {"coordinate_transformation_mode", placement}}))};
+}
+
+Values lower_affine_grid(Context& op) {
+  const Value theta = op.input("Theta");
+  const Value shape = op.vector("output_shape");
+  const int64_t rank = fixed_extent(theta, 1);
+  const bool corners = op["align_corners"].flag();
+  Value grid = unsqueeze(gather(theta, rank, 2), iota(1, rank + 1));
+  for (int64_t axis = 0; axis < rank; ++axis) {  // Theta's columns go x, y, z: the last axis first.
+    const Value size = cast(gather(shape, axis + 2), theta.dtype());
+    const Value index = cast(positions(size), theta.dtype());
+    const Value coordinate =
+        corners ? index * 2 / maximum(size - 1, 1) - 1 : (index * 2 + 1) / size - 1;
+    grid = grid + widen_back(coordinate, rank - axis + 1) *
+                      unsqueeze(gather(theta, rank - 1 - axis, 2), iota(1, rank + 1));
+  }
+  return {grid};
+}
+
+Values lower_pixel_shuffle(Context& op) {
+  const Layout layout(op);
+  const Value x = layout.to_channels_first(op.input("X"));
+  const int64_t factor = positive(op, "factor");
+  const Value channels = extent(x, 1) / (factor * factor);
+  const Value blocks = transpose(
+      reshape(x, {extent(x, 0), channels, factor, factor, extents(x, 2)}), {0, 1, 4, 2, 5, 3});
+  return {layout.restore(reshape(blocks, {extent(x, 0), channels, extents(x, 2) * factor}))};
+}
+
+Values lower_pixel_unshuffle(Context& op) {
+  const Layout layout(op);
+  const Value x = layout.to_channels_first(op.input("X"));
+  const int64_t factor = positive(op, "factor");
+  const Value blocks =
+      reshape(x, {extents(x, 0, 2), extent(x, 2) / factor, factor, extent(x, 3) / factor, factor});
+  return {layout.restore(flatten(transpose(blocks, {0, 1, 3, 5, 2, 4}), 1, 4))};
+}
+
+Values lower_channel_shuffle(Context& op) {
+  const Layout layout(op);
+  const Value x = layout.to_channels_first(op.input("X"));
+  const int64_t groups = positive(op, "groups");
+  const Value grouped = reshape(x, {extent(x, 0), groups, extent(x, 1) / groups, extents(x, 2)});
+  return {layout.restore(flatten(move_axis(grouped, 1, 2), 1, 3))};
+}
+
+/// The first channels come from the frame before, the next from the frame after.
+Values lower_temporal_shift(Context& op) {
+  const Layout layout(op);
+  const Value x = layout.to_channels_first(op.input("X"));
+  const int64_t frames = positive(op, "seg_num");
+  const auto share =
+      static_cast<float>(fixed_extent(x, 1)) * static_cast<float>(op["shift_ratio"].real());
+  require(0 <= share && share * 2 <= static_cast<float>(fixed_extent(x, 1)),
+          "shift_ratio must be from 0 to 0.5");
+  const Ints bounds = {0, static_cast<int64_t>(share), static_cast<int64_t>(share * 2), kToEnd};
+  const Value clips = pad_axis(reshape(x, {extent(x, 0) / frames, frames, extents(x, 1)}), 1, 1, 1);
+  const auto part = [&](int64_t index, int64_t first) {
+    return slice(slice(clips, 2, bounds[index], bounds[index + 1]), 1, first, first + frames);
+  };
+  return {layout.restore(reshape(concat({part(0, 0), part(1, 2), part(2, 1)}, 2), {extents(x)}))};
+}
+
+Values lower_unfold(Context& op) {
+  const Value windows =
+      image_windows(op.input("X"), ints_of(op, "kernel_sizes", 2), ints_of(op, "strides", 2),
+                    ints_of(op, "dilations", 2), ints_of(op, "paddings", 4));
+  return {flatten(flatten(windows, 4), 1, 4)};
+}
+
+/// The adjoint of unfolding: adds each entry to the cell that unfolding would have taken it from.
+Values lower_fold(Context& op) {
+  const Value x = op.input("X");
+  const Ints size = ints_of(op, "output_sizes", 2);
+  const Ints kernel = ints_of(op, "kernel_sizes", 2);
+  const int64_t area = product(size);
+  // Cells count from 1, which leaves 0 for the padding.
+  const Value cells =
+      reshape(positions(op.builder().scalar(DType::Int64, static_cast<double>(area))) + 1,
+              {1, 1, size[0], size[1]});
+  const Value sources =
+      flatten(image_windows(cells, kernel, ints_of(op, "strides", 2), ints_of(op, "dilations", 2),
+                            ints_of(op, "paddings", 4)));
+  const Terms planes = {extent(x, 0), extent(x, 1) / product(kernel)};
+  const Value entries = reshape(x, concatenated(planes, {extent(sources, 0)}));
+  const Value sums = scatter_elements(expand(scalar_like(x, 0), concatenated(planes, {area + 1})),
+                                      expand(sources, {extents(entries)}), entries, 2, "add");
+  return {reshape(slice(sums, 2, 1, kToEnd), concatenated(planes, to_terms(size)))};
+}
+
+}  // namespace
+
+Lowerings image_lowerings() {
+  return {
+      {"affine_grid", lower_affine_grid},
+      {"channel_shuffle", lower_channel_shuffle},
+      {"fold", lower_fold},
+      {"interpolate", lower_interpolate},
+      {"pixel_shuffle", lower_pixel_shuffle},
+      {"pixel_unshuffle", lower_pixel_unshuffle},
+      {"temporal_shift", lower_temporal_shift},
+      {"unfold", lower_unfold},
+  };
+}
+
+}  // namespace graphferry::frontends::paddle

@@ -1,0 +1,162 @@
+#include "frontends/paddle/lower/lowering.h"
+
+namespace graphferry::frontends::paddle {
+namespace {
+
+/// Paddle takes a column of indices as a vector.
+Value without_column(Value index) {
+  return index.rank() == 2 && !provably_differ(index.dim(1), 1) ? squeeze(index, {1}) : index;
+}
+
+/// Runtimes index with nothing narrower than int32.
+Value as_index(Value index) {
+  return index.dtype() == DType::Int32 ? index : cast(index, DType::Int64);
+}
+
+Values lower_gather(Context& op) {
+  return {gather(op.input("X"), without_column(op.input("Index")), op["axis"].integer())};
+}
+
+Values lower_gather_nd(Context& op) {
+  const Value x = op.input("X");
+  const Value index = op.input("Index");
+  if (index.dim(-1) == 0) return {expand(x, {extents(index, 0, index.rank() - 1), extents(x)})};
+  return {gather_nd(x, index)};
+}
+
+Values lower_embedding(Context& op) {
+  const Value given = as_index(op.input("Ids"));
+  const Value ids = op["column"].flag() ? squeeze(given, {-1}) : given;
+  const int64_t padding = op["padding_idx"].integer();
+  const Value rows = gather(op.input("W"), ids);
+  return {padding == -1 ? rows : where(unsqueeze(equal(ids, padding), {-1}), 0, rows)};
+}
+
+Values lower_multiplex(Context& op) {
+  const Value choices = cast(flatten(op.input("Ids")), DType::Int64);
+  return {gather_nd(stack(op.inputs("X"), 0), stack({choices, positions(extent(choices, 0))}, 1))};
+}
+
+Values lower_scatter(Context& op) {
+  const Value x = op.input("X");
+  const Value rows = unsqueeze(flatten(op.input("Ids")), {1});
+  // Updates may have more rows than there are indices.
+  const Value updates = slice(widen_front(op.input("Updates"), x.rank()), 0, 0, extent(rows, 0));
+  if (op["overwrite"].flag()) return {scatter_nd(x, rows, updates)};
+  return {scatter_nd(scatter_nd(x, rows, filled_like(updates, 0)), rows, updates, "add")};
+}
+
+Values lower_scatter_add(Context& op) {
+  return {scatter_nd(op.input("X"), op.input("Index"), op.input("Updates"), "add")};
+}
+
+Values lower_index_add(Context& op) {
+  const int64_t axis = op["axis"].integer();
+  const Value sums =
+      scatter_nd(move_axis(op.input("X"), axis, 0), unsqueeze(op.input("Index"), {1}),
+                 move_axis(op.input("AddValue"), axis, 0), "add");
+  return {move_axis(sums, 0, axis)};
+}
+
+Values lower_put_along_axis(Context& op) {
+  Value x = op.input("Input");
+  const Value index = op.input("Index");
+  const Value values = expand(op.input("Value"), {extents(index)});
+  const int64_t axis = op["axis"].integer();
+  const bool includes_self = op["include_self"].flag();
+  const std::string reduction = op["reduce"].text();
+  const auto put = [&](Value data, Value updates, const std::string& how) {
+    return scatter_elements(data, index, updates, axis, how);
+  };
+  if (reduction == "max" || reduction == "min")
+    return {put(includes_self ? x : put(x, values, "none"), values, reduction)};
+  if (reduction == "none") return {put(x, values, reduction)};
+  if (!includes_self) x = put(x, filled_like(values, reduction == "mul" ? 1 : 0), "none");
+  if (reduction != "mean") return {put(x, values, reduction)};
+  const Value counts =
+      maximum(put(filled_like(x, includes_self ? 1 : 0), filled_like(values, 1), "add"), 1);
+  const Value totals = put(x, values, "add");
+  return {is_float(x.dtype()) ? totals / counts : floored_quotient(totals, counts)};
+}
+
+Values lower_index_put(Context& op) {
+  const Value x = op.input("x");
+  Values indices;
+  for (Value index : op.inputs("indices")) {
+    const bool is_mask = index.dtype() == DType::Bool;
+    indices = concatenated(indices, is_mask ? unstack(emit(Op::NonZero, {index}), index.rank(), 0)
+                                            : Values{cast(index, DType::Int64)});
+  }
+  const Values broadcast = map(indices, [&](Value index) {
+    for (Value other : indices) index = expand(index, {extents(other)});
+    return index;
+  });
+  const Value tuples = stack(broadcast, -1);
+  const Terms shape = {extents(tuples, 0, tuples.rank() - 1), extents(x, std::ssize(indices))};
+  const Value updates = reshape(expand(op.input("value"), shape), shape);
+  return {scatter_nd(x, tuples, updates, op["accumulate"].flag() ? "add" : "none")};
+}
+
+Values lower_masked_select(Context& op) {
+  const Value x = op.input("X");
+  const Value mask = op.input("Mask");
+  return {gather(flatten(expand(x, {extents(mask)})),
+                 true_positions(flatten(expand(mask, {extents(x)}))))};
+}
+
+Values lower_masked_fill(Context& op) {
+  const Value x = op.input("X");
+  return {where(cast(op.input("Mask"), DType::Bool), cast(op.input("Value"), x.dtype()), x)};
+}
+
+Values lower_nonzero(Context& op) {
+  return {true_indices(cast(op.input("Condition"), DType::Bool))};
+}
+
+Values lower_repeat_interleave(Context& op) {
+  const Value x = op.input("X");
+  const int64_t axis = op["axis"].integer();
+  const Value repeats = op.vector("repeats");
+  if (repeats.dim(0) != 1)
+    return {gather(x, run_numbers(expand(repeats, {extent(x, axis)})), axis)};
+  const Value each = reshape(repeats, {});
+  return {gather(x, positions(extent(x, axis) * each) / maximum(each, 1), axis)};
+}
+
+Values lower_unpool(Context& op) {
+  const Value x = op.input("X");
+  const Ints kernel = ints_of(op, "ksize", 2);
+  const Ints strides = ints_of(op, "strides", 2);
+  const Ints paddings = ints_of(op, "paddings", 2);
+  const Value asked = op.vector("output_size");
+  Builder& builder = op.builder();
+  const Value usual = (extents(x, 2) - 1) * builder.integers(strides) -
+                      builder.integers(paddings) * 2 + builder.integers(kernel);
+  const Value size = asked.dim(0) == 0 ? usual : where(asked > 0, asked, usual);
+  const Value zeros = expand(scalar_like(x, 0), {extents(x, 0, 2), reduce(Op::ReduceProd, size)});
+  return {reshape(scatter_elements(zeros, flatten(op.input("Indices"), 2), flatten(x, 2), 2),
+                  {extents(x, 0, 2), size})};
+}
+
+}  // namespace
+
+Lowerings indexing_lowerings() {
+  return {
+      {"embedding", lower_embedding},
+      {"gather", lower_gather},
+      {"gather_nd", lower_gather_nd},
+      {"index_add", lower_index_add},
+      {"index_put", lower_index_put},
+      {"masked_fill", lower_masked_fill},
+      {"masked_select", lower_masked_select},
+      {"multiplex", lower_multiplex},
+      {"nonzero", lower_nonzero},
+      {"put_along_axis", lower_put_along_axis},
+      {"repeat_interleave", lower_repeat_interleave},
+      {"scatter", lower_scatter},
+      {"scatter_add", lower_scatter_add},
+      {"unpool", lower_unpool},
+  };
+}
+
+}  // namespace graphferry::frontends::paddle

@@ -1,0 +1,229 @@
+#include "frontends/paddle/lower/lowering.h"
+#include "ir/schema.h"
+
+namespace graphferry::frontends::paddle {
+namespace {
+
+Values lower_reshape(Context& op) {
+  return {reshape_keeping_zeros(op.input("X"), op.vector("shape"))};
+}
+
+Values lower_flatten_to_matrix(Context& op) {
+  const Value x = op.input("X");
+  const int64_t axis = op["axis"].integer();
+  require(0 <= axis && axis <= x.rank(), "a tensor of rank {} can't be split at axis {}", x.rank(),
+          axis);
+  return {reshape(x, {volume(x, 0, axis), volume(x, axis)})};
+}
+
+Values lower_flatten(Context& op) {
+  const Value x = widen_front(op.input("X"), 1);
+  const int64_t first = normalize_axis(op["start_axis"].integer(), x.rank());
+  const int64_t last = normalize_axis(op["stop_axis"].integer(), x.rank());
+  require(first <= last, "start_axis lies after stop_axis");
+  return {flatten(x, first, last + 1)};
+}
+
+/// Paddle skips an axis whose extent isn't 1, so over an open extent the rank depends on the input.
+/// Where later operators need a rank, we take Paddle's own view when it builds a graph: an axis
+/// that is listed goes, and one that isn't stays.
+Values lower_squeeze(Context& op) {
+  const Value x = op.input("X");
+  const Ints listed = op["axes"].ints();
+  if (x.rank() == 0) return {x};
+  Ints ones;
+  Ints open;
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    if (!listed.empty() && !contains(listed, axis) && !contains(listed, axis - x.rank())) continue;
+    if (!provably_differ(x.dim(axis), 1)) (x.dim(axis) == 1 ? ones : open).push_back(axis);
+  }
+  Ints both = concatenated(ones, open);
+  std::ranges::sort(both);
+  if (open.empty()) return {squeeze(x, ones)};
+  if (op.output_count("Out") == 1 &&
+      op.translator().rank_is_free(op.source().outputs.at("Out")[0])) {
+    return {emit(Op::SqueezeOnes, {x}, {{"axes", both}})};
+  }
+  if (!listed.empty()) return {squeeze(x, both)};
+  op.translator().warn(
+      "squeeze without axes keeps its open axes, which Paddle would drop whenever they are 1");
+  return {squeeze(x, ones)};
+}
+
+Values lower_unsqueeze(Context& op) {
+  Value x = op.input("X");
+  for (int64_t axis : op["axes"].ints()) x = unsqueeze(x, {axis});  // Each counts those before it.
+  return {x};
+}
+
+Values lower_transpose(Context& op) {
+  const Value x = op.input("X");
+  return {transpose(x, normalize_axes(op["perm"].ints(), x.rank()))};
+}
+
+/// Joins the tensors of X, or those of the one array that X holds.
+Values lower_join(Context& op) {
+  Values parts = op.inputs("X");
+  const int64_t axis = op["axis"].integer();
+  const bool stacks = op["stacks"].flag();
+  require(!parts.empty(), "the input X is missing");
+  if (parts[0].type().is_sequence())
+    return {emit(Op::ConcatFromSequence, parts, {{"axis", axis}, {"new_axis", stacks}})};
+  if (stacks) return {stack(parts, axis)};
+  // Paddle skips an empty vector, whatever the rank of the others.
+  const auto is_blank = [](Value part) { return part.shape() == Shape{0}; };
+  if (!std::ranges::all_of(parts, is_blank)) std::erase_if(parts, is_blank);
+  return {concat(parts, axis)};
+}
+
+Values lower_split(Context& op) {
+  const Value x = op.input("X");
+  const int64_t axis = op["axis"].integer();
+  const int64_t parts = op["num"].integer();
+  const Value sections = op.vector("sections");
+  require(parts <= 0 || parts == op.output_count("Out"), "num is {}, but it has {} outputs", parts,
+          op.output_count("Out"));
+  if (parts > 0 && op.tensors("sections").empty())
+    return split(x, Terms(parts, extent(x, axis) / parts), axis);
+  // One section may be -1, for what the others leave.
+  const Value rest = extent(x, axis) - sum(sections) - 1;
+  if (!sections.constant()) return split(x, {where(sections < 0, rest, sections)}, axis);
+  return split(x,
+               map(sections.constant().to_ints(),
+                   [&](int64_t size) { return size < 0 ? Term(rest) : Term(size); }),
+               axis);
+}
+
+Values lower_unstack(Context& op) {
+  return unstack(op.input("X"), op.output_count(op.source().row->outputs[0]), op["axis"].integer());
+}
+
+Values lower_expand(Context& op) {
+  const Value shape = op.vector("shape");
+  const std::optional<Contents> known = contents_of(shape.facts());
+  // -1 keeps an extent, as 1 does in broadcasting. Entry by entry, so that the known ones stay
+  // known.
+  if (!known || shape.constant()) return {expand(op.input("X"), {abs(shape)})};
+  Terms entries;
+  for (const std::optional<Dim>& entry : *known) {
+    const Value given = gather(shape, std::ssize(entries));
+    entries.emplace_back(entry && *entry != -1 ? given : abs(given));
+  }
+  return {expand(op.input("X"), entries)};
+}
+
+Values lower_expand_as(Context& op) {
+  const Value model = op.optional_input("Y");
+  const Value declared = op.vector("target_shape");
+  return {expand(op.input("X"), {model ? extents(model) : abs(declared)})};
+}
+
+Values lower_tile(Context& op) {
+  const Value repeats = op.vector("repeats");
+  const Value x = widen_front(op.input("X"), fixed_extent(repeats, 0));
+  const Value ones = op.builder().integers(Ints(x.rank() - fixed_extent(repeats, 0), 1));
+  return {emit(Op::Tile, {x, index_vector(op.builder(), {ones, repeats})})};
+}
+
+Values lower_tile_as(Context& op) {
+  const Value x = op.input("X");
+  return {emit(Op::Tile, {x, extents(op.input("target_tensor")) / extents(x)})};
+}
+
+Values lower_broadcast_together(Context& op) {
+  const Values tensors = op.inputs("X");
+  return map(tensors, [&](Value x) {
+    for (Value other : tensors) x = expand(x, {extents(other)});
+    return x;
+  });
+}
+
+Values lower_meshgrid(Context& op) {
+  const Values vectors = map(op.inputs("X"), [](Value x) { return flatten(x); });
+  const Terms shape = map(vectors, [](Value x) -> Term { return extent(x, 0); });
+  return map(iota(0, std::ssize(vectors)), [&](int64_t axis) {
+    return expand(widen_back(vectors[axis], std::ssize(vectors) - axis), shape);
+  });
+}
+
+Values lower_flip(Context& op) {
+  Value x = op.input("X");
+  for (int64_t axis : op["axis"].ints()) x = reverse(x, axis);
+  return {x};
+}
+
+Values lower_roll(Context& op) {
+  const Value x = op.input("X");
+  const Ints axes = op["axis"].ints();
+  const auto roll = [&](Value y, int64_t axis, int64_t entry) {
+    const Value cut =
+        floored_remainder(-gather(op.vector("shifts"), entry), maximum(extent(y, axis), 1));
+    const Value rolled = concat({slice(y, axis, cut, kToEnd), slice(y, axis, 0, cut)}, axis);
+    return rolled.type() == y.type() ? rolled : reshape(rolled, {extents(y)});
+  };
+  if (axes.empty()) return {reshape(roll(flatten(x), 0, 0), {extents(x)})};
+  Value y = x;
+  for (int64_t i = 0; i < std::ssize(axes); ++i) y = roll(y, axes[i], i);
+  return {y};
+}
+
+Values lower_pad(Context& op) {
+  const Value x = op.input("X");
+  const Value pairs = reshape(op.vector("paddings"), {x.rank(), 2});
+  return {pad(x, {gather(pairs, 0, 1), gather(pairs, 1, 1)}, op.scalar("value", x.dtype()))};
+}
+
+Values lower_pad_like(Context& op) {
+  const Value y = op.input("Y");
+  const Value zeros = op.builder().integers(Ints(y.rank(), 0));
+  return {pad(y, {zeros, extents(op.input("X")) - extents(y)}, op["pad_value"].real())};
+}
+
+Values lower_pad_image(Context& op) {
+  Value x = op.input("X");
+  const int64_t rank = x.rank();
+  const int64_t first = Layout(op).is_channels_last() ? 1 : 2;
+  const std::string mode = op["mode"].text();
+  const Value fill = op.scalar("value", x.dtype());
+  Value pairs = reshape(op.vector("paddings"), {rank - 2, 2});
+  if (op["last_axis_first"].flag()) pairs = reverse(pairs, 0);
+  pairs = pad_axis(pairs, 0, first, 2 - first);
+  if (mode != "circular") return {pad(x, {gather(pairs, 0, 1), gather(pairs, 1, 1)}, fill, mode)};
+  for (int64_t axis = first; axis < first + rank - 2; ++axis) {
+    const Value pair = gather(pairs, axis);
+    x = gather(x,
+               floored_remainder(positions(extent(x, axis) + sum(pair)) - gather(pair, 0),
+                                 extent(x, axis)),
+               axis);
+  }
+  return {x};
+}
+
+}  // namespace
+
+Lowerings layout_lowerings() {
+  return {
+      {"broadcast_together", lower_broadcast_together},
+      {"expand", lower_expand},
+      {"expand_as", lower_expand_as},
+      {"flatten", lower_flatten},
+      {"flatten_to_matrix", lower_flatten_to_matrix},
+      {"flip", lower_flip},
+      {"join", lower_join},
+      {"meshgrid", lower_meshgrid},
+      {"pad", lower_pad},
+      {"pad_image", lower_pad_image},
+      {"pad_like", lower_pad_like},
+      {"reshape", lower_reshape},
+      {"roll", lower_roll},
+      {"split", lower_split},
+      {"squeeze", lower_squeeze},
+      {"tile", lower_tile},
+      {"tile_as", lower_tile_as},
+      {"transpose", lower_transpose},
+      {"unsqueeze", lower_unsqueeze},
+      {"unstack", lower_unstack},
+  };
+}
+
+}  // namespace graphferry::frontends::paddle

@@ -1,0 +1,86 @@
+#include "frontends/paddle/lower/lowering.h"
+
+namespace graphferry::frontends::paddle {
+
+Op function_of(Context& op) { return find_op(op["function"].text()).value(); }
+
+Term term_of(Context& op, std::string_view argument, DType dtype) {
+  const Value value = op.scalar(argument, dtype);
+  if (!value.constant()) return value;
+  return is_float(dtype) ? Term(value.constant().to_floats()[0])
+                         : Term(value.constant().to_ints()[0]);
+}
+
+Ints ints_of(Context& op, std::string_view argument, size_t count) {
+  Ints values = op[argument].ints();
+  require(values.size() == count, "{} is {}, but must have {} entries", argument, to_string(values),
+          count);
+  return values;
+}
+
+int64_t positive(Context& op, std::string_view argument) {
+  const int64_t value = op[argument].integer();
+  require(0 < value && value <= INT32_MAX, "{} is {}, but must be positive", argument, value);
+  return value;
+}
+
+int64_t fixed_extent(Value x, int64_t axis) {
+  if (!x.dim(axis).is_constant()) {
+    refuse("it needs a fixed extent on axis {} of {}; --input-shape may give it one", axis,
+           to_string(x.type()));
+  }
+  return x.dim(axis).value();
+}
+
+Value constant_like(Value model, const Floats& values, const Ints& shape) {
+  return model.builder().constant(Tensor::of(values, shape).cast(model.dtype()));
+}
+
+Value along_axis(Value vector, Value x, int64_t axis) {
+  return widen_back(flatten(vector), x.rank() - normalize_axis(axis, x.rank()));
+}
+
+Value distinct(Value x) {
+  return x.constant() ? x.builder().weight("", x.constant()) : emit(Op::Identity, {x});
+}
+
+void treat_as_inference(Context& op) {
+  if (op["is_test"].flag()) return;
+  op.translator().warn(op.source().type +
+                       " is marked for training, and is converted as it runs in inference");
+}
+
+Value weights_for(Context& op, Value activations, Value weights) {
+  if (!weights.constant() || activations.dtype() != DType::Float32) return weights;
+  if (weights.dtype() != DType::Int8 && !op.notes(activations).integers) return weights;
+  const Tensor integers = weights.constant().cast(DType::Int8);
+  if (integers.to_floats() != weights.constant().to_floats()) return weights;
+  return emit(Op::DequantizeLinear,
+              {op.builder().weight(weights.name(), integers), scalar_like(activations, 1),
+               op.builder().scalar(DType::Int8, 0)});
+}
+
+Layout::Layout(Context& op) {
+  const std::string name = op["layout"].text();
+  channels_last_ = contains(Strings{"NHWC", "NDHWC", "NWC", "NLC"}, name);
+  if (!channels_last_ &&
+      !contains(Strings{"NCHW", "NCDHW", "NCW", "NCL", "NC", "AnyLayout", "ANYLAYOUT"}, name)) {
+    refuse("the layout {} is not supported", name);
+  }
+}
+
+Value image_windows(Value x, const Ints& kernel, const Ints& strides, const Ints& dilations,
+                    const Ints& pads) {
+  require(x.rank() == 4, "the input is {}, but must have 4 axes", to_string(x.shape()));
+  x = pad(x, {0, 0, pads[0], pads[1], 0, 0, pads[2], pads[3]});
+  for (int64_t axis : {1, 0}) {
+    const Value size = extent(x, axis + 2);
+    const Value count =
+        (size - checked_multiply(kernel[axis] - 1, dilations[axis]) - 1) / strides[axis] + 1;
+    const Value taps = positions(scalar_like(size, kernel[axis])) * dilations[axis];
+    x = gather(x, unsqueeze(taps, {1}) + positions(count) * strides[axis], axis + 2);
+  }
+  return transpose(x, {0, 1, 2, 4, 3, 5});
+}
+
+}  // namespace graphferry::frontends::paddle

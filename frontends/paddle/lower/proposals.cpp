@@ -1,0 +1,188 @@
+#include <cmath>
+
+#include "frontends/paddle/lower/detections.h"
+#include "frontends/paddle/lower/lowering.h"
+#include "frontends/paddle/lower/sequences.h"
+#include "ir/build/windows.h"
+
+namespace graphferry::frontends::paddle {
+namespace {
+
+/// Moves the anchors by the deltas, and clips them to an image of this (width, height).
+Values decode_proposals(Value anchors, Value deltas, Value image_size, double edge) {
+  const Values anchor = split(anchors, {2, 2}, 1);
+  const Values delta = split(deltas, {2, 2}, 1);
+  const Value size = anchor[1] - anchor[0] + edge;
+  const Value centre = delta[0] * size + (anchor[0] + size * 0.5);
+  const Value half = exp(minimum(delta[1], std::log(1000.0 / 16))) * size / 2;
+  const auto clipped = [&](Value corner) { return maximum(minimum(corner, image_size - edge), 0); };
+  return {clipped(centre - half), clipped(centre + half - edge)};
+}
+
+Values lower_generate_proposals(Context& op) {
+  const Value all_scores = flatten(move_axis(op.input("Scores"), 1, -1), 1);
+  const Value all_deltas =
+      reshape(move_axis(op.input("BboxDeltas"), 1, -1), {extents(all_scores), 4});
+  const Value anchors = reshape(op.input("Anchors"), {-1, 4});
+  const Value variances = reshape(op.input("Variances"), {-1, 4});
+  const Value infos = op.input(op["unscales"].flag() ? "ImInfo" : "ImShape");
+  const bool pixels = op["pixel_offset"].flag();
+  const double edge = pixels ? 1 : 0;
+  const int64_t candidates = op["pre_nms_top_n"].integer();
+  const int64_t survivors = op["post_nms_top_n"].integer();
+  const Attributes suppression = {{"iou_threshold", op["nms_thresh"]},
+                                  {"eta", op["eta"]},
+                                  {"pixels", pixels},
+                                  {"survivors", survivors > 0 ? survivors : -1}};
+
+  const auto propose = [&](Value image) -> Values {
+    const Value total = extent(all_scores, 1);
+    const Ranked best =
+        top_k(gather(all_scores, image), candidates > 0 ? minimum(total, candidates) : total, 0);
+    const Value info = gather(infos, image);
+    const Value image_size = gather(info, op.builder().integers({1, 0}));
+    const Value deltas =
+        gather(variances, best.indices) * gather(gather(all_deltas, image), best.indices);
+    const Values box = decode_proposals(gather(anchors, best.indices), deltas, image_size, edge);
+
+    // The first version measures a box in the image as it was before resizing.
+    const Value sides =
+        (op["unscales"].flag() ? (box[1] - box[0]) / gather(info, 2) : box[1] - box[0]) + edge;
+    Value fits = sides >= std::max(op["min_size"].real(), 1.0);
+    if (pixels) fits = fits & (box[0] + (box[1] - box[0] + edge) / 2 <= image_size);
+    Value kept = true_positions(~any(~fits, {1}));
+    const Value boxes = concat(box, 1);
+    if (op["nms_thresh"].real() > 0)
+      kept = gather(kept,
+                    surviving_boxes(gather(boxes, kept), gather(best.values, kept), suppression));
+    // An image without proposals gets one of zeros.
+    const Value filler = cast(equal(extent(kept, 0), 0), DType::Int64);
+    return {pad_axis(gather(boxes, kept), 0, 0, filler),
+            pad_axis(unsqueeze(gather(best.values, kept), {1}), 0, 0, filler)};
+  };
+  const PerImage found =
+      for_each_image(extent(all_scores, 0), {no_rows(anchors, 4), no_rows(anchors, 1)}, propose);
+  return {with_lengths(op, found.rows[0], found.counts),
+          with_lengths(op, found.rows[1], found.counts), found.counts,
+          cumulative_sum(cast(found.counts, DType::Int64), 0)};
+}
+
+/// Sends each region to the level of the feature pyramid that suits its size.
+Values lower_distribute_proposals(Context& op) {
+  const Sequences regions(op, op.input("FpnRois"), op.optional_input("RoisNum"));
+  const int64_t lowest = op["min_level"].integer();
+  const int64_t levels = op.output_count("MultiFpnRois");
+  require(op["max_level"].integer() == checked_add(lowest, levels - 1),
+          "it has {} outputs for its levels", levels);
+  const Value sides = slice(regions.rows(), 1, 2, 4) - slice(regions.rows(), 1, 0, 2);
+  const Value area =
+      where(any(sides < 0, {1}), 0,
+            reduce(Op::ReduceProd, sides + (op["pixel_offset"].flag() ? 1 : 0), {1}));
+  const Value ratio = sqrt(area) / op["refer_scale"].real() + 1e-6;
+  // Comparing with powers of two is exact, and a logarithm isn't.
+  const double first = static_cast<double>(lowest) - op["refer_level"].real();
+  const Floats bounds = map(iota(1, levels), [&](int64_t level) {
+    return std::exp2(first + static_cast<double>(level));
+  });
+  const Value level_of =
+      count(unsqueeze(ratio, {1}) >= constant_like(ratio, bounds, {levels - 1}), {1});
+
+  Values rows, counts, order;  // NOLINT(readability-isolate-declaration)
+  for (int64_t level = 0; level < levels; ++level) {
+    order.push_back(true_positions(equal(level_of, level)));
+    counts.push_back(
+        count_by_image(gather(regions.owners(), order.back()), extent(regions.lengths(), 0)));
+    rows.push_back(with_lengths(op, gather(regions.rows(), order.back()), counts.back()));
+  }
+  const Value restore = top_k(concat(order, 0), extent(level_of, 0), 0, false).indices;
+  return concatenated(concatenated(rows, {cast(unsqueeze(restore, {1}), DType::Int32)}), counts);
+}
+
+/// The best regions of all levels and images, ordered by image.
+Values lower_collect_proposals(Context& op) {
+  const Values levels = op.inputs("MultiLevelRois");
+  const Values counts = op.inputs("MultiLevelRoIsNum");
+  const Values scores = op.inputs("MultiLevelScores");
+  require(!levels.empty() && scores.size() == levels.size() &&
+              (counts.empty() || counts.size() == levels.size()),
+          "its inputs differ in their number of levels");
+  const auto level = [&](int64_t i) {
+    return Sequences(op, levels[i], counts.empty() ? Value() : counts[i]);
+  };
+  const Value all_owners =
+      concat(map(iota(0, std::ssize(levels)), [&](int64_t i) { return level(i).owners(); }), 0);
+  const Value all_scores = flatten(concat(scores, 0));
+  const Value kept = minimum(extent(all_scores, 0), op["post_nms_top_n"].integer());
+  const Value best = top_k(all_scores, kept, 0).indices;
+  const Ranked owners = top_k(gather(all_owners, best), kept, 0, false);
+  const Value per_image = count_by_image(owners.values, extent(level(0).lengths(), 0));
+  return {with_lengths(op, gather(concat(levels, 0), gather(best, owners.indices)), per_image),
+          per_image};
+}
+
+/// The regions, divided among the images by a count for each, or in 1.8 by offsets.
+Sequences regions_of(Context& op) {
+  Value counts = op.optional_input("RoisNum");
+  if (const Value offsets = op.optional_input("RoisLod"))
+    counts = slice(offsets, 0, 1, kToEnd) - slice(offsets, 0, 0, -1);
+  return {op, op.input("ROIs"), counts};
+}
+
+Values lower_roi_align(Context& op) {
+  const Sequences regions = regions_of(op);
+  const Value y = emit(Op::RoiAlign, {op.input("X"), regions.rows(), regions.owners()},
+                       {{"output_height", op["pooled_height"]},
+                        {"output_width", op["pooled_width"]},
+                        {"sampling_ratio", std::max<int64_t>(op["sampling_ratio"].integer(), 0)},
+                        {"spatial_scale", op["spatial_scale"]},
+                        {"coordinate_transformation_mode",
+                         op["aligned"].flag() ? "half_pixel" : "output_half_pixel"}});
+  return {with_lengths(op, y, regions.lengths())};
+}
+
+/// Pools one axis of an image between two rounded coordinates. A bin outside the image gives zero.
+Value pool_bins(Value image, int64_t axis, Value first, Value last, int64_t bins) {
+  const Value size = extent(image, axis);
+  const Value step = maximum(last - first + 1, 1) / bins;
+  const Value bin = cast(positions(scalar_like(size, bins)), step.dtype());
+  const auto bound = [&](Value offset) {
+    return clip(cast(offset + first, DType::Int64), 0, size);
+  };
+  const Value starts = bound(floor(bin * step));
+  const Value ends = bound(ceil((bin + 1) * step));
+  const Value safe_starts = minimum(starts, size - 1);
+  const Windows windows = Windows::between(safe_starts, maximum(ends, safe_starts + 1));
+  const Value pooled = reduce(Op::ReduceMax, gather(image, windows.indices, axis), {axis + 1});
+  return where(along_axis(ends > starts, pooled, axis), pooled, 0);
+}
+
+Values lower_roi_pool(Context& op) {
+  const Value x = op.input("X");
+  const Sequences regions = regions_of(op);
+  const Value owners = regions.owners();
+  const Value boxes = round_half_away(regions.rows() * op["spatial_scale"].real());
+  const int64_t height = positive(op, "pooled_height");
+  const int64_t width = positive(op, "pooled_width");
+  const auto pool = [&](Value region, const Values& /*state*/) -> Trip {
+    const Values box = unstack(gather(boxes, region), 4, 0);
+    const Value rows = pool_bins(gather(x, gather(owners, region)), 1, box[1], box[3], height);
+    return {{}, {pool_bins(rows, 2, box[0], box[2], width)}};
+  };
+  const Value pooled = op.builder().loop(extent(boxes, 0), {}, {}, pool)[0];
+  return {with_lengths(op, reshape(pooled, {extent(boxes, 0), extent(x, 1), height, width}),
+                       regions.lengths())};
+}
+
+}  // namespace
+
+Lowerings proposal_lowerings() {
+  return {
+      {"collect_proposals", lower_collect_proposals},
+      {"distribute_proposals", lower_distribute_proposals},
+      {"generate_proposals", lower_generate_proposals},
+      {"roi_align", lower_roi_align},
+      {"roi_pool", lower_roi_pool},
+  };
+}
+
+}  // namespace graphferry::frontends::paddle

@@ -1,0 +1,171 @@
+#include <cmath>
+
+#include "frontends/paddle/lower/lowering.h"
+
+namespace graphferry::frontends::paddle {
+namespace {
+
+/// None means all.
+Ints reduced_axes(Context& op) {
+  const Ints axes = op["axes"].ints();
+  return op["reduce_all"].flag() ? Ints{} : axes;
+}
+
+Values lower_reduce(Context& op) {
+  Value x = op.input("X");
+  const bool widens = op.has("widens") && op["widens"].flag() &&
+                      (x.dtype() == DType::Bool || x.dtype() == DType::Int32);
+  x = cast(x, op.dtype("dtype", widens ? DType::Int64 : x.dtype()));
+  return {reduce(function_of(op), x, reduced_axes(op), op["keep"].flag())};
+}
+
+Values lower_any(Context& op) {
+  return {any(cast(op.input("X"), DType::Bool), reduced_axes(op), op["keep"].flag())};
+}
+
+Values lower_all(Context& op) {
+  return {~any(~cast(op.input("X"), DType::Bool), reduced_axes(op), op["keep"].flag())};
+}
+
+Values lower_equal_all(Context& op) {
+  const Value x = op.input("X");
+  const Value y = op.input("Y");
+  const Value no = op.builder().scalar(DType::Bool, 0);
+  if (x.rank() != y.rank()) return {no};
+  return op.builder().if_else(
+      any(~equal(extents(x), extents(y))), [&] { return Values{no}; },
+      [&] { return Values{~any(~equal(x, y))}; });
+}
+
+Values lower_logsumexp(Context& op) {
+  const Value x = op.input("X");
+  const Ints axes = reduced_axes(op);
+  const Value largest = reduce(Op::ReduceMax, x, axes, true);
+  const Value shift = where(abs(largest) < HUGE_VAL, largest, 0);
+  // The last sum is over axes of 1, and only drops them.
+  return {sum(log(sum(exp(x - shift), axes, true)) + shift, axes, op["keep"].flag())};
+}
+
+Value p_norm(Value x, double p, const Ints& axes, bool keep) {
+  if (p == 0) return sum(cast(~equal(x, 0), x.dtype()), axes, keep);
+  if (std::isinf(p)) return reduce(p > 0 ? Op::ReduceMax : Op::ReduceMin, abs(x), axes, keep);
+  if (p == 1) return sum(abs(x), axes, keep);
+  if (p == 2) return sqrt(sum(x * x, axes, keep));
+  return power(sum(power(abs(x), p), axes, keep), 1 / p);
+}
+
+Values lower_p_norm(Context& op) {
+  return {p_norm(op.input("X"), op["p"].real(), reduced_axes(op), op["keep"].flag())};
+}
+
+Values lower_distance(Context& op) {
+  return {p_norm(op.input("X") - op.input("Y"), op["p"].real(), {}, false)};
+}
+
+Values lower_variance(Context& op) {
+  const Value x = op.input("X");
+  const Ints axes = op["axes"].ints();
+  const Value centred = x - mean(x, axes, true);
+  const Value squares = sum(centred * centred, axes, op["keep"].flag());
+  Value samples = axes.empty() ? volume(x) : op.builder().scalar(DType::Int64, 1);
+  for (int64_t axis : axes) samples = samples * extent(x, axis);
+  const double correction = op["correction"].real();
+  const Value variance =
+      squares / (cast(samples, x.dtype()) - (op["unbiased"].flag() ? correction : 0));
+  return {op["root"].flag() ? sqrt(variance) : variance};
+}
+
+Values lower_arg_extreme(Context& op) {
+  const Value x = op.input("X");
+  const int64_t axis = op["axis"].integer();
+  const bool keep = op["keepdims"].flag();
+  const bool flat = op["flatten"].flag() || x.rank() == 0;
+  const Value index = emit(function_of(op), {flat ? flatten(x) : x},
+                           {{"axis", flat ? 0 : axis}, {"keepdims", keep && !flat}});
+  return {cast(keep ? widen_front(index, x.rank()) : index, op.dtype("dtype", DType::Int64))};
+}
+
+Values lower_cumsum(Context& op) {
+  const Value x = op.input("X");
+  const int64_t axis = op["axis"].integer();
+  const bool flat = op["flatten"].flag() || x.rank() == 0;
+  return {emit(
+      Op::CumSum, {flat ? flatten(x) : x},
+      {{"axis", flat ? 0 : axis}, {"exclusive", op["exclusive"]}, {"reverse", op["reverse"]}})};
+}
+
+Values lower_cumprod(Context& op) {
+  const int64_t axis = op["dim"].integer();
+  const bool exclusive = op["exclusive"].flag();
+  const auto oriented = [&, backwards = op["reverse"].flag()](Value x) {
+    return backwards ? reverse(x, 0) : x;
+  };
+  const Value rows = oriented(move_axis(op.input("X"), axis, 0));
+  const auto multiply = [&](Value i, const Values& state) -> Trip {
+    const Value product = state[0] * gather(rows, i);
+    return {{product}, {exclusive ? state[0] : product}};
+  };
+  const Value ones = expand(scalar_like(rows, 1), {extents(rows, 1)});
+  const Value products = op.builder().loop(extent(rows, 0), {}, {ones}, multiply)[1];
+  return {move_axis(oriented(reshape(products, {extents(rows)})), 0, axis)};
+}
+
+Value cross_entropy(Context& op, Value log_probabilities, int64_t axis) {
+  Value label = op.input("Label");
+  const int64_t ignored = op["ignore_index"].integer();
+  if (op["soft_label"].flag()) return -sum(label * log_probabilities, {axis}, true);
+  label = cast(label, DType::Int64);
+  if (label.rank() < log_probabilities.rank()) label = unsqueeze(label, {axis});
+  const Value skipped = equal(label, ignored);
+  return where(skipped, 0, -gather_elements(log_probabilities, where(skipped, 0, label), axis));
+}
+
+/// Paddle's losses take the logarithm of 0 to be -1e20.
+Value finite_log(Value x) { return maximum(log(x), -1e20); }
+
+Values lower_cross_entropy(Context& op) {
+  return {cross_entropy(op, finite_log(op.input("X")), -1)};
+}
+
+Values lower_softmax_cross_entropy(Context& op) {
+  const Value x = op.input("Logits");
+  const int64_t axis = op["axis"].integer();
+  if (!op["use_softmax"].flag()) return {x, cross_entropy(op, finite_log(x), axis)};
+  return {emit(Op::Softmax, {x}, {{"axis", axis}}),
+          cross_entropy(op, emit(Op::LogSoftmax, {x}, {{"axis", axis}}), axis)};
+}
+
+Values lower_kl_divergence(Context& op) {
+  const Value x = op.input("X");
+  const Value target = op.input("Target");
+  const Value loss = op["log_target"].flag() ? exp(target) * (target - x)
+                                             : where(target > 0, target * (log(target) - x), 0);
+  const std::string reduction = op["reduction"].text();
+  if (reduction == "batchmean") return {sum(loss) / cast(extent(x, 0), x.dtype())};
+  require(contains(Strings{"none", "mean", "sum"}, reduction), "there is no reduction '{}'",
+          reduction);
+  return {reduction == "none" ? loss : reduction == "mean" ? mean(loss) : sum(loss)};
+}
+
+}  // namespace
+
+Lowerings reduction_lowerings() {
+  return {
+      {"all", lower_all},
+      {"any", lower_any},
+      {"arg_extreme", lower_arg_extreme},
+      {"cross_entropy", lower_cross_entropy},
+      {"cumprod", lower_cumprod},
+      {"cumsum", lower_cumsum},
+      {"distance", lower_distance},
+      {"equal_all", lower_equal_all},
+      {"kl_divergence", lower_kl_divergence},
+      {"logsumexp", lower_logsumexp},
+      {"p_norm", lower_p_norm},
+      {"reduce", lower_reduce},
+      {"softmax_cross_entropy", lower_softmax_cross_entropy},
+      {"variance", lower_variance},
+  };
+}
+
+}  // namespace graphferry::frontends::paddle

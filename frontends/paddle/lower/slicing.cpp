@@ -1,0 +1,184 @@
+#include "frontends/paddle/lower/lowering.h"
+
+namespace graphferry::frontends::paddle {
+namespace {
+
+/// The bounds on one axis, as scalars with Python's meaning.
+struct Bounds {
+  int64_t axis;
+  Value start;
+  Value end;
+  Value step;
+  /// The axis is indexed, not sliced. Its end may then be wrong: that of x[-1] can be 0.
+  bool drops;
+};
+
+std::vector<Bounds> bounds_of(Context& op, Value x) {
+  const Ints axes = normalize_axes(op["axes"].ints(), x.rank());
+  const Ints dropped = normalize_axes(op["decrease"].ints(), x.rank());
+  const Value starts = op.vector("starts");
+  const Value ends = op.vector("ends");
+  const Value steps = op.has("steps") ? op.vector("steps") : op.builder().integers({});
+  const bool through_zero =
+      op.has("minus_one_is_before_zero") && op["minus_one_is_before_zero"].flag();
+  std::vector<Bounds> all;
+  for (int64_t i = 0; i < std::ssize(axes); ++i) {
+    const Value step = steps.dim(0) == 0 ? scalar_like(steps, 1) : gather(steps, i);
+    Bounds bounds = {axes[i], gather(starts, i), gather(ends, i), step, contains(dropped, axes[i])};
+    if (!step.constant() || step.constant().to_ints()[0] < 0) {
+      // Backwards from before the first element is empty, where ONNX would start at that element.
+      bounds.end = through_zero
+                       ? where((step < 0) & equal(bounds.end, -1), kToStart, bounds.end)
+                       : where((step < 0) & (bounds.start < -extent(x, axes[i])), 0, bounds.end);
+    }
+    all.push_back(bounds);
+  }
+  return all;
+}
+
+Values lower_slice(Context& op) {
+  Value x = op.input("Input");
+  if (x.type().is_sequence()) {
+    const Ints axes = op["axes"].ints();
+    op.skip("ends");
+    if (axes != Ints{0} || op["decrease"].is_empty_list())
+      refuse("only a single entry of an array can be sliced out");
+    return {emit(Op::SequenceAt, {x, op.scalar("starts")})};
+  }
+  std::vector<Bounds> all = bounds_of(op, x);
+  Ints axes;
+  Terms starts, ends, steps;  // NOLINT(readability-isolate-declaration)
+  for (const Bounds& bounds : all) {
+    if (bounds.drops) continue;
+    axes.push_back(bounds.axis);
+    starts.emplace_back(bounds.start);
+    ends.emplace_back(bounds.end);
+    steps.emplace_back(bounds.step);
+  }
+  if (!axes.empty()) {
+    Builder& builder = op.builder();
+    const Value strides = index_vector(builder, steps);
+    const bool is_dense = strides.constant() && all_equal(strides.constant().to_ints(), 1);
+    x = emit(Op::Slice,
+             {x, index_vector(builder, starts), index_vector(builder, ends),
+              is_dense ? Value() : strides},
+             {{"axes", axes}});
+  }
+  std::sort(all.begin(), all.end(),
+            [](const Bounds& a, const Bounds& b) { return a.axis > b.axis; });
+  for (const Bounds& bounds : all) {
+    if (bounds.drops) x = gather(x, bounds.start, bounds.axis);
+  }
+  return {x};
+}
+
+/// x[...] = value, as a scatter over the axes up to the last that is sliced.
+Values lower_set_value(Context& op) {
+  const Value x = op.input("Input");
+  const std::vector<Bounds> all = bounds_of(op, x);
+  const Value tensor = op.optional_input("ValueTensor");
+  Value value = tensor ? cast(tensor, x.dtype()) : op.vector("values", x.dtype());
+  const Value listed_shape = op.vector("shape");
+  if (op.has("values") && !tensor && value.dim(0) != 1) value = reshape(value, {listed_shape});
+
+  Values indices;
+  std::vector<bool> is_dropped(x.rank());
+  for (const Bounds& bounds : all) {
+    while (std::ssize(indices) <= bounds.axis)
+      indices.push_back(positions(extent(x, std::ssize(indices))));
+    indices[bounds.axis] =
+        bounds.drops ? flatten(bounds.start)
+                     : slice(indices[bounds.axis], 0, bounds.start, bounds.end, bounds.step);
+    is_dropped[bounds.axis] = bounds.drops;
+  }
+  const int64_t depth = std::ssize(indices);
+  const Terms grid = map(indices, [](Value index) -> Term { return extent(index, 0); });
+
+  // The value broadcasts against the slice as Python shows it: without its indexed axes, and with
+  // its `None` ones.
+  const Ints added = op["none_axes"].ints();
+  Terms shown;
+  for (int64_t axis = 0; axis <= x.rank(); ++axis) {
+    const auto belongs_here = [&](int64_t position) {
+      return std::min(position, x.rank()) == axis;
+    };
+    shown.insert(shown.end(), std::ranges::count_if(added, belongs_here), 1);
+    if (axis < x.rank() && !is_dropped[axis])
+      shown.push_back(axis < depth ? grid[axis] : extent(x, axis));
+  }
+  const Value updates = reshape(expand(value, shown), concatenated(grid, {extents(x, depth)}));
+  if (depth == 0) return {updates};
+  for (int64_t axis = 0; axis < depth; ++axis)
+    indices[axis] = expand(widen_back(indices[axis], depth - axis), grid);
+  return {scatter_nd(x, stack(indices, -1), updates)};
+}
+
+Values lower_crop(Context& op) {
+  const Value x = op.input("X");
+  const Value model = op.optional_input("Y");
+  const Value listed = op.vector("shape");
+  const Value sizes = model ? extents(model) : listed;
+  const Value offsets = op.vector("offsets");
+  const Value starts = offsets.dim(0) == 0 ? op.builder().integers(Ints(x.rank(), 0)) : offsets;
+  return {emit(Op::Slice, {x, starts, where(sizes < 0, extents(x), starts + sizes)},
+               {{"axes", iota(0, x.rank())}})};
+}
+
+/// The same columns of several matrices, side by side or summed.
+Values lower_partial(Context& op) {
+  const int64_t start = op["start_index"].integer();
+  const int64_t length = op["length"].integer();
+  const int64_t end = length < 0 || checked_add(start, length) == 0 ? kToEnd : start + length;
+  const Values parts = map(op.inputs("X"), [&](Value x) { return slice(x, 1, start, end); });
+  return {op["sums"].flag() ? sum(stack(parts, 0), {0}) : concat(parts, 1)};
+}
+
+Values lower_triangle(Context& op) {
+  const Value x = op.input("X");
+  const Value offset = positions_along(x, -1) - positions_along(x, -2);
+  const int64_t diagonal = op["diagonal"].integer();
+  return {where(op["lower"].flag() ? offset <= diagonal : offset >= diagonal, x, 0)};
+}
+
+/// The diagonal of two axes, as a new last axis.
+Value diagonal_of(Value x, int64_t offset, int64_t row_axis, int64_t column_axis) {
+  const Ints last = normalize_axes({row_axis, column_axis}, x.rank());
+  Ints order = iota(0, x.rank());
+  std::erase_if(order, [&](int64_t axis) { return contains(last, axis); });
+  x = transpose(x, concatenated(order, last));
+  const int64_t top = std::max<int64_t>(checked_multiply(offset, -1), 0);
+  const int64_t left = std::max<int64_t>(offset, 0);
+  const Value width = extent(x, -1);
+  const Value steps = positions(maximum(minimum(extent(x, -2) - top, width - left), 0));
+  return gather(flatten(x, x.rank() - 2), (steps + top) * width + steps + left, -1);
+}
+
+Values lower_diagonal(Context& op) {
+  const Value diagonal = diagonal_of(op.input("Input"), op["offset"].integer(),
+                                     op["axis1"].integer(), op["axis2"].integer());
+  return {op["sums"].flag() ? sum(diagonal, {-1}) : diagonal};
+}
+
+/// The diagonal of a matrix, or the matrix that has a vector as its diagonal.
+Values lower_diag(Context& op) {
+  const Value x = widen_front(op.input("X"), 1);
+  const int64_t offset = op["offset"].integer();
+  const double fill = op["padding_value"].real();
+  if (x.rank() == 2) return {diagonal_of(x, offset, 0, 1)};
+  const Value by_column = pad_axis(x, 0, std::max<int64_t>(offset, 0),
+                                   std::max<int64_t>(checked_multiply(offset, -1), 0));
+  const Value index = positions(extent(by_column, 0));
+  return {where(equal(index - unsqueeze(index, {1}), offset), by_column, fill)};
+}
+
+}  // namespace
+
+Lowerings slicing_lowerings() {
+  return {
+      {"crop", lower_crop},         {"diag", lower_diag},           {"diagonal", lower_diagonal},
+      {"partial", lower_partial},   {"set_value", lower_set_value}, {"slice", lower_slice},
+      {"triangle", lower_triangle},
+  };
+}
+
+}  // namespace graphferry::frontends::paddle

@@ -1,0 +1,69 @@
+#include "frontends/paddle/paddle.h"
+
+#include "frontends/paddle/translator.h"
+#include "frontends/paddle/versions.h"
+#include "frontends/paddle/weights.h"
+#include "ir/base/error.h"
+
+namespace graphferry::frontends::paddle {
+namespace {
+
+ir::Type input_type(const Declaration& input) {
+  ir::Shape shape;
+  for (int64_t extent : input.extents) {
+    // Paddle doesn't say which open extents are equal, so each gets a symbol of its own.
+    shape.push_back(extent >= 0
+                        ? ir::Dim(extent)
+                        : ir::Dim::symbol(fmt::format("{}_dim{}", input.name, shape.size())));
+  }
+  return {input.dtype, shape};
+}
+
+}  // namespace
+
+bool recognizes(std::string_view bytes) { return is_protobuf_graph(bytes) || is_json_graph(bytes); }
+
+const mappings::ImportTable& table() {
+  static const mappings::ImportTable table(mappings::Document::embedded("paddle/ops/"));
+  return table;
+}
+
+mappings::Imported read(const ir::MappedFile& file, const Location& location,
+                        const mappings::ImportOptions& options) {
+  Program program =
+      (is_protobuf_graph(file.bytes()) ? read_protobuf_graph : read_json_graph)(file.bytes());
+  bring_up_to_date(program);
+  if (program.output_names.empty()) {
+    ir::refuse(
+        "it has no outputs, so it is a training program. Export an inference model with "
+        "paddle.jit.save or paddle.static.save_inference_model");
+  }
+
+  mappings::Imported result;
+  result.format = program.format;
+  std::optional<ir::Tensors> weights = load_weights(program.parameters, location);
+  if (!weights) {
+    const std::string missing =
+        fmt::format("its weights are not beside it, as {}, __params__, params or a file for each",
+                    location.graph.filename().replace_extension(".pdiparams").string());
+    ir::require(location.weights_are_optional, "{}; --params names them", missing);
+    result.warnings.push_back(missing);
+    weights = zero_weights(program.parameters);
+  }
+  {
+    Translator translator(program, options, result);
+    for (size_t i = 0; i < weights->size(); ++i)
+      translator.add_weight(program.parameters[i].name, (*weights)[i]);
+    for (const Declaration& input : program.inputs)
+      translator.add_input(input.name, input_type(input));
+    translator.translate(program.main, program.output_names);
+  }
+  for (size_t i = 0; result.obstacles.empty() && i < program.output_names.size(); ++i) {
+    std::optional<int64_t>& rank = result.graph.outputs[i].largest_rank;
+    const auto declared = program.declared_ranks.find(program.main.results[i]);
+    if (!rank && declared != program.declared_ranks.end()) rank = declared->second;
+  }
+  return result;
+}
+
+}  // namespace graphferry::frontends::paddle

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "ir/type.h"
+#include "mappings/source.h"
+
+namespace graphferry::frontends::paddle {
+
+/// A release of Paddle as files number it: 2006002 is 2.6.2.
+using Release = int64_t;
+
+constexpr Release release(int64_t major, int64_t minor, int64_t patch = 0) {
+  return major * 1'000'000 + minor * 1'000 + patch;
+}
+
+struct Declaration {
+  std::string name;
+  ir::DType dtype;
+  /// Negative where an extent is open.
+  ir::Ints extents;
+};
+
+/// A graph of either format, in the neutral form.
+struct Program {
+  std::string format;
+  /// The one that wrote the file, as far as that can be told.
+  Release release = 0;
+  /// How many of its changes each operator had been through. JSON graphs have no such map.
+  std::optional<std::map<std::string, int64_t>> op_versions;
+  std::vector<Declaration> inputs;
+  std::vector<Declaration> parameters;
+  mappings::SourceBlock main;
+  ir::Strings output_names;
+  /// Declared shapes are often wrong, so these only settle what inference leaves open.
+  std::map<std::string, int64_t> declared_ranks;
+};
+
+bool is_protobuf_graph(std::string_view bytes);
+Program read_protobuf_graph(std::string_view bytes);
+
+bool is_json_graph(std::string_view bytes);
+Program read_json_graph(std::string_view bytes);
+
+/// The element type with this number in protobuf graphs and weights files.
+ir::DType element_type(int64_t number);
+
+}  // namespace graphferry::frontends::paddle

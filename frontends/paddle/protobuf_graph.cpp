@@ -1,0 +1,245 @@
+#include <set>
+
+#include "frontends/paddle/paddle.h"
+#include "frontends/paddle/program.h"
+#include "ir/base/error.h"
+#include "ir/base/limits.h"
+#include "program.pb.h"
+
+namespace graphferry::frontends::paddle {
+namespace {
+
+namespace wire = paddle_wire;
+using ir::DType;
+using mappings::SourceBlock;
+using mappings::SourceOp;
+
+constexpr int kDenseTensor = 7;
+
+enum class AttributeKind {
+  Int32,
+  Float,
+  Text,
+  Int32s,
+  Floats,
+  Texts,
+  Flag,
+  Flags,
+  Block,
+  Int64,
+  Blocks,
+  Int64s,
+  Doubles,
+  Variable,
+  Variables,
+  Double,
+  Scalar,
+  Scalars,
+};
+
+template <typename List, typename Field>
+List listed(const Field& field) {
+  return List(field.begin(), field.end());
+}
+
+int64_t integer_of(const wire::Scalar& scalar) {
+  return scalar.has_flag() ? int64_t{scalar.flag()} : scalar.integer();
+}
+
+double real_of(const wire::Scalar& scalar) {
+  return scalar.has_real() ? scalar.real() : static_cast<double>(integer_of(scalar));
+}
+
+std::optional<ir::Attribute> decode_value(const wire::Attribute& attribute) {
+  using enum AttributeKind;
+  // clang-format off
+  switch (static_cast<AttributeKind>(attribute.kind())) {
+    case Flag: return attribute.flag();
+    case Int32: return attribute.int32_value();
+    case Int64: return attribute.int64_value();
+    case Float: return attribute.float_value();
+    case Double: return attribute.double_value();
+    case Text: return attribute.text();
+    case Flags: return listed<ir::Ints>(attribute.flags());
+    case Int32s: return listed<ir::Ints>(attribute.int32_values());
+    case Int64s: return listed<ir::Ints>(attribute.int64_values());
+    case Floats: return listed<ir::Floats>(attribute.float_values());
+    case Doubles: return listed<ir::Floats>(attribute.double_values());
+    case Texts: return listed<ir::Strings>(attribute.texts());
+    // clang-format on
+    case Scalar:
+      if (attribute.scalar().has_real()) return attribute.scalar().real();
+      return integer_of(attribute.scalar());
+    case Scalars:
+      if (std::ranges::any_of(attribute.scalars(), &wire::Scalar::has_real))
+        return ir::map(attribute.scalars(), real_of);
+      return ir::map(attribute.scalars(), integer_of);
+    default:
+      return std::nullopt;
+  }
+}
+
+mappings::Slots decode_slots(const google::protobuf::RepeatedPtrField<wire::Op::Slot>& slots) {
+  mappings::Slots named;
+  for (const wire::Op::Slot& slot : slots) {
+    if (!slot.variables().empty()) named[slot.name()] = listed<ir::Strings>(slot.variables());
+  }
+  return named;
+}
+
+Declaration declaration_of(const wire::Variable& variable) {
+  const wire::TensorHeader& header = variable.type().dense().header();
+  return ir::at_place("variable '" + variable.name() + "'", [&]() -> Declaration {
+    if (variable.type().kind() != kDenseTensor) ir::refuse("it is not a tensor of numbers");
+    return {variable.name(), element_type(header.element_type()),
+            listed<ir::Ints>(header.extents())};
+  });
+}
+
+class Decoder {
+ public:
+  explicit Decoder(const wire::Program& proto) : proto_(proto) {}
+
+  Program decode() {
+    program_.main = decode_block(0, 0);
+    std::map<std::string, const wire::Variable*> variables;
+    for (const wire::Variable& variable : proto_.blocks(0).variables())
+      variables[variable.name()] = &variable;
+    for (const auto& [name, variable] : variables) {
+      if (variable->persistable() && variable->type().kind() == kDenseTensor) {
+        program_.parameters.push_back(declaration_of(*variable));
+      }
+    }
+    for (const auto& [column, name] : feeds_) {
+      ir::require(variables.contains(name), "the input '{}' is not declared", name);
+      program_.inputs.push_back(declaration_of(*variables[name]));
+    }
+    for (const auto& [column, name] : fetches_) program_.output_names.push_back(name);
+    program_.main.results = program_.output_names;
+    decode_versions();
+    return std::move(program_);
+  }
+
+ private:
+  void decode_versions() {
+    program_.op_versions.emplace();
+    for (const wire::OpVersions::Entry& entry : proto_.op_versions().entries()) {
+      (*program_.op_versions)[entry.op()] = entry.version().number();
+    }
+    const Release stamp = proto_.release().number();
+    // Development builds leave no stamp. The map of operator versions came with 2.0.
+    program_.release = stamp > 0 ? stamp : proto_.has_op_versions() ? release(2, 0) : release(1, 8);
+    program_.format = stamp > 0 ? fmt::format("Paddle {}.{}.{} (protobuf)", stamp / 1'000'000,
+                                              stamp / 1'000 % 1'000, stamp % 1'000)
+                                : "Paddle (protobuf)";
+  }
+
+  SourceBlock decode_block(int index, int depth) {
+    ir::require(0 <= index && index < proto_.blocks_size(), "there is no block {}", index);
+    ir::require(decoded_.insert(index).second, "block {} is used twice", index);
+    ir::require(depth <= ir::limits::kRegionNesting, "blocks nest more than {} deep",
+                ir::limits::kRegionNesting);
+    const wire::Block& proto = proto_.blocks(index);
+    SourceBlock block;
+    std::set<std::string> written;
+    for (int i = 0; i < proto.ops_size(); ++i) {
+      SourceOp op = decode_op(proto.ops(i), fmt::format("block {}, op {}", index, i), depth);
+      if (index == 0 && (op.type == "feed" || op.type == "fetch")) {
+        ir::at_place(op.place, [&] { add_port(op); });
+        continue;
+      }
+      for (const SourceBlock& inner : op.blocks)
+        written.insert(inner.outer_writes.begin(), inner.outer_writes.end());
+      // What a branch or a loop lists as its outputs is unreliable, so its block decides.
+      if (!op.blocks.empty()) op.outputs.clear();
+      for (const auto& [slot, variables] : op.outputs)
+        written.insert(variables.begin(), variables.end());
+      block.ops.push_back(std::move(op));
+    }
+    for (const wire::Variable& variable : proto.variables()) {
+      written.erase(variable.name());
+      if (variable.type().kind() != kDenseTensor) continue;
+      program_.declared_ranks.emplace(variable.name(),
+                                      variable.type().dense().header().extents_size());
+    }
+    block.outer_writes.assign(written.begin(), written.end());
+    return block;
+  }
+
+  SourceOp decode_op(const wire::Op& proto, const std::string& place, int depth) {
+    SourceOp op = {proto.type(),
+                   place,
+                   table().find(proto.type()),
+                   "",
+                   decode_slots(proto.inputs()),
+                   decode_slots(proto.outputs()),
+                   {},
+                   {}};
+    for (const wire::Attribute& attribute : proto.attributes()) {
+      const auto kind = static_cast<AttributeKind>(attribute.kind());
+      if (kind == AttributeKind::Block) {
+        op.blocks.push_back(decode_block(attribute.block(), depth + 1));
+      } else if (kind == AttributeKind::Variable) {
+        op.inputs[attribute.name()] = {attribute.variable()};
+      } else if (kind == AttributeKind::Variables && !attribute.variables().empty()) {
+        op.inputs[attribute.name()] = listed<ir::Strings>(attribute.variables());
+      } else if (const std::optional<ir::Attribute> value = decode_value(attribute)) {
+        op.attributes.set(attribute.name(), *value);
+      } else {
+        op.refusal =
+            fmt::format("the attribute {} is of a kind that is not supported", attribute.name());
+      }
+    }
+    return op;
+  }
+
+  void add_port(SourceOp& op) {
+    const bool is_feed = op.type == "feed";
+    const ir::Strings& variables = is_feed ? op.outputs["Out"] : op.inputs["X"];
+    ir::require(variables.size() == 1, "{} needs one variable", op.type);
+    (is_feed ? feeds_ : fetches_).emplace(op.attributes["col"].integer(), variables[0]);
+  }
+
+  const wire::Program& proto_;
+  Program program_;
+  std::set<int> decoded_;
+  std::multimap<int64_t, std::string> feeds_;
+  std::multimap<int64_t, std::string> fetches_;
+};
+
+}  // namespace
+
+DType element_type(int64_t number) {
+  static const std::map<int64_t, DType> types = {
+      {0, DType::Bool},    {1, DType::Int16},   {2, DType::Int32},
+      {3, DType::Int64},   {4, DType::Float16}, {5, DType::Float32},
+      {6, DType::Float64}, {20, DType::UInt8},  {21, DType::Int8},
+  };
+  const auto found = types.find(number);
+  if (found == types.end()) {
+    ir::refuse("the element type {} is not supported", number == 22 ? "bfloat16"
+                                                       : number == 23 || number == 24
+                                                           ? "complex"
+                                                           : std::to_string(number));
+  }
+  return found->second;
+}
+
+bool is_protobuf_graph(std::string_view bytes) {
+  // The first field is block 0: after its length come its own number, 0, and its parent's.
+  if (!bytes.starts_with('\x0a')) return false;
+  size_t last = 1;
+  while (last < bytes.size() && (bytes[last] & 0x80) != 0) ++last;
+  return last < bytes.size() &&
+         bytes.substr(last + 1).starts_with(std::string_view("\x08\x00\x10", 3));
+}
+
+Program read_protobuf_graph(std::string_view bytes) {
+  wire::Program proto;
+  ir::require(bytes.size() <= INT32_MAX &&
+                  proto.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())),
+              "it starts like a Paddle graph, but is cut short or damaged");
+  return Decoder(proto).decode();
+}
+
+}  // namespace graphferry::frontends::paddle

@@ -1,0 +1,109 @@
+#include "frontends/paddle/translator.h"
+
+#include "frontends/paddle/lower/lowering.h"
+#include "frontends/paddle/paddle.h"
+
+namespace graphferry::frontends::paddle {
+
+using mappings::SourceOp;
+
+const Lowerings& lowerings() {
+  static const Lowerings all = [] {
+    Lowerings merged;
+    for (auto family : {activation_lowerings, arithmetic_lowerings,     box_lowerings,
+                        control_lowerings,    convolution_lowerings,    creation_lowerings,
+                        decoding_lowerings,   image_lowerings,          indexing_lowerings,
+                        layout_lowerings,     linear_algebra_lowerings, normalization_lowerings,
+                        proposal_lowerings,   quantization_lowerings,   recurrent_lowerings,
+                        reduction_lowerings,  sequence_lowerings,       slicing_lowerings,
+                        sorting_lowerings,    suppression_lowerings}) {
+      merged.merge(family());
+    }
+    return merged;
+  }();
+  return all;
+}
+
+Translator::Translator(const Program& program, const mappings::ImportOptions& options,
+                       mappings::Imported& result)
+    : mappings::Translator(paddle::table(), options, result), program_(program) {
+  for_each_op(program.main, [&](const SourceOp& op) {
+    for (const auto& [slot, variables] : op.inputs) {
+      for (const std::string& variable : variables) readers_.emplace(variable, &op);
+    }
+  });
+}
+
+bool Translator::rank_is_free(const std::string& variable, int depth) const {
+  constexpr int kLongestChain = 8;
+  static const Strings elementwise = {"scale", "assign", "cast", "sigmoid", "relu", "tanh", "exp"};
+  const auto [first, end] = readers_.equal_range(variable);
+  if (first == end) return contains(program_.main.results, variable);
+  return depth < kLongestChain && std::all_of(first, end, [&](const auto& entry) {
+           const SourceOp& reader = *entry.second;
+           const auto result = reader.outputs.find("Out");
+           return contains(elementwise, reader.type) && result != reader.outputs.end() &&
+                  rank_is_free(result->second[0], depth + 1);
+         });
+}
+
+void Translator::lower(const SourceOp& op) {
+  Context context(op, *this);
+  Values inputs;
+  for (const std::string& slot : op.row->inputs) {
+    if (op.blocks.empty() && op.inputs.contains(slot))
+      inputs.push_back(peek(op.inputs.at(slot)[0]));
+  }
+  std::erase(inputs, Value());
+  const auto is_complex = [&](Value input) { return notes(input).is_complex; };
+  if (std::ranges::any_of(inputs, is_complex) && !context.has("takes_complex")) {
+    refuse("it is not supported for complex numbers");
+  }
+  const Values results =
+      op.row->op ? context.emit_row() : lowerings().at(op.row->lowering)(context);
+  context.finish(results);
+  pass_on_lengths(inputs, results);
+  restore_vectors_of_one(op);
+}
+
+/// Most operators keep their first operand's division into sequences.
+void Translator::pass_on_lengths(const Values& inputs, const Values& results) {
+  const auto source =
+      std::ranges::find_if(inputs, [&](Value input) { return bool(notes(input).lengths); });
+  for (size_t i = 0; source != inputs.end() && i < results.size(); ++i) {
+    if (results[i] && !results[i].constant() && !notes(results[i]).lengths)
+      notes(results[i]).lengths = notes(*source).lengths;
+  }
+}
+
+/// Before 2.5 there were no scalars, only vectors of one, and each operator changed in its own
+/// time. The file's declaration tells which kind its writer made.
+void Translator::restore_vectors_of_one(const SourceOp& op) {
+  for (const auto& [slot, variables] : op.outputs) {
+    for (const std::string& variable : variables) {
+      const Value value = peek(variable);
+      if (!value || value.type() != Type(value.dtype(), {})) continue;
+      const auto declared = program_.declared_ranks.find(variable);
+      const bool is_vector = declared != program_.declared_ranks.end() && declared->second == 1;
+      if (is_vector ? program_.release < release(3, 0) : program_.release < release(2, 0))
+        write(variable, unsqueeze(value, {0}));
+    }
+  }
+}
+
+Value Context::before_writing(const std::string& slot) const {
+  const auto found = source().outputs.find(slot);
+  return found == source().outputs.end() ? Value() : translator_.peek(found->second[0]);
+}
+
+DType Context::dtype(std::string_view argument, DType otherwise) {
+  if (!has(argument)) return otherwise;
+  const Attribute given = (*this)[argument];
+  if (!given.is_text()) return given.integer() < 0 ? otherwise : element_type(given.integer());
+  if (given.text().starts_with("Undefined")) return otherwise;
+  const std::optional<DType> dtype = find_dtype(given.text());
+  if (!dtype) refuse("the element type {} is not supported", given.text());
+  return *dtype;
+}
+
+}  // namespace graphferry::frontends::paddle

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "frontends/paddle/program.h"
+#include "mappings/op_view.h"
+
+namespace graphferry::frontends::paddle {
+
+/// What Paddle keeps with a tensor, and the IR doesn't.
+struct Notes {
+  /// The tensor's rows are sequences of these lengths, end to end. Absent means just one sequence.
+  ir::Value lengths;
+  /// The tensor is a float copy of these 8-bit integers.
+  ir::Value integers;
+  /// The last axis holds a real and an imaginary part.
+  bool is_complex = false;
+};
+
+class Translator : public mappings::Translator {
+ public:
+  Translator(const Program& program, const mappings::ImportOptions& options,
+             mappings::Imported& result);
+
+  Notes& notes(ir::Value value) { return notes_[value.id()]; }
+  /// Whether nothing that needs the variable's rank lies between it and the model's outputs.
+  bool rank_is_free(const std::string& variable, int depth = 0) const;
+
+ private:
+  void lower(const mappings::SourceOp& op) override;
+  void restore_vectors_of_one(const mappings::SourceOp& op);
+  void pass_on_lengths(const ir::Values& inputs, const ir::Values& results);
+
+  const Program& program_;
+  std::unordered_map<size_t, Notes> notes_;
+  std::unordered_multimap<std::string, const mappings::SourceOp*> readers_;
+};
+
+/// What a lowering is given.
+class Context : public mappings::OpView {
+ public:
+  Context(const mappings::SourceOp& op, Translator& translator)
+      : OpView(op, translator), translator_(translator) {}
+
+  Translator& translator() const { return translator_; }
+  Notes& notes(ir::Value value) const { return translator_.notes(value); }
+  /// What the output's variable holds before this operator writes it. Absent if nothing.
+  ir::Value before_writing(const std::string& slot) const;
+  /// An argument that names an element type, or else leaves it at `otherwise`.
+  ir::DType dtype(std::string_view argument, ir::DType otherwise = ir::DType::Float32);
+
+ private:
+  Translator& translator_;
+};
+
+using Lowerings = std::map<std::string, ir::Values (*)(Context&)>;
+
+/// The functions that rows of mappings/paddle/ops/ name.
+const Lowerings& lowerings();
+
+}  // namespace graphferry::frontends::paddle

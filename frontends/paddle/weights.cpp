@@ -1,0 +1,148 @@
+#include "frontends/paddle/weights.h"
+
+#include <cstring>
+
+#include "ir/base/error.h"
+#include "program.pb.h"
+
+namespace graphferry::frontends::paddle {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A file of tensors, one after another and without names.
+class WeightsFile {
+ public:
+  explicit WeightsFile(const fs::path& path) : path_(path), file_(path), rest_(file_.bytes()) {
+    // Python's pickles start with their protocol.
+    ir::require(!rest_.starts_with('\x80'),
+                "{}: this is a training checkpoint, not the weights of an inference model",
+                path.string());
+  }
+
+  ir::Tensor next(const Declaration& parameter) {
+    const size_t offset = file_.bytes().size() - rest_.size();
+    return ir::at_place(
+        fmt::format("{}: byte {}, parameter '{}'", path_.string(), offset, parameter.name), [&] {
+          ir::Tensor tensor = read_record();
+          const auto agree = [](int64_t found, int64_t declared) {
+            return declared < 0 || found == declared;
+          };
+          // Quantizers store 8-bit weights under either type. Scalars were once vectors of one.
+          const bool same_type = tensor.dtype() == parameter.dtype ||
+                                 tensor.dtype() == ir::DType::Int8 ||
+                                 parameter.dtype == ir::DType::Int8;
+          const bool same_shape = std::ranges::equal(tensor.shape(), parameter.extents, agree) ||
+                                  (tensor.size() == 1 && ir::all_equal(parameter.extents, 1));
+          ir::require(
+              same_type && same_shape,
+              "it is {}, but the graph declares {}{}; these may be the weights of another model",
+              describe(tensor), name_of(parameter.dtype), ir::to_string(parameter.extents));
+          return tensor;
+        });
+  }
+
+  void require_end() const {
+    ir::require(rest_.empty(),
+                "{}: {} bytes are left after the graph's last parameter; these may be the weights "
+                "of another model",
+                path_.string(), rest_.size());
+  }
+
+ private:
+  std::string_view take(uint64_t count) {
+    ir::require(count <= rest_.size(),
+                "the file is cut short, or holds the weights of another model");
+    const std::string_view taken = rest_.substr(0, count);
+    rest_.remove_prefix(count);
+    return taken;
+  }
+
+  template <typename Number>
+  Number take() {
+    Number number = 0;
+    std::memcpy(&number, take(sizeof number).data(), sizeof number);
+    return number;
+  }
+
+  ir::Tensor read_record() {
+    ir::require(take<uint32_t>() == 0, "this is not a Paddle tensor");
+    for (auto levels = take<uint64_t>(); levels > 0; --levels)
+      take(take<uint64_t>());  // Sequence offsets.
+    ir::require(take<uint32_t>() == 0, "this is not a Paddle tensor");
+    paddle_wire::TensorHeader header;
+    ir::require(header.ParseFromString(std::string(take(take<uint32_t>()))),
+                "the tensor's header is damaged");
+    const ir::DType dtype = element_type(header.element_type());
+    const ir::Ints shape(header.extents().begin(), header.extents().end());
+    const ir::Tensor view =
+        ir::Tensor::view(dtype, shape, file_.share(take(byte_size(dtype, shape)).data()));
+    // Kernels take a boolean to be exactly 0 or 1.
+    return dtype == ir::DType::Bool ? view.cast(ir::DType::UInt8).cast(dtype) : view;
+  }
+
+  fs::path path_;
+  ir::MappedFile file_;
+  std::string_view rest_;
+};
+
+ir::Tensors load_combined(const std::vector<Declaration>& parameters, const fs::path& path) {
+  ir::Ints order = ir::iota(0, std::ssize(parameters));
+  std::ranges::sort(order, {}, [&](int64_t i) -> const std::string& { return parameters[i].name; });
+  WeightsFile file(path);
+  ir::Tensors tensors(parameters.size());
+  for (int64_t i : order) tensors[i] = file.next(parameters[i]);
+  file.require_end();
+  return tensors;
+}
+
+ir::Tensors load_separate(const std::vector<Declaration>& parameters, const fs::path& folder) {
+  return ir::map(parameters, [&](const Declaration& parameter) {
+    WeightsFile file(ir::confined_path(folder, parameter.name));
+    ir::Tensor tensor = file.next(parameter);
+    file.require_end();
+    return tensor;
+  });
+}
+
+bool is_file(const fs::path& path) {
+  std::error_code error;
+  return fs::is_regular_file(path, error);
+}
+
+}  // namespace
+
+std::optional<ir::Tensors> load_weights(const std::vector<Declaration>& parameters,
+                                        const Location& location) {
+  if (!location.weights.empty()) {
+    return (fs::is_directory(location.weights) ? load_separate : load_combined)(parameters,
+                                                                                location.weights);
+  }
+  if (parameters.empty()) return ir::Tensors();
+  const fs::path folder = location.graph.parent_path();
+  const auto beside = [&](const char* extension) {
+    return fs::path(location.graph).replace_extension(extension);
+  };
+  for (const fs::path& path : {beside(".pdiparams"), fs::path(location.graph) += ".pdiparams",
+                               beside(".params"), folder / "__params__", folder / "params"}) {
+    if (is_file(path)) return load_combined(parameters, path);
+  }
+  const auto has_file = [&](const Declaration& parameter) {
+    return is_file(folder / parameter.name);
+  };
+  if (std::ranges::any_of(parameters, has_file)) return load_separate(parameters, folder);
+  return std::nullopt;
+}
+
+ir::Tensors zero_weights(const std::vector<Declaration>& parameters) {
+  return ir::map(parameters, [](const Declaration& parameter) {
+    const ir::Ints shape =
+        ir::map(parameter.extents, [](int64_t extent) { return std::max<int64_t>(extent, 0); });
+    const std::shared_ptr<void> zeros(std::calloc(byte_size(parameter.dtype, shape) + 1, 1),
+                                      std::free);
+    if (!zeros) throw std::bad_alloc();
+    return ir::Tensor::view(parameter.dtype, shape, zeros);
+  });
+}
+
+}  // namespace graphferry::frontends::paddle

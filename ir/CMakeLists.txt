@@ -1,0 +1,38 @@
+graphferry_layer(ir
+  SOURCES
+    attributes.cpp
+    base/error.cpp
+    base/lists.cpp
+    base/mapped_file.cpp
+    base/staged_file.cpp
+    build/boxes.cpp
+    build/builder.cpp
+    build/einsum.cpp
+    build/layout.cpp
+    build/math.cpp
+    build/windows.cpp
+    decompose/adaptive_pool.cpp
+    decompose/decompose.cpp
+    decompose/interpolate.cpp
+    decompose/multiclass_nms.cpp
+    dim.cpp
+    dtype.cpp
+    graph.cpp
+    op.cpp
+    ops/control.cpp
+    ops/elementwise.cpp
+    ops/geometry.cpp
+    ops/indexing.cpp
+    ops/layers.cpp
+    ops/layout.cpp
+    ops/reduction.cpp
+    ops/vision.cpp
+    passes/dead_code.cpp
+    passes/rewrite.cpp
+    print.cpp
+    schema.cpp
+    tensor.cpp
+    type.cpp
+    verify.cpp)
+target_link_libraries(graphferry_ir PUBLIC fmt::fmt)
+set_source_files_properties(tensor.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

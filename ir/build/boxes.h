@@ -1,0 +1,20 @@
+#pragma once
+
+#include "ir/build/layout.h"
+
+namespace graphferry::ir {
+
+/// Boxes as one tensor for each coordinate.
+struct Boxes {
+  /// From a tensor whose last axis is x1, y1, x2, y2.
+  static Boxes unpack(Value boxes);
+  Value pack() const { return stack({x1, y1, x2, y2}, -1); }
+
+  Value x1, y1, x2, y2;
+};
+
+/// Intersection over union as Paddle has it, between two sets of boxes that broadcast. With
+/// `pixels` a box includes its far edges. Disjoint boxes give 0, and an inverted box has no area.
+Value overlap(const Boxes& a, const Boxes& b, bool pixels);
+
+}  // namespace graphferry::ir

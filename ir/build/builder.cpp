@@ -1,0 +1,245 @@
+#include "ir/build/builder.h"
+
+#include "ir/base/error.h"
+#include "ir/base/limits.h"
+#include "ir/schema.h"
+
+namespace graphferry::ir {
+namespace {
+
+/// Constants up to this size are shared by all their uses.
+constexpr int64_t kSharedConstantSize = 16;
+
+bool only_regroups(Op op) {
+  return op == Op::Reshape || op == Op::Squeeze || op == Op::Unsqueeze || op == Op::Identity;
+}
+
+bool is_foldable(Op op) {
+  // Folding a DequantizeLinear would turn integer weights back into floats.
+  return op != Op::DequantizeLinear && op != Op::RandomNormalLike && op != Op::RandomUniformLike;
+}
+
+/// The type of a loop's state that also covers `result`. An extent that was `widened` before is
+/// already an unknown of its own, which stands for whatever each trip brings.
+Type widen(const Type& state, const Type& result, std::vector<bool>& widened) {
+  Type common = common_type(state, result);
+  if (state.kind() == Type::Kind::EmptySequence) return common;
+  Type wide = Type::unranked(common.dtype());
+  if (common.has_rank()) {
+    Shape shape = state.shape();
+    widened.resize(shape.size());
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      if (widened[axis] || shape[axis] == common.shape()[axis]) continue;
+      shape[axis] = common.shape()[axis];
+      widened[axis] = true;
+    }
+    wide = Type(common.dtype(), shape);
+  }
+  return state.is_sequence() ? Type::sequence_of(wide) : wide;
+}
+
+}  // namespace
+
+Builder::Builder(Graph& graph, Folding folding)
+    : graph_(graph), folding_(std::move(folding)), region_(&graph.body) {
+  graph_.set_builder(this);
+}
+
+Builder::~Builder() { graph_.set_builder(nullptr); }
+
+Value Builder::input(const std::string& name, const Type& type) {
+  const Value value = graph_.make_value(type);
+  value.name_if_unnamed(name);
+  graph_.body.arguments.push_back(value);
+  return value;
+}
+
+void Builder::output(const std::string& name, Value value) {
+  graph_.outputs.push_back({name, value.type().largest_rank()});
+  graph_.body.results.push_back(value);
+}
+
+Value Builder::constant(const Tensor& tensor) {
+  if (tensor.size() > kSharedConstantSize) return graph_.make_value(Facts(tensor));
+  Value& shared = small_constants_[describe(tensor).append(tensor.bytes())];
+  if (!shared) shared = graph_.make_value(Facts(tensor));
+  return shared;
+}
+
+Value Builder::weight(const std::string& name, const Tensor& tensor) {
+  const Value value = graph_.make_value(Facts(tensor));
+  value.name_if_unnamed(name);
+  return value;
+}
+
+Value Builder::scalar(DType dtype, double value) {
+  return constant(Tensor::of(Floats{value}, {}).cast(dtype));
+}
+
+Value Builder::integers(const Ints& values) { return constant(Tensor::of(values)); }
+
+Values Builder::emit(Op op, Values inputs, const Attributes& attributes) {
+  while (!inputs.empty() && !inputs.back()) inputs.pop_back();
+  return append({op, std::move(inputs), complete_attributes(op, attributes), {}, {}, origin_});
+}
+
+Values Builder::append(Node node) {
+  Inferred results = infer(signature_of(node));
+  if (std::optional<Values> constants = fold(node, results)) return *constants;
+  for (Facts& facts : results) node.outputs.push_back(graph_.make_value(std::move(facts)));
+  region_->nodes.push_back(std::move(node));
+  return region_->nodes.back().outputs;
+}
+
+std::optional<Values> Builder::fold(const Node& node, const Inferred& results) {
+  const auto is_known = [](const Facts& facts) {
+    return constant_contents(facts.contents).has_value();
+  };
+  if (!results.empty() && std::ranges::all_of(results, is_known)) {
+    return map(results, [&](const Facts& facts) {
+      const Tensor values = Tensor::of(*constant_contents(facts.contents));
+      return constant(values.reshaped(*fixed_extents(facts.type.shape())).cast(facts.type.dtype()));
+    });
+  }
+
+  const auto is_constant = [](Value input) { return !input || input.constant(); };
+  if (!node.regions.empty() || !is_foldable(node.op) ||
+      !std::ranges::all_of(node.inputs, is_constant)) {
+    return std::nullopt;
+  }
+  int64_t result_size = 0;
+  for (const Facts& facts : results) {
+    if (facts.type.is_sequence() || !facts.type.has_rank()) return std::nullopt;
+    const Dim size = element_count(facts.type.shape());
+    if (size.is_constant()) result_size = checked_add(result_size, size.value());
+  }
+  const Tensors operands =
+      map(node.inputs, [](Value input) { return input ? input.constant() : Tensor(); });
+  if (only_regroups(node.op)) {
+    return Values{constant(operands[0].reshaped(*fixed_extents(results[0].type.shape())))};
+  }
+  int64_t operand_size = 0;
+  for (const Tensor& operand : operands) operand_size += operand ? operand.size() : 0;
+  if (!folding_.evaluate || operand_size > folding_.limit ||
+      result_size > std::max(operand_size, Folding::kSmall)) {
+    return std::nullopt;
+  }
+  try {
+    return map(folding_.evaluate(node.op, node.attributes, operands),
+               [&](const Tensor& tensor) { return constant(tensor); });
+  } catch (const Error&) {
+    return std::nullopt;  // The node may lie on a path that never runs, so it fails only if it
+                          // does.
+  }
+}
+
+void Builder::build_in(Region& region, const std::function<void()>& work) {
+  if (depth_ == limits::kRegionNesting) {
+    refuse("branches and loops nest more than {} deep", limits::kRegionNesting);
+  }
+  struct Restore {
+    Builder& builder;
+    Region* region;
+    std::shared_ptr<const Origin> origin;
+    ~Restore() {
+      builder.region_ = region;
+      builder.origin_ = std::move(origin);
+      --builder.depth_;
+    }
+  } restore = {*this, std::exchange(region_, &region), origin_};
+  ++depth_;
+  work();
+}
+
+Value Builder::as_scalar(Value value, DType dtype) {
+  if (value.dtype() != dtype) value = emit(Op::Cast, {value}, {{"to", dtype}})[0];
+  return value.type() == Type(dtype, {}) ? value : emit(Op::Reshape, {value, integers({})})[0];
+}
+
+Value Builder::placeholder(const Type& type) {
+  if (type.is_sequence()) return emit(Op::SequenceEmpty, {}, {{"dtype", type.dtype()}})[0];
+  // It has the type's constant extents, so that they are still known where the paths meet.
+  const Ints extents = map(type.has_rank() ? type.shape() : Shape{},
+                           [](const Dim& dim) { return dim.is_constant() ? dim.value() : 1; });
+  return emit(Op::Expand, {scalar(type.dtype(), 0), integers(extents)})[0];
+}
+
+Values Builder::if_else(Value condition, const Branch& then_branch, const Branch& else_branch) {
+  condition = as_scalar(condition, DType::Bool);
+  if (condition.constant()) {
+    return condition.constant().to_ints()[0] != 0 ? then_branch() : else_branch();
+  }
+  std::vector<Region> regions(2);
+  build_in(regions[0], [&] { regions[0].results = then_branch(); });
+  build_in(regions[1], [&] { regions[1].results = else_branch(); });
+  const size_t count = regions[0].results.size();
+  require(regions[1].results.size() == count, "the branches give {} and {} results", count,
+          regions[1].results.size());
+
+  std::vector<size_t> present;
+  for (size_t i = 0; i < count; ++i) {
+    const Value model = regions[0].results[i] ? regions[0].results[i] : regions[1].results[i];
+    if (!model) continue;
+    present.push_back(i);
+    for (Region& region : regions) {
+      if (!region.results[i])
+        build_in(region, [&] { region.results[i] = placeholder(model.type()); });
+    }
+  }
+  for (Region& region : regions) std::erase(region.results, Value());
+  const Values outputs = append({Op::If, {condition}, {}, std::move(regions), {}, origin_});
+  Values results(count);
+  for (size_t i = 0; i < present.size(); ++i) results[present[i]] = outputs[i];
+  return results;
+}
+
+Region Builder::loop_body(const Values& arguments, const LoopBody& body) {
+  Region region;
+  region.arguments = concatenated({graph_.make_value(Type(DType::Int64, {}))}, arguments);
+  build_in(region, [&] {
+    const Trip trip = body(region.arguments[0], arguments);
+    require(trip.state.size() == arguments.size(), "the loop's body takes {} values and gives {}",
+            arguments.size(), trip.state.size());
+    const Value go_on =
+        trip.condition ? as_scalar(trip.condition, DType::Bool) : scalar(DType::Bool, 1);
+    region.results = concatenated(concatenated({go_on}, trip.state), trip.items);
+  });
+  return region;
+}
+
+Values Builder::loop(Value trips, Value condition, Values state, const LoopBody& body) {
+  const auto argument_for = [&](Value value) {
+    return value ? graph_.make_value(value.type()) : Value();
+  };
+  if (contains(state, Value())) {  // A first pass tells the types of the absent state.
+    const Region trial = loop_body(map(state, argument_for), body);
+    for (size_t i = 0; i < state.size(); ++i) {
+      const Value last = trial.results[1 + i];
+      if (!state[i]) state[i] = placeholder(last ? last.type() : Type(DType::Bool, {}));
+    }
+  }
+
+  // Each pass widens the types that the body doesn't keep, until it keeps them all.
+  Values arguments = map(state, argument_for);
+  std::vector<std::vector<bool>> widened(state.size());
+  for (;;) {
+    Region region = loop_body(arguments, body);
+    bool stable = true;
+    for (size_t i = 0; i < state.size(); ++i) {
+      const Type& before = arguments[i].type();
+      const Type after = widen(before, region.results[1 + i].type(), widened[i]);
+      stable &= after == before;
+      arguments[i] = graph_.make_value(after);
+    }
+    if (stable) {
+      const Values control = {
+          trips ? as_scalar(trips, DType::Int64) : Value(),
+          condition ? as_scalar(condition, DType::Bool) : scalar(DType::Bool, 1)};
+      std::vector<Region> regions;
+      regions.push_back(std::move(region));
+      return append({Op::Loop, concatenated(control, state), {}, std::move(regions), {}, origin_});
+    }
+  }
+}
+
+}  // namespace graphferry::ir

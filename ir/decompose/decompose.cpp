@@ -1,0 +1,95 @@
+#include "ir/decompose/decompose.h"
+
+#include <cmath>
+#include <numbers>
+
+#include "ir/build/layout.h"
+#include "ir/decompose/composites.h"
+
+namespace graphferry::ir {
+namespace {
+
+Value gelu(Value x, bool by_tanh) {
+  const Value gate = by_tanh ? tanh((x + x * x * x * 0.044715) * std::sqrt(2 / std::numbers::pi))
+                             : emit(Op::Erf, {x / std::numbers::sqrt2});
+  return x * (gate + 1) * 0.5;
+}
+
+Value layer_normalization(const Values& inputs, const Attributes& attributes) {
+  const Value x = inputs[0];
+  const Ints axes = iota(normalize_axis(attributes["axis"].integer(), x.rank()), x.rank());
+  const Value centred = x - mean(x, axes, true);
+  const Value variance = mean(centred * centred, axes, true);
+  const Value scaled = centred / sqrt(variance + attributes["epsilon"].real()) * inputs[1];
+  return inputs.size() > 2 ? scaled + inputs[2] : scaled;
+}
+
+Value clip_by_extremes(const Values& inputs) {
+  const Value raised = inputs.size() > 1 && inputs[1] ? maximum(inputs[0], inputs[1]) : inputs[0];
+  return inputs.size() > 2 ? minimum(raised, inputs[2]) : raised;
+}
+
+Value squeeze_ones(Value x, const Ints& axes) {
+  std::vector<bool> unlisted(x.rank(), true);
+  for (int64_t axis : normalize_axes(axes, x.rank())) unlisted[axis] = false;
+  const Value shape = extents(x);
+  const Value stays = x.builder().constant(Tensor::of(unlisted)) | ~equal(shape, 1);
+  return reshape(x, {gather(shape, true_positions(stays))});
+}
+
+Value round_half_even(Value x) {
+  const Value nearest = floor(x + 0.5);
+  const Value is_odd = nearest - floor(nearest / 2) * 2 > 0;
+  const Value overshoot = nearest - x;
+  return where((overshoot > 0.5) | ((overshoot >= 0.5) & is_odd), nearest - 1, nearest);
+}
+
+}  // namespace
+
+std::optional<Value> decompose(Op op, const Values& inputs, const Attributes& attributes) {
+  const Value x = inputs.empty() ? Value() : inputs[0];
+  const Value y = inputs.size() < 2 ? Value() : inputs[1];
+  switch (op) {
+    case Op::AdaptivePool:
+      return decompose_adaptive_pool(x, attributes);
+    case Op::Interpolate:
+      return decompose_interpolate(inputs, attributes);
+    case Op::MulticlassNms:
+      return decompose_multiclass_nms(x, y, attributes);
+    case Op::SqueezeOnes:
+      return squeeze_ones(x, attributes["axes"].ints());
+    case Op::Gelu:
+      return gelu(x, attributes["approximate"].text() == "tanh");
+    case Op::HardSwish:
+      return x * emit(Op::HardSigmoid, {x}, {{"alpha", 1.0 / 6}, {"beta", 0.5}});
+    case Op::LayerNormalization:
+      return layer_normalization(inputs, attributes);
+    case Op::Round:
+      return round_half_even(x);
+    case Op::Clip:
+      return clip_by_extremes(inputs);
+    case Op::Relu:
+      return maximum(x, 0);
+    case Op::GreaterOrEqual:
+      return is_float(x.dtype()) ? (x > y) | equal(x, y) : ~(x < y);
+    case Op::LessOrEqual:
+      return is_float(x.dtype()) ? (x < y) | equal(x, y) : ~(x > y);
+    // The rest hold only for some element types.
+    case Op::Equal:
+      if (!is_float(x.dtype())) return std::nullopt;
+      return ~((x < y) | (x > y) | emit(Op::IsNaN, {x}) | emit(Op::IsNaN, {y}));
+    case Op::Max:
+      if (is_float(x.dtype())) return std::nullopt;
+      return where(x > y, x, y);
+    case Op::Min:
+      if (is_float(x.dtype())) return std::nullopt;
+      return where(x < y, x, y);
+    case Op::Mod:
+      if (is_float(x.dtype()) || !attributes["fmod"].flag()) return std::nullopt;
+      return x - x / y * y;
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace graphferry::ir

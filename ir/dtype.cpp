@@ -1,0 +1,65 @@
+#include "ir/dtype.h"
+
+#include <algorithm>
+#include <array>
+
+#include "ir/base/error.h"
+
+namespace graphferry::ir {
+namespace {
+
+enum class Family { Boolean, Unsigned, Signed, Float };
+
+struct DTypeRow {
+  DType type;
+  std::string_view name;
+  int64_t size;
+  Family family;
+};
+
+constexpr auto kDTypes = std::to_array<DTypeRow>({
+    {DType::Float32, "float32", 4, Family::Float},
+    {DType::Int64, "int64", 8, Family::Signed},
+    {DType::Int32, "int32", 4, Family::Signed},
+    {DType::Bool, "bool", 1, Family::Boolean},
+    {DType::Float16, "float16", 2, Family::Float},
+    {DType::Float64, "float64", 8, Family::Float},
+    {DType::Int8, "int8", 1, Family::Signed},
+    {DType::Int16, "int16", 2, Family::Signed},
+    {DType::UInt8, "uint8", 1, Family::Unsigned},
+    {DType::UInt16, "uint16", 2, Family::Unsigned},
+    {DType::UInt32, "uint32", 4, Family::Unsigned},
+    {DType::UInt64, "uint64", 8, Family::Unsigned},
+});
+
+const DTypeRow& row_of(DType type) { return *std::ranges::find(kDTypes, type, &DTypeRow::type); }
+
+}  // namespace
+
+std::string_view name_of(DType type) { return row_of(type).name; }
+
+std::optional<DType> find_dtype(std::string_view name) {
+  const auto* row = std::ranges::find(kDTypes, name, &DTypeRow::name);
+  return row == kDTypes.end() ? std::nullopt : std::optional(row->type);
+}
+
+DType dtype_from_number(int64_t number) {
+  for (const DTypeRow& row : kDTypes) {
+    if (static_cast<int64_t>(row.type) == number) return row.type;
+  }
+  refuse("ONNX element type {} is not supported", number);
+}
+
+int64_t size_of(DType type) { return row_of(type).size; }
+bool is_float(DType type) { return row_of(type).family == Family::Float; }
+bool is_integer(DType type) { return !is_float(type) && type != DType::Bool; }
+
+bool holds(DType wide, DType narrow) {
+  if (is_float(wide) != is_float(narrow)) return false;
+  if (wide == narrow || narrow == DType::Bool) return true;
+  const bool loses_sign =
+      row_of(narrow).family == Family::Signed && row_of(wide).family != Family::Signed;
+  return size_of(wide) > size_of(narrow) && !loses_sign;
+}
+
+}  // namespace graphferry::ir

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/attributes.h"
+#include "ir/op.h"
+#include "ir/type.h"
+
+namespace graphferry::ir {
+
+class Builder;
+
+/// The operator of the source model that a node came from.
+struct Origin {
+  std::string op;     ///< Its type, such as "conv2d".
+  std::string place;  ///< Such as "block 0, op 41".
+};
+
+/// Such as "block 0, op 41 (conv2d)".
+std::string to_string(const Origin& origin);
+
+/// A handle to an SSA value, which is a constant, a region's argument or a node's output.
+/// It is valid for as long as its graph.
+class Value {
+ public:
+  /// Absent, as an optional operand may be.
+  Value() = default;
+
+  explicit operator bool() const { return state_ != nullptr; }
+  bool operator==(const Value&) const = default;
+
+  /// Numbers the values of a graph densely from 0, for side tables.
+  size_t id() const;
+  const Facts& facts() const;
+  const Type& type() const { return facts().type; }
+  DType dtype() const { return type().dtype(); }
+  const Shape& shape() const { return type().shape(); }
+  int64_t rank() const { return type().rank(); }
+  const Dim& dim(int64_t axis) const { return shape()[normalize_axis(axis, rank())]; }
+  /// Absent unless the value is a constant.
+  const Tensor& constant() const { return facts().constant; }
+
+  /// The tensor's name in the source, if it has one. It need not be unique.
+  const std::string& name() const;
+  void name_if_unnamed(const std::string& name) const;
+
+  /// The builder at work on the value's graph, through which `x + y` knows where to go.
+  Builder& builder() const;
+
+ private:
+  friend class Graph;
+  struct State;
+  explicit Value(State* state) : state_(state) {}
+  State& state() const;
+
+  State* state_ = nullptr;
+};
+
+using Values = std::vector<Value>;
+
+struct Node;
+
+/// Nodes in an order in which they can run. They may use any value of an enclosing region.
+struct Region {
+  Values arguments;
+  std::vector<Node> nodes;
+  Values results;
+};
+
+struct Node {
+  Op op;
+  Values inputs;
+  /// Complete: the builder fills in the schema's defaults.
+  Attributes attributes;
+  std::vector<Region> regions;
+  Values outputs;
+  std::shared_ptr<const Origin> origin;
+};
+
+/// Visits every node of a region and of the regions within it, each before those that it holds.
+void for_each_node(const Region& region, const std::function<void(const Node&)>& visit);
+/// Visits a node's operands, and all that the regions within it use or return.
+void for_each_use(const Node& node, const std::function<void(Value)>& visit);
+
+/// What the outside sees of one result of a graph.
+struct Output {
+  std::string name;
+  /// The rank to declare, where the real one depends on the data.
+  std::optional<int64_t> largest_rank;
+};
+
+/// A model. Its inputs are the arguments of its body, under their own names.
+class Graph {
+ public:
+  Graph();
+  Graph(Graph&& other) noexcept;
+  Graph& operator=(Graph&& other) noexcept;
+  ~Graph();
+
+  const Values& inputs() const { return body.arguments; }
+  size_t value_count() const;
+
+  Region body;
+  /// One for each result of the body.
+  std::vector<Output> outputs;
+  std::map<std::string, std::string> metadata;
+
+ private:
+  friend class Builder;
+  friend class Value;
+  struct Arena;
+  Value make_value(Facts facts);
+  void set_builder(Builder* builder);
+
+  std::unique_ptr<Arena> arena_;
+};
+
+/// The distinct constants that the graph uses, in the order of their first use.
+Values constants_of(const Graph& graph);
+
+}  // namespace graphferry::ir

@@ -1,0 +1,111 @@
+#include "ir/ops/families.h"
+
+namespace graphferry::ir {
+namespace {
+
+/// (condition), with a region for each answer.
+Inferred infer_if(const Signature& in) {
+  require(in.type(0) == Type(DType::Bool, {}), "the condition must be one boolean");
+  const Values& then_results = in.region(0).results;
+  const Values& else_results = in.region(1).results;
+  require(then_results.size() == else_results.size(), "the branches give {} and {} results",
+          then_results.size(), else_results.size());
+  Inferred outputs;
+  for (size_t i = 0; i < then_results.size(); ++i) {
+    outputs.emplace_back(common_type(then_results[i].type(), else_results[i].type()));
+  }
+  return outputs;
+}
+
+/// (optional trip limit, condition, state...). The body takes (iteration, state...) and gives
+/// (condition, state..., items...). Out come the last state and each item stacked over the trips.
+Inferred infer_loop(const Signature& in) {
+  const Region& body = in.region(0);
+  require(in.type(1) == Type(DType::Bool, {}), "the condition must be one boolean");
+  const size_t state_size = in.input_count() - 2;
+  require(body.arguments.size() == 1 + state_size && body.results.size() > state_size,
+          "the body doesn't take and give the loop's state");
+  Inferred outputs;
+  for (size_t i = 0; i < state_size; ++i) {
+    outputs.emplace_back(common_type(in.type(2 + i), body.results[1 + i].type()));
+  }
+  const Dim trips = Dim::unknown();
+  for (Value item : sublist(body.results, 1 + static_cast<int64_t>(state_size))) {
+    // A symbol from within the body means nothing outside it.
+    outputs.emplace_back(Type(item.dtype(), concatenated({trips}, without_symbols(item.shape()))));
+  }
+  return outputs;
+}
+
+Inferred infer_sequence_empty(const Signature& in) {
+  return {Type::empty_sequence(in["dtype"].dtype())};
+}
+
+void check_position(const Signature& in, size_t input) {
+  if (in.has(input)) in.require_integer(input);
+  in.require_shape(input, {});
+}
+
+Inferred infer_sequence_insert(const Signature& in) {
+  in.require_same_dtype(0, 2);
+  check_position(in, 2);
+  return {common_type(in.type(0), Type::sequence_of(in.type(1)))};
+}
+
+Inferred infer_sequence_erase(const Signature& in) {
+  check_position(in, 1);
+  return {in.type(0)};
+}
+
+Inferred infer_sequence_at(const Signature& in) {
+  check_position(in, 1);
+  return {in.type(0).element()};
+}
+
+Inferred infer_sequence_length(const Signature& /*in*/) { return tensor_of(DType::Int64, {}); }
+
+Inferred infer_concat_from_sequence(const Signature& in) {
+  const Type element = in.type(0).element();
+  if (!element.has_rank()) return {Type::unranked(in.dtype(0))};
+  Shape shape = element.shape();
+  const bool stacks = in["new_axis"].flag();
+  const int64_t axis = normalize_axis(in["axis"].integer(), element.rank() + (stacks ? 1 : 0));
+  if (stacks) shape.insert(shape.begin() + axis, 1);
+  shape[axis] = Dim::unknown();
+  return tensor_of(in.dtype(0), shape);
+}
+
+}  // namespace
+
+bool takes_sequence(const Signature& in, size_t input) {
+  switch (in.op()) {
+    case Op::ConcatFromSequence:
+    case Op::SequenceAt:
+    case Op::SequenceErase:
+    case Op::SequenceInsert:
+    case Op::SequenceLength:
+      return input == 0;
+    case Op::Identity:
+      return in.type(input).is_sequence();
+    case Op::Loop:
+      return input >= 2 && in.type(input).is_sequence();
+    default:
+      return false;
+  }
+}
+
+Schemas control_schemas() {
+  const std::vector<AttributeSpec> joining = {{"axis", 0, kRequired}, {"new_axis", 0}};
+  return {
+      {Op::ConcatFromSequence, 1, 1, infer_concat_from_sequence, joining},
+      {Op::If, 1, 1, infer_if},
+      {Op::Loop, 0, Schema::kVariadic, infer_loop},
+      {Op::SequenceAt, 2, 2, infer_sequence_at},
+      {Op::SequenceEmpty, 0, 0, infer_sequence_empty, {{"dtype", DType::Float32}}},
+      {Op::SequenceErase, 1, 2, infer_sequence_erase},
+      {Op::SequenceInsert, 2, 3, infer_sequence_insert},
+      {Op::SequenceLength, 1, 1, infer_sequence_length},
+  };
+}
+
+}  // namespace graphferry::ir

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "ir/base/error.h"
+#include "ir/schema.h"
+
+// Each family lists its schemas explicitly: a static archive would drop self-registering objects.
+namespace graphferry::ir {
+
+using Schemas = std::vector<Schema>;
+
+Schemas elementwise_schemas();
+Schemas layout_schemas();
+Schemas indexing_schemas();
+Schemas reduction_schemas();
+Schemas layer_schemas();
+Schemas vision_schemas();
+Schemas control_schemas();
+
+inline constexpr auto kRequired = AttributeSpec::Presence::Required;
+inline constexpr auto kOptional = AttributeSpec::Presence::Optional;
+
+/// Whether that operand has to be a sequence.
+bool takes_sequence(const Signature& in, size_t input);
+
+/// NumPy's broadcasting.
+Shape broadcast(const Shape& a, const Shape& b);
+
+/// An element of `Contents` as an extent.
+inline Dim extent_from(const std::optional<Dim>& element) {
+  return element ? *element : Dim::unknown();
+}
+
+/// The one output of most operators.
+inline Inferred tensor_of(DType dtype, Shape shape) { return {Type(dtype, std::move(shape))}; }
+
+}  // namespace graphferry::ir

@@ -1,0 +1,122 @@
+#include "ir/ops/families.h"
+#include "ir/ops/geometry.h"
+
+namespace graphferry::ir {
+namespace {
+
+/// Symbolic bounds may be clamped at run time, so only the whole axis stays an expression.
+Dim sliced_extent(const Dim& extent, const std::optional<Dim>& start, const std::optional<Dim>& end,
+                  const std::optional<Dim>& step) {
+  const std::optional<Ints> bounds = constant_contents(Contents{start, end, step});
+  if (bounds && extent.is_constant()) {
+    return slice_range((*bounds)[0], (*bounds)[1], (*bounds)[2], extent.value()).count;
+  }
+  if (!start || !end || !step || !step->is_constant()) return Dim::unknown();
+  const bool to_end = *end == extent || (end->is_constant() && end->value() >= INT32_MAX);
+  if (*start == 0 && to_end && step->value() > 0) return ceil_divide(extent, step->value());
+  const bool reverses =
+      *start == -1 && *step == -1 && end->is_constant() && end->value() <= INT32_MIN;
+  return reverses ? extent : Dim::unknown();
+}
+
+/// (data, starts, ends, steps), with the axes as an attribute.
+Inferred infer_slice(const Signature& in) {
+  const Ints axes = normalize_axes(in["axes"].ints(), in.type(0).rank());
+  const Contents starts = in.contents(1, axes.size());
+  const Contents ends = in.contents(2, axes.size());
+  const Contents steps = in.has(3) ? in.contents(3, axes.size()) : Contents(axes.size(), Dim(1));
+  Shape shape = in.shape(0);
+  for (size_t i = 0; i < axes.size(); ++i) {
+    shape[axes[i]] = sliced_extent(shape[axes[i]], starts[i], ends[i], steps[i]);
+  }
+  Facts result = Type(in.dtype(0), shape);
+  const std::optional<Contents> data = in.contents(0);
+  if (data && axes.size() == 1) {
+    if (const auto bounds = constant_contents(Contents{starts[0], ends[0], steps[0]})) {
+      const int64_t step = (*bounds)[2];
+      const SliceRange range = slice_range((*bounds)[0], (*bounds)[1], step, std::ssize(*data));
+      result.contents =
+          map(iota(0, range.count), [&](int64_t i) { return (*data)[range.first + i * step]; });
+    }
+  }
+  return {result};
+}
+
+Inferred infer_gather(const Signature& in) {
+  in.require_integer(1);
+  if (!in.type(0).has_rank() || !in.type(1).has_rank()) return {Type::unranked(in.dtype(0))};
+  const int64_t axis = in.axis();
+  const Shape shape = concatenated(concatenated(sublist(in.shape(0), 0, axis), in.shape(1)),
+                                   sublist(in.shape(0), axis + 1));
+  Facts result = Type(in.dtype(0), shape);
+  const std::optional<Contents> data = in.contents(0);
+  const std::optional<Ints> indices = constant_contents(in.contents(1));
+  if (data && indices) {
+    const int64_t length = std::ssize(*data);
+    result.contents = map(*indices, [&](int64_t index) {
+      require(-length <= index && index < length, "index {} is outside an axis of {}", index,
+              length);
+      return (*data)[index < 0 ? index + length : index];
+    });
+  }
+  return {result};
+}
+
+Inferred infer_gather_elements(const Signature& in) {
+  in.require_integer(1);
+  const Shape& indices = in.shape(1, in.type(0).rank());
+  const int64_t indexed = in.axis();
+  for (int64_t axis = 0; axis < std::ssize(indices); ++axis) {
+    const Dim& extent = in.shape(0)[axis];
+    if (axis != indexed && extent.is_constant() && indices[axis].is_constant() &&
+        indices[axis].value() > extent.value()) {
+      fail("indices of {} reach outside data of {}", to_string(indices), to_string(in.shape(0)));
+    }
+  }
+  return tensor_of(in.dtype(0), indices);
+}
+
+Inferred infer_gather_nd(const Signature& in) {
+  in.require_integer(1);
+  const Shape& indices = in.shape(1);
+  require(!indices.empty(), "the indices are a scalar");
+  if (!indices.back().is_constant()) refuse("the length of each index depends on the data");
+  const int64_t depth = indices.back().value();
+  require(depth <= in.type(0).rank(), "indices of length {} address a tensor of rank {}", depth,
+          in.type(0).rank());
+  return tensor_of(in.dtype(0), concatenated(sublist(indices, 0, std::ssize(indices) - 1),
+                                             sublist(in.shape(0), depth)));
+}
+
+/// The updates have the shape that gathering with the same indices would give.
+template <Inferred (*InferGather)(const Signature&)>
+Inferred infer_scatter(const Signature& in) {
+  in.choice("reduction", {"none", "add", "mul", "max", "min"});
+  in.require_shape(2, InferGather(in)[0].type.shape());
+  require(in.dtype(2) == in.dtype(0), "the updates are {}, the data {}", name_of(in.dtype(2)),
+          name_of(in.dtype(0)));
+  return {in.type(0)};
+}
+
+Inferred infer_non_zero(const Signature& in) {
+  require(in.type(0).rank() > 0, "NonZero of a scalar is not defined");
+  return tensor_of(DType::Int64, {in.type(0).rank(), Dim::unknown()});
+}
+
+}  // namespace
+
+Schemas indexing_schemas() {
+  const AttributeSpec axis = {"axis", 0};
+  const AttributeSpec reduction = {"reduction", "none"};
+  return {
+      {Op::Gather, 2, 2, infer_gather, {axis}},
+      {Op::GatherElements, 2, 2, infer_gather_elements, {axis}},
+      {Op::GatherND, 2, 2, infer_gather_nd},
+      {Op::NonZero, 1, 1, infer_non_zero},
+      {Op::ScatterElements, 3, 3, infer_scatter<infer_gather_elements>, {axis, reduction}},
+      {Op::ScatterND, 3, 3, infer_scatter<infer_gather_nd>, {reduction}},
+      {Op::Slice, 3, 4, infer_slice, {{"axes", Ints{}, kRequired}}},
+  };
+}
+
+}  // namespace graphferry::ir

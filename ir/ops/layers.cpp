@@ -1,0 +1,186 @@
+#include "ir/ops/families.h"
+#include "ir/ops/geometry.h"
+
+namespace graphferry::ir {
+namespace {
+
+/// The shape of a first operand that is [batch, channels, ...].
+const Shape& channels_first(const Signature& in, size_t least_rank = 3) {
+  in.require_float();
+  in.require_same_dtype();
+  if (in.shape(0).size() < least_rank) {
+    fail("the input is {}, but must have at least {} axes", to_string(in.shape(0)), least_rank);
+  }
+  return in.shape(0);
+}
+
+Inferred windowed(const Signature& in, const Dim& channels, const Window& window) {
+  Shape shape = {in.shape(0)[0], channels};
+  for (size_t axis = 0; axis < window.rank(); ++axis) {
+    shape.push_back(window.output_extent(axis, in.shape(0)[axis + 2]));
+  }
+  return tensor_of(in.dtype(0), shape);
+}
+
+Ints filter_extents(const Signature& in) {
+  const std::optional<Ints> filter = fixed_extents(in.shape(1, std::ssize(channels_first(in))));
+  if (!filter) refuse("the filter's shape depends on the data");
+  const int64_t groups = in["group"].integer();
+  require(groups > 0 && (*filter)[0] % groups == 0, "{} groups don't divide {} channels", groups,
+          (*filter)[0]);
+  return *filter;
+}
+
+void require_channels(const Signature& in, int64_t expected) {
+  const Dim& channels = in.shape(0)[1];
+  require(!provably_differ(channels, expected),
+          "the input has {} channels, but the filter takes {}", channels.value(), expected);
+}
+
+Inferred infer_conv(const Signature& in) {
+  const Ints filter = filter_extents(in);
+  require_channels(in, checked_multiply(filter[1], in["group"].integer()));
+  in.require_shape(2, {filter[0]});
+  return windowed(in, filter[0], Window(in.attributes(), sublist(filter, 2), in.shape(0)));
+}
+
+Inferred infer_conv_transpose(const Signature& in) {
+  const Ints filter = filter_extents(in);
+  require_channels(in, filter[0]);
+  const Window window(in.attributes(), sublist(filter, 2), in.shape(0));
+  Ints extra = in["output_padding"].ints();
+  if (extra.empty()) extra.resize(window.rank());
+  require(extra.size() == window.rank(), "output_padding has {} entries", extra.size());
+  Shape shape = {in.shape(0)[0], checked_multiply(filter[1], in["group"].integer())};
+  in.require_shape(2, {shape[1]});
+  for (size_t axis = 0; axis < window.rank(); ++axis) {
+    shape.push_back((in.shape(0)[axis + 2] - 1) * window.strides[axis] + window.span(axis) +
+                    extra[axis] - window.before[axis] - window.after[axis]);
+  }
+  return tensor_of(in.dtype(0), shape);
+}
+
+/// There is no `ceil_mode`, on which frameworks and runtimes disagree: frontends pad the end
+/// instead. A window may lie wholly in padding, where the maximum is the lowest float.
+Inferred infer_pool(const Signature& in) {
+  const Shape& input = channels_first(in);
+  return windowed(in, input[1], Window(in.attributes(), in["kernel_shape"].ints(), input));
+}
+
+Inferred infer_global_pool(const Signature& in) {
+  Shape shape = channels_first(in);
+  std::fill(shape.begin() + 2, shape.end(), 1);
+  return tensor_of(in.dtype(0), shape);
+}
+
+/// Output cell `i` of `n` pools the input from floor(i * extent / n) to ceil((i+1) * extent / n).
+Inferred infer_adaptive_pool(const Signature& in) {
+  in.choice("kind", {"average", "max"});
+  const Shape& input = channels_first(in);
+  const Ints sizes = in["sizes"].ints();
+  if (sizes.size() + 2 != input.size() || std::ranges::min(sizes) < 1) {
+    fail("can't pool {} to {}", to_string(input), to_string(sizes));
+  }
+  return tensor_of(in.dtype(0), concatenated(sublist(input, 0, 2), to_shape(sizes)));
+}
+
+Inferred infer_per_channel(const Signature& in) {
+  const Dim& channels = channels_first(in, in.op() == Op::BatchNormalization ? 2 : 3)[1];
+  for (size_t input = 1; input < in.input_count(); ++input) in.require_shape(input, {channels});
+  return {in.type(0)};
+}
+
+Inferred infer_lrn(const Signature& in) {
+  require(in["size"].integer() > 0, "the window's size is {}", in["size"].integer());
+  return infer_per_channel(in);
+}
+
+Inferred infer_layer_normalization(const Signature& in) {
+  in.require_float();
+  in.require_same_dtype();
+  for (size_t input : {1, 2}) in.require_shape(input, sublist(in.shape(0), in.axis()));
+  return {in.type(0)};
+}
+
+Inferred infer_matmul(const Signature& in) {
+  in.require_same_dtype();
+  const Shape& a = in.shape(0);
+  const Shape& b = in.shape(1);
+  if (a.empty() || b.empty() || provably_differ(a.back(), b[b.size() > 1 ? b.size() - 2 : 0])) {
+    fail("can't multiply matrices of {} and {}", to_string(a), to_string(b));
+  }
+  const auto batch = [](const Shape& shape) {
+    return sublist(shape, 0, std::max<int64_t>(std::ssize(shape) - 2, 0));
+  };
+  Shape shape = broadcast(batch(a), batch(b));
+  if (a.size() > 1) shape.push_back(a[a.size() - 2]);
+  if (b.size() > 1) shape.push_back(b.back());
+  return tensor_of(in.dtype(0), shape);
+}
+
+/// (x, W, R, B, lengths, initial h), and for LSTM also (initial c, peepholes).
+template <int64_t Gates>
+Inferred infer_recurrent(const Signature& in) {
+  in.require_float();
+  in.require_same_dtype(0, 4);
+  const Shape& x = in.shape(0, 3);
+  const int64_t directions =
+      in.choice("direction", {"forward", "reverse", "bidirectional"}) == "bidirectional" ? 2 : 1;
+  const Dim hidden = in["hidden_size"].integer();
+  const size_t activations = in["activations"].texts().size();
+  require(activations == 0 || activations == std::max<size_t>(Gates - 1, 1) * directions,
+          "{} activations are given", activations);
+  const Shape state = {directions, x[1], hidden};
+  in.require_shape(1, {directions, hidden * Gates, x[2]});
+  in.require_shape(2, {directions, hidden * Gates, hidden});
+  in.require_shape(3, {directions, hidden * Gates * 2});
+  in.require_shape(4, {x[1]});
+  in.require_shape(5, state);
+  in.require_shape(6, state);
+  in.require_shape(7, {directions, hidden * 3});
+  Inferred outputs = {Type(in.dtype(0), {x[0], directions, x[1], hidden})};
+  outputs.resize(in.op() == Op::LSTM ? 3 : 2, Type(in.dtype(0), state));
+  return outputs;
+}
+
+}  // namespace
+
+Schemas layer_schemas() {
+  using Specs = std::vector<AttributeSpec>;
+  const Specs window = {{"strides", Ints{}}, {"pads", Ints{}}};
+  const Specs filter = concatenated(window, {{"dilations", Ints{}}, {"group", 1}});
+  const AttributeSpec auto_pad = {"auto_pad", "NOTSET"};
+  const Specs pool = concatenated(window, {{"kernel_shape", Ints{}, kRequired}, auto_pad});
+  const Specs recurrent = {
+      {"hidden_size", 0, kRequired}, {"direction", "forward"}, {"activations", Strings{}}};
+  const AttributeSpec epsilon = {"epsilon", 1e-5};
+  using enum Op;
+  return {
+      {AdaptivePool,
+       1,
+       1,
+       infer_adaptive_pool,
+       {{"kind", "average"}, {"sizes", Ints{}, kRequired}}},
+      {AveragePool, 1, 1, infer_pool, concatenated(pool, {{"count_include_pad", 0}})},
+      {BatchNormalization, 5, 5, infer_per_channel, {epsilon}},
+      {Conv, 2, 3, infer_conv, concatenated(filter, {auto_pad})},
+      {ConvTranspose, 2, 3, infer_conv_transpose,
+       concatenated(filter, {{"output_padding", Ints{}}})},
+      {GlobalAveragePool, 1, 1, infer_global_pool},
+      {GlobalMaxPool, 1, 1, infer_global_pool},
+      {GRU, 3, 6, infer_recurrent<3>, concatenated(recurrent, {{"linear_before_reset", 0}})},
+      {InstanceNormalization, 3, 3, infer_per_channel, {epsilon}},
+      {LayerNormalization, 2, 3, infer_layer_normalization, {{"axis", -1}, epsilon}},
+      {LRN,
+       1,
+       1,
+       infer_lrn,
+       {{"size", 0, kRequired}, {"alpha", 1e-4}, {"beta", 0.75}, {"bias", 1.0}}},
+      {LSTM, 3, 8, infer_recurrent<4>, recurrent},
+      {MatMul, 2, 2, infer_matmul},
+      {MaxPool, 1, 1, infer_pool, pool},
+      {RNN, 3, 6, infer_recurrent<1>, recurrent},
+  };
+}
+
+}  // namespace graphferry::ir

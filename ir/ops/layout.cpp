@@ -1,0 +1,221 @@
+#include <cmath>
+
+#include "ir/ops/families.h"
+
+namespace graphferry::ir {
+namespace {
+
+/// The first operand's elements under another shape.
+Inferred regrouped(const Signature& in, const Shape& shape) {
+  return {{Type(in.dtype(0), shape), shape.size() <= 1 ? in.contents(0) : std::nullopt}};
+}
+
+Inferred infer_shape(const Signature& in) {
+  if (!in.type(0).has_rank()) return tensor_of(DType::Int64, unknown_shape(1));
+  const Shape& shape = in.shape(0);
+  return {{Type(DType::Int64, {std::ssize(shape)}), Contents(shape.begin(), shape.end())}};
+}
+
+Inferred infer_reshape(const Signature& in) {
+  in.require_integer(1);
+  const std::optional<Contents> target = in.contents(1);
+  if (!target) return {Type::unranked(in.dtype(0))};
+  const bool ranked = in.type(0).has_rank();
+  Shape shape;
+  std::optional<size_t> inferred_axis;
+  for (const std::optional<Dim>& element : *target) {
+    Dim extent = extent_from(element);
+    if (extent == 0 && !in["allowzero"].flag()) {
+      extent = ranked ? in.shape(0)[normalize_axis(std::ssize(shape), in.type(0).rank())]
+                      : Dim::unknown();
+    } else if (extent == -1) {
+      require(!inferred_axis, "the target shape has more than one -1");
+      inferred_axis = shape.size();
+      extent = 1;
+    }
+    shape.push_back(extent);
+  }
+  const Dim count = ranked ? element_count(in.shape(0)) : Dim::unknown();
+  if (inferred_axis) shape[*inferred_axis] = divide_exactly(count, element_count(shape));
+  if (provably_differ(count, element_count(shape)) ||
+      (in.facts(0).constant && in.facts(1).constant && !fixed_extents(shape))) {
+    const auto text = [](const std::optional<Dim>& dim) { return extent_from(dim).to_string(); };
+    fail("can't reshape {} to [{}]", to_string(in.shape(0)), join(map(*target, text)));
+  }
+  return regrouped(in, shape);
+}
+
+Inferred infer_squeeze(const Signature& in) {
+  const Ints axes = normalize_axes(in["axes"].ints(), in.type(0).rank());
+  Shape shape;
+  for (int64_t axis = 0; axis < in.type(0).rank(); ++axis) {
+    const Dim& extent = in.shape(0)[axis];
+    if (!contains(axes, axis)) {
+      shape.push_back(extent);
+    } else if (provably_differ(extent, 1)) {
+      fail("can't squeeze axis {} of {}", axis, to_string(in.shape(0)));
+    }
+  }
+  return regrouped(in, shape);
+}
+
+/// Drops those of the listed axes whose extent is 1 at run time.
+Inferred infer_squeeze_ones(const Signature& in) {
+  const Ints axes = normalize_axes(in["axes"].ints(), in.type(0).rank());
+  Shape shape;
+  bool depends_on_data = false;
+  for (int64_t axis = 0; axis < in.type(0).rank(); ++axis) {
+    const Dim& extent = in.shape(0)[axis];
+    if (!contains(axes, axis) || extent != 1) shape.push_back(extent);
+    depends_on_data |= contains(axes, axis) && !extent.is_constant();
+  }
+  if (depends_on_data) return {Type::unranked(in.dtype(0), shape.size())};
+  return regrouped(in, shape);
+}
+
+Inferred infer_unsqueeze(const Signature& in) {
+  Ints axes = in["axes"].ints();
+  axes = normalize_axes(axes, in.type(0).rank() + std::ssize(axes));
+  std::ranges::sort(axes);
+  Shape shape = in.shape(0);
+  for (int64_t axis : axes) shape.insert(shape.begin() + axis, 1);
+  return regrouped(in, shape);
+}
+
+Inferred infer_transpose(const Signature& in) {
+  const Ints permutation = in["perm"].ints();
+  const Shape& shape = in.shape(0);
+  if (!std::ranges::is_permutation(permutation, iota(0, std::ssize(shape)))) {
+    fail("{} doesn't permute the axes of {}", to_string(permutation), to_string(shape));
+  }
+  return tensor_of(in.dtype(0), map(permutation, [&](int64_t axis) { return shape[axis]; }));
+}
+
+Inferred infer_expand(const Signature& in) {
+  in.require_integer(1);
+  const std::optional<Contents> target = in.contents(1);
+  if (!target || !in.type(0).has_rank()) return {Type::unranked(in.dtype(0))};
+  return tensor_of(in.dtype(0), broadcast(in.shape(0), map(*target, extent_from)));
+}
+
+Inferred infer_tile(const Signature& in) {
+  Shape shape = in.shape(0);
+  const Contents repeats = in.contents(1, shape.size());
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    shape[axis] = shape[axis] * extent_from(repeats[axis]);
+  }
+  return tensor_of(in.dtype(0), shape);
+}
+
+Inferred infer_concat(const Signature& in) {
+  in.require_same_dtype();
+  const int64_t joined = in.axis();
+  Shape shape = in.shape(0);
+  std::optional<Contents> contents = in.contents(0);
+  for (size_t input = 1; input < in.input_count(); ++input) {
+    const Shape& part = in.shape(input, std::ssize(shape));
+    for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
+      if (axis == joined) {
+        shape[axis] = shape[axis] + part[axis];
+      } else if (provably_differ(shape[axis], part[axis])) {
+        fail("can't join {} and {} along axis {}", to_string(in.shape(0)), to_string(part), joined);
+      } else if (part[axis].is_constant()) {
+        shape[axis] = part[axis];
+      }
+    }
+    const std::optional<Contents> more = in.contents(input);
+    contents = contents && more ? std::optional(concatenated(*contents, *more)) : std::nullopt;
+  }
+  return {{Type(in.dtype(0), shape), contents}};
+}
+
+Inferred infer_split(const Signature& in) {
+  const int64_t axis = in.axis();
+  const Tensor& fixed = in.facts(1).constant;
+  const std::optional<Contents> open = in.contents(1);
+  if (!fixed && !open) refuse("the number of parts depends on the data");
+  const Shape sizes = fixed ? to_shape(fixed.to_ints()) : map(*open, extent_from);
+  const std::optional<Contents> contents = in.contents(0);
+  Inferred parts;
+  Dim offset = 0;
+  for (const Dim& size : sizes) {
+    Shape shape = in.shape(0);
+    shape[axis] = size;
+    parts.emplace_back(Type(in.dtype(0), shape));
+    if (contents && fixed) {
+      parts.back().contents = sublist(*contents, offset.value(), (offset + size).value());
+    }
+    offset = offset + size;
+  }
+  if (provably_differ(offset, in.shape(0)[axis])) {
+    fail("parts of {} don't add up to axis {} of {}", to_string(sizes), axis,
+         to_string(in.shape(0)));
+  }
+  return parts;
+}
+
+Inferred infer_pad(const Signature& in) {
+  in.choice("mode", {"constant", "reflect", "edge"});
+  Shape shape = in.shape(0);
+  const size_t rank = shape.size();
+  const Contents pads = in.contents(1, 2 * rank);
+  in.require_shape(2, {});
+  require(!in.has(2) || in.dtype(2) == in.dtype(0), "the padding value has another type");
+  for (size_t axis = 0; axis < rank; ++axis) {
+    const std::optional<Dim>& before = pads[axis];
+    const std::optional<Dim>& after = pads[rank + axis];
+    shape[axis] = before && after ? shape[axis] + *before + *after : Dim::unknown();
+  }
+  return tensor_of(in.dtype(0), shape);
+}
+
+Dim range_length(const Signature& in) {
+  const Tensor& start = in.facts(0).constant;
+  const Tensor& limit = in.facts(1).constant;
+  const Tensor& step = in.facts(2).constant;
+  if (!start || !step) return Dim::unknown();
+  require(step.to_floats()[0] != 0, "the step is 0");
+  if (!limit) {
+    const std::optional<Dim> end = is_integer(in.dtype(1)) ? in.contents(1, 1)[0] : std::nullopt;
+    const bool counts_up = end && start.to_ints()[0] == 0 && step.to_ints()[0] > 0;
+    return counts_up && end->is_provably_nonnegative() ? ceil_divide(*end, step.to_ints()[0])
+                                                       : Dim::unknown();
+  }
+  // Runtimes subtract in the operands' own type, and divide in double precision.
+  double span = limit.to_floats()[0] - start.to_floats()[0];
+  if (in.dtype(0) == DType::Float32) span = static_cast<float>(span);
+  if (is_integer(in.dtype(0))) {
+    span = static_cast<double>((Dim(limit.to_ints()[0]) - start.to_ints()[0]).value());
+  }
+  const double length = std::ceil(span / step.to_floats()[0]);
+  require(length < 0x1p62, "a range of {} elements is too long", length);
+  return static_cast<int64_t>(std::max(length, 0.0));
+}
+
+Inferred infer_range(const Signature& in) {
+  in.require_same_dtype();
+  for (size_t input = 0; input < 3; ++input) in.require_shape(input, {});
+  return tensor_of(in.dtype(0), {range_length(in)});
+}
+
+}  // namespace
+
+Schemas layout_schemas() {
+  // Axes are attributes throughout, since ranks would otherwise depend on the data.
+  return {
+      {Op::Concat, 1, Schema::kVariadic, infer_concat, {{"axis", 0, kRequired}}},
+      {Op::Expand, 2, 2, infer_expand},
+      {Op::Pad, 2, 3, infer_pad, {{"mode", "constant"}}},
+      {Op::Range, 3, 3, infer_range},
+      {Op::Reshape, 2, 2, infer_reshape, {{"allowzero", 0}}},
+      {Op::Shape, 1, 1, infer_shape},
+      {Op::Split, 2, 2, infer_split, {{"axis", 0}}},
+      {Op::Squeeze, 1, 1, infer_squeeze, {{"axes", Ints{}, kRequired}}},
+      {Op::SqueezeOnes, 1, 1, infer_squeeze_ones, {{"axes", Ints{}, kRequired}}},
+      {Op::Tile, 2, 2, infer_tile},
+      {Op::Transpose, 1, 1, infer_transpose, {{"perm", Ints{}, kRequired}}},
+      {Op::Unsqueeze, 1, 1, infer_unsqueeze, {{"axes", Ints{}, kRequired}}},
+  };
+}
+
+}  // namespace graphferry::ir

@@ -1,0 +1,124 @@
+#include <cmath>
+
+#include "ir/ops/families.h"
+
+namespace graphferry::ir {
+namespace {
+
+Dim scaled_extent(const Dim& extent, double scale) {
+  require(scale > 0 && scale < 0x1p31, "the scale {} is out of range", scale);
+  if (scale == std::trunc(scale)) return extent * static_cast<int64_t>(scale);
+  if (!extent.is_constant() || extent.value() > INT32_MAX) return Dim::unknown();
+  return static_cast<int64_t>(static_cast<float>(extent.value()) * static_cast<float>(scale));
+}
+
+/// (x, scales, sizes) with one of the last two, which cover the axes from `first` on.
+Inferred resized(const Signature& in, size_t first) {
+  in.choice("mode", {"nearest", "linear", "cubic"});
+  in.choice("coordinate_transformation_mode",
+            {"half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric"});
+  require(in.has(1) != in.has(2), "exactly one of scales and sizes must be given");
+  Shape shape = in.shape(0);
+  require(shape.size() > first, "a tensor of rank {} can't be resized", shape.size());
+  const size_t count = shape.size() - first;
+  in.require_shape(1, {static_cast<int64_t>(count)});
+  for (size_t i = 0; i < count; ++i) {
+    Dim& extent = shape[first + i];
+    if (in.has(2)) {
+      extent = extent_from(in.contents(2, count)[i]);
+    } else {
+      const Tensor& scales = in.facts(1).constant;
+      extent = scales ? scaled_extent(extent, scales.to_floats()[i]) : Dim::unknown();
+    }
+  }
+  return tensor_of(in.dtype(0), shape);
+}
+
+Inferred infer_resize(const Signature& in) {
+  in.choice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"});
+  return resized(in, 0);
+}
+
+/// Paddle's resizing of the spatial axes. Resize divides an output index by the scale, whereas this
+/// multiplies it by a float32 step, so the nearest cell can be another. That cell is the floor, or
+/// with aligned corners the one rounded to, halves up.
+Inferred infer_interpolate(const Signature& in) { return resized(in, 2); }
+
+Inferred infer_grid_sample(const Signature& in) {
+  in.require_float();
+  in.require_same_dtype();
+  in.choice("mode", {"bilinear", "nearest"});
+  in.choice("padding_mode", {"zeros", "border", "reflection"});
+  if (in.type(0).rank() != 4) refuse("only two-dimensional images can be sampled on a grid");
+  const Shape& x = in.shape(0);
+  const Shape& grid = in.shape(1, 4);
+  in.require_shape(1, {x[0], grid[1], grid[2], 2});
+  return tensor_of(in.dtype(0), {x[0], x[1], grid[1], grid[2]});
+}
+
+Inferred infer_roi_align(const Signature& in) {
+  in.require_float();
+  in.require_same_dtype(0, 2);
+  in.require_integer(2);
+  in.choice("coordinate_transformation_mode", {"half_pixel", "output_half_pixel"});
+  const Dim& regions = in.shape(1, 2)[0];
+  in.require_shape(1, {regions, 4});
+  in.require_shape(2, {regions});
+  return tensor_of(in.dtype(0), {regions, in.shape(0, 4)[1], in["output_height"].integer(),
+                                 in["output_width"].integer()});
+}
+
+/// Boxes are [images, boxes, 4], and scores [images, classes, boxes].
+void check_boxes_and_scores(const Signature& in) {
+  in.require_float();
+  in.require_same_dtype(0, 2);
+  const Shape& scores = in.shape(1, 3);
+  in.require_shape(0, {scores[0], scores[2], 4});
+}
+
+Inferred infer_non_max_suppression(const Signature& in) {
+  check_boxes_and_scores(in);
+  for (size_t input = 2; input < in.input_count(); ++input) {
+    require(!in.has(input) || !provably_differ(element_count(in.shape(input)), 1),
+            "operand {} must be one number", input);
+  }
+  return tensor_of(DType::Int64, {Dim::unknown(), 3});
+}
+
+/// Paddle's suppression. Gives a row (image, class, box) for each survivor, ordered by image, then
+/// class, then falling score. Of each class, the best `candidates` above `score_threshold` compete,
+/// and of each image the best `survivors` stay; -1 is no limit. Each survivor multiplies a
+/// threshold above 0.5 by `eta`. With `pixels`, a box includes its far edges.
+Inferred infer_multiclass_nms(const Signature& in) { return infer_non_max_suppression(in); }
+
+}  // namespace
+
+Schemas vision_schemas() {
+  using Specs = std::vector<AttributeSpec>;
+  const AttributeSpec coordinates = {"coordinate_transformation_mode", "half_pixel"};
+  const Specs interpolation = {{"mode", "nearest"}, coordinates};
+  const Specs resize = {{"nearest_mode", "round_prefer_floor"}, {"cubic_coeff_a", -0.75}};
+  const Specs grid = {{"mode", "bilinear"}, {"padding_mode", "zeros"}, {"align_corners", 0}};
+  const Specs regions = {coordinates,
+                         {"output_height", 1},
+                         {"output_width", 1},
+                         {"sampling_ratio", 0},
+                         {"spatial_scale", 1.0}};
+  const Specs suppression = {{"iou_threshold", 0.0, kRequired},
+                             {"score_threshold", -HUGE_VAL},
+                             {"eta", 1.0},
+                             {"candidates", -1},
+                             {"survivors", -1},
+                             {"background", -1},
+                             {"pixels", 0}};
+  return {
+      {Op::GridSample, 2, 2, infer_grid_sample, grid},
+      {Op::Interpolate, 1, 3, infer_interpolate, interpolation},
+      {Op::MulticlassNms, 2, 2, infer_multiclass_nms, suppression},
+      {Op::NonMaxSuppression, 2, 5, infer_non_max_suppression},
+      {Op::Resize, 1, 3, infer_resize, concatenated(interpolation, resize)},
+      {Op::RoiAlign, 3, 3, infer_roi_align, regions},
+  };
+}
+
+}  // namespace graphferry::ir

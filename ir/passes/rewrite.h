@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "ir/build/builder.h"
+
+namespace graphferry::ir {
+
+/// Builds what replaces a node, from its operands in the new graph. Nothing means that it stays.
+/// A rule sees branches and loops too, but only to inspect them.
+using Rule = std::function<std::optional<Values>(const Node& node, const Values& inputs)>;
+
+/// Builds the graph anew, in one linear walk. Types are inferred and constants folded again, what
+/// is dead is dropped, and new nodes take over the origin and the names of those that they replace.
+Graph rewrite(const Graph& graph, const Folding& folding, const Rule& rule = {});
+
+}  // namespace graphferry::ir

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "ir/graph.h"
+
+namespace graphferry::ir {
+
+/// The graph as text for a person: a line for each node, with its types and its origin.
+std::string to_string(const Graph& graph);
+
+}  // namespace graphferry::ir

@@ -1,0 +1,148 @@
+#include "ir/schema.h"
+
+#include <map>
+
+#include "ir/base/limits.h"
+#include "ir/ops/families.h"
+
+namespace graphferry::ir {
+
+const Facts& Signature::facts(size_t input) const {
+  require(has(input), "operand {} is missing", input);
+  return *inputs_[input];
+}
+
+const Shape& Signature::shape(size_t input, int64_t rank) const {
+  if (type(input).rank() != rank) {
+    fail("operand {} is {}, but must have rank {}", input, to_string(type(input)), rank);
+  }
+  return shape(input);
+}
+
+std::optional<Contents> Signature::contents(size_t input) const {
+  return contents_of(facts(input));
+}
+
+Contents Signature::contents(size_t input, size_t length) const {
+  require_integer(input);
+  Contents known = contents(input).value_or(Contents(length));
+  require(known.size() == length, "operand {} has {} elements, but must have {}", input,
+          known.size(), length);
+  return known;
+}
+
+int64_t Signature::axis() const {
+  return normalize_axis(attributes_["axis"].integer(), type(0).rank());
+}
+
+const std::string& Signature::choice(std::string_view name, const Strings& choices) const {
+  const std::string& text = attributes_[name].text();
+  if (!contains(choices, text)) refuse("{} '{}' is none of {}", name, text, join(choices));
+  return text;
+}
+
+const Region& Signature::region(size_t index) const {
+  require(index < regions_.size(), "region {} is missing", index);
+  return regions_[index];
+}
+
+void Signature::require_same_dtype(size_t first, size_t end) const {
+  for (size_t input = first + 1; input < std::min(end, input_count()); ++input) {
+    if (has(input) && dtype(input) != dtype(first)) {
+      fail("operands of types {} and {} can't be combined", name_of(dtype(first)),
+           name_of(dtype(input)));
+    }
+  }
+}
+
+void Signature::require_float(size_t input) const {
+  if (!is_float(dtype(input)))
+    refuse("{} of {} is not defined", name_of(op_), name_of(dtype(input)));
+}
+
+void Signature::require_integer(size_t input) const {
+  require(is_integer(dtype(input)), "operand {} is {}, but must hold integers", input,
+          name_of(dtype(input)));
+}
+
+void Signature::require_shape(size_t input, const Shape& expected) const {
+  if (!has(input) || !type(input).has_rank()) return;
+  if (!std::ranges::equal(shape(input), expected, std::not_fn(provably_differ))) {
+    fail("operand {} has shape {}, but must have {}", input, to_string(shape(input)),
+         to_string(expected));
+  }
+}
+
+const Schema& schema_of(Op op) {
+  static const auto schemas = [] {
+    std::map<Op, Schema> all;
+    for (auto family : {elementwise_schemas, layout_schemas, indexing_schemas, reduction_schemas,
+                        layer_schemas, vision_schemas, control_schemas}) {
+      for (const Schema& schema : family()) all.emplace(schema.op, schema);
+    }
+    return all;
+  }();
+  return schemas.at(op);
+}
+
+Attributes complete_attributes(Op op, const Attributes& given) {
+  const std::vector<AttributeSpec>& specs = schema_of(op).attributes;
+  for (const Attributes::Entry& entry : given) {
+    const auto declares = [&](const AttributeSpec& spec) { return spec.name == entry.first; };
+    require(std::ranges::any_of(specs, declares), "{} has no attribute '{}'", name_of(op),
+            entry.first);
+  }
+  Attributes complete;
+  for (const AttributeSpec& spec : specs) {
+    if (given.find(spec.name) != nullptr || spec.presence == AttributeSpec::Presence::Required) {
+      complete.set(spec.name, given[spec.name].like(spec.value));
+    } else if (spec.presence == AttributeSpec::Presence::Defaulted) {
+      complete.set(spec.name, spec.value);
+    }
+  }
+  return complete;
+}
+
+Inferred infer(const Signature& signature) {
+  const Schema& schema = schema_of(signature.op());
+  require(signature.input_count() <= schema.most_inputs, "{} takes at most {} operands, not {}",
+          name_of(schema.op), schema.most_inputs, signature.input_count());
+  for (size_t input = 0; input < std::max(schema.required_inputs, signature.input_count());
+       ++input) {
+    if (input >= schema.required_inputs && !signature.has(input)) continue;
+    require(signature.type(input).is_sequence() == takes_sequence(signature, input),
+            "operand {} of {} can't be a {}", input, name_of(schema.op),
+            signature.type(input).is_sequence() ? "sequence" : "tensor");
+  }
+  return schema.infer(signature);
+}
+
+Signature signature_of(const Node& node) {
+  return {node.op, map(node.inputs, [](Value input) { return input ? &input.facts() : nullptr; }),
+          node.attributes, node.regions};
+}
+
+std::optional<Contents> contents_of(const Facts& facts) {
+  const Type& type = facts.type;
+  if (facts.contents) return facts.contents;
+  if (!is_integer(type.dtype()) || type.is_sequence() || !type.has_rank() || type.rank() > 1) {
+    return std::nullopt;
+  }
+  const Dim length = element_count(type.shape());
+  // Pad takes two numbers for each axis. A Split may have more parts, and reads them by itself.
+  if (!length.is_constant() || length.value() > 2 * limits::kRank) return std::nullopt;
+  if (!facts.constant) return Contents(length.value());
+  return map(facts.constant.to_ints(), [](int64_t value) { return std::optional<Dim>(value); });
+}
+
+std::optional<Ints> constant_contents(const std::optional<Contents>& contents) {
+  if (!contents) return std::nullopt;
+  Ints values;
+  for (const std::optional<Dim>& element : *contents) {
+    if (!element || !element->is_constant()) return std::nullopt;
+    values.push_back(element->value());
+  }
+  return values;
+}
+
+}  // namespace graphferry::ir

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/base/lists.h"
+#include "ir/dtype.h"
+
+namespace graphferry::ir {
+
+/// Dense, row-major data. Copies share the bytes, which only their creator may write.
+class Tensor {
+ public:
+  /// Absent, as an optional operand may be.
+  Tensor() = default;
+
+  static Tensor uninitialized(DType dtype, Ints shape);
+  static Tensor zeros(DType dtype, Ints shape);
+  /// A view of bytes that something else owns, typically a mapped file. They may be unaligned.
+  static Tensor view(DType dtype, Ints shape, std::shared_ptr<const void> bytes);
+  static Tensor copy_of(DType dtype, Ints shape, std::string_view bytes);
+
+  template <typename T>
+  static Tensor of(const std::vector<T>& values, Ints shape) {
+    Tensor tensor = uninitialized(dtype_of<T>(), {std::ssize(values)});
+    std::copy(values.begin(), values.end(), tensor.mutable_data<T>());
+    return tensor.reshaped(std::move(shape));
+  }
+  template <typename T>
+  static Tensor of(const std::vector<T>& values) {
+    return of(values, {std::ssize(values)});
+  }
+
+  explicit operator bool() const { return size_ >= 0; }
+  DType dtype() const { return dtype_; }
+  const Ints& shape() const { return shape_; }
+  int64_t rank() const { return std::ssize(shape_); }
+  int64_t dim(int64_t axis) const { return shape_[normalize_axis(axis, rank())]; }
+  /// The number of elements.
+  int64_t size() const { return size_; }
+  std::string_view bytes() const;
+
+  /// Typed access needs aligned bytes: see `aligned`.
+  template <typename T>
+  const T* data() const {
+    return static_cast<const T*>(data_.get());
+  }
+  template <typename T>
+  T* mutable_data() {
+    return const_cast<T*>(data<T>());
+  }
+  template <typename T>
+  std::span<const T> elements() const {
+    return {data<T>(), static_cast<size_t>(size_)};
+  }
+
+  /// This tensor, or a copy of it if its bytes are unaligned.
+  Tensor aligned() const;
+  Tensor clone() const;
+  Tensor reshaped(Ints shape) const;
+  /// Floats become integers by truncation, and integers wrap. The result is aligned.
+  Tensor cast(DType dtype) const;
+  Ints to_ints() const;
+  Floats to_floats() const;
+
+ private:
+  Tensor(DType dtype, Ints shape);
+
+  DType dtype_ = DType::Float32;
+  Ints shape_;
+  int64_t size_ = -1;
+  std::shared_ptr<const void> data_;
+};
+
+using Tensors = std::vector<Tensor>;
+
+/// How many bytes such a tensor has. Fails on a negative extent or an overflow.
+int64_t byte_size(DType dtype, const Ints& shape);
+/// Such as "float32[2, 3]".
+std::string describe(const Tensor& tensor);
+
+}  // namespace graphferry::ir

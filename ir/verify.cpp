@@ -1,0 +1,77 @@
+#include "ir/verify.h"
+
+#include "ir/base/error.h"
+#include "ir/schema.h"
+
+namespace graphferry::ir {
+namespace {
+
+bool agree(const Type& a, const Type& b) {
+  if (a.kind() != b.kind() || a.dtype() != b.dtype() || a.has_rank() != b.has_rank()) return false;
+  return !a.has_rank() || std::ranges::equal(a.shape(), b.shape(), std::not_fn(provably_differ));
+}
+
+class Verifier {
+ public:
+  explicit Verifier(const Graph& graph) : states_(graph.value_count()) {}
+
+  void verify_region(const Region& region) {
+    define(region.arguments);
+    for (const Node& node : region.nodes) {
+      at_place(node.origin ? to_string(*node.origin) : std::string(name_of(node.op)),
+               [&] { verify_node(node); });
+    }
+    for (Value result : region.results) use(result);
+    retire(region.arguments);
+    for (const Node& node : region.nodes) retire(node.outputs);
+  }
+
+ private:
+  enum class State : uint8_t { Undefined, Visible, Retired };
+
+  void verify_node(const Node& node) {
+    for (Value input : node.inputs) {
+      if (input) use(input);
+    }
+    for (const Region& region : node.regions) verify_region(region);
+    complete_attributes(node.op, node.attributes);
+    const Inferred expected = infer(signature_of(node));
+    require(expected.size() == node.outputs.size(), "it has {} outputs, but should have {}",
+            node.outputs.size(), expected.size());
+    for (size_t i = 0; i < expected.size(); ++i) {
+      if (!agree(expected[i].type, node.outputs[i].type())) {
+        fail("output {} is {}, but should be {}", i, to_string(node.outputs[i].type()),
+             to_string(expected[i].type));
+      }
+    }
+    define(node.outputs);
+  }
+
+  void define(const Values& values) {
+    for (Value value : values) {
+      require(std::exchange(states_[value.id()], State::Visible) == State::Undefined,
+              "%{} is defined twice", value.id());
+    }
+  }
+
+  void retire(const Values& values) {
+    for (Value value : values) states_[value.id()] = State::Retired;
+  }
+
+  void use(Value value) const {
+    require(value.constant() || states_[value.id()] == State::Visible,
+            "%{} is used where it is not defined", value.id());
+  }
+
+  std::vector<State> states_;
+};
+
+}  // namespace
+
+void verify(const Graph& graph) {
+  require(graph.outputs.size() == graph.body.results.size(), "{} results have {} names",
+          graph.body.results.size(), graph.outputs.size());
+  Verifier(graph).verify_region(graph.body);
+}
+
+}  // namespace graphferry::ir

@@ -1,0 +1,136 @@
+#include "mappings/import_table.h"
+
+#include <fnmatch.h>
+
+#include "ir/schema.h"
+
+namespace graphferry::mappings {
+namespace {
+
+/// `ignore` maps each reason to the names that it covers.
+ir::Strings ignored_names(const Document& ignore) {
+  if (ignore && !ignore.is_map()) ignore.fail("ignore needs a reason for its names");
+  ir::Strings names;
+  for (const Document& reason : ignore.children()) names = ir::concatenated(names, reason.texts());
+  return names;
+}
+
+Argument parse_argument(const Document& spec) {
+  Argument argument = {spec.key(), {spec.key()}, std::nullopt, {}};
+  const Document& fallback = spec.is_map() ? spec["default"] : spec;
+  if (fallback) argument.fallback = fallback.value();
+  if (spec.is_map()) {
+    spec.allow_keys({"from", "default", "words"});
+    if (spec["from"]) argument.sources = spec["from"].texts();
+    argument.words = spec["words"].values();
+  }
+  return argument;
+}
+
+void parse_operands(const Document& spec, ImportRow& row) {
+  row.op = ir::find_op(spec["ir"].text());
+  if (!row.op) spec.fail("the IR has no operator " + spec["ir"].text());
+  for (const Document& operand : spec["operands"].children()) {
+    if (operand.is_map()) {
+      operand.allow_keys({"const"});
+      row.operands.push_back({"", operand["const"].value().real()});
+    } else if (ir::contains(row.inputs, operand.text()) ||
+               row.find_argument(operand.text()) != nullptr) {
+      row.operands.push_back({operand.text()});
+    } else {
+      operand.fail(operand.text() + " is neither an input nor an attribute of this row");
+    }
+  }
+  if (!spec["operands"])
+    row.operands = ir::map(row.inputs, [](const auto& name) { return Operand{name}; });
+  const ir::Schema& schema = ir::schema_of(*row.op);
+  if (row.operands.size() < schema.required_inputs || row.operands.size() > schema.most_inputs) {
+    spec.fail(spec["ir"].text() + " takes another number of operands");
+  }
+}
+
+ImportRow parse_row(const Document& spec, const Document& defaults) {
+  spec.allow_keys({"op", "since", "until", "inputs", "outputs", "attrs", "with", "ignore", "ir",
+                   "operands", "lower", "refuse", "pir", "pir_inputs", "pir_outputs",
+                   "pir_overwrites"});
+  const auto names = [&](const char* key, const ir::Strings& fallback) {
+    return spec[key] ? spec[key].texts() : fallback;
+  };
+  ImportRow row;
+  row.place = spec.place();
+  row.names = spec["op"].texts();
+  row.since = spec["since"].integer_or(row.since);
+  row.until = spec["until"].integer_or(row.until);
+  row.inputs = names("inputs", defaults["inputs"].texts());
+  row.outputs = names("outputs", defaults["outputs"].texts());
+  row.arguments = ir::map(spec["attrs"].children(), parse_argument);
+  for (const Document& fixed : spec["with"].children()) {
+    row.arguments.push_back({fixed.key(), {}, fixed.value(), {}});
+  }
+  row.ignored = ignored_names(spec["ignore"]);
+  row.lowering = spec["lower"].text();
+  row.refusal = spec["refuse"].text();
+  row.pir = {spec["pir"].texts(), names("pir_inputs", row.inputs),
+             names("pir_outputs", row.outputs), spec["pir_overwrites"].text()};
+  if (std::ranges::count(std::array{bool(spec["ir"]), bool(spec["lower"]), bool(spec["refuse"])},
+                         true) != 1) {
+    spec.fail("a row needs exactly one of ir, lower and refuse");
+  }
+  if (row.names.empty() && row.pir.names.empty()) spec.fail("the row names no operator");
+  if (spec["ir"]) parse_operands(spec, row);
+  return row;
+}
+
+}  // namespace
+
+const Argument* ImportRow::find_argument(std::string_view name) const {
+  const auto found = std::ranges::find(arguments, name, &Argument::name);
+  return found == arguments.end() ? nullptr : &*found;
+}
+
+bool ImportRow::declares(std::string_view name) const {
+  const auto reads = [&](const Argument& argument) { return ir::contains(argument.sources, name); };
+  return ir::contains(inputs, name) || std::ranges::any_of(arguments, reads);
+}
+
+ImportTable::ImportTable(const std::vector<Document>& files) {
+  for (const Document& file : files) {
+    file.allow_keys({"defaults", "ignore", "neutral", "ops"});
+    ignored_patterns_ = ir::concatenated(ignored_patterns_, ignored_names(file["ignore"]));
+    for (const auto& [name, value] : file["neutral"].values()) neutral_.set(name, value);
+    for (const Document& spec : file["ops"].children()) {
+      const ImportRow row = parse_row(spec, file["defaults"]);
+      for (const std::string& name : row.names) {
+        if (find(name, row.since) != nullptr) spec.fail(name + " already has a row");
+        by_name_.emplace(name, rows_.size());
+      }
+      for (const std::string& name : row.pir.names) {
+        if (!by_pir_name_.emplace(name, rows_.size()).second)
+          spec.fail(name + " already has a row");
+      }
+      rows_.push_back(row);
+    }
+  }
+}
+
+const ImportRow* ImportTable::find(const std::string& name, int64_t version) const {
+  for (auto [entry, end] = by_name_.equal_range(name); entry != end; ++entry) {
+    const ImportRow& row = rows_[entry->second];
+    if (row.since <= version && version <= row.until) return &row;
+  }
+  return nullptr;
+}
+
+const ImportRow* ImportTable::find_pir(const std::string& name) const {
+  const auto found = by_pir_name_.find(name);
+  return found == by_pir_name_.end() ? nullptr : &rows_[found->second];
+}
+
+bool ImportTable::is_harmless(const std::string& name, const ir::Attribute& value) const {
+  if (const ir::Attribute* neutral = neutral_.find(name)) return neutral->same_as(value);
+  return std::ranges::any_of(ignored_patterns_, [&](const std::string& pattern) {
+    return ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+  });
+}
+
+}  // namespace graphferry::mappings

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/attributes.h"
+#include "ir/op.h"
+#include "mappings/document.h"
+
+// The tables that say how each operator of a source format is read. docs/adding-an-operator.md
+// describes their keys.
+namespace graphferry::mappings {
+
+/// A setting of an operator, which a file may hold as an attribute or as tensors.
+struct Argument {
+  std::string name;
+  /// Attributes and input slots, of which the first that is present counts.
+  ir::Strings sources;
+  std::optional<ir::Attribute> fallback;
+  /// Translates the source's words into the IR's.
+  ir::Attributes words;
+};
+
+/// An operand of a row's IR operator: an input slot or an argument by name, or else a constant.
+struct Operand {
+  std::string name;
+  double constant = 0;
+};
+
+struct ImportRow {
+  const Argument* find_argument(std::string_view name) const;
+  /// Whether the row has a use for an attribute or input slot of that name.
+  bool declares(std::string_view name) const;
+
+  std::string place;
+  ir::Strings names;
+  int64_t since = 0;
+  int64_t until = INT64_MAX;
+  ir::Strings inputs;
+  ir::Strings outputs;
+  std::vector<Argument> arguments;
+  /// Attributes and input slots that don't affect the results.
+  ir::Strings ignored;
+
+  // Exactly one of these three says what becomes of the operator.
+  std::optional<ir::Op> op;
+  std::string lowering;
+  std::string refusal;
+  std::vector<Operand> operands;
+
+  /// The operator in Paddle 3's JSON, where operands and results have no names.
+  struct Pir {
+    ir::Strings names;
+    ir::Strings inputs;
+    ir::Strings outputs;
+    /// The input that the first result overwrites, if any.
+    std::string overwrites;
+  } pir;
+};
+
+class ImportTable {
+ public:
+  explicit ImportTable(const std::vector<Document>& files);
+
+  const std::vector<ImportRow>& rows() const { return rows_; }
+  const ImportRow* find(const std::string& name, int64_t version = 0) const;
+  const ImportRow* find_pir(const std::string& name) const;
+  /// Whether any operator may have this attribute, with this value, and compute the same.
+  bool is_harmless(const std::string& name, const ir::Attribute& value) const;
+
+ private:
+  std::vector<ImportRow> rows_;
+  std::multimap<std::string, size_t> by_name_;
+  std::map<std::string, size_t> by_pir_name_;
+  ir::Strings ignored_patterns_;
+  ir::Attributes neutral_;
+};
+
+}  // namespace graphferry::mappings

@@ -1,0 +1,59 @@
+# What any Paddle operator may carry, and the operators that we refuse on purpose.
+#
+# In all these files, `op` is the name in protobuf graphs and `pir` the name in Paddle 3's JSON.
+# A default is the one in Paddle's C++, which is what a file that lacks the attribute gets.
+
+# These apply to an attribute that the operator's own row doesn't declare.
+ignore:
+  bookkeeping: [op_role, op_role_var, op_callstack, op_namescope, op_device, struct_name, name,
+                stop_gradient, persistable, trainable, origin_id, chunk_id, is_distributed,
+                is_parameter, need_clip, skip_eager_deletion_vars, "@*@", __inplace__]
+  picks a device or a library: [place, place_type, force_cpu, use_cudnn, use_mkldnn, use_onednn,
+                                mkldnn_data_type, onednn_data_type, exhaustive_search, use_addto,
+                                workspace_size_MB, force_fp32_output, use_quantizer, dst_place_type]
+  only matters in training: [is_test]
+  statistics for a later quantization: [with_quant_attr, skip_quant, quantization_type, out_threshold,
+                                        "*[0-9]_threshold", X_threshold, Y_threshold, activation_bits,
+                                        weight_bits, bit_length, enable_int8]
+  never read by any kernel: [x_data_format, y_data_format]
+  settings of a fusion that is off: [fuse_alpha, fuse_beta, fuse_brelu_threshold]
+
+# These are harmless only with this value.
+neutral:
+  {fuse_activation: "", fuse_brelu: false, fuse_eltwise: false, fuse_relu: false,
+   fuse_relu_before_depthwise_conv: false, fuse_residual_connection: false, fuse_with_relu: false,
+   fused_reshape_Out: [], fused_reshape_X: [], fused_reshape_Y: [], fused_transpose_Out: [],
+   fused_transpose_X: [], fused_transpose_Y: [], head_number: 1, data_format: AnyLayout,
+   Scale_in: 1, Scale_in_eltwise: 1, Scale_out: 1, Scale_weights: 1, Scale_x: 1, Scale_y: 1,
+   scale_out: 1, scale_x: 1, scale_y: 1}
+
+ops:
+  - op: [adadelta, adagrad, adam, adamax, adamw, auc, average_accumulates, check_finite_and_unscale,
+         coalesce_tensor, decayed_adagrad, dgc, dgc_momentum, dpsgd, ftrl, lamb, lars_momentum,
+         merged_adam, merged_momentum, momentum, rmsprop, sgd, update_loss_scaling]
+    pir: [adadelta, adagrad, adam, adamax, adamw, auc, average_accumulates, check_finite_and_unscale,
+          coalesce_tensor, decayed_adagrad, dgc, dgc_momentum, dpsgd, ftrl, lamb, lars_momentum,
+          merged_adam, merged_momentum, momentum, rmsprop, sgd, update_loss_scaling]
+    refuse: >-
+      it only serves training. Export an inference model, with paddle.jit.save after model.eval(),
+      or with paddle.static.save_inference_model
+  - op: [all_gather, all_reduce, all_to_all, allreduce, alltoall, barrier, broadcast, c_allgather,
+         c_allreduce_max, c_allreduce_min, c_allreduce_prod, c_allreduce_sum, c_broadcast,
+         c_comm_init, c_concat, c_embedding, c_gen_nccl_id, c_identity, c_reducescatter, c_split,
+         c_sync_calc_stream, c_sync_comm_stream, distributed_lookup_table, fetch_barrier,
+         global_gather, global_scatter, listen_and_serv, mp_allreduce_sum, partial_allgather,
+         partial_recv, partial_send, recv, recv_v2, send, send_barrier, send_v2]
+    pir: [all_gather, all_reduce, all_to_all, barrier, broadcast, c_allreduce_sum, c_concat,
+          c_embedding, c_identity, c_scatter, c_split, global_gather, global_scatter,
+          mp_allreduce_sum, partial_allgather, partial_recv, partial_send, recv_v2, reduce_scatter,
+          send_v2]
+    refuse: >-
+      it exchanges data between the processes of a distributed job. Load the weights in a single
+      process, and export an inference model with paddle.jit.save
+  - op: [weight_dequantize, weight_only_linear, weight_quantize]
+    pir: [weight_dequantize, weight_only_linear, weight_quantize]
+    refuse: >-
+      its weights are packed for one kind of GPU. Export the model before weight-only quantization
+  - op: [py_func, pylayer]
+    pir: [py_func, pylayer]
+    refuse: it calls Python code, which is not in the file

@@ -1,0 +1,167 @@
+#include "mappings/translator.h"
+
+#include "ir/base/error.h"
+#include "ir/passes/dead_code.h"
+
+namespace graphferry::mappings {
+
+using ir::Value;
+using ir::Values;
+
+Translator::Translator(const ImportTable& table, const ImportOptions& options, Imported& result)
+    : table_(table),
+      options_(options),
+      result_(result),
+      builder_(result.graph, options.folding),
+      scopes_(1) {}
+
+void Translator::add_input(const std::string& name, ir::Type type) {
+  if (const auto given = options_.input_shapes.find(name); given != options_.input_shapes.end()) {
+    ir::require(!type.has_rank() || type.rank() == std::ssize(given->second),
+                "the input '{}' is {}, so it can't have the shape {}", name, to_string(type),
+                to_string(given->second));
+    type = ir::Type(type.dtype(), given->second);
+  }
+  write(name, builder_.input(name, type));
+}
+
+void Translator::add_weight(const std::string& variable, const ir::Tensor& tensor) {
+  ++result_.weight_count;
+  result_.weight_bytes += std::ssize(tensor.bytes());
+  write(variable, builder_.weight(variable, tensor));
+}
+
+void Translator::translate(const SourceBlock& main, const ir::Strings& output_names) {
+  const ir::Strings inputs =
+      ir::map(result_.graph.inputs(), [](Value input) { return input.name(); });
+  for (const auto& [name, shape] : options_.input_shapes) {
+    ir::require(ir::contains(inputs, name), "there is no input '{}'; the inputs are {}", name,
+                ir::join(inputs));
+  }
+
+  for_each_op(main, [&](const SourceOp& op) {
+    ++result_.op_counts[op.type];
+    if (std::string obstacle = obstacle_in(op); !obstacle.empty())
+      obstacles_[&op] = std::move(obstacle);
+  });
+  for (const SourceOp& op : main.ops) translate_op(op);
+  for (size_t i = 0; i < output_names.size(); ++i) {
+    result_.outputs.push_back({output_names[i], std::nullopt});
+    try {
+      const Value value =
+          ir::at_place("output '" + output_names[i] + "'", [&] { return read(main.results[i]); });
+      builder_.output(output_names[i], value);
+      result_.outputs.back().type = value.type();
+    } catch (const Blocked&) {
+      continue;
+    }
+  }
+  remove_dead_code(result_.graph);
+
+  std::map<std::pair<std::string, std::string>, size_t> listed;
+  for_each_op(main, [&](const SourceOp& op) {
+    const auto obstacle = obstacles_.find(&op);
+    if (obstacle == obstacles_.end()) return;
+    const auto [entry, is_new] = listed.try_emplace({op.type, obstacle->second}, listed.size());
+    if (is_new) result_.obstacles.push_back({op.type, obstacle->second, 0, op.place});
+    ++result_.obstacles[entry->second].count;
+  });
+}
+
+/// What can be told without building anything.
+std::string Translator::obstacle_in(const SourceOp& op) const {
+  if (op.row == nullptr) return "this operator is not supported";
+  if (!op.row->refusal.empty()) return op.row->refusal;
+  if (!op.refusal.empty()) return op.refusal;
+  const auto is_known = [&](const std::string& name) {
+    return op.row->declares(name) || ir::contains(op.row->ignored, name);
+  };
+  for (const auto& [name, value] : op.attributes) {
+    if (!is_known(name) && !table_.is_harmless(name, value)) {
+      return fmt::format("the attribute {} = {} is not supported", name, value.to_string());
+    }
+  }
+  for (const auto& [name, variables] : op.inputs) {
+    if (!is_known(name)) return fmt::format("the input {} is not supported", name);
+  }
+  return "";
+}
+
+void Translator::translate_op(const SourceOp& op) {
+  if (obstacles_.contains(&op)) return block_outputs(op);
+  const auto origin = std::make_shared<const ir::Origin>(ir::Origin{op.type, op.place});
+  builder_.set_origin(origin);
+  try {
+    lower(op);
+  } catch (const Blocked&) {
+    block_outputs(op);
+  } catch (ir::Error& error) {
+    if (error.kind() != ir::Error::Kind::Unsupported) {
+      error.locate(to_string(*origin));
+      throw;
+    }
+    obstacles_[&op] = error.what();
+    block_outputs(op);
+  }
+}
+
+void Translator::block_outputs(const SourceOp& op) {
+  for (const auto& [slot, variables] : op.outputs) {
+    for (const std::string& variable : variables) scopes_.back()[variable] = {};
+  }
+  for (const SourceBlock& block : op.blocks) {
+    for (const std::string& variable : block.outer_writes) scopes_.back()[variable] = {};
+  }
+}
+
+const Translator::Binding* Translator::find(const std::string& variable) const {
+  for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
+    if (const auto found = scope->find(variable); found != scope->end()) return &found->second;
+  }
+  return nullptr;
+}
+
+Value Translator::peek(const std::string& variable) const {
+  const Binding* binding = find(variable);
+  if (binding == nullptr) return {};
+  if (!binding->value && binding->why_missing.empty()) throw Blocked();
+  return binding->value;
+}
+
+Value Translator::read(const std::string& variable) const {
+  if (const Value value = peek(variable)) return value;
+  const Binding* binding = find(variable);
+  if (binding == nullptr) ir::fail("'{}' is read, but nothing has written it", variable);
+  ir::refuse("it reads {}", binding->why_missing);
+}
+
+void Translator::write(const std::string& variable, Value value) {
+  if (!value) return;
+  if (!value.constant()) value.name_if_unnamed(variable);
+  scopes_.back()[variable] = {value, {}};
+}
+
+Values Translator::run_block(const SourceBlock& block, const ir::Strings& variables,
+                             const Values& values, const ir::Strings& wanted) {
+  ir::require(variables.size() == values.size(), "its block takes {} values, but is given {}",
+              variables.size(), values.size());
+  struct InnerScope {
+    Translator& translator;
+    std::shared_ptr<const ir::Origin> origin;
+    ~InnerScope() {
+      translator.scopes_.pop_back();
+      translator.builder_.set_origin(origin);
+    }
+  };
+  scopes_.emplace_back();
+  const InnerScope inner = {*this, builder_.origin()};
+  for (size_t i = 0; i < variables.size(); ++i) write(variables[i], values[i]);
+  for (const SourceOp& op : block.ops) translate_op(op);
+  return ir::map(wanted, [&](const std::string& variable) { return peek(variable); });
+}
+
+void Translator::warn(const std::string& warning) {
+  if (!ir::contains(result_.warnings, warning)) result_.warnings.push_back(warning);
+}
+
+}  // namespace graphferry::mappings

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <unordered_map>
+
+#include "mappings/import.h"
+#include "mappings/import_table.h"
+#include "mappings/source.h"
+
+namespace graphferry::mappings {
+
+/// Turns a source program into IR, operator by operator. An operator that can't be converted
+/// doesn't stop it: what depends on that operator is skipped, so that one run finds all the
+/// obstacles.
+class Translator {
+ public:
+  Translator(const ImportTable& table, const ImportOptions& options, Imported& result);
+  Translator(const Translator&) = delete;
+  Translator& operator=(const Translator&) = delete;
+  virtual ~Translator() = default;
+
+  void add_input(const std::string& name, ir::Type type);
+  void add_weight(const std::string& variable, const ir::Tensor& tensor);
+  /// Translates the program's main block, whose results become outputs with these names.
+  void translate(const SourceBlock& main, const ir::Strings& output_names);
+
+  // For lowerings.
+
+  ir::Builder& builder() { return builder_; }
+  /// Fails if the variable has no value here.
+  ir::Value read(const std::string& variable) const;
+  /// Absent if the variable has no value here.
+  ir::Value peek(const std::string& variable) const;
+  void write(const std::string& variable, ir::Value value);
+  /// Translates an inner block with `variables` set to `values`, and gives what the variables
+  /// `wanted` then hold. The enclosing block's variables don't change.
+  ir::Values run_block(const SourceBlock& block, const ir::Strings& variables,
+                       const ir::Values& values, const ir::Strings& wanted);
+  void warn(const std::string& warning);
+
+ protected:
+  /// Builds one operator that has a row, and writes its output variables.
+  virtual void lower(const SourceOp& op) = 0;
+
+ private:
+  /// What a variable holds. Without a value, it has a reason, or else lies behind an obstacle.
+  struct Binding {
+    ir::Value value;
+    std::string why_missing;
+  };
+  using Scope = std::unordered_map<std::string, Binding>;
+  /// Unwinds a lowering that has read something from behind an obstacle.
+  struct Blocked : std::exception {};
+
+  friend class OpView;
+  const Binding* find(const std::string& variable) const;
+  std::string obstacle_in(const SourceOp& op) const;
+  void translate_op(const SourceOp& op);
+  void block_outputs(const SourceOp& op);
+
+  const ImportTable& table_;
+  const ImportOptions& options_;
+  Imported& result_;
+  ir::Builder builder_;
+  std::vector<Scope> scopes_;
+  std::map<const SourceOp*, std::string> obstacles_;
+};
+
+}  // namespace graphferry::mappings

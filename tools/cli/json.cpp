@@ -1,0 +1,110 @@
+#include <charconv>
+#include <nlohmann/json.hpp>
+
+#include "present.h"
+
+namespace graphferry::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <typename Item, typename Encode>
+Json encode_all(const std::vector<Item>& items, Encode encode) {
+  Json list = Json::array();
+  for (const Item& item : items) list.push_back(encode(item));
+  return list;
+}
+
+Json encode_extent(const std::string& extent) {
+  int64_t number = 0;
+  const char* end = extent.data() + extent.size();
+  return std::from_chars(extent.data(), end, number).ptr == end ? Json(number) : Json(extent);
+}
+
+Json encode_ports(const std::vector<Port>& ports) {
+  return encode_all(ports, [](const Port& port) -> Json {
+    return {{"name", port.name},
+            {"type", port.type.empty() ? Json() : Json(port.type)},
+            {"shape", port.shape ? encode_all(*port.shape, encode_extent) : Json()}};
+  });
+}
+
+Json encode_difference(const Difference& difference) {
+  return {{"tensor", difference.tensor},
+          {"matches", difference.matches},
+          {"largest_error", difference.largest_error},
+          {"detail", difference.detail}};
+}
+
+Json encode_check(const CheckResult& result) {
+  Json json = {{"verdict", name_of(result.verdict)}};
+  if (result.verdict == Verdict::Unchecked) json["reason"] = result.reason;
+  json["checked_inputs"] = encode_ports(result.inputs);
+  json["differences"] = encode_all(result.outputs, encode_difference);
+  if (const std::optional<Mismatch>& first = result.first_mismatch) {
+    json["first_mismatch"] = {{"source_op", first->source_op}, {"place", first->place}};
+    json["first_mismatch"].update(encode_difference(first->difference));
+  }
+  return json;
+}
+
+/// All ASCII, and valid even where a model's names are not UTF-8.
+std::string serialize(const Json& json) {
+  return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace
+
+std::string to_json(const Conversion& conversion) {
+  const ConvertResult& result = conversion.result;
+  Json json = {
+      {"source_format", result.source_format},
+      {"inputs", encode_ports(result.inputs)},
+      {"outputs", encode_ports(result.outputs)},
+      {"written", result.check.verdict == Verdict::Mismatch ? Json() : Json(conversion.output)},
+      {"opset", result.opset},
+      {"nodes", result.nodes},
+      {"bytes", result.bytes},
+      {"warnings", result.warnings}};
+  json.update(encode_check(result.check));
+  return serialize(json);
+}
+
+std::string to_json(const CheckResult& result) { return serialize(encode_check(result)); }
+
+std::string to_json(const RunResult& result) {
+  return serialize({{"outputs", encode_ports(result.outputs)}, {"warnings", result.warnings}});
+}
+
+std::string to_json(const ModelInfo& model) {
+  const Json obstacles = encode_all(model.obstacles, [](const Obstacle& obstacle) -> Json {
+    return {{"op", obstacle.op},
+            {"reason", obstacle.reason},
+            {"count", obstacle.count},
+            {"first_place", obstacle.first_place}};
+  });
+  return serialize({{"format", model.format},
+                    {"inputs", encode_ports(model.inputs)},
+                    {"outputs", encode_ports(model.outputs)},
+                    {"operators", model.operators},
+                    {"weights", model.weights},
+                    {"weight_bytes", model.weight_bytes},
+                    {"obstacles", obstacles},
+                    {"warnings", model.warnings}});
+}
+
+std::string to_json(const std::vector<OperatorInfo>& operators) {
+  return serialize({{"operators", encode_all(operators, [](const OperatorInfo& op) -> Json {
+                       return {{"format", op.format},
+                               {"name", op.name},
+                               {"refusal", op.refusal.empty() ? Json() : Json(op.refusal)}};
+                     })}});
+}
+
+std::string to_json(const Error& error) {
+  return serialize(
+      {{"error", error.kind() == Error::Kind::Unsupported ? "unsupported" : "bad-input"},
+       {"message", error.what()}});
+}
+
+}  // namespace graphferry::cli

@@ -1,0 +1,192 @@
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <iostream>
+
+#include "present.h"
+
+namespace graphferry::cli {
+namespace {
+
+enum ExitCode { kDone = 0, kMismatch = 1, kBadInput = 2, kUnsupported = 3 };
+
+constexpr const char* kFooter = R"(Example:
+  graphferry convert inference_model/ -o model.onnx
+
+Exit codes: 0 done, 1 the check found different numbers, 2 bad input or usage,
+3 valid but not convertible. After any but 0, the output file is as it was.)";
+
+/// The command line, and what it asks for.
+class Command {
+ public:
+  Command() : app_("Converts Paddle models to ONNX, and checks the result.", "graphferry") {
+    app_.set_version_flag("--version", "graphferry " + version());
+    app_.require_subcommand(0, 1);
+
+    CLI::App& convert =
+        add("convert", "Convert a model, then check the written file against the source",
+            &Command::convert);
+    add_source(convert, "MODEL");
+    convert.add_option("-o,--output", output_, "The file to write, ending in .onnx")
+        ->required()
+        ->type_name("FILE");
+    convert
+        .add_option("--opset", opset_,
+                    "Exactly this ONNX opset. Default: 17, or the lowest above it that will do")
+        ->check(CLI::Range(7, 21));
+    CLI::Option* no_check = convert.add_flag("--no-check", skips_check_, "Skip the check");
+    for (CLI::Option* option : add_check_options(convert)) no_check->excludes(option);
+
+    CLI::App& run = add("run", "Evaluate a model on the CPU", &Command::run);
+    add_source(run, "MODEL");
+    run.add_option("-o,--output", output_, "The .npz file to write, with an array for each output")
+        ->required()
+        ->type_name("FILE");
+    add_inputs(run);
+
+    CLI::App& check =
+        add("check", "Compare two models, whichever tool made the second", &Command::check);
+    add_source(check, "SOURCE");
+    check.add_option("CONVERTED", converted_.path, "The model to judge by the first")
+        ->required()
+        ->type_name("");
+    add_check_options(check);
+
+    CLI::App& inspect =
+        add("inspect",
+            "Show a model's inputs, outputs and operators, and what would block a conversion",
+            &Command::inspect);
+    add_source(inspect, "MODEL");
+    inspect.add_flag("--ir", dumps_, "Print the graph as graphferry represents it")
+        ->excludes("--json");
+
+    add("ops", "List the operators of each format", &Command::list_operators);
+    app_.footer(kFooter);
+  }
+
+  int execute(int argc, const char* const* argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? kDone : kBadInput;
+    }
+    if (action_ == nullptr) {
+      std::cerr << app_.help();
+      return kBadInput;
+    }
+    try {
+      return (this->*action_)();
+    } catch (const Error& error) {
+      if (wants_json_) std::cout << to_json(error);
+      std::cerr << "graphferry: " << printable(error.what()) << '\n';
+      return error.kind() == Error::Kind::Unsupported ? kUnsupported : kBadInput;
+    }
+  }
+
+ private:
+  using Action = ExitCode (Command::*)();
+
+  CLI::App& add(const char* name, const char* description, Action action) {
+    CLI::App& command = *app_.add_subcommand(name, description);
+    command.callback([this, action] { action_ = action; });
+    command.add_flag("--json", wants_json_, "Print the result as JSON");
+    return command;
+  }
+
+  void add_source(CLI::App& command, const char* name) {
+    command.add_option(name, source_.path, "A Paddle or ONNX file, or a folder with one model")
+        ->required()
+        ->type_name("");
+    command.add_option("--params", source_.params, "Paddle weights that are not beside the graph")
+        ->type_name("FILE");
+    command
+        .add_option("--input-shape",
+                    "Fix or free an input's extents, as in x=N,3,48,320. Repeatable")
+        ->type_name("NAME=SHAPE")
+        ->take_all()
+        ->each([this](const std::string& text) { add_input_shape(text); });
+  }
+
+  void add_input_shape(const std::string& text) {
+    const size_t equals = text.rfind('=');
+    if (equals == std::string::npos)
+      throw CLI::ValidationError("expected NAME=SHAPE, as in x=N,3,48,320");
+    std::vector<std::string>& extents = source_.input_shapes[text.substr(0, equals)];
+    extents.clear();
+    std::istringstream list(text.substr(equals + 1));
+    for (std::string extent; std::getline(list >> std::ws, extent, ',');) extents.push_back(extent);
+  }
+
+  CLI::Option* add_inputs(CLI::App& command) {
+    return command
+        .add_option("--inputs", check_.inputs,
+                    "An .npz file with an array for each input. Default: seeded")
+        ->type_name("FILE");
+  }
+
+  std::vector<CLI::Option*> add_check_options(CLI::App& command) {
+    CLI::Option* inputs = add_inputs(command);
+    return {inputs,
+            command
+                .add_option("--expect", check_.expect,
+                            "An .npz file of the source framework's outputs for those inputs")
+                ->type_name("FILE")
+                ->needs(inputs),
+            command
+                .add_option("--atol", check_.atol,
+                            "Absolute tolerance. Default: 1e-4 of an output's mean magnitude")
+                ->check(CLI::NonNegativeNumber),
+            command.add_option("--rtol", check_.rtol, "Relative tolerance. Default: 1e-3")
+                ->check(CLI::NonNegativeNumber)};
+  }
+
+  template <typename Result>
+  ExitCode print(const Result& result, Verdict verdict = Verdict::Match) const {
+    std::cout << (wants_json_ ? to_json(result) : printable(to_text(result)));
+    return verdict == Verdict::Mismatch ? kMismatch : kDone;
+  }
+
+  ExitCode convert() {
+    const ConvertResult result = graphferry::convert(
+        source_, output_, {opset_, skips_check_ ? std::nullopt : std::optional(check_)});
+    return print(Conversion{output_.string(), result}, result.check.verdict);
+  }
+
+  ExitCode run() { return print(graphferry::run(source_, output_, check_.inputs)); }
+
+  ExitCode check() {
+    const CheckResult result = graphferry::check(source_, converted_, check_);
+    return print(result, result.verdict);
+  }
+
+  ExitCode inspect() {
+    if (!dumps_) return print(graphferry::inspect(source_));
+    std::cout << printable(dump(source_));
+    return kDone;
+  }
+
+  ExitCode list_operators() { return print(operators()); }
+
+  CLI::App app_;
+  Action action_ = nullptr;
+  Source source_;
+  Source converted_;
+  std::filesystem::path output_;
+  CheckOptions check_;
+  std::optional<int> opset_;
+  bool skips_check_ = false;
+  bool wants_json_ = false;
+  bool dumps_ = false;
+};
+
+}  // namespace
+}  // namespace graphferry::cli
+
+int main(int argc, char** argv) {
+  try {
+    return graphferry::cli::Command().execute(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "graphferry: internal error: " << graphferry::cli::printable(error.what()) << '\n';
+    return graphferry::cli::kUnsupported;
+  }
+}

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <graphferry/graphferry.h>
+
+// Each result as text for a person, and as JSON for a program.
+namespace graphferry::cli {
+
+struct Conversion {
+  std::string output;
+  ConvertResult result;
+};
+
+std::string to_text(const Conversion& conversion);
+std::string to_text(const CheckResult& result);
+std::string to_text(const RunResult& result);
+std::string to_text(const ModelInfo& model);
+std::string to_text(const std::vector<OperatorInfo>& operators);
+
+std::string to_json(const Conversion& conversion);
+std::string to_json(const CheckResult& result);
+std::string to_json(const RunResult& result);
+std::string to_json(const ModelInfo& model);
+std::string to_json(const std::vector<OperatorInfo>& operators);
+std::string to_json(const Error& error);
+
+/// Escapes control characters but the line feed, since a name in a model must not drive a terminal.
+std::string printable(const std::string& text);
+
+inline const char* name_of(Verdict verdict) {
+  return verdict == Verdict::Match      ? "match"
+         : verdict == Verdict::Mismatch ? "mismatch"
+                                        : "unchecked";
+}
+
+}  // namespace graphferry::cli

@@ -1,0 +1,126 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "present.h"
+
+namespace graphferry::cli {
+namespace {
+
+/// A model with hundreds of inputs would bury the verdict.
+constexpr size_t kMostPortsInSummary = 6;
+
+std::string line(std::string_view label, const std::string& text) {
+  return fmt::format("{:<9} {}\n", label, text);
+}
+
+std::string describe(const Port& port) {
+  if (port.type.empty()) return port.name;
+  return fmt::format("{}: {}[{}]", port.name, port.type,
+                     fmt::join(port.shape.value_or(std::vector<std::string>{"..."}), ", "));
+}
+
+std::string port_lines(std::string_view label, const std::vector<Port>& ports,
+                       size_t most = SIZE_MAX) {
+  std::string text;
+  for (size_t i = 0; i < std::min(ports.size(), most); ++i) text += line(label, describe(ports[i]));
+  return ports.size() > most ? text + line(label, fmt::format("and {} more", ports.size() - most))
+                             : text;
+}
+
+std::string warning_lines(const std::vector<std::string>& warnings) {
+  std::string text;
+  for (const std::string& warning : warnings) text += line("warning", warning);
+  return text;
+}
+
+std::string size_of(int64_t bytes) {
+  const auto size = static_cast<double>(bytes);
+  return size < 1e6 ? fmt::format("{:.1f} kB", size / 1e3) : fmt::format("{:.1f} MB", size / 1e6);
+}
+
+}  // namespace
+
+std::string to_text(const Conversion& conversion) {
+  const ConvertResult& result = conversion.result;
+  const std::string outcome =
+      result.check.verdict == Verdict::Mismatch
+          ? line("left", conversion.output + " as it was, since the check failed")
+          : line("wrote", fmt::format("{}: ONNX opset {}, {} nodes, {}", conversion.output,
+                                      result.opset, result.nodes, size_of(result.bytes)));
+  return line("read", result.source_format) +
+         port_lines("input", result.inputs, kMostPortsInSummary) +
+         port_lines("output", result.outputs, kMostPortsInSummary) +
+         warning_lines(result.warnings) + outcome + to_text(result.check);
+}
+
+std::string to_text(const CheckResult& result) {
+  if (result.verdict == Verdict::Unchecked) return line("unchecked", result.reason);
+  std::string sample = result.inputs.empty() ? "no inputs" : describe(result.inputs[0]);
+  if (result.inputs.size() > 1) sample += fmt::format(" and {} more", result.inputs.size() - 1);
+  if (result.verdict == Verdict::Match) {
+    double largest = 0;
+    for (const Difference& output : result.outputs)
+      largest = std::max(largest, output.largest_error);
+    return line("match", fmt::format("largest difference {:.2g}, on {}", largest, sample));
+  }
+  std::string text = line("mismatch", "on " + sample);
+  for (const Difference& output : result.outputs) {
+    if (!output.matches) text += line("", output.tensor + ": " + output.detail);
+  }
+  if (const std::optional<Mismatch>& first = result.first_mismatch;
+      first && !first->source_op.empty()) {
+    text += line("first at", fmt::format("{} ({}), in {}: {}", first->place, first->source_op,
+                                         first->difference.tensor, first->difference.detail));
+  }
+  return text;
+}
+
+std::string to_text(const RunResult& result) {
+  return warning_lines(result.warnings) + port_lines("output", result.outputs);
+}
+
+std::string to_text(const ModelInfo& model) {
+  std::vector<std::string> counts;
+  counts.reserve(model.operators.size());
+  for (const auto& [name, count] : model.operators)
+    counts.push_back(fmt::format("{} x{}", name, count));
+  std::string text =
+      line("format", model.format) + port_lines("input", model.inputs) +
+      port_lines("output", model.outputs) +
+      line("weights", fmt::format("{} tensors, {}", model.weights, size_of(model.weight_bytes))) +
+      line("operators", fmt::format("{}", fmt::join(counts, ", "))) + warning_lines(model.warnings);
+  for (const Obstacle& obstacle : model.obstacles) {
+    text += line("blocked", fmt::format("{} x{} ({}): {}", obstacle.op, obstacle.count,
+                                        obstacle.first_place, obstacle.reason));
+  }
+  return model.obstacles.empty() ? text + line("supported", "every operator") : text;
+}
+
+std::string to_text(const std::vector<OperatorInfo>& operators) {
+  std::string text;
+  for (const OperatorInfo& op : operators) {
+    text += fmt::format("{:<12} {:<48} {}\n", op.format, op.name,
+                        op.refusal.empty() ? "supported" : "refused: " + op.refusal);
+  }
+  return text;
+}
+
+std::string printable(const std::string& text) {
+  std::string safe;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const auto byte = static_cast<unsigned char>(text[i]);
+    // In UTF-8, the second range of control characters is 0xC2 followed by 0x80 to 0x9F.
+    const bool is_high_control =
+        byte == 0xC2 && i + 1 < text.size() && (text[i + 1] & 0xE0) == 0x80;
+    if (is_high_control) {
+      safe += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[++i]));
+    } else {
+      safe += (byte < 0x20 && byte != '\n') || byte == 0x7F ? fmt::format("\\x{:02x}", byte)
+                                                            : std::string(1, text[i]);
+    }
+  }
+  return safe;
+}
+
+}  // namespace graphferry::cli
