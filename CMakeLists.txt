@@ -38,4 +38,7 @@ add_subdirectory(frontends)
 add_subdirectory(backends)
 add_subdirectory(api)
 add_subdirectory(tools)
-#REST
+if(GRAPHFERRY_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

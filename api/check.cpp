@@ -52,7 +52,7 @@ bool is_informative(const Tensor& output) {
 
 /// Moves each float by about its last two bits.
 Tensors nudged(const Tensors& inputs) {
-  std::mt19937 engine(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): every run must be the same.
+  std::mt19937 engine(1);  // Every run must be the same.
   return ir::map(inputs, [&](const Tensor& input) {
     if (!is_float(input.dtype())) return input;
     const auto nudge = [&](double value) {
@@ -123,44 +123,61 @@ class Check {
                    [&](int64_t place) { return arrays[place].tensor; });
   }
 
-  Tensors run_converted(const evaluator::Options& options) const {
-    const Tensors inputs =
-        pick(sample_.inputs, pair_up(input_names(converted_), input_names(source_)));
-    return pick(evaluator::evaluate(converted_, inputs, options),
-                pair_up(output_names(source_), output_names(converted_)));
-  }
-
   std::vector<Difference> differences(const Tensors& reference, const Tensors& actual) const {
     return ir::map(ir::iota(0, std::ssize(actual)), [&](int64_t i) {
-      return compare(source_.outputs[i].name, reference[i], actual[i], options_);
+      // A saturated classifier shows a fault only in its tiny probabilities, which our kernels
+      // compute to full relative precision. A framework's may not.
+      const std::optional<ir::Op> last = source_.body.results[i].producer();
+      CheckOptions options = options_;
+      if ((last == ir::Op::Softmax || last == ir::Op::Sigmoid) && !options.atol &&
+          options.expect.empty())
+        options.atol = 1e-30;
+      return compare(source_.outputs[i].name, reference[i], actual[i], options);
     });
   }
 
-  void judge() {
+  std::vector<Difference> judge_converted(const Tensors& reference,
+                                          const evaluator::Options& options) const {
+    const Tensors inputs =
+        pick(sample_.inputs, pair_up(input_names(converted_), input_names(source_)));
     try {
-      result_.outputs = differences(sample_.outputs, run_converted(limits_));
+      const Tensors outputs = evaluator::evaluate(converted_, inputs, options);
+      return differences(reference,
+                         pick(outputs, pair_up(output_names(source_), output_names(converted_))));
     } catch (const ir::Error& error) {
       if (error.kind() == ir::Error::Kind::Unsupported) throw;
       const std::string detail =
           fmt::format("the converted model fails where the source runs: {}", error.what());
-      result_.outputs = ir::map(source_.outputs, [&](const ir::Output& output) {
+      return ir::map(source_.outputs, [&](const ir::Output& output) {
         return Difference{output.name, false, 0, detail};
       });
     }
+  }
+
+  void judge() {
+    result_.outputs = judge_converted(sample_.outputs, limits_);
     if (std::ranges::all_of(result_.outputs, &Difference::matches)) {
       if (std::ranges::none_of(sample_.outputs, is_informative)) {
         ir::refuse(
             "every output is empty or not a number on these inputs; give real ones with --inputs");
       }
       result_.verdict = Verdict::Match;
-    } else if (is_noise()) {
+      return;
+    }
+    const std::optional<Mismatch> fault = replay();
+    if (!fault && options_.expect.empty()) {
+      ir::refuse(
+          "the outputs differ, but only by rounding that adds up: each operator agrees when it is "
+          "given the source's operands");
+    }
+    if (is_noise()) {
       ir::refuse(
           "the outputs differ, but the source's own move as much when its inputs change in their "
           "last bits");
-    } else {
-      result_.verdict = Verdict::Mismatch;
-      result_.first_mismatch = locate();
     }
+    result_.verdict = Verdict::Mismatch;
+    result_.first_mismatch = fault.value_or(
+        Mismatch{"", "", *std::ranges::find(result_.outputs, false, &Difference::matches)});
   }
 
   /// Quantized networks and near-ties magnify rounding. An output that differs no more than
@@ -179,34 +196,40 @@ class Check {
     return true;
   }
 
-  /// The first tensor of the source that the converted model also has, under its name, and gets
-  /// wrong.
-  Mismatch locate() const {
-    std::unordered_map<std::string, Tensor> theirs;
+  /// Runs the converted model again, and wherever it has a tensor under a name from the source,
+  /// goes on from the source's value. Rounding then can't add up, so the first tensor that differs
+  /// is a fault.
+  std::optional<Mismatch> replay() const {
+    struct Step {
+      Tensor tensor;
+      std::shared_ptr<const ir::Origin> origin;
+    };
+    std::unordered_multimap<std::string, Step> steps;
+    std::unordered_map<size_t, std::shared_ptr<const ir::Origin>> origins;
     evaluator::Options options = limits_;
-    options.observe = [&](const ir::Node&, Value value, const Tensor& tensor) {
-      theirs.emplace(value.name(), tensor);
+    options.observe = [&](const ir::Node& node, Value value, Tensor& tensor) {
+      origins[value.id()] = node.origin;
+      if (!value.name().empty()) steps.emplace(value.name(), Step{tensor, node.origin});
     };
-    try {
-      run_converted(options);
-    } catch (const ir::Error&) {
-      // The failure is already the verdict. What it computed before that may show the cause.
-    }
-    theirs.erase("");
+    const Tensors reference = evaluator::evaluate(source_, sample_.inputs, options);
 
-    const auto wrong = std::ranges::find(result_.outputs, false, &Difference::matches);
-    const Value wrong_output = source_.body.results[wrong - result_.outputs.begin()];
     std::optional<Mismatch> first;
-    options.observe = [&](const ir::Node& node, Value value, const Tensor& tensor) {
-      const auto other = theirs.extract(value.name());
-      if (first || (other.empty() && value != wrong_output)) return;
-      const Difference difference =
-          value == wrong_output ? *wrong : compare(value.name(), tensor, other.mapped(), options_);
-      if (!difference.matches && node.origin)
-        first = {node.origin->op, node.origin->place, difference};
+    const auto note = [&](const Difference& difference,
+                          const std::shared_ptr<const ir::Origin>& origin) {
+      if (!first && !difference.matches)
+        first = {origin ? origin->op : "", origin ? origin->place : "", difference};
     };
-    evaluator::evaluate(source_, sample_.inputs, options);
-    return first.value_or(Mismatch{"", "", *wrong});
+    options.observe = [&](const ir::Node&, Value value, Tensor& tensor) {
+      if (steps.count(value.name()) != 1)
+        return;  // A variable that is written twice has no one value.
+      const Step& step = steps.find(value.name())->second;
+      note(compare(value.name(), step.tensor, tensor, options_), step.origin);
+      if (!first) tensor = step.tensor.reshaped(tensor.shape());
+    };
+    const std::vector<Difference> outputs = judge_converted(reference, options);
+    for (size_t i = 0; i < outputs.size(); ++i)
+      note(outputs[i], origins[source_.body.results[i].id()]);
+    return first;
   }
 
   const Graph& source_;

@@ -49,7 +49,7 @@ Tensor seeded_tensor(ir::DType dtype, const ir::Ints& shape, int64_t largest_int
 }
 
 ir::Tensors seeded_inputs(const ir::Graph& graph, const Sizes& sizes, int64_t largest_integer) {
-  std::mt19937 engine(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): every run must be the same.
+  std::mt19937 engine(1);  // Every run must be the same.
   std::map<std::string, int64_t> bound;
   return ir::map(graph.inputs(), [&](Value input) {
     ir::Ints shape;

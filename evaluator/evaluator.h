@@ -12,8 +12,8 @@ struct Options {
   /// Going past a limit is an `Unsupported` error. The trips of all loops count together.
   int64_t most_loop_trips = ir::limits::kLoopTrips;
   int64_t most_tensor_bytes = ir::limits::kTensorBytes;
-  /// Sees each tensor that a node of the graph's own body computes, in order.
-  std::function<void(const ir::Node&, ir::Value, const ir::Tensor&)> observe = {};
+  /// Sees each tensor that a node of the graph's own body computes, in order, and may replace it.
+  std::function<void(const ir::Node&, ir::Value, ir::Tensor&)> observe = {};
 };
 
 /// Runs a graph on the CPU. Each result is also held against the type that was inferred for it.

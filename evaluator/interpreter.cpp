@@ -77,7 +77,7 @@ class Interpreter {
   void store(const Node& node, Data results, bool observed) {
     for (size_t i = 0; i < node.outputs.size(); ++i) {
       const Value output = node.outputs[i];
-      const Tensor& tensor = results[i].tensor;
+      Tensor& tensor = results[i].tensor;
       if (tensor && !fits(tensor, output.type())) {
         fail("it gives {} where the graph has {}", describe(tensor), to_string(output.type()));
       }

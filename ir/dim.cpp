@@ -15,6 +15,8 @@ constexpr size_t kMostTerms = 8;
 constexpr size_t kMostFactors = 8;
 constexpr size_t kLongestQuotient = 200;
 
+constexpr size_t kLongestShown = 24;
+
 /// A nonnegative integer that we don't look into. Its text identifies it.
 struct Atom {
   enum class Kind { Named, Quotient, Opaque };
@@ -101,7 +103,8 @@ bool Dim::is_provably_nonnegative() const {
 
 std::string Dim::to_string() const {
   if (is_constant()) return std::to_string(constant_);
-  return terms_->involves_unknown() ? "?" : terms_->text();
+  const std::string text = terms_->text();
+  return terms_->involves_unknown() || (!name() && text.size() > kLongestShown) ? "?" : text;
 }
 
 bool operator==(const Dim& a, const Dim& b) {

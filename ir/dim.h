@@ -24,7 +24,7 @@ class Dim {
   /// The name, if this is nothing but a named symbol.
   std::optional<std::string> name() const;
   bool is_provably_nonnegative() const;
-  /// An expression that involves an unknown is shown as "?".
+  /// An expression that involves an unknown, or is too long to help, is shown as "?".
   std::string to_string() const;
 
   friend bool operator==(const Dim& a, const Dim& b);

@@ -8,6 +8,7 @@ namespace graphferry::ir {
 
 struct Value::State {
   Facts facts;
+  std::optional<Op> producer;
   std::string name;
   size_t id;
   Graph::Arena* arena;
@@ -28,6 +29,7 @@ Value::State& Value::state() const {
 size_t Value::id() const { return state().id; }
 const Facts& Value::facts() const { return state().facts; }
 const std::string& Value::name() const { return state().name; }
+std::optional<Op> Value::producer() const { return state().producer; }
 Builder& Value::builder() const { return *state().arena->builder; }
 
 void Value::name_if_unnamed(const std::string& name) const {
@@ -42,8 +44,8 @@ Graph::~Graph() = default;
 size_t Graph::value_count() const { return arena_->values.size(); }
 void Graph::set_builder(Builder* builder) { arena_->builder = builder; }
 
-Value Graph::make_value(Facts facts) {
-  arena_->values.push_back({std::move(facts), {}, value_count(), arena_.get()});
+Value Graph::make_value(Facts facts, std::optional<Op> producer) {
+  arena_->values.push_back({std::move(facts), producer, {}, value_count(), arena_.get()});
   return Value(&arena_->values.back());
 }
 

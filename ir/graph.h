@@ -45,6 +45,9 @@ class Value {
   /// Absent unless the value is a constant.
   const Tensor& constant() const { return facts().constant; }
 
+  /// The operator that computes the value. Nothing for a constant or an argument.
+  std::optional<Op> producer() const;
+
   /// The tensor's name in the source, if it has one. It need not be unique.
   const std::string& name() const;
   void name_if_unnamed(const std::string& name) const;
@@ -114,7 +117,7 @@ class Graph {
   friend class Builder;
   friend class Value;
   struct Arena;
-  Value make_value(Facts facts);
+  Value make_value(Facts facts, std::optional<Op> producer = std::nullopt);
   void set_builder(Builder* builder);
 
   std::unique_ptr<Arena> arena_;

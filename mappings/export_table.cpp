@@ -15,10 +15,9 @@ ExportOperand parse_operand(const Document& spec) {
 }
 
 ExportRow parse_row(const Document& spec, const Document& type_sets) {
-  spec.allow_keys({"ir", "op", "since", "until", "types", "typed", "operands", "from_inputs",
-                   "implied", "always", "words", "fills_gaps"});
+  spec.allow_keys({"ir", "since", "until", "types", "typed", "operands", "from_inputs", "implied",
+                   "always", "words", "fills_gaps"});
   ExportRow row;
-  row.name = spec["op"].text();
   row.since = spec["since"].integer_or(row.since);
   row.until = spec["until"].integer_or(row.until);
   for (const std::string& word : spec["types"].texts()) {

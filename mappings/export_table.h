@@ -28,8 +28,6 @@ struct ExportOperand {
 };
 
 struct ExportRow {
-  /// The target's name for the operator. Empty means the IR's.
-  std::string name;
   int64_t since = 0;
   int64_t until = INT64_MAX;
   /// The element types that runtimes implement for operand `typed`. None means all.

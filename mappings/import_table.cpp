@@ -15,6 +15,12 @@ ir::Strings ignored_names(const Document& ignore) {
   return names;
 }
 
+/// A row for "*_grad" covers every name with that ending that has no row of its own.
+std::string suffix_pattern(const std::string& name) {
+  const size_t last = name.rfind('_');
+  return last == std::string::npos ? name : "*" + name.substr(last);
+}
+
 Argument parse_argument(const Document& spec) {
   Argument argument = {spec.key(), {spec.key()}, std::nullopt, {}};
   const Document& fallback = spec.is_map() ? spec["default"] : spec;
@@ -118,11 +124,13 @@ const ImportRow* ImportTable::find(const std::string& name, int64_t version) con
     const ImportRow& row = rows_[entry->second];
     if (row.since <= version && version <= row.until) return &row;
   }
-  return nullptr;
+  const std::string pattern = suffix_pattern(name);
+  return pattern == name ? nullptr : find(pattern, version);
 }
 
 const ImportRow* ImportTable::find_pir(const std::string& name) const {
-  const auto found = by_pir_name_.find(name);
+  auto found = by_pir_name_.find(name);
+  if (found == by_pir_name_.end()) found = by_pir_name_.find(suffix_pattern(name));
   return found == by_pir_name_.end() ? nullptr : &rows_[found->second];
 }
 

@@ -118,7 +118,8 @@ void OpView::refuse_unread() const {
   for (const Argument& spec : op_.row->arguments) {
     for (const std::string& source : spec.sources) {
       const ir::Attribute* value = op_.attributes.find(source);
-      if (value == nullptr || read_.contains(source)) continue;
+      if (value == nullptr || read_.contains(source) || ir::contains(op_.row->ignored, source))
+        continue;
       if (!spec.fallback || !spec.fallback->same_as(*value)) {
         ir::refuse("the attribute {} = {} is not supported", source, value->to_string());
       }

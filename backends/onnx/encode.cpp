@@ -178,7 +178,7 @@ class Encoder {
 
   void encode_node(const ir::Node& node, pb::GraphProto& graph) {
     const ExportRow& row = *row_for(node, node.inputs, opset_);
-    pb::NodeProto& proto = add_node(row.name.empty() ? name_of(node.op) : row.name, graph);
+    pb::NodeProto& proto = add_node(name_of(node.op), graph);
     if (node.origin) proto.set_doc_string(to_string(*node.origin));
     for (const std::string& input : operands(node, row)) proto.add_input(input);
     encode_attributes(node, row, proto);
@@ -236,7 +236,7 @@ class Encoder {
     }
     if (node.op == Op::Conv ||
         node.op == Op::ConvTranspose) {  // Optional in ONNX, but not in OpenCV.
-      add_attribute(proto, "kernel_shape", ir::sublist(*fixed_extents(node.inputs[1].shape()), 2));
+      add_attribute(proto, "kernel_shape", *fixed_extents(ir::sublist(node.inputs[1].shape(), 2)));
     }
   }
 

@@ -37,6 +37,55 @@ std::optional<Value> pad_before_pooling(const ir::Node& node, Value x) {
   return pool(x, 0) / pool(expand(scalar_like(x, 1), {1, 1, extents(x, 2)}), 0);
 }
 
+/// onnxruntime sums int64 as float64, which loses bits past 2^53. Its running sums are exact.
+std::optional<Value> sum_exactly(const ir::Node& node, Value x) {
+  if (x.dtype() != ir::DType::Int64) return std::nullopt;
+  const Ints given = node.attributes["axes"].ints();
+  if (!x.type().has_rank()) x = flatten(x);
+  const Ints axes = given.empty() ? ir::iota(0, x.rank()) : given;
+  for (int64_t axis : axes) {
+    x = slice(cumulative_sum(pad_axis(x, axis, 1, 0), axis), axis, -1, ir::kToEnd);
+  }
+  return node.attributes["keepdims"].flag() ? x : squeeze(x, axes);
+}
+
+/// It also takes powers of int64 in float64. Products are exact.
+std::optional<Value> power_exactly(Value base, Value exponent) {
+  if (base.dtype() != ir::DType::Int64 || !exponent.constant() || exponent.rank() > 0)
+    return std::nullopt;
+  std::optional<Value> result;
+  for (int64_t bits = exponent.constant().to_ints()[0]; bits > 0; bits /= 2, base = base * base) {
+    if (bits % 2 == 1) result = result ? *result * base : base;
+  }
+  return result;
+}
+
+/// Where only a matrix of weights is quantized, onnxruntime quantizes the activations too, and is
+/// off by percents. It leaves a batch of matrices alone.
+std::optional<Value> multiply_by_unfused_weights(Value x, Value weights) {
+  if (weights.producer() != Op::DequantizeLinear || weights.rank() != 2 ||
+      x.producer() == Op::DequantizeLinear) {
+    return std::nullopt;
+  }
+  const Value y = matmul(x, unsqueeze(weights, {0}));
+  return x.rank() > 2 ? y : squeeze(y, {0});
+}
+
+/// onnxruntime moves a Transpose through a cubic Resize, and then finds that it lacks that layout.
+/// It moves nothing through a Reshape.
+std::optional<Value> resize_planes(const ir::Node& node, ir::Values inputs) {
+  const Value x = inputs[0];
+  if (node.attributes["mode"].text() != "cubic" || x.producer() != Op::Transpose || x.rank() != 4 ||
+      ir::sublist(node.outputs[0].shape(), 0, 2) != ir::sublist(node.inputs[0].shape(), 0, 2)) {
+    return std::nullopt;
+  }
+  inputs[0] = reshape(x, {volume(x, 0, 2), 1, extents(x, 2)});
+  if (inputs.size() > 2)
+    inputs[2] = index_vector(x.builder(), {extents(inputs[0], 0, 2), slice(inputs[2], 0, 2, 4)});
+  const Value y = emit(Op::Resize, inputs, node.attributes);
+  return reshape(y, {extents(x, 0, 2), extents(y, 2)});
+}
+
 /// Before opset 13, Softmax spans all axes from its own on.
 std::optional<Value> softmax_on_last_axis(const ir::Node& node, Value x) {
   const int64_t axis = ir::normalize_axis(node.attributes["axis"].integer(), x.rank());
@@ -62,22 +111,33 @@ std::optional<Value> count_axes_from_front(const ir::Node& node, const ir::Value
 }  // namespace
 
 std::optional<Value> work_around(const ir::Node& node, const ir::Values& inputs, int64_t opset) {
-  if (node.op == Op::Identity) return inputs[0];
-  if (node.op == Op::AveragePool || node.op == Op::MaxPool)
-    return pad_before_pooling(node, inputs[0]);
-  if (node.op == Op::Reshape && opset < 14 && node.attributes["allowzero"].flag()) {
-    // The two differ only on empty tensors, where the older form mostly fails at run time.
-    return emit(Op::Reshape, inputs);
-  }
-  if ((node.op == Op::Softmax || node.op == Op::LogSoftmax) && opset < 13) {
-    if (const std::optional<Value> moved = softmax_on_last_axis(node, inputs[0])) return moved;
-  }
-  if (node.op == Op::Resize && opset < 11 && node.attributes["mode"].text() == "linear" &&
-      node.attributes["nearest_mode"].text() != "floor") {
-    return emit(Op::Resize, inputs,
-                with(node.attributes, "nearest_mode", "floor"));  // Unused here.
-  }
-  return opset < 11 ? count_axes_from_front(node, inputs) : std::nullopt;
+  const std::optional<Value> result = [&]() -> std::optional<Value> {
+    switch (node.op) {
+      case Op::Identity:
+        return inputs[0];
+      case Op::AveragePool:
+      case Op::MaxPool:
+        return pad_before_pooling(node, inputs[0]);
+      case Op::MatMul:
+        return multiply_by_unfused_weights(inputs[0], inputs[1]);
+      case Op::Pow:
+        return power_exactly(inputs[0], inputs[1]);
+      case Op::ReduceSum:
+        return opset >= 11 ? sum_exactly(node, inputs[0]) : std::nullopt;
+      case Op::Reshape:
+        // The two forms differ only on empty tensors, where the older one mostly fails at run time.
+        if (opset >= 14 || !node.attributes["allowzero"].flag()) return std::nullopt;
+        return emit(Op::Reshape, inputs);
+      case Op::Resize:
+        return resize_planes(node, inputs);
+      case Op::LogSoftmax:
+      case Op::Softmax:
+        return opset < 13 ? softmax_on_last_axis(node, inputs[0]) : std::nullopt;
+      default:
+        return std::nullopt;
+    }
+  }();
+  return result || opset >= 11 ? result : count_axes_from_front(node, inputs);
 }
 
 int64_t lowest_opset(const ir::Node& node, const ir::Values& inputs) {
@@ -85,6 +145,8 @@ int64_t lowest_opset(const ir::Node& node, const ir::Values& inputs) {
     case Op::QuantizeLinear:
     case Op::DequantizeLinear:
       return inputs[1].dtype() != ir::DType::Float32 ? 19 : inputs[1].rank() > 0 ? 13 : 0;
+    case Op::ReduceSum:
+      return inputs[0].dtype() == ir::DType::Int64 ? 11 : 0;  // For `sum_exactly`.
     case Op::Resize:
       return node.attributes["mode"].text() == "cubic" ? 11 : 0;
     case Op::ScatterElements:

@@ -191,19 +191,28 @@ Tensors convolve_transposed(const Call& call) {
   return {y};
 }
 
+/// How many cells of each window lie within the image, or within its padding if that counts.
+std::vector<float> window_sizes(Window window, Ints image, const Ints& positions,
+                                bool with_padding) {
+  for (size_t axis = 0; with_padding && axis < window.rank(); ++axis) {
+    image[axis + 2] += std::exchange(window.before[axis], 0) + window.after[axis];
+  }
+  const Sweep sweep(window, image, positions);
+  std::vector<float> sizes(sweep.positions());
+  for (int64_t tap = 0; tap < sweep.taps(); ++tap) {
+    sweep.for_each_cell(tap, [&](int64_t position, int64_t) { ++sizes[position]; });
+  }
+  return sizes;
+}
+
 Tensors pool(const Call& call) {
   const Tensor& x = call.input(0);
   Tensor y = call.output();
-  const Sweep sweep({call.attributes(), call["kernel_shape"].ints(), to_shape(x.shape())},
-                    x.shape(), y.shape());
+  const Window window(call.attributes(), call["kernel_shape"].ints(), to_shape(x.shape()));
+  const Sweep sweep(window, x.shape(), y.shape());
   const bool average = call.op() == Op::AveragePool;
-  std::vector<float> counts(sweep.positions(), static_cast<float>(sweep.taps()));
-  if (average && !call["count_include_pad"].flag()) {
-    std::ranges::fill(counts, 0);
-    for (int64_t tap = 0; tap < sweep.taps(); ++tap) {
-      sweep.for_each_cell(tap, [&](int64_t position, int64_t) { ++counts[position]; });
-    }
-  }
+  const std::vector<float> counts =
+      window_sizes(window, x.shape(), y.shape(), average && call["count_include_pad"].flag());
   parallel_for(y.dim(0) * y.dim(1), y.size() * sweep.taps(), [&](int64_t plane) {
     const float* image = x.data<float>() + plane * sweep.image_size();
     float* to = y.mutable_data<float>() + plane * sweep.positions();

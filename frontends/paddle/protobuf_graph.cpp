@@ -151,7 +151,7 @@ class Decoder {
       for (const SourceBlock& inner : op.blocks)
         written.insert(inner.outer_writes.begin(), inner.outer_writes.end());
       // What a branch or a loop lists as its outputs is unreliable, so its block decides.
-      if (!op.blocks.empty()) op.outputs.clear();
+      if (!op.blocks.empty()) op.outputs.erase("Out");
       for (const auto& [slot, variables] : op.outputs)
         written.insert(variables.begin(), variables.end());
       block.ops.push_back(std::move(op));

@@ -86,7 +86,7 @@ Values Builder::emit(Op op, Values inputs, const Attributes& attributes) {
 Values Builder::append(Node node) {
   Inferred results = infer(signature_of(node));
   if (std::optional<Values> constants = fold(node, results)) return *constants;
-  for (Facts& facts : results) node.outputs.push_back(graph_.make_value(std::move(facts)));
+  for (Facts& facts : results) node.outputs.push_back(graph_.make_value(std::move(facts), node.op));
   region_->nodes.push_back(std::move(node));
   return region_->nodes.back().outputs;
 }
@@ -197,9 +197,13 @@ Region Builder::loop_body(const Values& arguments, const LoopBody& body) {
   Region region;
   region.arguments = concatenated({graph_.make_value(Type(DType::Int64, {}))}, arguments);
   build_in(region, [&] {
-    const Trip trip = body(region.arguments[0], arguments);
+    Trip trip = body(region.arguments[0], arguments);
     require(trip.state.size() == arguments.size(), "the loop's body takes {} values and gives {}",
             arguments.size(), trip.state.size());
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      if (!trip.state[i]) trip.state[i] = arguments[i];
+    }
+    require(!contains(trip.items, Value()), "the loop's body never writes one of its results");
     const Value go_on =
         trip.condition ? as_scalar(trip.condition, DType::Bool) : scalar(DType::Bool, 1);
     region.results = concatenated(concatenated({go_on}, trip.state), trip.items);

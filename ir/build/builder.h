@@ -21,6 +21,7 @@ struct Folding {
 
 /// What one trip through a loop gives.
 struct Trip {
+  /// An absent entry means nothing after this trip.
   Values state;
   /// Stacked over all trips.
   Values items = {};

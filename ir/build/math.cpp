@@ -97,10 +97,12 @@ Value mean(Value x, const Ints& axes, bool keep_axes) {
   return reduce(Op::ReduceMean, x, axes, keep_axes);
 }
 
-Value any(Value x, const Ints& axes, bool keep_axes) { return count(x, axes, keep_axes) > 0; }
+Value any(Value x, const Ints& axes, bool keep_axes) {
+  return sum(cast(x, DType::Int32), axes, keep_axes) > 0;
+}
 
 Value count(Value x, const Ints& axes, bool keep_axes) {
-  return sum(cast(x, DType::Int64), axes, keep_axes);
+  return cast(sum(cast(x, DType::Int32), axes, keep_axes), DType::Int64);
 }
 
 Value argmax(Value x, int64_t axis, bool keep_axis) {

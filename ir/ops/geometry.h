@@ -23,7 +23,9 @@ struct Window {
   size_t rank() const { return kernel.size(); }
   /// How many input cells lie between the window's ends, these included.
   int64_t span(size_t axis) const;
-  Dim output_extent(size_t axis, const Dim& input) const;
+  /// Pools `may_overhang`: frameworks and runtimes truncate the quotient, so an input that is less
+  /// than a stride too short still gives one cell.
+  Dim output_extent(size_t axis, const Dim& input, bool may_overhang) const;
 
   Ints kernel;
   Ints strides;

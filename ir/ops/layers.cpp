@@ -17,41 +17,44 @@ const Shape& channels_first(const Signature& in, size_t least_rank = 3) {
 Inferred windowed(const Signature& in, const Dim& channels, const Window& window) {
   Shape shape = {in.shape(0)[0], channels};
   for (size_t axis = 0; axis < window.rank(); ++axis) {
-    shape.push_back(window.output_extent(axis, in.shape(0)[axis + 2]));
+    shape.push_back(window.output_extent(axis, in.shape(0)[axis + 2], in.op() != Op::Conv));
   }
   return tensor_of(in.dtype(0), shape);
 }
 
-Ints filter_extents(const Signature& in) {
-  const std::optional<Ints> filter = fixed_extents(in.shape(1, std::ssize(channels_first(in))));
-  if (!filter) refuse("the filter's shape depends on the data");
+/// The filter's channels may be open, as where a network predicts its own filters.
+Window filter_window(const Signature& in) {
+  const Shape& filter = in.shape(1, std::ssize(channels_first(in)));
+  const std::optional<Ints> kernel = fixed_extents(sublist(filter, 2));
+  if (!kernel) refuse("the filter's size depends on the data");
   const int64_t groups = in["group"].integer();
-  require(groups > 0 && (*filter)[0] % groups == 0, "{} groups don't divide {} channels", groups,
-          (*filter)[0]);
-  return *filter;
+  require(groups > 0 && (!filter[0].is_constant() || filter[0].value() % groups == 0),
+          "{} groups don't divide {} channels", groups, filter[0].to_string());
+  return {in.attributes(), *kernel, in.shape(0)};
 }
 
-void require_channels(const Signature& in, int64_t expected) {
+void require_channels(const Signature& in, const Dim& expected) {
   const Dim& channels = in.shape(0)[1];
   require(!provably_differ(channels, expected),
-          "the input has {} channels, but the filter takes {}", channels.value(), expected);
+          "the input has {} channels, but the filter takes {}", channels.value(), expected.value());
 }
 
 Inferred infer_conv(const Signature& in) {
-  const Ints filter = filter_extents(in);
-  require_channels(in, checked_multiply(filter[1], in["group"].integer()));
+  const Window window = filter_window(in);
+  const Shape& filter = in.shape(1);
+  require_channels(in, filter[1] * in["group"].integer());
   in.require_shape(2, {filter[0]});
-  return windowed(in, filter[0], Window(in.attributes(), sublist(filter, 2), in.shape(0)));
+  return windowed(in, filter[0], window);
 }
 
 Inferred infer_conv_transpose(const Signature& in) {
-  const Ints filter = filter_extents(in);
+  const Window window = filter_window(in);
+  const Shape& filter = in.shape(1);
   require_channels(in, filter[0]);
-  const Window window(in.attributes(), sublist(filter, 2), in.shape(0));
   Ints extra = in["output_padding"].ints();
   if (extra.empty()) extra.resize(window.rank());
   require(extra.size() == window.rank(), "output_padding has {} entries", extra.size());
-  Shape shape = {in.shape(0)[0], checked_multiply(filter[1], in["group"].integer())};
+  Shape shape = {in.shape(0)[0], filter[1] * in["group"].integer()};
   in.require_shape(2, {shape[1]});
   for (size_t axis = 0; axis < window.rank(); ++axis) {
     shape.push_back((in.shape(0)[axis + 2] - 1) * window.strides[axis] + window.span(axis) +

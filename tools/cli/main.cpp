@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -183,6 +185,10 @@ class Command {
 }  // namespace graphferry::cli
 
 int main(int argc, char** argv) {
+  // The evaluator frees each tensor after its last use. Keep those pages for the next one, which
+  // would otherwise fault them in again.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
   try {
     return graphferry::cli::Command().execute(argc, argv);
   } catch (const std::exception& error) {

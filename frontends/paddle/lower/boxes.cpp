@@ -85,7 +85,7 @@ Values lower_density_prior_box(Context& op) {
   constexpr int64_t kDensest = 64;
   const Floats fixed = op["fixed_sizes"].reals();
   const Ints densities = ints_of(op, "densities", fixed.size());
-  Floats sizes, lattice, divisions;  // NOLINT(readability-isolate-declaration)
+  Floats sizes, lattice, divisions;
   for (size_t i = 0; i < fixed.size(); ++i) {
     const int64_t density = densities[i];
     require(0 < density && density <= kDensest, "a density of {} is out of range", density);
@@ -162,6 +162,38 @@ Values lower_box_coder(Context& op) {
   return {concat({middle - half, middle + half - edge}, -1)};
 }
 
+/// Decodes a box for each class of each region, and also picks the one of the best class but the
+/// first.
+Values lower_decode_and_assign(Context& op) {
+  const Value scores = op.input("BoxScore");
+  const Values prior = split(unsqueeze(op.input("PriorBox"), {1}), {2, 2}, -1);
+  const Value variance = slice(flatten(op.input("PriorBoxVar")), 0, 0, 4);
+  const Values deltas =
+      split(reshape(op.input("TargetBox"), {extents(scores), 4}) * variance, {2, 2}, -1);
+  const Value size = prior[1] - prior[0] + 1;
+  const Value middle = deltas[0] * size + prior[0] + size / 2;
+  const Value half = exp(minimum(deltas[1], op["box_clip"].real())) * size / 2;
+  const Value boxes = concat({middle - half, middle + half - 1}, -1);
+  const Value best = argmax(slice(scores, 1, 1, kToEnd), 1) + 1;
+  return {flatten(boxes, 1), gather_nd(boxes, stack({positions(extent(best, 0)), best}, 1))};
+}
+
+Values lower_iou_similarity(Context& op) {
+  const double edge = op["box_normalized"].flag() ? 0 : 1;
+  const Values a = split(unsqueeze(op.input("X"), {1}), {2, 2}, -1);
+  const Values b = split(op.input("Y"), {2, 2}, -1);
+  const auto area = [](Value sides) { return reduce(Op::ReduceProd, sides, {-1}); };
+  const Value shared = area(maximum(minimum(a[1], b[1]) - maximum(a[0], b[0]) + edge, 0));
+  return {shared / (area(a[1] - a[0] + edge) + area(b[1] - b[0] + edge) - shared + 1e-10)};
+}
+
+/// Turns offsets into coordinates, in an image four times as large. Channels alternate x and y.
+Values lower_polygon_box_transform(Context& op) {
+  const Value x = op.input("Input");
+  const Value is_x = equal(floored_remainder(positions_along(x, 1), 2), 0);
+  return {cast(where(is_x, positions_along(x, 3), positions_along(x, 2)), x.dtype()) * 4 - x};
+}
+
 /// Each row of ImInfo is the height, the width and the scale of an image that was resized.
 Values lower_box_clip(Context& op) {
   const Sequences boxes(op, op.input("Input"));
@@ -215,7 +247,10 @@ Lowerings box_lowerings() {
       {"anchor_generator", lower_anchor_generator},
       {"box_clip", lower_box_clip},
       {"box_coder", lower_box_coder},
+      {"decode_and_assign", lower_decode_and_assign},
       {"density_prior_box", lower_density_prior_box},
+      {"iou_similarity", lower_iou_similarity},
+      {"polygon_box_transform", lower_polygon_box_transform},
       {"prior_box", lower_prior_box},
       {"yolo_box", lower_yolo_box},
   };

@@ -10,13 +10,35 @@ const SourceBlock& block_of(Context& op, size_t index) {
   return op.source().blocks[index];
 }
 
+/// paddle.jit gives a Python variable that is not yet assigned this number, whatever its type will
+/// be.
+constexpr float kUnassigned = 1.77113e27F;
+
+/// Absent in place of that stand-in.
+Value if_assigned(Value value) {
+  const bool is_number = value && value.constant() && value.constant().size() == 1;
+  return is_number && static_cast<float>(value.constant().to_floats()[0]) == kUnassigned ? Value()
+                                                                                         : value;
+}
+
+Value or_unassigned(Context& op, Value value) {
+  return value ? value : op.builder().constant(Tensor::of(std::vector{kUnassigned}));
+}
+
 Values peek_all(Context& op, const Strings& variables) {
-  return map(variables,
-             [&](const std::string& variable) { return op.translator().peek(variable); });
+  return map(variables, [&](const std::string& variable) {
+    return if_assigned(op.translator().peek(variable));
+  });
+}
+
+Values run_block(Context& op, const SourceBlock& block, const Strings& variables,
+                 const Values& values, const Strings& wanted) {
+  return map(op.translator().run_block(block, variables, values, wanted), if_assigned);
 }
 
 /// Writes the last of `values` to the variables, and gives those before them.
-Values write_back(Context& op, const Strings& variables, const Values& values) {
+Values write_back(Context& op, const Strings& variables, Values values) {
+  for (Value& value : values) value = or_unassigned(op, value);
   const size_t first = values.size() - variables.size();
   for (size_t i = 0; i < variables.size(); ++i)
     op.translator().write(variables[i], values[first + i]);
@@ -38,23 +60,68 @@ Values ranked_like(const Values& models, Values values) {
   return values;
 }
 
+bool reads_before_writing(const SourceBlock& block, const std::string& variable) {
+  const auto has_it = [&](const auto& slot) { return contains(slot.second, variable); };
+  for (const mappings::SourceOp& op : block.ops) {
+    const auto passes_it = [&](const SourceBlock& inner) {
+      return reads_before_writing(inner, variable);
+    };
+    if (std::ranges::any_of(op.inputs, has_it) || std::ranges::any_of(op.blocks, passes_it))
+      return true;
+    if (std::ranges::any_of(op.outputs, has_it)) return false;
+  }
+  return contains(block.results, variable);
+}
+
+/// Paddle also has a loop start from a scalar zero for what is first assigned within it, whatever
+/// its type will be. Absent state starts as zeros too, but of the right type.
+Values without_stand_ins(Values state, const Strings& variables, const SourceBlock& body) {
+  for (size_t i = 0; i < std::min(state.size(), variables.size()); ++i) {
+    const Tensor initial = state[i] ? state[i].constant() : Tensor();
+    const bool is_zero = initial && initial.rank() == 0 && initial.to_floats()[0] == 0;
+    if (is_zero && !reads_before_writing(body, variables[i])) state[i] = {};
+  }
+  return state;
+}
+
 /// A protobuf graph's loop keeps its state in outer variables, and rereads its condition variable.
 /// A JSON graph's also passes state as arguments, and yields the condition first.
 Values lower_while(Context& op) {
   const SourceBlock& body = block_of(op, 0);
   const Value condition = op.input("Condition");
-  const Values arguments = op.inputs("State");
+  const Values arguments = map(op.inputs("State"), if_assigned);
   const Strings variables = concatenated(body.arguments, body.outer_writes);
   const Strings yielded = body.results.empty() ? op.source().inputs.at("Condition") : body.results;
   const auto trip = [&](Value /*iteration*/, const Values& state) -> Trip {
     const Values results =
-        op.translator().run_block(body, variables, state, concatenated(yielded, body.outer_writes));
+        run_block(op, body, variables, state, concatenated(yielded, body.outer_writes));
     return {.state = ranked_like(state, sublist(results, 1)), .condition = results[0]};
   };
-  return write_back(
-      op, body.outer_writes,
-      op.builder().loop({}, condition, concatenated(arguments, peek_all(op, body.outer_writes)),
-                        trip));
+  const Values initial =
+      without_stand_ins(concatenated(arguments, peek_all(op, body.outer_writes)), variables, body);
+  return write_back(op, body.outer_writes, op.builder().loop({}, condition, initial, trip));
+}
+
+/// Fluid's StaticRNN. In its block, an input's name stands for one step of that input, an output's
+/// likewise, and each of `ex_states` for what the matching one of `states` was a step ago.
+Values lower_recurrent(Context& op) {
+  const SourceBlock& body = block_of(op, 0);
+  const auto oriented = [backwards = op["reverse"].flag()](Value x) {
+    return backwards ? reverse(x, 0) : x;
+  };
+  const Values sequences = map(op.inputs("inputs"), oriented);
+  require(!sequences.empty() && op.output_count("outputs") > 0, "it needs an input and an output");
+  const Strings variables = concatenated(op.source().inputs.at("inputs"), op["ex_states"].texts());
+  const Strings wanted = concatenated(op["states"].texts(), op.source().outputs.at("outputs"));
+  const auto trip = [&](Value step, const Values& state) -> Trip {
+    const Values rows = map(sequences, [&](Value x) { return gather(x, step); });
+    const Values results = run_block(op, body, variables, concatenated(rows, state), wanted);
+    return {sublist(results, 0, std::ssize(state)), sublist(results, std::ssize(state))};
+  };
+  const Values initial = op.inputs("initial_states");
+  return map(
+      sublist(op.builder().loop(extent(sequences[0], 0), {}, initial, trip), std::ssize(initial)),
+      oriented);
 }
 
 /// Runs the first block or else the second, if there is one. Outer variables that the chosen block
@@ -67,8 +134,7 @@ Values branch(Context& op, Value condition) {
   const auto run = [&](size_t index) {
     if (index > 0 && index >= op.source().blocks.size()) return before;
     const SourceBlock& block = block_of(op, index);
-    const Values all =
-        op.translator().run_block(block, {}, {}, concatenated(block.results, written));
+    const Values all = run_block(op, block, {}, {}, concatenated(block.results, written));
     const int64_t yielded = std::ssize(block.results);
     return concatenated(sublist(all, 0, yielded), ranked_like(before, sublist(all, yielded)));
   };
@@ -99,7 +165,7 @@ Values lower_select_input(Context& op) {
     chosen = op.builder().if_else(
         equal(mask, i), [&] { return Values{choice}; }, [&] { return Values{chosen}; })[0];
   }
-  return {chosen};
+  return {or_unassigned(op, chosen)};
 }
 
 Value position_of(Context& op) { return reshape(op.input("I"), {}); }
@@ -114,7 +180,7 @@ Values lower_create_array(Context& op) { return {empty_array(op, op.dtype("dtype
 Values lower_array_write(Context& op) {
   const Value x = op.input("X");
   const Value index = cast(position_of(op), DType::Int64);
-  Value array = op.before_writing("Out");
+  Value array = if_assigned(op.before_writing("Out"));
   // A protobuf graph only declares its arrays, and a JSON graph may create one with the wrong type.
   if (!array || array.type().kind() == Type::Kind::EmptySequence)
     array = empty_array(op, x.dtype());
@@ -137,7 +203,7 @@ Values lower_array_pop(Context& op) {
 
 Values lower_array_length(Context& op) {
   require(op.source().inputs.contains("X"), "the input X is missing");
-  const Value array = op.translator().peek(op.source().inputs.at("X")[0]);
+  const Value array = peek_all(op, op.source().inputs.at("X"))[0];
   return {array ? unsqueeze(emit(Op::SequenceLength, {array}), {0}) : op.builder().integers({0})};
 }
 
@@ -156,6 +222,8 @@ Values lower_array_to_tensor(Context& op) {
                        DType::Int32)};
 }
 
+Values lower_nothing(Context& /*op*/) { return {}; }
+
 Values lower_pass_on(Context& op) { return {op.input(op.source().row->inputs[0])}; }
 
 }  // namespace
@@ -170,7 +238,9 @@ Lowerings control_lowerings() {
       {"conditional_block", lower_conditional_block},
       {"create_array", lower_create_array},
       {"if", lower_if},
+      {"nothing", lower_nothing},
       {"pass_on", lower_pass_on},
+      {"recurrent", lower_recurrent},
       {"select_input", lower_select_input},
       {"while", lower_while},
   };

@@ -49,6 +49,17 @@ struct Sliding {
     is_same = false;
   }
 
+  /// Paddle's division truncates, so a window a little larger than the padded input still gives a
+  /// cell.
+  void pad_to_first_window(Value x) {
+    for (int64_t axis = 0; !is_same && axis < std::ssize(kernel); ++axis) {
+      const Dim room =
+          x.dim(axis + 2) + before[axis] + after[axis] - (kernel[axis] - 1) * dilations[axis] - 1;
+      if (room.is_constant() && -strides[axis] < room.value() && room.value() < 0)
+        after[axis] -= room.value();
+    }
+  }
+
   /// The padding of SAME over both ends of an axis, at run time.
   Value same_total(Value x, int64_t axis) const {
     const Value overhang = floored_remainder(extent(x, axis + 2) - 1, strides[axis]) + 1;
@@ -89,6 +100,7 @@ Values lower_conv(Context& op) {
   const Value filter = weights_for(op, op.input("Input"), op.input("Filter"));
   Sliding sliding(op, spatial_extents(filter));
   sliding.resolve_same(x);
+  sliding.pad_to_first_window(x);
   return {layout.restore(emit(Op::Conv, {x, filter}, filter_attributes(op, sliding)))};
 }
 
@@ -196,7 +208,7 @@ Value pool(Context& op, Value x) {
   const std::string kind = op["pooling_type"].text();
   require(kind == "max" || kind == "avg", "there is no pooling type '{}'", kind);
   const bool is_global = op["global_pooling"].flag();
-  const bool is_inclusive = kind == "avg" && !op["exclusive"].flag();
+  const bool is_inclusive = !op["exclusive"].flag() && kind == "avg";
   const bool counts_whole_window = op["divides_by_whole_window"].flag();
   const bool rounds_up = op["ceil_mode"].flag();
   if (op["adaptive"].flag() || is_global) {
@@ -211,6 +223,7 @@ Value pool(Context& op, Value x) {
   sliding.resolve_same(x);
   if (rounds_up && sliding.is_same) refuse("ceil_mode with SAME padding needs fixed extents");
   if (rounds_up) pad_for_ceiling(x, sliding);
+  sliding.pad_to_first_window(x);
   if (is_inclusive && !counts_whole_window) return inclusive_average(x, sliding);
   Attributes attributes = sliding.attributes();
   attributes.set("kernel_shape", sliding.kernel);

@@ -18,10 +18,9 @@ Target target_of(Context& op, Value x) {
   if (scales.constant() && (scales.dim(0) == 0 || scales.constant().to_floats()[0] <= 0))
     scales = {};
   if (op.has("size")) {
-    if (scales && !op["steps_by_size"].flag() && !op.source().inputs.contains("SizeTensor")) {
-      refuse("it has both a size and a scale, and would step by one and stop at the other");
-    }
-    return {{}, op.vector("size")};
+    const bool scale_counts = !op["steps_by_size"].flag() && !op["align_corners"].flag() &&
+                              !op.source().inputs.contains("SizeTensor");
+    return {scales && scale_counts ? expand(scales, {rank}) : Value(), op.vector("size")};
   }
   if (!scales) return {{}, op.builder().integers(listed)};
   scales = expand(scales, {rank});
@@ -42,8 +41,16 @@ Values lower_interpolate(Context& op) {
                           : is_asymmetric            ? "asymmetric"
                                                      : "pytorch_half_pixel";
   const Target target = target_of(op, x);
-  return {layout.restore(emit(Op::Interpolate, {x, target.scales, target.sizes},
-                              {{"mode", mode}, {"coordinate_transformation_mode", placement}}))};
+  Value y = emit(Op::Interpolate, {x, target.scales, target.scales ? Value() : target.sizes},
+                 {{"mode", mode}, {"coordinate_transformation_mode", placement}});
+  if (target.scales && target.sizes) {  // Paddle steps by the scale, and stops at the size.
+    const Tensor overshoots = any(target.sizes > extents(y, 2)).constant();
+    if (!overshoots || overshoots.to_ints()[0] != 0)
+      refuse("it has a scale, and also a size that may be larger than the scale gives");
+    for (int64_t axis = 2; axis < x.rank(); ++axis)
+      y = slice(y, axis, 0, gather(target.sizes, axis - 2));
+  }
+  return {layout.restore(y)};
 }
 
 Values lower_affine_grid(Context& op) {

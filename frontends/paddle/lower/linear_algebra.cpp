@@ -75,7 +75,9 @@ Values lower_cross(Context& op) {
   const Value x = op.input("X");
   const Value y = op.input("Y");
   int64_t axis = op["axis"].integer();
-  if (axis == kFirstOfThree) axis = std::ranges::find(x.shape(), Dim(3)) - x.shape().begin();
+  if (axis == kFirstOfThree) {
+    for (axis = 0; fixed_extent(x, axis) != 3;) ++axis;
+  }
   const auto turned = [&](Value v, int64_t by) {
     return gather(v, op.builder().integers({by, (by + 1) % 3, (by + 2) % 3}), axis);
   };

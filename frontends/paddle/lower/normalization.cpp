@@ -76,14 +76,6 @@ Values lower_layer_norm(Context& op) {
                {{"axis", axis - x.rank()}, {"epsilon", op["epsilon"]}})};
 }
 
-Values lower_rms_norm(Context& op) {
-  const Value x = op.input("X");
-  const int64_t count = std::max<int64_t>(std::ssize(op["normalized_shape"].ints()), 1);
-  const Value y = x / sqrt(mean(x * x, iota(-count, 0), true) + op["epsilon"].real());
-  const Value scale = op.optional_input("Scale");
-  return {scale ? y * cast(scale, x.dtype()) : y};
-}
-
 Values lower_l2_normalize(Context& op) {
   const Value x = op.input("X");
   const Value norm = sqrt(sum(x * x, {op["axis"].integer()}, true) + op["epsilon"].real());
@@ -133,15 +125,11 @@ Values lower_spectral_norm(Context& op) {
 
 Lowerings normalization_lowerings() {
   return {
-      {"affine_channel", lower_affine_channel},
-      {"batch_norm", lower_batch_norm},
-      {"data_norm", lower_data_norm},
-      {"group_norm", lower_group_norm},
-      {"instance_norm", lower_instance_norm},
-      {"l2_normalize", lower_l2_normalize},
-      {"layer_norm", lower_layer_norm},
-      {"lrn", lower_lrn},
-      {"rms_norm", lower_rms_norm},
+      {"affine_channel", lower_affine_channel}, {"batch_norm", lower_batch_norm},
+      {"data_norm", lower_data_norm},           {"group_norm", lower_group_norm},
+      {"instance_norm", lower_instance_norm},   {"l2_normalize", lower_l2_normalize},
+      {"layer_norm", lower_layer_norm},         {"lrn", lower_lrn},
+
       {"spectral_norm", lower_spectral_norm},
   };
 }

@@ -87,7 +87,7 @@ Values lower_distribute_proposals(Context& op) {
   const Value level_of =
       count(unsqueeze(ratio, {1}) >= constant_like(ratio, bounds, {levels - 1}), {1});
 
-  Values rows, counts, order;  // NOLINT(readability-isolate-declaration)
+  Values rows, counts, order;
   for (int64_t level = 0; level < levels; ++level) {
     order.push_back(true_positions(equal(level_of, level)));
     counts.push_back(
@@ -156,6 +156,36 @@ Value pool_bins(Value image, int64_t axis, Value first, Value last, int64_t bins
   return where(along_axis(ends > starts, pooled, axis), pooled, 0);
 }
 
+/// Each bin of each output channel averages an input channel of its own.
+Values lower_position_sensitive_pool(Context& op) {
+  const Value x = op.input("X");
+  const Sequences regions = regions_of(op);
+  const Value owners = regions.owners();
+  const Value ends_included = constant_like(x, {0, 0, 1, 1}, {4});
+  const Value boxes =
+      (round_half_away(regions.rows()) + ends_included) * op["spatial_scale"].real();
+  const Ints bins = {positive(op, "pooled_height"), positive(op, "pooled_width")};
+  const Terms shape = {positive(op, "output_channels"), bins[0], bins[1]};
+  const auto pool = [&](Value region, const Values& /*state*/) -> Trip {
+    const Values box = unstack(gather(boxes, region), 4, 0);
+    const auto weights = [&](int64_t axis) {  // [bins, cells]
+      const Value step = maximum(box[3 - axis] - box[1 - axis], 0.1) / bins[axis];
+      const Value bin = unsqueeze(cast(positions(scalar_like(region, bins[axis])), x.dtype()), {1});
+      const Value cell = cast(positions(extent(x, 2 + axis)), x.dtype());
+      const Value inside = cast((cell >= floor(bin * step + box[1 - axis])) &
+                                    (cell < ceil((bin + 1) * step + box[1 - axis])),
+                                x.dtype());
+      return inside / maximum(sum(inside, {1}, true), 1);
+    };
+    const Value planes =
+        reshape(gather(x, gather(owners, region)), concatenated(shape, {extents(x, 2)}));
+    return {{}, {einsum("cijhw,ih,jw->cij", {planes, weights(0), weights(1)})}};
+  };
+  const Value pooled = op.builder().loop(extent(boxes, 0), {}, {}, pool)[0];
+  return {with_lengths(op, reshape(pooled, concatenated({extent(boxes, 0)}, shape)),
+                       regions.lengths())};
+}
+
 Values lower_roi_pool(Context& op) {
   const Value x = op.input("X");
   const Sequences regions = regions_of(op);
@@ -180,6 +210,7 @@ Lowerings proposal_lowerings() {
       {"collect_proposals", lower_collect_proposals},
       {"distribute_proposals", lower_distribute_proposals},
       {"generate_proposals", lower_generate_proposals},
+      {"position_sensitive_pool", lower_position_sensitive_pool},
       {"roi_align", lower_roi_align},
       {"roi_pool", lower_roi_pool},
   };

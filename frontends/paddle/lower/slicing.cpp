@@ -47,7 +47,7 @@ Values lower_slice(Context& op) {
   }
   std::vector<Bounds> all = bounds_of(op, x);
   Ints axes;
-  Terms starts, ends, steps;  // NOLINT(readability-isolate-declaration)
+  Terms starts, ends, steps;
   for (const Bounds& bounds : all) {
     if (bounds.drops) continue;
     axes.push_back(bounds.axis);

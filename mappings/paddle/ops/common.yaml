@@ -30,10 +30,10 @@ neutral:
 ops:
   - op: [adadelta, adagrad, adam, adamax, adamw, auc, average_accumulates, check_finite_and_unscale,
          coalesce_tensor, decayed_adagrad, dgc, dgc_momentum, dpsgd, ftrl, lamb, lars_momentum,
-         merged_adam, merged_momentum, momentum, rmsprop, sgd, update_loss_scaling]
+         merged_adam, merged_momentum, momentum, rmsprop, sgd, update_loss_scaling, "*_grad"]
     pir: [adadelta, adagrad, adam, adamax, adamw, auc, average_accumulates, check_finite_and_unscale,
           coalesce_tensor, decayed_adagrad, dgc, dgc_momentum, dpsgd, ftrl, lamb, lars_momentum,
-          merged_adam, merged_momentum, momentum, rmsprop, sgd, update_loss_scaling]
+          merged_adam, merged_momentum, momentum, rmsprop, sgd, update_loss_scaling, "*_grad"]
     refuse: >-
       it only serves training. Export an inference model, with paddle.jit.save after model.eval(),
       or with paddle.static.save_inference_model
@@ -54,6 +54,9 @@ ops:
     pir: [weight_dequantize, weight_only_linear, weight_quantize]
     refuse: >-
       its weights are packed for one kind of GPU. Export the model before weight-only quantization
+  - op: faster_tokenizer
+    pir: faster_tokenizer
+    refuse: it takes text, not numbers. Export the model without its tokenizer
   - op: [py_func, pylayer]
     pir: [py_func, pylayer]
     refuse: it calls Python code, which is not in the file

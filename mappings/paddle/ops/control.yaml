@@ -6,6 +6,14 @@ ops:
   - {op: [conditional_block, conditional_block_infer], lower: conditional_block, inputs: [Cond, Input],
      attrs: {is_scalar_condition: false}, ignore: {its block shows them: Input}}
   - {op: select_input, lower: select_input, inputs: [Mask], ignore: {the lowering reads them itself: X}}
+  - op: recurrent
+    lower: recurrent
+    inputs: [inputs, initial_states]
+    outputs: [outputs]
+    attrs: {ex_states: [], states: [], reverse: false}
+    ignore: {its block shows them: [parameters, has_states], only matters in training: is_train}
+  - {op: assert, pir: assert, pir_inputs: [Cond, Data], lower: nothing, inputs: [], outputs: [],
+     ignore: {a converted model asserts nothing: [Cond, Data, summarize]}}
 
   # Tensor arrays
   - {pir: create_array, lower: create_array, inputs: [], attrs: {dtype: ~}}
@@ -20,8 +28,9 @@ ops:
      attrs: {axis: 0, use_stack: false}}
 
   # Copies
-  - {op: [assign, share_data, memcpy, memcpy_d2h, memcpy_h2d],
-     pir: [assign, share_data, memcpy, memcpy_d2h, memcpy_h2d, shadow_feed], lower: pass_on}
+  - {op: [assign, share_data, rnn_memory_helper, memcpy, memcpy_d2h, memcpy_h2d],
+     pir: [assign, share_data, memcpy, memcpy_d2h, memcpy_h2d, shadow_feed], lower: pass_on,
+     ignore: {the operand has its own: dtype}}
   - {pir: assign_out_, pir_inputs: [X, Target], pir_overwrites: Target, lower: pass_on,
      ignore: {it is overwritten: Target}}
   - op: print

@@ -60,6 +60,14 @@ ops:
     inputs: []
     attrs: {shape: *shape, min: -1, max: 1, dtype: ~, diag_num: 0, diag_step: 0, diag_val: 1}
     ignore: *seed
+  - {op: gaussian_random_batch_size_like, lower: gaussian, inputs: [Input], ignore: *seed,
+     attrs: {shape: ~, mean: 0, std: 1, dtype: ~, input_dim_idx: 0, output_dim_idx: 0}}
+  - op: uniform_random_batch_size_like
+    lower: uniform
+    inputs: [Input]
+    attrs: {shape: ~, min: -1, max: 1, dtype: ~, input_dim_idx: 0, output_dim_idx: 0, diag_num: 0,
+            diag_step: 0, diag_val: 1}
+    ignore: *seed
   - {op: randint, pir: randint, pir_inputs: [ShapeTensor], lower: uniform, inputs: [],
      attrs: {shape: *shape, min: {from: low}, max: {from: high}, dtype: int64}, ignore: *seed}
   - {op: truncated_gaussian_random, pir: truncated_gaussian_random, lower: truncated_gaussian, inputs: [],

@@ -27,6 +27,13 @@ ops:
     inputs: [PriorBox, PriorBoxVar, TargetBox]
     outputs: [OutputBox]
     attrs: {code_type: encode_center_size, box_normalized: true, axis: 0, variance: []}
+  - op: box_decoder_and_assign
+    lower: decode_and_assign
+    inputs: [PriorBox, PriorBoxVar, TargetBox, BoxScore]
+    outputs: [DecodeBox, OutputAssignBox]
+    attrs: {box_clip: 4.135}
+  - {op: iou_similarity, lower: iou_similarity, inputs: [X, Y], attrs: {box_normalized: true}}
+  - {op: polygon_box_transform, lower: polygon_box_transform, inputs: [Input], outputs: [Output]}
   - {op: box_clip, pir: box_clip, lower: box_clip, inputs: [Input, ImInfo], outputs: [Output]}
   - op: yolo_box
     pir: yolo_box
@@ -91,3 +98,5 @@ ops:
      attrs: {pooled_height: 1, pooled_width: 1, spatial_scale: 1, sampling_ratio: -1, aligned: false}}
   - {op: roi_pool, pir: roi_pool, lower: roi_pool, inputs: [X, ROIs, RoisNum, RoisLod],
      attrs: {pooled_height: 1, pooled_width: 1, spatial_scale: 1}}
+  - {op: psroi_pool, pir: psroi_pool, lower: position_sensitive_pool, inputs: [X, ROIs, RoisNum],
+     attrs: {pooled_height: 1, pooled_width: 1, output_channels: 1, spatial_scale: 1}}

@@ -59,7 +59,8 @@ ops:
     pir: max_pool2d_with_index
     lower: max_pool_with_index
     outputs: [Out, Mask]
-    with: &maximum {pooling_type: max, padding_algorithm: EXPLICIT, divides_by_whole_window: false}
+    with: &maximum {pooling_type: max, exclusive: true, padding_algorithm: EXPLICIT,
+                    divides_by_whole_window: false}
     attrs: {kernel: *kernel, strides: [1, 1], paddings: [0, 0], global_pooling: false, adaptive: false,
             ceil_mode: false}
   - op: max_pool3d_with_index
@@ -85,7 +86,6 @@ ops:
      attrs: {epsilon: 1e-5, groups: ~, layout: *layout}}
   - {op: layer_norm, pir: layer_norm, lower: layer_norm, inputs: [X, Scale, Bias], outputs: [Y],
      attrs: {epsilon: 1e-5, begin_norm_axis: 1}}
-  - {pir: rms_norm, lower: rms_norm, inputs: [X, Scale], attrs: {epsilon: 1e-5, normalized_shape: []}}
   # Unlike any other operator, this one takes AnyLayout to be channels-last.
   - {op: affine_channel, pir: affine_channel, lower: affine_channel, inputs: [X, Scale, Bias],
      attrs: {layout: {from: data_layout, default: AnyLayout, words: {AnyLayout: NHWC}}}}

@@ -1,0 +1,166 @@
+#include <onnx/onnx_pb.h>
+#include <sys/wait.h>
+
+#include <nlohmann/json.hpp>
+
+#include "api/npz.h"
+#include "tests/support/support.h"
+
+// The program as users run it.
+namespace graphferry::testing {
+namespace {
+
+using nlohmann::json;
+
+struct Outcome {
+  int exit_code;
+  std::string out;
+  std::string err;
+};
+
+class Cli : public ::testing::Test {
+ protected:
+  /// Runs in the scratch folder, where `shapes` is the example model.
+  Outcome graphferry(const std::string& arguments) const {
+    const Scratch streams;
+    const std::string command =
+        fmt::format("cd '{}' && '{}' {} >'{}' 2>'{}'", scratch_.path().string(), GRAPHFERRY_PROGRAM,
+                    arguments, (streams / "out").string(), (streams / "err").string());
+    const int status = std::system(command.c_str());
+    return {WEXITSTATUS(status), read_file(streams / "out"), read_file(streams / "err")};
+  }
+
+  void SetUp() override { fs::copy(repository("examples/shapes"), scratch_ / "shapes"); }
+
+  /// Converts the example, and changes the result.
+  void damage(const std::function<void(onnx::GraphProto&)>& change) const {
+    ASSERT_EQ(graphferry("convert shapes -o m.onnx").exit_code, 0);
+    onnx::ModelProto model;
+    ASSERT_TRUE(model.ParseFromString(read_file(scratch_ / "m.onnx")));
+    change(*model.mutable_graph());
+    scratch_.write("m.onnx", model.SerializeAsString());
+  }
+
+  Scratch scratch_;
+};
+
+TEST_F(Cli, ConvertsAndSaysWhatItWrote) {
+  const Outcome outcome = graphferry("convert shapes -o 'a b.onnx'");
+  EXPECT_EQ(outcome.exit_code, 0);
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("wrote     a b.onnx: ONNX opset 17"),
+                                 HasSubstr("match     largest difference")));
+  EXPECT_EQ(outcome.err, "");
+  EXPECT_THAT(scratch_.listing(), ElementsAre("a b.onnx", "shapes"));
+  EXPECT_EQ(graphferry("check shapes 'a b.onnx'").exit_code, 0);
+}
+
+TEST_F(Cli, GivesJsonToPrograms) {
+  const json result = json::parse(
+      graphferry("convert shapes -o m.onnx --json --opset 11 --input-shape image=N,1,16,24").out);
+  EXPECT_EQ(result["verdict"], "match");
+  EXPECT_EQ(result["opset"], 11);
+  EXPECT_EQ(result["inputs"][0],
+            json::parse(R"({"name": "image", "type": "float32", "shape": ["N", 1, 16, 24]})"));
+  EXPECT_EQ(json::parse(graphferry("check shapes m.onnx --json").out)["verdict"], "match");
+  EXPECT_EQ(json::parse(graphferry("convert shapes -o m.onnx --json --no-check").out)["verdict"],
+            "unchecked");
+  EXPECT_EQ(json::parse(graphferry("inspect shapes --json").out)["operators"]["conv2d"], 2);
+  EXPECT_EQ(json::parse(graphferry("inspect nothing --json").out)["error"], "bad-input");
+}
+
+TEST_F(Cli, CheckFindsADamagedWeight) {
+  damage([](onnx::GraphProto& graph) {
+    std::string& bytes =
+        *std::ranges::find(*graph.mutable_initializer(), "conv2d_1.w_0", &onnx::TensorProto::name)
+             ->mutable_raw_data();
+    bytes[3] = static_cast<char>(bytes[3] ^ 0x80);  // The sign of one number.
+  });
+  const Outcome outcome = graphferry("check shapes m.onnx --json");
+  EXPECT_EQ(outcome.exit_code, 1);
+  const json result = json::parse(outcome.out);
+  EXPECT_EQ(result["verdict"], "mismatch");
+  EXPECT_EQ(result["first_mismatch"]["source_op"], "conv2d");
+  EXPECT_THAT(result["first_mismatch"]["tensor"].get<std::string>(),
+              ::testing::StartsWith("conv2d_"));
+  EXPECT_EQ(graphferry("check shapes m.onnx --atol 10").exit_code, 0);
+}
+
+TEST_F(Cli, CheckFindsAWrongOperator) {
+  damage([](onnx::GraphProto& graph) {
+    std::ranges::find(*graph.mutable_node(), "MaxPool", &onnx::NodeProto::op_type)
+        ->set_op_type("AveragePool");
+  });
+  const Outcome outcome = graphferry("check shapes m.onnx");
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_THAT(outcome.out, ::testing::ContainsRegex("first at +block 0, op [0-9]+ \\(pool2d\\)"));
+}
+
+TEST_F(Cli, RunsAsPaddleDid) {
+  ASSERT_EQ(graphferry("run shapes --inputs shapes/inputs.npz -o out.npz").exit_code, 0);
+  const api::NamedTensor expected = api::read_npz(scratch_ / "shapes/outputs.npz").at(0);
+  const api::NamedTensor found = api::read_npz(scratch_ / "out.npz").at(0);
+  EXPECT_EQ(found.name, expected.name);
+  EXPECT_TRUE(close(expected.tensor, found.tensor));
+  EXPECT_EQ(
+      graphferry("convert shapes -o m.onnx --inputs shapes/inputs.npz --expect shapes/outputs.npz")
+          .exit_code,
+      0);
+}
+
+TEST_F(Cli, LeavesTheOutputAloneAfterAnyFailure) {
+  scratch_.write("m.onnx", "old");
+  scratch_.write("page.pdmodel", "<html>");
+  scratch_.write("cut.pdmodel", read_file(scratch_ / "shapes/model.pdmodel").substr(0, 999));
+  api::write_npz(scratch_ / "wrong.npz", {{"y", Tensor::zeros(DType::Float32, {3, 3})}});
+  const Strings before = scratch_.listing();
+  const std::vector<std::tuple<std::string, int, std::string>> failures = {
+      {"missing", 2, "missing: No such file"},
+      {"page.pdmodel", 2, "page.pdmodel: this is not a Paddle or an ONNX model"},
+      {"cut.pdmodel", 2, "cut.pdmodel: it starts like a Paddle graph, but is cut short"},
+      {"shapes/model.pdiparams", 2, "looks like Paddle weights"},
+      {"shapes --input-shape x=1", 2, "there is no input 'x'; the inputs are image"},
+      {"shapes --inputs page.pdmodel", 2, "page.pdmodel: this is not an .npz file"},
+      {"shapes --opset 3", 2, "--opset"},
+      {"shapes --inputs shapes/inputs.npz --expect wrong.npz", 1, ""},
+  };
+  for (const auto& [arguments, exit_code, message] : failures) {
+    const Outcome outcome = graphferry("convert -o m.onnx " + arguments);
+    EXPECT_EQ(outcome.exit_code, exit_code) << arguments;
+    EXPECT_THAT(outcome.err, HasSubstr(message));
+    EXPECT_EQ(read_file(scratch_ / "m.onnx"), "old");
+    EXPECT_EQ(scratch_.listing(), before);
+  }
+}
+
+TEST_F(Cli, ListsAllUnsupportedOperatorsAsPlainText) {
+  damage([](onnx::GraphProto& graph) {
+    for (onnx::NodeProto& node : *graph.mutable_node()) {
+      if (node.op_type() == "Conv") node.set_op_type("Odd\x1b[2J");
+      if (node.op_type() == "Softmax") node.set_op_type("Other");
+    }
+  });
+  scratch_.write("out.onnx", "old");
+  const Outcome outcome = graphferry("convert m.onnx -o out.onnx");
+  EXPECT_EQ(outcome.exit_code, 3);
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("Odd\\x1b[2J x2"), HasSubstr("Other x1")));
+  EXPECT_EQ(read_file(scratch_ / "out.onnx"), "old");
+  EXPECT_THAT(graphferry("inspect m.onnx").out, HasSubstr("blocked   Other x1"));
+}
+
+TEST_F(Cli, ConvertsOntoItsOwnInput) {
+  ASSERT_EQ(graphferry("convert shapes -o m.onnx").exit_code, 0);
+  EXPECT_EQ(graphferry("convert m.onnx -o m.onnx --opset 13").exit_code, 0);
+  EXPECT_EQ(graphferry("check shapes m.onnx").exit_code, 0);
+}
+
+TEST_F(Cli, ExplainsItself) {
+  EXPECT_EQ(graphferry("--version").out, "graphferry " + version() + "\n");
+  EXPECT_THAT(graphferry("--help").out, AllOf(HasSubstr("convert"), HasSubstr("Exit codes")));
+  EXPECT_THAT(graphferry("inspect shapes --ir").out, HasSubstr("= Conv(%0, @conv2d_0.w_0"));
+  EXPECT_THAT(graphferry("ops").out, ::testing::ContainsRegex("paddle +conv2d +supported"));
+  EXPECT_EQ(graphferry("").exit_code, 2);
+  EXPECT_EQ(graphferry("convert shapes -o m.txt").exit_code, 2);
+}
+
+}  // namespace
+}  // namespace graphferry::testing

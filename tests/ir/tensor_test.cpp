@@ -1,0 +1,64 @@
+#include <cmath>
+
+#include "ir/base/mapped_file.h"
+#include "ir/base/staged_file.h"
+#include "tests/support/support.h"
+
+namespace graphferry::testing {
+namespace {
+
+TEST(Tensor, CastsTruncateAndWrap) {
+  const Tensor x = Tensor::of(Floats{-2.7, 0.4, 300});
+  EXPECT_THAT(x.cast(DType::Int32).to_ints(), ElementsAre(-2, 0, 300));
+  EXPECT_THAT(x.cast(DType::UInt8).to_ints(), ElementsAre(254, 0, 44));
+  EXPECT_THAT(x.cast(DType::Bool).to_ints(), ElementsAre(1, 1, 1));
+  EXPECT_THAT(Tensor::of(Floats{2049, 1e6}).cast(DType::Float16).to_floats(),
+              ElementsAre(2048, HUGE_VAL));
+}
+
+TEST(Tensor, ViewsAFileEvenWhereItIsUnaligned) {
+  const Scratch scratch;
+  const fs::path path = scratch.write("data", "x" + std::string(Tensor::of(Ints{7, -9}).bytes()));
+  Tensor view;
+  {
+    const MappedFile file(path);
+    view = Tensor::view(DType::Int64, {2}, file.share(file.bytes().data() + 1));
+    EXPECT_EQ(view.bytes().data(), file.bytes().data() + 1);
+  }
+  EXPECT_THAT(view.to_ints(), ElementsAre(7, -9));
+}
+
+TEST(Tensor, RefusesImpossibleSizesBeforeAllocating) {
+  EXPECT_THAT(error_of([] {
+                Tensor::zeros(DType::Float32, {1 << 20, 1 << 20});
+              }),
+              HasSubstr("passes the limit"));
+  EXPECT_THAT(error_of([] {
+                Tensor::zeros(DType::Float32, {INT64_MAX, 2});
+              }),
+              HasSubstr("too large"));
+  EXPECT_THAT(error_of([] { Tensor::zeros(DType::Float32, {-1}); }), HasSubstr("negative extent"));
+}
+
+TEST(StagedFile, LeavesNothingUnlessCommitted) {
+  const Scratch scratch;
+  const fs::path path = scratch.write("out", "old");
+  StagedFile(path).write("new");
+  EXPECT_EQ(read_file(path), "old");
+  EXPECT_THAT(scratch.listing(), ElementsAre("out"));
+
+  StagedFile file(path);
+  file.write("new");
+  file.commit();
+  EXPECT_EQ(read_file(path), "new");
+}
+
+TEST(ConfinedPath, StaysInItsFolder) {
+  EXPECT_EQ(confined_path("model", "a/b"), "model/a/b");
+  for (const char* name : {"../x", "a/../../x", "/x", ""}) {
+    EXPECT_THAT(error_of([&] { confined_path("model", name); }), HasSubstr("leads out")) << name;
+  }
+}
+
+}  // namespace
+}  // namespace graphferry::testing

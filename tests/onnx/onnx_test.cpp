@@ -1,0 +1,149 @@
+#include "frontends/onnx/onnx.h"
+
+#include <onnx/onnx_pb.h>
+
+#include <set>
+
+#include "frontends/onnx/lowerings.h"
+#include "tests/support/support.h"
+
+namespace graphferry::testing {
+namespace {
+
+namespace pb = ::onnx;
+
+pb::ModelProto written(const Graph& graph, std::optional<int64_t> opset = std::nullopt) {
+  const Scratch scratch;
+  pb::ModelProto model;
+  EXPECT_TRUE(model.ParseFromString(read_file(write_onnx(graph, scratch / "m.onnx", opset))));
+  return model;
+}
+
+Strings node_types(const pb::ModelProto& model) {
+  return map(model.graph().node(), [](const pb::NodeProto& node) { return node.op_type(); });
+}
+
+Graph unary(const Type& type, const std::function<Value(Value)>& body) {
+  return make_graph({type}, [&](const Values& x) { return Values{body(x[0])}; });
+}
+
+TEST(OnnxWriter, KeepsNamesAndOpenExtents) {
+  const pb::ModelProto model =
+      written(unary(floats({Dim::symbol("batch"), 3}), [](Value x) { return exp(x); }));
+  const pb::ValueInfoProto& output = model.graph().output(0);
+  EXPECT_EQ(model.graph().input(0).name(), "x0");
+  EXPECT_EQ(output.name(), "y0");
+  EXPECT_EQ(output.type().tensor_type().shape().dim(0).dim_param(), "batch");
+  EXPECT_EQ(output.type().tensor_type().shape().dim(1).dim_value(), 3);
+  EXPECT_EQ(model.opset_import(0).version(), 17);
+  EXPECT_EQ(model.ir_version(), 8);
+}
+
+TEST(OnnxWriter, StreamsLargeWeightsWhole) {
+  std::mt19937 engine = seeded_engine();
+  const Tensor weights = random_floats({70, 70}, engine);
+  const pb::ModelProto model = written(
+      unary(floats({70}), [&](Value x) { return matmul(x, x.builder().weight("w", weights)); }));
+  ASSERT_EQ(model.graph().initializer_size(), 1);
+  EXPECT_EQ(model.graph().initializer(0).name(), "w");
+  EXPECT_EQ(model.graph().initializer(0).raw_data(), weights.bytes());
+}
+
+TEST(OnnxWriter, DecomposesWhatTheOpsetLacks) {
+  const Graph graph = unary(floats({3}), [](Value x) { return emit(Op::HardSwish, {x}); });
+  EXPECT_THAT(node_types(written(graph)), ElementsAre("HardSwish"));
+  EXPECT_THAT(node_types(written(graph, 11)), ElementsAre("HardSigmoid", "Mul"));
+}
+
+TEST(OnnxWriter, RaisesOnlyAnOpsetThatWasNotAskedFor) {
+  const Graph graph = unary(Type(DType::Int32, {3}), [](Value x) {
+    return emit(Op::BitwiseAnd, {x, x});
+  });
+  EXPECT_EQ(written(graph).opset_import(0).version(), 18);
+  EXPECT_THAT(error_of([&] { written(graph, 13); }),
+              AllOf(HasSubstr("unsupported: opset 13"), HasSubstr("the lowest that can is 18"),
+                    HasSubstr("BitwiseAnd")));
+}
+
+TEST(OnnxWriter, WidensTypesThatRuntimesLack) {
+  const Graph graph = unary(Type(DType::Bool, {3}), [](Value x) { return where(x, x, x); });
+  EXPECT_THAT(node_types(written(graph)), ::testing::IsSupersetOf({"Cast", "Where"}));
+}
+
+TEST(OnnxWriter, GivesEachOutputItsNameEvenWhenValuesRepeat) {
+  const Graph graph = make_graph({floats({2})}, [](const Values& x) {
+    return Values{x[0], x[0], scalar_like(x[0], 5)};
+  });
+  const Scratch scratch;
+  const Graph back = read_onnx(write_onnx(graph, scratch / "m.onnx"));
+  EXPECT_THAT(map(back.outputs, [](const Output& output) { return output.name; }),
+              ElementsAre("y0", "y1", "y2"));
+  EXPECT_THAT(evaluator::evaluate(back, {Tensor::zeros(DType::Float32, {2})})[2].to_floats(),
+              ElementsAre(5));
+}
+
+/// Runs one node of an opset on x = [[1, 2, 3], [4, 5, 6]]. Its other operands are x too, or
+/// `shape`.
+Tensor run_foreign(const std::string& type, const Strings& inputs,
+                   const std::map<std::string, int64_t>& attributes, int64_t opset) {
+  pb::ModelProto model = written(unary(floats({2, 3}), [](Value x) { return reshape(x, {3, 2}); }));
+  model.mutable_opset_import(0)->set_version(opset);
+  pb::NodeProto& node = *model.mutable_graph()->mutable_node(0);
+  const std::string shape = node.input(1);
+  node.set_op_type(type);
+  node.clear_input();
+  for (const std::string& input : inputs) node.add_input(input == "shape" ? shape : "x0");
+  for (const auto& [name, value] : attributes) {
+    pb::AttributeProto& attribute = *node.add_attribute();
+    attribute.set_name(name);
+    attribute.set_type(pb::AttributeProto::INT);
+    attribute.set_i(value);
+  }
+  const Scratch scratch;
+  const Tensor x = Tensor::of(std::vector<float>{1, 2, 3, 4, 5, 6}, {2, 3});
+  return evaluator::evaluate(read_onnx(scratch.write("m.onnx", model.SerializeAsString())), {x})[0];
+}
+
+TEST(OnnxReader, ReadsOperatorsThatOnlyOtherToolsWrite) {
+  EXPECT_THAT(run_foreign("Gemm", {"x", "x"}, {{"transB", 1}}, 13).to_floats(),
+              ElementsAre(14, 32, 32, 77));
+  EXPECT_THAT(run_foreign("Flatten", {"x"}, {{"axis", 2}}, 13).shape(), ElementsAre(6, 1));
+  EXPECT_THAT(run_foreign("Transpose", {"x"}, {}, 13).to_floats(), ElementsAre(1, 4, 2, 5, 3, 6));
+  EXPECT_THAT(run_foreign("ConstantOfShape", {"shape"}, {}, 13).to_floats(),
+              ElementsAre(0, 0, 0, 0, 0, 0));
+}
+
+TEST(OnnxReader, GivesSoftmaxTheMeaningOfItsOpset) {
+  EXPECT_NEAR(run_foreign("Softmax", {"x"}, {{"axis", 0}}, 11).to_floats()[5], 0.63369, 1e-5);
+  EXPECT_NEAR(run_foreign("Softmax", {"x"}, {{"axis", 0}}, 13).to_floats()[5], 0.95257, 1e-5);
+}
+
+TEST(OnnxReader, RefusesAnAttributeThatItWouldMisread) {
+  EXPECT_THAT(error_of([] {
+                run_foreign("ArgMax", {"x"}, {{"select_last_index", 1}}, 13);
+              }),
+              AllOf(HasSubstr("unsupported"), HasSubstr("select_last_index = 1")));
+}
+
+TEST(OnnxReader, ReportsEveryCutOfAFile) {
+  const std::string bytes =
+      written(unary(floats({2}), [](Value x) { return x + 1; })).SerializeAsString();
+  const Scratch scratch;
+  for (size_t length = 0; length < bytes.size(); ++length) {
+    const fs::path path = scratch.write("cut.onnx", bytes.substr(0, length));
+    EXPECT_THAT(error_of([&] { read_onnx(path); }),
+                AllOf(HasSubstr("bad input"), HasSubstr("cut.onnx")))
+        << length;
+  }
+}
+
+TEST(OnnxTable, RowsAndLoweringsNameEachOther) {
+  std::set<std::string> named;
+  for (const mappings::ImportRow& row : frontends::onnx::table().rows()) named.insert(row.lowering);
+  named.erase("");
+  EXPECT_THAT(map(frontends::onnx::lowerings(), [](const auto& entry) { return entry.first; }),
+              ::testing::UnorderedElementsAreArray(named));
+}
+
+}  // namespace
+}  // namespace graphferry::testing

@@ -1,0 +1,205 @@
+#include <nlohmann/json.hpp>
+
+#include "api/load.h"
+#include "program.pb.h"
+#include "tests/paddle/recordings.h"
+
+namespace graphferry::testing {
+namespace {
+
+namespace wire = paddle_wire;
+using nlohmann::json;
+
+/// A recorded model, to be changed and read again.
+class PaddleFiles : public ::testing::Test {
+ protected:
+  void use(const std::string& name) {
+    recording_ = &recordings().at(name);
+    path_ = recording_->stage(scratch_);
+  }
+
+  std::string bytes(const char* part) const {
+    return std::string(recording_->arrays.at(part).bytes());
+  }
+
+  void edit_protobuf(const std::function<void(wire::Program&)>& change) const {
+    wire::Program program;
+    ASSERT_TRUE(program.ParseFromString(bytes("graph")));
+    change(program);
+    scratch_.write("model.pdmodel", program.SerializeAsString());
+  }
+
+  static wire::Op& first_op(wire::Program& program, const std::string& type) {
+    return *std::ranges::find(*program.mutable_blocks(0)->mutable_ops(), type, &wire::Op::type);
+  }
+
+  Tensors outputs(const Source& source) const {
+    const Graph graph = api::load(source, api::Purpose::Use).graph;
+    return evaluator::evaluate(graph, map(graph.inputs(), [&](Value x) {
+                                 return recording_->arrays.at("in/" + x.name());
+                               }));
+  }
+
+  void expect_recorded(const Source& source) const {
+    EXPECT_TRUE(close(recording_->arrays.at("out/0"), outputs(source)[0]));
+  }
+  std::string error() const {
+    return error_of([&] { outputs({path_}); });
+  }
+
+  Scratch scratch_;
+  const Recording* recording_ = nullptr;
+  fs::path path_;
+};
+
+// It has one weight, a filter of [3, 2, 1, 1].
+constexpr const char* kPointwise = "2.6/layers/conv_same_pointwise";
+
+TEST_F(PaddleFiles, FindsWeightsUnderTheirUsualNames) {
+  use(kPointwise);
+  fs::rename(path_, scratch_ / "__model__");
+  fs::path weights = scratch_ / "model.pdiparams";
+  for (const char* name : {"__params__", "params", "create_parameter_0.w_0"}) {
+    fs::rename(std::exchange(weights, scratch_ / name), scratch_ / name);
+    expect_recorded({scratch_.path()});
+  }
+  fs::rename(weights, scratch_ / "elsewhere");
+  EXPECT_THAT(error_of([&] { outputs({scratch_.path()}); }),
+              AllOf(HasSubstr("bad input"), HasSubstr("--params")));
+  expect_recorded({scratch_.path(), scratch_ / "elsewhere"});
+}
+
+TEST_F(PaddleFiles, InspectsAGraphWithoutItsWeights) {
+  use(kPointwise);
+  fs::remove(scratch_ / "model.pdiparams");
+  const ModelInfo model = inspect({path_});
+  EXPECT_THAT(model.warnings, ElementsAre(HasSubstr("weights are not beside it")));
+  EXPECT_THAT(*model.outputs.at(0).shape, ElementsAre("1", "3", "3", "3"));
+}
+
+TEST_F(PaddleFiles, RejectsWeightsThatAreNotTheGraphs) {
+  use(kPointwise);
+  const std::string weights = bytes("weights");
+  for (size_t length = 0; length < weights.size(); ++length) {
+    scratch_.write("model.pdiparams", weights.substr(0, length));
+    EXPECT_THAT(error(), AllOf(HasSubstr("bad input"), HasSubstr("model.pdiparams: byte 0"),
+                               HasSubstr("cut short")));
+  }
+  scratch_.write("model.pdiparams", weights + weights);
+  EXPECT_THAT(error(), HasSubstr("bytes are left"));
+  scratch_.write("model.pdiparams",
+                 recordings().at("2.6/layers/transposed_same").arrays.at("weights").bytes());
+  EXPECT_THAT(error(),
+              HasSubstr("it is float32[2, 3, 4, 3], but the graph declares float32[3, 2, 1, 1]"));
+}
+
+TEST_F(PaddleFiles, TakesAnyDropoutStateThatWasSaved) {
+  use("3.3/recurrent/gru");
+  std::string graph = bytes("graph");
+  const size_t type = graph.find("0.t_ui8", graph.find("dropout_state"));
+  ASSERT_NE(type, std::string::npos);
+  expect_recorded({scratch_.write("model.json", graph.replace(type, 7, "0.t_i64"))});
+}
+
+TEST_F(PaddleFiles, ReportsACutGraph) {
+  for (const char* name : {kPointwise, "3.3/layers/conv_same_pointwise"}) {
+    use(name);
+    scratch_.write(path_.filename(), bytes("graph").substr(0, 300));
+    EXPECT_THAT(error(), AllOf(HasSubstr("bad input: " + path_.string()),
+                               HasSubstr("cut short or damaged")));
+  }
+}
+
+TEST_F(PaddleFiles, NamesTheOperatorThatIsWrong) {
+  use(kPointwise);
+  edit_protobuf([](wire::Program& program) {
+    std::ranges::find(*first_op(program, "conv2d").mutable_attributes(), "groups",
+                      &wire::Attribute::name)
+        ->set_int32_value(2);
+  });
+  EXPECT_EQ(error(), "bad input: " + path_.string() +
+                         ": block 0, op 1 (conv2d): 2 groups don't divide 3 channels");
+}
+
+TEST_F(PaddleFiles, RefusesAnOperatorVersionFromTheFuture) {
+  use(kPointwise);
+  edit_protobuf([](wire::Program& program) {
+    std::ranges::find(*program.mutable_op_versions()->mutable_entries(), "conv2d",
+                      &wire::OpVersions::Entry::op)
+        ->mutable_version()
+        ->set_number(9);
+  });
+  EXPECT_THAT(error(),
+              AllOf(HasSubstr("unsupported"), HasSubstr("conv2d x1"), HasSubstr("version 9")));
+}
+
+TEST_F(PaddleFiles, RefusesTrainingWithAdvice) {
+  use(kPointwise);
+  edit_protobuf([](wire::Program& program) {
+    first_op(program, "conv2d").set_type("adam");
+    first_op(program, "scale").set_type("relu_grad");
+  });
+  EXPECT_THAT(error(), AllOf(HasSubstr("adam x1 (block 0, op 1): it only serves training"),
+                             HasSubstr("relu_grad x1 (block 0, op 2): it only serves training"),
+                             HasSubstr("paddle.jit.save")));
+  EXPECT_THAT(error_of([&] { outputs({scratch_.write("best.pdparams", "\x80\x04\x95")}); }),
+              AllOf(HasSubstr("bad input"), HasSubstr("no graph")));
+}
+
+TEST_F(PaddleFiles, FollowsTheReleaseThatWroteTheFile) {
+  use("2.6/elementwise/binary_int32");  // Its last output starts with -7 // 2.
+  EXPECT_EQ(outputs({path_}).back().to_ints()[0], -4);
+  edit_protobuf([](wire::Program& program) { program.mutable_release()->set_number(2004002); });
+  EXPECT_EQ(outputs({path_}).back().to_ints()[0], -3);
+
+  use("3.3/elementwise/rounding");  // Element 9 of its last output is round(2.5).
+  json document = json::parse(bytes("graph"));
+  for (const auto& [version, rounded] : {std::pair(1, 3), std::pair(2, 2)}) {
+    document["base_code"]["version"] = version;
+    EXPECT_EQ(outputs({scratch_.write("model.json", document.dump())}).back().to_ints()[9],
+              rounded);
+  }
+  document["base_code"]["version"] = 5;
+  scratch_.write("model.json", document.dump());
+  EXPECT_THAT(error(), AllOf(HasSubstr("unsupported"), HasSubstr("version 5")));
+}
+
+TEST_F(PaddleFiles, ReadsJsonAsEditorsSaveIt) {
+  use("3.3/layers/conv_same_pointwise");
+  std::string text = "\xEF\xBB\xBF\r\n";
+  for (char c : json::parse(bytes("graph")).dump(2)) text += c == '\n' ? "\r\n" : std::string(1, c);
+  fs::remove(path_);
+  expect_recorded({scratch_.write("model.txt", text)});
+}
+
+TEST_F(PaddleFiles, KeepsQuantizedWeightsAsIntegers) {
+  for (const char* name : {"2.6/quantization/product", "2.6/quantization/frozen_conv"}) {
+    use(name);
+    convert({path_}, scratch_ / "m.onnx");
+    const Graph graph = read_onnx(scratch_ / "m.onnx");
+    EXPECT_THAT(ops_of(graph), ::testing::IsSupersetOf({"QuantizeLinear", "DequantizeLinear"}));
+    const Values constants = constants_of(graph);
+    EXPECT_EQ(std::ranges::max(constants, {}, [](Value value) { return value.constant().size(); })
+                  .dtype(),
+              DType::Int8)
+        << name;
+  }
+}
+
+TEST_F(PaddleFiles, NeverUnrollsALoop) {
+  use("2.6/control/nested_often");
+  EXPECT_EQ(std::ranges::count(ops_of(api::load({path_}, api::Purpose::Use).graph), "Loop"), 2);
+}
+
+TEST_F(PaddleFiles, LetsTheRankOfAnOutputFollowItsInput) {
+  use("2.6/layout/squeeze");
+  const Source open = {path_, {}, {{"x0", {"a", "b", "c"}}}};
+  EXPECT_THAT(convert(open, scratch_ / "m.onnx").warnings,
+              ::testing::Contains(HasSubstr("depends on the input; it is declared as 3")));
+  const Graph graph = read_onnx(scratch_ / "m.onnx");
+  EXPECT_THAT(evaluator::evaluate(graph, {Tensor::zeros(DType::Float32, {2, 1, 4})})[0].shape(),
+              ElementsAre(2, 4));
+}
+
+}  // namespace
+}  // namespace graphferry::testing

@@ -1,0 +1,61 @@
+"""Writes the recordings as cases for the corpus's judge, which runs conversions in onnxruntime.
+
+usage: python tests/paddle/to_corpus.py GRAPHFERRY OUT_DIR
+"""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+
+def tolerance(array):
+    """As tight as in the corpus."""
+    if array.dtype.kind != "f":
+        return {"atol": 0, "rtol": 0}
+    sizes = np.abs(array.astype("f8"))
+    return {"atol": 1e-5 * sizes[sizes < 1e38].max(initial=1e-2), "rtol": 1e-4}
+
+
+def write_case(graphferry, stem, arrays):
+    model = stem.parent / (stem.name + (".json" if arrays["graph"][0] == ord("{") else ".pdmodel"))
+    model.write_bytes(arrays["graph"].tobytes())
+    if arrays["weights"].size:
+        model.with_suffix(".pdiparams").write_bytes(arrays["weights"].tobytes())
+    described = subprocess.run(
+        [graphferry, "inspect", "--json", model], capture_output=True, check=True
+    )
+    ports = json.loads(described.stdout)
+    inputs = [arrays["in/" + port["name"]] for port in ports["inputs"]]
+    outputs = [arrays[f"out/{i}"] for i in range(len(ports["outputs"]))]
+    example = {
+        "name": "example",
+        "inputs": [{"name": port["name"]} for port in ports["inputs"]],
+        "outputs": [
+            {"name": port["name"], **tolerance(y)} for port, y in zip(ports["outputs"], outputs)
+        ],
+    }
+    np.savez(
+        f"{stem}.expected.npz",
+        manifest=json.dumps({"model": model.name, "examples": [example]}),
+        **{f"example/in/{i}": x for i, x in enumerate(inputs)},
+        **{f"example/out/{i}": y for i, y in enumerate(outputs)},
+    )
+
+
+def main(graphferry, out_dir):
+    for path in sorted((Path(__file__).parent / "recordings").glob("*/*.npz")):
+        folder = Path(out_dir) / f"{path.stem}_{path.parent.name}"
+        folder.mkdir(parents=True, exist_ok=True)
+        cases = {}
+        for key, array in np.load(path).items():
+            name, _, part = key.partition("/")
+            cases.setdefault(name, {})[part] = array
+        for name, arrays in cases.items():
+            write_case(graphferry, folder / name, arrays)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,111 @@
+#include "tests/support/support.h"
+
+#include <fstream>
+
+#include "api/compare.h"
+#include "api/load.h"
+#include "backends/onnx/onnx.h"
+#include "ir/base/error.h"
+#include "ir/base/mapped_file.h"
+#include "ir/passes/dead_code.h"
+
+namespace graphferry::testing {
+
+fs::path repository(const std::string& relative) { return fs::path(GRAPHFERRY_ROOT) / relative; }
+
+std::string read_file(const fs::path& path) { return std::string(MappedFile(path).bytes()); }
+
+Scratch::Scratch()
+    : path_(fs::temp_directory_path() /
+            fmt::format("graphferry-test-{:x}", std::random_device()())) {
+  fs::create_directory(path_);
+}
+
+Scratch::~Scratch() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+fs::path Scratch::write(const std::string& name, std::string_view bytes) const {
+  fs::create_directories((path_ / name).parent_path());
+  std::ofstream(path_ / name, std::ios::binary) << bytes;
+  return path_ / name;
+}
+
+Strings Scratch::listing() const {
+  Strings names;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path_))
+    names.push_back(entry.path().filename());
+  std::ranges::sort(names);
+  return names;
+}
+
+std::string error_of(const std::function<void()>& work) {
+  const auto describe = [](const auto& error) {
+    return (error.kind() == decltype(error.kind())::BadInput ? "bad input: " : "unsupported: ") +
+           std::string(error.what());
+  };
+  try {
+    work();
+  } catch (const ir::Error& error) {
+    return describe(error);
+  } catch (const graphferry::Error& error) {
+    return describe(error);
+  }
+  return "no error";
+}
+
+Graph make_graph(const Types& inputs, const std::function<Values(const Values&)>& body) {
+  Graph graph;
+  {
+    Builder builder(graph, evaluator::folding());
+    Values arguments;
+    for (const Type& type : inputs)
+      arguments.push_back(builder.input(fmt::format("x{}", arguments.size()), type));
+    for (Value result : body(arguments))
+      builder.output(fmt::format("y{}", graph.outputs.size()), result);
+  }
+  remove_dead_code(graph);
+  return graph;
+}
+
+Type floats(Shape shape) { return {DType::Float32, std::move(shape)}; }
+
+Tensor random_floats(const Ints& shape, std::mt19937& engine) {
+  std::vector<float> values(product(shape));
+  std::ranges::generate(values, [&] { return std::normal_distribution<float>()(engine); });
+  return Tensor::of(values, shape);
+}
+
+std::mt19937 seeded_engine() { return std::mt19937(7); }
+
+int64_t random_between(int64_t low, int64_t high, std::mt19937& engine) {
+  return std::uniform_int_distribution<int64_t>(low, high)(engine);
+}
+
+Strings ops_of(const Graph& graph) {
+  Strings ops;
+  for_each_node(graph.body, [&](const Node& node) { ops.emplace_back(name_of(node.op)); });
+  return ops;
+}
+
+fs::path write_onnx(const Graph& graph, const fs::path& path, std::optional<int64_t> opset) {
+  StagedFile file(path);
+  backends::onnx::write(graph, {opset, evaluator::folding(), "test"}, file);
+  file.commit();
+  return path;
+}
+
+Graph read_onnx(const fs::path& path) { return api::load({path}, api::Purpose::Use).graph; }
+
+::testing::AssertionResult close(const Tensor& expected, const Tensor& actual) {
+  if (expected.shape() != actual.shape()) {
+    return ::testing::AssertionFailure()
+           << "is " << describe(actual) << ", expected " << describe(expected);
+  }
+  const Difference difference = api::compare("", expected, actual, {.rtol = 1e-4});
+  return difference.matches ? ::testing::AssertionSuccess()
+                            : ::testing::AssertionFailure() << difference.detail;
+}
+
+}  // namespace graphferry::testing

@@ -1,0 +1,51 @@
+"""Prints docs/operators.md, from what the program's tables hold.
+
+usage: python3 tools/operators_page.py GRAPHFERRY > docs/operators.md
+"""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import sys
+import textwrap
+
+TITLES = {
+    "paddle": "Paddle, protobuf graphs",
+    "paddle-json": "Paddle 3, JSON graphs",
+    "onnx": "ONNX",
+}
+
+INTRODUCTION = """\
+# Operators
+
+`tools/operators_page.py` writes this page from the tables in `mappings/`, as `graphferry ops` lists
+them. An operator that is listed can still be refused for an attribute or a shape;
+`graphferry inspect MODEL` tells.
+"""
+
+
+def paragraph(text: str) -> str:
+    return textwrap.fill(text, 100, break_on_hyphens=False)
+
+
+def section(title: str, names_by_refusal: dict[str | None, list[str]]) -> str:
+    parts = [f"## {title}"]
+    for refusal in sorted(names_by_refusal, key=lambda reason: reason or ""):
+        names = names_by_refusal[refusal]
+        heading = f"Refused, since {refusal}:" if refusal else f"{len(names)} supported:"
+        parts.append(paragraph(f"**{heading}** " + ", ".join(f"`{name}`" for name in names)))
+    return "\n\n".join(parts) + "\n"
+
+
+def main(graphferry: str) -> None:
+    listing = json.loads(subprocess.check_output([graphferry, "ops", "--json"]))
+    formats: dict[str, dict[str | None, list[str]]] = {name: {} for name in TITLES}
+    for op in listing["operators"]:
+        formats[op["format"]].setdefault(op["refusal"], []).append(op["name"])
+    sections = [section(TITLES[name], groups) for name, groups in formats.items()]
+    print("\n".join([INTRODUCTION, *sections]), end="")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
