@@ -80,7 +80,9 @@ ir::Attribute OpView::operator[](std::string_view name) {
 Value OpView::vector(std::string_view name, ir::DType dtype) {
   const Values parts = tensors(name);
   if (parts.empty()) return flatten(builder().constant((*this)[name].tensor().cast(dtype)));
-  return concat(ir::map(parts, [&](Value part) { return flatten(cast(part, dtype)); }), 0);
+  if (parts.size() == 1) return flatten(cast(parts[0], dtype));
+  // In a list, each tensor is one number, even where its own shape doesn't show it.
+  return concat(ir::map(parts, [&](Value part) { return reshape(cast(part, dtype), {1}); }), 0);
 }
 
 Value OpView::scalar(std::string_view name, ir::DType dtype) {

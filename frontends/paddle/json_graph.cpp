@@ -133,6 +133,12 @@ class Decoder {
   void decode_op(const json& proto, const std::string& place, SourceBlock& block, int depth) {
     const std::string kind = proto.at("#");
     if (kind == "p") {
+      // The first flag says whether it is saved. One that isn't is scratch space, which nothing
+      // reads.
+      if (proto.contains("OA") && proto.at("OA").at(0) == 0) {
+        define(proto.at("O").at("%"), proto.at("O"), depth);
+        return;
+      }
       return add_declaration(program_.parameters, proto.at("O"), proto.at("A").at(3), depth);
     }
     SourceOp op;

@@ -164,6 +164,13 @@ Value Builder::placeholder(const Type& type) {
   return emit(Op::Expand, {scalar(type.dtype(), 0), integers(extents)})[0];
 }
 
+/// An empty sequence has the element type of the one that it meets, whatever it was created with.
+Value Builder::retyped_if_empty(Value value, const Type& other) {
+  const bool misfits = value.type().kind() == Type::Kind::EmptySequence && other.is_sequence() &&
+                       value.dtype() != other.dtype();
+  return misfits ? placeholder(other) : value;
+}
+
 Values Builder::if_else(Value condition, const Branch& then_branch, const Branch& else_branch) {
   condition = as_scalar(condition, DType::Bool);
   if (condition.constant()) {
@@ -181,9 +188,14 @@ Values Builder::if_else(Value condition, const Branch& then_branch, const Branch
     const Value model = regions[0].results[i] ? regions[0].results[i] : regions[1].results[i];
     if (!model) continue;
     present.push_back(i);
-    for (Region& region : regions) {
-      if (!region.results[i])
-        build_in(region, [&] { region.results[i] = placeholder(model.type()); });
+    for (size_t side : {0, 1}) {
+      Value& result = regions[side].results[i];
+      const Value other = regions[1 - side].results[i];
+      build_in(regions[side], [&] {
+        result = !result ? placeholder(model.type())
+                 : other ? retyped_if_empty(result, other.type())
+                         : result;
+      });
     }
   }
   for (Region& region : regions) std::erase(region.results, Value());
@@ -236,6 +248,8 @@ Values Builder::loop(Value trips, Value condition, Values state, const LoopBody&
       arguments[i] = graph_.make_value(after);
     }
     if (stable) {
+      for (size_t i = 0; i < state.size(); ++i)
+        state[i] = retyped_if_empty(state[i], arguments[i].type());
       const Values control = {
           trips ? as_scalar(trips, DType::Int64) : Value(),
           condition ? as_scalar(condition, DType::Bool) : scalar(DType::Bool, 1)};

@@ -69,6 +69,7 @@ class Builder {
   Region loop_body(const Values& arguments, const LoopBody& body);
   Value as_scalar(Value value, DType dtype);
   Value placeholder(const Type& type);
+  Value retyped_if_empty(Value value, const Type& other);
 
   Graph& graph_;
   Folding folding_;

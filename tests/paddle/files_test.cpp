@@ -93,12 +93,17 @@ TEST_F(PaddleFiles, RejectsWeightsThatAreNotTheGraphs) {
               HasSubstr("it is float32[2, 3, 4, 3], but the graph declares float32[3, 2, 1, 1]"));
 }
 
-TEST_F(PaddleFiles, TakesAnyDropoutStateThatWasSaved) {
-  use("3.3/recurrent/gru");
-  std::string graph = bytes("graph");
-  const size_t type = graph.find("0.t_ui8", graph.find("dropout_state"));
-  ASSERT_NE(type, std::string::npos);
-  expect_recorded({scratch_.write("model.json", graph.replace(type, 7, "0.t_i64"))});
+TEST_F(PaddleFiles, ExpectsNoWeightsForAParameterThatIsNotSaved) {
+  use("3.3/layers/conv_same_pointwise");  // paddle.jit.save adds one to every recurrent layer.
+  json document = json::parse(bytes("graph"));
+  json& ops = document["program"]["regions"][0]["blocks"][0]["ops"];
+  json scratch_space =
+      *std::find_if(ops.begin(), ops.end(), [](const json& op) { return op["#"] == "p"; });
+  scratch_space["A"][3] = "a__non_persistable";
+  scratch_space["O"]["%"] = 999;
+  scratch_space["OA"] = {0, 1, 0};
+  ops.insert(ops.begin(), scratch_space);
+  expect_recorded({scratch_.write("model.json", document.dump())});
 }
 
 TEST_F(PaddleFiles, ReportsACutGraph) {

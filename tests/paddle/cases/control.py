@@ -5,6 +5,7 @@ import paddle
 
 from .kit import (
     FLUID,
+    LEGACY,
     MODERN,
     PIR,
     RELEASE,
@@ -116,6 +117,19 @@ def overwritten_in_loop(x, n):
     return while_loop(lambda i, y: i < n, body, [counter().reshape([]), x * 0])[1]
 
 
+def collected_from_branches(x, n):
+    """As PaddleDetection joins the boxes of a batch."""
+    array = paddle.tensor.create_array("float32")
+
+    def body(i):
+        rows = cond(i % 2 == 0, lambda: x[:1] * 2, lambda: x + 1)
+        paddle.tensor.array_write(rows, paddle.tensor.array_length(array), array)
+        return [i + 1]
+
+    last = while_loop(lambda i: i < n, body, [counter()])[0]
+    return [paddle.concat(array)[:, 1:], last]
+
+
 for name, flag in (("taken", True), ("skipped", False)):
     case("branch_" + name, branches, normal(2), np.array([flag]), only=FLUID + MODERN)
 for name, trips in (("never", 0), ("often", 4)):
@@ -135,3 +149,4 @@ case(
 case("assert", asserted, normal(2))
 case("unassigned", with_unassigned, normal(2, 2), int64s(3))
 case("set_in_loop", overwritten_in_loop, normal(2, 3), int64s(2))
+case("collected", collected_from_branches, normal(2, 3), int64s(3), only=LEGACY)

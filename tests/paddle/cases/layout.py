@@ -59,6 +59,9 @@ case(
     normal(3, 2),
 )
 case(
+    "expand_by_slice", lambda x, n: x.expand([n[n[0] : n[0] + 1], 2])[:, 0], normal(2), int32s(1, 3)
+)
+case(
     "fluid_expand",
     lambda x, y: [layers.expand(x, [2, 3]), layers.expand_as(x, y)],
     normal(2, 1),
