@@ -22,7 +22,7 @@ struct Atom {
   enum class Kind { Named, Quotient, Opaque };
   Kind kind;
   std::string text;
-  auto operator<=>(const Atom&) const = default;
+  auto operator<=>(const Atom&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
 };
 
 /// A sorted product of atoms. The empty one stands for 1.

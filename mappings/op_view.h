@@ -24,16 +24,16 @@ class OpView {
   int64_t output_count(std::string_view slot) const;
 
   /// Whether the file, or else the row's default, gives the argument.
-  bool has(std::string_view argument);
+  bool has(std::string_view name);
   /// An argument that must be known now. Refuses one that the model computes from its inputs.
-  ir::Attribute operator[](std::string_view argument);
+  ir::Attribute operator[](std::string_view name);
   /// An argument that may be computed at run time, as a vector or as a scalar.
-  ir::Value vector(std::string_view argument, ir::DType dtype = ir::DType::Int64);
-  ir::Value scalar(std::string_view argument, ir::DType dtype = ir::DType::Int64);
+  ir::Value vector(std::string_view name, ir::DType dtype = ir::DType::Int64);
+  ir::Value scalar(std::string_view name, ir::DType dtype = ir::DType::Int64);
   /// Declares that the argument, if the row has it, can't matter to this use of the operator.
-  void skip(std::string_view argument) { has(argument); }
+  void skip(std::string_view name) { has(name); }
   /// Where the argument comes as tensors: those, as they are.
-  ir::Values tensors(std::string_view argument);
+  ir::Values tensors(std::string_view name);
 
   /// The attributes of `op` that the row has arguments for.
   ir::Attributes attributes_for(ir::Op op);
@@ -45,7 +45,7 @@ class OpView {
 
  private:
   /// The attribute or input slot that gives the argument. Empty if it is left to the default.
-  std::string_view source_of(std::string_view argument);
+  std::string_view source_of(std::string_view name);
   const Argument& argument(std::string_view name) const;
   void refuse_unread() const;
 

@@ -5,7 +5,8 @@
 namespace graphferry::evaluator {
 namespace {
 
-/// The columns of the result that one task computes.
+/// The part of the result that one task computes.
+constexpr int64_t kTileRows = 1024;
 constexpr int64_t kTileColumns = 384;
 
 /// A matrix product as a list of [m, k] by [k, n] ones.
@@ -37,14 +38,17 @@ struct Products {
 };
 
 void multiply(const Products& p, const float* a, const float* b, float* c) {
-  const int64_t tiles = (p.n + kTileColumns - 1) / kTileColumns;
+  const int64_t across = (p.n + kTileColumns - 1) / kTileColumns;
+  const int64_t tiles = across * ((p.m + kTileRows - 1) / kTileRows);
   const int64_t count = std::ssize(p.pairs);
   parallel_for(count * tiles, count * p.m * p.n * p.k, [&](int64_t task) {
-    const Walk::Offsets& pair = p.pairs[task / tiles];
-    const int64_t column = task % tiles * kTileColumns;
-    multiply_add(p.m, std::min(kTileColumns, p.n - column), p.k, {a + pair[0] * p.m * p.k, p.k},
-                 {b + pair[1] * p.k * p.n + column, p.n}, c + task / tiles * p.m * p.n + column,
-                 p.n);
+    const int64_t matrix = task / tiles;
+    const int64_t row = task % tiles / across * kTileRows;
+    const int64_t column = task % across * kTileColumns;
+    const Walk::Offsets& pair = p.pairs[matrix];
+    multiply_add(std::min(kTileRows, p.m - row), std::min(kTileColumns, p.n - column), p.k,
+                 {a + (pair[0] * p.m + row) * p.k, p.k}, {b + pair[1] * p.k * p.n + column, p.n},
+                 c + (matrix * p.m + row) * p.n + column, p.n);
   });
 }
 

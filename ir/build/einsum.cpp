@@ -49,7 +49,7 @@ std::string spell_out(std::string labels, int64_t count) {
 }
 
 /// The product of two simplified operands, summed over the shared labels that are not `needed`.
-Labelled contract(Labelled a, const Labelled& b, const std::string& needed) {
+Labelled contract(const Labelled& a, const Labelled& b, const std::string& needed) {
   std::string batch, inner, rows, columns;
   for (char label : a.labels) {
     (!contains(b.labels, label) ? rows : contains(needed, label) ? batch : inner) += label;

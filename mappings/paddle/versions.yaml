@@ -48,7 +48,7 @@ versions:
   histogram: [{add: {density: false}}]
   instance_norm: [{note: the scale and the bias become optional}]
   kldiv_loss: [{add: {log_target: false}}]
-  leaky_relu: [{add: {takes_larger: true}}]
+  leaky_relu: [{note: a fix for slopes above 1 that came with 2.0}]
   less_equal: [*force_cpu]
   less_than: [*force_cpu]
   linspace: [{note: dtype}]
@@ -83,9 +83,10 @@ versions:
   unique_consecutive: [{note: counts and axes}]
   yolo_box: [{add: {iou_aware: false, iou_aware_factor: 0.5}}]
 
-# Changes that the operators' versions don't record, by the release that wrote the file.
+# Changes in what operators compute, by the release that wrote the file.
 # docs/paddle.md says which of these bounds were measured.
 releases:
+  - {op: leaky_relu, before: [2, 0], add: {takes_larger: true}}
   - {op: elementwise_mod, before: [2, 0], add: {truncates: true}}
   - {op: [pool2d, pool3d], before: [2, 0], add: {divides_by_whole_window: true}}
   - {op: reduce_sum, since: [2, 3], add: {widens: true}}

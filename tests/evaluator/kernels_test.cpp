@@ -90,6 +90,7 @@ TEST(Kernels, FloatMatMulMatchesThePlainLoopsOfFloat64) {
   const std::vector<std::pair<Ints, Ints>> shapes = {{{7}, {7}},
                                                      {{3, 1, 5, 9}, {2, 9, 4}},
                                                      {{2, 40, 130}, {130, 900}},
+                                                     {{2, 1100, 3}, {2, 3, 400}},
                                                      {{6}, {2, 6, 3}},
                                                      {{2, 0}, {0, 3}}};
   for (const auto& [left, right] : shapes) {

@@ -70,12 +70,15 @@ TEST(Builder, GivesAnEmptySequenceTheTypeOfWhatGoesIntoIt) {
     Builder& builder = x[0].builder();
     const auto body = [&](Value trip, const Values& state) -> Trip {
       const bool is_empty = state[0].type().kind() == Type::Kind::EmptySequence;
-      const Value list = is_empty ? builder.emit(Op::SequenceEmpty, {}, {{"dtype", DType::Int64}})[0] : state[0];
+      const Value list =
+          is_empty ? builder.emit(Op::SequenceEmpty, {}, {{"dtype", DType::Int64}})[0] : state[0];
       return {{emit(Op::SequenceInsert, {list, trip})}};
     };
-    return Values{emit(Op::SequenceLength, builder.loop(x[0], {}, builder.emit(Op::SequenceEmpty, {}), body))};
+    return Values{emit(Op::SequenceLength,
+                       builder.loop(x[0], {}, builder.emit(Op::SequenceEmpty, {}), body))};
   });
-  EXPECT_THAT(evaluator::evaluate(rewrite(graph, {}), {Tensor::of(Ints{3}, {})})[0].to_ints(), ElementsAre(3));
+  EXPECT_THAT(evaluator::evaluate(rewrite(graph, {}), {Tensor::of(Ints{3}, {})})[0].to_ints(),
+              ElementsAre(3));
 }
 
 TEST(DeadCode, DropsLoopStateThatNothingNeeds) {

@@ -136,7 +136,7 @@ Values branch(Context& op, Value condition) {
     written = concatenated(written, block.outer_writes);
   const Values before = peek_all(op, written);
   const auto run = [&](size_t index) {
-    if (index > 0 && index >= op.source().blocks.size()) return before;
+    if (index > 0 && index >= op.source().blocks.size()) return Values(before);
     const SourceBlock& block = block_of(op, index);
     const Values all = run_block(op, block, {}, {}, concatenated(block.results, written));
     const int64_t yielded = std::ssize(block.results);

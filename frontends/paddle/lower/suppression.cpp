@@ -83,15 +83,22 @@ Values lower_multiclass_nms(Context& op) {
   const PerImage found = scores.rank() == 3
                              ? suppress_shared_boxes(op, boxes, scores)
                              : suppress_class_boxes(op, Sequences(op, boxes, regions), scores);
-  Value rows = found.rows[0];
-  if (op.output_count("Index") == 0) {  // Then Paddle says "nothing" with a single -1.
-    rows = op.builder().if_else(
-        extent(rows, 0) > 0, [&] { return Values{rows}; },
-        [&] {
-          return Values{constant_like(rows, {-1}, {1, 1})};
-        })[0];
-  }
-  return {with_lengths(op, rows, found.counts), cast(found.rows[1], DType::Int32), found.counts};
+  const Value index = cast(found.rows[1], DType::Int32);
+  if (op.output_count("Index") > 0)
+    return {with_lengths(op, found.rows[0], found.counts), index, found.counts};
+  // Without that output, Paddle says "nothing" with a single -1, which it counts as the first
+  // image's.
+  const auto nothing = [&] {
+    return Values{constant_like(boxes, {-1}, {1, 1}),
+                  cast(equal(positions_along(found.counts, 0), 0), DType::Int32)};
+  };
+  const Values said = op.builder().if_else(
+      extent(index, 0) > 0,
+      [&] {
+        return Values{found.rows[0], found.counts};
+      },
+      nothing);
+  return {with_lengths(op, said[0], said[1]), {}, said[1]};
 }
 
 /// Lowers each score by the worst overlap with a better box, less so if that box is itself
