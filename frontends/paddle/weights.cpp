@@ -34,8 +34,9 @@ class WeightsFile {
                                  parameter.dtype == ir::DType::Int8;
           const bool same_shape = std::ranges::equal(tensor.shape(), parameter.extents, agree) ||
                                   (tensor.size() == 1 && ir::all_equal(parameter.extents, 1));
-          // A recurrent layer's dropout state is scratch space, saved with whatever it last held.
-          const bool is_scratch = parameter.name.find("dropout_state") != std::string::npos;
+          // A recurrent layer's dropout state is scratch space, saved empty.
+          const bool is_scratch =
+              tensor.size() == 0 && parameter.name.find("dropout_state") != std::string::npos;
           ir::require(
               (same_type && same_shape) || is_scratch,
               "it is {}, but the graph declares {}{}; these may be the weights of another model",

@@ -89,21 +89,19 @@ Value decompose_interpolate(const Values& inputs, const Attributes& attributes) 
   // With aligned corners, ONNX would step by the unrounded length that a scale gives.
   if (corners && !sizes) sizes = cast(cast(extents(x, 2), DType::Float32) * scales, DType::Int64);
   Attributes resize = attributes;
-  resize.set("nearest_mode", "floor");        // Unused here, and all that opset 10 can say.
-  if (coordinates == "pytorch_half_pixel") {  // It is half_pixel, but for an extent of 1.
-    const Floats known = (sizes ? sizes : scales).constant()
-                             ? (sizes ? sizes : scales).constant().to_floats()
-                             : Floats{0};
-    if (std::ranges::min(known) >= 2) resize.set("coordinate_transformation_mode", "half_pixel");
-    if (sizes && contains(known, 1) && attributes["mode"].text() == "cubic") {
-      refuse("runtimes disagree on cubic resizing to an extent of 1");
-    }
-  }
-  if (sizes)
-    return emit(Op::Resize, {x, {}, index_vector(builder, {extents(x, 0, 2), sizes})}, resize);
-  return emit(Op::Resize,
-              {x, concat({builder.constant(Tensor::of(std::vector<float>{1, 1})), scales}, 0)},
-              resize);
+  resize.set("nearest_mode", "floor");  // Unused here, and all that opset 10 can say.
+  const bool spares_one = coordinates == "pytorch_half_pixel";  // Else it is as half_pixel.
+  const Tensor known = (sizes ? sizes : scales).constant();
+  if (spares_one && known && std::ranges::min(known.to_floats()) >= 2)
+    resize.set("coordinate_transformation_mode", "half_pixel");
+  const Value y =
+      sizes ? emit(Op::Resize, {x, {}, index_vector(builder, {extents(x, 0, 2), sizes})}, resize)
+            : emit(Op::Resize,
+                   {x, concat({builder.constant(Tensor::of(std::vector<float>{1, 1})), scales}, 0)},
+                   resize);
+  if (spares_one && attributes["mode"].text() == "cubic" && contains(sublist(y.shape(), 2), 1))
+    refuse("runtimes disagree on cubic resizing to an extent of 1");
+  return y;
 }
 
 }  // namespace graphferry::ir

@@ -63,10 +63,6 @@ Values ranked_like(const Values& models, Values values) {
 bool reads_before_writing(const SourceBlock& block, const std::string& variable) {
   const auto has_it = [&](const auto& slot) { return contains(slot.second, variable); };
   for (const mappings::SourceOp& op : block.ops) {
-    // This reads only the result of the branch that ran.
-    if (op.type == "select_input" && op.inputs.contains("X") &&
-        contains(op.inputs.at("X"), variable))
-      continue;
     const auto passes_it = [&](const SourceBlock& inner) {
       return reads_before_writing(inner, variable);
     };
