@@ -7,6 +7,7 @@ graphferry_layer(api
     load.cpp
     npz.cpp
     ports.cpp
+    staged_model.cpp
   USES ir evaluator mappings frontends_onnx frontends_paddle backends_onnx
   LINKS ${ZIP_LIBRARY})
 target_include_directories(graphferry_api PUBLIC include)

@@ -78,7 +78,7 @@ void require_no_obstacles(const std::vector<mappings::Obstacle>& obstacles) {
 }  // namespace
 
 mappings::Imported load(const Source& source, Purpose purpose) {
-  mappings::ImportOptions options = {evaluator::folding(), {}};
+  mappings::ImportOptions options = {evaluator::folding(), {}, source.outputs};
   for (const auto& [name, extents] : source.input_shapes)
     options.input_shapes[name] = ir::map(extents, parse_extent);
   const fs::path path = fs::is_directory(source.path) ? find_model_in(source.path) : source.path;

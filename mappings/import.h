@@ -14,6 +14,8 @@ struct ImportOptions {
   ir::Folding folding;
   /// Replaces the declared shapes of these inputs.
   std::map<std::string, ir::Shape> input_shapes;
+  /// Replaces the outputs, unless it is empty.
+  ir::Strings outputs = {};
 };
 
 /// One reason that a model can't be converted, with all the operators that it applies to.

@@ -62,6 +62,7 @@ std::string to_json(const Conversion& conversion) {
       {"inputs", encode_ports(result.inputs)},
       {"outputs", encode_ports(result.outputs)},
       {"written", result.check.verdict == Verdict::Mismatch ? Json() : Json(conversion.output)},
+      {"target_format", result.target_format},
       {"opset", result.opset},
       {"nodes", result.nodes},
       {"bytes", result.bytes},

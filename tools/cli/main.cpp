@@ -29,7 +29,9 @@ class Command {
         add("convert", "Convert a model, then check the written file against the source",
             &Command::convert);
     add_source(convert, "MODEL");
-    convert.add_option("-o,--output", output_, "The file to write, ending in .onnx")
+    convert
+        .add_option("-o,--output", output_,
+                    "The file to write: .onnx, or .pdmodel for Paddle 2.6, or .json for Paddle 3")
         ->required()
         ->type_name("FILE");
     convert
@@ -107,6 +109,12 @@ class Command {
         ->type_name("NAME=SHAPE")
         ->take_all()
         ->each([this](const std::string& text) { add_input_shape(text); });
+    command
+        .add_option("--outputs", source_.outputs,
+                    "Give these tensors in place of the model's outputs")
+        ->type_name("NAME,...")
+        ->delimiter(',')
+        ->allow_extra_args(false);
   }
 
   void add_input_shape(const std::string& text) {

@@ -46,8 +46,8 @@ std::string to_text(const Conversion& conversion) {
   const std::string outcome =
       result.check.verdict == Verdict::Mismatch
           ? line("left", conversion.output + " as it was, since the check failed")
-          : line("wrote", fmt::format("{}: ONNX opset {}, {} nodes, {}", conversion.output,
-                                      result.opset, result.nodes, size_of(result.bytes)));
+          : line("wrote", fmt::format("{}: {}, {} nodes, {}", conversion.output,
+                                      result.target_format, result.nodes, size_of(result.bytes)));
   return line("read", result.source_format) +
          port_lines("input", result.inputs, kMostPortsInSummary) +
          port_lines("output", result.outputs, kMostPortsInSummary) +

@@ -33,6 +33,8 @@ struct Source {
   std::filesystem::path params = {};
   /// New shapes for inputs, by name. An extent is a number, or a word that names an open one.
   std::map<std::string, std::vector<std::string>> input_shapes = {};
+  /// Tensors to give in place of the model's outputs, named as in the source.
+  std::vector<std::string> outputs = {};
 };
 
 /// An input or an output.
@@ -98,11 +100,14 @@ struct ConvertResult {
   std::string source_format;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
+  /// 0 unless the target is ONNX.
   int opset = 0;
   int64_t nodes = 0;
   int64_t bytes = 0;
   std::vector<std::string> warnings;
   CheckResult check;
+  /// For a person, such as "ONNX opset 17".
+  std::string target_format = {};
 };
 
 /// Writes the model in the format that the extension of `output` names, reads that back and
