@@ -18,9 +18,10 @@ DType computed_type(DType dtype, Domain domain) {
 const Kernel& kernel_of(Op op) {
   static const auto kernels = [] {
     std::map<Op, Kernel> all;
-    for (auto family : {unary_kernels, binary_kernels, layout_kernels, indexing_kernels,
-                        reduction_kernels, window_kernels, linear_kernels, normalization_kernels,
-                        recurrent_kernels, resampling_kernels, suppression_kernels}) {
+    for (auto family :
+         {unary_kernels, binary_kernels, layout_kernels, indexing_kernels, reduction_kernels,
+          window_kernels, integer_kernels, linear_kernels, normalization_kernels, recurrent_kernels,
+          resampling_kernels, suppression_kernels}) {
       for (const Kernel& kernel : family()) all.emplace(kernel.op, kernel);
     }
     return all;

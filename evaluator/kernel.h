@@ -59,6 +59,7 @@ Kernels layout_kernels();
 Kernels indexing_kernels();
 Kernels reduction_kernels();
 Kernels window_kernels();
+Kernels integer_kernels();
 Kernels linear_kernels();
 Kernels normalization_kernels();
 Kernels recurrent_kernels();

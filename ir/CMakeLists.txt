@@ -9,10 +9,12 @@ graphferry_layer(ir
     build/builder.cpp
     build/einsum.cpp
     build/layout.cpp
+    build/linalg.cpp
     build/math.cpp
     build/windows.cpp
     decompose/adaptive_pool.cpp
     decompose/decompose.cpp
+    decompose/integer_convolution.cpp
     decompose/interpolate.cpp
     decompose/multiclass_nms.cpp
     dim.cpp
@@ -29,6 +31,7 @@ graphferry_layer(ir
     ops/vision.cpp
     passes/dead_code.cpp
     passes/rewrite.cpp
+    passes/transposes.cpp
     print.cpp
     schema.cpp
     tensor.cpp

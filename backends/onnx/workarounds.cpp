@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "ir/build/layout.h"
+#include "ir/decompose/decompose.h"
 #include "ir/ops/geometry.h"
 
 namespace graphferry::backends::onnx {
@@ -86,6 +87,39 @@ std::optional<Value> resize_planes(const ir::Node& node, ir::Values inputs) {
   return reshape(y, {extents(x, 0, 2), extents(y, 2)});
 }
 
+/// onnxruntime takes one zero point for a whole filter. On processors without VNNI, its products
+/// of unsigned by signed bytes saturate, and older releases take no signed input.
+std::optional<Value> convolve_unsigned(const ir::Node& node, ir::Values inputs) {
+  using ir::DType;
+  const bool is_scaled = node.op == Op::QLinearConv;
+  if (is_scaled && node.attributes["fixed_point"].flag()) return std::nullopt;
+  inputs.resize(std::max<size_t>(inputs.size(), 4));
+  const size_t filter = is_scaled ? 3 : 1;
+  const size_t filter_zero = is_scaled ? 5 : 3;
+  if (Value& zero = inputs[filter_zero]; zero && element_count(zero.shape()) != 1) {
+    const Ints each = zero.constant() ? zero.constant().to_ints() : Ints();
+    if (each.empty() || !ir::all_equal(each, each[0]))
+      return decompose(node.op, inputs, node.attributes);
+    zero = scalar_like(zero, each[0]);
+    return emit(node.op, inputs, node.attributes);
+  }
+  const DType result = node.outputs[0].dtype();
+  if (!ir::contains(std::array{inputs[0].dtype(), inputs[filter].dtype(), result}, DType::Int8))
+    return std::nullopt;
+  const auto shifted = [](Value x, int amount, DType to) {
+    return cast(cast(x, DType::Int32) + amount, to);
+  };
+  for (const auto& [data, zero] : {std::pair<size_t, size_t>{0, 2}, {filter, filter_zero}}) {
+    if (inputs[data].dtype() == DType::UInt8) continue;
+    inputs[zero] =
+        shifted(inputs[zero] ? inputs[zero] : scalar_like(inputs[data], 0), 128, DType::UInt8);
+    inputs[data] = shifted(inputs[data], 128, DType::UInt8);
+  }
+  if (result != DType::Int8) return emit(node.op, inputs, node.attributes);
+  inputs[7] = shifted(inputs[7], 128, DType::UInt8);
+  return shifted(emit(node.op, inputs, node.attributes), -128, DType::Int8);
+}
+
 /// Before opset 13, Softmax spans all axes from its own on.
 std::optional<Value> softmax_on_last_axis(const ir::Node& node, Value x) {
   const int64_t axis = ir::normalize_axis(node.attributes["axis"].integer(), x.rank());
@@ -118,6 +152,9 @@ std::optional<Value> work_around(const ir::Node& node, const ir::Values& inputs,
       case Op::AveragePool:
       case Op::MaxPool:
         return pad_before_pooling(node, inputs[0]);
+      case Op::ConvInteger:
+      case Op::QLinearConv:
+        return opset >= 10 ? convolve_unsigned(node, inputs) : std::nullopt;
       case Op::MatMul:
         return multiply_by_unfused_weights(inputs[0], inputs[1]);
       case Op::Pow:

@@ -52,6 +52,10 @@ std::optional<Value> decompose(Op op, const Values& inputs, const Attributes& at
   switch (op) {
     case Op::AdaptivePool:
       return decompose_adaptive_pool(x, attributes);
+    case Op::ConvInteger:
+      return decompose_conv_integer(inputs, attributes);
+    case Op::QLinearConv:
+      return decompose_quantized_conv(inputs, attributes);
     case Op::Interpolate:
       return decompose_interpolate(inputs, attributes);
     case Op::MulticlassNms:

@@ -14,17 +14,17 @@ const Shape& channels_first(const Signature& in, size_t least_rank = 3) {
   return in.shape(0);
 }
 
-Inferred windowed(const Signature& in, const Dim& channels, const Window& window) {
+Shape windowed(const Signature& in, const Dim& channels, const Window& window, bool may_overhang) {
   Shape shape = {in.shape(0)[0], channels};
   for (size_t axis = 0; axis < window.rank(); ++axis) {
-    shape.push_back(window.output_extent(axis, in.shape(0)[axis + 2], in.op() != Op::Conv));
+    shape.push_back(window.output_extent(axis, in.shape(0)[axis + 2], may_overhang));
   }
-  return tensor_of(in.dtype(0), shape);
+  return shape;
 }
 
 /// The filter's channels may be open, as where a network predicts its own filters.
-Window filter_window(const Signature& in) {
-  const Shape& filter = in.shape(1, std::ssize(channels_first(in)));
+Window filter_window(const Signature& in, size_t operand) {
+  const Shape& filter = in.shape(operand, in.type(0).rank());
   const std::optional<Ints> kernel = fixed_extents(sublist(filter, 2));
   if (!kernel) refuse("the filter's size depends on the data");
   const int64_t groups = in["group"].integer();
@@ -39,16 +39,65 @@ void require_channels(const Signature& in, const Dim& expected) {
           "the input has {} channels, but the filter takes {}", channels.value(), expected.value());
 }
 
-Inferred infer_conv(const Signature& in) {
-  const Window window = filter_window(in);
-  const Shape& filter = in.shape(1);
+/// The shape of the first operand after a convolution by the filter in `operand`.
+Shape convolved(const Signature& in, size_t operand) {
+  require(in.type(0).rank() >= 3, "the input is {}, but must have at least 3 axes",
+          to_string(in.shape(0)));
+  const Window window = filter_window(in, operand);
+  const Shape& filter = in.shape(operand);
   require_channels(in, filter[1] * in["group"].integer());
-  in.require_shape(2, {filter[0]});
-  return windowed(in, filter[0], window);
+  return windowed(in, filter[0], window, false);
+}
+
+Inferred infer_conv(const Signature& in) {
+  channels_first(in);
+  const Shape shape = convolved(in, 1);
+  in.require_shape(2, {shape[1]});
+  return tensor_of(in.dtype(0), shape);
+}
+
+/// A scale or a zero point is one number, or else one for each of `channels`.
+void require_one_or_each(const Signature& in, size_t input, const Dim& channels) {
+  if (in.has(input) && element_count(in.shape(input)) != 1) in.require_shape(input, {channels});
+}
+
+void require_bytes(const Signature& in, size_t input, size_t zero_point, const Dim& channels) {
+  const DType dtype = in.dtype(input);
+  require(dtype == DType::Int8 || dtype == DType::UInt8, "operand {} is {}, not int8 or uint8",
+          input, name_of(dtype));
+  require(!in.has(zero_point) || in.dtype(zero_point) == dtype,
+          "the zero point of operand {} has another type", input);
+  require_one_or_each(in, zero_point, channels);
+}
+
+/// (x, filter, x's zero point, the filter's). The sums wrap.
+Inferred infer_conv_integer(const Signature& in) {
+  const Shape shape = convolved(in, 1);
+  require_bytes(in, 0, 2, 1);
+  require_bytes(in, 1, 3, shape[1]);
+  return tensor_of(DType::Int32, shape);
+}
+
+/// (x, scale, zero point, filter, scale, zero point, the result's scale and zero point, bias).
+/// ONNX scales the sums in float32. With `fixed_point` they are scaled as on Android, by a 31-bit
+/// multiplier and a shift, each of which rounds.
+Inferred infer_quantized_conv(const Signature& in) {
+  const Shape shape = convolved(in, 3);
+  require_bytes(in, 0, 2, 1);
+  require_bytes(in, 3, 5, shape[1]);
+  require_bytes(in, 7, 7, 1);
+  for (size_t scale : {1, 4, 6}) {
+    require(in.dtype(scale) == DType::Float32, "the scales must be float32");
+    require_one_or_each(in, scale, scale == 4 ? shape[1] : 1);
+  }
+  require(!in.has(8) || in.dtype(8) == DType::Int32, "the bias must be int32");
+  in.require_shape(8, {shape[1]});
+  return tensor_of(in.dtype(7), shape);
 }
 
 Inferred infer_conv_transpose(const Signature& in) {
-  const Window window = filter_window(in);
+  channels_first(in);
+  const Window window = filter_window(in, 1);
   const Shape& filter = in.shape(1);
   require_channels(in, filter[0]);
   Ints extra = in["output_padding"].ints();
@@ -67,7 +116,8 @@ Inferred infer_conv_transpose(const Signature& in) {
 /// instead. A window may lie wholly in padding, where the maximum is the lowest float.
 Inferred infer_pool(const Signature& in) {
   const Shape& input = channels_first(in);
-  return windowed(in, input[1], Window(in.attributes(), in["kernel_shape"].ints(), input));
+  const Window window(in.attributes(), in["kernel_shape"].ints(), input);
+  return tensor_of(in.dtype(0), windowed(in, input[1], window, true));
 }
 
 Inferred infer_global_pool(const Signature& in) {
@@ -121,6 +171,13 @@ Inferred infer_matmul(const Signature& in) {
   return tensor_of(in.dtype(0), shape);
 }
 
+/// (seeds, items). Entry [s, i] is FarmHash's Fingerprint64 of the bytes of seed `s`, followed by
+/// those of row `i`.
+Inferred infer_fingerprint(const Signature& in) {
+  require(in.type(1).rank() > 0, "the items are a scalar");
+  return tensor_of(DType::Int64, {in.shape(0, 1)[0], in.shape(1)[0]});
+}
+
 /// (x, W, R, B, lengths, initial h), and for LSTM also (initial c, peepholes).
 template <int64_t Gates>
 Inferred infer_recurrent(const Signature& in) {
@@ -167,8 +224,10 @@ Schemas layer_schemas() {
       {AveragePool, 1, 1, infer_pool, concatenated(pool, {{"count_include_pad", 0}})},
       {BatchNormalization, 5, 5, infer_per_channel, {epsilon}},
       {Conv, 2, 3, infer_conv, concatenated(filter, {auto_pad})},
+      {ConvInteger, 2, 4, infer_conv_integer, concatenated(filter, {auto_pad})},
       {ConvTranspose, 2, 3, infer_conv_transpose,
        concatenated(filter, {{"output_padding", Ints{}}})},
+      {Fingerprint, 2, 2, infer_fingerprint},
       {GlobalAveragePool, 1, 1, infer_global_pool},
       {GlobalMaxPool, 1, 1, infer_global_pool},
       {GRU, 3, 6, infer_recurrent<3>, concatenated(recurrent, {{"linear_before_reset", 0}})},
@@ -182,6 +241,8 @@ Schemas layer_schemas() {
       {LSTM, 3, 8, infer_recurrent<4>, recurrent},
       {MatMul, 2, 2, infer_matmul},
       {MaxPool, 1, 1, infer_pool, pool},
+      {QLinearConv, 8, 9, infer_quantized_conv,
+       concatenated(filter, {auto_pad, {"fixed_point", 0}})},
       {RNN, 3, 6, infer_recurrent<1>, recurrent},
   };
 }

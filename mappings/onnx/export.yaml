@@ -28,7 +28,7 @@ ops:
   - {ir: [Max, Min], since: 12, types: numbers}
   - {ir: Clip, until: 10, types: single, operands: [0], from_inputs: {min: 1, max: 2}}
   - {ir: Clip, since: 11, types: single}
-  - {ir: Clip, since: 12, types: [floats, int64]}
+  - {ir: Clip, since: 12, types: [floats, int8, uint8, int64]}
   - {ir: [And, Cast, Identity, Not, Or, Xor]}
   - {ir: [BitwiseAnd, BitwiseOr, BitwiseXor], since: 18}
   - {ir: Equal, types: [bool, int32, int64]}
@@ -83,6 +83,8 @@ ops:
 
   # Layers
   - {ir: [AveragePool, Conv, ConvTranspose, GlobalAveragePool, GlobalMaxPool, MaxPool], types: single}
+  - {ir: ConvInteger, since: 10}
+  - {ir: QLinearConv, since: 10, implied: {fixed_point: 0}}
   - {ir: [GRU, InstanceNormalization, LRN, LSTM, RNN], types: single}
   - {ir: BatchNormalization, types: floats}
   - {ir: LayerNormalization, since: 17, types: floats}
