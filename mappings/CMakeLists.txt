@@ -16,3 +16,5 @@ graphferry_layer(mappings
     translator.cpp
   USES ir
   LINKS yaml-cpp)
+
+add_subdirectory(paddle)

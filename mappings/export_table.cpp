@@ -20,13 +20,7 @@ ExportRow parse_row(const Document& spec, const Document& type_sets) {
   ExportRow row;
   row.since = spec["since"].integer_or(row.since);
   row.until = spec["until"].integer_or(row.until);
-  for (const std::string& word : spec["types"].texts()) {
-    for (const std::string& name : type_sets[word] ? type_sets[word].texts() : ir::Strings{word}) {
-      const std::optional<ir::DType> dtype = ir::find_dtype(name);
-      if (!dtype) spec.fail("there is no element type " + name);
-      row.types.push_back(*dtype);
-    }
-  }
+  row.types = element_types(spec["types"], type_sets);
   row.typed = spec["typed"].integer_or(0);
   row.operands = ir::map(spec["operands"].children(), parse_operand);
   for (const Document& entry : spec["from_inputs"].children()) {
@@ -40,6 +34,18 @@ ExportRow parse_row(const Document& spec, const Document& type_sets) {
 }
 
 }  // namespace
+
+std::vector<ir::DType> element_types(const Document& spec, const Document& type_sets) {
+  std::vector<ir::DType> types;
+  for (const std::string& word : spec.texts()) {
+    for (const std::string& name : type_sets[word] ? type_sets[word].texts() : ir::Strings{word}) {
+      const std::optional<ir::DType> dtype = ir::find_dtype(name);
+      if (!dtype) spec.fail("there is no element type " + name);
+      types.push_back(*dtype);
+    }
+  }
+  return types;
+}
 
 ExportTable::ExportTable(const Document& file) {
   file.allow_keys({"type_sets", "ops"});

@@ -47,6 +47,9 @@ struct ExportRow {
   bool fills_gaps = false;
 };
 
+/// The element types that a row lists, by their own names or those of `type_sets`.
+std::vector<ir::DType> element_types(const Document& spec, const Document& type_sets);
+
 class ExportTable {
  public:
   explicit ExportTable(const Document& file);

@@ -8,7 +8,6 @@ target_compile_definitions(graphferry_tests PRIVATE
 target_compile_options(graphferry_tests PRIVATE -O0)
 target_link_libraries(graphferry_tests PRIVATE graphferry_api GTest::gmock_main nlohmann_json::nlohmann_json
   onnx_proto protobuf::libprotobuf)
-target_include_directories(graphferry_tests SYSTEM PRIVATE "${PROJECT_BINARY_DIR}/frontends/paddle")
 add_dependencies(graphferry_tests graphferry)
 
 # One process for the thousands of recorded cases, since each process reads all the recordings.

@@ -1,8 +1,5 @@
-protobuf_generate_cpp(wire_source wire_header program.proto)
-
 graphferry_layer(frontends/paddle
   SOURCES
-    ${wire_source}
     json_graph.cpp
     lower/activation.cpp
     lower/arithmetic.cpp
@@ -32,6 +29,5 @@ graphferry_layer(frontends/paddle
     translator.cpp
     versions.cpp
     weights.cpp
-  USES ir mappings
-  LINKS nlohmann_json::nlohmann_json protobuf::libprotobuf)
-target_include_directories(graphferry_frontends_paddle SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+  USES ir mappings mappings_paddle
+  LINKS nlohmann_json::nlohmann_json)

@@ -6,6 +6,7 @@
 #include "frontends/paddle/program.h"
 #include "ir/base/error.h"
 #include "ir/base/limits.h"
+#include "mappings/paddle/wire.h"
 
 // Paddle 3's format (PIR). Its keys are terse: "#" is a kind, "%" a value's number, "I" and "O" an
 // operator's operands and results, "A" its attributes, "TT" a type, and "D" a payload.
@@ -61,19 +62,12 @@ ir::Attribute decode_value(const json& value, int depth = 0) {
 }
 
 Declaration declaration_of(const json& result, const std::string& name) {
-  static const std::map<std::string, ir::DType> types = {
-      {"0.t_bool", ir::DType::Bool},   {"0.t_i8", ir::DType::Int8},
-      {"0.t_ui8", ir::DType::UInt8},   {"0.t_i16", ir::DType::Int16},
-      {"0.t_i32", ir::DType::Int32},   {"0.t_i64", ir::DType::Int64},
-      {"0.t_f16", ir::DType::Float16}, {"0.t_f32", ir::DType::Float32},
-      {"0.t_f64", ir::DType::Float64},
-  };
   const json& type = result.at("TT");
   const std::string element =
       type.at("#") == "0.t_dtensor" ? type.at("D").at(0).at("#") : type.at("#");
-  if (!types.contains(element))
-    ir::refuse("'{}' has the type {}, which is not supported", name, element);
-  return {name, types.at(element), type.at("D").at(1).get<ir::Ints>()};
+  const ir::DType dtype =
+      ir::at_place("variable '" + name + "'", [&] { return paddle_wire::element_type(element); });
+  return {name, dtype, type.at("D").at(1).get<ir::Ints>()};
 }
 
 class Decoder {
@@ -230,7 +224,10 @@ class Decoder {
     Strings& variables = values_[number];
     if (number == 0) return variables;
     const json& type = value.at("TT");
-    const std::string name = fmt::format("%{}", number);
+    // Paddle's values have no names. We write one beside each, for the check to follow.
+    std::string name = value.value("name", "");
+    if (name.empty() || depths_.contains(name)) name = fmt::format("%{}", number);
+    ir::require(!depths_.contains(name), "value {} is defined twice", number);
     if (type.at("#") == "0.t_vec") {
       for (size_t i = 0; i < type.at("D").size(); ++i)
         variables.push_back(fmt::format("{}[{}]", name, i));

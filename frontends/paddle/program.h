@@ -44,7 +44,4 @@ Program read_protobuf_graph(std::string_view bytes);
 bool is_json_graph(std::string_view bytes);
 Program read_json_graph(std::string_view bytes);
 
-/// The element type with this number in protobuf graphs and weights files.
-ir::DType element_type(int64_t number);
-
 }  // namespace graphferry::frontends::paddle

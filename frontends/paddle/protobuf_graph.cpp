@@ -4,38 +4,16 @@
 #include "frontends/paddle/program.h"
 #include "ir/base/error.h"
 #include "ir/base/limits.h"
+#include "mappings/paddle/wire.h"
 #include "program.pb.h"
 
 namespace graphferry::frontends::paddle {
 namespace {
 
 namespace wire = paddle_wire;
-using ir::DType;
 using mappings::SourceBlock;
 using mappings::SourceOp;
-
-constexpr int kDenseTensor = 7;
-
-enum class AttributeKind {
-  Int32,
-  Float,
-  Text,
-  Int32s,
-  Floats,
-  Texts,
-  Flag,
-  Flags,
-  Block,
-  Int64,
-  Blocks,
-  Int64s,
-  Doubles,
-  Variable,
-  Variables,
-  Double,
-  Scalar,
-  Scalars,
-};
+using wire::AttributeKind;
 
 template <typename List, typename Field>
 List listed(const Field& field) {
@@ -90,8 +68,8 @@ mappings::Slots decode_slots(const google::protobuf::RepeatedPtrField<wire::Op::
 Declaration declaration_of(const wire::Variable& variable) {
   const wire::TensorHeader& header = variable.type().dense().header();
   return ir::at_place("variable '" + variable.name() + "'", [&]() -> Declaration {
-    if (variable.type().kind() != kDenseTensor) ir::refuse("it is not a tensor of numbers");
-    return {variable.name(), element_type(header.element_type()),
+    if (variable.type().kind() != wire::kDenseTensor) ir::refuse("it is not a tensor of numbers");
+    return {variable.name(), wire::element_type(header.element_type()),
             listed<ir::Ints>(header.extents())};
   });
 }
@@ -106,7 +84,7 @@ class Decoder {
     for (const wire::Variable& variable : proto_.blocks(0).variables())
       variables[variable.name()] = &variable;
     for (const auto& [name, variable] : variables) {
-      if (variable->persistable() && variable->type().kind() == kDenseTensor) {
+      if (variable->persistable() && variable->type().kind() == wire::kDenseTensor) {
         program_.parameters.push_back(declaration_of(*variable));
       }
     }
@@ -158,7 +136,7 @@ class Decoder {
     }
     for (const wire::Variable& variable : proto.variables()) {
       written.erase(variable.name());
-      if (variable.type().kind() != kDenseTensor) continue;
+      if (variable.type().kind() != wire::kDenseTensor) continue;
       program_.declared_ranks.emplace(variable.name(),
                                       variable.type().dense().header().extents_size());
     }
@@ -208,22 +186,6 @@ class Decoder {
 };
 
 }  // namespace
-
-DType element_type(int64_t number) {
-  static const std::map<int64_t, DType> types = {
-      {0, DType::Bool},    {1, DType::Int16},   {2, DType::Int32},
-      {3, DType::Int64},   {4, DType::Float16}, {5, DType::Float32},
-      {6, DType::Float64}, {20, DType::UInt8},  {21, DType::Int8},
-  };
-  const auto found = types.find(number);
-  if (found == types.end()) {
-    ir::refuse("the element type {} is not supported", number == 22 ? "bfloat16"
-                                                       : number == 23 || number == 24
-                                                           ? "complex"
-                                                           : std::to_string(number));
-  }
-  return found->second;
-}
 
 bool is_protobuf_graph(std::string_view bytes) {
   // The first field is block 0: after its length come its own number, 0, and its parent's.

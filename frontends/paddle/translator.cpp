@@ -2,6 +2,7 @@
 
 #include "frontends/paddle/lower/lowering.h"
 #include "frontends/paddle/paddle.h"
+#include "mappings/paddle/wire.h"
 
 namespace graphferry::frontends::paddle {
 
@@ -99,7 +100,8 @@ Value Context::before_writing(const std::string& slot) const {
 DType Context::dtype(std::string_view argument, DType otherwise) {
   if (!has(argument)) return otherwise;
   const Attribute given = (*this)[argument];
-  if (!given.is_text()) return given.integer() < 0 ? otherwise : element_type(given.integer());
+  if (!given.is_text())
+    return given.integer() < 0 ? otherwise : paddle_wire::element_type(given.integer());
   if (given.text().starts_with("Undefined")) return otherwise;
   const std::optional<DType> dtype = find_dtype(given.text());
   if (!dtype) refuse("the element type {} is not supported", given.text());

@@ -13,6 +13,8 @@ struct Notes {
   ir::Value lengths;
   /// The tensor is a float copy of these 8-bit integers.
   ir::Value integers;
+  /// The tensor is the length of this array.
+  ir::Value counted;
   /// The last axis holds a real and an imaginary part.
   bool is_complex = false;
 };

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "ir/base/error.h"
+#include "mappings/paddle/wire.h"
 #include "program.pb.h"
 
 namespace graphferry::frontends::paddle {
@@ -76,7 +77,7 @@ class WeightsFile {
     paddle_wire::TensorHeader header;
     ir::require(header.ParseFromString(std::string(take(take<uint32_t>()))),
                 "the tensor's header is damaged");
-    const ir::DType dtype = element_type(header.element_type());
+    const ir::DType dtype = paddle_wire::element_type(header.element_type());
     const ir::Ints shape(header.extents().begin(), header.extents().end());
     const ir::Tensor view =
         ir::Tensor::view(dtype, shape, file_.share(take(byte_size(dtype, shape)).data()));

@@ -184,6 +184,10 @@ Values lower_array_write(Context& op) {
   // A protobuf graph only declares its arrays, and a JSON graph may create one with the wrong type.
   if (!array || array.type().kind() == Type::Kind::EmptySequence)
     array = empty_array(op, x.dtype());
+  const bool is_first = array.type().kind() == Type::Kind::EmptySequence && index.constant() &&
+                        index.constant().to_ints()[0] == 0;
+  if (is_first || op.notes(op.input("I")).counted == array)
+    return {emit(Op::SequenceInsert, {array, x})};
   const auto append = [&](Value /*trip*/, const Values& state) -> Trip {
     return {{emit(Op::SequenceInsert, {state[0], x})}};
   };
@@ -204,7 +208,11 @@ Values lower_array_pop(Context& op) {
 Values lower_array_length(Context& op) {
   require(op.source().inputs.contains("X"), "the input X is missing");
   const Value array = peek_all(op, op.source().inputs.at("X"))[0];
-  return {array ? unsqueeze(emit(Op::SequenceLength, {array}), {0}) : op.builder().integers({0})};
+  if (!array || array.type().kind() == Type::Kind::EmptySequence)
+    return {op.builder().integers({0})};
+  const Value length = unsqueeze(emit(Op::SequenceLength, {array}), {0});
+  op.notes(length).counted = array;
+  return {length};
 }
 
 /// Also gives the extent of each tensor on that axis.

@@ -29,7 +29,7 @@ ops:
 
   # Copies
   - {op: [assign, share_data, rnn_memory_helper, memcpy, memcpy_d2h, memcpy_h2d],
-     pir: [assign, share_data, memcpy, memcpy_d2h, memcpy_h2d, shadow_feed], lower: pass_on,
+     pir: [assign, assign_array, share_data, memcpy, memcpy_d2h, memcpy_h2d, shadow_feed], lower: pass_on,
      ignore: {the operand has its own: dtype}}
   - {pir: assign_out_, pir_inputs: [X, Target], pir_overwrites: Target, lower: pass_on,
      ignore: {it is overwritten: Target}}

@@ -1,0 +1,21 @@
+graphferry_layer(backends/paddle
+  SOURCES
+    emit/control.cpp
+    emit/emitter.cpp
+    emit/layers.cpp
+    emit/tensors.cpp
+    json_graph.cpp
+    legalize.cpp
+    names.cpp
+    program_builder.cpp
+    protobuf_graph.cpp
+    rewrite/arithmetic.cpp
+    rewrite/images.cpp
+    rewrite/indexing.cpp
+    rewrite/layers.cpp
+    rewrite/layout.cpp
+    rewrite/sequences.cpp
+    table.cpp
+    write.cpp
+  USES ir mappings mappings_paddle
+  LINKS nlohmann_json::nlohmann_json)

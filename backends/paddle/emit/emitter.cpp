@@ -1,0 +1,117 @@
+#include "backends/paddle/emit/emitter.h"
+
+namespace graphferry::backends::paddle {
+
+using ir::Node;
+using ir::Value;
+
+const Emissions& emissions() {
+  static const Emissions all = [] {
+    Emissions merged;
+    for (auto family : {control_emissions, layer_emissions, tensor_emissions})
+      merged.merge(family());
+    return merged;
+  }();
+  return all;
+}
+
+ir::Ints fixed_or_none(Value vector) {
+  return vector && vector.constant() ? vector.constant().to_ints() : ir::Ints();
+}
+
+Emitter::Emitter(const ir::Graph& graph, Format format)
+    : ProgramBuilder(format),
+      graph_(graph),
+      flow_(graph),
+      variables_(graph.value_count()),
+      uses_(graph.value_count()) {}
+
+Program Emitter::emit_graph() {
+  for (Value input : graph_.inputs())
+    program_.inputs.push_back(declare(input.type(), Variable::Role::Input));
+  const Vars results = emit_region(graph_.body, program_.inputs);
+  for (size_t i = 0; i < results.size(); ++i) {
+    // An output names its variable, so it needs one of its own.
+    Var result = results[i];
+    const bool is_shared =
+        result->role != Variable::Role::Local || ir::contains(program_.outputs, result);
+    const bool passes_through = !is_json() && result->role == Variable::Role::Input &&
+                                graph_.body.results[i].name() == graph_.outputs[i].name;
+    if (is_shared && !passes_through) result = copy(result);
+    if (!result->type.has_rank())
+      result->type = ir::Type::unranked(result->type.dtype(), graph_.outputs[i].largest_rank);
+    program_.outputs.push_back(result);
+  }
+  // Paddle's loaders disagree on what the weights file of a model without weights should be.
+  if (program_.parameters.empty()) parameter(ir::Tensor::zeros(ir::DType::Float32, {1}), "unused");
+  return std::move(program_);
+}
+
+Var Emitter::operator[](Value value) {
+  if (!value) return nullptr;
+  const ir::Tensor& data = value.constant();
+  // Paddle can't load a parameter without elements.
+  if (data && data.size() == 0) return fill(value.type(), scalar(value.dtype(), 0));
+  Var& variable = variables_[value.id()];
+  if (variable == nullptr) variable = parameter(data, value.name());
+  ++uses_[value.id()];
+  return variable;
+}
+
+Var Emitter::take(Value value, const ir::Type& type) {
+  Var variable = (*this)[value];
+  // An array from an outer block may be needed again, on a loop's next trip.
+  const bool is_free =
+      type.is_sequence() && is_local(variable) && uses_[value.id()] == flow_.use_count(value);
+  if (!is_free) return copy(variable, declare(type));
+  variable->type = type.with_dtype(variable->type.dtype());
+  return variable;
+}
+
+Vars Emitter::by_row(const Node& node, const Operands& inputs, const ir::Attributes& arguments) {
+  return by_row(table().find(node.op)->key, node, inputs, arguments);
+}
+
+Vars Emitter::by_row(const std::string& key, const Node& node, const Operands& inputs,
+                     const ir::Attributes& arguments) {
+  ir::Attributes all = node.attributes;
+  for (const auto& [name, value] : arguments) all.set(name, value);
+  Vars outputs = ir::map(node.outputs, [&](Value output) { return declare(output.type()); });
+  const Row& row = table().at(key);
+  const bool is_list = ir::contains(row.lists, row.outputs[0]);
+  add(key, inputs, is_list ? Operands{outputs} : Operands(outputs.begin(), outputs.end()), all);
+  return outputs;
+}
+
+Var Emitter::open_extents(Value vector) {
+  if (!vector || vector.constant()) return nullptr;
+  return cast((*this)[vector], is_json() ? ir::DType::Int64 : ir::DType::Int32);
+}
+
+Var Emitter::shape_of(Var x) {
+  const ir::Dim rank = x->type.has_rank() ? ir::Dim(x->type.rank()) : ir::Dim::unknown();
+  return call("shape", {x}, {is_json() ? ir::DType::Int64 : ir::DType::Int32, {rank}});
+}
+
+Vars Emitter::emit_region(const ir::Region& region, const Vars& arguments) {
+  for (size_t i = 0; i < arguments.size(); ++i) variables_[region.arguments[i].id()] = arguments[i];
+  for (const Node& node : region.nodes) {
+    if (is_gate_of_swish(node, flow_)) continue;
+    ir::at_place(node.origin ? to_string(*node.origin) : std::string(name_of(node.op)),
+                 [&] { emit_node(node); });
+  }
+  return ir::map(region.results, [&](Value result) { return (*this)[result]; });
+}
+
+void Emitter::emit_node(const Node& node) {
+  const std::string& emission = table().find(node.op)->emission;
+  const auto operand = [&](Value input) -> Operand { return (*this)[input]; };
+  const Vars outputs = emission.empty() ? by_row(node, ir::map(node.inputs, operand))
+                                        : emissions().at(emission)(*this, node);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    variables_[node.outputs[i].id()] = outputs[i];
+    if (outputs[i]->name.empty()) outputs[i]->name = node.outputs[i].name();
+  }
+}
+
+}  // namespace graphferry::backends::paddle

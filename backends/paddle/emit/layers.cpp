@@ -1,0 +1,212 @@
+#include "backends/paddle/emit/emitter.h"
+#include "ir/ops/geometry.h"
+
+namespace graphferry::backends::paddle {
+namespace {
+
+using ir::Attributes;
+using ir::Dim;
+using ir::DType;
+using ir::Ints;
+using ir::Node;
+using ir::Op;
+using ir::Type;
+using ir::Value;
+
+/// The arguments that convolutions and pools share.
+Attributes sliding(const ir::Window& window) {
+  // One amount for each axis, or else a pair for each.
+  Ints paddings;
+  for (size_t axis = 0; axis < window.rank(); ++axis) {
+    paddings.push_back(window.before[axis]);
+    if (window.before != window.after) paddings.push_back(window.after[axis]);
+  }
+  return {{"ksize", window.kernel},
+          {"strides", window.strides},
+          {"dilations", window.dilations},
+          {"paddings", window.pads_to_same ? Ints(window.rank(), 0) : paddings},
+          {"padding_algorithm", window.pads_to_same ? "SAME" : "EXPLICIT"},
+          {"data_format", window.rank() == 2 ? "NCHW" : "NCDHW"}};
+}
+
+Vars emit_conv(Emitter& out, const Node& node) {
+  const Value x = node.inputs[0];
+  const Value filter = node.inputs[1];
+  const Ints kernel = fixed_extents(ir::sublist(filter.shape(), 2)).value();
+  Attributes arguments = sliding({node.attributes, kernel, x.shape()});
+  arguments.set("output_size", Ints());
+  std::string key = fmt::format("conv{}d", kernel.size());
+  if (node.op == Op::ConvTranspose) {
+    key += "_transpose";
+  } else if (kernel.size() == 2 && filter.dim(1) == 1 && node.attributes["group"].integer() > 1) {
+    key = "depthwise_conv2d";
+  }
+  return out.by_row(key, node, {out[x], out[filter]}, arguments);
+}
+
+/// An adaptive pool takes the output's size in place of the window's.
+Vars emit_pool(Emitter& out, const Node& node) {
+  const Value x = node.inputs[0];
+  const bool adapts = node.op == Op::AdaptivePool;
+  const Ints kernel = node.attributes[adapts ? "sizes" : "kernel_shape"].ints();
+  const bool is_max = adapts ? node.attributes["kind"].text() == "max" : node.op == Op::MaxPool;
+  Attributes arguments = sliding({node.attributes, kernel, x.shape()});
+  arguments.set("adaptive", adapts);
+  arguments.set("pooling_type", is_max ? "max" : "avg");
+  arguments.set("exclusive",
+                node.op != Op::AveragePool || !node.attributes["count_include_pad"].flag());
+  return out.by_row(fmt::format("pool{}d", kernel.size()), node, {out[x]}, arguments);
+}
+
+/// A protobuf graph has to name the statistics as outputs too, though inference doesn't write them.
+Vars emit_batch_norm(Emitter& out, const Node& node) {
+  const Operands inputs = ir::map(node.inputs, [&](Value input) -> Operand { return out[input]; });
+  if (out.is_json()) return out.by_row(node, inputs);
+  Var y = out.declare(node.outputs[0].type());
+  out.add("batch_norm", inputs, {y, inputs[3], inputs[4]}, node.attributes);
+  return {y};
+}
+
+/// Paddle doesn't divide alpha by the window's size.
+Vars emit_lrn(Emitter& out, const Node& node) {
+  return out.by_row(node, {out[node.inputs[0]]},
+                    {{"alpha", node.attributes["alpha"].real() / node.attributes["size"].real()}});
+}
+
+/// Part `index` of `count` of a recurrent layer's weights, with the gates in Paddle's order.
+Var gate_weights(Emitter& out, Op cell, Value all, int64_t index, int64_t count) {
+  const Ints gates = cell == Op::LSTM  ? Ints{0, 2, 3, 1}
+                     : cell == Op::GRU ? Ints{1, 0, 2}
+                                       : Ints{0};
+  const std::string_view bytes = all.constant().bytes();
+  const size_t gate_size = bytes.size() / count / gates.size();
+  std::string ordered;
+  for (int64_t gate : gates)
+    ordered += bytes.substr((index * gates.size() + gate) * gate_size, gate_size);
+  Ints shape = ir::sublist(all.constant().shape(), 1);
+  shape[0] /= count / all.constant().dim(0);
+  return out.parameter(ir::Tensor::copy_of(all.dtype(), shape, ordered));
+}
+
+/// The weights are an input and a state matrix for each direction, then biases in the same order.
+Vars emit_rnn(Emitter& out, const Node& node) {
+  const ir::Shape& shape = node.outputs[0].shape();  // Steps, directions, batch, hidden.
+  const int64_t directions = shape[1].value();
+  const int64_t hidden = shape[3].value();
+  Vars weights;
+  for (int64_t i = 0; i < 2 * directions; ++i)
+    weights.push_back(gate_weights(out, node.op, node.inputs[1 + i % 2], i / 2, directions));
+  for (int64_t i = 0; i < 2 * directions; ++i)
+    weights.push_back(gate_weights(out, node.op, node.inputs[3], i, 2 * directions));
+  const Vars initial =
+      ir::map(ir::sublist(node.inputs, 5), [&](Value state) { return out[state]; });
+  const Vars last =
+      ir::map(ir::sublist(node.outputs, 1), [&](Value state) { return out.declare(state.type()); });
+
+  const Type scratch(DType::UInt8, {0});
+  Var dropout = out.is_json() ? out.fill(scratch, out.scalar(DType::UInt8, 0)) : nullptr;
+  Var y = out.declare({node.outputs[0].dtype(), {shape[0], shape[2], directions * hidden}});
+  const bool is_relu = ir::contains(node.attributes["activations"].texts(), "Relu");
+  const std::string mode = node.op != Op::RNN ? std::string(name_of(node.op))
+                           : is_relu          ? "RNN_RELU"
+                                              : "RNN_TANH";
+  out.add("rnn", {out[node.inputs[0]], initial, weights, out[node.inputs[4]], dropout},
+          {y, out.declare(scratch), last},
+          {{"mode", mode},
+           {"is_bidirec", directions == 2},
+           {"input_size", node.inputs[1].dim(2).value()},
+           {"hidden_size", hidden}});
+  y = out.reshape(y, {0, 0, directions, hidden}, {shape[0], shape[2], directions, hidden});
+  y = out.call("transpose2", {y}, node.outputs[0].type(), {{"perm", Ints{0, 2, 1, 3}}});
+  return ir::concatenated({y}, last);
+}
+
+Vars emit_interpolate(Emitter& out, const Node& node) {
+  const Value x = node.inputs[0];
+  const Value scales = node.inputs[1];
+  const Value sizes = node.inputs.size() > 2 ? node.inputs[2] : Value();
+  const std::string& mode = node.attributes["mode"].text();
+  const std::string& placement = node.attributes["coordinate_transformation_mode"].text();
+  const std::string method =
+      mode == "nearest" ? mode : ir::Strings{"", "bi", "tri"}[x.rank() - 3] + mode;
+  Ints listed = fixed_or_none(sizes);
+  listed.insert(listed.begin(), 3 - listed.size(), -1);
+  const bool has_fixed_scales = scales && scales.constant();
+  return out.by_row(method + "_interp_v2", node,
+                    {out[x],
+                     sizes && !sizes.constant() ? out.cast(out[sizes], DType::Int32) : nullptr,
+                     {},
+                     has_fixed_scales ? nullptr : out[scales]},
+                    {{"out_d", listed[0]},
+                     {"out_h", listed[1]},
+                     {"out_w", listed[2]},
+                     {"scale", has_fixed_scales ? scales.constant().to_floats() : ir::Floats()},
+                     {"interp_method", method},
+                     {"align_corners", placement == "align_corners"},
+                     {"align_mode", placement == "asymmetric" ? 1 : 0}});
+}
+
+/// The `[..., begin:end]` of a tensor.
+Var last_axis_slice(Emitter& out, Var x, int64_t begin, int64_t end) {
+  ir::Shape shape = x->type.shape();
+  shape.back() = end - begin;
+  return out.call("slice", {x}, {x->type.dtype(), shape},
+                  {{"axes", Ints{x->type.rank() - 1}},
+                   {"starts", Ints{begin}},
+                   {"ends", Ints{end}},
+                   {"infer_flags", Ints{1}},
+                   {"decrease_axis", Ints()}});
+}
+
+/// The regions are in the order of their images, and Paddle takes how many each image has.
+Vars emit_roi_align(Emitter& out, const Node& node) {
+  Var x = out[node.inputs[0]];
+  Var owners = out[node.inputs[2]];
+  const Type counts(DType::Int32, {x->type.shape()[0]});
+  Var zeros =
+      out.fill(counts, out.scalar(DType::Int32, 0), last_axis_slice(out, out.shape_of(x), 0, 1));
+  Var ones = out.fill(owners->type.with_dtype(DType::Int32), out.scalar(DType::Int32, 1),
+                      out.shape_of(owners));
+  Var totals = out.call("put_along_axis", {zeros, owners, ones}, counts,
+                        {{"axis", 0}, {"reduction", "add"}});
+  return out.by_row(node, {x, out[node.inputs[1]], totals});
+}
+
+/// Paddle gives rows that start with the class, and an index that counts the boxes of all images.
+Vars emit_multiclass_nms(Emitter& out, const Node& node) {
+  Var boxes = out[node.inputs[0]];
+  const Dim found = node.outputs[0].dim(0);
+  Var rows = out.declare({boxes->type.dtype(), {found, 6}});
+  Var index = out.declare({DType::Int32, {found, 1}});
+  Attributes arguments = node.attributes;
+  arguments.set("normalized", !node.attributes["pixels"].flag());
+  out.add("multiclass_nms3", {boxes, out[node.inputs[1]]},
+          {rows, index, out.declare({DType::Int32, {Dim::unknown()}})}, arguments);
+  const auto unpack = [&]() -> Vars {
+    Var each = out.cast(last_axis_slice(out, out.shape_of(boxes), 1, 2), DType::Int64);
+    Var flat = out.cast(index, DType::Int64);
+    const Vars columns = {out.call("elementwise_div", {flat, each}, flat->type),
+                          out.cast(last_axis_slice(out, rows, 0, 1), DType::Int64),
+                          out.call("elementwise_mod", {flat, each}, flat->type)};
+    return out.by_row("concat", node, {columns}, {{"axis", 1}});
+  };
+  return {unless_none(out, last_axis_slice(out, out.shape_of(rows), 0, 1), node.outputs[0].type(),
+                      [&] { return unpack()[0]; })};
+}
+
+}  // namespace
+
+Emissions layer_emissions() {
+  return {
+      {"batch_norm", emit_batch_norm},
+      {"conv", emit_conv},
+      {"interpolate", emit_interpolate},
+      {"lrn", emit_lrn},
+      {"multiclass_nms", emit_multiclass_nms},
+      {"pool", emit_pool},
+      {"rnn", emit_rnn},
+      {"roi_align", emit_roi_align},
+  };
+}
+
+}  // namespace graphferry::backends::paddle

@@ -1,0 +1,203 @@
+#include <cmath>
+
+#include "backends/paddle/emit/emitter.h"
+
+namespace graphferry::backends::paddle {
+namespace {
+
+using ir::DType;
+using ir::Ints;
+using ir::Node;
+using ir::Op;
+using ir::Value;
+
+double number_in(Value scalar) { return scalar.constant().to_floats()[0]; }
+
+/// A type that Paddle holds in a wider one has to wrap around by arithmetic.
+Vars emit_cast(Emitter& out, const Node& node) {
+  const DType to = node.outputs[0].dtype();
+  Var x = out[node.inputs[0]];
+  if (stored_as(to) == to || holds(to, node.inputs[0].dtype())) return {out.cast(x, to)};
+  x = out.cast(x, DType::Int64);
+  const auto apply = [&](const char* key, double number) {
+    x = out.call(key, {x, out.scalar(DType::Int64, number)}, x->type);
+  };
+  const double period = std::ldexp(1, 8 * static_cast<int>(size_of(to)));
+  if (to == DType::Int16) apply("elementwise_add", period / 2);
+  apply("elementwise_mod", period);
+  if (to == DType::Int16) apply("elementwise_sub", period / 2);
+  return {out.cast(x, to)};
+}
+
+/// Paddle's own models say `scale` and `swish` where they can, and its runtimes fuse those.
+Vars emit_arithmetic(Emitter& out, const Node& node) {
+  for (size_t side : {1, 0}) {
+    const Value x = node.inputs[1 - side];
+    const Value y = node.inputs[side];
+    const Node* gate = out.flow().producer(y);
+    if (gate != nullptr && is_gate_of_swish(*gate, out.flow()))
+      return out.by_row("swish", node, {out[x]});
+    if (!y.constant() || y.type() != ir::Type(DType::Float32, {}) || !std::isfinite(number_in(y)))
+      continue;
+    const bool adds = node.op == Op::Add;
+    return out.by_row("scale", node, {out[x]},
+                      {{"scale", adds ? 1 : number_in(y)},
+                       {"bias", adds ? number_in(y) : -0.0},  // Adding +0 would turn -0 into it.
+                       {"bias_after_scale", true}});
+  }
+  return out.by_row(node, {out[node.inputs[0]], out[node.inputs[1]]});
+}
+
+Vars emit_clip(Emitter& out, const Node& node) {
+  const double low = number_in(node.inputs[1]);
+  const double high = number_in(node.inputs[2]);
+  return out.by_row(low == 0 && high == 6 ? "relu6" : "clip", node, {out[node.inputs[0]]},
+                    {{"min", low}, {"max", high}});
+}
+
+Vars emit_prelu(Emitter& out, const Node& node) {
+  const ir::Tensor& slopes = node.inputs[1].constant();
+  return out.by_row(
+      node,
+      {out[node.inputs[0]], out.parameter(slopes.reshaped({slopes.size()}), node.inputs[1].name())},
+      {{"mode", slopes.size() == 1 ? "all" : "channel"}});
+}
+
+Vars emit_random(Emitter& out, const Node& node) {
+  return out.by_row(node, {out.shape_of(out[node.inputs[0]])});
+}
+
+Vars emit_shape(Emitter& out, const Node& node) {
+  return {out.cast(out.shape_of(out[node.inputs[0]]), DType::Int64)};
+}
+
+/// For the operators that take their second operand as a tensor, or else as that attribute.
+Vars with_extents(Emitter& out, const Node& node, const char* attribute) {
+  return out.by_row(node, {out[node.inputs[0]], out.open_extents(node.inputs[1])},
+                    {{attribute, fixed_or_none(node.inputs[1])}});
+}
+
+Vars emit_reshape(Emitter& out, const Node& node) { return with_extents(out, node, "shape"); }
+
+Vars emit_tile(Emitter& out, const Node& node) { return with_extents(out, node, "repeat_times"); }
+
+/// Unlike `expand`, filling can give an empty tensor.
+Vars emit_expand(Emitter& out, const Node& node) {
+  const Value x = node.inputs[0];
+  if (!x.constant() || x.constant().size() != 1) return with_extents(out, node, "shape");
+  Var value = x.rank() == 0 ? out[x] : out.parameter(x.constant().reshaped({}));
+  return {out.fill(node.outputs[0].type(), value, out.open_extents(node.inputs[1]))};
+}
+
+Vars emit_concat(Emitter& out, const Node& node) {
+  return out.by_row(node, {ir::map(node.inputs, [&](Value part) { return out[part]; })});
+}
+
+Vars emit_split(Emitter& out, const Node& node) {
+  return out.by_row(node, {out[node.inputs[0]]}, {{"sections", fixed_or_none(node.inputs[1])}});
+}
+
+/// `pad` takes a pair for each axis. `pad3d` takes those of the last three, the last one first.
+Vars emit_pad(Emitter& out, const Node& node) {
+  const Ints pads = fixed_or_none(node.inputs[1]);
+  const int64_t rank = node.inputs[0].rank();
+  const bool is_volume = rank == 5 && ir::all_equal({pads[0], pads[1], pads[5], pads[6]}, 0);
+  Ints pairs;
+  for (int64_t axis : is_volume ? Ints{4, 3, 2} : ir::iota(0, rank))
+    pairs.insert(pairs.end(), {pads[axis], pads[rank + axis]});
+  const double value = node.inputs.size() > 2 ? number_in(node.inputs[2]) : 0;
+  return out.by_row(is_volume ? "pad3d" : "pad", node, {out[node.inputs[0]]},
+                    {{"paddings", pairs}, {"value", value}});
+}
+
+Ints as_int32(const Ints& bounds) {
+  return ir::map(bounds,
+                 [](int64_t bound) { return std::clamp<int64_t>(bound, -INT32_MAX, INT32_MAX); });
+}
+
+Vars emit_slice(Emitter& out, const Node& node) {
+  Var x = out[node.inputs[0]];
+  const Ints axes = ir::normalize_axes(node.attributes["axes"].ints(), x->type.rank());
+  const Ints steps = node.inputs.size() > 3 ? fixed_or_none(node.inputs[3]) : Ints{1};
+  if (steps[0] < 0) return out.by_row("flip", node, {x}, {{"axis", axes}});
+  const bool is_fixed = node.inputs[1].constant() && node.inputs[2].constant();
+  const auto listed = [&](size_t input) {
+    return is_fixed ? as_int32(fixed_or_none(node.inputs[input])) : Ints(axes.size(), -1);
+  };
+  return out.by_row(ir::all_equal(steps, 1) ? "slice" : "strided_slice", node,
+                    is_fixed ? Operands{x} : Operands{x, out[node.inputs[1]], out[node.inputs[2]]},
+                    {{"axes", axes},
+                     {"starts", listed(1)},
+                     {"ends", listed(2)},
+                     {"strides", as_int32(steps)},
+                     {"infer_flags", Ints(axes.size(), is_fixed ? 1 : -1)},
+                     {"decrease_axis", Ints()}});
+}
+
+/// An index that is one constant number makes a slice that drops its axis.
+Vars emit_gather(Emitter& out, const Node& node) {
+  Var x = out[node.inputs[0]];
+  const int64_t axis = ir::normalize_axis(node.attributes["axis"].integer(), x->type.rank());
+  if (node.inputs[1].rank() == 1)
+    return out.by_row(node, {x, out[node.inputs[1]]}, {{"axis", axis}});
+  const int64_t index = fixed_or_none(node.inputs[1])[0];
+  return out.by_row("slice", node, {x},
+                    {{"axes", Ints{axis}},
+                     {"starts", Ints{index}},
+                     {"ends", Ints{index == -1 ? INT32_MAX : index + 1}},
+                     {"infer_flags", Ints{1}},
+                     {"decrease_axis", Ints{axis}}});
+}
+
+Vars emit_scatter(Emitter& out, const Node& node) {
+  const bool adds = node.attributes["reduction"].text() == "add";
+  return out.by_row(adds ? "scatter_nd_add" : "scatter", node,
+                    {out[node.inputs[0]], out[node.inputs[1]], out[node.inputs[2]]});
+}
+
+/// Paddle gives each index as a row.
+Vars emit_nonzero(Emitter& out, const Node& node) {
+  const ir::Shape& shape = node.outputs[0].shape();
+  Var rows = out.call("where_index", {out[node.inputs[0]]}, {DType::Int64, {shape[1], shape[0]}});
+  return out.by_row("transpose2", node, {rows}, {{"perm", Ints{1, 0}}});
+}
+
+Vars emit_reduce(Emitter& out, const Node& node) {
+  const Ints axes = node.attributes["axes"].ints();
+  return out.by_row(node, {out[node.inputs[0]]}, {{"dim", axes}, {"reduce_all", axes.empty()}});
+}
+
+Vars emit_top_k(Emitter& out, const Node& node) {
+  const Value k = node.inputs[1];
+  return out.by_row(node,
+                    {out[node.inputs[0]], k.constant() ? nullptr : out.cast(out[k], DType::Int32)},
+                    {{"k", k.constant() ? fixed_or_none(k)[0] : 1}});
+}
+
+Vars emit_unique(Emitter& out, const Node& node) {
+  const ir::Attribute* axis = node.attributes.find("axis");
+  const Ints axes =
+      axis == nullptr ? Ints() : ir::normalize_axes(axis->ints(), node.inputs[0].rank());
+  return out.by_row(node, {out[node.inputs[0]]}, {{"axis", axes}, {"dtype", DType::Int64}});
+}
+
+}  // namespace
+
+bool is_gate_of_swish(const Node& node, const Flow& flow) {
+  const Node* user = node.op == Op::Sigmoid ? flow.only_user(node.outputs[0]) : nullptr;
+  return user != nullptr && user->op == Op::Mul && ir::contains(user->inputs, node.inputs[0]);
+}
+
+Emissions tensor_emissions() {
+  return {
+      {"arithmetic", emit_arithmetic}, {"cast", emit_cast},     {"clip", emit_clip},
+      {"concat", emit_concat},         {"expand", emit_expand}, {"gather", emit_gather},
+      {"nonzero", emit_nonzero},       {"pad", emit_pad},       {"prelu", emit_prelu},
+      {"random", emit_random},         {"reduce", emit_reduce}, {"reshape", emit_reshape},
+      {"scatter", emit_scatter},       {"shape", emit_shape},   {"slice", emit_slice},
+      {"split", emit_split},           {"tile", emit_tile},     {"top_k", emit_top_k},
+      {"unique", emit_unique},
+  };
+}
+
+}  // namespace graphferry::backends::paddle

@@ -1,0 +1,191 @@
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <unordered_map>
+
+#include "backends/paddle/program.h"
+#include "ir/base/error.h"
+#include "mappings/paddle/wire.h"
+
+// Paddle 3's format (PIR). Its keys are terse: "#" is a kind, "%" a value's number, "I" and "O" an
+// operator's operands and results, "A" its attributes, "TT" a type, and "D" a payload.
+namespace graphferry::backends::paddle {
+namespace {
+
+using nlohmann::json;
+
+/// That of Paddle 3.3. The table's kinds of attribute are this version's.
+constexpr int kVersion = 4;
+
+json tagged(const char* tag, json payload) { return {{"#", tag}, {"D", std::move(payload)}}; }
+
+json real(const char* tag, double number) {
+  if (std::isfinite(number)) return tagged(tag, number);
+  return {{"#", tag}, {"VD", std::isnan(number) ? "NaN" : number > 0 ? "INF" : "-INF"}};
+}
+
+json encode_value(Kind kind, const ir::Attribute& value) {
+  const auto list = [](Kind each, const auto& items) {
+    return tagged("0.a_array", ir::map(items, [&](auto item) { return encode_value(each, item); }));
+  };
+  // clang-format off
+  switch (kind) {
+    case Kind::Flag: return tagged("0.a_bool", value.flag());
+    case Kind::Int: return tagged("0.a_i32", value.integer());
+    case Kind::Long: return tagged("0.a_i64", value.integer());
+    case Kind::Float: return real("0.a_f32", static_cast<float>(value.real()));
+    case Kind::Double: return real("0.a_f64", value.real());
+    case Kind::Text: return tagged("0.a_str", value.text());
+    case Kind::Ints: return list(Kind::Int, value.ints());
+    case Kind::Longs: return list(Kind::Long, value.ints());
+    case Kind::Floats: return list(Kind::Float, value.reals());
+    case Kind::Doubles: return list(Kind::Double, value.reals());
+    case Kind::ElementType: return tagged("1.a_dtype", name_of(value.dtype()));
+    case Kind::Shape: return tagged("1.a_intarray", value.ints());
+    case Kind::Place: break;
+  }
+  // clang-format on
+  return tagged("1.a_place", json::array({0, 0, ""}));  // Wherever the model runs.
+}
+
+json encode_type(const Variable& variable) {
+  const json element = {{"#", paddle_wire::encoding_of(variable.type.dtype()).tag}};
+  if (variable.type.is_sequence())
+    return tagged("1.t_dense_tensor_array", json::array({element, variable.extents(), "NCHW"}));
+  return tagged("0.t_dtensor",
+                json::array({element, variable.extents(), "NCHW", json::array(), 0}));
+}
+
+json operation(const std::string& kind, json operands, json results,
+               const std::vector<Setting>& settings = {}) {
+  const auto encode = [](const Setting& setting) -> json {
+    return {{"N", setting.name}, {"AT", encode_value(setting.kind, setting.value)}};
+  };
+  return {{"#", kind},
+          {"A", ir::map(settings, encode)},
+          {"I", std::move(operands)},
+          {"O", std::move(results)},
+          {"OA", json::array()}};
+}
+
+class Encoder {
+ public:
+  json encode(const Program& program) {
+    json ops = json::array();
+    for (Var parameter : program.parameters) {
+      // The flags: not distributed, a parameter, may be clipped. Then: saved, and so on.
+      ops.push_back({{"#", "p"},
+                     {"A", json::array({0, 1, 1, parameter->name})},
+                     {"O", define({parameter})[0]},
+                     {"OA", json::array({1, 1, 0})},
+                     {"DA", json::array()},
+                     {"QA", json::array()}});
+    }
+    for (Var input : program.inputs) {
+      ops.push_back(operation("1.data", json::array(), define({input}),
+                              {{"name", Kind::Text, input->name},
+                               {"shape", Kind::Shape, input->extents()},
+                               {"dtype", Kind::ElementType, input->type.dtype()},
+                               {"place", Kind::Place, 0}}));
+    }
+    for (const Operation& op : program.main.ops) encode_op(op, ops);
+    for (size_t i = 0; i < program.outputs.size(); ++i) {
+      Var output = program.outputs[i];
+      ops.push_back(operation("1.fetch", use({output}), json::array({fresh(encode_type(*output))}),
+                              {{"name", Kind::Text, output->name}, {"col", Kind::Int, i}}));
+    }
+    return {{"base_code", {{"magic", "pir"}, {"trainable", true}, {"version", kVersion}}},
+            {"program", {{"regions", json::array({region(0, json::array(), std::move(ops))})}}}};
+  }
+
+ private:
+  json fresh(json type) { return {{"%", ++value_count_}, {"TT", std::move(type)}}; }
+
+  /// Paddle skips the key "name", by which our check follows a tensor.
+  json define(const Vars& variables) {
+    return ir::map(variables, [&](Var variable) {
+      json value = fresh(encode_type(*variable));
+      value["name"] = variable->name;
+      numbers_[variable] = value_count_;
+      return value;
+    });
+  }
+
+  json use(const Vars& variables) const {
+    return ir::map(variables, [&](Var variable) { return json{{"%", numbers_.at(variable)}}; });
+  }
+
+  json fresh_list(const Vars& variables) {
+    return fresh(
+        tagged("0.t_vec", ir::map(variables, [](Var variable) { return encode_type(*variable); })));
+  }
+
+  void encode_op(const Operation& op, json& ops) {
+    const auto append = [](json& list, const json& more) {
+      list.insert(list.end(), more.begin(), more.end());
+    };
+    json operands = json::array();
+    for (const Slot& slot : op.inputs) {
+      if (slot.is_list) {
+        ops.push_back(
+            operation("0.combine", use(slot.variables), json::array({fresh_list(slot.variables)})));
+        operands.push_back({{"%", value_count_}});
+      } else if (slot.variables.empty() && op.blocks.empty()) {
+        operands.push_back({{"%", 0}});
+      } else {
+        append(operands, use(slot.variables));
+      }
+    }
+    json regions = ir::map(op.blocks, [&](const Block& block) { return encode_block(block); });
+    json results = json::array();
+    json splits = json::array();
+    for (const Slot& slot : op.outputs) {
+      if (slot.is_list) {
+        results.push_back(fresh_list(slot.variables));
+        const json list = {{"%", value_count_}};
+        splits.push_back(operation("0.split", json::array({list}), define(slot.variables)));
+      } else {
+        append(results, define(slot.variables));
+      }
+    }
+    ops.push_back(operation("1." + op.type, std::move(operands), std::move(results), op.settings));
+    if (!op.blocks.empty()) ops.back()["regions"] = std::move(regions);
+    append(ops, splits);
+  }
+
+  json encode_block(const Block& block) {
+    const int64_t number = ++block_count_;
+    json arguments = ir::map(block.arguments, [&](Var argument) -> json {
+      numbers_[argument] = -++argument_count_;
+      return {{"#", numbers_[argument]}, {"TT", encode_type(*argument)}, {"name", argument->name}};
+    });
+    json ops = json::array();
+    for (const Operation& op : block.ops) encode_op(op, ops);
+    ops.push_back(operation("2.yield", use(block.results), json::array()));
+    return region(number, std::move(arguments), std::move(ops));
+  }
+
+  static json region(int64_t number, json arguments, json ops) {
+    json blocks = json::array();
+    blocks.push_back({{"#", fmt::format("block_{}", number)},
+                      {"args", std::move(arguments)},
+                      {"ops", std::move(ops)}});
+    return {{"#", fmt::format("region_{}", number)}, {"blocks", std::move(blocks)}};
+  }
+
+  std::unordered_map<Var, int64_t> numbers_;
+  int64_t value_count_ = 0;
+  int64_t argument_count_ = 0;
+  int64_t block_count_ = 0;
+};
+
+}  // namespace
+
+std::string to_json(const Program& program) {
+  try {
+    return Encoder().encode(program).dump();
+  } catch (const json::type_error&) {
+    ir::refuse("the name of an input or an output is not UTF-8, which JSON needs");
+  }
+}
+
+}  // namespace graphferry::backends::paddle

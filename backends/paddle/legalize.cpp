@@ -1,0 +1,168 @@
+#include "backends/paddle/legalize.h"
+
+#include <set>
+#include <unordered_map>
+
+#include "backends/paddle/rewrite/rules.h"
+#include "backends/paddle/table.h"
+#include "ir/decompose/decompose.h"
+#include "ir/passes/rewrite.h"
+
+namespace graphferry::backends::paddle {
+namespace {
+
+const Rules& rules_for(Op op) {
+  static const RuleBook book = [] {
+    RuleBook merged;
+    for (auto family : {arithmetic_rules, image_rules, indexing_rules, layer_rules, layout_rules,
+                        sequence_rules}) {
+      merged.merge(family());
+    }
+    return merged;
+  }();
+  static const Rules none;
+  const auto found = book.find(op);
+  return found == book.end() ? none : found->second;
+}
+
+std::optional<Ints> empty_shape(Value value) {
+  if (value.type().is_sequence() || !value.type().has_rank()) return std::nullopt;
+  const std::optional<Ints> shape = fixed_extents(value.shape());
+  return shape && contains(*shape, 0) ? shape : std::nullopt;
+}
+
+class Legalizer {
+ public:
+  Legalizer(Format format, const Folding& folding) : table_(Table::of(format)), folding_(folding) {}
+
+  Graph run(const Graph& source) {
+    Graph graph = apply(source, &Legalizer::simplify);
+    while (changed_) graph = apply(graph, &Legalizer::simplify);
+    graph = apply(apply(graph, &Legalizer::conform), &Legalizer::widen);
+    if (gaps_.empty()) return graph;
+    const auto line = [](const auto& gap) {
+      return fmt::format("\n  {} x{}: {}", gap.first.first, gap.second.size(), gap.first.second);
+    };
+    refuse("Paddle can't express these operators:{}", join(map(gaps_, line), ""));
+  }
+
+ private:
+  /// One pass. A node that is refused stays, so that the other refusals are found too.
+  Graph apply(const Graph& graph, Values (Legalizer::*step)(const Use&)) {
+    const Flow flow(graph);
+    changed_ = false;
+    return rewrite(
+        graph, folding_, [&](const Node& node, const Values& inputs) -> std::optional<Values> {
+          try {
+            Values results = (this->*step)({node, inputs, flow});
+            changed_ |= !results.empty();
+            if (!results.empty()) return results;
+          } catch (const Error& error) {
+            if (error.kind() != Error::Kind::Unsupported) throw;
+            gaps_[{node.origin ? node.origin->op : "", error.what()}].insert(node.origin.get());
+          }
+          return std::nullopt;
+        });
+  }
+
+  Values simplify(const Use& use) {
+    const Node& node = use.node;
+    // Few of Paddle 2's kernels take an empty tensor.
+    if (!use.inputs.empty() && use.inputs[0] && std::ranges::all_of(node.outputs, [](Value output) {
+          return empty_shape(output).has_value();
+        })) {
+      return map(node.outputs, [&](Value output) {
+        return use.builder().constant(Tensor::zeros(output.dtype(), *empty_shape(output)));
+      });
+    }
+    const Restatement restate = rules_for(node.op).simplify;
+    Values results = restate == nullptr ? Values() : restate(use);
+    return results.empty() && table_.find(node.op) == nullptr ? use.decomposed() : results;
+  }
+
+  Values conform(const Use& use) {
+    const Restatement restate = rules_for(use.node.op).conform;
+    return restate == nullptr || !gaps_.empty() ? Values() : restate(use);
+  }
+
+  /// Computes in the first wider type that Paddle's kernel takes.
+  Values widen(const Use& use) {
+    const Row* row = table_.find(use.node.op);
+    if (row == nullptr) return {};
+    for (Value value : concatenated(use.inputs, use.node.outputs)) {
+      if (!value) continue;
+      if (value.dtype() == DType::UInt64) refuse("Paddle has no uint64");
+      if (value.type().has_rank() && value.rank() > row->max_rank)
+        refuse("Paddle's {} takes at most {} axes", row->type, row->max_rank);
+    }
+    const Value typed = use.input(row->typed);
+    if (!typed || typed.type().is_sequence() || !use.node.regions.empty()) return {};
+    const auto is_unrounded = [&](Value input) { return input && unrounded_.contains(input.id()); };
+    if (row->takes(typed.dtype()) && std::ranges::none_of(use.inputs, is_unrounded)) return {};
+    for (DType wide : {DType::Int32, DType::Int64, DType::Float32}) {
+      if (row->takes(wide) && holds(wide, typed.dtype())) return computed_as(wide, row->typed, use);
+    }
+    refuse("Paddle's {} doesn't take {}", row->type, name_of(typed.dtype()));
+  }
+
+  /// The node, with operand `typed` and those after it that have its type cast to `wide`.
+  Values computed_as(DType wide, size_t typed, const Use& use) {
+    Values inputs = use.inputs;
+    for (size_t i = typed; i < inputs.size(); ++i) {
+      if (!inputs[i] || inputs[i].dtype() != use.input(typed).dtype()) continue;
+      const auto twin = unrounded_.find(inputs[i].id());
+      inputs[i] = twin == unrounded_.end() ? cast(inputs[i], wide) : twin->second;
+    }
+    Values results = use.again(inputs);
+    for (size_t i = 0; i < results.size(); ++i) {
+      const Value exact = results[i];
+      results[i] = cast(exact, use.node.outputs[i].dtype());
+      if (results[i].dtype() == DType::Float16 && results[i] != exact && !exact.constant())
+        unrounded_[results[i].id()] = exact;
+    }
+    return results;
+  }
+
+  const Table& table_;
+  const Folding& folding_;
+  bool changed_ = false;
+  /// The float32 value behind each float16 one. Paddle 2 truncates where it should round, which
+  /// would add up, so a run of float16 operators stays in float32 throughout.
+  std::unordered_map<size_t, Value> unrounded_;
+  /// For each kind of source operator and each reason, the operators that are refused.
+  std::map<std::pair<std::string, std::string>, std::set<const Origin*>> gaps_;
+};
+
+void require_tensor(Value port, const char* side, const std::string& name) {
+  if (port.type().is_sequence())
+    refuse("the {} '{}' is a sequence, which Paddle can't feed or fetch", side, name);
+  if (port.dtype() == DType::UInt64)
+    refuse("the {} '{}' is uint64, which Paddle lacks", side, name);
+}
+
+}  // namespace
+
+Values Use::again(const Values& operands, const Attributes& changes) const {
+  Attributes attributes = node.attributes;
+  for (const auto& [name, value] : changes) attributes.set(name, value);
+  return builder().emit(node.op, operands, attributes);
+}
+
+Values Use::decomposed() const {
+  const std::optional<Value> result = decompose(node.op, inputs, node.attributes);
+  if (!result) refuse("Paddle has no form of {}", name_of(node.op));
+  return {*result};
+}
+
+Graph legalize(const Graph& graph, Format format, const Folding& folding) {
+  for (Value input : graph.inputs()) {
+    require_tensor(input, "input", input.name());
+    if (!input.type().has_rank())
+      refuse("Paddle needs the rank of the input '{}'; --input-shape gives it one", input.name());
+  }
+  for (size_t i = 0; i < graph.outputs.size(); ++i)
+    require_tensor(graph.body.results[i], "output", graph.outputs[i].name);
+  return Legalizer(format, folding).run(graph);
+}
+
+}  // namespace graphferry::backends::paddle

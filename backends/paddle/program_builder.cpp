@@ -1,0 +1,145 @@
+#include "backends/paddle/program_builder.h"
+
+#include <utility>
+
+#include "ir/base/error.h"
+
+namespace graphferry::backends::paddle {
+namespace {
+
+using ir::DType;
+using ir::Type;
+
+Setting settle(const SettingSpec& spec, const Row& row, const ir::Attributes& arguments) {
+  if (spec.fixed) return {spec.name, spec.kind, *spec.fixed};
+  const ir::Attribute& value = arguments[spec.argument];
+  if (spec.kind == Kind::Int || spec.kind == Kind::Ints) {
+    for (int64_t number : value.ints()) {
+      if (!std::in_range<int32_t>(number))
+        ir::refuse("{} of {} is {}, but has only 32 bits", spec.name, row.type, number);
+    }
+  }
+  const ir::Attribute* word = value.is_text() ? row.words.find(value.text()) : nullptr;
+  return {spec.name, spec.kind, word == nullptr ? value : *word};
+}
+
+Vars in_slot(const Operands& operands, const ir::Strings& slots, const std::string& slot) {
+  const auto position = std::ranges::find(slots, slot) - slots.begin();
+  return position < std::ssize(operands) && position < std::ssize(slots)
+             ? operands[position].variables
+             : Vars();
+}
+
+}  // namespace
+
+ir::Ints Variable::extents() const {
+  if (!type.has_rank()) return ir::Ints(type.largest_rank().value_or(1), -1);
+  return ir::map(type.shape(),
+                 [](const ir::Dim& dim) { return dim.is_constant() ? dim.value() : -1; });
+}
+
+DType stored_as(DType dtype) {
+  if (dtype == DType::Int16 || dtype == DType::UInt16) return DType::Int32;
+  return dtype == DType::UInt32 ? DType::Int64 : dtype;
+}
+
+Var ProgramBuilder::declare(const Type& type, Variable::Role role) {
+  const bool is_parameter = role == Variable::Role::Parameter;
+  program_.variables.push_back(
+      {type.with_dtype(stored_as(type.dtype())), role, is_parameter ? 0 : depth_});
+  Var variable = &program_.variables.back();
+  (is_parameter ? program_.main : *block_).locals.push_back(variable);
+  return variable;
+}
+
+Var ProgramBuilder::parameter(const ir::Tensor& data, const std::string& name) {
+  Var variable = declare(ir::Facts(data).type, Variable::Role::Parameter);
+  const DType stored = variable->type.dtype();
+  variable->data = stored == data.dtype() ? data : data.cast(stored);
+  variable->name = name;
+  program_.parameters.push_back(variable);
+  return variable;
+}
+
+Var ProgramBuilder::scalar(DType dtype, double value) {
+  Var& shared = scalars_[{dtype, value}];
+  if (shared == nullptr) shared = parameter(ir::Tensor::of(ir::Floats{value}, {}).cast(dtype));
+  return shared;
+}
+
+void ProgramBuilder::add(const std::string& key, const Operands& inputs, const Operands& outputs,
+                         ir::Attributes arguments, std::vector<Block> blocks) {
+  const Row& row = table_.at(key);
+  for (const auto& [name, operands] : {std::pair("in_dtype", &inputs), {"dtype", &outputs}}) {
+    if (arguments.find(name) == nullptr && !operands->empty() && !(*operands)[0].variables.empty())
+      arguments.set(name, (*operands)[0].variables[0]->type.dtype());
+  }
+  Operation op = {row.type, {}, {}, {}, std::move(blocks)};
+  for (const ir::Strings& sources : row.operands) {
+    Slot slot = {sources[0], {}, ir::contains(row.lists, sources[0])};
+    for (const std::string& source : sources) {
+      if (!slot.variables.empty()) break;
+      slot.variables = ir::contains(row.inputs, source) ? in_slot(inputs, row.inputs, source)
+                                                        : Vars{as_tensor(arguments[source])};
+    }
+    op.inputs.push_back(std::move(slot));
+  }
+  for (const std::string& name : row.results) {
+    Slot slot = {name, in_slot(outputs, row.outputs, name), ir::contains(row.lists, name)};
+    if (slot.variables.empty() && op.blocks.empty())
+      slot.variables = {declare(Type::unranked(outputs[0].variables[0]->type.dtype()))};
+    op.outputs.push_back(std::move(slot));
+  }
+  for (const SettingSpec& spec : row.settings) op.settings.push_back(settle(spec, row, arguments));
+  block_->ops.push_back(std::move(op));
+}
+
+/// A JSON graph takes as operands many of the attributes of a protobuf graph.
+Var ProgramBuilder::as_tensor(const ir::Attribute& argument) {
+  if (const auto* list = std::get_if<ir::Ints>(&argument.storage()))
+    return call("full_int_array", {}, {DType::Int64, {std::ssize(*list)}}, {{"value", *list}});
+  const bool is_real = std::holds_alternative<double>(argument.storage());
+  return call("full", {}, {is_real ? DType::Float32 : DType::Int32, {1}},
+              {{"shape", ir::Ints{1}}, {"value", argument}});
+}
+
+Var ProgramBuilder::call(const std::string& key, const Operands& inputs, const Type& result,
+                         const ir::Attributes& arguments) {
+  Var output = declare(result);
+  add(key, inputs, {output}, arguments);
+  return output;
+}
+
+Var ProgramBuilder::cast(Var x, DType dtype) {
+  if (x->type.dtype() == stored_as(dtype)) return x;
+  return call("cast", {x}, x->type.with_dtype(dtype), {{"out_dtype", stored_as(dtype)}});
+}
+
+Var ProgramBuilder::reshape(Var x, const ir::Ints& target, const ir::Shape& shape) {
+  return call("reshape2", {x}, {x->type.dtype(), shape}, {{"shape", target}});
+}
+
+Var ProgramBuilder::fill(const Type& type, Var value, Var shape) {
+  return call("fill_constant", {value, shape}, type,
+              {{"shape", shape == nullptr ? fixed_extents(type.shape()).value() : ir::Ints()}});
+}
+
+Var ProgramBuilder::copy(Var from, Var to) {
+  if (to == nullptr) to = declare(from->type);
+  // A protobuf graph only declares an empty array.
+  if (!is_json() && from->type.kind() == Type::Kind::EmptySequence) return to;
+  add(is_json() && from->type.is_sequence() ? "assign_array" : "assign", {from}, {to});
+  return to;
+}
+
+Block ProgramBuilder::build_block(const std::function<void(Block&)>& work) {
+  Block block;
+  Block* outer = std::exchange(block_, &block);
+  ++depth_;
+  work(block);
+  --depth_;
+  block_ = outer;
+  return block;
+}
+
+}  // namespace graphferry::backends::paddle

@@ -1,0 +1,187 @@
+#include <cmath>
+
+#include "backends/paddle/rewrite/rules.h"
+
+namespace graphferry::backends::paddle {
+namespace {
+
+Values simplify_identity(const Use& use) { return {use.input(0)}; }
+
+Values simplify_cast(const Use& use) {
+  return use.input(0).dtype() == use["to"].dtype() ? use.inputs : Values();
+}
+
+Values simplify_neg(const Use& use) { return {use.input(0) * -1}; }
+
+Values simplify_relu(const Use& use) {
+  return is_float(use.input(0).dtype()) ? Values() : use.decomposed();
+}
+
+/// Paddle takes floats within 1e-8 of each other to be equal.
+Values simplify_equal(const Use& use) {
+  const Value a = use.input(0), b = use.input(1);
+  return is_float(a.dtype()) ? Values{(a >= b) & (a <= b)} : Values();
+}
+
+/// Paddle's remainder has the sign of the divisor.
+Values simplify_mod(const Use& use) {
+  const Value x = use.input(0);
+  if (!use["fmod"].flag()) return {};
+  if (!is_float(x.dtype())) return use.decomposed();
+  return {emit(Op::Mod, {abs(x), abs(use.input(1))}) * emit(Op::Sign, {x})};
+}
+
+/// Paddle takes powers of integers in float64, which loses bits past 2^53. Products are exact.
+Values simplify_pow(const Use& use) {
+  const Value base = use.input(0), exponent = use.input(1);
+  if (base.dtype() != DType::Int64 || !exponent.constant() || exponent.rank() > 0) return {};
+  const int64_t n = exponent.constant().to_ints()[0];
+  if (n < 1) return {};
+  return {n == 1 ? base : n % 2 == 1 ? base * power(base, n - 1) : power(base * base, n / 2)};
+}
+
+/// Paddle's bounds are float32 attributes, and must be in order.
+Values simplify_clip(const Use& use) {
+  const auto bound = [&](size_t index) {
+    const Value value = use.input(index);
+    return value && value.constant() ? value.constant().to_floats()[0] : NAN;
+  };
+  const bool fits = holds(DType::Float32, use.input(0).dtype()) && bound(1) <= bound(2) &&
+                    std::isfinite(bound(2) - bound(1));
+  return fits ? Values() : use.decomposed();
+}
+
+/// Paddle's slope is one number, or one for each channel.
+Values simplify_prelu(const Use& use) {
+  const Value x = use.input(0), slope = use.input(1);
+  if (is_float(x.dtype()) && slope.constant() && x.rank() >= std::max<int64_t>(slope.rank(), 2)) {
+    const int64_t count = slope.constant().size();
+    const bool by_channel =
+        slope.rank() >= x.rank() - 1 && slope.dim(1 - x.rank()) == count && x.dim(1) == count;
+    if (count == 1 || by_channel) return {};
+  }
+  return {where(x < 0, x * slope, x)};
+}
+
+/// Paddle's `where` doesn't broadcast.
+Values conform_where(const Use& use) { return use.again(broadcast_together(use.inputs)); }
+
+/// A scale or a zero point, shaped to broadcast against the first operand.
+Value spread(const Use& use, Value per_channel) {
+  if (per_channel.rank() == 0) return per_channel;
+  return widen_back(per_channel, use.input(0).rank() - use.axis());
+}
+
+// Paddle's own quantizers ignore the zero point, and the predictor of 3.3 drops them. So these two
+// are written as arithmetic.
+
+Values simplify_quantize(const Use& use) {
+  const DType to = use.node.outputs[0].dtype();
+  const auto real = [&](Value value) {
+    return value.dtype() == DType::Float64 ? value : cast(value, DType::Float32);
+  };
+  Value levels = emit(Op::Round, {real(use.input(0)) / spread(use, real(use.input(1)))});
+  if (const Value zero = use.input(2); zero && !is_all(zero, 0))
+    levels = levels + spread(use, cast(zero, levels.dtype()));
+  const double count = std::ldexp(1, 8 * static_cast<int>(size_of(to)));
+  const double lowest = holds(to, DType::Int8) ? -count / 2 : 0;
+  return {cast(clip(levels, lowest, lowest + count - 1), to)};
+}
+
+/// What stays has a scale of 1. It is a cast that no folding turns into float weights.
+Values simplify_dequantize(const Use& use) {
+  const Value scale = use.input(1), zero = use.input(2);
+  if (!zero && scale.rank() == 0 && is_all(scale, 1)) return {};
+  const DType real = scale.dtype() == DType::Float64 ? DType::Float64 : DType::Float32;
+  Value y = emit(Op::DequantizeLinear, {use.input(0), use.builder().scalar(real, 1)});
+  if (zero && !is_all(zero, 0)) y = y - spread(use, cast(zero, real));
+  if (!is_all(scale, 1)) y = y * spread(use, cast(scale, real));
+  return {cast(y, scale.dtype())};
+}
+
+bool is_empty(Value x) { return x.type().has_rank() && contains(x.shape(), 0); }
+
+Values simplify_matmul(const Use& use) {
+  const std::optional<Ints> shape = fixed_extents(use.node.outputs[0].shape());
+  if (!is_empty(use.input(0)) || !shape) return {};
+  return {expand(scalar_like(use.input(0), 0), to_terms(*shape))};
+}
+
+Values simplify_reduce(const Use& use) {
+  const Value x = use.input(0);
+  const Op op = use.node.op;
+  const Ints axes = use["axes"].ints();
+  if (x.type().has_rank() && x.rank() == 0) return {x};
+  if (const auto shape = fixed_extents(use.node.outputs[0].shape()); shape && is_empty(x)) {
+    // The result over nothing is what the evaluator says, for any one such element.
+    const Value nothing = use.builder().constant(Tensor::zeros(x.dtype(), {0}));
+    return {expand(reduce(op, nothing), to_terms(*shape))};
+  }
+  if (op != Op::ReduceMean || is_float(x.dtype())) return {};
+  Value count = axes.empty() ? volume(x) : use.builder().scalar(DType::Int64, 1);
+  for (int64_t axis : axes) count = count * extent(x, axis);
+  return {cast(sum(cast(x, DType::Int64), axes, use["keepdims"].flag()) / count, x.dtype())};
+}
+
+/// Paddle's kernel takes nothing to lie more than 64 below the largest element.
+Values simplify_log_softmax(const Use& use) {
+  if (use.came_from({"log_softmax"})) return {};
+  const Ints axis = {use["axis"].integer()};
+  const Value shifted = use.input(0) - reduce(Op::ReduceMax, use.input(0), axis, true);
+  return {shifted - log(sum(exp(shifted), axis, true))};
+}
+
+/// Paddle puts equal elements in any order. A second sort, by keys that all differ, settles it.
+Values conform_top_k(const Use& use) {
+  if (use.came_from({"top_k", "top_k_v2", "topk"}) || use.flow.use_count(use.node.outputs[1]) == 0)
+    return {};
+  const Value x = use.input(0);
+  const int64_t axis = use.axis();
+  const Value length = extent(x, axis);
+  const Ranked all = top_k(x, length, axis, use["largest"].flag());
+  const Value previous = gather(all.values, maximum(positions(length) - 1, 0), axis);
+  const Value differs = ~((previous >= all.values) & (previous <= all.values));
+  const Value keys = cumulative_sum(cast(differs, DType::Int64), axis) * length + all.indices;
+  return {use.again(use.inputs)[0],
+          floored_remainder(top_k(keys, use.input(1), axis, false).values, length)};
+}
+
+/// Paddle tells where each element first occurs only if it sorts them.
+Values simplify_unique(const Use& use) {
+  if (use["sorted"].flag()) return {};
+  const Values sorted = use.again(use.inputs, {{"sorted", 1}});
+  const auto ascending = [](Value keys) { return top_k(keys, extent(keys, 0), 0, false).indices; };
+  const Value order = ascending(sorted[1]);
+  return {gather(sorted[0], order, use.node.attributes.find("axis") == nullptr ? 0 : use.axis()),
+          gather(sorted[1], order), gather(ascending(order), sorted[2]), gather(sorted[3], order)};
+}
+
+}  // namespace
+
+RuleBook arithmetic_rules() {
+  return {
+      {Op::Cast, {simplify_cast}},
+      {Op::Clip, {simplify_clip}},
+      {Op::DequantizeLinear, {simplify_dequantize}},
+      {Op::Equal, {simplify_equal}},
+      {Op::Identity, {simplify_identity}},
+      {Op::LogSoftmax, {simplify_log_softmax}},
+      {Op::MatMul, {simplify_matmul}},
+      {Op::Mod, {simplify_mod}},
+      {Op::Neg, {simplify_neg}},
+      {Op::Pow, {simplify_pow}},
+      {Op::PRelu, {simplify_prelu}},
+      {Op::QuantizeLinear, {simplify_quantize}},
+      {Op::ReduceMax, {simplify_reduce}},
+      {Op::ReduceMean, {simplify_reduce}},
+      {Op::ReduceMin, {simplify_reduce}},
+      {Op::ReduceProd, {simplify_reduce}},
+      {Op::ReduceSum, {simplify_reduce}},
+      {Op::Relu, {simplify_relu}},
+      {Op::TopK, {nullptr, conform_top_k}},
+      {Op::Unique, {simplify_unique}},
+      {Op::Where, {nullptr, conform_where}},
+  };
+}
+
+}  // namespace graphferry::backends::paddle

@@ -1,0 +1,199 @@
+#include "backends/paddle/rewrite/rules.h"
+#include "ir/ops/geometry.h"
+
+namespace graphferry::backends::paddle {
+namespace {
+
+/// The most axes that Paddle's `slice` takes.
+constexpr int64_t kMostSlicedAxes = 6;
+
+/// One axis of a Slice.
+struct Bounds {
+  int64_t axis;
+  Value start;
+  Value end;
+  Value step;
+
+  static std::vector<Bounds> of(const Use& use) {
+    std::vector<Bounds> all;
+    for (int64_t axis : normalize_axes(use["axes"].ints(), use.input(0).rank())) {
+      const auto entry = [&](size_t input) {
+        return use.input(input) ? gather(cast(use.input(input), DType::Int64), std::ssize(all))
+                                : use.builder().scalar(DType::Int64, 1);
+      };
+      all.push_back({axis, entry(1), entry(2), entry(3)});
+    }
+    return all;
+  }
+
+  static int64_t number(Value bound) { return bound.constant().to_ints()[0]; }
+  bool is_fixed() const { return start.constant() && end.constant() && step.constant(); }
+  bool runs_to_end() const { return end.constant() && number(end) >= INT32_MAX; }
+  bool is_reversal() const {
+    return is_fixed() && number(start) == -1 && number(step) == -1 && number(end) <= -INT32_MAX;
+  }
+};
+
+Value clamp_bound(Value bound, Value size, Term low, Term high) {
+  return minimum(maximum(from_front(bound, size), low), high);
+}
+
+Value slice_by_gathering(Value x, const Bounds& bounds) {
+  const Value size = extent(x, bounds.axis);
+  const Value back = cast(bounds.step < 0, DType::Int64);
+  const Value start = clamp_bound(bounds.start, size, 0, size - back);
+  const Value end = clamp_bound(bounds.end, size, -back, size - back);
+  return gather(x, emit(Op::Range, {start, end, bounds.step}), bounds.axis);
+}
+
+/// What stays steps forwards, by 1 unless its bounds are constant, or reverses one whole axis.
+/// Paddle's releases disagree on any other step backwards, and it flips no narrow type.
+Values simplify_slice(const Use& use) {
+  Value x = use.input(0);
+  const std::vector<Bounds> all = Bounds::of(use);
+  if (all.empty()) return {x};
+  const auto is_dense = [](const Bounds& bounds) { return is_all(bounds.step, 1); };
+  const auto is_strided = [](const Bounds& bounds) {
+    return bounds.is_fixed() && Bounds::number(bounds.step) > 0;
+  };
+  const bool flips = all.size() == 1 && all[0].is_reversal() && size_of(x.dtype()) >= 4;
+  if (x.rank() <= kMostSlicedAxes &&
+      (std::ranges::all_of(all, is_dense) || std::ranges::all_of(all, is_strided) || flips)) {
+    return {};
+  }
+  if (all.size() == 1) return {slice_by_gathering(x, all[0])};
+  for (const Bounds& bounds : all) x = slice(x, bounds.axis, bounds.start, bounds.end, bounds.step);
+  return {x};
+}
+
+/// Paddle fails where a slice ends before it starts.
+Values conform_slice(const Use& use) {
+  const Value x = use.input(0);
+  Terms starts, ends;
+  for (Bounds bounds : Bounds::of(use)) {
+    if (bounds.is_reversal()) return {};
+    const Value size = extent(x, bounds.axis);
+    const bool is_settled =
+        bounds.is_fixed() ? !size.constant() : is_all(bounds.start, 0) || bounds.runs_to_end();
+    if (!is_settled) {
+      bounds.start = clamp_bound(bounds.start, size, 0, size);
+      bounds.end = clamp_bound(bounds.end, size, bounds.start, size);
+    }
+    starts.emplace_back(bounds.start);
+    ends.emplace_back(bounds.end);
+  }
+  return use.again(
+      {x, index_vector(use.builder(), starts), index_vector(use.builder(), ends), use.input(3)});
+}
+
+/// Paddle gathers by a vector. One constant index is written as a slice.
+Values simplify_gather(const Use& use) {
+  const Value x = use.input(0), indices = use.input(1);
+  const bool slices = indices.rank() == 0 && indices.constant() && x.rank() <= kMostSlicedAxes;
+  if (indices.rank() == 1 || slices) return {};
+  const int64_t axis = use.axis();
+  const Value rows = gather(x, flatten(indices), axis);
+  if (indices.rank() == 0) return {squeeze(rows, {axis})};
+  return {reshape(rows, {extents(x, 0, axis), extents(indices), extents(x, axis + 1)})};
+}
+
+Values conform_gather(const Use& use) {
+  if (use.input(1).rank() == 0) return {};
+  return use.again({use.input(0), from_front(use.input(1), extent(use.input(0), use.axis()))});
+}
+
+Values conform_gather_nd(const Use& use) {
+  const Value x = use.input(0), indices = use.input(1);
+  return use.again({x, from_front(indices, extents(x, 0, indices.dim(-1).value()))});
+}
+
+/// Paddle takes the indices to span every axis but the indexed one.
+Values conform_gather_elements(const Use& use) {
+  Value x = use.input(0);
+  const Value indices = from_front(use.input(1), extent(x, use.axis()));
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    if (axis != use.axis() && x.dim(axis) != indices.dim(axis))
+      x = slice(x, axis, 0, extent(indices, axis));
+  }
+  return {gather_elements(x, indices, use.axis())};
+}
+
+bool has_no_updates(const Use& use) { return contains(use.input(2).shape(), 0); }
+
+/// Likewise. Where they may not, the scatter goes into the flattened tensor.
+Values simplify_scatter_elements(const Use& use) {
+  const Value x = use.input(0), indices = use.input(1);
+  if (has_no_updates(use)) return {x};
+  const auto spans = [&](int64_t axis) {
+    return axis == use.axis() || x.dim(axis) == indices.dim(axis);
+  };
+  if (std::ranges::all_of(iota(0, x.rank()), spans)) return {};
+  Value cells = use.builder().scalar(DType::Int64, 0);
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    const Value size = extent(x, axis);
+    cells = cells * size +
+            (axis == use.axis() ? from_front(indices, size) : positions_along(indices, axis));
+  }
+  const Value flat =
+      use.again({flatten(x), flatten(cells), flatten(use.input(2))}, {{"axis", 0}})[0];
+  return {reshape(flat, {extents(x)})};
+}
+
+Values conform_scatter_elements(const Use& use) {
+  const Value x = use.input(0);
+  return use.again({x, from_front(use.input(1), extent(x, use.axis())), use.input(2)},
+                   {{"axis", use.axis()}});
+}
+
+/// Paddle adds at any indices, but overwrites only whole rows, and has the other reductions only
+/// along an axis.
+Values simplify_scatter_nd(const Use& use) {
+  const Value x = use.input(0), indices = use.input(1);
+  const std::string& reduction = use["reduction"].text();
+  const int64_t depth = indices.dim(-1).value();
+  if (has_no_updates(use)) return {x};
+  if (reduction == "add" || (reduction == "none" && depth == 1 && indices.rank() == 2)) return {};
+  Value rows =
+      expand(use.builder().scalar(DType::Int64, 0), {extents(indices, 0, indices.rank() - 1)});
+  for (int64_t axis = 0; axis < depth; ++axis)
+    rows = rows * extent(x, axis) + from_front(gather(indices, axis, -1), extent(x, axis));
+  rows = flatten(rows);
+  const Value table = reshape(x, {volume(x, 0, depth), volume(x, depth)});
+  const Value updates = reshape(use.input(2), {extent(rows, 0), volume(x, depth)});
+  rows = unsqueeze(rows, {1});
+  if (reduction == "none") return {reshape(scatter_nd(table, rows, updates), {extents(x)})};
+  const Value cells = rows * extent(table, 1) + positions(extent(table, 1));
+  return {reshape(scatter_elements(flatten(x), flatten(cells), flatten(updates), 0, reduction),
+                  {extents(x)})};
+}
+
+Values conform_scatter_nd(const Use& use) {
+  const Value x = use.input(0), indices = use.input(1);
+  return use.again({x, from_front(indices, extents(x, 0, indices.dim(-1).value())), use.input(2)});
+}
+
+}  // namespace
+
+Value from_front(Value indices, Value size) {
+  indices = cast(indices, DType::Int64);
+  const auto is_negative = [](int64_t index) { return index < 0; };
+  if (indices.constant() && std::ranges::none_of(indices.constant().to_ints(), is_negative))
+    return indices;
+  if (contains(std::vector<std::optional<Op>>{Op::ArgMax, Op::ArgMin, Op::NonZero},
+               indices.producer()))
+    return indices;
+  return indices + cast(indices < 0, DType::Int64) * size;
+}
+
+RuleBook indexing_rules() {
+  return {
+      {Op::Gather, {simplify_gather, conform_gather}},
+      {Op::GatherElements, {nullptr, conform_gather_elements}},
+      {Op::GatherND, {nullptr, conform_gather_nd}},
+      {Op::ScatterElements, {simplify_scatter_elements, conform_scatter_elements}},
+      {Op::ScatterND, {simplify_scatter_nd, conform_scatter_nd}},
+      {Op::Slice, {simplify_slice, conform_slice}},
+  };
+}
+
+}  // namespace graphferry::backends::paddle

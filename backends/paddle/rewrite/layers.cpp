@@ -1,0 +1,180 @@
+#include <limits>
+
+#include "backends/paddle/rewrite/rules.h"
+#include "ir/ops/geometry.h"
+
+namespace graphferry::backends::paddle {
+namespace {
+
+/// Paddle's normalizations reject a larger epsilon, and more axes.
+constexpr float kLargestEpsilon = 1e-3F;
+constexpr int64_t kMostNormalizedAxes = 5;
+
+/// Paddle has no windows over one axis, so the operands get a second one of 1.
+Values over_two_axes(const Use& use) {
+  Attributes lifted;
+  for (const auto& [name, value] : use.node.attributes) {
+    const Ints* list = std::get_if<Ints>(&value.storage());
+    if (list == nullptr || list->empty()) continue;
+    lifted.set(name, name == "pads" ? Ints{0, (*list)[0], 0, (*list)[1]}
+                                    : Ints{name == "output_padding" ? 0 : 1, (*list)[0]});
+  }
+  const Values operands = map(use.inputs, [](Value operand) { return unsqueeze(operand, {2}); });
+  return {squeeze(use.again(operands, lifted)[0], {2})};
+}
+
+/// The window's operator, on an image that is padded beforehand.
+Values pad_first(const Use& use, const Terms& before, const Terms& after) {
+  const Terms pads = concatenated(concatenated({0, 0}, before), concatenated({0, 0}, after));
+  const auto slide = [&](Value image, double fill) {
+    return use.again(concatenated({pad(image, pads, fill)}, sublist(use.inputs, 1)),
+                     {{"pads", Ints()}, {"auto_pad", "NOTSET"}})[0];
+  };
+  const Value x = use.input(0);
+  if (use.node.op == Op::MaxPool) return {slide(x, std::numeric_limits<float>::lowest())};
+  if (use.node.op == Op::Conv || use["count_include_pad"].flag()) return {slide(x, 0)};
+  return {slide(x, 0) / slide(expand(scalar_like(x, 1), {1, 1, extents(x, 2)}), 0)};
+}
+
+/// Makes SAME padding explicit, unless it depends on an open extent and Paddle's `fits`. That one
+/// drops dilations.
+Values resolve_same(const Use& use, const Window& window, bool fits) {
+  const Value x = use.input(0);
+  Terms before, after;
+  for (int64_t axis = 0; axis < std::ssize(window.kernel); ++axis) {
+    const int64_t stride = window.strides[axis];
+    const Value size = stride == 1 ? use.builder().scalar(DType::Int64, 1) : extent(x, axis + 2);
+    const Value total = maximum(window.span(axis) - 1 - floored_remainder(size - 1, stride), 0);
+    before.emplace_back(total / 2);
+    after.emplace_back(total - total / 2);
+    fits &= window.dilations[axis] == 1 && window.kernel[axis] >= stride;
+  }
+  if (const Tensor pads = index_vector(use.builder(), concatenated(before, after)).constant())
+    return use.again(use.inputs, {{"pads", pads.to_ints()}, {"auto_pad", "NOTSET"}});
+  return fits ? Values() : pad_first(use, before, after);
+}
+
+Values simplify_conv(const Use& use) {
+  const Value x = use.input(0), filter = use.input(1), bias = use.input(2);
+  if (bias)
+    return {use.again({x, filter})[0] + widen_front(widen_back(bias, x.rank() - 1), x.rank())};
+  if (x.rank() == 3) return over_two_axes(use);
+  const Window window(use.node.attributes, *fixed_extents(sublist(filter.shape(), 2)), x.shape());
+  if (use.node.op == Op::Conv)
+    return window.pads_to_same ? resolve_same(use, window, true) : Values();
+
+  // Paddle's output padding has to be below the stride.
+  const Ints extra = use["output_padding"].ints();
+  if (extra.empty() || std::ranges::equal(extra, window.strides, std::less())) return {};
+  Terms pads(2 * x.rank(), 0);
+  for (size_t axis = 0; axis < extra.size(); ++axis) {
+    pads[2 + axis] = -window.before[axis];
+    pads[x.rank() + 2 + axis] = extra[axis] - window.after[axis];
+  }
+  return {pad(use.again(use.inputs, {{"pads", Ints()}, {"output_padding", Ints()}})[0], pads)};
+}
+
+Values simplify_pool(const Use& use) {
+  const Value x = use.input(0);
+  if (x.rank() == 3) return over_two_axes(use);
+  const Window window(use.node.attributes, use["kernel_shape"].ints(), x.shape());
+  const bool counts_padding = use.node.op == Op::AveragePool && use["count_include_pad"].flag();
+  if (window.pads_to_same) return resolve_same(use, window, !counts_padding);
+  // Paddle's divisor takes the padding to be as wide at the end as at the start.
+  if (!counts_padding || std::ranges::equal(window.after, window.before, std::less_equal()))
+    return {};
+  return pad_first(use, to_terms(window.before), to_terms(window.after));
+}
+
+Values simplify_adaptive_pool(const Use& use) {
+  const int64_t rank = use.input(0).rank();
+  return rank == 3 ? over_two_axes(use) : rank > 5 ? use.decomposed() : Values();
+}
+
+Values simplify_global_pool(const Use& use) {
+  const Value x = use.input(0);
+  const bool is_max = use.node.op == Op::GlobalMaxPool;
+  if (x.rank() != 4)
+    return {reduce(is_max ? Op::ReduceMax : Op::ReduceMean, x, iota(2, x.rank()), true)};
+  return {
+      emit(Op::AdaptivePool, {x}, {{"kind", is_max ? "max" : "average"}, {"sizes", Ints{1, 1}}})};
+}
+
+bool has_large_epsilon(const Use& use) {
+  return static_cast<float>(use["epsilon"].real()) > kLargestEpsilon;
+}
+
+Values on_three_axes(const Use& use) {
+  const Value x = use.input(0);
+  return {
+      reshape(use.again(concatenated({flatten(x, 2)}, sublist(use.inputs, 1)))[0], {extents(x)})};
+}
+
+Values simplify_batch_norm(const Use& use) {
+  if (use.input(0).rank() > kMostNormalizedAxes) return on_three_axes(use);
+  if (!has_large_epsilon(use)) return {};
+  Values operands = use.inputs;
+  operands[4] = operands[4] + use["epsilon"].real();
+  return use.again(operands, {{"epsilon", 0.0}});
+}
+
+Values simplify_instance_norm(const Use& use) {
+  const Value x = use.input(0);
+  if (x.rank() > kMostNormalizedAxes) return on_three_axes(use);
+  if (!has_large_epsilon(use)) return {};
+  const Ints axes = iota(2, x.rank());
+  const Value centred = x - mean(x, axes, true);
+  const Value deviation = sqrt(mean(centred * centred, axes, true) + use["epsilon"].real());
+  const auto by_channel = [&](size_t input) { return widen_back(use.input(input), x.rank() - 1); };
+  return {centred / deviation * by_channel(1) + by_channel(2)};
+}
+
+/// Paddle's scale and bias are vectors, and its axis counts from the front and can't be the first.
+Values simplify_layer_norm(const Use& use) {
+  const Value x = use.input(0);
+  const int64_t axis = use.axis();
+  if (has_large_epsilon(use) || axis == 0) return use.decomposed();
+  if (axis == x.rank() - 1)
+    return use["axis"].integer() == axis ? Values() : use.again(use.inputs, {{"axis", axis}});
+  const Values vectors =
+      map(sublist(use.inputs, 1), [](Value operand) { return flatten(operand); });
+  return {reshape(use.again(concatenated({flatten(x, axis)}, vectors), {{"axis", axis}})[0],
+                  {extents(x)})};
+}
+
+/// Paddle's takes float32 images, an odd window, and positive constants.
+Values simplify_lrn(const Use& use) {
+  const Value x = use.input(0);
+  const int64_t size = use["size"].integer();
+  const double alpha = use["alpha"].real(), beta = use["beta"].real(), bias = use["bias"].real();
+  if (x.rank() == 4 && size % 2 == 1 && x.dtype() != DType::Float64 &&
+      std::min({alpha, beta, bias}) > 0) {
+    return {};
+  }
+  const Value squares = reshape(x * x, {extent(x, 0), 1, extent(x, 1), volume(x, 2)});
+  const Value means = emit(Op::AveragePool, {squares},
+                           {{"kernel_shape", Ints{size, 1}},
+                            {"pads", Ints{(size - 1) / 2, 0, size / 2, 0}},
+                            {"count_include_pad", 1}});
+  return {x / power(reshape(means, {extents(x)}) * alpha + bias, beta)};
+}
+
+}  // namespace
+
+RuleBook layer_rules() {
+  return {
+      {Op::AdaptivePool, {simplify_adaptive_pool}},
+      {Op::AveragePool, {simplify_pool}},
+      {Op::BatchNormalization, {simplify_batch_norm}},
+      {Op::Conv, {simplify_conv}},
+      {Op::ConvTranspose, {simplify_conv}},
+      {Op::GlobalAveragePool, {simplify_global_pool}},
+      {Op::GlobalMaxPool, {simplify_global_pool}},
+      {Op::InstanceNormalization, {simplify_instance_norm}},
+      {Op::LayerNormalization, {simplify_layer_norm}},
+      {Op::LRN, {simplify_lrn}},
+      {Op::MaxPool, {simplify_pool}},
+  };
+}
+
+}  // namespace graphferry::backends::paddle

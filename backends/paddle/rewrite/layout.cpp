@@ -1,0 +1,201 @@
+#include <cmath>
+
+#include "backends/paddle/rewrite/rules.h"
+
+namespace graphferry::backends::paddle {
+namespace {
+
+/// The most axes that Paddle's `squeeze` and `unsqueeze` take. Its `reshape` takes more.
+constexpr int64_t kMostSqueezedAxes = 6;
+
+/// Paddle keeps an axis that turns out not to be 1, so over an open extent it can't tell the rank.
+Values simplify_squeeze(const Use& use) {
+  const Value x = use.input(0);
+  const Ints axes = normalize_axes(use["axes"].ints(), x.rank());
+  if (axes.empty()) return {x};
+  const auto is_one = [&](int64_t axis) { return x.dim(axis) == 1; };
+  if (x.rank() <= kMostSqueezedAxes && std::ranges::all_of(axes, is_one)) return {};
+  Terms shape;
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    if (!contains(axes, axis)) shape.emplace_back(extent(x, axis));
+  }
+  return {reshape(x, shape)};
+}
+
+/// Paddle inserts the axes one after another, which is the same if they ascend.
+Values simplify_unsqueeze(const Use& use) {
+  const Value x = use.input(0);
+  const int64_t rank = use.node.outputs[0].rank();
+  Ints axes = normalize_axes(use["axes"].ints(), rank);
+  if (axes.empty()) return {x};
+  std::ranges::sort(axes);
+  if (rank <= kMostSqueezedAxes)
+    return axes == use["axes"].ints() ? Values() : Values{unsqueeze(x, axes)};
+  Terms shape = map(iota(0, x.rank()), [&](int64_t axis) -> Term { return extent(x, axis); });
+  for (int64_t axis : axes) shape.insert(shape.begin() + axis, 1);
+  return {reshape(x, shape)};
+}
+
+Values simplify_transpose(const Use& use) {
+  return std::ranges::is_sorted(use["perm"].ints()) ? use.inputs : Values();
+}
+
+Values simplify_tile(const Use& use) {
+  return is_all(use.input(1), 1) ? Values{use.input(0)} : Values();
+}
+
+Values simplify_concat(const Use& use) {
+  Values parts = use.inputs;
+  std::erase_if(parts, [&](Value part) { return part.dim(use.axis()) == 0; });
+  if (parts.empty()) return {use.input(0)};
+  return parts.size() == use.inputs.size() && parts.size() > 1 ? Values()
+                                                               : Values{concat(parts, use.axis())};
+}
+
+/// Paddle's `split` takes constant sizes above 0.
+Values simplify_split(const Use& use) {
+  const Value x = use.input(0), sizes = use.input(1);
+  if (use.node.outputs.size() == 1) return {x};
+  if (sizes.constant() && !contains(sizes.constant().to_ints(), 0)) return {};
+  Value end = scalar_like(sizes, 0);
+  return map(iota(0, std::ssize(use.node.outputs)), [&](int64_t part) {
+    const Value start = std::exchange(end, end + gather(sizes, part));
+    return slice(x, use.axis(), start, end);
+  });
+}
+
+/// One extent of a broadcast: what is known of it, and its value.
+struct Extent {
+  Dim known;
+  Value value;
+
+  /// By arithmetic, since Paddle's `where` would need this very broadcast.
+  Extent meet(const Extent& other) const {
+    if (known == other.known || other.known == 1) return *this;
+    if (known == 1 || other.known.is_constant()) return other;
+    if (known.is_constant()) return *this;
+    return {Dim::unknown(), value + cast(equal(value, 1), DType::Int64) * (other.value - 1)};
+  }
+};
+
+using Extents = std::vector<Extent>;
+
+Extents extents_of(Value x) {
+  return map(iota(0, x.rank()), [&](int64_t axis) { return Extent{x.dim(axis), extent(x, axis)}; });
+}
+
+Extents broadcast_extents(Extents a, const Extents& b) {
+  if (a.size() < b.size()) return broadcast_extents(b, a);
+  for (size_t i = 0; i < b.size(); ++i) {
+    Extent& each = a[a.size() - b.size() + i];
+    each = each.meet(b[i]);
+  }
+  return a;
+}
+
+Value expand_to(Value x, const Extents& target) {
+  if (x.shape() == map(target, [](const Extent& each) { return each.known; })) return x;
+  const Terms shape = map(target, [](const Extent& each) -> Term { return each.value; });
+  return emit(Op::Expand, {x, index_vector(x.builder(), shape)});
+}
+
+/// Paddle's target has to be the whole result's shape, where the IR's broadcasts with the operand.
+Values conform_expand(const Use& use) {
+  const Value x = use.input(0), shape = cast(use.input(1), DType::Int64);
+  const std::optional<Contents> known = contents_of(shape.facts());
+  const bool all_ones = std::ranges::count(x.shape(), Dim(1)) == x.rank();
+  if (!known && x.rank() > 0) refuse("the rank of its result depends on the data");
+  if (!known || (all_ones && x.rank() <= std::ssize(*known) && !known->empty())) return {};
+  Extents target;
+  for (const std::optional<Dim>& entry : *known)
+    target.push_back({entry ? *entry : Dim::unknown(), gather(shape, std::ssize(target))});
+  return {expand_to(x, broadcast_extents(target, extents_of(x)))};
+}
+
+/// Paddle fails on a range that is empty because it runs the wrong way.
+Values conform_range(const Use& use) {
+  const Value start = use.input(0), limit = use.input(1), step = use.input(2);
+  const std::optional<Contents> known = contents_of(limit.facts());
+  const bool counts_up = step.constant() && step.constant().to_floats()[0] > 0;
+  const bool is_size = known && (*known)[0] && (*known)[0]->is_provably_nonnegative();
+  if (counts_up && is_all(start, 0) && is_size) return {};
+  const Value end = counts_up ? maximum(limit, start)
+                              : where(step > 0, maximum(limit, start), minimum(limit, start));
+  return use.again({start, end, step});
+}
+
+/// Pads one axis by any amounts, which may be negative or depend on the data.
+Value pad_by_parts(Value x, int64_t axis, Value before, Value after, Value fill) {
+  const auto margin = [&](Value amount) {
+    return expand(fill, {extents(x, 0, axis), maximum(amount, 0), extents(x, axis + 1)});
+  };
+  const Value kept = slice(x, axis, maximum(-before, 0), extent(x, axis) + minimum(after, 0));
+  return concat({margin(before), kept, margin(after)}, axis);
+}
+
+Value pad_by_gathering(Value x, int64_t axis, Value before, Value after, bool reflects) {
+  const Value last = extent(x, axis) - 1;
+  const Value index = positions(last + 1 + before + after) - before;
+  if (!reflects) return gather(x, minimum(maximum(index, 0), last), axis);
+  return gather(x, last - abs(floored_remainder(index, maximum(last * 2, 1)) - last), axis);
+}
+
+/// Paddle pads by constant amounts, with a float32. It reflects and repeats only in the last three
+/// of five axes, and reflects only once.
+Values simplify_pad(const Use& use) {
+  Value x = use.input(0);
+  const Value pads = cast(use.input(1), DType::Int64);
+  const int64_t rank = x.rank();
+  const std::string& mode = use["mode"].text();
+  const Value fill = use.input(2) ? use.input(2) : scalar_like(x, 0);
+  if (is_all(pads, 0)) return {x};
+
+  const Ints amounts = pads.constant() ? pads.constant().to_ints() : Ints{-1};
+  const double number = fill.constant() ? fill.constant().to_floats()[0] : NAN;
+  bool fits = std::ranges::min(amounts) >= 0 && std::isfinite(number) &&
+              static_cast<float>(number) == number && !contains(x.shape(), 0);
+  for (int64_t axis = 0; fits && mode == "reflect" && axis < rank; ++axis) {
+    fits = !x.dim(axis).is_constant() ||
+           std::max(amounts[axis], amounts[rank + axis]) < x.dim(axis).value();
+  }
+  const bool is_image = fits && 3 <= rank && rank <= 5 &&
+                        all_equal({amounts[0], amounts[1], amounts[rank], amounts[rank + 1]}, 0);
+  if (is_image && rank < 5) {
+    Ints lifted = amounts;
+    for (int64_t position : {rank, int64_t{0}}) lifted.insert(lifted.begin() + position, 0);
+    return {squeeze(pad(unsqueeze(x, {2}), to_terms(lifted), fill, mode), {2})};
+  }
+  if (is_image || (fits && mode == "constant")) return {};
+
+  for (int64_t axis = 0; axis < rank; ++axis) {
+    const Value before = gather(pads, axis), after = gather(pads, rank + axis);
+    if (is_all(before, 0) && is_all(after, 0)) continue;
+    x = mode == "constant" ? pad_by_parts(x, axis, before, after, fill)
+                           : pad_by_gathering(x, axis, before, after, mode == "reflect");
+  }
+  return {x};
+}
+
+}  // namespace
+
+Values broadcast_together(const Values& operands) {
+  Extents all;
+  for (Value operand : operands) all = broadcast_extents(all, extents_of(operand));
+  return map(operands, [&](Value operand) { return expand_to(operand, all); });
+}
+
+RuleBook layout_rules() {
+  return {
+      {Op::Concat, {simplify_concat}},
+      {Op::Expand, {nullptr, conform_expand}},
+      {Op::Pad, {simplify_pad}},
+      {Op::Range, {nullptr, conform_range}},
+      {Op::Split, {simplify_split}},
+      {Op::Squeeze, {simplify_squeeze}},
+      {Op::Tile, {simplify_tile}},
+      {Op::Transpose, {simplify_transpose}},
+      {Op::Unsqueeze, {simplify_unsqueeze}},
+  };
+}
+
+}  // namespace graphferry::backends::paddle

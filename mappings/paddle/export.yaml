@@ -1,0 +1,341 @@
+# The Paddle operators that we write, and the IR operators that each stands for.
+# docs/paddle-output.md explains the keys.
+#
+# `types` and `max_rank` are what the CPU kernels of both 2.6.2 and 3.3.1 take. Narrower element
+# types are widened. What else an operator can't take, backends/paddle/rewrite/ restates first.
+
+type_sets:
+  floats: [float32, float64]
+  numbers: [float32, float64, int32, int64]
+
+ops:
+  # One operand
+  - {ir: Abs, op: abs, types: numbers}
+  - {ir: Acos, op: acos, types: floats}
+  - {ir: Acosh, op: acosh, types: floats}
+  - {ir: Asin, op: asin, types: floats}
+  - {ir: Asinh, op: asinh, types: floats}
+  - {ir: Atan, op: atan, types: floats}
+  - {ir: Atanh, op: atanh, types: floats}
+  - {ir: Ceil, op: ceil, types: floats}
+  - {ir: Cos, op: cos, types: floats}
+  - {ir: Cosh, op: cosh, types: floats}
+  - {ir: Erf, op: erf, types: floats}
+  - {ir: Exp, op: exp, types: floats}
+  - {ir: Floor, op: floor, types: floats}
+  - {ir: IsNaN, op: isnan_v2, pir: isnan, types: floats}
+  - {ir: Log, op: log, types: floats}
+  - {ir: Not, op: logical_not}
+  - {ir: Reciprocal, op: reciprocal, types: floats}
+  - {ir: Sign, op: sign, types: numbers}
+  - {ir: Sin, op: sin, types: floats}
+  - {ir: Sinh, op: sinh, types: floats}
+  - {ir: Sqrt, op: sqrt, types: floats}
+  - {ir: Tan, op: tan, types: floats}
+  # A .pdmodel's `round` sends halves away from zero in 2.6, and to even in 3.3.
+  - {ir: Round, op: round, only: json, types: floats, attrs: {decimals: 0}}
+  - {ir: [Cast, DequantizeLinear], op: cast, emit: cast,
+     attrs: {in_dtype: dtype, out_dtype: dtype, use_mkldnn: false},
+     pir_attrs: {dtype: {kind: dtype, from: out_dtype}}}
+  - {op: scale, attrs: {scale: float, bias: float, bias_after_scale: flag},
+     pir_inputs: [X, scale], pir_attrs: {bias: float, bias_after_scale: flag}}
+  - {op: assign}
+
+  # Activations
+  - {ir: Relu, op: relu, types: floats}
+  - {ir: Sigmoid, op: sigmoid, types: floats}
+  - {ir: Softsign, op: softsign, types: floats}
+  - {ir: Tanh, op: tanh, types: floats}
+  - {ir: Elu, op: elu, types: floats, attrs: {alpha: float}}
+  - {ir: Selu, op: selu, types: floats, attrs: {alpha: float, scale: {kind: float, from: gamma}}}
+  - {ir: Gelu, op: gelu, types: floats, attrs: {approximate: flag}, words: {none: false, tanh: true}}
+  - {ir: HardSigmoid, op: hard_sigmoid, pir: hardsigmoid, types: floats,
+     attrs: {slope: {kind: float, from: alpha}, offset: {kind: float, from: beta}}}
+  - {ir: HardSwish, op: hard_swish, pir: hardswish, types: floats,
+     attrs: {threshold: 6.0, scale: 6.0, offset: 3.0}, pir_attrs: {}}
+  - {ir: LeakyRelu, op: leaky_relu, types: floats, attrs: {alpha: float},
+     pir_attrs: {negative_slope: {kind: double, from: alpha}}}
+  - {ir: Softplus, op: softplus, types: floats, attrs: {beta: 1.0, threshold: 20.0},
+     pir_attrs: {beta: {kind: double, value: 1}, threshold: {kind: double, value: 20}}}
+  - {ir: Clip, op: clip, emit: clip, types: float32, attrs: {min: float, max: float},
+     pir_inputs: [X, min, max], pir_attrs: {}}
+  - {op: relu6, attrs: {threshold: 6.0}, pir_attrs: {}}
+  - {op: swish, attrs: {beta: 1.0}, pir_attrs: {}}
+  - {ir: PRelu, op: prelu, emit: prelu, types: floats, inputs: [X, Alpha],
+     attrs: {mode: text, data_format: NCHW}}
+  - {ir: Softmax, op: softmax, types: floats, attrs: {axis: int}}
+  - {ir: LogSoftmax, op: log_softmax, types: floats, attrs: {axis: int}}
+
+  # Two operands
+  - {ir: Add, op: elementwise_add, pir: add, emit: arithmetic, types: numbers, inputs: &pair [X, Y],
+     attrs: &aligned {axis: -1}, pir_attrs: {}}
+  - {ir: Sub, op: elementwise_sub, pir: subtract, types: numbers, inputs: *pair, attrs: *aligned, pir_attrs: {}}
+  - {ir: Mul, op: elementwise_mul, pir: multiply, emit: arithmetic, types: numbers, inputs: *pair,
+     attrs: *aligned, pir_attrs: {}}
+  - {ir: Div, op: elementwise_div, pir: divide, types: numbers, inputs: *pair, attrs: *aligned, pir_attrs: {}}
+  - {ir: Max, op: elementwise_max, pir: maximum, types: numbers, inputs: *pair, attrs: *aligned, pir_attrs: {}}
+  - {ir: Min, op: elementwise_min, pir: minimum, types: numbers, inputs: *pair, attrs: *aligned, pir_attrs: {}}
+  - {ir: Mod, op: elementwise_mod, pir: remainder, types: numbers, inputs: *pair, attrs: *aligned, pir_attrs: {}}
+  - {ir: Pow, op: elementwise_pow, types: numbers, inputs: *pair, attrs: *aligned, pir_attrs: {}}
+  - {ir: Equal, op: equal, types: numbers, inputs: *pair,
+     attrs: &compared {axis: -1, force_cpu: false}, pir_attrs: {}}
+  - {ir: Greater, op: greater_than, types: numbers, inputs: *pair, attrs: *compared, pir_attrs: {}}
+  - {ir: GreaterOrEqual, op: greater_equal, types: numbers, inputs: *pair, attrs: *compared, pir_attrs: {}}
+  - {ir: Less, op: less_than, types: numbers, inputs: *pair, attrs: *compared, pir_attrs: {}}
+  - {ir: LessOrEqual, op: less_equal, types: numbers, inputs: *pair, attrs: *compared, pir_attrs: {}}
+  - {ir: And, op: logical_and, inputs: *pair}
+  - {ir: Or, op: logical_or, inputs: *pair}
+  - {ir: Xor, op: logical_xor, inputs: *pair}
+  - {ir: BitwiseAnd, op: bitwise_and, inputs: *pair}
+  - {ir: BitwiseOr, op: bitwise_or, inputs: *pair}
+  - {ir: BitwiseXor, op: bitwise_xor, inputs: *pair}
+  - {ir: Where, op: where, typed: 1, types: numbers, inputs: [Condition, X, Y]}
+  - {ir: MatMul, op: matmul_v2, pir: matmul, types: numbers, inputs: *pair,
+     attrs: {trans_x: false, trans_y: false}, pir_attrs: {transpose_x: false, transpose_y: false}}
+
+  # New tensors
+  - {op: full, only: json, inputs: [], attrs: {shape: shape, value: double, dtype: dtype, place: place}}
+  - {op: full_int_array, only: json, inputs: [], attrs: {value: longs, dtype: dtype, place: place}}
+  - op: fill_constant
+    pir: full_with_tensor
+    inputs: [ValueTensor, ShapeTensor]
+    attrs: {shape: longs, dtype: dtype, value: 0.0, str_value: "", force_cpu: false, place_type: -1}
+    pir_inputs: [ValueTensor, [ShapeTensor, shape]]
+    pir_attrs: {dtype: dtype}
+  - {ir: Range, op: range, pir: arange, types: numbers, inputs: [Start, End, Step],
+     pir_attrs: {dtype: dtype, place: place}}
+  - ir: RandomNormalLike
+    op: gaussian_random
+    pir: gaussian
+    emit: random
+    types: floats
+    inputs: [ShapeTensor]
+    attrs: {shape: {kind: longs, value: []}, mean: float, std: {kind: float, from: scale}, seed: 0, dtype: dtype}
+    pir_attrs: {mean: float, std: {kind: float, from: scale}, seed: 0, dtype: dtype, place: place}
+  - ir: RandomUniformLike
+    op: uniform_random
+    pir: uniform
+    emit: random
+    types: floats
+    inputs: [ShapeTensor]
+    attrs: {shape: {kind: longs, value: []}, min: {kind: float, from: low}, max: {kind: float, from: high},
+            seed: 0, dtype: dtype, diag_num: 0, diag_step: 0, diag_val: 1.0}
+    pir_inputs: [ShapeTensor, low, high]
+    pir_attrs: {seed: 0, dtype: dtype, place: place}
+
+  # Shapes and layout
+  - {ir: Shape, op: shape, pir: shape64, emit: shape, types: [numbers, bool, uint8, int8], inputs: [Input]}
+  - {ir: Reshape, op: reshape2, pir: reshape, emit: reshape, inputs: [X, Shape], attrs: {shape: ints},
+     outputs: &with_shape [Out, XShape], pir_inputs: [X, [Shape, shape]], pir_outputs: [Out], pir_attrs: {}}
+  - {ir: [Squeeze, SqueezeOnes], op: squeeze2, pir: squeeze, max_rank: 6, attrs: {axes: ints},
+     outputs: *with_shape, pir_inputs: [X, axes], pir_outputs: [Out], pir_attrs: {}}
+  - {ir: Unsqueeze, op: unsqueeze2, pir: unsqueeze, max_rank: 6, attrs: {axes: ints},
+     outputs: *with_shape, pir_inputs: [X, axes], pir_outputs: [Out], pir_attrs: {}}
+  - {ir: Transpose, op: transpose2, pir: transpose, attrs: {axis: {kind: ints, from: perm}},
+     outputs: *with_shape, pir_outputs: [Out], pir_attrs: {perm: ints}}
+  - {ir: Concat, op: concat, emit: concat, lists: X, attrs: {axis: int}, pir_inputs: [X, axis], pir_attrs: {}}
+  - {ir: Split, op: split, emit: split, lists: Out, attrs: {sections: ints, num: 0, axis: int},
+     pir_inputs: [X, sections, axis], pir_attrs: {}}
+  - {ir: Expand, op: expand_v2, pir: expand, emit: expand, max_rank: 6, inputs: [X, Shape],
+     attrs: {shape: ints}, pir_inputs: [X, [Shape, shape]], pir_attrs: {}}
+  - {ir: Tile, op: tile, emit: tile, types: [numbers, bool], max_rank: 6, inputs: [X, RepeatTimes],
+     attrs: {repeat_times: ints}, pir_inputs: [X, [RepeatTimes, repeat_times]], pir_attrs: {}}
+  - {ir: Pad, op: pad, emit: pad, types: numbers, max_rank: 6,
+     attrs: {paddings: ints, pad_value: {kind: float, from: value}},
+     pir_inputs: [X, value], pir_attrs: {paddings: ints}}
+  - op: pad3d
+    attrs: {paddings: ints, mode: text, value: float, data_format: NCDHW}
+    pir_inputs: [X, paddings]
+    pir_attrs: {mode: text, pad_value: {kind: double, from: value}, data_format: NCDHW}
+    words: {edge: replicate}
+
+  # Indexing
+  - ir: Slice
+    op: slice
+    emit: slice
+    types: [numbers, bool, uint8, int8, float16]
+    max_rank: 6
+    inputs: [Input, StartsTensor, EndsTensor]
+    attrs: {axes: ints, starts: ints, ends: ints, infer_flags: ints, decrease_axis: ints}
+    pir_inputs: [Input, [StartsTensor, starts], [EndsTensor, ends]]
+    pir_attrs: {axes: longs, infer_flags: longs, decrease_axis: longs}
+  - op: strided_slice
+    inputs: [Input]
+    attrs: {axes: ints, starts: ints, ends: ints, strides: ints, infer_flags: ints, decrease_axis: ints}
+    pir_inputs: [Input, starts, ends, strides]
+    pir_attrs: {axes: ints}
+  - {op: flip, attrs: {axis: ints}}
+  - {ir: Gather, op: gather, emit: gather, types: [numbers, uint8], inputs: [X, Index], attrs: {axis: int},
+     pir_inputs: [X, Index, axis], pir_attrs: {}}
+  - {ir: GatherND, op: gather_nd, types: [numbers, bool, uint8, int8], inputs: [X, Index]}
+  - {ir: GatherElements, op: take_along_axis, types: numbers, inputs: [Input, Index], outputs: [Result],
+     attrs: {Axis: {kind: int, from: axis}}, pir_attrs: {axis: int}}
+  - ir: ScatterElements
+    op: put_along_axis
+    types: numbers
+    inputs: [Input, Index, Value]
+    outputs: [Result]
+    attrs: {Axis: {kind: int, from: axis}, Reduce: {kind: text, from: reduction}, Include_self: true}
+    pir_attrs: {axis: int, reduce: {kind: text, from: reduction}, include_self: true}
+    words: {none: assign, max: amax, min: amin}
+  - {ir: ScatterND, op: scatter, emit: scatter, types: numbers, inputs: [X, Ids, Updates],
+     attrs: {overwrite: true}}
+  - {op: scatter_nd_add, inputs: [X, Index, Updates]}
+  - {ir: NonZero, op: where_index, pir: nonzero, emit: nonzero, types: [numbers, bool], inputs: [Condition]}
+
+  # Along axes
+  - ir: ReduceSum
+    op: reduce_sum
+    pir: sum
+    emit: reduce
+    types: numbers
+    # Without a type, a sum of int32 is int64.
+    attrs: {dim: ints, keep_dim: &keep {kind: flag, from: keepdims}, reduce_all: flag, in_dtype: dtype,
+            out_dtype: {kind: dtype, from: dtype}}
+    pir_inputs: [X, dim]
+    pir_attrs: {keepdim: *keep, dtype: dtype}
+  - {ir: ReduceMean, op: reduce_mean, pir: mean, emit: reduce, types: floats,
+     attrs: &reduction {dim: ints, keep_dim: *keep, reduce_all: flag, in_dtype: -1, out_dtype: -1},
+     pir_inputs: [X, dim], pir_attrs: {keepdim: *keep}}
+  - {ir: ReduceMax, op: reduce_max, pir: max, emit: reduce, types: numbers, attrs: *reduction,
+     pir_inputs: [X, dim], pir_attrs: {keepdim: *keep}}
+  - {ir: ReduceMin, op: reduce_min, pir: min, emit: reduce, types: numbers, attrs: *reduction,
+     pir_inputs: [X, dim], pir_attrs: {keepdim: *keep}}
+  - {ir: ReduceProd, op: reduce_prod, pir: prod, emit: reduce, types: numbers, attrs: *reduction,
+     pir_inputs: [X, dim], pir_attrs: {keepdim: *keep, reduce_all: flag}}
+  - {ir: ArgMax, op: arg_max, pir: argmax, types: numbers, max_rank: 6,
+     attrs: &arg {axis: long, keepdims: flag, flatten: false, dtype: dtype},
+     pir_inputs: [X, axis], pir_attrs: &pir_arg {keepdims: flag, flatten: false, dtype: dtype}}
+  - {ir: ArgMin, op: arg_min, pir: argmin, types: numbers, max_rank: 6, attrs: *arg,
+     pir_inputs: [X, axis], pir_attrs: *pir_arg}
+  - {ir: CumSum, op: cumsum, types: numbers, attrs: {axis: int, flatten: false, exclusive: flag, reverse: flag},
+     pir_inputs: [X, axis], pir_attrs: {flatten: false, exclusive: flag, reverse: flag}}
+  - {ir: TopK, op: top_k_v2, pir: topk, emit: top_k, types: numbers, inputs: [X, K], outputs: [Out, Indices],
+     attrs: {k: int, axis: int, largest: flag, sorted: true},
+     pir_inputs: [X, [K, k]], pir_attrs: {axis: int, largest: flag, sorted: true}}
+  - ir: Unique
+    op: unique
+    emit: unique
+    types: numbers
+    outputs: [Out, Indices, Index, Counts]
+    attrs: {return_index: true, return_inverse: true, return_counts: true, axis: ints, dtype: dtype,
+            is_sorted: true}
+
+  # Convolutions and pools
+  - {ir: Conv, op: conv2d, emit: conv, types: floats, inputs: &filtered [Input, Filter], outputs: [Output],
+     attrs: &conv {strides: ints, paddings: ints, padding_algorithm: text, dilations: ints,
+                   groups: &groups {kind: int, from: group}, data_format: text}}
+  - {op: depthwise_conv2d, inputs: *filtered, outputs: [Output], attrs: *conv}
+  - {op: conv3d, inputs: *filtered, outputs: [Output], attrs: *conv}
+  - ir: ConvTranspose
+    op: conv2d_transpose
+    emit: conv
+    types: floats
+    inputs: *filtered
+    outputs: [Output]
+    attrs: &transposed {strides: ints, paddings: ints, output_padding: ints, output_size: ints,
+                        padding_algorithm: text, dilations: ints, groups: *groups, data_format: NCHW}
+    pir_inputs: [Input, Filter, output_size]
+    pir_attrs: {strides: ints, paddings: ints, output_padding: ints, padding_algorithm: text,
+                dilations: ints, groups: *groups, data_format: NCHW}
+  - {op: conv3d_transpose, inputs: *filtered, outputs: [Output], attrs: *transposed}
+  - ir: [AdaptivePool, AveragePool, MaxPool]
+    op: pool2d
+    emit: pool
+    types: floats
+    attrs: &pool {ksize: ints, strides: ints, paddings: ints, padding_algorithm: text, pooling_type: text,
+                  adaptive: flag, exclusive: flag, global_pooling: false, ceil_mode: false, data_format: text,
+                  use_cudnn: true}
+    pir_inputs: [X, ksize]
+    pir_attrs: {strides: longs, paddings: longs, padding_algorithm: text, pooling_type: text, adaptive: flag,
+                exclusive: flag, global_pooling: false, ceil_mode: false, data_format: text}
+  - op: pool3d
+    attrs: *pool
+    pir_attrs: {kernel_size: {kind: longs, from: ksize}, strides: longs, paddings: longs,
+                padding_algorithm: text, pooling_type: text, adaptive: flag, exclusive: flag,
+                global_pooling: false, ceil_mode: false, data_format: text}
+
+  # Normalization
+  - ir: BatchNormalization
+    op: batch_norm
+    emit: batch_norm
+    types: floats
+    inputs: [X, Scale, Bias, Mean, Variance]
+    outputs: [Y, MeanOut, VarianceOut, SavedMean, SavedVariance]
+    attrs: {epsilon: float, momentum: 0.9, is_test: true, use_global_stats: true,
+            trainable_statistics: false, data_layout: NCHW}
+    pir_inputs: [X, Mean, Variance, Scale, Bias]
+    pir_outputs: [Y, MeanOut, VarianceOut, SavedMean, SavedVariance, ReserveSpace]
+    pir_attrs: {epsilon: float, momentum: 0.9, is_test: true, use_global_stats: true,
+                trainable_statistics: false, data_format: NCHW}
+  - {ir: InstanceNormalization, op: instance_norm, types: floats, inputs: [X, Scale, Bias],
+     outputs: [Y, SavedMean, SavedVariance], attrs: {epsilon: float}}
+  - {ir: LayerNormalization, op: layer_norm, types: floats, inputs: [X, Scale, Bias],
+     outputs: [Y, Mean, Variance], attrs: {epsilon: float, begin_norm_axis: {kind: int, from: axis}}}
+  - {ir: LRN, op: lrn, emit: lrn, types: float32, outputs: [Out, MidOut],
+     attrs: {n: {kind: int, from: size}, k: {kind: float, from: bias}, alpha: float, beta: float,
+             data_format: NCHW}}
+
+  # Recurrent layers
+  - ir: [GRU, LSTM, RNN]
+    op: rnn
+    emit: rnn
+    types: floats
+    inputs: [Input, PreState, WeightList, SequenceLength, DropoutStateIn]
+    outputs: [Out, DropoutState, State, Reserve]
+    lists: [PreState, WeightList, State]
+    attrs: {mode: text, is_bidirec: flag, input_size: int, hidden_size: int, num_layers: 1,
+            dropout_prob: 0.0, seed: 0, is_test: true}
+
+  # Images and boxes
+  - ir: Interpolate
+    op: nearest_interp_v2
+    pir: nearest_interp
+    emit: interpolate
+    types: floats
+    inputs: &sized [X, OutSize, SizeTensor, Scale]
+    attrs: &resizing {out_d: int, out_h: int, out_w: int, scale: floats, interp_method: text,
+                      align_corners: flag, align_mode: int, data_layout: NCHW}
+    pir_attrs: &pir_resizing {out_d: int, out_h: int, out_w: int, scale: doubles, interp_method: text,
+                              align_corners: flag, align_mode: int, data_format: NCHW}
+  - {op: linear_interp_v2, pir: linear_interp, inputs: *sized, attrs: *resizing, pir_attrs: *pir_resizing}
+  - {op: bilinear_interp_v2, pir: bilinear_interp, inputs: *sized, attrs: *resizing, pir_attrs: *pir_resizing}
+  - {op: trilinear_interp_v2, pir: trilinear_interp, inputs: *sized, attrs: *resizing, pir_attrs: *pir_resizing}
+  - {op: bicubic_interp_v2, pir: bicubic_interp, inputs: *sized, attrs: *resizing, pir_attrs: *pir_resizing}
+  - {ir: GridSample, op: grid_sampler, pir: grid_sample, types: floats, inputs: [X, Grid], outputs: [Output],
+     attrs: {mode: text, padding_mode: text, align_corners: flag}}
+  - ir: RoiAlign
+    op: roi_align
+    emit: roi_align
+    types: floats
+    inputs: [X, ROIs, RoisNum]
+    attrs: {pooled_height: {kind: int, from: output_height}, pooled_width: {kind: int, from: output_width},
+            spatial_scale: float, sampling_ratio: int,
+            aligned: {kind: flag, from: coordinate_transformation_mode}}
+    words: {half_pixel: true, output_half_pixel: false}
+  - ir: MulticlassNms
+    op: multiclass_nms3
+    emit: multiclass_nms
+    types: floats
+    inputs: [BBoxes, Scores, RoisNum]
+    outputs: [Out, Index, NmsRoisNum]
+    attrs: {score_threshold: float, nms_top_k: {kind: int, from: candidates},
+            keep_top_k: {kind: int, from: survivors}, nms_threshold: {kind: float, from: iou_threshold},
+            normalized: flag, nms_eta: {kind: float, from: eta}, background_label: {kind: int, from: background}}
+
+  # Control flow
+  - {ir: If, op: conditional_block, pir: if, emit: if, inputs: [Cond, Input], outputs: [Out, Scope],
+     attrs: {is_scalar_condition: true}, pir_attrs: {}}
+  - {op: select_input, only: protobuf, inputs: [X, Mask]}
+  - {ir: Loop, op: while, emit: loop, inputs: [Condition, X], outputs: [Out, StepScopes],
+     attrs: {is_test: true}, pir_attrs: {}}
+
+  # Tensor arrays
+  - {ir: SequenceEmpty, op: create_array, emit: sequence_empty, inputs: [], attrs: {dtype: dtype}}
+  - {op: assign_array, only: json}
+  - {ir: [SequenceErase, SequenceInsert], op: write_to_array, pir: array_write_, emit: sequence_write,
+     inputs: [X, I, Array], pir_inputs: [Array, X, I]}
+  - {ir: SequenceAt, op: read_from_array, pir: array_read, inputs: [X, I]}
+  - {ir: SequenceLength, op: lod_array_length, pir: array_length, emit: sequence_length}
+  - {ir: ConcatFromSequence, op: tensor_array_to_tensor, pir: array_to_tensor, emit: sequence_join,
+     outputs: [Out, OutIndex], attrs: {axis: int, use_stack: {kind: flag, from: new_axis}}}
