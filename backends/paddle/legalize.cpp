@@ -1,7 +1,6 @@
 #include "backends/paddle/legalize.h"
 
 #include <set>
-#include <unordered_map>
 
 #include "backends/paddle/rewrite/rules.h"
 #include "backends/paddle/table.h"
@@ -48,7 +47,7 @@ class Legalizer {
 
  private:
   /// One pass. A node that is refused stays, so that the other refusals are found too.
-  Graph apply(const Graph& graph, Values (Legalizer::*step)(const Use&)) {
+  Graph apply(const Graph& graph, Values (Legalizer::*step)(const Use&) const) {
     const Flow flow(graph);
     changed_ = false;
     return rewrite(
@@ -65,7 +64,7 @@ class Legalizer {
         });
   }
 
-  Values simplify(const Use& use) {
+  Values simplify(const Use& use) const {
     const Node& node = use.node;
     // Few of Paddle 2's kernels take an empty tensor.
     if (!use.inputs.empty() && use.inputs[0] && std::ranges::all_of(node.outputs, [](Value output) {
@@ -80,13 +79,13 @@ class Legalizer {
     return results.empty() && table_.find(node.op) == nullptr ? use.decomposed() : results;
   }
 
-  Values conform(const Use& use) {
+  Values conform(const Use& use) const {
     const Restatement restate = rules_for(use.node.op).conform;
     return restate == nullptr || !gaps_.empty() ? Values() : restate(use);
   }
 
   /// Computes in the first wider type that Paddle's kernel takes.
-  Values widen(const Use& use) {
+  Values widen(const Use& use) const {
     const Row* row = table_.find(use.node.op);
     if (row == nullptr) return {};
     for (Value value : concatenated(use.inputs, use.node.outputs)) {
@@ -95,40 +94,18 @@ class Legalizer {
       if (value.type().has_rank() && value.rank() > row->max_rank)
         refuse("Paddle's {} takes at most {} axes", row->type, row->max_rank);
     }
-    const Value typed = use.input(row->typed);
-    if (!typed || typed.type().is_sequence() || !use.node.regions.empty()) return {};
-    const auto is_unrounded = [&](Value input) { return input && unrounded_.contains(input.id()); };
-    if (row->takes(typed.dtype()) && std::ranges::none_of(use.inputs, is_unrounded)) return {};
+    if (row->types.empty() || row->takes(use.input(row->typed).dtype())) return {};
+    const DType narrow = use.input(row->typed).dtype();
     for (DType wide : {DType::Int32, DType::Int64, DType::Float32}) {
-      if (row->takes(wide) && holds(wide, typed.dtype())) return computed_as(wide, row->typed, use);
+      if (row->takes(wide) && holds(wide, narrow))
+        return computed_as(wide, row->typed, use.node, use.inputs);
     }
-    refuse("Paddle's {} doesn't take {}", row->type, name_of(typed.dtype()));
-  }
-
-  /// The node, with operand `typed` and those after it that have its type cast to `wide`.
-  Values computed_as(DType wide, size_t typed, const Use& use) {
-    Values inputs = use.inputs;
-    for (size_t i = typed; i < inputs.size(); ++i) {
-      if (!inputs[i] || inputs[i].dtype() != use.input(typed).dtype()) continue;
-      const auto twin = unrounded_.find(inputs[i].id());
-      inputs[i] = twin == unrounded_.end() ? cast(inputs[i], wide) : twin->second;
-    }
-    Values results = use.again(inputs);
-    for (size_t i = 0; i < results.size(); ++i) {
-      const Value exact = results[i];
-      results[i] = cast(exact, use.node.outputs[i].dtype());
-      if (results[i].dtype() == DType::Float16 && results[i] != exact && !exact.constant())
-        unrounded_[results[i].id()] = exact;
-    }
-    return results;
+    refuse("Paddle's {} doesn't take {}", row->type, name_of(narrow));
   }
 
   const Table& table_;
   const Folding& folding_;
   bool changed_ = false;
-  /// The float32 value behind each float16 one. Paddle 2 truncates where it should round, which
-  /// would add up, so a run of float16 operators stays in float32 throughout.
-  std::unordered_map<size_t, Value> unrounded_;
   /// For each kind of source operator and each reason, the operators that are refused.
   std::map<std::pair<std::string, std::string>, std::set<const Origin*>> gaps_;
 };

@@ -1,6 +1,7 @@
 #include "ir/passes/rewrite.h"
 
 #include "ir/base/error.h"
+#include "ir/build/math.h"
 #include "ir/passes/dead_code.h"
 
 namespace graphferry::ir {
@@ -79,6 +80,17 @@ Graph rewrite(const Graph& graph, const Folding& folding, const Rule& rule) {
   result.metadata = graph.metadata;
   remove_dead_code(result);
   return result;
+}
+
+Values computed_as(DType dtype, size_t typed, const Node& node, Values inputs) {
+  const DType original = inputs[typed].dtype();
+  for (size_t i = typed; i < inputs.size(); ++i) {
+    if (inputs[i] && inputs[i].dtype() == original) inputs[i] = cast(inputs[i], dtype);
+  }
+  Values results = inputs[typed].builder().emit(node.op, inputs, node.attributes);
+  for (size_t i = 0; i < results.size(); ++i)
+    results[i] = cast(results[i], node.outputs[i].dtype());
+  return results;
 }
 
 }  // namespace graphferry::ir

@@ -13,10 +13,24 @@ using ir::Value;
 
 double number_in(Value scalar) { return scalar.constant().to_floats()[0]; }
 
+/// Paddle 2 truncates to float16, so x is rounded first: adding 2^13 times its first bits pushes
+/// out those that a float16 lacks.
+Var round_to_half(Emitter& out, Var x) {
+  constexpr double kLargest = 65504;
+  x = out.cast(x, DType::Float32);
+  Var lead = out.cast(out.cast(x, DType::Float16), DType::Float32);
+  lead = out.call("clip", {lead}, x->type, {{"min", -kLargest}, {"max", kLargest}});
+  lead = out.call("elementwise_mul", {lead, out.scalar(DType::Float32, 0x1p13)}, x->type);
+  return out.call("elementwise_sub", {out.call("elementwise_add", {x, lead}, x->type), lead},
+                  x->type);
+}
+
 /// A type that Paddle holds in a wider one has to wrap around by arithmetic.
 Vars emit_cast(Emitter& out, const Node& node) {
   const DType to = node.outputs[0].dtype();
   Var x = out[node.inputs[0]];
+  if (to == DType::Float16 && !out.is_json() && size_of(node.inputs[0].dtype()) > 1)
+    x = round_to_half(out, x);
   if (stored_as(to) == to || holds(to, node.inputs[0].dtype())) return {out.cast(x, to)};
   x = out.cast(x, DType::Int64);
   const auto apply = [&](const char* key, double number) {
