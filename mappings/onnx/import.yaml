@@ -124,6 +124,16 @@ ops:
     inputs: [X, W, B]
     attrs: {strides: ~, pads: ~, dilations: ~, group: ~, auto_pad: ~}
     ignore: &kernel {it repeats the filter's shape: kernel_shape}
+  - op: ConvInteger
+    ir: ConvInteger
+    inputs: [X, W, x_zero, w_zero]
+    attrs: {strides: ~, pads: ~, dilations: ~, group: ~, auto_pad: ~}
+    ignore: *kernel
+  - op: QLinearConv
+    ir: QLinearConv
+    inputs: [X, x_scale, x_zero, W, w_scale, w_zero, y_scale, y_zero, B]
+    attrs: {strides: ~, pads: ~, dilations: ~, group: ~, auto_pad: ~}
+    ignore: *kernel
   - op: ConvTranspose
     ir: ConvTranspose
     inputs: [X, W, B]
