@@ -56,8 +56,8 @@ void parse_operands(const Document& spec, ImportRow& row) {
 }
 
 ImportRow parse_row(const Document& spec, const Document& defaults) {
-  spec.allow_keys({"op", "since", "until", "inputs", "outputs", "attrs", "with", "ignore", "ir",
-                   "operands", "lower", "refuse", "pir", "pir_inputs", "pir_outputs",
+  spec.allow_keys({"op", "id", "since", "until", "inputs", "outputs", "attrs", "with", "ignore",
+                   "ir", "operands", "lower", "refuse", "pir", "pir_inputs", "pir_outputs",
                    "pir_overwrites"});
   const auto names = [&](const char* key, const ir::Strings& fallback) {
     return spec[key] ? spec[key].texts() : fallback;
@@ -65,6 +65,7 @@ ImportRow parse_row(const Document& spec, const Document& defaults) {
   ImportRow row;
   row.place = spec.place();
   row.names = spec["op"].texts();
+  if (spec["id"]) row.id = spec["id"].value().integer();
   row.since = spec["since"].integer_or(row.since);
   row.until = spec["until"].integer_or(row.until);
   row.inputs = names("inputs", defaults["inputs"].texts());
@@ -114,6 +115,8 @@ ImportTable::ImportTable(const std::vector<Document>& files) {
         if (!by_pir_name_.emplace(name, rows_.size()).second)
           spec.fail(name + " already has a row");
       }
+      if (row.id && !by_id_.emplace(*row.id, rows_.size()).second)
+        spec.fail("its id already has a row");
       rows_.push_back(row);
     }
   }
@@ -126,6 +129,11 @@ const ImportRow* ImportTable::find(const std::string& name, int64_t version) con
   }
   const std::string pattern = suffix_pattern(name);
   return pattern == name ? nullptr : find(pattern, version);
+}
+
+const ImportRow* ImportTable::find_id(int64_t id) const {
+  const auto found = by_id_.find(id);
+  return found == by_id_.end() ? nullptr : &rows_[found->second];
 }
 
 const ImportRow* ImportTable::find_pir(const std::string& name) const {

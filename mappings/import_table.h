@@ -36,6 +36,8 @@ struct ImportRow {
 
   std::string place;
   ir::Strings names;
+  /// The operator's number, in formats that go by one.
+  std::optional<int64_t> id;
   int64_t since = 0;
   int64_t until = INT64_MAX;
   ir::Strings inputs;
@@ -66,6 +68,7 @@ class ImportTable {
 
   const std::vector<ImportRow>& rows() const { return rows_; }
   const ImportRow* find(const std::string& name, int64_t version = 0) const;
+  const ImportRow* find_id(int64_t id) const;
   const ImportRow* find_pir(const std::string& name) const;
   /// Whether any operator may have this attribute, with this value, and compute the same.
   bool is_harmless(const std::string& name, const ir::Attribute& value) const;
@@ -73,6 +76,7 @@ class ImportTable {
  private:
   std::vector<ImportRow> rows_;
   std::multimap<std::string, size_t> by_name_;
+  std::map<int64_t, size_t> by_id_;
   std::map<std::string, size_t> by_pir_name_;
   ir::Strings ignored_patterns_;
   ir::Attributes neutral_;

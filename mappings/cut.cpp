@@ -1,0 +1,39 @@
+#include "mappings/cut.h"
+
+namespace graphferry::mappings {
+namespace {
+
+void add_reads(const SourceOp& op, std::set<std::string>& variables) {
+  for (const auto& [slot, names] : op.inputs) variables.insert(names.begin(), names.end());
+  for (const SourceBlock& block : op.blocks) {
+    variables.insert(block.results.begin(), block.results.end());
+    for (const SourceOp& inner : block.ops) add_reads(inner, variables);
+  }
+}
+
+}  // namespace
+
+ir::Strings written_by(const SourceOp& op) {
+  ir::Strings variables;
+  for (const auto& [slot, names] : op.outputs)
+    variables = ir::concatenated(std::move(variables), names);
+  for (const SourceBlock& block : op.blocks)
+    variables = ir::concatenated(std::move(variables), block.outer_writes);
+  return variables;
+}
+
+Cut cut_at(const SourceBlock& main, const ir::Strings& variables) {
+  Cut cut = {{}, {variables.begin(), variables.end()}};
+  const auto is_needed = [&](const std::string& variable) {
+    return cut.variables.contains(variable);
+  };
+  for (auto op = main.ops.rbegin(); op != main.ops.rend(); ++op) {
+    if (std::ranges::none_of(written_by(*op), is_needed)) continue;
+    cut.ops.push_back(&*op);
+    add_reads(*op, cut.variables);
+  }
+  std::ranges::reverse(cut.ops);
+  return cut;
+}
+
+}  // namespace graphferry::mappings
