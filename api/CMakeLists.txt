@@ -8,7 +8,7 @@ graphferry_layer(api
     npz.cpp
     ports.cpp
     staged_model.cpp
-  USES ir evaluator mappings frontends_onnx frontends_paddle backends_onnx
+  USES ir evaluator mappings frontends_onnx frontends_paddle backends_onnx backends_paddle
   LINKS ${ZIP_LIBRARY})
 target_include_directories(graphferry_api PUBLIC include)
 set_source_files_properties(graphferry.cpp PROPERTIES

@@ -89,18 +89,6 @@ class Legalizer {
     return nullptr;
   }
 
-  /// The node, with operand `typed` and those after it that have its type cast to `dtype`.
-  static Values computed_as(DType dtype, size_t typed, const Node& node, Values inputs) {
-    const DType original = inputs[typed].dtype();
-    for (size_t i = typed; i < inputs.size(); ++i) {
-      if (inputs[i] && inputs[i].dtype() == original) inputs[i] = cast(inputs[i], dtype);
-    }
-    Values results = inputs[typed].builder().emit(node.op, inputs, node.attributes);
-    for (size_t i = 0; i < results.size(); ++i)
-      results[i] = cast(results[i], node.outputs[i].dtype());
-    return results;
-  }
-
   int64_t opset_;
   bool changed_ = false;
 };
