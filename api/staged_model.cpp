@@ -1,7 +1,11 @@
 #include "api/staged_model.h"
 
+#include <random>
+
 #include "backends/onnx/onnx.h"
+#include "backends/paddle/paddle.h"
 #include "evaluator/evaluator.h"
+#include "frontends/paddle/paddle.h"
 #include "ir/base/error.h"
 
 namespace graphferry::api {
@@ -13,29 +17,117 @@ namespace fs = std::filesystem;
 /// used.
 constexpr int64_t kLargestFoldedWeights = 64 << 20;
 
+std::string extension_of(const fs::path& path) {
+  std::string extension = path.extension().string();
+  std::ranges::transform(extension, extension.begin(),
+                         [](unsigned char c) { return std::tolower(c); });
+  return extension;
+}
+
+fs::path weights_of(fs::path graph) { return graph.replace_extension(".pdiparams"); }
+
+/// Graphs that differ only in their extension look for the same weights.
+void require_own_weights(const fs::path& output) {
+  const fs::path weights = weights_of(output);
+  fs::path suggestion = output;
+  suggestion.replace_filename(output.stem().string() + "_converted" + output.extension().string());
+  for (const char* extension : {".pdmodel", ".json"}) {
+    const fs::path other = fs::path(output).replace_extension(extension);
+    const bool is_graph = other != output && fs::is_regular_file(other) &&
+                          frontends::paddle::recognizes(ir::MappedFile(other).bytes());
+    ir::require(
+        !is_graph,
+        "{}: its weights would go to {}, which belongs to {}; choose another name, such as {}",
+        output.string(), weights.string(), other.string(), suggestion.string());
+  }
+  ir::require(!fs::exists(weights) || fs::exists(output),
+              "{}: its weights would replace {}, which may belong to another graph; remove that, "
+              "or choose another name, such as {}",
+              output.string(), weights.string(), suggestion.string());
+}
+
+/// Moves a file out of the way, and puts it back unless it is discarded.
+class SetAside {
+ public:
+  explicit SetAside(const fs::path& path) {
+    if (!fs::exists(path)) return;
+    home_ = fs::canonical(path);
+    shelter_ = home_.parent_path() / fmt::format(".graphferry-{:08x}", std::random_device()());
+    fs::rename(home_, shelter_);
+  }
+  SetAside(const SetAside&) = delete;
+  SetAside& operator=(const SetAside&) = delete;
+
+  ~SetAside() {
+    std::error_code ignored;
+    if (!shelter_.empty()) fs::rename(shelter_, home_, ignored);
+  }
+
+  bool holds_file() const { return !shelter_.empty(); }
+
+  void discard() {
+    std::error_code ignored;
+    fs::remove(std::exchange(shelter_, {}), ignored);
+  }
+
+ private:
+  fs::path home_;
+  fs::path shelter_;
+};
+
+int64_t size_of(ir::StagedFile& file) { return static_cast<int64_t>(fs::file_size(file.finish())); }
+
 }  // namespace
 
 StagedModel::StagedModel(const fs::path& output, const ConvertOptions& options)
     : output_(output), options_(options) {
-  std::string extension = output.extension().string();
-  std::ranges::transform(extension, extension.begin(),
-                         [](unsigned char c) { return std::tolower(c); });
-  if (extension == ".pdmodel" || extension == ".json")
-    ir::refuse("{}: writing Paddle models is not supported", output.string());
-  ir::require(extension == ".onnx", "{}: the output's name must end in .onnx", output.string());
-  file_.emplace(output_);
+  const std::string extension = extension_of(output);
+  const bool is_paddle = extension == ".pdmodel" || extension == ".json";
+  ir::require(is_paddle || extension == ".onnx",
+              "{}: the output's name must end in .onnx, .pdmodel or .json", output.string());
+  if (is_paddle) {
+    ir::require(!options.opset, "{}: only ONNX has opsets", output.string());
+    require_own_weights(output);
+  }
+  file_.emplace(output);
+  if (is_paddle) weights_.emplace(weights_of(output));
 }
 
 StagedModel::Summary StagedModel::write(const ir::Graph& graph) {
-  const backends::onnx::Written written = backends::onnx::write(
-      graph, {options_.opset, evaluator::folding(kLargestFoldedWeights), version()}, *file_);
+  const ir::Folding folding = evaluator::folding(kLargestFoldedWeights);
+  if (weights_) {
+    using backends::paddle::Format;
+    const bool is_json = extension_of(output_) == ".json";
+    const backends::paddle::Written written = backends::paddle::write(
+        graph, is_json ? Format::Json : Format::Protobuf, folding, *file_, *weights_);
+    return {is_json ? "Paddle 3 (JSON)" : "Paddle 2.6 (protobuf)", 0, written.op_count,
+            size_of(*file_) + size_of(*weights_), written.warnings};
+  }
+  const backends::onnx::Written written =
+      backends::onnx::write(graph, {options_.opset, folding, version()}, *file_);
   return {fmt::format("ONNX opset {}", written.opset), static_cast<int>(written.opset),
-          written.node_count, static_cast<int64_t>(fs::file_size(file_->finish())),
-          written.warnings};
+          written.node_count, size_of(*file_), written.warnings};
 }
 
-Source StagedModel::source() { return {file_->finish()}; }
+Source StagedModel::source() {
+  return {file_->finish(), weights_ ? weights_->finish() : fs::path()};
+}
 
-void StagedModel::commit() { file_->commit(); }
+void StagedModel::commit() {
+  if (!weights_) return file_->commit();
+  // The old graph goes first and the new one comes last. After an error, the old weights come back
+  // before their graph.
+  SetAside old_graph(output_);
+  SetAside old_weights(weights_of(output_));
+  weights_->commit();
+  try {
+    file_->commit();
+  } catch (const ir::Error&) {
+    if (!old_weights.holds_file()) fs::remove(weights_of(output_));
+    throw;
+  }
+  old_graph.discard();
+  old_weights.discard();
+}
 
 }  // namespace graphferry::api

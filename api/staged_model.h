@@ -19,18 +19,22 @@ class StagedModel {
     ir::Strings warnings;
   };
 
-  /// Fails unless the name of `output` picks a format, and the options suit that.
+  /// Fails unless the name of `output` picks a format, the options suit that, and its files would
+  /// replace none of another model.
   StagedModel(const std::filesystem::path& output, const ConvertOptions& options);
 
   Summary write(const ir::Graph& graph);
   /// Where what was written lies until the commit.
   Source source();
+  /// A Paddle graph never stands beside weights that are not its own, even if this is cut short.
   void commit();
 
  private:
   std::filesystem::path output_;
   const ConvertOptions& options_;
   std::optional<ir::StagedFile> file_;
+  /// Only Paddle's formats have a second file.
+  std::optional<ir::StagedFile> weights_;
 };
 
 }  // namespace graphferry::api

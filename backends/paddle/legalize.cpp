@@ -10,6 +10,9 @@
 namespace graphferry::backends::paddle {
 namespace {
 
+/// Far more than the longest chain of rules.
+constexpr int kMostPasses = 100;
+
 const Rules& rules_for(Op op) {
   static const RuleBook book = [] {
     RuleBook merged;
@@ -36,7 +39,11 @@ class Legalizer {
 
   Graph run(const Graph& source) {
     Graph graph = apply(source, &Legalizer::simplify);
-    while (changed_) graph = apply(graph, &Legalizer::simplify);
+    for (int pass = 1; changed_; ++pass) {
+      if (pass == kMostPasses)
+        refuse("{} doesn't settle into a form that Paddle has", name_of(*changed_));
+      graph = apply(graph, &Legalizer::simplify);
+    }
     graph = apply(apply(graph, &Legalizer::conform), &Legalizer::widen);
     if (gaps_.empty()) return graph;
     const auto line = [](const auto& gap) {
@@ -49,19 +56,28 @@ class Legalizer {
   /// One pass. A node that is refused stays, so that the other refusals are found too.
   Graph apply(const Graph& graph, Values (Legalizer::*step)(const Use&) const) {
     const Flow flow(graph);
-    changed_ = false;
-    return rewrite(
-        graph, folding_, [&](const Node& node, const Values& inputs) -> std::optional<Values> {
-          try {
-            Values results = (this->*step)({node, inputs, flow});
-            changed_ |= !results.empty();
-            if (!results.empty()) return results;
-          } catch (const Error& error) {
-            if (error.kind() != Error::Kind::Unsupported) throw;
-            gaps_[{node.origin ? node.origin->op : "", error.what()}].insert(node.origin.get());
-          }
-          return std::nullopt;
-        });
+    // A loop's body is first tried with narrower types, so only a node's last visit counts.
+    std::map<const Node*, std::string> refused;
+    std::set<const Node*> replaced;
+    const auto visit = [&](const Node& node, const Values& inputs) -> std::optional<Values> {
+      refused.erase(&node);
+      replaced.erase(&node);
+      try {
+        Values results = (this->*step)({node, inputs, flow});
+        if (results.empty()) return std::nullopt;
+        replaced.insert(&node);
+        return results;
+      } catch (const Error& error) {
+        if (error.kind() != Error::Kind::Unsupported) throw;
+        refused[&node] = error.what();
+        return std::nullopt;
+      }
+    };
+    Graph result = rewrite(graph, folding_, visit);
+    changed_ = replaced.empty() ? std::nullopt : std::optional((*replaced.begin())->op);
+    for (const auto& [node, reason] : refused)
+      gaps_[{node->origin ? node->origin->op : "", reason}].insert(node->origin.get());
+    return result;
   }
 
   Values simplify(const Use& use) const {
@@ -105,7 +121,8 @@ class Legalizer {
 
   const Table& table_;
   const Folding& folding_;
-  bool changed_ = false;
+  /// One of the operators that the last pass replaced.
+  std::optional<Op> changed_;
   /// For each kind of source operator and each reason, the operators that are refused.
   std::map<std::pair<std::string, std::string>, std::set<const Origin*>> gaps_;
 };
