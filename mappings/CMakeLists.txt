@@ -9,10 +9,12 @@ add_custom_command(OUTPUT embedded.cpp
 graphferry_layer(mappings
   SOURCES
     ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp
+    cut.cpp
     document.cpp
     export_table.cpp
     import_table.cpp
     op_view.cpp
+    suggest.cpp
     translator.cpp
   USES ir
   LINKS yaml-cpp)
