@@ -2,11 +2,25 @@
 
 #include "ir/base/error.h"
 #include "ir/passes/dead_code.h"
+#include "mappings/cut.h"
+#include "mappings/suggest.h"
 
 namespace graphferry::mappings {
 
 using ir::Value;
 using ir::Values;
+
+namespace {
+
+template <typename Visit>
+void for_each_op_in(const std::vector<const SourceOp*>& ops, const Visit& visit) {
+  for (const SourceOp* op : ops) {
+    visit(*op);
+    for (const SourceBlock& block : op->blocks) for_each_op(block, visit);
+  }
+}
+
+}  // namespace
 
 Translator::Translator(const ImportTable& table, const ImportOptions& options, Imported& result)
     : table_(table),
@@ -31,7 +45,8 @@ void Translator::add_weight(const std::string& variable, const ir::Tensor& tenso
   write(variable, builder_.weight(variable, tensor));
 }
 
-void Translator::translate(const SourceBlock& main, const ir::Strings& output_names) {
+void Translator::translate(const SourceBlock& main, const ir::Strings& output_names,
+                           const std::map<std::string, int64_t>& declared_ranks) {
   const ir::Strings inputs =
       ir::map(result_.graph.inputs(), [](Value input) { return input.name(); });
   for (const auto& [name, shape] : options_.input_shapes) {
@@ -39,27 +54,59 @@ void Translator::translate(const SourceBlock& main, const ir::Strings& output_na
                 ir::join(inputs));
   }
 
-  for_each_op(main, [&](const SourceOp& op) {
+  ir::Strings names = output_names, results = main.results;
+  std::vector<const SourceOp*> ops = ir::map(main.ops, [](const SourceOp& op) { return &op; });
+  if (!options_.outputs.empty()) {
+    names = options_.outputs;
+    results = ir::map(
+        names, [&](const std::string& name) { return variable_named(name, main, output_names); });
+    const Cut cut = cut_at(main, results);
+    ops = cut.ops;
+    std::erase_if(result_.graph.body.arguments,
+                  [&](Value input) { return !cut.variables.contains(input.name()); });
+  }
+
+  for_each_op_in(ops, [&](const SourceOp& op) {
     ++result_.op_counts[op.type];
     if (std::string obstacle = obstacle_in(op); !obstacle.empty())
       obstacles_[&op] = std::move(obstacle);
   });
-  for (const SourceOp& op : main.ops) translate_op(op);
-  for (size_t i = 0; i < output_names.size(); ++i) {
-    result_.outputs.push_back({output_names[i], std::nullopt});
+  for (const SourceOp* op : ops) translate_op(*op);
+  for (size_t i = 0; i < names.size(); ++i) {
+    result_.outputs.push_back({names[i], std::nullopt});
     try {
-      const Value value =
-          ir::at_place("output '" + output_names[i] + "'", [&] { return read(main.results[i]); });
-      builder_.output(output_names[i], value);
+      const Value value = ir::at_place("output '" + names[i] + "'",
+                                       [&] { return finish_output(results[i], names[i]); });
+      builder_.output(names[i], value);
       result_.outputs.back().type = value.type();
     } catch (const Blocked&) {
       continue;
     }
+    std::optional<int64_t>& rank = result_.graph.outputs.back().largest_rank;
+    if (!rank && declared_ranks.contains(results[i])) rank = declared_ranks.at(results[i]);
   }
   remove_dead_code(result_.graph);
+  list_obstacles(ops);
+}
 
+Value Translator::finish_output(const std::string& variable, const std::string& /*name*/) {
+  return read(variable);
+}
+
+std::string Translator::variable_named(const std::string& name, const SourceBlock& main,
+                                       const ir::Strings& output_names) const {
+  const auto output = std::ranges::find(output_names, name);
+  if (output != output_names.end()) return main.results[output - output_names.begin()];
+  ir::Strings known = output_names;
+  for (const SourceOp& op : main.ops) known = ir::concatenated(std::move(known), written_by(op));
+  if (!ir::contains(known, name) && find(name) == nullptr)
+    ir::fail("there is no tensor '{}'{}", name, suggest(name, known));
+  return name;
+}
+
+void Translator::list_obstacles(const std::vector<const SourceOp*>& ops) {
   std::map<std::pair<std::string, std::string>, size_t> listed;
-  for_each_op(main, [&](const SourceOp& op) {
+  for_each_op_in(ops, [&](const SourceOp& op) {
     const auto obstacle = obstacles_.find(&op);
     if (obstacle == obstacles_.end()) return;
     const auto [entry, is_new] = listed.try_emplace({op.type, obstacle->second}, listed.size());
@@ -106,12 +153,7 @@ void Translator::translate_op(const SourceOp& op) {
 }
 
 void Translator::block_outputs(const SourceOp& op) {
-  for (const auto& [slot, variables] : op.outputs) {
-    for (const std::string& variable : variables) scopes_.back()[variable] = {};
-  }
-  for (const SourceBlock& block : op.blocks) {
-    for (const std::string& variable : block.outer_writes) scopes_.back()[variable] = {};
-  }
+  for (const std::string& variable : written_by(op)) scopes_.back()[variable] = {};
 }
 
 const Translator::Binding* Translator::find(const std::string& variable) const {

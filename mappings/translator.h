@@ -22,8 +22,10 @@ class Translator {
 
   void add_input(const std::string& name, ir::Type type);
   void add_weight(const std::string& variable, const ir::Tensor& tensor);
-  /// Translates the program's main block, whose results become outputs with these names.
-  void translate(const SourceBlock& main, const ir::Strings& output_names);
+  /// Translates the program's main block, whose results become outputs with these names, unless the
+  /// options ask for others. `declared_ranks`, by variable, serve where a rank depends on the data.
+  void translate(const SourceBlock& main, const ir::Strings& output_names,
+                 const std::map<std::string, int64_t>& declared_ranks = {});
 
   // For lowerings.
 
@@ -42,6 +44,8 @@ class Translator {
  protected:
   /// Builds one operator that has a row, and writes its output variables.
   virtual void lower(const SourceOp& op) = 0;
+  /// What the model's output `name` gives for the variable.
+  virtual ir::Value finish_output(const std::string& variable, const std::string& name);
 
  private:
   /// What a variable holds. Without a value, it has a reason, or else lies behind an obstacle.
@@ -55,6 +59,10 @@ class Translator {
 
   friend class OpView;
   const Binding* find(const std::string& variable) const;
+  /// The variable that the user means by `name`.
+  std::string variable_named(const std::string& name, const SourceBlock& main,
+                             const ir::Strings& output_names) const;
+  void list_obstacles(const std::vector<const SourceOp*>& ops);
   std::string obstacle_in(const SourceOp& op) const;
   void translate_op(const SourceOp& op);
   void block_outputs(const SourceOp& op);

@@ -210,8 +210,7 @@ Program decode(const ir::MappedFile& file) {
   }
   for (const pb::ValueInfoProto& output : graph.output()) {
     const pb::TypeProto::Tensor& type = output.type().tensor_type();
-    program.output_ranks.emplace_back(type.has_shape() ? std::optional(type.shape().dim_size())
-                                                       : std::nullopt);
+    if (type.has_shape()) program.output_ranks[output.name()] = type.shape().dim_size();
   }
   for (const auto& entry : model.metadata_props()) program.metadata[entry.key()] = entry.value();
   program.main = decode_block(graph, program.opset, "");

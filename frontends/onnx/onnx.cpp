@@ -24,8 +24,8 @@ class OnnxTranslator : public mappings::Translator {
 }  // namespace
 
 bool recognizes(std::string_view bytes) {
-  // The first field is the IR version, a small number.
-  return bytes.size() > 2 && bytes[0] == 0x08 && 1 <= bytes[1] && bytes[1] < 32;
+  // The first field is the IR version, a small number. Opset 7 came with version 3.
+  return bytes.size() > 2 && bytes[0] == 0x08 && 3 <= bytes[1] && bytes[1] < 32;
 }
 
 const mappings::ImportTable& table() {
@@ -45,13 +45,9 @@ mappings::Imported read(const ir::MappedFile& file, const mappings::ImportOption
     OnnxTranslator translator(table(), options, result);
     for (const auto& [name, type] : program.inputs) translator.add_input(name, type);
     for (const auto& [name, tensor] : program.weights) translator.add_weight(name, tensor);
-    translator.translate(program.main, program.main.results);
+    translator.translate(program.main, program.main.results, program.output_ranks);
   }
   result.graph.metadata = program.metadata;
-  for (size_t i = 0; result.obstacles.empty() && i < program.output_ranks.size(); ++i) {
-    std::optional<int64_t>& rank = result.graph.outputs[i].largest_rank;
-    if (!rank) rank = program.output_ranks[i];
-  }
   return result;
 }
 

@@ -11,8 +11,8 @@ struct Program {
   std::vector<std::pair<std::string, ir::Type>> inputs;
   std::vector<std::pair<std::string, ir::Tensor>> weights;
   mappings::SourceBlock main;
-  /// For each output, where the file declares one.
-  std::vector<std::optional<int64_t>> output_ranks;
+  /// Of the outputs for which the file declares one.
+  std::map<std::string, int64_t> output_ranks;
   std::map<std::string, std::string> metadata;
 };
 

@@ -56,12 +56,7 @@ mappings::Imported read(const ir::MappedFile& file, const Location& location,
       translator.add_weight(program.parameters[i].name, (*weights)[i]);
     for (const Declaration& input : program.inputs)
       translator.add_input(input.name, input_type(input));
-    translator.translate(program.main, program.output_names);
-  }
-  for (size_t i = 0; result.obstacles.empty() && i < program.output_names.size(); ++i) {
-    std::optional<int64_t>& rank = result.graph.outputs[i].largest_rank;
-    const auto declared = program.declared_ranks.find(program.main.results[i]);
-    if (!rank && declared != program.declared_ranks.end()) rank = declared->second;
+    translator.translate(program.main, program.output_names, program.declared_ranks);
   }
   return result;
 }

@@ -17,4 +17,8 @@ struct Windows {
   Value inside;
 };
 
+/// The maxima of `bins` equal parts of an axis, between two whole coordinates that are included. A
+/// part that lies outside the image gives zero.
+Value pool_bins(Value image, int64_t axis, Value first, Value last, int64_t bins);
+
 }  // namespace graphferry::ir

@@ -2,7 +2,7 @@
 
 #include "api/load.h"
 #include "program.pb.h"
-#include "tests/paddle/recordings.h"
+#include "tests/support/recordings.h"
 
 namespace graphferry::testing {
 namespace {
@@ -14,8 +14,8 @@ using nlohmann::json;
 class PaddleFiles : public ::testing::Test {
  protected:
   void use(const std::string& name) {
-    recording_ = &recordings().at(name);
-    path_ = recording_->stage(scratch_);
+    recording_ = &recordings("paddle").at(name);
+    path_ = recording_->stage(scratch_).path;
   }
 
   std::string bytes(const char* part) const {
@@ -87,8 +87,9 @@ TEST_F(PaddleFiles, RejectsWeightsThatAreNotTheGraphs) {
   }
   scratch_.write("model.pdiparams", weights + weights);
   EXPECT_THAT(error(), HasSubstr("bytes are left"));
-  scratch_.write("model.pdiparams",
-                 recordings().at("2.6/layers/transposed_same").arrays.at("weights").bytes());
+  scratch_.write(
+      "model.pdiparams",
+      recordings("paddle").at("2.6/layers/transposed_same").arrays.at("weights").bytes());
   EXPECT_THAT(error(),
               HasSubstr("it is float32[2, 3, 4, 3], but the graph declares float32[3, 2, 1, 1]"));
 }

@@ -140,22 +140,6 @@ Values lower_roi_align(Context& op) {
   return {with_lengths(op, y, regions.lengths())};
 }
 
-/// Pools one axis of an image between two rounded coordinates. A bin outside the image gives zero.
-Value pool_bins(Value image, int64_t axis, Value first, Value last, int64_t bins) {
-  const Value size = extent(image, axis);
-  const Value step = maximum(last - first + 1, 1) / bins;
-  const Value bin = cast(positions(scalar_like(size, bins)), step.dtype());
-  const auto bound = [&](Value offset) {
-    return clip(cast(offset + first, DType::Int64), 0, size);
-  };
-  const Value starts = bound(floor(bin * step));
-  const Value ends = bound(ceil((bin + 1) * step));
-  const Value safe_starts = minimum(starts, size - 1);
-  const Windows windows = Windows::between(safe_starts, maximum(ends, safe_starts + 1));
-  const Value pooled = reduce(Op::ReduceMax, gather(image, windows.indices, axis), {axis + 1});
-  return where(along_axis(ends > starts, pooled, axis), pooled, 0);
-}
-
 /// Each bin of each output channel averages an input channel of its own.
 Values lower_position_sensitive_pool(Context& op) {
   const Value x = op.input("X");

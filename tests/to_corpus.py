@@ -1,6 +1,6 @@
 """Writes the recordings as cases for the corpus's judge, which runs conversions in onnxruntime.
 
-usage: python tests/paddle/to_corpus.py GRAPHFERRY OUT_DIR
+usage: python tests/to_corpus.py GRAPHFERRY OUT_DIR FORMAT...
 """
 
 import json
@@ -20,12 +20,14 @@ def tolerance(array):
 
 
 def write_case(graphferry, stem, arrays):
-    model = stem.parent / (stem.name + (".json" if arrays["graph"][0] == ord("{") else ".pdmodel"))
+    paddle_suffix = ".json" if arrays["graph"][0] == ord("{") else ".pdmodel"
+    model = stem.parent / (stem.name + (paddle_suffix if "weights" in arrays else ".model"))
+    flags = ["--outputs", arrays["outputs"].tobytes().decode()] if "outputs" in arrays else []
     model.write_bytes(arrays["graph"].tobytes())
-    if arrays["weights"].size:
+    if "weights" in arrays and arrays["weights"].size:
         model.with_suffix(".pdiparams").write_bytes(arrays["weights"].tobytes())
     described = subprocess.run(
-        [graphferry, "inspect", "--json", model], capture_output=True, check=True
+        [graphferry, "inspect", "--json", model, *flags], capture_output=True, check=True
     )
     ports = json.loads(described.stdout)
     inputs = [arrays["in/" + port["name"]] for port in ports["inputs"]]
@@ -39,14 +41,15 @@ def write_case(graphferry, stem, arrays):
     }
     np.savez(
         f"{stem}.expected.npz",
-        manifest=json.dumps({"model": model.name, "examples": [example]}),
+        manifest=json.dumps({"model": model.name, "args": flags, "examples": [example]}),
         **{f"example/in/{i}": x for i, x in enumerate(inputs)},
         **{f"example/out/{i}": y for i, y in enumerate(outputs)},
     )
 
 
-def main(graphferry, out_dir):
-    for path in sorted((Path(__file__).parent / "recordings").glob("*/*.npz")):
+def main(graphferry, out_dir, *formats):
+    here = Path(__file__).parent
+    for path in sorted(p for name in formats for p in here.glob(f"{name}/recordings/*/*.npz")):
         folder = Path(out_dir) / f"{path.stem}_{path.parent.name}"
         folder.mkdir(parents=True, exist_ok=True)
         cases = {}

@@ -1,0 +1,29 @@
+#include "frontends/cntk/cntk.h"
+
+#include "frontends/cntk/translator.h"
+
+namespace graphferry::frontends::cntk {
+
+bool recognizes(std::string_view bytes) { return is_v1_file(bytes) || is_v2_file(bytes); }
+
+const mappings::ImportTable& table() {
+  static const mappings::ImportTable table(mappings::Document::embedded("cntk/"));
+  return table;
+}
+
+mappings::Imported read(const ir::MappedFile& file, const mappings::ImportOptions& options) {
+  const Network network = (is_v1_file(file.bytes()) ? read_v1_network : read_v2_network)(file);
+  const Selection selection = select(network, options.outputs);
+  mappings::Imported result;
+  result.format = network.format;
+  if (!selection.dropped.empty()) {
+    result.warnings.push_back("dropped, since only training needs them: " +
+                              ir::join(selection.dropped) + "; --outputs can keep one");
+  }
+  mappings::ImportOptions uncut = options;  // The selection has made the cut.
+  uncut.outputs.clear();
+  Translator(network, uncut, result).translate(selection);
+  return result;
+}
+
+}  // namespace graphferry::frontends::cntk

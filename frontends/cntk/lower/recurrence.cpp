@@ -1,0 +1,256 @@
+// Cycles through PastValue and FutureValue, and cuDNN's stack of recurrent layers.
+
+#include "frontends/cntk/lower/cells.h"
+#include "frontends/cntk/schedule.h"
+#include "ir/ops/families.h"
+
+namespace graphferry::frontends::cntk {
+namespace {
+
+using mappings::SourceBlock;
+using mappings::SourceOp;
+
+class Recurrence {
+ public:
+  explicit Recurrence(Context& op)
+      : op_(op), translator_(op.translator()), step_(op.source().blocks[kStep]) {
+    if (op.source().outputs.contains("Y")) wanted_ = op.source().outputs.at("Y");
+    op.inputs("outer");
+    for (const SourceOp& delay : op.source().blocks[kDelays].ops) add_delay(delay);
+    for (const SourceOp& inner : step_.ops) {
+      for (const auto& [slot, variables] : inner.inputs) {
+        for (const std::string& variable : variables)
+          capture(variable, inner.row->lowering != "reconcile" || slot == "layout");
+      }
+    }
+    if (!axes_.steps) refuse("nothing tells how many steps it has");
+    find_state_shapes();
+  }
+
+  Minibatches lower() {
+    Minibatches results = as_loop();
+    replace_by_cell(results);
+    return results;
+  }
+
+ private:
+  void add_delay(const SourceOp& node) {
+    if (node.inputs.contains("initial") && !op_.translator().peek(node.inputs.at("initial")[0]))
+      refuse("the initial state of {} depends on the recurrence itself", node.place);
+    Context view(node, translator_, op_.dtype());
+    delays_.push_back(at_place(node.place, [&] { return Delay(view); }));
+    require(delays_.back().looks_back == delays_[0].looks_back, "it looks both back and ahead");
+  }
+
+  /// A sequence that a step reads from outside tells the number of steps, unless it is yet to be
+  /// reconciled with them.
+  void capture(const std::string& variable, bool is_in_step) {
+    if (!translator_.peek(variable)) return;
+    const Minibatch x = translator_.get(variable);
+    if (!x.axes.steps) return;
+    sequences_[variable] = x;
+    if (is_in_step && (!axes_.steps || (x.axes.lengths && !axes_.lengths))) axes_ = x.axes;
+  }
+
+  /// What the step sees at `time`, given the delays' outputs.
+  std::map<std::string, Minibatch> bindings(Value time, const Values& delayed) const {
+    std::map<std::string, Minibatch> given;
+    for (const auto& [variable, x] : sequences_) {
+      // A sequence of one step stands for itself at every step.
+      const Value index = x.axes.steps == axes_.steps ? time : minimum(time, x.axes.steps - 1);
+      given[variable] = {gather(x.value, index, 1), {axes_.batch}};
+    }
+    for (size_t i = 0; i < delayed.size(); ++i) {
+      if (delayed[i]) given[step_.arguments[i]] = {delayed[i], {axes_.batch}};
+    }
+    return given;
+  }
+
+  Value boundary(size_t i) const { return delays_[i].boundary(axes_.batch, to_terms(*shapes_[i])); }
+
+  /// A state has the shape of what is fed back, which may depend on the state. Files declare enough
+  /// shapes on each cycle to break that, though not always at its delay.
+  void find_state_shapes() {
+    const Network& network = translator_.network();
+    for (size_t i = 0; i < delays_.size(); ++i) {
+      shapes_.push_back(declared_shape(network.variable(step_.arguments[i])));
+      if (!shapes_[i]) settle(i, declared_shape(network.variable(step_.results[i])));
+    }
+    while (const int64_t missing = std::ranges::count(shapes_, std::optional<Ints>())) {
+      Values delayed(delays_.size());
+      Strings unknown;
+      for (size_t i = 0; i < delays_.size(); ++i) {
+        if (shapes_[i]) delayed[i] = gather(boundary(i), 0, 1);
+        if (!shapes_[i]) unknown.push_back(step_.arguments[i]);
+      }
+      const auto found = translator_.probe_step(
+          step_, bindings(scalar_like(axes_.steps, 0), delayed), unknown, {axes_.batch});
+      for (size_t i = 0; i < delays_.size(); ++i) {
+        const auto shape = found.find(step_.results[i]);
+        if (!shapes_[i] && shape != found.end()) settle(i, fixed_extents(shape->second));
+      }
+      if (std::ranges::count(shapes_, std::optional<Ints>()) == missing)
+        refuse("the shape of its state is free, or the file doesn't give it");
+    }
+  }
+
+  void settle(size_t i, const std::optional<Ints>& fed_back) {
+    if (fed_back)
+      shapes_[i] = fixed_extents(broadcast(to_shape(*fed_back), delays_[i].initial.sample_shape()));
+  }
+
+  Minibatches as_loop() const {
+    const bool forwards = delays_[0].looks_back;
+    // A delay of several steps holds as many, the next to be read first.
+    Values histories;
+    for (size_t i = 0; i < delays_.size(); ++i) {
+      histories.push_back(delays_[i].offset == 1 ? squeeze(boundary(i), {1})
+                          : forwards             ? boundary(i)
+                                                 : reverse(boundary(i), 1));
+    }
+    const auto body = [&](Value trip, const Values& state) -> Trip {
+      const Value time = forwards ? trip : axes_.steps - 1 - trip;
+      Values next = state;
+      for (size_t i = 0; i < state.size(); ++i) {
+        if (delays_[i].offset > 1) next[i] = gather(state[i], 0, 1);
+      }
+      const Minibatches results =
+          translator_.run_step(step_, bindings(time, next), concatenated(step_.results, wanted_));
+      for (size_t i = 0; i < state.size(); ++i) {
+        const Value fed_back = results[i].widened(std::ssize(*shapes_[i])).value;
+        next[i] = results[i].sample_shape() == to_shape(*shapes_[i])
+                      ? fed_back
+                      : expand(fed_back, {1, op_.builder().integers(*shapes_[i])});
+        if (delays_[i].offset > 1)
+          next[i] = concat({slice(state[i], 1, 1, kToEnd), unsqueeze(next[i], {1})}, 1);
+        // Backwards, a short sequence keeps its initial state until its own last step.
+        if (!forwards && axes_.lengths)
+          next[i] = where(widen_back(time < axes_.lengths, next[i].rank()), next[i], state[i]);
+      }
+      return {next,
+              map(sublist(results, std::ssize(state)), [](const Minibatch& x) { return x.value; })};
+    };
+    const Values results = op_.builder().loop(axes_.steps, {}, histories, body);
+    return map(sublist(results, std::ssize(histories)), [&](Value items) -> Minibatch {
+      const Value steps = move_axis(forwards ? items : reverse(items, 0), 0, 1);
+      return {reshape(steps, {axes_.batch, axes_.steps, extents(steps, 2)}), axes_};
+    });
+  }
+
+  /// ONNX's cells give all their outputs, but only the last memory. The loop stays for whatever
+  /// needs more, and is dead code otherwise.
+  void replace_by_cell(Minibatches& results) const {
+    const int64_t hidden = product(*shapes_[0]);
+    for (size_t i = 0; i < delays_.size(); ++i) {
+      if (delays_[i].offset != 1 || shapes_[i]->empty() || shapes_[i]->back() != hidden ||
+          shapes_[i] != shapes_[0])
+        return;
+    }
+    std::optional<Cell> cell =
+        op_.dtype() == DType::Float32 ? recognize_cell(translator_, step_, hidden) : std::nullopt;
+    if (!cell) return;
+    const auto state_in = [&](const std::string& variable) {
+      return std::ranges::find_if(cell->states,
+                                  [&](int64_t i) { return step_.results[i] == variable; }) -
+             cell->states.begin();
+    };
+    for (const std::string& variable : wanted_) {
+      if (state_in(variable) != 0 && translator_.is_read_whole(variable, op_.source())) return;
+    }
+
+    const bool forwards = delays_[0].looks_back;
+    cell->layer.attributes.set("direction", forwards ? "forward" : "reverse");
+    for (int64_t i : cell->states) {
+      cell->layer.initial_states.push_back(number_in(delays_[i].initial.value) == 0
+                                               ? Value()
+                                               : reshape(boundary(i), {1, axes_.batch, hidden}));
+    }
+    const Values outputs = cell->layer.run(cell->input);
+    const Terms sample = to_terms(*shapes_[0]);
+    for (size_t i = 0; i < wanted_.size(); ++i) {
+      const int64_t state = state_in(wanted_[i]);
+      if (state == 0) results[i].value = Minibatch{outputs[0], axes_}.reshaped(sample).value;
+      if (state == std::ssize(cell->states)) continue;
+      results[i].final_step = {
+          forwards ? Hint::LastIndex : Hint::FirstIndex,
+          Minibatch{squeeze(outputs[1 + state], {0}), {axes_.batch}}.reshaped(sample).value};
+    }
+  }
+
+  Context& op_;
+  Translator& translator_;
+  const SourceBlock& step_;
+  Strings wanted_;
+  std::vector<Delay> delays_;
+  /// Of one sample of each delay's output.
+  std::vector<std::optional<Ints>> shapes_;
+  std::map<std::string, Minibatch> sequences_;
+  DynamicAxes axes_;
+};
+
+Minibatches lower_recurrence(Context& op) { return Recurrence(op).lower(); }
+
+/// The weights are cuDNN's: all matrices, by layer and then direction, and then all biases.
+Minibatches lower_rnn_stack(Context& op) {
+  Minibatch x = op.operand("X");
+  require(x.axes.steps && x.rank() == 1, "its operand must be a sequence of vectors");
+  const std::string kind = op["recurrentOp"].text();
+  const int64_t hidden = op["hiddenSize"].integer(), layers = op["numLayers"].integer();
+  const int64_t directions = op["bidirectional"].flag() ? 2 : 1;
+  Layer layer = {
+      Op::RNN,
+      {{"hidden_size", hidden}, {"direction", directions == 2 ? "bidirectional" : "forward"}},
+      {},
+      {},
+      {}};
+  Ints gates = {0};  // cuDNN's number for each of ONNX's.
+  if (kind == "lstm") {
+    layer.op = Op::LSTM;
+    gates = {0, 3, 1, 2};
+  } else if (kind == "gru") {
+    layer.op = Op::GRU;
+    layer.attributes.set("linear_before_reset", true);
+    gates = {1, 0, 2};
+  } else {
+    require(kind == "rnnTanh" || kind == "rnnReLU", "there is no cell '{}'", kind);
+    layer.attributes.set("activations", Strings(directions, kind == "rnnTanh" ? "Tanh" : "Relu"));
+  }
+
+  const Value packed = flatten(op.operand("W").value);
+  const int64_t size = fixed_extent(packed.dim(0)),
+                rows = checked_multiply(std::ssize(gates), hidden);
+  require(0 < hidden && hidden <= size && 0 < layers && layers <= size, "it has {} layers of {}",
+          layers, hidden);
+  const int64_t first_bias = size - checked_multiply(layers * directions * 2, rows);
+  int64_t next_matrix = 0, next_bias = first_bias;
+  const auto take = [&](int64_t& next, int64_t columns) {
+    const int64_t first = std::exchange(next, checked_add(next, checked_multiply(rows, columns)));
+    require(first >= 0 && next <= size, "its {} weights are too few", size);
+    const Value by_gate =
+        reshape(slice(packed, 0, first, next), {std::ssize(gates), hidden, columns});
+    return flatten(gather(by_gate, op.builder().integers(gates)), 0, 2);
+  };
+  for (int64_t i = 0; i < layers; ++i) {
+    Values inputs, states, biases;
+    for (int64_t direction = 0; direction < directions; ++direction) {
+      inputs.push_back(take(next_matrix, fixed_extent(x.value.dim(2))));
+      states.push_back(take(next_matrix, hidden));
+      biases.push_back(flatten(concat({take(next_bias, 1), take(next_bias, 1)}, 0)));
+    }
+    layer.input_weights = stack(inputs, 0);
+    layer.state_weights = stack(states, 0);
+    layer.biases = stack(biases, 0);
+    x = x.with(layer.run(x)[0]);
+  }
+  require(next_matrix == first_bias, "its layers take {} weights, but it has {}",
+          size - first_bias + next_matrix, size);
+  return {x};
+}
+
+}  // namespace
+
+Lowerings recurrence_lowerings() {
+  return {{"recurrence", lower_recurrence}, {"rnn_stack", lower_rnn_stack}};
+}
+
+}  // namespace graphferry::frontends::cntk

@@ -1,0 +1,180 @@
+#include "frontends/cntk/schedule.h"
+
+#include <set>
+#include <unordered_map>
+
+#include "ir/base/error.h"
+
+namespace graphferry::frontends::cntk {
+namespace {
+
+using ir::Strings;
+using mappings::SourceBlock;
+using mappings::SourceOp;
+using Nodes = std::vector<const Node*>;
+
+bool is_delay(const Node& node) { return node.row != nullptr && node.row->lowering == "delay"; }
+
+/// The strongly connected components of `nodes`, each after those that it reads. This is Tarjan's
+/// algorithm, without recursion, since a network may be deeper than the stack.
+std::vector<Nodes> components(const Network& network, const Nodes& nodes) {
+  constexpr size_t kUnseen = 0, kDone = SIZE_MAX;
+  std::unordered_map<const Node*, size_t> lowest;
+  for (const Node* node : nodes) lowest[node] = kUnseen;
+  struct Visit {
+    const Node* node;
+    size_t height;
+    size_t next_input = 0;
+  };
+  std::vector<Visit> path;
+  Nodes open;
+  std::vector<Nodes> found;
+  const auto enter = [&](const Node* node) {
+    open.push_back(node);
+    path.push_back({node, lowest[node] = open.size()});
+  };
+  for (const Node* start : nodes) {
+    if (lowest[start] == kUnseen) enter(start);
+    while (!path.empty()) {
+      Visit& visit = path.back();
+      size_t& low = lowest[visit.node];
+      if (visit.next_input == visit.node->inputs.size()) {
+        if (low == visit.height) {
+          found.emplace_back(open.begin() + visit.height - 1, open.end());
+          open.resize(visit.height - 1);
+          for (const Node* member : found.back()) lowest[member] = kDone;
+        }
+        path.pop_back();
+        continue;
+      }
+      const auto input = lowest.find(network.producer(visit.node->inputs[visit.next_input]));
+      if (input != lowest.end() && input->second == kUnseen) {
+        enter(input->first);
+      } else {
+        if (input != lowest.end()) low = std::min(low, input->second);
+        ++visit.next_input;
+      }
+    }
+  }
+  return found;
+}
+
+class Scheduler {
+ public:
+  Scheduler(const Network& network, const Selection& selection)
+      : network_(network), selection_(selection) {
+    for (const Node* node : selection.nodes) {
+      for (const std::string& input : node->inputs) readers_.emplace(input, node);
+    }
+    for (const std::string& output : selection.outputs)
+      readers_.emplace(network.resolve(output), nullptr);
+  }
+
+  SourceBlock run() const {
+    SourceBlock main;
+    for (const Nodes& component : components(network_, selection_.nodes))
+      main.ops.push_back(is_cycle(component) ? recurrence(component) : to_op(*component[0]));
+    for (const std::string& output : selection_.outputs)
+      main.results.push_back(network_.resolve(output));
+    return main;
+  }
+
+ private:
+  static bool is_cycle(const Nodes& component) {
+    return component.size() > 1 || ir::contains(component[0]->inputs, component[0]->outputs[0]);
+  }
+
+  SourceOp to_op(const Node& node) const {
+    const std::string& name = network_.variable(node.outputs[0]).name;
+    SourceOp op = {
+        node.type,
+        name.empty() || name == node.uid ? node.uid : fmt::format("{} '{}'", node.uid, name),
+        node.row,
+        node.refusal,
+        {},
+        {},
+        node.attributes,
+        {}};
+    if (node.row == nullptr || !node.row->refusal.empty()) {
+      op.outputs["Y"] = node.outputs;
+      return op;
+    }
+    const auto fill = [&](mappings::Slots& slots, const Strings& names, const Strings& uids) {
+      for (size_t i = 0; i < uids.size(); ++i) {
+        const bool is_variadic = !names.empty() && names.back() == "rest";
+        ir::require(i < names.size() || is_variadic,
+                    "{} ({}): it has {} operands, but takes at most {}", op.place, op.type,
+                    uids.size(), names.size());
+        slots[names[std::min(i, names.size() - 1)]].push_back(uids[i]);
+      }
+    };
+    fill(op.inputs, node.row->inputs, node.inputs);
+    fill(op.outputs, node.row->outputs, node.outputs);
+    return op;
+  }
+
+  SourceOp recurrence(const Nodes& cycle) const {
+    static const mappings::ImportRow row = [] {
+      mappings::ImportRow made;
+      made.inputs = {"outer"};
+      made.outputs = {"Y"};
+      made.lowering = "recurrence";
+      return made;
+    }();
+    SourceOp op = {"Recurrence", {}, &row, {}, {}, {}, {}, std::vector<SourceBlock>(2)};
+    const std::set<const Node*> members(cycle.begin(), cycle.end());
+    std::set<std::string> outer;
+    Nodes step;
+    for (const Node* node : cycle) {
+      for (const std::string& input : node->inputs) {
+        if (!members.contains(network_.producer(input)) && outer.insert(input).second)
+          op.inputs["outer"].push_back(input);
+      }
+      for (const std::string& output : node->outputs) {
+        const auto [first, end] = readers_.equal_range(output);
+        if (std::any_of(first, end,
+                        [&](const auto& reader) { return !members.contains(reader.second); }))
+          op.outputs["Y"].push_back(output);
+      }
+      if (!is_delay(*node)) {
+        step.push_back(node);
+        continue;
+      }
+      op.blocks[kDelays].ops.push_back(to_op(*node));
+      op.blocks[kStep].arguments.push_back(node->outputs[0]);
+      op.blocks[kStep].results.push_back(node->inputs[0]);
+      if (op.place.empty()) op.place = "the loop through " + node->uid;
+    }
+    for (const Nodes& component : components(network_, step)) {
+      ir::require(!is_cycle(component),
+                  "{} depends on itself, with no PastValue or FutureValue between",
+                  component[0]->uid);
+      op.blocks[kStep].ops.push_back(to_op(*component[0]));
+    }
+    return op;
+  }
+
+  const Network& network_;
+  const Selection& selection_;
+  /// The model's outputs have a null reader.
+  std::multimap<std::string, const Node*> readers_;
+};
+
+}  // namespace
+
+SourceBlock schedule(const Network& network, const Selection& selection) {
+  return Scheduler(network, selection).run();
+}
+
+bool uses_sequences(const Node& node) {
+  const auto has = [&](const char* attribute, int64_t value) {
+    const ir::Attribute* found = node.attributes.find(attribute);
+    return found != nullptr && ir::contains(found->ints(), value);
+  };
+  if (node.type == "ReduceElements")
+    return has("axis", kSequenceAxis) || has("axisVec", kSequenceAxis);
+  return has("inferInputRankToMap", kSumsOverSequence) ||
+         (node.row != nullptr && node.row->find_argument("over_steps") != nullptr);
+}
+
+}  // namespace graphferry::frontends::cntk

@@ -1,0 +1,180 @@
+#include "frontends/cntk/selection.h"
+
+#include <set>
+
+#include "ir/base/error.h"
+#include "mappings/suggest.h"
+
+namespace graphferry::frontends::cntk {
+namespace {
+
+using ir::Strings;
+using Kind = Variable::Kind;
+using Set = std::set<std::string>;
+
+Strings distinct(Strings uids) {
+  Set seen;
+  std::erase_if(uids, [&](const std::string& uid) { return !seen.insert(uid).second; });
+  return uids;
+}
+
+/// The variables that `uids` depend on, themselves included, in the order of a depth-first search.
+Strings ancestors(const Network& network, const Strings& uids) {
+  Strings found;
+  Set seen;
+  for (Strings waiting = mirrored(uids); !waiting.empty();) {
+    const std::string uid = network.resolve(waiting.back());
+    waiting.pop_back();
+    if (!seen.insert(uid).second) continue;
+    found.push_back(uid);
+    const Node* node = network.producer(uid);
+    if (node != nullptr) waiting.insert(waiting.end(), node->inputs.rbegin(), node->inputs.rend());
+  }
+  return found;
+}
+
+/// What the user's script called the variable: a block's argument has no name outside it.
+std::string outermost(const Network& network, std::string uid) {
+  network.resolve(uid);  // The chain ends.
+  while (network.variable(uid).kind == Kind::BlockArgument) uid = network.variable(uid).target;
+  return uid;
+}
+
+/// Losses and metrics, and all that is computed from them.
+class Criteria {
+ public:
+  explicit Criteria(const Network& network) : network_(network) {
+    for (const auto& [uid, operands] : network.criteria) add(network.resolve(uid), operands);
+    std::multimap<std::string, const Node*> readers;
+    for (const Node& node : network.nodes) {
+      for (const std::string& input : node.inputs) readers.emplace(input, &node);
+      const mappings::Argument* judged = node.row ? node.row->find_argument("judges") : nullptr;
+      if (judged == nullptr) continue;
+      const size_t slot =
+          std::ranges::find(node.row->inputs, judged->fallback->text()) - node.row->inputs.begin();
+      Strings operands = slot < node.inputs.size() ? node.inputs : Strings();
+      if (!operands.empty()) std::swap(operands[0], operands[slot]);
+      add(node.outputs[0], operands);
+    }
+    for (Strings waiting(tainted_.begin(), tainted_.end()); !waiting.empty();) {
+      const auto [first, end] = readers.equal_range(waiting.back());
+      waiting.pop_back();
+      for (auto reader = first; reader != end; ++reader) {
+        for (const std::string& output : reader->second->outputs) {
+          if (tainted_.insert(output).second) waiting.push_back(output);
+        }
+      }
+    }
+  }
+
+  bool taint(const std::string& uid) const { return tainted_.contains(network_.resolve(uid)); }
+
+  Strings predictions() const {
+    Strings found;
+    for (const std::string& uid : ancestors(network_, network_.roots)) {
+      const auto prediction = predictions_.find(uid);
+      if (prediction != predictions_.end() && !taint(prediction->second))
+        found.push_back(outermost(network_, prediction->second));
+    }
+    return found;
+  }
+
+ private:
+  /// Some criteria are symmetric, and scripts pass their labels first. Labels aren't computed.
+  void add(const std::string& uid, const Strings& operands) {
+    tainted_.insert(uid);
+    const auto computed = std::ranges::find_if(operands, [&](const std::string& operand) {
+      return network_.producer(network_.resolve(operand)) != nullptr;
+    });
+    if (computed != operands.end()) predictions_[uid] = *computed;
+  }
+
+  const Network& network_;
+  Set tainted_;
+  std::map<std::string, std::string> predictions_;
+};
+
+/// Names need not be unique. The top level's results hide inputs and the insides of blocks.
+std::string find_tensor(const Network& network, const std::string& name) {
+  std::map<int, Strings> by_rank;
+  Strings known;
+  for (const auto& [uid, variable] : network.variables) {
+    if (variable.kind == Kind::BlockArgument) continue;
+    const bool is_result = variable.kind == Kind::Result || variable.kind == Kind::BlockResult;
+    if (uid == name || uid == name + "_Output_0") by_rank[0].push_back(uid);
+    if (variable.name == name) by_rank[variable.is_in_block ? 3 : is_result ? 1 : 2].push_back(uid);
+    if (is_result && !variable.is_in_block)
+      known.push_back(variable.name.empty() ? uid : variable.name);
+  }
+  ir::require(!by_rank.empty(), "there is no tensor '{}'{}", name, mappings::suggest(name, known));
+  const Strings& best = by_rank.begin()->second;
+  ir::require(best.size() == 1, "several tensors are called '{}', so give one of their uids: {}",
+              name, ir::join(best));
+  return best[0];
+}
+
+std::string name_or_uid(const Network& network, const std::string& uid) {
+  const std::string& name = network.variable(uid).name;
+  return name.empty() ? uid : name;
+}
+
+Strings default_outputs(const Network& network, Strings& dropped) {
+  const Criteria criteria(network);
+  Strings outputs = network.output_group;
+  for (const std::string& root : network.roots) {
+    if (!criteria.taint(root)) {
+      if (network.output_group.empty()) outputs.push_back(root);
+    } else if (!ir::contains(outputs, root)) {
+      dropped.push_back(name_or_uid(network, root));
+    }
+  }
+  if (outputs.empty()) outputs = criteria.predictions();
+  ir::require(!outputs.empty(),
+              "it has no outputs but losses and metrics ({}), and doesn't tell which tensor is "
+              "its prediction; name one with --outputs",
+              ir::join(dropped));
+  return outputs;
+}
+
+/// A port goes by its name where that can't be mistaken, and else by its uid.
+std::map<std::string, std::string> name_ports(const Network& network, const Strings& ports) {
+  std::multiset<std::string> taken;
+  for (const std::string& uid : ports) taken.insert(network.variable(uid).name);
+  std::map<std::string, std::string> names;
+  for (const std::string& uid : ports) {
+    const std::string& name = network.variable(uid).name;
+    const bool is_clear =
+        !name.empty() && taken.count(name) == 1 && !network.variables.contains(name);
+    names[uid] = is_clear ? name : uid;
+  }
+  return names;
+}
+
+}  // namespace
+
+Selection select(const Network& network, const Strings& wanted) {
+  Selection selection;
+  selection.outputs =
+      distinct(wanted.empty()
+                   ? default_outputs(network, selection.dropped)
+                   : ir::map(wanted, [&](const auto& name) { return find_tensor(network, name); }));
+  std::set<const Node*> seen;
+  for (const std::string& uid : ancestors(network, selection.outputs)) {
+    if (const Node* node = network.producer(uid)) {
+      if (seen.insert(node).second) selection.nodes.push_back(node);
+    } else {
+      (network.variable(uid).kind == Kind::Input ? selection.inputs : selection.weights)
+          .push_back(uid);
+    }
+  }
+  selection.names =
+      name_ports(network, distinct(ir::concatenated(selection.inputs, selection.outputs)));
+  for (const std::string& uid : wanted.empty() ? ancestors(network, network.roots) : Strings()) {
+    if (network.variable(uid).kind == Kind::Input && !selection.names.contains(uid))
+      selection.dropped.push_back("the input " + name_or_uid(network, uid));
+  }
+  selection.dropped = distinct(selection.dropped);
+  return selection;
+}
+
+}  // namespace graphferry::frontends::cntk

@@ -1,0 +1,95 @@
+#include "tests/support/recordings.h"
+
+#include "api/load.h"
+#include "api/npz.h"
+
+namespace graphferry::testing {
+
+Source Recording::stage(const Scratch& scratch) const {
+  const bool is_paddle = arrays.contains("weights");
+  if (is_paddle && arrays.at("weights").size() > 0)
+    scratch.write("model.pdiparams", arrays.at("weights").bytes());
+  const char* name = !is_paddle ? "model" : is_json() ? "model.json" : "model.pdmodel";
+  Source source = {scratch.write(name, arrays.at("graph").bytes())};
+  if (arrays.contains("outputs")) source.outputs = {std::string(arrays.at("outputs").bytes())};
+  return source;
+}
+
+void Recording::expect_outputs_of(const Graph& graph) const {
+  const Tensors inputs =
+      map(graph.inputs(), [&](Value input) { return arrays.at("in/" + input.name()); });
+  const Tensors outputs = evaluator::evaluate(graph, inputs);
+  EXPECT_FALSE(arrays.contains(fmt::format("out/{}", outputs.size())));
+  for (size_t i = 0; i < outputs.size(); ++i)
+    EXPECT_TRUE(close(arrays.at(fmt::format("out/{}", i)), outputs[i])) << "output " << i;
+}
+
+const std::map<std::string, Recording>& recordings(const std::string& format) {
+  static std::map<std::string, std::map<std::string, Recording>> by_format;
+  std::map<std::string, Recording>& found = by_format[format];
+  if (!found.empty()) return found;
+  for (const fs::directory_entry& file :
+       fs::recursive_directory_iterator(repository("tests/" + format + "/recordings"))) {
+    if (!file.is_regular_file()) continue;
+    const fs::path family = file.path().parent_path().filename() / file.path().stem();
+    for (const auto& [key, tensor] : api::read_npz(file.path()))
+      found[family / key.substr(0, key.find('/'))].arrays[key.substr(key.find('/') + 1)] = tensor;
+  }
+  return found;
+}
+
+Graph RecordedCase::load() const { return api::load(source_, api::Purpose::Use).graph; }
+
+void RecordedCase::expect_outputs_through_onnx(const Graph& graph,
+                                               std::optional<int64_t> opset) const {
+  recording_.expect_outputs_of(read_onnx(write_onnx(graph, scratch_ / "model.onnx", opset)));
+}
+
+namespace {
+
+TEST_P(RecordedCase, EvaluatesAsItsFrameworkDid) { recording_.expect_outputs_of(load()); }
+
+TEST_P(RecordedCase, SurvivesOnnx) { expect_outputs_through_onnx(load()); }
+
+TEST_P(RecordedCase, IsRightOrRefusedInOtherOpsets) {
+  const Graph graph = load();
+  expect_outputs_through_onnx(graph, 21);
+  for (int64_t opset : {7, 9, 10, 11, 13}) {
+    SCOPED_TRACE(opset);
+    EXPECT_THAT(error_of([&] { expect_outputs_through_onnx(graph, opset); }),
+                ::testing::AnyOf("no error", HasSubstr("the lowest that can is")));
+  }
+}
+
+TEST_P(RecordedCase, IsRightOrRefusedWithOpenExtents) {
+  // Extents of 1 stay, since frameworks too treat an axis differently when it is declared to be 1.
+  for (const Port& input : inspect(source_).inputs) {
+    Strings& extents = source_.input_shapes[input.name] = *input.shape;
+    std::ranges::replace_if(
+        extents, [](const std::string& extent) { return extent != "1"; }, "?");
+  }
+  EXPECT_THAT(error_of([&] {
+                const Graph graph = load();
+                recording_.expect_outputs_of(graph);
+                expect_outputs_through_onnx(graph);
+              }),
+              ::testing::AnyOf("no error", ::testing::StartsWith("unsupported")));
+}
+
+auto cases_of(const std::string& format) {
+  return ::testing::ValuesIn(
+      map(recordings(format), [&](const auto& entry) { return std::pair(format, entry.first); }));
+}
+
+std::string test_name(const ::testing::TestParamInfo<RecordedCase::ParamType>& test) {
+  std::string name = test.param.second;
+  std::ranges::replace_if(
+      name, [](char c) { return c == '/' || c == '.'; }, '_');
+  return name;
+}
+
+INSTANTIATE_TEST_SUITE_P(Cntk, RecordedCase, cases_of("cntk"), test_name);
+INSTANTIATE_TEST_SUITE_P(Paddle, RecordedCase, cases_of("paddle"), test_name);
+
+}  // namespace
+}  // namespace graphferry::testing
