@@ -2,13 +2,16 @@ graphferry_layer(api
   SOURCES
     check.cpp
     compare.cpp
+    conversion.cpp
+    graph.cpp
     graphferry.cpp
     inputs.cpp
     load.cpp
     npz.cpp
     ports.cpp
     staged_model.cpp
-  USES ir evaluator mappings frontends_onnx frontends_paddle backends_onnx backends_paddle
+  USES ir evaluator mappings frontends_nnapi frontends_onnx frontends_paddle
+    backends_onnx backends_paddle
   LINKS ${ZIP_LIBRARY})
 target_include_directories(graphferry_api PUBLIC include)
 set_source_files_properties(graphferry.cpp PROPERTIES

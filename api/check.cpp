@@ -18,12 +18,6 @@ using ir::Tensor;
 using ir::Tensors;
 using ir::Value;
 
-/// Made-up inputs can send a loop on for ever, or let every box through a detector.
-evaluator::Options limits_for(const CheckOptions& options) {
-  if (!options.inputs.empty()) return {};
-  return {.most_loop_trips = 100'000, .most_tensor_bytes = int64_t{1} << 30};
-}
-
 /// For each of `wanted`, its place in `given`: by name if they have the same ones, else in order.
 ir::Ints pair_up(const ir::Strings& wanted, const ir::Strings& given) {
   if (wanted == given || !std::ranges::is_permutation(wanted, given))
@@ -64,8 +58,13 @@ Tensors nudged(const Tensors& inputs) {
 
 class Check {
  public:
-  Check(const Graph& source, const Graph& converted, const CheckOptions& options)
-      : source_(source), converted_(converted), options_(options), limits_(limits_for(options)) {}
+  Check(const Graph& source, const Graph& converted, const CheckOptions& options,
+        const mappings::Evidence& evidence)
+      : source_(source),
+        converted_(converted),
+        options_(options),
+        evidence_(evidence),
+        limits_(options.inputs.empty() ? limits_for_own_inputs() : evaluator::Options()) {}
 
   CheckResult run() {
     ir::require(options_.expect.empty() || !options_.inputs.empty(),
@@ -90,16 +89,57 @@ class Check {
 
  private:
   void take_reference() {
-    if (options_.inputs.empty()) {
+    if (const auto recorded =
+            options_.inputs.empty() ? recorded_inputs(source_, evidence_) : std::nullopt) {
+      sample_.inputs = *recorded;
+      if (take_recorded_outputs()) return;
+    } else if (options_.inputs.empty()) {
       sample_ = run_seeded(narrower_graph(), limits_);
       if (&narrower_graph() == &source_) return;
       sample_.inputs = pick(sample_.inputs, pair_up(input_names(source_), input_names(converted_)));
+      for (size_t i = 0; i < sample_.inputs.size(); ++i) {
+        const ir::DType own = source_.inputs()[i].dtype();
+        if (widens(sample_.inputs[i].dtype(), own)) sample_.inputs[i] = sample_.inputs[i].cast(own);
+      }
     } else {
       sample_.inputs = read_inputs(source_, options_.inputs);
     }
     sample_.outputs = options_.expect.empty()
                           ? evaluator::evaluate(source_, sample_.inputs, limits_)
                           : read_expected();
+  }
+
+  /// False if the graph was cut at tensors that the recording lacks.
+  bool take_recorded_outputs() {
+    if (!evidence_.recording) return false;
+    const mappings::Recording& recording = *evidence_.recording;
+    const ir::Strings names = output_names(source_);
+    if (!std::ranges::all_of(
+            names, [&](const std::string& name) { return recording.outputs.contains(name); }))
+      return false;
+    recorded_ = ir::map(names, [&](const std::string& name) { return recording.outputs.at(name); });
+    result_.recording = recording.title;
+    return true;
+  }
+
+  Difference compare_tensor(const std::string& name, const Tensor& reference, const Tensor& actual,
+                            const CheckOptions& options) const {
+    return compare(name, reference, actual, options, evidence_.quantized.contains(name));
+  }
+
+  std::vector<Difference> differences_from_recording(const Tensors& actual) const {
+    return ir::map(ir::iota(0, std::ssize(actual)), [&](int64_t i) -> Difference {
+      const std::string& name = source_.outputs[i].name;
+      const mappings::RecordedOutput& recorded = recorded_[i];
+      if (!recorded.tensor) return {name, true, 0, "the recording leaves it open"};
+      const bool takes_shape = recorded.tensor.size() == actual[i].size() &&
+                               (!recorded.has_shape || actual[i].size() == 0);
+      return compare_tensor(
+          name, takes_shape ? recorded.tensor.reshaped(actual[i].shape()) : recorded.tensor,
+          actual[i],
+          {.atol = options_.atol.value_or(recorded.absolute_tolerance),
+           .rtol = options_.rtol.value_or(recorded.relative_tolerance)});
+    });
   }
 
   /// A conversion may have fixed extents that the source leaves open, and must be run on those.
@@ -132,18 +172,23 @@ class Check {
       if ((last == ir::Op::Softmax || last == ir::Op::Sigmoid) && !options.atol &&
           options.expect.empty())
         options.atol = 1e-30;
-      return compare(source_.outputs[i].name, reference[i], actual[i], options);
+      return compare_tensor(source_.outputs[i].name, reference[i], actual[i], options);
     });
   }
 
+  /// Without a reference, the recording is one.
   std::vector<Difference> judge_converted(const Tensors& reference,
                                           const evaluator::Options& options) const {
-    const Tensors inputs =
-        pick(sample_.inputs, pair_up(input_names(converted_), input_names(source_)));
+    Tensors inputs = pick(sample_.inputs, pair_up(input_names(converted_), input_names(source_)));
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const ir::DType taken = converted_.inputs()[i].dtype();
+      if (widens(taken, inputs[i].dtype())) inputs[i] = inputs[i].cast(taken);
+    }
     try {
-      const Tensors outputs = evaluator::evaluate(converted_, inputs, options);
-      return differences(reference,
-                         pick(outputs, pair_up(output_names(source_), output_names(converted_))));
+      const Tensors outputs = pick(evaluator::evaluate(converted_, inputs, options),
+                                   pair_up(output_names(source_), output_names(converted_)));
+      return reference.empty() ? differences_from_recording(outputs)
+                               : differences(reference, outputs);
     } catch (const ir::Error& error) {
       if (error.kind() == ir::Error::Kind::Unsupported) throw;
       const std::string detail =
@@ -157,7 +202,10 @@ class Check {
   void judge() {
     result_.outputs = judge_converted(sample_.outputs, limits_);
     if (std::ranges::all_of(result_.outputs, &Difference::matches)) {
-      if (std::ranges::none_of(sample_.outputs, is_informative)) {
+      if (!recorded_.empty() &&
+          std::ranges::none_of(recorded_, [](const auto& output) { return bool(output.tensor); }))
+        ir::refuse("the recording leaves every output open");
+      if (recorded_.empty() && std::ranges::none_of(sample_.outputs, is_informative)) {
         ir::refuse(
             "every output is empty or not a number on these inputs; give real ones with --inputs");
       }
@@ -165,12 +213,12 @@ class Check {
       return;
     }
     const std::optional<Mismatch> fault = replay();
-    if (!fault && options_.expect.empty()) {
+    if (!fault && options_.expect.empty() && recorded_.empty()) {
       ir::refuse(
           "the outputs differ, but only by rounding that adds up: each operator agrees when it is "
           "given the source's operands");
     }
-    if (is_noise()) {
+    if (recorded_.empty() && is_noise()) {
       ir::refuse(
           "the outputs differ, but the source's own move as much when its inputs change in their "
           "last bits");
@@ -223,8 +271,8 @@ class Check {
       if (steps.count(value.name()) != 1)
         return;  // A variable that is written twice has no one value.
       const Step& step = steps.find(value.name())->second;
-      note(compare(value.name(), step.tensor, tensor, options_), step.origin);
-      if (!first) tensor = step.tensor.reshaped(tensor.shape());
+      note(compare_tensor(value.name(), step.tensor, tensor, options_), step.origin);
+      if (!first) tensor = step.tensor.cast(tensor.dtype()).reshaped(tensor.shape());
     };
     const std::vector<Difference> outputs = judge_converted(reference, options);
     for (size_t i = 0; i < outputs.size(); ++i)
@@ -235,15 +283,19 @@ class Check {
   const Graph& source_;
   const Graph& converted_;
   const CheckOptions& options_;
+  const mappings::Evidence& evidence_;
   evaluator::Options limits_;
   Sample sample_;
+  /// For each output, if these stand in for those of the sample.
+  std::vector<mappings::RecordedOutput> recorded_;
   CheckResult result_;
 };
 
 }  // namespace
 
-CheckResult check_graphs(const Graph& source, const Graph& converted, const CheckOptions& options) {
-  return Check(source, converted, options).run();
+CheckResult check_graphs(const Graph& source, const Graph& converted, const CheckOptions& options,
+                         const mappings::Evidence& evidence) {
+  return Check(source, converted, options, evidence).run();
 }
 
 }  // namespace graphferry::api

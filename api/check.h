@@ -2,11 +2,13 @@
 
 #include "graphferry/graphferry.h"
 #include "ir/graph.h"
+#include "mappings/evidence.h"
 
 namespace graphferry::api {
 
-/// Runs both graphs on the same inputs, and judges the second by the first.
+/// Runs both graphs on the same inputs, and judges the second by the first. Unless the options give
+/// inputs, a recording in the evidence gives them, and the expected outputs.
 CheckResult check_graphs(const ir::Graph& source, const ir::Graph& converted,
-                         const CheckOptions& options);
+                         const CheckOptions& options, const mappings::Evidence& evidence = {});
 
 }  // namespace graphferry::api

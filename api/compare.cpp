@@ -40,7 +40,9 @@ ir::Ints index_of(int64_t position, ir::Ints shape) {
 }  // namespace
 
 Difference compare(const std::string& name, const Tensor& reference, const Tensor& actual,
-                   const CheckOptions& options) {
+                   const CheckOptions& options, bool in_steps) {
+  if (reference.dtype() != actual.dtype() && widens(actual.dtype(), reference.dtype()))
+    return compare(name, reference.cast(actual.dtype()), actual, options, in_steps);
   // Frameworks disagree on whether one number is a scalar or a vector.
   const bool same_shape =
       reference.shape() == actual.shape() || (reference.size() == 1 && actual.size() == 1);
@@ -48,12 +50,13 @@ Difference compare(const std::string& name, const Tensor& reference, const Tenso
     return {name, false, 0,
             fmt::format("is {}, expected {}", describe(actual), describe(reference))};
   }
-  if (reference.bytes() == actual.bytes()) return {name, true};
+  if (reference.bytes() == actual.bytes()) return {name, true, 0, "", in_steps};
 
   const ir::Floats expected = reference.to_floats();
   const ir::Floats found = actual.to_floats();
-  const Tolerance tolerance = tolerance_for(reference, expected, options);
-  Difference difference = {name, is_float(reference.dtype())};
+  const Tolerance tolerance = in_steps ? Tolerance{options.atol.value_or(1), 0}
+                                       : tolerance_for(reference, expected, options);
+  Difference difference = {name, in_steps || is_float(reference.dtype()), 0, "", in_steps};
   int64_t failures = 0;
   int64_t worst = 0;
   double worst_excess = 0;
@@ -72,6 +75,7 @@ Difference compare(const std::string& name, const Tensor& reference, const Tenso
     difference.detail = fmt::format(
         "{} of {} elements differ; {} is {:.7g}, expected {:.7g}", failures, reference.size(),
         ir::to_string(index_of(worst, reference.shape())), found[worst], expected[worst]);
+    if (in_steps) difference.detail += fmt::format(", {} steps apart", difference.largest_error);
   } else if (!difference.matches) {
     difference.detail = "integers differ in digits that a float can't show";
   }

@@ -6,7 +6,13 @@
 namespace graphferry::api {
 
 /// Compares a tensor with its reference, within the tolerances of `options`. NaN matches only NaN.
+/// Integers must be equal unless they count steps, but may be of a wider type than the reference's.
 Difference compare(const std::string& name, const ir::Tensor& reference, const ir::Tensor& actual,
-                   const CheckOptions& options);
+                   const CheckOptions& options, bool in_steps = false);
+
+/// Whether `wide` is an integer type that has every value of the integer type `narrow`.
+inline bool widens(ir::DType wide, ir::DType narrow) {
+  return is_integer(wide) && is_integer(narrow) && holds(wide, narrow);
+}
 
 }  // namespace graphferry::api

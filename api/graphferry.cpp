@@ -1,14 +1,13 @@
 #include "graphferry/graphferry.h"
 
+#include <list>
+
 #include "api/check.h"
+#include "api/conversion.h"
 #include "api/guarded.h"
 #include "api/inputs.h"
-#include "api/load.h"
 #include "api/npz.h"
 #include "api/ports.h"
-#include "api/staged_model.h"
-#include "frontends/onnx/onnx.h"
-#include "frontends/paddle/paddle.h"
 #include "ir/base/error.h"
 #include "ir/print.h"
 
@@ -19,68 +18,139 @@ namespace fs = std::filesystem;
 using api::guarded;
 using api::Purpose;
 
+/// A folder for outputs, which goes away again if it is new and nothing was put in it.
+class OutputFolder {
+ public:
+  explicit OutputFolder(const fs::path& path) : path_(path), is_new_(fs::create_directory(path)) {}
+  OutputFolder(const OutputFolder&) = delete;
+  OutputFolder& operator=(const OutputFolder&) = delete;
+  ~OutputFolder() {
+    std::error_code not_empty;
+    if (is_new_) fs::remove(path_, not_empty);
+  }
+
+  fs::path file(const std::string& example, const char* extension) const {
+    ir::require(
+        !example.empty() && example.find_first_of(std::string("/\0", 2)) == std::string::npos,
+        "its name can't be that of a file");
+    fs::path path = path_ / (example + extension);
+    ir::require(!fs::is_directory(path), "{} is a folder", path.string());
+    return path;
+  }
+
+ private:
+  fs::path path_;
+  bool is_new_;
+};
+
+/// Call it last, so that a fault that we find ourselves is told in its place.
+void require_valid_example(const api::Loaded& model) {
+  const std::optional<mappings::Recording>& recording = model.evidence.recording;
+  if (recording && recording->must_fail)
+    ir::fail("{}: the spec says that Android rejects it", recording->title);
+}
+
+ir::Tensors evaluate_on_own_inputs(const api::Loaded& model) {
+  const std::optional<ir::Tensors> recorded = api::recorded_inputs(model.graph, model.evidence);
+  return recorded ? evaluator::evaluate(model.graph, *recorded, api::limits_for_own_inputs())
+                  : api::run_seeded(model.graph, {}).outputs;
+}
+
+/// The arrays to write, and their description.
+std::pair<std::vector<api::NamedTensor>, RunResult> named(const api::Loaded& model,
+                                                          const ir::Tensors& outputs) {
+  RunResult result = {{}, model.warnings};
+  std::vector<api::NamedTensor> arrays;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    arrays.push_back({model.graph.outputs[i].name, outputs[i]});
+    result.outputs.push_back(api::to_port(arrays.back().name, outputs[i]));
+  }
+  return {arrays, result};
+}
+
 }  // namespace
 
 ConvertResult convert(const Source& source, const fs::path& output, const ConvertOptions& options) {
   return guarded(source.path, [&] {
     api::StagedModel staged(output, options);
-    const mappings::Imported model = api::load(source, Purpose::Use);
-    const api::StagedModel::Summary written =
-        ir::at_place(source.path.string(), [&] { return staged.write(model.graph); });
-    ConvertResult result = {model.format,
-                            api::input_ports(model),
-                            api::output_ports(model),
-                            written.opset,
-                            written.nodes,
-                            written.bytes,
-                            ir::concatenated(model.warnings, written.warnings),
-                            {.reason = "the check was skipped"},
-                            written.format};
-    if (options.check) {
-      result.check = api::check_graphs(model.graph, api::load(staged.source(), Purpose::Use).graph,
-                                       *options.check);
-    }
+    const api::Loaded model = api::load(source, Purpose::Use);
+    ir::at_place(source.path.string(), [&] { require_valid_example(model); });
+    ConvertResult result = api::write_and_check(model, source.path.string(), staged, options);
     if (result.check.verdict != Verdict::Mismatch) staged.commit();
     return result;
   });
 }
 
+ExampleResults<ConvertResult> convert_examples(const Source& source, const fs::path& folder,
+                                               const ConvertOptions& options) {
+  return guarded(source.path, [&] {
+    const OutputFolder destination(folder);
+    std::list<api::StagedModel> staged;
+    ExampleResults<ConvertResult> results;
+    bool all_pass = true;
+    results.left_out = api::for_each_example(source, [&](const std::string& name,
+                                                         const api::Loaded& model) {
+      const fs::path output = destination.file(name, ".onnx");
+      results.done.push_back(
+          {name, output,
+           api::write_and_check(model, "writing", staged.emplace_back(output, options), options)});
+      all_pass &= results.done.back().result.check.verdict != Verdict::Mismatch;
+    });
+    if (all_pass) std::ranges::for_each(staged, &api::StagedModel::commit);
+    return results;
+  });
+}
+
 CheckResult check(const Source& source, const Source& converted, const CheckOptions& options) {
   return guarded(source.path, [&] {
-    const mappings::Imported reference = api::load(source, Purpose::Use);
-    return api::check_graphs(reference.graph, api::load(converted, Purpose::Use).graph, options);
+    const api::Loaded reference = api::load(source, Purpose::Use);
+    ir::at_place(source.path.string(), [&] { require_valid_example(reference); });
+    return api::check_graphs(reference.graph, api::load(converted, Purpose::Use).graph, options,
+                             reference.evidence);
   });
 }
 
 RunResult run(const Source& source, const fs::path& output, const fs::path& inputs) {
   return guarded(source.path, [&] {
-    const mappings::Imported model = api::load(source, Purpose::Use);
+    const api::Loaded model = api::load(source, Purpose::Use);
     const ir::Tensors given =
         inputs.empty() ? ir::Tensors() : api::read_inputs(model.graph, inputs);
-    const ir::Tensors outputs = ir::at_place(source.path.string(), [&] {
-      return inputs.empty() ? api::run_seeded(model.graph, {}).outputs
-                            : evaluator::evaluate(model.graph, given);
+    const auto [arrays, result] = ir::at_place(source.path.string(), [&] {
+      if (!inputs.empty()) return named(model, evaluator::evaluate(model.graph, given));
+      const ir::Tensors outputs = evaluate_on_own_inputs(model);
+      require_valid_example(model);
+      return named(model, outputs);
     });
-    RunResult result = {{}, model.warnings};
-    std::vector<api::NamedTensor> arrays;
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      arrays.push_back({model.graph.outputs[i].name, outputs[i]});
-      result.outputs.push_back(api::to_port(arrays.back().name, outputs[i]));
-    }
     api::write_npz(output, arrays);
-    return result;
+    return RunResult(result);
+  });
+}
+
+ExampleResults<RunResult> run_examples(const Source& source, const fs::path& folder) {
+  return guarded(source.path, [&] {
+    const OutputFolder destination(folder);
+    std::vector<std::vector<api::NamedTensor>> files;
+    ExampleResults<RunResult> results;
+    results.left_out =
+        api::for_each_example(source, [&](const std::string& name, const api::Loaded& model) {
+          const auto [arrays, result] = named(model, evaluate_on_own_inputs(model));
+          files.push_back(arrays);
+          results.done.push_back({name, destination.file(name, ".npz"), result});
+        });
+    for (size_t i = 0; i < files.size(); ++i) api::write_npz(results.done[i].output, files[i]);
+    return results;
   });
 }
 
 ModelInfo inspect(const Source& source) {
   return guarded(source.path, [&]() -> ModelInfo {
-    const mappings::Imported model = api::load(source, Purpose::Inspect);
+    const api::Loaded model = api::load(source, Purpose::Inspect);
     const auto obstacles = ir::map(model.obstacles, [](const mappings::Obstacle& found) {
       return Obstacle{found.op, found.reason, found.count, found.first_place};
     });
     return {model.format,    api::input_ports(model), api::output_ports(model),
             model.op_counts, model.weight_count,      model.weight_bytes,
-            obstacles,       model.warnings};
+            obstacles,       model.warnings,          model.examples};
   });
 }
 
@@ -88,19 +158,7 @@ std::string dump(const Source& source) {
   return guarded(source.path, [&] { return to_string(api::load(source, Purpose::Use).graph); });
 }
 
-std::vector<OperatorInfo> operators() {
-  std::map<std::pair<std::string, std::string>, std::string> known;
-  for (const mappings::ImportRow& row : frontends::paddle::table().rows()) {
-    for (const std::string& name : row.names) known[{"paddle", name}] = row.refusal;
-    for (const std::string& name : row.pir.names) known[{"paddle-json", name}] = row.refusal;
-  }
-  for (const mappings::ImportRow& row : frontends::onnx::table().rows()) {
-    for (const std::string& name : row.names) known[{"onnx", name}] = row.refusal;
-  }
-  return ir::map(known, [](const auto& entry) {
-    return OperatorInfo{entry.first.first, entry.first.second, entry.second};
-  });
-}
+std::vector<OperatorInfo> operators() { return api::known_operators(); }
 
 std::string version() { return GRAPHFERRY_VERSION; }
 

@@ -32,16 +32,20 @@ constexpr auto kCandidates = std::to_array<Sizes>({
     {1, 1, 1},
 });
 
-/// Floats are standard normal. Integers are mostly ids, indices or lengths, so they are small.
+/// Floats are standard normal. Bytes span their range. Other integers are mostly ids, indices or
+/// lengths, so they are small.
 Tensor seeded_tensor(ir::DType dtype, const ir::Ints& shape, int64_t largest_integer,
                      std::mt19937& engine) {
   Tensor values = Tensor::uninitialized(ir::DType::Float32, shape);
   std::normal_distribution<float> normal;
-  std::uniform_int_distribution<int64_t> whole(
-      dtype == ir::DType::Bool || largest_integer > 1 ? 0 : largest_integer,
-      dtype == ir::DType::Bool    ? 1
-      : dtype == ir::DType::UInt8 ? 255
-                                  : largest_integer);
+  using Range = std::pair<int64_t, int64_t>;
+  const auto [least, greatest] =
+      dtype == ir::DType::Bool    ? Range(0, 1)
+      : dtype == ir::DType::UInt8 ? Range(0, 255)
+      : dtype == ir::DType::Int8 && largest_integer > 1
+          ? Range(-128, 127)
+          : Range(largest_integer > 1 ? 0 : largest_integer, largest_integer);
+  std::uniform_int_distribution<int64_t> whole(least, greatest);
   std::generate_n(values.mutable_data<float>(), values.size(), [&] {
     return is_float(dtype) ? normal(engine) : static_cast<float>(whole(engine));
   });
@@ -87,6 +91,19 @@ ir::Tensors read_inputs(const ir::Graph& graph, const std::filesystem::path& pat
                 is_kept ? "; --input-shape can change that" : "");
     return tensor;
   });
+}
+
+std::optional<ir::Tensors> recorded_inputs(const ir::Graph& graph,
+                                           const mappings::Evidence& evidence) {
+  if (!evidence.recording) return std::nullopt;
+  ir::Tensors inputs;
+  for (Value input : graph.inputs()) {
+    const auto found = evidence.recording->inputs.find(input.name());
+    if (found == evidence.recording->inputs.end() || !fits(found->second, input.type()))
+      return std::nullopt;
+    inputs.push_back(found->second);
+  }
+  return inputs;
 }
 
 Sample run_seeded(const ir::Graph& graph, const evaluator::Options& options) {

@@ -4,6 +4,9 @@
 #include <set>
 
 #include "evaluator/evaluator.h"
+#include "frontends/nnapi/nnapi.h"
+#include "frontends/nnapi/spec/spec.h"
+#include "frontends/nnapi/table.h"
 #include "frontends/onnx/onnx.h"
 #include "frontends/paddle/paddle.h"
 #include "ir/base/error.h"
@@ -13,7 +16,89 @@ namespace graphferry::api {
 namespace {
 
 namespace fs = std::filesystem;
+namespace nnapi = frontends::nnapi;
+namespace onnx = frontends::onnx;
 namespace paddle = frontends::paddle;
+
+struct Request {
+  const Source& source;
+  const fs::path& path;
+  const ir::MappedFile& file;
+  const mappings::ImportOptions& options;
+  Purpose purpose;
+};
+
+Loaded read_example(const nnapi::Example& example, const mappings::ImportOptions& options) {
+  mappings::Evidence evidence = {{}, example.recording};
+  mappings::Imported model = ir::at_place(
+      example.recording.title, [&] { return nnapi::read(example.model, options, evidence); });
+  model.format += " spec, " + example.recording.title;
+  return {std::move(model), std::move(evidence)};
+}
+
+Loaded read_spec(const Request& request) {
+  const nnapi::Spec spec(request.file.bytes(), request.path);
+  const std::string& chosen = request.source.example;
+  const auto read = [&] {
+    return read_example(spec.example(chosen.empty() ? spec.names()[0] : chosen), request.options);
+  };
+  Loaded model;
+  try {
+    model = read();
+  } catch (const ir::Error& error) {
+    // An example that is wrong, as some are on purpose, must not hide the names of the others.
+    if (request.purpose != Purpose::Inspect || !chosen.empty()) throw;
+    model.format = "NNAPI spec";
+    model.obstacles.push_back({"example", error.what(), 1, spec.names()[0]});
+  }
+  model.examples = spec.names();
+  return model;
+}
+
+Loaded read_paddle(const Request& request) {
+  const paddle::Location location = {request.path, request.source.params,
+                                     request.purpose == Purpose::Inspect};
+  return {paddle::read(request.file, location, request.options)};
+}
+
+template <auto Read>
+Loaded read_plain(const Request& request) {
+  return {Read(request.file, request.options)};
+}
+
+template <auto Table>
+std::vector<mappings::ImportRow> rows_of() {
+  return Table().rows();
+}
+
+std::vector<mappings::ImportRow> nnapi_rows() {
+  return {nnapi::table().begin(), nnapi::table().end()};
+}
+
+struct Format {
+  std::string_view name;
+  bool (*recognizes)(std::string_view bytes);
+  Loaded (*read)(const Request&);
+  std::vector<mappings::ImportRow> (*rows)();
+};
+
+/// In a folder, the first format that is present counts. An ONNX file beside another model is most
+/// likely an earlier conversion of it.
+constexpr auto kFormats = std::to_array<Format>({
+    {"paddle", paddle::recognizes, read_paddle, rows_of<paddle::table>},
+    {"nnapi", nnapi::Spec::recognizes, read_spec, nnapi_rows},
+    {"onnx", onnx::recognizes, read_plain<onnx::read>, rows_of<onnx::table>},
+});
+
+/// Null if there is none. A Python file that the user names is taken for a spec, whose reader can
+/// say what is wrong with it.
+const Format* format_of(const fs::path& path, const ir::MappedFile& file, bool is_named) {
+  const auto* found = std::ranges::find_if(
+      kFormats, [&](const Format& format) { return format.recognizes(file.bytes()); });
+  if (found == kFormats.end() && is_named && path.extension() == ".py")
+    found = std::ranges::find(kFormats, "nnapi", &Format::name);
+  return found == kFormats.end() ? nullptr : found;
+}
 
 /// What a file is that is no model, as far as its first bytes tell.
 std::string describe_foreign(std::string_view bytes) {
@@ -26,27 +111,24 @@ std::string describe_foreign(std::string_view bytes) {
            "graph; "
            "load it into its model, and export that with paddle.jit.save";
   }
-  return "this is not a Paddle or an ONNX model";
+  return "this is not a Paddle, CNTK, NNAPI or ONNX model";
 }
 
 fs::path find_model_in(const fs::path& folder) {
-  std::set<fs::path> graphs;
-  std::set<fs::path> onnx_files;
+  std::map<const Format*, std::set<fs::path>> found;
   bool has_checkpoint = false;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     if (!entry.is_regular_file() || entry.path().filename().string().starts_with('.')) continue;
-    const ir::MappedFile file(entry.path());
-    if (paddle::recognizes(file.bytes())) graphs.insert(entry.path());
-    if (frontends::onnx::recognizes(file.bytes())) onnx_files.insert(entry.path());
+    if (const Format* format = format_of(entry.path(), ir::MappedFile(entry.path()), false))
+      found[format].insert(entry.path());
     has_checkpoint |= entry.path().extension() == ".pdparams";
   }
+  std::set<fs::path> graphs = found.empty() ? std::set<fs::path>() : found.begin()->second;
   // Some exports have the same model in both of Paddle's formats.
   for (const fs::path& graph : std::set(graphs)) {
     if (graph.extension() == ".json") graphs.erase(fs::path(graph).replace_extension(".pdmodel"));
   }
-  // Beside a Paddle graph, an ONNX file is most likely an earlier conversion of it.
-  if (graphs.empty()) graphs = onnx_files;
-  ir::require(!graphs.empty(), "{}: the folder holds no Paddle or ONNX model{}", folder.string(),
+  ir::require(!graphs.empty(), "{}: the folder holds no model{}", folder.string(),
               has_checkpoint
                   ? "; a .pdparams checkpoint has no graph, so export one with paddle.jit.save"
                   : "");
@@ -66,34 +148,78 @@ ir::Dim parse_extent(const std::string& text) {
   return number;
 }
 
-void require_no_obstacles(const std::vector<mappings::Obstacle>& obstacles) {
-  if (obstacles.empty()) return;
-  const auto line = [](const mappings::Obstacle& obstacle) {
-    return fmt::format("\n  {} x{} ({}): {}", obstacle.op, obstacle.count, obstacle.first_place,
-                       obstacle.reason);
-  };
-  ir::refuse("these operators can't be converted:{}", ir::join(ir::map(obstacles, line), ""));
-}
-
-}  // namespace
-
-mappings::Imported load(const Source& source, Purpose purpose) {
+/// Opens the model's file, and gives what `work` makes of it in its format.
+template <typename Work>
+auto with_file(const Source& source, Purpose purpose, Work work) {
   mappings::ImportOptions options = {evaluator::folding(), {}, source.outputs};
   for (const auto& [name, extents] : source.input_shapes)
     options.input_shapes[name] = ir::map(extents, parse_extent);
   const fs::path path = fs::is_directory(source.path) ? find_model_in(source.path) : source.path;
   const ir::MappedFile file(path);
   return ir::at_place(path.string(), [&] {
-    const bool is_paddle = paddle::recognizes(file.bytes());
-    if (!is_paddle && !frontends::onnx::recognizes(file.bytes()))
-      ir::fail("{}", describe_foreign(file.bytes()));
-    ir::require(is_paddle || source.params.empty(), "an ONNX model takes no separate weights");
-    mappings::Imported model =
-        is_paddle ? paddle::read(file, {path, source.params, purpose == Purpose::Inspect}, options)
-                  : frontends::onnx::read(file, options);
-    if (purpose == Purpose::Use) require_no_obstacles(model.obstacles);
-    verify(model.graph);
-    return model;
+    const Format* format = format_of(path, file, true);
+    if (format == nullptr) ir::fail("{}", describe_foreign(file.bytes()));
+    ir::require(format->name == "paddle" || source.params.empty(),
+                "only a Paddle model takes separate weights");
+    ir::require(format->name == "nnapi" || source.example.empty(),
+                "only an NNAPI spec has examples");
+    return work(*format, Request{source, path, file, options, purpose});
+  });
+}
+
+Loaded checked(Loaded model, Purpose purpose) {
+  if (purpose == Purpose::Use) require_no_obstacles(model);
+  verify(model.graph);
+  return model;
+}
+
+}  // namespace
+
+Loaded load(const Source& source, Purpose purpose) {
+  return with_file(source, purpose, [&](const Format& format, const Request& request) {
+    return checked(format.read(request), purpose);
+  });
+}
+
+ir::Strings for_each_example(const Source& source,
+                             const std::function<void(const std::string&, const Loaded&)>& visit) {
+  return with_file(source, Purpose::Use, [&](const Format& format, const Request& request) {
+    ir::require(format.name == "nnapi", "only an NNAPI spec has examples");
+    const nnapi::Spec spec(request.file.bytes(), request.path);
+    ir::Strings left_out;
+    for (const std::string& name : spec.names()) {
+      if (spec.must_fail(name)) {
+        left_out.push_back(name);
+        continue;
+      }
+      Loaded model = read_example(spec.example(name), request.options);
+      ir::at_place("example " + name,
+                   [&] { visit(name, checked(std::move(model), Purpose::Use)); });
+    }
+    return left_out;
+  });
+}
+
+void require_no_obstacles(const mappings::Imported& model) {
+  if (model.obstacles.empty()) return;
+  const auto line = [](const mappings::Obstacle& obstacle) {
+    return fmt::format("\n  {} x{} ({}): {}", obstacle.op, obstacle.count, obstacle.first_place,
+                       obstacle.reason);
+  };
+  ir::refuse("these operators can't be converted:{}", ir::join(ir::map(model.obstacles, line), ""));
+}
+
+std::vector<OperatorInfo> known_operators() {
+  std::map<std::pair<std::string, std::string>, std::string> known;
+  for (const Format& format : kFormats) {
+    for (const mappings::ImportRow& row : format.rows()) {
+      for (const std::string& name : row.names)
+        known[{std::string(format.name), name}] = row.refusal;
+      for (const std::string& name : row.pir.names) known[{"paddle-json", name}] = row.refusal;
+    }
+  }
+  return ir::map(known, [](const auto& entry) {
+    return OperatorInfo{entry.first.first, entry.first.second, entry.second};
   });
 }
 

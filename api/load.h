@@ -1,13 +1,33 @@
 #pragma once
 
+#include <functional>
+
 #include "graphferry/graphferry.h"
+#include "mappings/evidence.h"
 #include "mappings/import.h"
 
 namespace graphferry::api {
 
 enum class Purpose { Inspect, Use };
 
+struct Loaded : mappings::Imported {
+  mappings::Evidence evidence = {};
+  /// The names of all the models in the file, where it can hold several.
+  ir::Strings examples = {};
+};
+
 /// Finds the model, tells its format and reads it. For use, it must have no obstacles.
-mappings::Imported load(const Source& source, Purpose purpose);
+Loaded load(const Source& source, Purpose purpose);
+
+/// Reads an NNAPI spec once, and visits its examples in order, each fit for use. Gives the names of
+/// those that it leaves out, since Android expects them to fail.
+ir::Strings for_each_example(
+    const Source& source, const std::function<void(const std::string& name, const Loaded&)>& visit);
+
+/// Refuses a model with obstacles, and lists them all.
+void require_no_obstacles(const mappings::Imported& model);
+
+/// Every operator that the formats' tables know, by format and name.
+std::vector<OperatorInfo> known_operators();
 
 }  // namespace graphferry::api

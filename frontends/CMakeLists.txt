@@ -1,2 +1,3 @@
+add_subdirectory(nnapi)
 add_subdirectory(onnx)
 add_subdirectory(paddle)

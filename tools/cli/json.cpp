@@ -33,12 +33,14 @@ Json encode_difference(const Difference& difference) {
   return {{"tensor", difference.tensor},
           {"matches", difference.matches},
           {"largest_error", difference.largest_error},
+          {"in_steps", difference.in_steps},
           {"detail", difference.detail}};
 }
 
 Json encode_check(const CheckResult& result) {
   Json json = {{"verdict", name_of(result.verdict)}};
   if (result.verdict == Verdict::Unchecked) json["reason"] = result.reason;
+  if (!result.recording.empty()) json["recording"] = result.recording;
   json["checked_inputs"] = encode_ports(result.inputs);
   json["differences"] = encode_all(result.outputs, encode_difference);
   if (const std::optional<Mismatch>& first = result.first_mismatch) {
@@ -53,29 +55,58 @@ std::string serialize(const Json& json) {
   return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
 }
 
+Json encode_conversion(const ConvertResult& result, const std::string& output, bool is_written) {
+  Json json = {{"source_format", result.source_format},
+               {"inputs", encode_ports(result.inputs)},
+               {"outputs", encode_ports(result.outputs)},
+               {"written", is_written ? Json(output) : Json()},
+               {"target_format", result.target_format},
+               {"opset", result.opset},
+               {"nodes", result.nodes},
+               {"bytes", result.bytes},
+               {"warnings", result.warnings}};
+  json.update(encode_check(result.check));
+  return json;
+}
+
+Json encode_run(const RunResult& result) {
+  return {{"outputs", encode_ports(result.outputs)}, {"warnings", result.warnings}};
+}
+
+template <typename Result, typename Encode>
+Json encode_examples(const ExampleResults<Result>& results, Encode encode) {
+  const auto named = [&](const auto& entry) {
+    Json json = {{"name", entry.name}, {"written", entry.output.string()}};
+    json.update(encode(entry));
+    return json;
+  };
+  return {{"examples", encode_all(results.done, named)}, {"left_out", results.left_out}};
+}
+
 }  // namespace
 
 std::string to_json(const Conversion& conversion) {
-  const ConvertResult& result = conversion.result;
-  Json json = {
-      {"source_format", result.source_format},
-      {"inputs", encode_ports(result.inputs)},
-      {"outputs", encode_ports(result.outputs)},
-      {"written", result.check.verdict == Verdict::Mismatch ? Json() : Json(conversion.output)},
-      {"target_format", result.target_format},
-      {"opset", result.opset},
-      {"nodes", result.nodes},
-      {"bytes", result.bytes},
-      {"warnings", result.warnings}};
-  json.update(encode_check(result.check));
+  const bool is_written = conversion.result.check.verdict != Verdict::Mismatch;
+  return serialize(encode_conversion(conversion.result, conversion.output, is_written));
+}
+
+std::string to_json(const ExampleResults<ConvertResult>& results) {
+  const Verdict verdict = verdict_of(results);
+  Json json = encode_examples(results, [&](const auto& entry) {
+    return encode_conversion(entry.result, entry.output.string(), verdict != Verdict::Mismatch);
+  });
+  json["verdict"] = name_of(verdict);
   return serialize(json);
+}
+
+std::string to_json(const ExampleResults<RunResult>& results) {
+  return serialize(
+      encode_examples(results, [](const auto& entry) { return encode_run(entry.result); }));
 }
 
 std::string to_json(const CheckResult& result) { return serialize(encode_check(result)); }
 
-std::string to_json(const RunResult& result) {
-  return serialize({{"outputs", encode_ports(result.outputs)}, {"warnings", result.warnings}});
-}
+std::string to_json(const RunResult& result) { return serialize(encode_run(result)); }
 
 std::string to_json(const ModelInfo& model) {
   const Json obstacles = encode_all(model.obstacles, [](const Obstacle& obstacle) -> Json {
@@ -91,6 +122,7 @@ std::string to_json(const ModelInfo& model) {
                     {"weights", model.weights},
                     {"weight_bytes", model.weight_bytes},
                     {"obstacles", obstacles},
+                    {"examples", model.examples},
                     {"warnings", model.warnings}});
 }
 

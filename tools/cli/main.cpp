@@ -21,7 +21,8 @@ Exit codes: 0 done, 1 the check found different numbers, 2 bad input or usage,
 /// The command line, and what it asks for.
 class Command {
  public:
-  Command() : app_("Converts Paddle models to ONNX, and checks the result.", "graphferry") {
+  Command()
+      : app_("Converts Paddle, CNTK, NNAPI and ONNX models, and checks the result.", "graphferry") {
     app_.set_version_flag("--version", "graphferry " + version());
     app_.require_subcommand(0, 1);
 
@@ -38,6 +39,7 @@ class Command {
         .add_option("--opset", opset_,
                     "Exactly this ONNX opset. Default: 17, or the lowest above it that will do")
         ->check(CLI::Range(7, 21));
+    add_all_examples(convert);
     CLI::Option* no_check = convert.add_flag("--no-check", skips_check_, "Skip the check");
     for (CLI::Option* option : add_check_options(convert)) no_check->excludes(option);
 
@@ -46,7 +48,7 @@ class Command {
     run.add_option("-o,--output", output_, "The .npz file to write, with an array for each output")
         ->required()
         ->type_name("FILE");
-    add_inputs(run);
+    add_all_examples(run)->excludes(add_inputs(run));
 
     CLI::App& check =
         add("check", "Compare two models, whichever tool made the second", &Command::check);
@@ -98,11 +100,15 @@ class Command {
   }
 
   void add_source(CLI::App& command, const char* name) {
-    command.add_option(name, source_.path, "A Paddle or ONNX file, or a folder with one model")
+    command.add_option(name, source_.path, "A model file, or a folder with one model")
         ->required()
         ->type_name("");
     command.add_option("--params", source_.params, "Paddle weights that are not beside the graph")
         ->type_name("FILE");
+    command
+        .add_option("--example", source_.example,
+                    "Which example of an NNAPI spec. Default: the first")
+        ->type_name("NAME");
     command
         .add_option("--input-shape",
                     "Fix or free an input's extents, as in x=N,3,48,320. Repeatable")
@@ -115,6 +121,13 @@ class Command {
         ->type_name("NAME,...")
         ->delimiter(',')
         ->allow_extra_args(false);
+  }
+
+  CLI::Option* add_all_examples(CLI::App& command) {
+    return command
+        .add_flag("--all-examples", takes_all_examples_,
+                  "Every example of an NNAPI spec, into the folder that -o names")
+        ->excludes("--example");
   }
 
   void add_input_shape(const std::string& text) {
@@ -130,7 +143,8 @@ class Command {
   CLI::Option* add_inputs(CLI::App& command) {
     return command
         .add_option("--inputs", check_.inputs,
-                    "An .npz file with an array for each input. Default: seeded")
+                    "An .npz file with an array for each input. Default: an NNAPI example's own, "
+                    "or else seeded")
         ->type_name("FILE");
   }
 
@@ -157,12 +171,19 @@ class Command {
   }
 
   ExitCode convert() {
-    const ConvertResult result = graphferry::convert(
-        source_, output_, {opset_, skips_check_ ? std::nullopt : std::optional(check_)});
+    const ConvertOptions options = {opset_, skips_check_ ? std::nullopt : std::optional(check_)};
+    if (takes_all_examples_) {
+      const ExampleResults<ConvertResult> results = convert_examples(source_, output_, options);
+      return print(results, verdict_of(results));
+    }
+    const ConvertResult result = graphferry::convert(source_, output_, options);
     return print(Conversion{output_.string(), result}, result.check.verdict);
   }
 
-  ExitCode run() { return print(graphferry::run(source_, output_, check_.inputs)); }
+  ExitCode run() {
+    if (takes_all_examples_) return print(run_examples(source_, output_));
+    return print(graphferry::run(source_, output_, check_.inputs));
+  }
 
   ExitCode check() {
     const CheckResult result = graphferry::check(source_, converted_, check_);
@@ -184,6 +205,7 @@ class Command {
   std::filesystem::path output_;
   CheckOptions check_;
   std::optional<int> opset_;
+  bool takes_all_examples_ = false;
   bool skips_check_ = false;
   bool wants_json_ = false;
   bool dumps_ = false;

@@ -13,18 +13,32 @@ struct Conversion {
 std::string to_text(const Conversion& conversion);
 std::string to_text(const CheckResult& result);
 std::string to_text(const RunResult& result);
+std::string to_text(const ExampleResults<ConvertResult>& results);
+std::string to_text(const ExampleResults<RunResult>& results);
 std::string to_text(const ModelInfo& model);
 std::string to_text(const std::vector<OperatorInfo>& operators);
 
 std::string to_json(const Conversion& conversion);
 std::string to_json(const CheckResult& result);
 std::string to_json(const RunResult& result);
+std::string to_json(const ExampleResults<ConvertResult>& results);
+std::string to_json(const ExampleResults<RunResult>& results);
 std::string to_json(const ModelInfo& model);
 std::string to_json(const std::vector<OperatorInfo>& operators);
 std::string to_json(const Error& error);
 
 /// Escapes control characters but the line feed, since a name in a model must not drive a terminal.
 std::string printable(const std::string& text);
+
+/// The worst of the examples' verdicts.
+inline Verdict verdict_of(const ExampleResults<ConvertResult>& results) {
+  Verdict worst = results.done.empty() ? Verdict::Unchecked : Verdict::Match;
+  for (const auto& entry : results.done) {
+    const Verdict verdict = entry.result.check.verdict;
+    if (verdict != Verdict::Match && worst != Verdict::Mismatch) worst = verdict;
+  }
+  return worst;
+}
 
 inline const char* name_of(Verdict verdict) {
   return verdict == Verdict::Match      ? "match"

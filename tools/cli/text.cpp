@@ -39,6 +39,25 @@ std::string size_of(int64_t bytes) {
   return size < 1e6 ? fmt::format("{:.1f} kB", size / 1e3) : fmt::format("{:.1f} MB", size / 1e6);
 }
 
+std::string left_out_lines(const std::vector<std::string>& examples) {
+  std::string text;
+  for (const std::string& name : examples)
+    text += line("left out", name + ", which Android expects to fail");
+  return text;
+}
+
+/// Such as "3.1e-07", "1 step" or both.
+std::string largest_difference(const std::vector<Difference>& outputs) {
+  std::map<bool, double> largest;
+  for (const Difference& output : outputs)
+    largest[output.in_steps] = std::max(largest[output.in_steps], output.largest_error);
+  std::vector<std::string> parts;
+  for (const auto& [in_steps, error] : largest)
+    parts.push_back(in_steps ? fmt::format("{} step{}", error, error == 1 ? "" : "s")
+                             : fmt::format("{:.2g}", error));
+  return fmt::format("{}", fmt::join(parts, " and "));
+}
+
 }  // namespace
 
 std::string to_text(const Conversion& conversion) {
@@ -58,12 +77,10 @@ std::string to_text(const CheckResult& result) {
   if (result.verdict == Verdict::Unchecked) return line("unchecked", result.reason);
   std::string sample = result.inputs.empty() ? "no inputs" : describe(result.inputs[0]);
   if (result.inputs.size() > 1) sample += fmt::format(" and {} more", result.inputs.size() - 1);
-  if (result.verdict == Verdict::Match) {
-    double largest = 0;
-    for (const Difference& output : result.outputs)
-      largest = std::max(largest, output.largest_error);
-    return line("match", fmt::format("largest difference {:.2g}, on {}", largest, sample));
-  }
+  if (!result.recording.empty()) sample += ", against the expected outputs of " + result.recording;
+  if (result.verdict == Verdict::Match)
+    return line("match", fmt::format("largest difference {}, on {}",
+                                     largest_difference(result.outputs), sample));
   std::string text = line("mismatch", "on " + sample);
   for (const Difference& output : result.outputs) {
     if (!output.matches) text += line("", output.tensor + ": " + output.detail);
@@ -80,6 +97,24 @@ std::string to_text(const RunResult& result) {
   return warning_lines(result.warnings) + port_lines("output", result.outputs);
 }
 
+std::string to_text(const ExampleResults<ConvertResult>& results) {
+  const bool is_written = verdict_of(results) != Verdict::Mismatch;
+  std::string text;
+  for (const auto& [name, output, result] : results.done) {
+    text += line(is_written ? "wrote" : "example", is_written ? output.string() : name) +
+            warning_lines(result.warnings) + to_text(result.check);
+  }
+  text += left_out_lines(results.left_out);
+  return is_written ? text : text + line("left", "the folder as it was, since a check failed");
+}
+
+std::string to_text(const ExampleResults<RunResult>& results) {
+  std::string text;
+  for (const auto& entry : results.done)
+    text += line("wrote", entry.output.string()) + to_text(entry.result);
+  return text + left_out_lines(results.left_out);
+}
+
 std::string to_text(const ModelInfo& model) {
   std::vector<std::string> counts;
   counts.reserve(model.operators.size());
@@ -90,6 +125,7 @@ std::string to_text(const ModelInfo& model) {
       port_lines("output", model.outputs) +
       line("weights", fmt::format("{} tensors, {}", model.weights, size_of(model.weight_bytes))) +
       line("operators", fmt::format("{}", fmt::join(counts, ", "))) + warning_lines(model.warnings);
+  for (const std::string& example : model.examples) text += line("example", example);
   for (const Obstacle& obstacle : model.obstacles) {
     text += line("blocked", fmt::format("{} x{} ({}): {}", obstacle.op, obstacle.count,
                                         obstacle.first_place, obstacle.reason));

@@ -35,6 +35,8 @@ struct Source {
   std::map<std::string, std::vector<std::string>> input_shapes = {};
   /// Tensors to give in place of the model's outputs, named as in the source.
   std::vector<std::string> outputs = {};
+  /// Which example of an NNAPI spec. By default, the first.
+  std::string example = {};
 };
 
 /// An input or an output.
@@ -48,12 +50,14 @@ struct Port {
 };
 
 struct CheckOptions {
-  /// An .npz file with an array for each input, by name. Without it, inputs are seeded.
+  /// An .npz file with an array for each input, by name. Without it, an NNAPI example is checked
+  /// against its own data, within Android's tolerances, and other models on seeded inputs.
   std::filesystem::path inputs = {};
   /// An .npz file of the outputs that the source framework gave for `inputs`.
   std::filesystem::path expect = {};
   /// An element passes within atol + rtol * |reference|. By default, atol is 1e-4 of the
-  /// reference's mean magnitude, and rtol is 1e-3. Integers must be equal.
+  /// reference's mean magnitude, and rtol is 1e-3. Integers must be equal, but for NNAPI's
+  /// quantized ones, whose atol counts steps and is 1 by default.
   std::optional<double> atol = {};
   std::optional<double> rtol = {};
 };
@@ -69,6 +73,8 @@ struct Difference {
   double largest_error = 0;
   /// If it doesn't match: the worst element with both values, or the two types.
   std::string detail = {};
+  /// The tensor is quantized, so that its error counts steps of its scale.
+  bool in_steps = false;
 };
 
 struct Mismatch {
@@ -87,6 +93,8 @@ struct CheckResult {
   std::vector<Difference> outputs = {};
   /// The earliest tensor of the source that differs, among those that both models name.
   std::optional<Mismatch> first_mismatch = {};
+  /// Such as "example conv2d_nhwc", if the source itself gave the expected outputs.
+  std::string recording = {};
 };
 
 struct ConvertOptions {
@@ -125,9 +133,31 @@ struct RunResult {
 };
 
 /// Runs the model on the CPU, and writes its outputs to an .npz file, by name and in order.
-/// `inputs` is an .npz file too. Without it, inputs are seeded.
+/// `inputs` is an .npz file too. Without it, inputs are an NNAPI example's own, or else seeded.
 RunResult run(const Source& source, const std::filesystem::path& output,
               const std::filesystem::path& inputs = {});
+
+/// What became of the examples of an NNAPI spec.
+template <typename Result>
+struct ExampleResults {
+  struct Entry {
+    std::string name;
+    std::filesystem::path output;
+    Result result;
+  };
+
+  std::vector<Entry> done;
+  /// Those that Android expects to fail.
+  std::vector<std::string> left_out;
+};
+
+/// Converts each example of an NNAPI spec to NAME.onnx in `folder`, which is created if need be.
+/// After an error or a mismatch in any of them, none is written.
+ExampleResults<ConvertResult> convert_examples(const Source& source,
+                                               const std::filesystem::path& folder,
+                                               const ConvertOptions& options = {});
+/// Runs each example on its own inputs, and writes NAME.npz in `folder`.
+ExampleResults<RunResult> run_examples(const Source& source, const std::filesystem::path& folder);
 
 /// One reason that a model can't be converted.
 struct Obstacle {
@@ -147,6 +177,8 @@ struct ModelInfo {
   int64_t weight_bytes = 0;
   std::vector<Obstacle> obstacles;
   std::vector<std::string> warnings;
+  /// The names of all the examples of an NNAPI spec. The rest describes one of them.
+  std::vector<std::string> examples = {};
 };
 
 /// Describes a model, even one that can't be converted or whose weights are missing.
@@ -156,7 +188,7 @@ ModelInfo inspect(const Source& source);
 std::string dump(const Source& source);
 
 struct OperatorInfo {
-  /// "paddle" for protobuf graphs, "paddle-json" for Paddle 3's, or "onnx".
+  /// "paddle" for protobuf graphs, "paddle-json" for Paddle 3's, "cntk", "nnapi" or "onnx".
   std::string format;
   std::string name;
   /// Why it is refused. Empty if it converts.

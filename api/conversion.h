@@ -1,0 +1,13 @@
+#pragma once
+
+#include "api/load.h"
+#include "api/staged_model.h"
+
+namespace graphferry::api {
+
+/// Writes the model, reads it back and checks it. The caller commits it, unless that is a mismatch.
+/// `place` is what an error in writing is told of.
+ConvertResult write_and_check(const Loaded& model, const std::string& place, StagedModel& staged,
+                              const ConvertOptions& options);
+
+}  // namespace graphferry::api

@@ -1,0 +1,162 @@
+#include "graphferry/graph.h"
+
+#include "api/conversion.h"
+#include "api/guarded.h"
+#include "api/ports.h"
+#include "evaluator/evaluator.h"
+#include "frontends/nnapi/nnapi.h"
+#include "frontends/nnapi/table.h"
+#include "graphferry/linalg.h"
+#include "graphferry/nnapi.h"
+#include "ir/build/linalg.h"
+#include "ir/passes/dead_code.h"
+#include "ir/verify.h"
+
+// Graphs that are made in code.
+namespace graphferry {
+
+struct Graph::State : api::Loaded {};
+
+namespace {
+
+constexpr const char* kPlace = "the graph";
+
+template <typename Work>
+auto guarded(Work work) {
+  return api::guarded(kPlace, work);
+}
+
+ir::DType dtype_named(const std::string& name) {
+  const std::optional<ir::DType> dtype = ir::find_dtype(name);
+  if (!dtype) ir::fail("there is no element type '{}'", name);
+  return *dtype;
+}
+
+ir::Tensor to_tensor(const Array& array) {
+  return ir::Tensor::copy_of(dtype_named(array.type), array.shape, array.bytes);
+}
+
+ir::Type fixed_type(const std::string& name, const ir::Ints& shape) {
+  byte_size(dtype_named(name), shape);  // Checks the rank and the extents.
+  return {dtype_named(name), ir::to_shape(shape)};
+}
+
+Graph finished(api::Loaded model) {
+  api::require_no_obstacles(model);
+  verify(model.graph);
+  return Graph(std::make_shared<const Graph::State>(Graph::State{std::move(model)}));
+}
+
+ir::Ints wide(const std::vector<uint32_t>& numbers) { return {numbers.begin(), numbers.end()}; }
+
+}  // namespace
+
+std::vector<Port> Graph::inputs() const { return api::input_ports(*state_); }
+std::vector<Port> Graph::outputs() const { return api::output_ports(*state_); }
+
+std::vector<Array> Graph::run(const std::vector<Array>& inputs) const {
+  return guarded([&] {
+    return ir::map(evaluator::evaluate(state_->graph, ir::map(inputs, to_tensor)),
+                   [](const ir::Tensor& output) {
+                     return Array{std::string(name_of(output.dtype())), output.shape(),
+                                  std::string(output.bytes())};
+                   });
+  });
+}
+
+ConvertResult Graph::convert(const std::filesystem::path& output,
+                             const ConvertOptions& options) const {
+  return guarded([&] {
+    api::StagedModel staged(output, options);
+    ConvertResult result = api::write_and_check(*state_, kPlace, staged, options);
+    if (result.check.verdict != Verdict::Mismatch) staged.commit();
+    return result;
+  });
+}
+
+Graph linalg::build(const Convolution& convolution) {
+  return guarded([&] {
+    api::Loaded model;
+    model.format = "linalg." + convolution.name;
+    {
+      ir::Builder builder(model.graph, evaluator::folding());
+      builder.set_origin(std::make_shared<const ir::Origin>(ir::Origin{convolution.name, kPlace}));
+      const Array& kernel = convolution.kernel;
+      const ir::Value input =
+          builder.input("input", fixed_type(convolution.input_type, convolution.input_shape));
+      const ir::Value output = linalg_convolution(
+          convolution.name, input,
+          kernel.bytes.empty() ? builder.input("kernel", fixed_type(kernel.type, kernel.shape))
+                               : builder.weight("kernel", to_tensor(kernel)),
+          {convolution.strides, convolution.dilations, convolution.input_zero_point,
+           convolution.kernel_zero_point});
+      builder.output("output", output);
+      model.outputs = {{"output", output.type()}};
+    }
+    remove_dead_code(model.graph);
+    return finished(std::move(model));
+  });
+}
+
+namespace nnapi {
+
+namespace frontend = frontends::nnapi;
+
+struct Model::State : frontend::Model {};
+
+Model::Model() : state_(std::make_shared<State>()) {}
+Model::Model(Model&& other) noexcept = default;
+Model& Model::operator=(Model&& other) noexcept = default;
+Model::~Model() = default;
+
+uint32_t Model::add_operand(const OperandType& type, const std::string& name) {
+  return guarded([&] {
+    return static_cast<uint32_t>(
+        state_->add_operand({&frontend::OperandKind::numbered(type.code), wide(type.dimensions),
+                             type.scale, type.zero_point},
+                            name));
+  });
+}
+
+void Model::set_operand_value(uint32_t index, const void* buffer, size_t length) {
+  guarded([&] {
+    ir::require(buffer != nullptr || length == 0, "operand {}: the buffer is null", index);
+    state_->set_operand_value(index, {static_cast<const char*>(buffer), length});
+  });
+}
+
+void Model::set_operand_symm_per_channel_quant_params(uint32_t index, uint32_t channel_dim,
+                                                      const std::vector<float>& scales) {
+  guarded([&] { state_->set_channel_scales(index, channel_dim, {scales.begin(), scales.end()}); });
+}
+
+void Model::set_operand_value_from_model(uint32_t index, const Model& value) {
+  guarded([&] { state_->set_subgraph(index, value.state_); });
+}
+
+void Model::add_operation(int32_t code, const std::vector<uint32_t>& inputs,
+                          const std::vector<uint32_t>& outputs) {
+  guarded(
+      [&] { state_->add_operation(frontend::operation_name(code), wide(inputs), wide(outputs)); });
+}
+
+void Model::identify_inputs_and_outputs(const std::vector<uint32_t>& inputs,
+                                        const std::vector<uint32_t>& outputs) {
+  guarded([&] { state_->identify_inputs_and_outputs(wide(inputs), wide(outputs)); });
+}
+
+void Model::finish() {
+  guarded([&] { state_->finish(); });
+}
+
+Graph Model::graph() const {
+  return guarded([&] {
+    ir::require(state_->is_finished(), "the model is not finished");
+    mappings::Evidence evidence;
+    mappings::Imported model = frontend::read(*state_, {evaluator::folding(), {}}, evidence);
+    return finished({std::move(model), std::move(evidence)});
+  });
+}
+
+}  // namespace nnapi
+}  // namespace graphferry

@@ -1,0 +1,29 @@
+graphferry_layer(frontends/nnapi
+  SOURCES
+    lower/control.cpp
+    lower/convolution.cpp
+    lower/detection.cpp
+    lower/elementwise.cpp
+    lower/image.cpp
+    lower/indexing.cpp
+    lower/layout.cpp
+    lower/quantized_lstm.cpp
+    lower/recurrent.cpp
+    lower/reduction.cpp
+    context.cpp
+    model.cpp
+    python/builtins.cpp
+    python/interpreter.cpp
+    python/lexer.cpp
+    python/modules.cpp
+    python/numpy.cpp
+    python/operators.cpp
+    python/parser.cpp
+    python/text.cpp
+    python/value.cpp
+    spec/spec.cpp
+    spec/variations.cpp
+    spec/vocabulary.cpp
+    table.cpp
+    translator.cpp
+  USES ir mappings)

@@ -1,0 +1,205 @@
+#include <cmath>
+
+#include "frontends/nnapi/context.h"
+#include "ir/ops/geometry.h"
+
+namespace graphferry::frontends::nnapi {
+namespace {
+
+Ints strides_of(const Context& op) { return {op.positive("stride_h"), op.positive("stride_w")}; }
+
+Ints explicit_pads(const Context& op) {
+  return {op.integer("pad_top"), op.integer("pad_left"), op.integer("pad_bottom"),
+          op.integer("pad_right")};
+}
+
+bool pads_to_same(const Context& op) {
+  const int64_t scheme = op.integer("scheme");
+  require(scheme == 1 || scheme == 2, "there is no padding scheme {}", scheme);
+  return scheme == 1;
+}
+
+Ints kernel_of(Value filter) {
+  const std::optional<Ints> kernel = fixed_extents(sublist(filter.shape(), 2));
+  if (!kernel) refuse("the filter's size must be known");
+  return *kernel;
+}
+
+/// The strides, dilations and padding of a window over an NCHW image.
+Attributes window_attributes(const Context& op, Value x, const Ints& kernel) {
+  Attributes attributes = {{"strides", strides_of(op)}};
+  const Ints dilations = op.has("dilation_w")
+                             ? Ints{op.positive("dilation_h"), op.positive("dilation_w")}
+                             : Ints{1, 1};
+  if (!all_equal(dilations, 1)) attributes.set("dilations", dilations);
+  if (!op.has("scheme")) attributes.set("pads", explicit_pads(op));
+  if (!op.has("scheme") || !pads_to_same(op)) return attributes;
+
+  attributes.set("auto_pad", "SAME_UPPER");
+  if (fixed_extents(sublist(x.shape(), 2))) {
+    const Window window(attributes, kernel, x.shape());
+    attributes.erase("auto_pad");
+    attributes.set("pads", concatenated(window.before, window.after));
+  } else if (!all_equal(dilations, 1)) {
+    refuse("runtimes can't pad a dilated window to SAME unless the image's size is fixed");
+  }
+  return attributes;
+}
+
+/// A quantized bias counts steps of the input's scale times the filter's.
+Value real_bias(const Context& op, const OperandType& filter) {
+  const Value bias = op.stored("bias", 1);
+  if (!filter.kind->is_quantized()) return bias;
+  const Value scales = scales_of(bias.builder(), filter) * op.type("input").scale;
+  return emit(Op::DequantizeLinear, {bias, scales}, {{"axis", scales.rank() == 0 ? 1 : 0}});
+}
+
+void require_scales_along(const OperandType& filter, int64_t axis) {
+  require(!filter.kind->is_per_channel() || filter.channel_axis == axis,
+          "the filter's scales must go along its axis {}", axis);
+}
+
+/// The activation of a quantized result only narrows the range that it saturates to.
+Value clamped_steps(const Context& op, Value y) {
+  const OperandType& type = op.output_type();
+  const auto [least, greatest] = range_of(y.dtype());
+  const auto step = [&, least = least, greatest = greatest](double real) {
+    const double steps = std::round(static_cast<float>(real) / static_cast<float>(type.scale));
+    return static_cast<int64_t>(std::clamp<double>(steps + type.zero_point, least, greatest));
+  };
+  const auto [low, high] = op.activation_range();
+  return step(low) == least && step(high) == greatest ? y : clip(y, step(low), step(high));
+}
+
+/// The filter is [out, in, height, width].
+Values convolve(const Context& op, Value x, Value filter, int64_t groups) {
+  Attributes attributes = window_attributes(op, x, kernel_of(filter));
+  attributes.set("group", groups);
+  const Value bias = op.stored("bias", 1);
+  if (!op.type("input").kind->is_quantized())
+    return {op.in_own_layout(op.activated(emit(Op::Conv, {x, filter, bias}, attributes)))};
+
+  Builder& builder = x.builder();
+  const auto parameters = [&](const OperandType& type) -> Values {
+    require(type.kind->is_quantized(), "{} can't meet a quantized input", type.kind->name);
+    return {scales_of(builder, type), Term(type.zero_point).as(builder, type.kind->dtype)};
+  };
+  const Values from = parameters(op.type("input"));
+  const Values by = parameters(op.type("filter"));
+  const Values to = parameters(op.output_type());
+  attributes.set("fixed_point", true);
+  const Value y = emit(Op::QLinearConv,
+                       {x, from[0], from[1], filter, by[0], by[1], to[0], to[1], bias}, attributes);
+  return {op.in_own_layout(clamped_steps(op, y))};
+}
+
+Values lower_convolution(const Context& op) {
+  require_scales_along(op.type("filter"), 0);
+  return convolve(op, op.channels_first(op.stored("input")),
+                  transpose(op.stored("filter", 4), {0, 3, 1, 2}), op.integer_or("groups", 1));
+}
+
+Values lower_depthwise_convolution(const Context& op) {
+  require_scales_along(op.type("filter"), 3);
+  const Value filter = op.stored("filter", 4);
+  const int64_t multiplier = op.positive("multiplier");
+  const Dim& outputs = filter.dim(3);
+  if (!outputs.is_constant()) refuse("the filter's size must be known");
+  require(filter.dim(0) == 1 && outputs.value() % multiplier == 0,
+          "the filter is {}, but must be [1, height, width, channels * {}]",
+          to_string(filter.shape()), multiplier);
+  return convolve(op, op.channels_first(op.stored("input")), transpose(filter, {3, 0, 1, 2}),
+                  outputs.value() / multiplier);
+}
+
+/// SAME is the padding of the convolution that would undo this one. Where that leaves cells at the
+/// end unread, they are added here.
+Attributes transposed_padding(const Context& op, const Ints& kernel) {
+  if (!op.has("scheme")) return {{"pads", explicit_pads(op)}};
+  if (!pads_to_same(op)) return {};
+  const Ints shape = op.integers("shape");
+  require(shape.size() == 4, "the output's shape must have 4 extents");
+  Ints pads(4);
+  Ints extra(2);
+  for (size_t axis = 0; axis < 2; ++axis) {
+    const int64_t extent = shape[axis + (op.flag("nchw") ? 2 : 1)];
+    const int64_t stride = strides_of(op)[axis];
+    const int64_t total =
+        (ceil_divide(extent, stride).value() - 1) * stride + kernel[axis] - extent;
+    extra[axis] = std::max<int64_t>(-total, 0);
+    pads[axis] = (total + extra[axis]) / 2;
+    pads[axis + 2] = total + extra[axis] - pads[axis];
+  }
+  return {{"pads", pads}, {"output_padding", extra}};
+}
+
+Values lower_transposed_convolution(const Context& op) {
+  OperandType type = op.type("filter");
+  require_scales_along(type, 0);
+  type.channel_axis = 1;
+  const Value x = dequantize(op.channels_first(op.stored("input")), op.type("input"));
+  const Value filter = dequantize(transpose(op.stored("filter", 4), {3, 0, 1, 2}), type);
+  Attributes attributes = transposed_padding(op, kernel_of(filter));
+  attributes.set("strides", strides_of(op));
+  return {op.in_own_layout(
+      op.activated(emit(Op::ConvTranspose, {x, filter, real_bias(op, type)}, attributes)))};
+}
+
+Value pooled(const Context& op, Op function, Value x) {
+  const Ints kernel = {op.positive("filter_h"), op.positive("filter_w")};
+  Attributes attributes = window_attributes(op, x, kernel);
+  attributes.set("kernel_shape", kernel);
+  return emit(function, {x}, attributes);
+}
+
+template <Op Function>
+Values lower_pool(const Context& op) {
+  const Value x = dequantize(op.channels_first(op.stored("input")), op.type("input"));
+  return {op.in_own_layout(op.activated(pooled(op, Function, x)))};
+}
+
+Values lower_l2_pool(const Context& op) {
+  const Value x = op.channels_first(op.single("input"));
+  return {op.in_own_layout(op.activated(sqrt(pooled(op, Op::AveragePool, x * x))))};
+}
+
+Values lower_batch_matmul(const Context& op) {
+  const auto factor = [&](const std::string& name) {
+    const Value x = op.stored(name);
+    require(x.rank() >= 2, "the operand '{}' must have at least 2 axes", name);
+    return dequantize(op.flag("transpose_" + name) ? move_axis(x, -1, -2) : x, op.type(name));
+  };
+  const Value a = factor("a");
+  return {matmul(a, factor("b"))};
+}
+
+/// Any input is regrouped into rows as long as those of the weights.
+Values lower_fully_connected(const Context& op) {
+  OperandType type = op.type("weights");
+  require_scales_along(type, 0);
+  type.channel_axis = 1;
+  const Value weights = dequantize(transpose(op.stored("weights", 2), {1, 0}), type);
+  const Value rows =
+      dequantize(reshape(op.stored("input"), {-1, extent(weights, 0)}), op.type("input"));
+  const Value bias = real_bias(op, type);
+  require(!provably_differ(bias.dim(0), weights.dim(1)), "the bias doesn't fit {} units",
+          weights.dim(1).to_string());
+  return {op.activated(matmul(rows, weights) + bias)};
+}
+
+}  // namespace
+
+Lowerings convolution_lowerings() {
+  return {
+      {"average_pool", lower_pool<Op::AveragePool>},
+      {"batch_matmul", lower_batch_matmul},
+      {"convolution", lower_convolution},
+      {"depthwise_convolution", lower_depthwise_convolution},
+      {"fully_connected", lower_fully_connected},
+      {"l2_pool", lower_l2_pool},
+      {"max_pool", lower_pool<Op::MaxPool>},
+      {"transposed_convolution", lower_transposed_convolution},
+  };
+}
+
+}  // namespace graphferry::frontends::nnapi

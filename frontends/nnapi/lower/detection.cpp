@@ -1,0 +1,260 @@
+#include <cfloat>
+#include <cmath>
+
+#include "frontends/nnapi/context.h"
+#include "ir/build/boxes.h"
+
+namespace graphferry::frontends::nnapi {
+namespace {
+
+/// Boxes that compete. Each of these has a row for every one.
+struct Candidates {
+  Value boxes;
+  Value scores;
+  Value images;
+  /// Only boxes of one group suppress each other. A group lies within an image.
+  Value groups;
+};
+
+struct Suppression {
+  /// From the scores and their overlaps with a box that was kept: new scores, and which remain.
+  std::function<std::pair<Value, Value>(Value scores, Value overlaps)> decay;
+  /// A negative limit is none.
+  int64_t most_per_image;
+  int64_t most_per_group = -1;
+};
+
+/// Candidates by number, and the scores that they had when they were kept.
+struct Kept {
+  Value indices;
+  Value scores;
+};
+
+Suppression hard_suppression(const Context& op, int64_t most_per_group = -1) {
+  const auto decay = [threshold = op.number("iou_threshold")](Value scores, Value overlaps) {
+    return std::pair(scores, ~(overlaps >= threshold));
+  };
+  return {decay, op.integer("most"), most_per_group};
+}
+
+Value intersection_over_union(const Boxes& a, const Boxes& b) {
+  const auto area = [](const Boxes& box) { return (box.x2 - box.x1) * (box.y2 - box.y1); };
+  const Value shared = maximum(minimum(a.x2, b.x2) - maximum(a.x1, b.x1), 0) *
+                       maximum(minimum(a.y2, b.y2) - maximum(a.y1, b.y1), 0);
+  return shared / (area(a) + area(b) - shared);
+}
+
+/// Keeps the best remaining box, again and again. ONNX's own operator can neither lower scores nor
+/// suppress at an overlap that equals the threshold.
+Kept suppress(const Candidates& all, const Suppression& rule) {
+  Builder& builder = all.scores.builder();
+  if (all.scores.dim(0) == 0 || rule.most_per_image == 0 || rule.most_per_group == 0)
+    return {builder.integers({}), builder.constant(Tensor::zeros(DType::Float32, {0}))};
+  const Boxes boxes = Boxes::unpack(all.boxes);
+  const Value numbers = positions_along(all.scores, 0);
+  const auto trip = [&](Value, const Values& state) -> Trip {
+    const Value best = argmax(where(state[1], maximum(state[0], -FLT_MAX), -HUGE_VAL), 0);
+    const auto shares = [&](Value keys) { return equal(keys, gather(keys, best)); };
+    const Value rivals = shares(all.groups);
+    const auto [scores, stays] = rule.decay(
+        state[0], intersection_over_union(boxes, Boxes::unpack(gather(all.boxes, best))));
+    const Value kept = state[2] | equal(numbers, best);
+    Value remains = state[1] & ~kept & (stays | ~rivals);
+    for (const auto& [fellows, most] :
+         {std::pair(shares(all.images), rule.most_per_image), {rivals, rule.most_per_group}}) {
+      if (most > 0) remains = remains & (~fellows | (count(kept & fellows) < most));
+    }
+    return {{where(rivals, scores, state[0]), remains, kept},
+            {best, gather(state[0], best)},
+            any(remains)};
+  };
+  const Values results =
+      builder.loop(extent(numbers, 0), {}, {all.scores, numbers >= 0, numbers < 0}, trip);
+  return {results[3], reshape(results[4], {extent(results[3], 0)})};
+}
+
+/// Suppresses among the candidates that `competes` marks. The result is ordered by `keys`, and then
+/// by falling score.
+Kept suppress_among(const Candidates& all, Value competes, const Suppression& rule, Value keys) {
+  const Value chosen = true_positions(competes);
+  const Kept kept = suppress({gather(all.boxes, chosen), gather(all.scores, chosen),
+                              gather(all.images, chosen), gather(all.groups, chosen)},
+                             rule);
+  const Value indices = gather(chosen, kept.indices);
+  const Value order = top_k(gather(keys, indices), extent(indices, 0), 0, false).indices;
+  return {gather(indices, order), gather(kept.scores, order)};
+}
+
+/// Moves and scales boxes by (dx, dy, log dw, log dh), and clips them to images of (height, width).
+Boxes transformed(const Boxes& from, Value deltas, Value image_sizes) {
+  const Values delta = unstack(deltas, 4, -1);
+  const Values size = unstack(image_sizes, 2, -1);
+  const auto along = [](Value low, Value high, Value shift, Value growth, Value limit) {
+    const Value centre = (low + high) / 2 + shift * (high - low);
+    const Value half = exp(growth) * (high - low) / 2;
+    return std::pair(minimum(maximum(centre - half, 0), limit),
+                     minimum(maximum(centre + half, 0), limit));
+  };
+  const auto [x1, x2] = along(from.x1, from.x2, delta[0], delta[2], size[1]);
+  const auto [y1, y2] = along(from.y1, from.y2, delta[1], delta[3], size[0]);
+  return {x1, y1, x2, y2};
+}
+
+Values lower_bbox_transform(const Context& op) {
+  const Value deltas = op.single("deltas", 2);
+  const Value sizes = gather(op.single("image_sizes", 2), op.stored("batches", 1));
+  const Boxes boxes = transformed(Boxes::unpack(unsqueeze(op.single("boxes", 2), {1})),
+                                  reshape(deltas, {extent(deltas, 0), extent(deltas, 1) / 4, 4}),
+                                  unsqueeze(sizes, {1}));
+  return {flatten(boxes.pack(), 1)};
+}
+
+/// Kernel 0 zeroes the scores of overlapping boxes, 1 lowers them linearly, and 2 by a Gaussian.
+Suppression soft_suppression(const Context& op) {
+  const int64_t kernel = op.integer("kernel");
+  require(kernel >= 0 && kernel <= 2, "there is no NMS kernel {}", kernel);
+  const auto decay = [&op, kernel](Value scores, Value overlaps) {
+    const Value factor = kernel == 2 ? exp(-overlaps * overlaps / op.number("sigma"))
+                                     : where(overlaps < op.number("iou_threshold"), 1,
+                                             kernel == 1 ? 1 - overlaps : scalar_like(overlaps, 0));
+    const Value lowered = scores * factor;
+    return std::pair(lowered, ~(lowered < op.number("decayed_threshold")));
+  };
+  return {decay, op.integer("most")};
+}
+
+/// Class 0 is the background. An image is a run of boxes with one batch index.
+Values lower_box_with_nms_limit(const Context& op) {
+  const Value scores = transpose(op.single("scores", 2), {1, 0});
+  const Value batches = op.stored("batches", 1);
+  const Value class_count = extent(scores, 0);
+  const auto for_each_score = [&](Value x) { return flatten(expand(x, {extents(scores)})); };
+  const auto for_each_box = [&](Value boxes) {
+    return flatten(transpose(reshape(boxes, {extent(scores, 1), class_count, 4}), {1, 0, 2}), 0, 2);
+  };
+  const Value starts_run = ~equal(batches, slice(pad_axis(batches, 0, 1, 0, -1), 0, 0, -1));
+  const Value images = for_each_score(cumulative_sum(cast(starts_run, DType::Int64), 0));
+  const Value classes = for_each_score(positions_along(scores, 0));
+  const Candidates all = {for_each_box(op.single("boxes", 2)), flatten(scores), images,
+                          images * class_count + classes};
+  const Kept kept = suppress_among(all, (classes > 0) & (all.scores > op.number("score_threshold")),
+                                   soft_suppression(op), all.groups);
+  return {kept.scores, gather(all.boxes, kept.indices),
+          cast(gather(classes, kept.indices), DType::Int32),
+          gather(for_each_score(batches), kept.indices)};
+}
+
+Values lower_generate_proposals(const Context& op) {
+  const auto channels_last = [&](const char* name) {
+    return transpose(op.channels_first(op.single(name)), {0, 2, 3, 1});
+  };
+  const Value grid = channels_last("scores");
+  const Value sizes = unsqueeze(op.single("image_sizes", 2), {1, 2, 3});
+  const Boxes anchors = Boxes::unpack(op.single("anchors", 2));
+  const Value down = cast(positions_along(grid, 1), DType::Float32) * op.number("stride_h");
+  const Value across = cast(positions_along(grid, 2), DType::Float32) * op.number("stride_w");
+  const Boxes placed =
+      transformed({anchors.x1 + across, anchors.y1 + down, anchors.x2 + across, anchors.y2 + down},
+                  reshape(channels_last("deltas"), {extents(grid), 4}), sizes);
+  const Value width = placed.x2 - placed.x1;
+  const Value height = placed.y2 - placed.y1;
+  const Values size = unstack(sizes, 2, -1);
+  Value competes =
+      flatten((minimum(width, height) > op.number("least_size")) &
+                  (placed.x1 + width / 2 < size[1]) & (placed.y1 + height / 2 < size[0]),
+              1);
+
+  const Value scores = flatten(grid, 1);
+  if (const int64_t most = op.integer("most_candidates"); most > 0) {
+    const Value best = top_k(scores, minimum(extent(scores, 1), most), 1).indices;
+    competes =
+        competes & (scatter_elements(filled_like(scores, 0), best,
+                                     expand(scalar_like(scores, 1), {extents(best)}), 1) > 0);
+  }
+  const Value images = flatten(expand(positions_along(scores, 0), {extents(scores)}));
+  const Candidates all = {flatten(placed.pack(), 0, 4), flatten(scores), images, images};
+  const Kept kept = suppress_among(all, flatten(competes), hard_suppression(op), images);
+  return {kept.scores, gather(all.boxes, kept.indices),
+          cast(gather(images, kept.indices), DType::Int32)};
+}
+
+/// [images, anchors, 4] as (y1, x1, y2, x2), from anchors and deltas that are (y, x, height,
+/// width).
+Value decoded_boxes(const Context& op) {
+  const Values anchor = unstack(op.single("anchors", 2), 4, -1);
+  const Values delta = unstack(slice(op.single("deltas", 3), 2, 0, 4), 4, -1);
+  const Value y = anchor[0] + anchor[2] * delta[0] / op.number("scale_y");
+  const Value x = anchor[1] + anchor[3] * delta[1] / op.number("scale_x");
+  const Value half_height = anchor[2] * exp(delta[2] / op.number("scale_h")) * 0.5;
+  const Value half_width = anchor[3] * exp(delta[3] / op.number("scale_w")) * 0.5;
+  return stack({y - half_height, x - half_width, y + half_height, x + half_width}, -1);
+}
+
+/// Detections of all images, in their order.
+struct Detections {
+  Value images;
+  Value scores;
+  Value boxes;
+  /// Counted without the background.
+  Value classes;
+};
+
+/// Each class has a suppression of its own. The scores are [images, anchors, classes].
+Detections detect_by_class(const Context& op, Value scores, Value boxes) {
+  scores = transpose(scores, {0, 2, 1});
+  const auto for_each_score = [&](Value x) { return flatten(expand(x, {extents(scores)})); };
+  const Value images = for_each_score(positions_along(scores, 0));
+  const Value classes = for_each_score(positions_along(scores, 1));
+  const Candidates all = {flatten(expand(unsqueeze(boxes, {1}), {extents(scores), 4}), 0, 3),
+                          flatten(scores), images, images * extent(scores, 1) + classes};
+  const Kept kept = suppress_among(all, all.scores > op.number("score_threshold"),
+                                   hard_suppression(op, op.integer("most_per_class")), images);
+  return {gather(images, kept.indices), kept.scores, gather(all.boxes, kept.indices),
+          gather(classes, kept.indices)};
+}
+
+/// Boxes compete by their best class, and each that stays is reported for its few best.
+Detections detect_by_box(const Context& op, Value scores, Value boxes) {
+  const Value images =
+      flatten(expand(unsqueeze(positions(extent(scores, 0)), {1}), {extents(scores, 0, 2)}));
+  const Ranked best =
+      top_k(flatten(scores, 0, 2), minimum(extent(scores, 2), op.positive("classes_per_box")), 1);
+  const Candidates all = {flatten(boxes, 0, 2), gather(best.values, 0, 1), images, images};
+  const Value kept =
+      suppress_among(all, all.scores > op.number("score_threshold"), hard_suppression(op), images)
+          .indices;
+  const Value repeated = flatten(expand(unsqueeze(kept, {1}), {1, extent(best.values, 1)}));
+  return {gather(images, repeated), flatten(gather(best.values, kept)), gather(all.boxes, repeated),
+          flatten(gather(best.indices, kept))};
+}
+
+/// Each image has a fixed number of places, of which the unused ones hold zeros.
+Values lower_detection_postprocessing(const Context& op) {
+  const Value scores = slice(op.single("scores", 3), 2, 1, kToEnd);
+  const bool by_class = op.flag("by_class");
+  const Detections found =
+      (by_class ? detect_by_class : detect_by_box)(op, scores, decoded_boxes(op));
+  const int64_t places = op.positive("most") * (by_class ? 1 : op.positive("classes_per_box"));
+  // The entry of no image keeps the sum from being one over nothing, which runtimes get wrong.
+  const Value counts = count(one_hot(pad_axis(found.images, 0, 0, 1, -1), extent(scores, 0)), {0});
+  const Value place = positions(scalar_like(counts, places));
+  const Value rows = where(place < unsqueeze(counts, {1}),
+                           unsqueeze(cumulative_sum(counts, 0, true), {1}) + place + 1, 0);
+  const auto laid_out = [&](Value x) { return gather(pad_axis(x, 0, 1, 0), rows); };
+  return {laid_out(found.scores), laid_out(found.boxes),
+          cast(laid_out(found.classes + (op.flag("labels_background") ? 1 : 0)), DType::Int32),
+          cast(counts, DType::Int32)};
+}
+
+}  // namespace
+
+Lowerings detection_lowerings() {
+  return {
+      {"bbox_transform", lower_bbox_transform},
+      {"box_with_nms_limit", lower_box_with_nms_limit},
+      {"detection_postprocessing", lower_detection_postprocessing},
+      {"generate_proposals", lower_generate_proposals},
+  };
+}
+
+}  // namespace graphferry::frontends::nnapi

@@ -1,0 +1,173 @@
+#include "frontends/nnapi/context.h"
+#include "ir/build/boxes.h"
+#include "ir/build/windows.h"
+
+namespace graphferry::frontends::nnapi {
+namespace {
+
+Value real(Value x) { return cast(x, DType::Float32); }
+Value whole(Value x) { return cast(x, DType::Int64); }
+
+/// The operand is a size, or as a float a factor.
+Value resized_extent(const Context& op, const std::string& name, Value before) {
+  if (!is_float(op.type(name).kind->dtype)) return scalar_like(before, op.positive(name));
+  return whole(real(before) * op.number(name));
+}
+
+Values lower_resize(const Context& op) {
+  const std::string& mode = op.fixed("mode").text();
+  const bool corners = op.flag("align_corners");
+  const bool half_pixel = op.flag("half_pixel");
+  require(!corners || !half_pixel, "corners can't be aligned together with half-pixel centres");
+  Value x = mode == "nearest" ? op.channels_first(op.movable("x"))
+                              : dequantize(op.channels_first(op.stored("x")), op.type("x"));
+  const Values sizes = {resized_extent(op, "height", extent(x, 2)),
+                        resized_extent(op, "width", extent(x, 3))};
+  if (mode == "nearest" && half_pixel) {
+    for (int64_t axis : {2, 3}) {
+      const Value cells = real(extent(x, axis));
+      const Value centres =
+          (real(positions(sizes[axis - 2])) + 0.5) * (cells / real(sizes[axis - 2]));
+      x = gather(x, whole(minimum(centres, cells - 1)), axis);
+    }
+    return {op.in_own_layout(x)};
+  }
+  const char* placement = corners ? "align_corners" : half_pixel ? "half_pixel" : "asymmetric";
+  return {op.in_own_layout(emit(Op::Interpolate, {x, {}, stack(sizes, 0)},
+                                {{"mode", mode}, {"coordinate_transformation_mode", placement}}))};
+}
+
+/// The operands of ROI_ALIGN and ROI_POOLING.
+struct Regions {
+  explicit Regions(const Context& op)
+      : images(op.channels_first(op.single("input"))),
+        batches(whole(op.stored("batches", 1))),
+        height(op.positive("height")),
+        width(op.positive("width")) {
+    require(op.number("stride_w") > 0 && op.number("stride_h") > 0, "the strides must be positive");
+    const float across = 1 / static_cast<float>(op.number("stride_w"));
+    const float down = 1 / static_cast<float>(op.number("stride_h"));
+    boxes = op.single("boxes", 2) *
+            images.builder().constant(Tensor::of(std::vector{across, down, across, down}));
+  }
+
+  /// Stacks what `pool` makes of each box and its [channels, height, width] image.
+  Value each(const std::function<Value(Value image, const Boxes& box)>& pool) const {
+    const auto trip = [&](Value i, const Values&) -> Trip {
+      return {{}, {pool(gather(images, gather(batches, i)), Boxes::unpack(gather(boxes, i)))}};
+    };
+    const Value pooled = images.builder().loop(extent(boxes, 0), {}, {}, trip)[0];
+    return reshape(pooled, {extent(boxes, 0), extent(images, 1), height, width});
+  }
+
+  Value images;
+  /// In cells of the images.
+  Value boxes;
+  Value batches;
+  int64_t height;
+  int64_t width;
+};
+
+/// [bins, cells]: how much each cell of an axis adds to each bin, by linear interpolation.
+Value bin_weights(Value start, Value end, int64_t bins, int64_t samples, Value cells) {
+  const Value bin = maximum(end - start, 1) / bins;
+  const Value count = samples > 0 ? scalar_like(bin, samples) : ceil(bin);
+  const Value offsets = unsqueeze(real(positions(scalar_like(cells, bins))), {1}) +
+                        (real(positions(count)) + 0.5) / count;
+  const Value points = unsqueeze(minimum(start + offsets * bin, real(cells) - 1), {2});
+  return mean(maximum(1 - abs(points - real(positions(cells))), 0), {1});
+}
+
+Values lower_roi_align(const Context& op) {
+  const Regions regions(op);
+  const int64_t down = op.integer("samples_h");
+  const int64_t across = op.integer("samples_w");
+  require(down >= 0 && across >= 0, "a sampling ratio is negative");
+  if (down != across) {
+    return {op.in_own_layout(regions.each([&](Value image, const Boxes& box) {
+      const Value rows = bin_weights(box.y1, box.y2, regions.height, down, extent(image, 1));
+      const Value columns = bin_weights(box.x1, box.x2, regions.width, across, extent(image, 2));
+      return matmul(matmul(rows, image), transpose(columns, {1, 0}));
+    }))};
+  }
+  // A thin box at the far edge is widened beyond it, where ONNX reads 0 and Android the last cell.
+  const Value images = pad(regions.images, {0, 0, 0, 0, 0, 0, 1, 1}, 0, "edge");
+  return {op.in_own_layout(emit(Op::RoiAlign, {images, regions.boxes, regions.batches},
+                                {{"coordinate_transformation_mode", "output_half_pixel"},
+                                 {"output_height", regions.height},
+                                 {"output_width", regions.width},
+                                 {"sampling_ratio", down}}))};
+}
+
+/// Pools one axis between whole cells, the last included. A bin beyond the image gives 0.
+Value max_over_bins(Value x, int64_t axis, Value start, Value end, int64_t bins) {
+  start = round_half_away(start);
+  const Value bin = maximum(round_half_away(end) - start + 1, 1) / bins;
+  const Value cells = extent(x, axis);
+  const Value index = real(positions(scalar_like(cells, bins)));
+  const Value first = whole(floor(index * bin + start));
+  const Value last = minimum(whole(ceil((index + 1) * bin + start)), cells);
+  const Value inside = minimum(first, cells - 1);
+  const Value largest = reduce(
+      Op::ReduceMax, gather(x, Windows::between(inside, maximum(last, inside + 1)).indices, axis),
+      {axis + 1});
+  return where(widen_back(first < last, x.rank() - axis), largest, 0);
+}
+
+Values lower_roi_pooling(const Context& op) {
+  const Regions regions(op);
+  return {op.in_own_layout(regions.each([&](Value image, const Boxes& box) {
+    return max_over_bins(max_over_bins(image, 1, box.y1, box.y2, regions.height), 2, box.x1, box.x2,
+                         regions.width);
+  }))};
+}
+
+/// Refines each heatmap's best cell by a Newton step on the quadratic through its neighbours.
+Values lower_heatmap_max_keypoint(const Context& op) {
+  const Value heatmaps = op.channels_first(op.single("heatmaps"));
+  require(!provably_differ(heatmaps.dim(2), heatmaps.dim(3)) && heatmaps.dim(2) != 1,
+          "the heatmaps must be squares of at least 2 cells");
+  const Value size = extent(heatmaps, 2);
+  const Value best = argmax(flatten(heatmaps, 2), 2, true);
+  const Value row = best / size;
+  const Value column = best - row * size;
+  const Value mirrored = flatten(pad(heatmaps, {0, 0, 1, 1, 0, 0, 1, 1}, 0, "reflect"), 2);
+  const auto near = [&](int64_t down, int64_t across) {
+    return gather_elements(mirrored, (row + (1 + down)) * (size + 2) + column + (1 + across), 2);
+  };
+  const Value peak = near(0, 0);
+  const Value gx = (near(0, 1) - near(0, -1)) / 2;
+  const Value gy = (near(1, 0) - near(-1, 0)) / 2;
+  const Value hxx = near(0, -1) - peak * 2 + near(0, 1);
+  const Value hyy = near(-1, 0) - peak * 2 + near(1, 0);
+  const Value hxy = (near(1, 1) - near(1, -1) - near(-1, 1) + near(-1, -1)) / 4;
+  const Value determinant = hxx * hyy - hxy * hxy;
+  const double tolerance = op.type("heatmaps").is("TENSOR_FLOAT16") ? 1e-3 : 1e-5;
+  const Value is_flat = abs(determinant) < hxx * hyy * tolerance + tolerance;
+  const Value x_step = where(is_flat, 0, (hxy * gy - hyy * gx) / determinant);
+  const Value y_step = where(is_flat, 0, (hxy * gx - hxx * gy) / determinant);
+  constexpr double kLongestStep = 1.5;
+  const Value shortening = kLongestStep / maximum(maximum(abs(x_step), abs(y_step)), kLongestStep);
+  const Value dx = x_step * shortening;
+  const Value dy = y_step * shortening;
+  const Value scores =
+      peak + gx * dx + gy * dy + ((hxx * dx + hxy * dy) * dx + (hxy * dx + hyy * dy) * dy) / 2;
+
+  const Boxes box = Boxes::unpack(unsqueeze(op.single("boxes", 2), {1, 2}));
+  const Value x = (real(column) + dx + 0.5) / real(size) * (box.x2 - box.x1) + box.x1;
+  const Value y = (real(row) + dy + 0.5) / real(size) * (box.y2 - box.y1) + box.y1;
+  return {squeeze(scores, {2}), concat({x, y}, 2)};
+}
+
+}  // namespace
+
+Lowerings image_lowerings() {
+  return {
+      {"heatmap_max_keypoint", lower_heatmap_max_keypoint},
+      {"resize", lower_resize},
+      {"roi_align", lower_roi_align},
+      {"roi_pooling", lower_roi_pooling},
+  };
+}
+
+}  // namespace graphferry::frontends::nnapi

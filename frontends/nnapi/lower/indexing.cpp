@@ -1,0 +1,165 @@
+#include "frontends/nnapi/context.h"
+
+namespace graphferry::frontends::nnapi {
+namespace {
+
+Values lower_gather(const Context& op) {
+  return {gather(op.movable("x"), op.stored("indices"), op.integer_or("axis", 0))};
+}
+
+/// A size of -1 reaches to the end.
+Values lower_slice(const Context& op) {
+  const Value x = op.movable("x");
+  const Value begin = index_vector(x.builder(), {op.stored("begin")});
+  const Value size = index_vector(x.builder(), {op.stored("size")});
+  const Value end = where(size < 0, extents(x), begin + size);
+  return {op.as_declared(emit(Op::Slice, {x, begin, end}, {{"axes", iota(0, x.rank())}}))};
+}
+
+Values lower_strided_slice(const Context& op) {
+  Value x = op.movable("x");
+  const Ints begin = op.integers("begin");
+  const Ints end = op.integers("end");
+  const Ints strides = op.integers("strides");
+  require(all_equal({std::ssize(begin), std::ssize(end), std::ssize(strides)}, x.rank()),
+          "begin, end and strides need an entry for each of {} axes", x.rank());
+  Ints shrunk;
+  for (int64_t axis = 0; axis < std::ssize(strides); ++axis) {
+    const auto is_masked = [&](const char* mask) { return (op.integer(mask) >> axis & 1) != 0; };
+    const int64_t step = strides[axis];
+    const int64_t first = !is_masked("begin_mask") ? begin[axis] : step > 0 ? 0 : -1;
+    const int64_t last = !is_masked("end_mask") ? end[axis] : step > 0 ? kToEnd : kToStart;
+    // Going backwards from before the first element gives nothing, where ONNX would give that one.
+    const bool misses = step < 0 && x.dim(axis).is_constant() && first < -x.dim(axis).value();
+    x = misses ? slice(x, axis, 0, 0) : slice(x, axis, first, last, step);
+    if (!is_masked("shrink_mask")) continue;
+    require(step > 0 && !provably_differ(x.dim(axis), 1),
+            "axis {} is to be dropped, so its slice must go forwards over one element", axis);
+    shrunk.push_back(axis);
+  }
+  return {squeeze(x, shrunk)};
+}
+
+/// A key that is missing gives a row of zero bytes, and no hit.
+Values lower_hashtable_lookup(const Context& op) {
+  const Value values = op.movable("values");
+  const Value found = equal(unsqueeze(op.stored("lookups", 1), {1}), op.stored("keys", 1));
+  require(!provably_differ(found.dim(1), values.dim(0)),
+          "there must be a row of values for each key");
+  const Value rows = argmax(pad_axis(cast(found, DType::Int32), 1, 0, 1, 1), 1);
+  return {gather(pad_axis(values, 0, 0, 1), rows), cast(any(found, {1}), DType::UInt8)};
+}
+
+/// Each seed gives one bit: the sign of the weighted sum of the items' hashes under that seed.
+Values lower_lsh_projection(const Context& op) {
+  enum Kind { kSparseWithoutOffsets = 1, kDense = 2, kSparse = 3 };
+  const int64_t kind = op.integer("kind");
+  require(kind >= kSparseWithoutOffsets && kind <= kSparse, "there is no projection of type {}",
+          kind);
+  const Value seeds = op.single("seeds", 2);
+  Value hashes = cast(emit(Op::Fingerprint, {flatten(seeds), op.stored("items")}), DType::Float64);
+  if (op.has("weights")) hashes = hashes * cast(op.single("weights", 1), DType::Float64);
+  const Value bits = cast(sum(hashes, {1}) > 0, DType::Int64);
+  if (kind == kDense) return {cast(bits, DType::Int32)};
+
+  const Dim& width = seeds.dim(1);
+  require(width.is_constant() && width.value() <= 32, "a hash has {} bits, but can have at most 32",
+          width.to_string());
+  const Ints places = map(iota(0, width.value()),
+                          [&](int64_t bit) { return int64_t{1} << (width.value() - 1 - bit); });
+  const Value codes = matmul(reshape(bits, {extents(seeds)}), bits.builder().integers(places));
+  return {cast(kind == kSparse ? codes + positions_along(codes, 0) * (2 * places[0]) : codes,
+               DType::Int32)};
+}
+
+/// A sparse tensor is a tree with a level for each axis, and then for each axis of its blocks.
+struct SparseLevels {
+  explicit SparseLevels(const Context& op)
+      : extents(op.integers("dimensions")), steps(extents.size()) {
+    const Ints order = op.integers("order");
+    const Ints block_map = op.integers("block_map");
+    const int64_t levels = std::ssize(extents);
+    const int64_t rank = levels - std::ssize(block_map);
+    require(rank > 0 && std::ranges::is_permutation(order, iota(0, levels)) &&
+                std::ranges::max(sublist(order, 0, rank)) < rank && std::ranges::min(extents) > 0,
+            "the traversal order and the dimensions don't fit together");
+    const Ints axes = map(order, [&](int64_t axis) {
+      return axis < rank ? axis : normalize_axis(block_map[axis - rank], rank);
+    });
+    shape.resize(rank, 1);
+    for (int64_t level = levels - 1; level >= 0; --level) {
+      steps[level] = shape[axes[level]];
+      shape[axes[level]] = checked_multiply(steps[level], extents[level]);
+    }
+    byte_size(DType::Float32, shape);  // No step can overflow if the whole doesn't.
+    for (int64_t level = 0; level < levels; ++level)
+      steps[level] *= product(sublist(shape, axes[level] + 1));
+  }
+
+  Ints extents;
+  /// How far one index of each level moves in the dense tensor.
+  Ints steps;
+  Ints shape;
+};
+
+/// Where each stored value lies in the flattened dense tensor.
+Ints dense_positions(const Context& op, const SparseLevels& tree, int64_t value_count) {
+  const Ints formats = op.integers("formats");
+  const std::vector<Ints> arrays = map(op.all_stored("arrays"), [](Value array) {
+    if (array && !array.constant()) refuse("the segments and indices must be constants");
+    return array ? array.constant().to_ints() : Ints();
+  });
+  require(formats.size() == tree.extents.size() && arrays.size() == 2 * formats.size(),
+          "each dimension needs a format, segments and indices");
+  int64_t most_nodes = value_count;
+  for (const Ints& array : arrays) most_nodes = std::max(most_nodes, std::ssize(array));
+
+  Ints nodes = {0};
+  for (size_t level = 0; level < formats.size(); ++level) {
+    const Ints& segments = arrays[2 * level];
+    const bool is_dense = formats[level] == 0;
+    require(is_dense ? tree.extents[level] <= most_nodes / std::max<int64_t>(std::ssize(nodes), 1)
+                     : segments.size() == nodes.size() + 1 && segments[0] == 0 &&
+                           std::ranges::is_sorted(segments),
+            "dimension {} doesn't fit those before it", level);
+    Ints children;
+    for (size_t node = 0; node < nodes.size(); ++node) {
+      for (int64_t index :
+           is_dense ? iota(0, tree.extents[level])
+                    : sublist(arrays[2 * level + 1], segments[node], segments[node + 1])) {
+        require(index >= 0 && index < tree.extents[level], "index {} is outside dimension {}",
+                index, level);
+        children.push_back(nodes[node] + index * tree.steps[level]);
+      }
+    }
+    nodes = std::move(children);
+  }
+  require(std::ssize(nodes) == value_count, "there are {} values for {} places", value_count,
+          nodes.size());
+  return nodes;
+}
+
+Values lower_densify(const Context& op) {
+  const Value values = flatten(op.movable("values"));
+  if (!values.dim(0).is_constant()) refuse("the number of values must be known");
+  const SparseLevels tree(op);
+  const Value places = values.builder().integers(dense_positions(op, tree, values.dim(0).value()));
+  const Value zeros =
+      expand(scalar_like(values, op.output_type().zero_point), {product(tree.shape)});
+  return {reshape(scatter_elements(zeros, places, values, 0), to_terms(tree.shape))};
+}
+
+}  // namespace
+
+Lowerings indexing_lowerings() {
+  return {
+      {"densify", lower_densify},
+      {"gather", lower_gather},
+      {"hashtable_lookup", lower_hashtable_lookup},
+      {"lsh_projection", lower_lsh_projection},
+      {"slice", lower_slice},
+      {"strided_slice", lower_strided_slice},
+  };
+}
+
+}  // namespace graphferry::frontends::nnapi

@@ -1,0 +1,173 @@
+#include "frontends/nnapi/context.h"
+
+namespace graphferry::frontends::nnapi {
+namespace {
+
+/// Recurrent layers have two activations more than the fused ones.
+Value activate(const Context& op, Value x) {
+  const int64_t code = op.integer("activation");
+  return code == 4 ? tanh(x) : code == 6 ? sigmoid(x) : op.activated(x);
+}
+
+/// Weights are [units, depth].
+Value weighted(Value x, Value weights) { return matmul(x, transpose(weights, {1, 0})); }
+
+/// One direction of a layer. The prefix picks its operands.
+struct Cell {
+  /// What the inputs add to each gate. That needs no state, so it is done for all steps at once.
+  Values (*feed)(const Context&, const std::string& prefix, Value input, Value aux_input);
+  /// The next state, whose first tensor is the output.
+  Values (*step)(const Context&, const std::string& prefix, const Values& fed, const Values& state);
+  Strings state_names;
+
+  Values first_state(const Context& op, const std::string& prefix) const {
+    return map(state_names, [&](const std::string& name) { return op.single(prefix + name, 2); });
+  }
+  Values once(const Context& op) const {
+    return step(op, "", feed(op, "", op.single("input", 2), {}), first_state(op, ""));
+  }
+};
+
+Value fed_by(const Context& op, Value input, const std::string& weights, Value aux_input,
+             const std::string& aux_weights) {
+  const Value share = weighted(input, op.single(weights, 2));
+  require(op.has(aux_weights) == bool(aux_input),
+          "the auxiliary input and its weights must come together");
+  return aux_input ? share + weighted(aux_input, op.single(aux_weights, 2)) : share;
+}
+
+Values feed_rnn(const Context& op, const std::string& prefix, Value input, Value aux_input) {
+  return {fed_by(op, input, prefix + "weights", aux_input, prefix + "aux_weights") +
+          op.single(prefix + "bias", 1)};
+}
+
+Values step_rnn(const Context& op, const std::string& prefix, const Values& fed,
+                const Values& state) {
+  return {activate(op, fed[0] + weighted(state[0], op.single(prefix + "recurrent_weights", 2)))};
+}
+
+/// The input gate comes last, since a layer may have none, and take what the forget gate leaves.
+constexpr std::array kGates = {"forget", "cell", "output", "input"};
+
+Values feed_lstm(const Context& op, const std::string& prefix, Value input, Value aux_input) {
+  const bool has_input_gate = op.has(prefix + "input_to_input");
+  require(has_input_gate == op.has(prefix + "recurrent_to_input") &&
+              (!has_input_gate || op.has(prefix + "input_bias")),
+          "the input gate needs both of its weights and its bias, or no weights");
+  return map(std::span(kGates).first(has_input_gate ? 4 : 3), [&](const char* gate) {
+    return fed_by(op, input, prefix + "input_to_" + gate, aux_input, prefix + "aux_to_" + gate);
+  });
+}
+
+Values step_lstm(const Context& op, const std::string& prefix, const Values& fed,
+                 const Values& state) {
+  const auto gate = [&](size_t index, Value cell) {
+    const std::string name = kGates.at(index);
+    Value x = fed[index] + weighted(state[0], op.single(prefix + "recurrent_to_" + name, 2));
+    if (const Value peephole = op.single(prefix + "cell_to_" + name, 1)) x = x + peephole * cell;
+    if (const Value gains = op.single(prefix + name + "_norm", 1)) {
+      const Value centred = x - mean(x, {1}, true);
+      x = centred / sqrt(mean(centred * centred, {1}, true) + 1e-8) * gains;
+    }
+    return x + op.single(prefix + name + "_bias", 1);
+  };
+  const auto clipped = [&](Value x, const char* name) {
+    const double bound = op.number(name);
+    return bound > 0 ? clip(x, -bound, bound) : x;
+  };
+  const Value forget = sigmoid(gate(0, state[1]));
+  const Value admit = fed.size() == 4 ? sigmoid(gate(3, state[1])) : 1 - forget;
+  const Value cell = clipped(forget * state[1] + admit * activate(op, gate(1, {})), "cell_clip");
+  Value output = sigmoid(gate(2, cell)) * activate(op, cell);
+  if (const Value projection = op.single(prefix + "projection", 2)) {
+    const Value bias = op.single(prefix + "projection_bias", 1);
+    output = weighted(output, projection);
+    output = clipped(bias ? output + bias : output, "projection_clip");
+  }
+  return {output, cell};
+}
+
+Cell rnn_cell() { return {feed_rnn, step_rnn, {"state"}}; }
+Cell lstm_cell() { return {feed_lstm, step_lstm, {"output_state", "cell_state"}}; }
+
+/// Gives the outputs of all steps, then the last state. The prefix "bw_" runs backwards.
+Values scan(const Context& op, const Cell& cell, const std::string& prefix, Value input,
+            Value aux_input = {}) {
+  const int64_t time = op.flag("time_major") ? 0 : 1;
+  const auto directed = [&](Value x) { return prefix == "bw_" ? reverse(x, time) : x; };
+  const Values fed = map(cell.feed(op, prefix, input, aux_input), directed);
+  Values results = input.builder().loop(
+      extent(input, time), {}, cell.first_state(op, prefix),
+      [&](Value i, const Values& state) -> Trip {
+        const Values next =
+            cell.step(op, prefix, map(fed, [&](Value x) { return gather(x, i, time); }), state);
+        return {next, {next[0]}};
+      });
+  const Value outputs = reshape(results.back(), {extent(input, time), extents(results[0])});
+  results.pop_back();
+  return concatenated({directed(move_axis(outputs, 0, time))}, results);
+}
+
+template <Cell (*MakeCell)()>
+Values lower_sequence(const Context& op) {
+  return scan(op, MakeCell(), "", op.single("input", 3));
+}
+
+/// An auxiliary input feeds both directions if it has weights. If not, it is the backward one's
+/// input.
+template <Cell (*MakeCell)()>
+Values lower_bidirectional(const Context& op) {
+  const Value input = op.single("input", 3);
+  const Value aux = op.single("aux_input", 3);
+  const bool is_shared = op.has("fw_aux_weights") || op.has("fw_aux_to_forget");
+  const Values forward = scan(op, MakeCell(), "fw_", input, is_shared ? aux : Value());
+  const Values backward =
+      scan(op, MakeCell(), "bw_", aux && !is_shared ? aux : input, is_shared ? aux : Value());
+  const Values outputs = {forward[0], backward[0]};
+  return concatenated(op.flag("merge") ? Values{concat(outputs, 2)} : outputs,
+                      concatenated(sublist(forward, 1), sublist(backward, 1)));
+}
+
+Values lower_rnn(const Context& op) {
+  const Value state = rnn_cell().once(op)[0];
+  return {state, state};
+}
+
+/// The first output is scratch space for the gates, whose contents Android leaves unspecified.
+Values lower_lstm(const Context& op) {
+  const Values state = lstm_cell().once(op);
+  const Value width = extent(state[1], 1) * (op.has("input_to_input") ? 4 : 3);
+  return {expand(scalar_like(state[1], 0), {extent(state[1], 0), width}), state[0], state[1],
+          state[0]};
+}
+
+/// The state has each filter's recent features, oldest first, and a last place for the new one.
+Values lower_svdf(const Context& op) {
+  const Value time_weights = op.single("time_weights", 2);
+  const Value features =
+      unsqueeze(weighted(op.single("input", 2), op.single("feature_weights", 2)), {2});
+  const Value past = reshape(op.single("state", 2), {extent(features, 0), extents(time_weights)});
+  const Value memory = concat({slice(past, 2, 0, -1), features}, 2);
+  const int64_t rank = op.positive("rank");
+  Value y = sum(
+      reshape(sum(memory * time_weights, {2}), {extent(memory, 0), extent(memory, 1) / rank, rank}),
+      {2});
+  if (op.has("bias")) y = y + op.single("bias", 1);
+  return {flatten(pad_axis(slice(memory, 2, 1, kToEnd), 2, 0, 1), 1), activate(op, y)};
+}
+
+}  // namespace
+
+Lowerings recurrent_lowerings() {
+  return {
+      {"bidirectional_lstm", lower_bidirectional<lstm_cell>},
+      {"bidirectional_rnn", lower_bidirectional<rnn_cell>},
+      {"lstm", lower_lstm},
+      {"rnn", lower_rnn},
+      {"sequence_lstm", lower_sequence<lstm_cell>},
+      {"sequence_rnn", lower_sequence<rnn_cell>},
+      {"svdf", lower_svdf},
+  };
+}
+
+}  // namespace graphferry::frontends::nnapi

@@ -1,0 +1,97 @@
+#include "frontends/nnapi/context.h"
+
+namespace graphferry::frontends::nnapi {
+namespace {
+
+Op function_of(const Context& op) {
+  const std::optional<Op> function = find_op(op.fixed("function").text());
+  if (!function) fail("{}: the IR has no such operator", op.source().row->place);
+  return *function;
+}
+
+/// Stored numbers are in the same order as real ones.
+Values lower_arg_extreme(const Context& op) {
+  const Value indices =
+      emit(function_of(op), {op.stored("x")}, {{"axis", op.integer("axis")}, {"keepdims", 0}});
+  return {cast(indices, DType::Int32)};
+}
+
+/// An axis may be listed more than once.
+Values lower_reduce(const Context& op) {
+  const Value x = op.real("x");
+  std::set<int64_t> axes;
+  for (int64_t axis : op.integers("axes")) axes.insert(normalize_axis(axis, x.rank()));
+  const Value numbers = x.dtype() == DType::Bool ? cast(x, DType::Int32) : x;
+  return {cast(reduce(function_of(op), numbers, {axes.begin(), axes.end()}, op.integer("keep") > 0),
+               x.dtype())};
+}
+
+Values lower_softmax(const Context& op) {
+  const double beta = op.number("beta");
+  const Value x = beta == 1 ? op.real("x") : cast(op.real("x"), DType::Float32) * beta;
+  return {emit(function_of(op), {x}, {{"axis", op.integer_or("axis", -1)}})};
+}
+
+/// Of equal elements, Android puts the later first.
+Values lower_top_k(const Context& op) {
+  const Value x = op.movable("x");
+  const Ranked best = top_k(reverse(x, -1), op.positive("k"), -1);
+  return {best.values, cast(extent(x, -1) - 1 - best.indices, DType::Int32)};
+}
+
+Values lower_l2_normalization(const Context& op) {
+  const Value x = op.single("x");
+  return {x / maximum(sqrt(sum(x * x, {op.integer_or("axis", -1)}, true)), 1e-6)};
+}
+
+Values lower_instance_normalization(const Context& op) {
+  const Value x = op.channels_first(op.single("x"));
+  const auto per_channel = [&](const char* name) {
+    return expand(scalar_like(x, op.number(name)), {extent(x, 1)});
+  };
+  return {op.in_own_layout(emit(Op::InstanceNormalization,
+                                {x, per_channel("gamma"), per_channel("beta")},
+                                {{"epsilon", op.number("epsilon")}}))};
+}
+
+/// ONNX's alpha weighs the window's mean, where Android's weighs its sum.
+Values lower_local_response_normalization(const Context& op) {
+  const Value x = op.single("x");
+  require(x.rank() <= 4, "the input has more than 4 axes");
+  const int64_t axis = normalize_axis(op.integer_or("axis", -1), x.rank()) + 4 - x.rank();
+  const int64_t size = 2 * op.integer("radius") + 1;
+  const double alpha = op.number("alpha") * static_cast<double>(size);
+  if (alpha <= 0 || op.number("beta") <= 0) refuse("runtimes need a positive alpha and beta");
+  const Value y = emit(
+      Op::LRN, {move_axis(widen_front(x, 4), axis, 1)},
+      {{"size", size}, {"alpha", alpha}, {"beta", op.number("beta")}, {"bias", op.number("bias")}});
+  return {squeeze(move_axis(y, 1, axis), iota(0, 4 - x.rank()))};
+}
+
+/// A draw picks the class in whose share of the cumulative distribution it falls.
+Values lower_multinomial(const Context& op) {
+  op.translator().warn(
+      "RANDOM_MULTINOMIAL draws from the runtime's generator, and ignores its seeds");
+  const Value bounds = cumulative_sum(emit(Op::Softmax, {op.single("logits", 2)}), 1);
+  const Value draws =
+      emit(Op::RandomUniformLike,
+           {expand(scalar_like(bounds, 0), {extent(bounds, 0), op.positive("count"), 1})});
+  return {cast(count(unsqueeze(slice(bounds, 1, 0, -1), {1}) <= draws, {2}), DType::Int32)};
+}
+
+}  // namespace
+
+Lowerings reduction_lowerings() {
+  return {
+      {"arg_extreme", lower_arg_extreme},
+      {"instance_normalization", lower_instance_normalization},
+      {"l2_normalization", lower_l2_normalization},
+      {"local_response_normalization", lower_local_response_normalization},
+      {"multinomial", lower_multinomial},
+      {"reduce", lower_reduce},
+      {"softmax", lower_softmax},
+      {"top_k", lower_top_k},
+  };
+}
+
+}  // namespace graphferry::frontends::nnapi

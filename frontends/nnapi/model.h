@@ -1,0 +1,101 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "ir/tensor.h"
+
+// An NNAPI graph, built by the calls of Android's C API.
+namespace graphferry::frontends::nnapi {
+
+/// One of Android's operand codes.
+struct OperandKind {
+  static const OperandKind& numbered(int64_t code);
+  static const OperandKind& named(std::string_view name);
+
+  bool is_tensor() const { return name.starts_with("TENSOR_"); }
+  bool is_quantized() const { return name.starts_with("TENSOR_QUANT"); }
+  bool is_per_channel() const { return name.ends_with("PER_CHANNEL"); }
+
+  std::string_view name;
+  ir::DType dtype;
+};
+
+struct OperandType {
+  bool is(std::string_view name) const { return kind->name == name; }
+  /// Whether equal elements of both types stand for equal numbers.
+  bool encodes_like(const OperandType& other) const;
+
+  const OperandKind* kind = nullptr;
+  /// An extent of 0 is unknown. A tensor without any has an unknown rank.
+  ir::Ints dimensions = {};
+  double scale = 0;
+  int64_t zero_point = 0;
+  int64_t channel_axis = 0;
+  ir::Floats channel_scales = {};
+};
+
+class Model;
+
+struct Operand {
+  std::string name;
+  OperandType type;
+  /// That of a constant.
+  ir::Tensor value = {};
+  std::shared_ptr<const Model> subgraph = {};
+  bool is_omitted = false;
+};
+
+struct Operation {
+  std::string type;
+  ir::Ints inputs;
+  ir::Ints outputs;
+  /// In the order that they were added.
+  int64_t number = 0;
+};
+
+class Model {
+ public:
+  /// With those of subgraphs, counted at each use.
+  static constexpr int64_t kMostOperations = 1'000'000;
+
+  /// Gives the operand's index. Without a name, it is called after that.
+  int64_t add_operand(OperandType type, std::string name = "");
+  /// No bytes mean that an optional operand is omitted.
+  void set_operand_value(int64_t index, std::string_view bytes);
+  void set_channel_scales(int64_t index, int64_t axis, const ir::Floats& scales);
+  void set_subgraph(int64_t index, std::shared_ptr<const Model> subgraph);
+  void add_operation(std::string type, ir::Ints inputs, ir::Ints outputs);
+  void identify_inputs_and_outputs(ir::Ints inputs, ir::Ints outputs);
+  /// Checks that each operand has one source, and sorts the operations so that they can run.
+  void finish();
+
+  bool is_finished() const { return is_finished_; }
+  const Operand& operand(int64_t index) const;
+  const std::vector<Operand>& operands() const { return operands_; }
+  const std::vector<Operation>& operations() const { return operations_; }
+  const ir::Ints& inputs() const { return inputs_; }
+  const ir::Ints& outputs() const { return outputs_; }
+
+ private:
+  Operand& changeable(int64_t index);
+  /// Fails unless the model can still change, and has these operands.
+  void require_open(const ir::Ints& indices) const;
+  void sort_operations();
+
+  std::vector<Operand> operands_;
+  std::set<std::string> names_;
+  std::vector<Operation> operations_;
+  ir::Ints inputs_;
+  ir::Ints outputs_;
+  int64_t inlined_operations_ = 0;
+  int nesting_ = 0;
+  bool is_finished_ = false;
+};
+
+/// The least and the greatest value of an integer type of up to 32 bits.
+std::pair<int64_t, int64_t> range_of(ir::DType dtype);
+
+}  // namespace graphferry::frontends::nnapi

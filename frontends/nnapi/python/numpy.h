@@ -1,0 +1,41 @@
+#pragma once
+
+#include "frontends/nnapi/python/value.h"
+
+namespace graphferry::frontends::nnapi::python {
+
+/// A NumPy array of float64 or of integers. It never changes, so a copy serves as a view.
+struct Array : Typed<Array> {
+  static constexpr const char* kTypeName = "an array";
+  /// A source position that stands for no element.
+  static constexpr int64_t kFill = -1;
+
+  /// From a number, an array, or lists of them.
+  static const Array& from(Heap& heap, Value value);
+  static Array& filled(Heap& heap, const ir::Ints& shape, double value, bool is_integer);
+
+  bool truth() const override;
+  std::optional<Value> attribute(Heap& heap, std::string_view name) override;
+  Values items(Heap& heap) const override;
+
+  /// The array, or its number if it has no axes.
+  Value value();
+  Value element(size_t index) const;
+  Array& reshaped(Heap& heap, ir::Ints new_shape) const;
+  Array& transposed(Heap& heap, const ir::Ints& order) const;
+  /// The elements at these positions along each axis.
+  Array& picked(Heap& heap, const std::vector<ir::Ints>& positions, double fill = 0) const;
+  Value subscript(Heap& heap, Value index) const;
+
+  ir::Ints shape;
+  ir::Floats numbers;
+  bool is_integer = false;
+};
+
+/// Applies `function` to the elements of two arrays, which broadcast.
+Value combine_arrays(Heap& heap, Value a, Value b,
+                     const std::function<Value(Value, Value)>& function);
+
+Members numpy_members(Heap& heap);
+
+}  // namespace graphferry::frontends::nnapi::python

@@ -1,0 +1,472 @@
+#include <array>
+
+#include "frontends/nnapi/python/syntax.h"
+
+namespace graphferry::frontends::nnapi::python {
+namespace {
+
+using Kind = Node::Kind;
+using Nodes = std::vector<Node>;
+using Words = std::initializer_list<std::string_view>;
+
+constexpr auto kUnsupportedWords =
+    std::to_array<std::string_view>({"async", "await", "class", "del", "except", "finally",
+                                     "global", "nonlocal", "raise", "try", "with", "yield"});
+constexpr auto kReservedWords = std::to_array<std::string_view>(
+    {"and", "as",     "assert", "break", "continue", "def", "elif", "else", "for",    "from",
+     "if",  "import", "in",     "is",    "lambda",   "not", "or",   "pass", "return", "while"});
+
+/// How tightly a binary operator binds. 0 if the text is none.
+int precedence(std::string_view symbol) {
+  if (symbol == ",") return 0;  // By far the most common.
+  int level = 0;
+  for (const Words& group :
+       {Words{"|"}, {"^"}, {"&"}, {"<<", ">>"}, {"+", "-"}, {"*", "/", "//", "%"}}) {
+    ++level;
+    if (ir::contains(group, symbol)) return level;
+  }
+  return 0;
+}
+
+/// An initializer list would copy whole trees.
+template <typename... Children>
+Nodes nodes(Children&&... children) {
+  Nodes list;
+  (list.push_back(std::forward<Children>(children)), ...);
+  return list;
+}
+
+class Parser {
+ public:
+  Parser(Lexer& lexer, Heap& heap) : lexer_(lexer), heap_(heap), token_(lexer.next()) {}
+
+  Node statements_until(Token::Kind end) {
+    const Place place = token_.place;
+    Nodes body;
+    while (!accept(end)) statement(body);
+    return make(Kind::Block, place, std::move(body));
+  }
+
+ private:
+  // Tokens.
+
+  Token take() { return std::exchange(token_, lexer_.next()); }
+  bool at(std::string_view text) const { return token_.text == text; }
+  bool at_any(Words texts) const { return ir::contains(texts, token_.text); }
+  bool accept(std::string_view text) { return at(text) && (take(), true); }
+  bool accept(Token::Kind kind) { return token_.kind == kind && (take(), true); }
+
+  [[noreturn]] void unexpected(std::string_view wanted) const {
+    if (ir::contains(kUnsupportedWords, token_.text) || at("@"))
+      fail("'{}' is not part of the Python that specs may use", token_.text);
+    const bool is_visible = token_.kind < Token::Kind::Newline;
+    fail("expected {}, but found {}", wanted,
+         is_visible                           ? fmt::format("'{}'", token_.text.substr(0, 40))
+         : token_.kind == Token::Kind::Indent ? "an indented line"
+                                              : "the end of the line");
+  }
+
+  void expect(std::string_view text) {
+    if (!accept(text)) unexpected(fmt::format("'{}'", text));
+  }
+
+  Node make(Kind kind, Place place, Nodes children = {}, std::string_view text = {}) {
+    heap_.reserve(1, sizeof(Node));
+    Node node = {kind, place, text, std::move(children)};
+    for (const Node& child : node.children) node.height = std::max(node.height, child.height + 1);
+    if (node.height > kTallestTree)
+      ir::refuse("an expression passes the budget of {} links in a chain", kTallestTree);
+    return node;
+  }
+
+  Node constant(Place place, Value value = {}) {
+    Node node = make(Kind::Constant, place);
+    node.value = value;
+    return node;
+  }
+
+  Node name(std::string_view wanted = "a name") {
+    if (token_.kind != Token::Kind::Name || ir::contains(kReservedWords, token_.text) ||
+        ir::contains(kUnsupportedWords, token_.text)) {
+      unexpected(wanted);
+    }
+    const Token token = take();
+    return make(Kind::Name, token.place, {}, token.text);
+  }
+
+  // Statements.
+
+  void statement(Nodes& body) {
+    const Place place = token_.place;
+    if (accept("if")) return body.push_back(branch(place));
+    if (accept("for")) {
+      Node loop = for_clause(place, &Parser::expressions);
+      loop.children.push_back(block());
+      return body.push_back(make(Kind::For, place, std::move(loop.children)));
+    }
+    if (accept("while")) {
+      Node condition = expression();
+      return body.push_back(make(Kind::While, place, nodes(std::move(condition), block())));
+    }
+    if (accept("def")) {
+      Node target = name();
+      expect("(");
+      Nodes parts = parameters(")");
+      expect(")");
+      if (accept("->")) expression();
+      parts.insert(parts.begin(), block());
+      return body.push_back(
+          assignment(std::move(target), make(Kind::Function, place, std::move(parts))));
+    }
+    simple_statements(body);
+  }
+
+  void simple_statements(Nodes& body) {
+    do {
+      simple_statement(body);
+    } while (accept(";") && token_.kind != Token::Kind::Newline);
+    if (!accept(Token::Kind::Newline)) unexpected("the end of the line");
+  }
+
+  Node block() {
+    const Nested nested;
+    const Place place = token_.place;
+    expect(":");
+    if (!accept(Token::Kind::Newline)) {
+      Nodes body;
+      simple_statements(body);
+      return make(Kind::Block, place, std::move(body));
+    }
+    if (!accept(Token::Kind::Indent)) unexpected("an indented block");
+    return statements_until(Token::Kind::Dedent);
+  }
+
+  Node branch(Place place) {
+    const Nested nested;
+    Nodes parts = nodes(expression());
+    parts.push_back(block());
+    const Place next = token_.place;
+    parts.push_back(accept("elif")   ? branch(next)
+                    : accept("else") ? block()
+                                     : make(Kind::Block, next));
+    return make(Kind::If, place, std::move(parts));
+  }
+
+  Node assignment(Node target, Node value) {
+    const Place place = target.place;
+    return make(Kind::Assign, place, nodes(std::move(target), std::move(value)));
+  }
+
+  Node module() {
+    Node module = name();
+    module.kind = Kind::Module;
+    return module;
+  }
+
+  void imports(Nodes& body, const std::optional<Node>& from) {
+    const bool is_bracketed = from && accept("(");
+    do {
+      Node imported = from ? name() : module();
+      Node target = accept("as") ? name() : make(Kind::Name, imported.place, {}, imported.text);
+      if (from) imported = make(Kind::Attribute, imported.place, nodes(*from), imported.text);
+      body.push_back(assignment(std::move(target), std::move(imported)));
+    } while (accept(",") && !at(")"));
+    if (is_bracketed) expect(")");
+  }
+
+  void simple_statement(Nodes& body) {
+    const Place place = token_.place;
+    if (accept("pass")) return;
+    if (accept("break")) return body.push_back(make(Kind::Break, place));
+    if (accept("continue")) return body.push_back(make(Kind::Continue, place));
+    if (accept("import")) return imports(body, std::nullopt);
+    if (accept("from")) {
+      const Node from = module();
+      expect("import");
+      return imports(body, from);
+    }
+    if (accept("return"))
+      return body.push_back(
+          make(Kind::Return, place, nodes(ends_list() ? constant(place) : expressions())));
+    if (accept("assert")) {
+      Node condition = expression();
+      return body.push_back(
+          make(Kind::Assert, place,
+               nodes(std::move(condition), accept(",") ? expression() : constant(place))));
+    }
+    Nodes parts = nodes(expressions());
+    const std::string_view symbol = token_.text.substr(0, token_.text.size() - 1);
+    if (token_.text.ends_with('=') && (precedence(symbol) > 0 || symbol == "**")) {
+      take();
+      parts.push_back(expressions());
+      return body.push_back(make(Kind::Update, place, std::move(parts), symbol));
+    }
+    while (accept("=")) parts.push_back(expressions());
+    body.push_back(make(Kind::Assign, place, std::move(parts)));
+  }
+
+  // Lists of things.
+
+  bool ends_list() const {
+    return token_.kind == Token::Kind::Newline || at_any({")", "]", "}", "=", ":", ";", "in"});
+  }
+
+  /// One item, or a tuple if a comma follows it.
+  Node maybe_tuple(Node first, Node (Parser::*item)()) {
+    if (!at(",")) return first;
+    const Place place = first.place;
+    Nodes items = nodes(std::move(first));
+    while (accept(",") && !ends_list()) items.push_back((this->*item)());
+    return make(Kind::Tuple, place, std::move(items));
+  }
+
+  Node expressions() { return maybe_tuple(item(), &Parser::item); }
+
+  Node item() {
+    if (!at_any({"*", "**"})) return expression();
+    const Token star = take();
+    return make(Kind::Starred, star.place, nodes(expression()), star.text);
+  }
+
+  Node argument() {
+    Node value = item();
+    if (at("for")) return comprehension(std::move(value), "[");
+    if (value.kind != Kind::Name || !accept("=")) return value;
+    return make(Kind::Keyword, value.place, nodes(expression()), value.text);
+  }
+
+  Nodes arguments() {
+    Nodes list;
+    while (!at(")")) {
+      list.push_back(argument());
+      if (!accept(",")) break;
+    }
+    return list;
+  }
+
+  /// Annotations are read, and dropped.
+  Nodes parameters(std::string_view end) {
+    Nodes list;
+    while (!at(end)) {
+      const Token star = at_any({"*", "**"}) ? take() : Token();
+      Node parameter = name();
+      const Place place = parameter.place;
+      if (end != ":" && accept(":")) expression();
+      if (!star.text.empty()) {
+        parameter = make(Kind::Starred, place, nodes(std::move(parameter)), star.text);
+      } else if (accept("=")) {
+        parameter = make(Kind::Keyword, place, nodes(expression()), parameter.text);
+      }
+      list.push_back(std::move(parameter));
+      if (!accept(",")) break;
+    }
+    return list;
+  }
+
+  Node for_clause(Place place, Node (Parser::*iterable)()) {
+    Node target = maybe_tuple(primary(), &Parser::primary);
+    expect("in");
+    return make(Kind::ForClause, place, nodes(std::move(target), (this->*iterable)()));
+  }
+
+  Node comprehension(Node element, std::string_view bracket) {
+    const Place place = element.place;
+    Nodes parts = nodes(std::move(element));
+    while (at_any({"for", "if"})) {
+      const Token word = take();
+      parts.push_back(word.text == "for" ? for_clause(word.place, &Parser::disjunction)
+                                         : disjunction());
+    }
+    return make(Kind::Comprehension, place, std::move(parts), bracket);
+  }
+
+  // Expressions, from the loosest binding to the tightest.
+
+  Node expression() {
+    const Nested nested;
+    const Place place = token_.place;
+    if (accept("lambda")) {
+      Nodes parts = parameters(":");
+      expect(":");
+      parts.insert(parts.begin(), make(Kind::Return, place, nodes(expression())));
+      return make(Kind::Function, place, std::move(parts));
+    }
+    Node value = disjunction();
+    if (!accept("if")) return value;
+    Node condition = disjunction();
+    expect("else");
+    return make(Kind::Conditional, place,
+                nodes(std::move(condition), std::move(value), expression()));
+  }
+
+  Node logical(std::string_view word, Node (Parser::*operand)()) {
+    Node left = (this->*operand)();
+    for (Place place = token_.place; accept(word); place = token_.place)
+      left = make(Kind::Logical, place, nodes(std::move(left), (this->*operand)()), word);
+    return left;
+  }
+
+  Node disjunction() { return logical("or", &Parser::conjunction); }
+  Node conjunction() { return logical("and", &Parser::comparison); }
+
+  Node comparison() {
+    if (at("not")) return prefixed(&Parser::comparison);
+    Node first = binary(1);
+    Nodes parts;
+    while (at_any({"<", "<=", ">", ">=", "==", "!=", "in", "is", "not"})) {
+      Token symbol = take();
+      if (symbol.text == "not") {
+        expect("in");
+        symbol.text = "not in";
+      }
+      if (symbol.text == "is" && accept("not")) symbol.text = "is not";
+      parts.push_back(make(Kind::Unary, symbol.place, nodes(binary(1)), symbol.text));
+    }
+    if (parts.empty()) return first;
+    const Place place = parts[0].place;
+    parts.insert(parts.begin(), std::move(first));
+    return make(Kind::Comparison, place, std::move(parts));
+  }
+
+  Node binary(int least) {
+    Node left = unary();
+    while (precedence(token_.text) >= least) {
+      const Token symbol = take();
+      left = make(Kind::Binary, symbol.place,
+                  nodes(std::move(left), binary(precedence(symbol.text) + 1)), symbol.text);
+    }
+    return left;
+  }
+
+  Node prefixed(Node (Parser::*parse_operand)()) {
+    const Nested nested;
+    const Token symbol = take();
+    Node operand = (this->*parse_operand)();
+    if (symbol.text == "-" && operand.kind == Kind::Constant && operand.value.is_number()) {
+      operand.value =
+          operand.value.is_int() ? Value(-operand.value.integer()) : Value(-operand.value.real());
+      return operand;
+    }
+    return make(Kind::Unary, symbol.place, nodes(std::move(operand)), symbol.text);
+  }
+
+  Node unary() {
+    if (at_any({"-", "+", "~"})) return prefixed(&Parser::unary);
+    Node base = primary();
+    if (!at("**")) return base;
+    const Nested nested;
+    const Token symbol = take();
+    return make(Kind::Binary, symbol.place, nodes(std::move(base), unary()), symbol.text);
+  }
+
+  Node primary() {
+    Node value = atom();
+    for (Place place = token_.place;; place = token_.place) {
+      if (accept(".")) {
+        const Node member = name();
+        value = make(Kind::Attribute, member.place, nodes(std::move(value)), member.text);
+      } else if (accept("(")) {
+        Nodes parts = arguments();
+        expect(")");
+        place = value.place;
+        parts.insert(parts.begin(), std::move(value));
+        value = make(Kind::Call, place, std::move(parts));
+      } else if (accept("[")) {
+        Nodes indices = nodes(index());
+        const bool is_tuple = at(",");
+        while (accept(",") && !at("]")) indices.push_back(index());
+        expect("]");
+        Node picked =
+            is_tuple ? make(Kind::Tuple, place, std::move(indices)) : std::move(indices[0]);
+        value = make(Kind::Subscript, place, nodes(std::move(value), std::move(picked)));
+      } else {
+        return value;
+      }
+    }
+  }
+
+  Node index() {
+    const Place place = token_.place;
+    const auto bound = [&] { return at_any({":", ",", "]"}) ? constant(place) : expression(); };
+    Nodes bounds = nodes(at(":") ? constant(place) : expression());
+    if (!at(":")) return std::move(bounds[0]);
+    while (bounds.size() < 3) bounds.push_back(accept(":") ? bound() : constant(place));
+    return make(Kind::Slice, place, std::move(bounds));
+  }
+
+  Node atom() {
+    const Place place = token_.place;
+    if (token_.kind == Token::Kind::Literal) {
+      Value value = take().value;
+      while (!value.is_number() && token_.value.get_if<Text>() != nullptr)
+        value = heap_.text(value.text() + take().value.text());
+      return constant(place, value);
+    }
+    if (accept("None")) return constant(place);
+    if (at_any({"True", "False"})) return constant(place, take().text == "True");
+    if (!at_any({"(", "[", "{"})) return name("an expression");
+    const std::string_view bracket = take().text;
+    Node inner = bracket == "(" ? group(place) : bracket == "[" ? list(place) : dict(place);
+    expect(bracket == "(" ? ")" : bracket == "[" ? "]" : "}");
+    return inner;
+  }
+
+  Node group(Place place) {
+    if (at(")")) return make(Kind::Tuple, place);
+    Node first = item();
+    return at("for") ? comprehension(std::move(first), "[")
+                     : maybe_tuple(std::move(first), &Parser::item);
+  }
+
+  /// Weights are lists of millions of numbers, which keep no node each.
+  Node list(Place place) {
+    Values numbers;
+    Nodes items;
+    while (!at("]")) {
+      Node next = item();
+      if (at("for") && items.empty() && numbers.empty()) return comprehension(std::move(next), "[");
+      if (items.empty() && next.kind == Kind::Constant && next.value.is_number()) {
+        heap_.release(sizeof(Node) - sizeof(Value));
+        numbers.push_back(next.value);
+      } else {
+        for (Value number : std::exchange(numbers, {})) items.push_back(constant(place, number));
+        items.push_back(std::move(next));
+      }
+      if (!accept(",")) break;
+    }
+    Node node = make(numbers.empty() ? Kind::List : Kind::Numbers, place, std::move(items));
+    if (!numbers.empty()) node.value = heap_.make<List>(std::move(numbers), true);
+    return node;
+  }
+
+  Node dict(Place place) {
+    Nodes parts;
+    while (!at("}")) {
+      parts.push_back(expression());
+      expect(":");
+      parts.push_back(expression());
+      if (at("for") && parts.size() == 2)
+        return comprehension(make(Kind::Tuple, place, std::move(parts)), "{");
+      if (!accept(",")) break;
+    }
+    return make(Kind::Dict, place, std::move(parts));
+  }
+
+  Lexer& lexer_;
+  Heap& heap_;
+  Token token_;
+};
+
+}  // namespace
+
+Node parse(std::string_view source, Heap& heap) {
+  Lexer lexer(source, heap);
+  try {
+    return Parser(lexer, heap).statements_until(Token::Kind::End);
+  } catch (ir::Error& error) {
+    error.locate(to_string(lexer.place()));
+    throw;
+  }
+}
+
+}  // namespace graphferry::frontends::nnapi::python

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+
+#include "frontends/nnapi/model.h"
+#include "mappings/evidence.h"
+
+namespace graphferry::frontends::nnapi {
+
+struct Example {
+  Model model;
+  mappings::Recording recording;
+};
+
+/// A `.mod.py` file of Android's test generator.
+class Spec {
+ public:
+  static constexpr int64_t kMostExamples = 100'000;
+
+  static bool recognizes(std::string_view bytes);
+
+  /// Interprets the text. The file's name begins those of the examples.
+  Spec(std::string_view text, const std::filesystem::path& file);
+  Spec(const Spec&) = delete;
+  Spec& operator=(const Spec&) = delete;
+  ~Spec();
+
+  /// Android's names for the examples, of which there is at least one.
+  const ir::Strings& names() const { return names_; }
+  /// Whether Android expects that example to be rejected.
+  bool must_fail(const std::string& name) const;
+  Example example(const std::string& name) const;
+
+ private:
+  struct State;
+
+  std::unique_ptr<State> state_;
+  ir::Strings names_;
+};
+
+}  // namespace graphferry::frontends::nnapi

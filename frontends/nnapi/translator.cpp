@@ -1,0 +1,185 @@
+#include "frontends/nnapi/context.h"
+#include "frontends/nnapi/nnapi.h"
+#include "ir/passes/transposes.h"
+
+namespace graphferry::frontends::nnapi {
+namespace {
+
+using mappings::SourceBlock;
+using mappings::SourceOp;
+
+const Lowerings& lowerings() {
+  static const Lowerings all = [] {
+    Lowerings merged;
+    for (auto family :
+         {control_lowerings, convolution_lowerings, detection_lowerings, elementwise_lowerings,
+          image_lowerings, indexing_lowerings, layout_lowerings, quantized_lstm_lowerings,
+          recurrent_lowerings, reduction_lowerings}) {
+      merged.merge(family());
+    }
+    return merged;
+  }();
+  return all;
+}
+
+/// Rows come from our own table, which leaves no attribute for this one to excuse.
+const mappings::ImportTable& no_table() {
+  static const mappings::ImportTable table({});
+  return table;
+}
+
+std::vector<const Operand*> operands_at(const Model& model, const Ints& indices) {
+  return map(indices, [&](int64_t index) { return &model.operand(index); });
+}
+
+/// A subgraph reads the bytes that it is given by its own types, so those must be the same.
+void require_same_encodings(const std::vector<const Operand*>& outer,
+                            const std::vector<const Operand*>& inner) {
+  for (size_t i = 0; i < std::min(outer.size(), inner.size()); ++i) {
+    require(outer[i]->type.encodes_like(inner[i]->type),
+            "'{}' has another type than '{}' in the subgraph", outer[i]->name, inner[i]->name);
+  }
+}
+
+class Translator : public mappings::Translator {
+ public:
+  Translator(const mappings::ImportOptions& options, mappings::Imported& result,
+             Variables& variables)
+      : mappings::Translator(no_table(), options, result), variables_(variables) {}
+
+  void run(const Model& model) {
+    const SourceBlock main = block_for(model);
+    for (const Operand* input : operands_at(model, model.inputs())) {
+      if (!variables_.settings.contains(input->name)) {
+        add_input(input->name, input_type(*input));
+        continue;
+      }
+      const Tensor& value = variables_.examples.at(input->name);
+      write(input->name, builder().constant(value));
+      warn(
+          fmt::format("the input '{}' has to be a constant, so it keeps the example's value {} and "
+                      "is no input any more",
+                      input->name, Attribute(value.to_floats()).to_string()));
+    }
+    translate(main, main.results);
+  }
+
+ private:
+  void lower(const SourceOp& op) override {
+    const Context context(op, *this, variables_);
+    context.finish(op.row->op ? context.emit_row() : lowerings().at(op.row->lowering)(context));
+  }
+
+  Type input_type(const Operand& input) const {
+    const OperandType& type = input.type;
+    Ints extents = type.dimensions;
+    if (type.kind->is_tensor() && extents.empty()) {
+      if (!variables_.examples.contains(input.name) || !variables_.keep_declared_shapes)
+        return Type::unranked(type.kind->dtype);
+      extents = {0};  // The example is a plain list.
+    }
+    Shape shape;
+    for (int64_t extent : extents)
+      shape.push_back(extent > 0 ? Dim(extent)
+                                 : Dim::symbol(fmt::format("{}_dim{}", input.name, shape.size())));
+    return {type.kind->dtype, shape};
+  }
+
+  /// Makes variables of a model's operands, once however often it is used. Gives their prefix.
+  const std::string& declare(const Model& model) {
+    const auto [entry, is_new] = prefixes_.try_emplace(
+        &model, prefixes_.empty() ? "" : fmt::format("subgraph {}, ", prefixes_.size()));
+    for (size_t i = 0; is_new && i < model.operands().size(); ++i) {
+      const Operand& operand = model.operands()[i];
+      const std::string variable = entry->second + operand.name;
+      require(variables_.operands.emplace(variable, &operand).second, "two operands are named '{}'",
+              variable);
+      if (!operand.value) continue;
+      if (operand.type.kind->is_tensor()) {
+        add_weight(variable, operand.value);
+      } else {
+        write(variable, builder().constant(operand.value));
+      }
+    }
+    return entry->second;
+  }
+
+  Strings variables_at(const Model& model, const Ints& indices) {
+    return map(indices, [&](int64_t index) { return declare(model) + model.operand(index).name; });
+  }
+
+  SourceBlock block_for(const Model& model) {
+    const std::string& prefix = declare(model);
+    SourceBlock block = {
+        variables_at(model, model.inputs()), {}, variables_at(model, model.outputs()), {}};
+    for (const Operation& operation : model.operations()) {
+      SourceOp& op = block.ops.emplace_back();
+      op.type = operation.type;
+      op.place = fmt::format("{}operation {}", prefix, operation.number);
+      op.outputs["outputs"] = variables_at(model, operation.outputs);
+      const Row* row = find_row(op.type);
+      op.row = row;
+      if (row != nullptr)
+        at_place(to_string(Origin{op.type, op.place}), [&] { bind(model, operation, *row, op); });
+    }
+    return block;
+  }
+
+  void bind(const Model& model, const Operation& operation, const Row& row, SourceOp& op) {
+    require(!operation.outputs.empty(), "it has no outputs");
+    std::vector<const Operand*> operands = operands_at(model, operation.inputs);
+    const std::vector<const Parameter*> parameters = match(row, operands);
+    std::vector<const Model*> subgraphs;
+    std::vector<const Operand*> passed;
+    for (size_t i = 0; i < operands.size(); ++i) {
+      const Parameter& parameter = *parameters[i];
+      require(parameter.may_be_omitted || !operands[i]->is_omitted, "the operand '{}' has no value",
+              parameter.name);
+      if (parameter.kind != nullptr && operands[i]->type.is("SUBGRAPH")) {
+        require(operands[i]->subgraph != nullptr, "the operand '{}' must be a constant model",
+                parameter.name);
+        subgraphs.push_back(operands[i]->subgraph.get());
+        continue;
+      }
+      if (parameter.repeats) passed.push_back(operands[i]);
+      op.inputs[parameter.name].push_back(declare(model) + operands[i]->name);
+    }
+    for (const Model* subgraph : subgraphs) {
+      require_same_encodings(passed, operands_at(*subgraph, subgraph->inputs()));
+      const auto results = operands_at(*subgraph, subgraph->outputs());
+      const bool is_loop = op.type == "WHILE";
+      if (!is_loop || !op.blocks.empty())
+        require_same_encodings(operands_at(model, operation.outputs), results);
+      if (is_loop && !op.blocks.empty()) require_same_encodings(passed, results);
+      op.blocks.push_back(block_for(*subgraph));
+    }
+  }
+
+  Variables& variables_;
+  std::map<const Model*, std::string> prefixes_;
+};
+
+}  // namespace
+
+mappings::Imported read(const Model& model, const mappings::ImportOptions& options,
+                        mappings::Evidence& evidence) {
+  for (const Operand& operand : model.operands()) {
+    if (operand.type.kind->is_quantized()) evidence.quantized.insert(operand.name);
+  }
+  Variables variables;
+  variables.keep_declared_shapes = options.input_shapes.empty();
+  if (evidence.recording) variables.examples = evidence.recording->inputs;
+  // Which inputs are settings shows only in translating. A further pass makes constants of them.
+  for (;;) {
+    const size_t settings = variables.settings.size();
+    variables.operands.clear();
+    mappings::Imported result;
+    Translator(options, result, variables).run(model);
+    if (variables.settings.size() > settings) continue;
+    result.format = "NNAPI";
+    if (result.obstacles.empty()) result.graph = cancel_transposes(result.graph, options.folding);
+    return result;
+  }
+}
+
+}  // namespace graphferry::frontends::nnapi
