@@ -10,7 +10,7 @@ graphferry_layer(api
     npz.cpp
     ports.cpp
     staged_model.cpp
-  USES ir evaluator mappings frontends_nnapi frontends_onnx frontends_paddle
+  USES ir evaluator mappings frontends_cntk frontends_nnapi frontends_onnx frontends_paddle
     backends_onnx backends_paddle
   LINKS ${ZIP_LIBRARY})
 target_include_directories(graphferry_api PUBLIC include)

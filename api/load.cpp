@@ -4,6 +4,7 @@
 #include <set>
 
 #include "evaluator/evaluator.h"
+#include "frontends/cntk/cntk.h"
 #include "frontends/nnapi/nnapi.h"
 #include "frontends/nnapi/spec/spec.h"
 #include "frontends/nnapi/table.h"
@@ -16,6 +17,7 @@ namespace graphferry::api {
 namespace {
 
 namespace fs = std::filesystem;
+namespace cntk = frontends::cntk;
 namespace nnapi = frontends::nnapi;
 namespace onnx = frontends::onnx;
 namespace paddle = frontends::paddle;
@@ -86,6 +88,7 @@ struct Format {
 /// likely an earlier conversion of it.
 constexpr auto kFormats = std::to_array<Format>({
     {"paddle", paddle::recognizes, read_paddle, rows_of<paddle::table>},
+    {"cntk", cntk::recognizes, read_plain<cntk::read>, rows_of<cntk::table>},
     {"nnapi", nnapi::Spec::recognizes, read_spec, nnapi_rows},
     {"onnx", onnx::recognizes, read_plain<onnx::read>, rows_of<onnx::table>},
 });
@@ -119,6 +122,7 @@ fs::path find_model_in(const fs::path& folder) {
   bool has_checkpoint = false;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     if (!entry.is_regular_file() || entry.path().filename().string().starts_with('.')) continue;
+    if (entry.path().extension() == ".ckp") continue;  // CNTK's trainer state, beside its model.
     if (const Format* format = format_of(entry.path(), ir::MappedFile(entry.path()), false))
       found[format].insert(entry.path());
     has_checkpoint |= entry.path().extension() == ".pdparams";
