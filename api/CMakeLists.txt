@@ -1,9 +1,9 @@
 graphferry_layer(api
   SOURCES
+    built_model.cpp
     check.cpp
     compare.cpp
     conversion.cpp
-    graph.cpp
     graphferry.cpp
     inputs.cpp
     load.cpp

@@ -113,10 +113,10 @@ Value Context::single(const std::string& name, std::optional<int64_t> rank) cons
   return kind.is_quantized() ? dequantize_by_arithmetic(x, type(name)) : cast(x, DType::Float32);
 }
 
-Tensor Context::constant(const std::string& name) const {
-  type(name);
-  if (const Tensor& known = stored(name).constant()) return known;
-  const std::string& variable = variables_of(name)[0];
+Tensor Context::constant(const std::string& name, size_t index) const {
+  const std::string& variable = variables_of(name)[index];
+  if (const Tensor& known = translator_.read(variable).constant()) return known;
+
   const auto example = variables_.examples.find(variable);
   if (example == variables_.examples.end())
     refuse("the operand '{}' must be a constant, but depends on the model's inputs", name);
@@ -124,11 +124,12 @@ Tensor Context::constant(const std::string& name) const {
   return example->second;
 }
 
-Ints Context::integers(const std::string& name) const {
-  if (!has(name)) return {};
-  require(!is_float(type(name).kind->dtype), "the operand '{}' can't be {}", name,
-          type(name).kind->name);
-  return constant(name).to_ints();
+Ints Context::integers(const std::string& name, size_t index) const {
+  if (index >= count(name) || variables_.operands.at(variables_of(name)[index])->is_omitted)
+    return {};
+  const Tensor values = constant(name, index);
+  require(!is_float(values.dtype()), "the operand '{}' can't be {}", name, name_of(values.dtype()));
+  return values.to_ints();
 }
 
 int64_t Context::integer(const std::string& name) const {
@@ -147,7 +148,7 @@ int64_t Context::positive(const std::string& name) const {
 }
 
 double Context::number(const std::string& name) const {
-  const Tensor values = constant(name);
+  const Tensor values = has(name) ? constant(name, 0) : Tensor();
   require(values.size() == 1, "the operand '{}' must be one number", name);
   return values.to_floats()[0];
 }

@@ -38,6 +38,8 @@ class Context {
 
   /// Whether the operand is there, and not omitted.
   bool has(const std::string& name) const;
+  /// How often an operand repeats.
+  size_t count(const std::string& name) const { return variables_of(name).size(); }
   const OperandType& type(const std::string& name) const;
   const OperandType& output_type(size_t index = 0) const;
   size_t output_count() const { return op_.outputs.at("outputs").size(); }
@@ -59,7 +61,8 @@ class Context {
 
   // Settings, which must be known now.
 
-  Ints integers(const std::string& name) const;
+  /// Empty if the operand is absent. `index` picks one of an operand that repeats.
+  Ints integers(const std::string& name, size_t index = 0) const;
   int64_t integer(const std::string& name) const;
   int64_t integer_or(const std::string& name, int64_t fallback) const;
   int64_t positive(const std::string& name) const;
@@ -84,7 +87,7 @@ class Context {
  private:
   const Row& row() const { return static_cast<const Row&>(*op_.row); }
   const Strings& variables_of(const std::string& name) const;
-  Tensor constant(const std::string& name) const;
+  Tensor constant(const std::string& name, size_t index) const;
 
   const mappings::SourceOp& op_;
   mappings::Translator& translator_;

@@ -137,5 +137,17 @@ TEST(Inputs, MustFitTheModel) {
               HasSubstr("is float64[2], but the model takes int32[2]"));
 }
 
+TEST(Check, AcceptsWiderIntegerPortsAndComparesByValue) {
+  const auto negation = [](DType dtype, int64_t offset) {
+    return make_graph({Type(dtype, {8})}, [&](const Values& x) { return Values{-x[0] + offset}; });
+  };
+  const auto verdict = [](const Graph& source, const Graph& converted) {
+    return api::check_graphs(source, converted, {}).verdict;
+  };
+  EXPECT_EQ(verdict(negation(DType::Int16, 0), negation(DType::Int32, 0)), Verdict::Match);
+  EXPECT_EQ(verdict(negation(DType::Int16, 0), negation(DType::Int32, 65536)), Verdict::Mismatch);
+  EXPECT_EQ(verdict(negation(DType::Int32, 0), negation(DType::Int16, 0)), Verdict::Mismatch);
+}
+
 }  // namespace
 }  // namespace graphferry::testing

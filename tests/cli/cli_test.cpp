@@ -162,5 +162,23 @@ TEST_F(Cli, ExplainsItself) {
   EXPECT_EQ(graphferry("convert shapes -o m.txt").exit_code, 2);
 }
 
+TEST_F(Cli, ListsAndChoosesTheExamplesOfASpec) {
+  scratch_.write("relu.txt",
+                 R"(x, y = Input("x", "TENSOR_FLOAT32", "{1}"), Output("y", "TENSOR_FLOAT32", "{1}")
+Model().Operation("RELU1", x).To(y)
+Example({x: [3], y: [1]}).AddVariations(DataTypeConverter("quant8", scale=0.5, zeroPoint=9)))");
+  EXPECT_EQ(json::parse(graphferry("inspect relu.txt --json").out)["examples"],
+            json({"relu", "relu_quant8"}));
+  EXPECT_THAT(graphferry("convert relu.txt --example relu_quant8 -o m.onnx").out,
+              AllOf(HasSubstr("largest difference 0 steps"), HasSubstr("example relu_quant8")));
+  const json all = json::parse(graphferry("convert relu.txt --all-examples -o all --json").out);
+  EXPECT_EQ(all["verdict"], "match");
+  EXPECT_EQ(all["examples"][1]["written"], "all/relu_quant8.onnx");
+  EXPECT_EQ(graphferry("check relu.txt all/relu.onnx").exit_code, 0);
+  EXPECT_EQ(graphferry("check relu.txt all/relu_quant8.onnx").exit_code, 1);
+  EXPECT_THAT(graphferry("run shapes --example a -o out.npz").err,
+              HasSubstr("only an NNAPI spec has examples"));
+}
+
 }  // namespace
 }  // namespace graphferry::testing

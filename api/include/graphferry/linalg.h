@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graphferry/graph.h"
+#include "graphferry/built_model.h"
 
 /// The zero-point convolutions of MLIR's linalg dialect, bit for bit.
 namespace graphferry::linalg {
@@ -23,6 +23,6 @@ struct Convolution {
 
 /// A graph from "input" to "output": the int32 sums of (input - its zero point) * (kernel - its
 /// zero point), which wrap on overflow.
-Graph build(const Convolution& convolution);
+BuiltModel build(const Convolution& convolution);
 
 }  // namespace graphferry::linalg

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graphferry/graph.h"
+#include "graphferry/built_model.h"
 
 /// Takes an NNAPI graph from the program that builds it. Each method stands for the function
 /// ANeuralNetworksModel_... of the same name, and takes the codes of Android's NeuralNetworks.h.
@@ -39,7 +39,7 @@ class Model {
   void finish();
 
   /// In place of a compilation: the finished model, to run or to convert.
-  Graph graph() const;
+  BuiltModel build() const;
 
  private:
   struct State;

@@ -105,10 +105,8 @@ struct SparseLevels {
 /// Where each stored value lies in the flattened dense tensor.
 Ints dense_positions(const Context& op, const SparseLevels& tree, int64_t value_count) {
   const Ints formats = op.integers("formats");
-  const std::vector<Ints> arrays = map(op.all_stored("arrays"), [](Value array) {
-    if (array && !array.constant()) refuse("the segments and indices must be constants");
-    return array ? array.constant().to_ints() : Ints();
-  });
+  std::vector<Ints> arrays(op.count("arrays"));
+  for (size_t i = 0; i < arrays.size(); ++i) arrays[i] = op.integers("arrays", i);
   require(formats.size() == tree.extents.size() && arrays.size() == 2 * formats.size(),
           "each dimension needs a format, segments and indices");
   int64_t most_nodes = value_count;

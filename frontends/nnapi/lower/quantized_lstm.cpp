@@ -45,11 +45,12 @@ Value tabulated(Value x, int16_t (*function)(int16_t)) {
   return wide(gather(x.builder().constant(Tensor::of(table).cast(DType::Int16)), x - INT16_MIN));
 }
 
-/// Both take an int16 with `Bits` before the point, and give one with none.
+/// It takes an int16 with 3 bits before the point, and gives one with none.
 int16_t logistic_of(int16_t x) {
   return gemmlowp::logistic(gemmlowp::FixedPoint<int16_t, 3>::FromRaw(x)).raw();
 }
 
+/// The same, with `Bits` before the point.
 template <int Bits>
 int16_t tanh_of(int16_t x) {
   return gemmlowp::tanh(gemmlowp::FixedPoint<int16_t, Bits>::FromRaw(x)).raw();
@@ -68,7 +69,7 @@ Value centred(const Context& op, const std::string& name) {
 Value product(Value x, Value weights) { return wide(matmul(x, transpose(weights, {1, 0}))); }
 
 Value bias_of(const Context& op, const std::string& gate) {
-  op.type(gate + "_bias");
+  require(op.has(gate + "_bias"), "the operand '{}_bias' has no value", gate);
   return wide(op.stored(gate + "_bias", 1));
 }
 
@@ -132,7 +133,7 @@ Value normalized(const Context& op, Value x, const std::string& gate) {
                    DType::Int16);
 }
 
-/// `clip` is in real units, and 0 for none.
+/// `clip_at` is in real units, and 0 for none.
 Value clipped(Value x, double clip_at, double scale, DType dtype) {
   const double steps = std::min<double>(static_cast<float>(clip_at) / static_cast<float>(scale),
                                         range_of(dtype).second);

@@ -155,6 +155,22 @@ Value absolute(Call& call) {
   return unary(call.heap, std::signbit(x.real()) ? "-" : "+", x);
 }
 
+/// The classes are the built-in functions that bear their names.
+Value is_instance(Call& call, const Members& functions) {
+  const Value x = call.required(0, "obj");
+  const Value given = call.required(1, "class_or_tuple");
+  bool found = false;
+  for (Value wanted :
+       given.get_if<List>() != nullptr ? items_of(call.heap, given) : Values{given}) {
+    const auto entry = std::ranges::find_if(
+        functions, [&](const auto& named) { return named.second.same_as(wanted); });
+    require(entry != functions.end(), "isinstance takes only built-in classes");
+    found |=
+        entry->first == "int" ? x.is_int() : x.type_name() == fmt::format("a {}", entry->first);
+  }
+  return found;
+}
+
 /// A library prints nothing.
 Value print(Call& call) {
   call.rest();
@@ -264,6 +280,8 @@ Members builtins(Heap& heap) {
   };
   Members members;
   for (const auto& [name, function] : functions) members[name] = heap.function(function);
+  members["isinstance"] =
+      heap.function([members](Call& call) { return is_instance(call, members); });
   return members;
 }
 

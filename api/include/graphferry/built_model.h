@@ -29,10 +29,10 @@ struct Array {
 };
 
 /// A model that was made in code: see nnapi.h and linalg.h. It never changes, and copies share it.
-class Graph {
+class BuiltModel {
  public:
   struct State;
-  explicit Graph(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+  explicit BuiltModel(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
   std::vector<Port> inputs() const;
   std::vector<Port> outputs() const;

@@ -1,4 +1,4 @@
-#include "graphferry/graph.h"
+#include "graphferry/built_model.h"
 
 #include "api/conversion.h"
 #include "api/guarded.h"
@@ -15,7 +15,7 @@
 // Graphs that are made in code.
 namespace graphferry {
 
-struct Graph::State : api::Loaded {};
+struct BuiltModel::State : api::Loaded {};
 
 namespace {
 
@@ -41,20 +41,20 @@ ir::Type fixed_type(const std::string& name, const ir::Ints& shape) {
   return {dtype_named(name), ir::to_shape(shape)};
 }
 
-Graph finished(api::Loaded model) {
+BuiltModel finished(api::Loaded model) {
   api::require_no_obstacles(model);
   verify(model.graph);
-  return Graph(std::make_shared<const Graph::State>(Graph::State{std::move(model)}));
+  return BuiltModel(std::make_shared<const BuiltModel::State>(BuiltModel::State{std::move(model)}));
 }
 
 ir::Ints wide(const std::vector<uint32_t>& numbers) { return {numbers.begin(), numbers.end()}; }
 
 }  // namespace
 
-std::vector<Port> Graph::inputs() const { return api::input_ports(*state_); }
-std::vector<Port> Graph::outputs() const { return api::output_ports(*state_); }
+std::vector<Port> BuiltModel::inputs() const { return api::input_ports(*state_); }
+std::vector<Port> BuiltModel::outputs() const { return api::output_ports(*state_); }
 
-std::vector<Array> Graph::run(const std::vector<Array>& inputs) const {
+std::vector<Array> BuiltModel::run(const std::vector<Array>& inputs) const {
   return guarded([&] {
     return ir::map(evaluator::evaluate(state_->graph, ir::map(inputs, to_tensor)),
                    [](const ir::Tensor& output) {
@@ -64,8 +64,8 @@ std::vector<Array> Graph::run(const std::vector<Array>& inputs) const {
   });
 }
 
-ConvertResult Graph::convert(const std::filesystem::path& output,
-                             const ConvertOptions& options) const {
+ConvertResult BuiltModel::convert(const std::filesystem::path& output,
+                                  const ConvertOptions& options) const {
   return guarded([&] {
     api::StagedModel staged(output, options);
     ConvertResult result = api::write_and_check(*state_, kPlace, staged, options);
@@ -74,7 +74,7 @@ ConvertResult Graph::convert(const std::filesystem::path& output,
   });
 }
 
-Graph linalg::build(const Convolution& convolution) {
+BuiltModel linalg::build(const Convolution& convolution) {
   return guarded([&] {
     api::Loaded model;
     model.format = "linalg." + convolution.name;
@@ -149,7 +149,7 @@ void Model::finish() {
   guarded([&] { state_->finish(); });
 }
 
-Graph Model::graph() const {
+BuiltModel Model::build() const {
   return guarded([&] {
     ir::require(state_->is_finished(), "the model is not finished");
     mappings::Evidence evidence;

@@ -1,0 +1,77 @@
+#include <set>
+
+#include "api/check.h"
+#include "api/conversion.h"
+#include "tests/support/support.h"
+
+// Every case of tests/nnapi/cases/, in the evaluator and through ONNX.
+namespace graphferry::testing {
+namespace {
+
+Strings families() {
+  return {"control", "detection", "elementwise", "layers", "layout", "recurrent"};
+}
+
+void for_each_case(const std::string& family,
+                   const std::function<void(const api::Loaded&)>& visit) {
+  const Scratch scratch;
+  const fs::path cases = repository("tests/nnapi/cases");
+  const fs::path spec = scratch.write(
+      family + ".mod.py", read_file(cases / "kit.py") + read_file(cases / (family + ".py")));
+  api::for_each_example({spec}, [&](const std::string& name, const api::Loaded& model) {
+    SCOPED_TRACE(name);
+    visit(model);
+  });
+}
+
+void expect_match(const CheckResult& result) {
+  EXPECT_EQ(result.verdict, Verdict::Match)
+      << result.reason
+      << join(map(result.outputs, [](const Difference& output) { return output.detail; }));
+  EXPECT_THAT(result.recording, HasSubstr("example"));
+}
+
+class NnapiFamily : public ::testing::TestWithParam<std::string> {};
+
+TEST_P(NnapiFamily, Evaluates) {
+  for_each_case(GetParam(), [](const api::Loaded& model) {
+    expect_match(api::check_graphs(model.graph, model.graph, {}, model.evidence));
+  });
+}
+
+TEST_P(NnapiFamily, ConvertsToOnnx) {
+  for_each_case(GetParam(), [](const api::Loaded& model) {
+    for (int opset : {14, 17, 21}) {
+      const Scratch scratch;
+      const ConvertOptions options = {opset};
+      api::StagedModel staged(scratch / "m.onnx", options);
+      const auto convert = [&] { return api::write_and_check(model, "", staged, options); };
+      if (model.op_counts.contains("LSH_PROJECTION")) {
+        EXPECT_THAT(error_of(convert),
+                    AllOf(HasSubstr("unsupported"), HasSubstr("LSH_PROJECTION x1")));
+      } else {
+        expect_match(convert().check);
+      }
+    }
+  });
+}
+
+INSTANTIATE_TEST_SUITE_P(All, NnapiFamily, ::testing::ValuesIn(families()),
+                         [](const auto& info) { return info.param; });
+
+TEST(NnapiTable, HasACaseForEveryRow) {
+  std::set<std::string> rows;
+  for (const OperatorInfo& op : operators()) {
+    if (op.format == "nnapi") rows.insert(op.name);
+  }
+  EXPECT_EQ(rows.size(), 107);
+  for (const std::string& family : families()) {
+    for_each_case(family, [&](const api::Loaded& model) {
+      for (const auto& [name, count] : model.op_counts) rows.erase(name);
+    });
+  }
+  EXPECT_THAT(rows, ::testing::IsEmpty());
+}
+
+}  // namespace
+}  // namespace graphferry::testing
