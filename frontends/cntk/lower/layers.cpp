@@ -81,7 +81,8 @@ Minibatches lower_normalize(Context& op) {
   const Minibatch x = op.operand("X");
   const auto statistic = [&](const char* slot) {
     const Value given = op.operand(slot).value;
-    const bool is_whole = element_count(given.shape()) == element_count(x.sample_shape());
+    const bool is_whole =
+        element_count(given.shape()) == fixed_extent(element_count(x.sample_shape()));
     return is_whole ? reshape(given, {extents(x.value, x.axes.count())}) : given;
   };
   const Value mean = statistic("mean"), scale = statistic("invStdDev");

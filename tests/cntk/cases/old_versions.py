@@ -234,6 +234,24 @@ def relu_steps(x):
     return h
 
 
+def last_step_alone(x):
+    """As BrainScript takes it, and then puts it back in its place."""
+    net = Network(14)
+    x = net.input("x0", x.shape)
+    zeros = net.node("ReconcileMBLayout", "zeros", [net.parameter([0]), x])
+    is_last = net.node("FutureValue", "is_last", [zeros], pack("i", 1) + shape([1]) + net.real(1))
+    steps = net.node("Where", "steps", [is_last], text("WhereNodeAxis"))
+    index = net.node("PackedIndex", "index", [x, steps])
+    last = net.node("GatherPacked", "last", [index, x])
+    return net.save([net.node("ScatterPacked", "y", [x, index, last])])
+
+
+case(
+    "last_step_alone",
+    last_step_alone,
+    sequences(2),
+    expect=lambda x: x * (np.arange(5) == 4)[:, None],
+)
 case("diagonal", diagonal, batch(3, 1), expect=lambda x: x + np.diag(SQUARE)[:, None])
 case("mean_of_a_computed_tensor", centred, batch(6, 1), expect=lambda x: np.tanh(x) - SHIFT.T)
 case("rnn_stack", rnn_stack, sequences(1), expect=relu_steps)
