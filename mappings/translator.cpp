@@ -1,6 +1,7 @@
 #include "mappings/translator.h"
 
 #include "ir/base/error.h"
+#include "ir/build/layout.h"
 #include "ir/passes/dead_code.h"
 #include "mappings/cut.h"
 #include "mappings/suggest.h"
@@ -34,6 +35,9 @@ void Translator::add_input(const std::string& name, ir::Type type) {
     ir::require(!type.has_rank() || type.rank() == std::ssize(given->second),
                 "the input '{}' is {}, so it can't have the shape {}", name, to_string(type),
                 to_string(given->second));
+    if (type.has_rank() && type.rank() > 0 && type.shape()[0].is_constant() &&
+        !given->second[0].is_constant())
+      freed_batches_.emplace_back(type.shape()[0].value(), given->second[0]);
     type = ir::Type(type.dtype(), given->second);
   }
   write(name, builder_.input(name, type));
@@ -200,6 +204,16 @@ Values Translator::run_block(const SourceBlock& block, const ir::Strings& variab
   for (size_t i = 0; i < variables.size(); ++i) write(variables[i], values[i]);
   for (const SourceOp& op : block.ops) translate_op(op);
   return ir::map(wanted, [&](const std::string& variable) { return peek(variable); });
+}
+
+Value Translator::follow_batch(Value x, Value target) {
+  if (!target.constant() || target.constant().size() < 2 || !x.type().has_rank() || x.rank() == 0)
+    return target;
+  const ir::Ints sizes = target.constant().to_ints();
+  if (!ir::contains(freed_batches_, std::pair(sizes[0], x.dim(0)))) return target;
+  warn("a Reshape had the old batch size written into it, and now follows the batch");
+  return index_vector(builder_,
+                      ir::concatenated({extent(x, 0)}, ir::to_terms(ir::sublist(sizes, 1))));
 }
 
 void Translator::warn(const std::string& warning) {

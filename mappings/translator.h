@@ -39,6 +39,9 @@ class Translator {
   /// `wanted` then hold. The enclosing block's variables don't change.
   ir::Values run_block(const SourceBlock& block, const ir::Strings& variables,
                        const ir::Values& values, const ir::Strings& wanted);
+  /// The target of a Reshape of `x`. Where the user has freed a batch that the model's author had
+  /// fixed, and the target starts with the old size, it starts with that of `x` instead.
+  ir::Value follow_batch(ir::Value x, ir::Value target);
   void warn(const std::string& warning);
 
  protected:
@@ -71,6 +74,8 @@ class Translator {
   const ImportOptions& options_;
   Imported& result_;
   ir::Builder builder_;
+  /// The old size and the new symbol of each batch axis that the user has freed.
+  std::vector<std::pair<int64_t, ir::Dim>> freed_batches_;
   std::vector<Scope> scopes_;
   std::map<const SourceOp*, std::string> obstacles_;
 };

@@ -21,7 +21,7 @@ def tolerance(array):
 
 def write_case(graphferry, stem, arrays):
     paddle_suffix = ".json" if arrays["graph"][0] == ord("{") else ".pdmodel"
-    model = stem.parent / (stem.name + (paddle_suffix if "weights" in arrays else ".model"))
+    model = stem.parent / (stem.name + (paddle_suffix if "weights" in arrays else ".bin"))
     flags = ["--outputs", arrays["outputs"].tobytes().decode()] if "outputs" in arrays else []
     model.write_bytes(arrays["graph"].tobytes())
     if "weights" in arrays and arrays["weights"].size:

@@ -13,6 +13,8 @@ import textwrap
 TITLES = {
     "paddle": "Paddle, protobuf graphs",
     "paddle-json": "Paddle 3, JSON graphs",
+    "cntk": "CNTK",
+    "nnapi": "Android NNAPI",
     "onnx": "ONNX",
 }
 

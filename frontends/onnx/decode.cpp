@@ -2,8 +2,10 @@
 #include <google/protobuf/wire_format_lite.h>
 #include <onnx/onnx_pb.h>
 
+#include <charconv>
 #include <set>
 
+#include "frontends/onnx/functions.h"
 #include "frontends/onnx/program.h"
 #include "ir/base/error.h"
 
@@ -48,11 +50,45 @@ Tensor listed(const Field& field, const ir::Ints& shape) {
   return Tensor::of(std::vector<T>(field.begin(), field.end()), shape);
 }
 
-Tensor decode_tensor(const pb::TensorProto& proto) {
+/// The model's file, and those beside it that hold its weights.
+class Files {
+ public:
+  explicit Files(const ir::MappedFile& model) : model_(model) {}
+
+  const ir::MappedFile& model() const { return model_; }
+
+  Tensor external(const pb::TensorProto& proto, DType dtype, const ir::Ints& shape) {
+    std::map<std::string, std::string> entries;
+    for (const auto& entry : proto.external_data()) entries[entry.key()] = entry.value();
+    const auto number = [&](const char* key, size_t otherwise) {
+      const std::string& text = entries[key];
+      const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), otherwise);
+      ir::require(text.empty() || (error == std::errc() && *end == '\0'), "its {} is '{}'", key,
+                  text);
+      return otherwise;
+    };
+    const std::filesystem::path path =
+        ir::confined_path(model_.path().parent_path(), entries["location"]);
+    const ir::MappedFile& file = beside_.try_emplace(path, path).first->second;
+    const size_t size = ir::byte_size(dtype, shape), offset = number("offset", 0),
+                 whole = file.bytes().size();
+    ir::require(number("length", size) == size && offset <= whole && size <= whole - offset,
+                "it needs {} bytes at {} of {}, which has {}; that file may be cut short or of "
+                "another model",
+                size, offset, path.string(), whole);
+    return Tensor::view(dtype, shape, file.share(file.bytes().data() + offset));
+  }
+
+ private:
+  const ir::MappedFile& model_;
+  std::map<std::filesystem::path, ir::MappedFile> beside_;
+};
+
+Tensor decode_tensor(const pb::TensorProto& proto, Files& files) {
   const DType dtype = ir::dtype_from_number(proto.data_type());
   const ir::Ints shape(proto.dims().begin(), proto.dims().end());
   if (proto.data_location() == pb::TensorProto::EXTERNAL)
-    ir::refuse("weights in external files are not supported");
+    return files.external(proto, dtype, shape);
   if (proto.has_raw_data()) return Tensor::copy_of(dtype, shape, proto.raw_data());
   switch (dtype) {
     case DType::Float32:
@@ -72,15 +108,15 @@ Tensor decode_tensor(const pb::TensorProto& proto) {
   }
 }
 
-std::pair<std::string, Tensor> decode_weight(std::string_view bytes, const ir::MappedFile& file) {
+std::pair<std::string, Tensor> decode_weight(std::string_view bytes, Files& files) {
   pb::TensorProto proto;
   const auto data = parse_except(bytes, pb::TensorProto::kRawDataFieldNumber, proto);
   return ir::at_place(
       "initializer '" + proto.name() + "'", [&]() -> std::pair<std::string, Tensor> {
-        if (data.empty()) return {proto.name(), decode_tensor(proto)};
+        if (data.empty()) return {proto.name(), decode_tensor(proto, files)};
         const Tensor view = Tensor::view(ir::dtype_from_number(proto.data_type()),
                                          {proto.dims().begin(), proto.dims().end()},
-                                         file.share(data.back().data()));
+                                         files.model().share(data.back().data()));
         ir::require(view.bytes().size() == data.back().size(), "{} bytes don't make a {} tensor",
                     data.back().size(), describe(view));
         return {proto.name(), view};
@@ -104,7 +140,7 @@ ir::Type decode_type(const pb::ValueInfoProto& info) {
   return {dtype, shape};
 }
 
-ir::Attribute decode_attribute(const pb::AttributeProto& proto) {
+ir::Attribute decode_attribute(const pb::AttributeProto& proto, Files& files) {
   switch (proto.type()) {
     case pb::AttributeProto::INT:
       return proto.i();
@@ -119,7 +155,7 @@ ir::Attribute decode_attribute(const pb::AttributeProto& proto) {
     case pb::AttributeProto::STRINGS:
       return ir::Strings(proto.strings().begin(), proto.strings().end());
     case pb::AttributeProto::TENSOR:
-      return decode_tensor(proto.t());
+      return decode_tensor(proto.t(), files);
     default:
       ir::refuse("the attribute {} is of a kind that is not supported", proto.name());
   }
@@ -140,9 +176,11 @@ mappings::Slots name_slots(const google::protobuf::RepeatedPtrField<std::string>
   return named;
 }
 
-SourceBlock decode_block(const pb::GraphProto& graph, int64_t opset, const std::string& place);
+SourceBlock decode_block(const pb::GraphProto& graph, int64_t opset, Files& files,
+                         const std::string& place);
 
-SourceOp decode_node(const pb::NodeProto& node, int64_t opset, const std::string& place) {
+SourceOp decode_node(const pb::NodeProto& node, int64_t opset, Files& files,
+                     const std::string& place) {
   SourceOp op;
   const bool is_standard = node.domain().empty() || node.domain() == "ai.onnx";
   op.type = is_standard ? node.op_type() : node.domain() + "." + node.op_type();
@@ -153,12 +191,12 @@ SourceOp decode_node(const pb::NodeProto& node, int64_t opset, const std::string
   for (const pb::AttributeProto& attribute : node.attribute()) {
     if (attribute.type() == pb::AttributeProto::GRAPH) {
       const auto position = attribute.name() == "then_branch" ? op.blocks.begin() : op.blocks.end();
-      op.blocks.insert(position,
-                       decode_block(attribute.g(), opset, place + ", " + attribute.name() + ", "));
+      op.blocks.insert(position, decode_block(attribute.g(), opset, files,
+                                              place + ", " + attribute.name() + ", "));
       continue;
     }
     try {
-      op.attributes.set(attribute.name(), decode_attribute(attribute));
+      op.attributes.set(attribute.name(), decode_attribute(attribute, files));
     } catch (const ir::Error& error) {
       if (error.kind() != ir::Error::Kind::Unsupported) throw;
       op.refusal = error.what();
@@ -167,7 +205,8 @@ SourceOp decode_node(const pb::NodeProto& node, int64_t opset, const std::string
   return op;
 }
 
-SourceBlock decode_block(const pb::GraphProto& graph, int64_t opset, const std::string& place) {
+SourceBlock decode_block(const pb::GraphProto& graph, int64_t opset, Files& files,
+                         const std::string& place) {
   SourceBlock block;
   for (const pb::ValueInfoProto& input : graph.input()) block.arguments.push_back(input.name());
   for (const pb::TensorProto& tensor : graph.initializer()) {  // Of an inner graph.
@@ -177,11 +216,12 @@ SourceBlock decode_block(const pb::GraphProto& graph, int64_t opset, const std::
                          "",
                          {},
                          {{"Y", {tensor.name()}}},
-                         {{"value", decode_tensor(tensor)}},
+                         {{"value", decode_tensor(tensor, files)}},
                          {}});
   }
   for (int i = 0; i < graph.node_size(); ++i) {
-    block.ops.push_back(decode_node(graph.node(i), opset, fmt::format("{}node {}", place, i)));
+    block.ops.push_back(
+        decode_node(graph.node(i), opset, files, fmt::format("{}node {}", place, i)));
   }
   for (const pb::ValueInfoProto& output : graph.output()) block.results.push_back(output.name());
   return block;
@@ -194,11 +234,12 @@ Program decode(const ir::MappedFile& file) {
   pb::GraphProto graph;
   const auto graphs = parse_except(file.bytes(), pb::ModelProto::kGraphFieldNumber, model);
   ir::require(graphs.size() == 1, kDamaged);
+  Files files(file);
   Program program;
   std::set<std::string> weights;
   for (std::string_view bytes :
        parse_except(graphs[0], pb::GraphProto::kInitializerFieldNumber, graph)) {
-    weights.insert(program.weights.emplace_back(decode_weight(bytes, file)).first);
+    weights.insert(program.weights.emplace_back(decode_weight(bytes, files)).first);
   }
   for (const pb::OperatorSetIdProto& opset : model.opset_import()) {
     if (opset.domain().empty() || opset.domain() == "ai.onnx") program.opset = opset.version();
@@ -213,7 +254,8 @@ Program decode(const ir::MappedFile& file) {
     if (type.has_shape()) program.output_ranks[output.name()] = type.shape().dim_size();
   }
   for (const auto& entry : model.metadata_props()) program.metadata[entry.key()] = entry.value();
-  program.main = decode_block(graph, program.opset, "");
+  inline_functions(model, graph);
+  program.main = decode_block(graph, program.opset, files, "");
   return program;
 }
 

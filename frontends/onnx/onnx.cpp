@@ -1,8 +1,7 @@
 #include "frontends/onnx/onnx.h"
 
-#include "frontends/onnx/lowerings.h"
+#include "frontends/onnx/lower/lowering.h"
 #include "frontends/onnx/program.h"
-#include "ir/base/error.h"
 
 namespace graphferry::frontends::onnx {
 namespace {
@@ -22,6 +21,21 @@ class OnnxTranslator : public mappings::Translator {
 };
 
 }  // namespace
+
+const Lowerings& lowerings() {
+  static const Lowerings all = [] {
+    Lowerings merged;
+    for (auto family : {arithmetic_lowerings, control_lowerings, image_lowerings, layout_lowerings,
+                        reduction_lowerings, window_lowerings})
+      merged.merge(family());
+    return merged;
+  }();
+  return all;
+}
+
+Op function_of(OpView& op) {
+  return *find_op(op.has("function") ? op["function"].text() : op.source().type);
+}
 
 bool recognizes(std::string_view bytes) {
   // The first field is the IR version, a small number. Opset 7 came with version 3.

@@ -10,7 +10,7 @@
 
 namespace graphferry::ir {
 
-MappedFile::MappedFile(const std::filesystem::path& path) {
+MappedFile::MappedFile(const std::filesystem::path& path) : path_(path) {
   std::error_code error;
   size_ = std::filesystem::file_size(path, error);
   require(!error, "{}: {}", path.string(), error.message());

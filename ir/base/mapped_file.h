@@ -11,11 +11,13 @@ class MappedFile {
  public:
   explicit MappedFile(const std::filesystem::path& path);
 
+  const std::filesystem::path& path() const { return path_; }
   std::string_view bytes() const { return {data_.get(), size_}; }
   /// A pointer into `bytes()` that keeps the mapping alive.
   std::shared_ptr<const void> share(const char* position) const { return {data_, position}; }
 
  private:
+  std::filesystem::path path_;
   std::shared_ptr<const char> data_;
   size_t size_ = 0;
 };

@@ -19,7 +19,7 @@ ops:
   - {op: Exp, ir: Exp}
   - {op: Floor, ir: Floor}
   - {op: HardSwish, ir: HardSwish}
-  - {op: Identity, ir: Identity}
+  - {op: [Identity, OptionalGetElement], ir: Identity}
   - {op: IsNaN, ir: IsNaN}
   - {op: Log, ir: Log}
   - {op: Neg, ir: Neg}
@@ -47,69 +47,105 @@ ops:
   - {op: GreaterOrEqual, ir: GreaterOrEqual, inputs: [A, B]}
   - {op: Less, ir: Less, inputs: [A, B]}
   - {op: LessOrEqual, ir: LessOrEqual, inputs: [A, B]}
-  - {op: Max, ir: Max, inputs: [A, B]}
-  - {op: Min, ir: Min, inputs: [A, B]}
   - {op: Mul, ir: Mul, inputs: [A, B]}
   - {op: Or, ir: Or, inputs: [A, B]}
   - {op: PRelu, ir: PRelu, inputs: [A, B]}
   - {op: Sub, ir: Sub, inputs: [A, B]}
   - {op: Xor, ir: Xor, inputs: [A, B]}
+  - {op: [Max, Min], lower: variadic, inputs: [rest]}
+  - {op: Sum, lower: variadic, inputs: [rest], with: {function: Add}}
+  - {op: Mean, lower: variadic, inputs: [rest], with: {function: Add, averages: true}}
+  - {op: BitShift, lower: shift, inputs: [A, B], attrs: {direction: ~}}
+  - {op: BitwiseNot, lower: bitwise_not}
   - {op: Pow, lower: pow, inputs: [X, Y], outputs: [Z]}
   - {op: Mod, ir: Mod, inputs: [A, B], attrs: {fmod: ~}}
   - {op: Where, ir: Where, inputs: [condition, A, B]}
   - {op: Cast, ir: Cast, attrs: {to: ~}, ignore: {only for 8-bit floats: saturate}}
+  - {op: CastLike, lower: cast_like, inputs: [X, model], ignore: {only for 8-bit floats: saturate}}
   - {op: Clip, ir: Clip, inputs: [X, min, max], attrs: {min: ~, max: ~}}
   - {op: Elu, ir: Elu, attrs: {alpha: ~}}
   - {op: Gelu, ir: Gelu, attrs: {approximate: ~}}
   - {op: HardSigmoid, ir: HardSigmoid, attrs: {alpha: ~, beta: ~}}
   - {op: LeakyRelu, ir: LeakyRelu, attrs: {alpha: ~}}
   - {op: Selu, ir: Selu, attrs: {alpha: ~, gamma: ~}}
-  - {op: RandomNormalLike, ir: RandomNormalLike, attrs: {mean: ~, scale: ~}}
-  - {op: RandomUniformLike, ir: RandomUniformLike, attrs: {low: ~, high: ~}}
-  - {op: QuantizeLinear, ir: QuantizeLinear, inputs: [X, scale, zero_point], attrs: {axis: ~}}
-  - {op: DequantizeLinear, ir: DequantizeLinear, inputs: [X, scale, zero_point], attrs: {axis: ~}}
+  - {op: Celu, lower: celu, attrs: {alpha: 1.0}}
+  - {op: IsInf, lower: is_infinite, attrs: {detect_positive: 1, detect_negative: 1}}
+  - {op: Mish, lower: mish}
+  - {op: Shrink, lower: shrink, attrs: {lambd: 0.5, bias: 0.0}}
+  - {op: ThresholdedRelu, lower: thresholded_relu, attrs: {alpha: 1.0}}
+  - {op: Dropout, until: 9, lower: dropout, outputs: [Y, mask], with: {has_numeric_mask: true},
+     ignore: &training {only for training: [ratio, seed]}}
+  - {op: Dropout, since: 10, lower: dropout, inputs: [X, ratio, training_mode], outputs: [Y, mask],
+     attrs: {training_mode: ~}, ignore: *training}
+  - {op: RandomNormalLike, lower: random, attrs: {mean: ~, scale: ~, dtype: ~}}
+  - {op: RandomUniformLike, lower: random, attrs: {low: ~, high: ~, dtype: ~}}
+  - {op: RandomNormal, lower: random, attrs: {mean: ~, scale: ~, dtype: 1, shape: ~},
+     with: {function: RandomNormalLike}}
+  - {op: RandomUniform, lower: random, attrs: {low: ~, high: ~, dtype: 1, shape: ~},
+     with: {function: RandomUniformLike}}
+
+  # Quantization
+  - {op: QuantizeLinear, lower: quantize, inputs: [X, scale, zero_point],
+     attrs: {axis: 1, block_size: 0, output_dtype: 0}, ignore: {only for 8-bit floats: saturate}}
+  - {op: DequantizeLinear, lower: dequantize, inputs: [X, scale, zero_point], attrs: {axis: 1, block_size: 0}}
+  - {op: DynamicQuantizeLinear, lower: dynamic_quantize, outputs: [Y, scale, zero_point]}
+  - {op: MatMulInteger, lower: integer_matmul, inputs: [A, B, a_zero, b_zero]}
+  - {op: QLinearMatMul, lower: quantized_matmul,
+     inputs: [A, a_scale, a_zero, B, b_scale, b_zero, y_scale, y_zero]}
 
   # Shapes and layout
-  - {op: Constant, lower: constant, inputs: [], attrs: {value: ~}}
+  - op: Constant
+    lower: constant
+    inputs: []
+    attrs: {value: {from: [value, value_int, value_ints]}, floats: {from: [value_float, value_floats]}}
   - {op: ConstantOfShape, lower: constant_of_shape, attrs: {value: ~}}
+  - {op: CenterCropPad, lower: center_crop_pad, inputs: [X, shape], attrs: {shape: ~, axes: ~}}
   - {op: Concat, ir: Concat, inputs: [rest], attrs: {axis: ~}}
+  - {op: DepthToSpace, lower: depth_to_space, attrs: {blocksize: ~, mode: DCR}}
   - {op: Expand, ir: Expand, inputs: [X, shape]}
+  - {op: EyeLike, lower: eye_like, attrs: {k: 0, dtype: ~}}
   - {op: Flatten, lower: flatten, attrs: {axis: 1}}
-  - {op: Pad, lower: pad, inputs: [X, pads, value], attrs: {pads: ~, value: 0, mode: constant}}
+  - {op: Pad, lower: pad, inputs: [X, pads, value, axes], attrs: {pads: ~, value: 0, axes: ~, mode: constant}}
   - {op: Range, ir: Range, inputs: [start, limit, delta]}
-  - {op: Reshape, ir: Reshape, inputs: [X, shape], attrs: {allowzero: ~}}
-  - {op: Shape, ir: Shape, attrs: {start: 0}}
-  - {op: Split, lower: split, inputs: [X, split], outputs: [rest], attrs: {split: [], axis: 0}}
+  - {op: Reshape, lower: reshape, inputs: [X, shape], attrs: {allowzero: ~}}
+  - {op: Shape, lower: shape, attrs: {start: 0, end: ~}}
+  - {op: Size, lower: size}
+  - {op: SpaceToDepth, lower: space_to_depth, attrs: {blocksize: ~}}
+  - {op: Split, lower: split, inputs: [X, split], outputs: [rest], attrs: {split: [], axis: 0, num_outputs: ~}}
   - {op: Squeeze, lower: squeeze, inputs: [X, axes], attrs: {axes: ~}}
   - {op: Tile, ir: Tile, inputs: [X, repeats]}
   - {op: Transpose, lower: transpose, attrs: {perm: []}}
-  - {op: Unsqueeze, ir: Unsqueeze, inputs: [X, axes], operands: [X], attrs: {axes: ~}}
+  - {op: Trilu, lower: triangle, inputs: [X, k], attrs: {k: 0, upper: 1}}
+  - {op: Unsqueeze, lower: unsqueeze, inputs: [X, axes], attrs: {axes: ~}}
 
   # Indexing
+  - {op: Compress, lower: compress, inputs: [X, condition], attrs: {axis: ~}}
   - {op: Gather, ir: Gather, inputs: [X, indices], attrs: {axis: ~}}
   - {op: GatherElements, ir: GatherElements, inputs: [X, indices], attrs: {axis: ~}}
-  - {op: GatherND, ir: GatherND, inputs: [X, indices], attrs: {batch_dims: 0}}
+  - {op: GatherND, lower: gather_nd, inputs: [X, indices], attrs: {batch_dims: 0}}
   - {op: NonZero, ir: NonZero}
-  - {op: ScatterElements, ir: ScatterElements, inputs: [X, indices, updates],
+  - {op: OneHot, lower: one_hot, inputs: [X, depth, values], attrs: {depth: ~, axis: -1}}
+  - {op: ReverseSequence, lower: reverse_sequence, inputs: [X, lengths], attrs: {batch_axis: 1, time_axis: 0}}
+  - {op: [Scatter, ScatterElements], ir: ScatterElements, inputs: [X, indices, updates],
      attrs: {axis: ~, reduction: ~}}
   - {op: ScatterND, ir: ScatterND, inputs: [X, indices, updates], attrs: {reduction: ~}}
   - {op: Slice, lower: slice, inputs: [X, starts, ends, axes, steps],
-     attrs: {starts: ~, ends: ~, axes: ~}}
+     attrs: {starts: ~, ends: ~, axes: ~, steps: ~}}
 
   # Along axes
-  - {op: ArgMax, ir: ArgMax, attrs: &arg {axis: ~, keepdims: ~, select_last_index: 0}}
-  - {op: ArgMin, ir: ArgMin, attrs: *arg}
-  - {op: CumSum, ir: CumSum, inputs: [X, axis], operands: [X],
-     attrs: {axis: ~, exclusive: ~, reverse: ~}}
-  - {op: ReduceMax, ir: ReduceMax, inputs: [X, axes], operands: [X],
-     attrs: &reduce {axes: ~, keepdims: ~, noop_with_empty_axes: 0}}
-  - {op: ReduceMean, ir: ReduceMean, inputs: [X, axes], operands: [X], attrs: *reduce}
-  - {op: ReduceMin, ir: ReduceMin, inputs: [X, axes], operands: [X], attrs: *reduce}
-  - {op: ReduceProd, ir: ReduceProd, inputs: [X, axes], operands: [X], attrs: *reduce}
-  - {op: ReduceSum, ir: ReduceSum, inputs: [X, axes], operands: [X], attrs: *reduce}
-  - {op: [LogSoftmax, Softmax], until: 12, lower: flattened_softmax, attrs: {axis: 1}}
-  - {op: LogSoftmax, since: 13, ir: LogSoftmax, attrs: {axis: ~}}
-  - {op: Softmax, since: 13, ir: Softmax, attrs: {axis: ~}}
+  - {op: [ArgMax, ArgMin], lower: best_index, attrs: {axis: 0, keepdims: ~, select_last_index: 0}}
+  - {op: CumSum, lower: cumulative_sum, inputs: [X, axis], attrs: {axis: ~, exclusive: 0, reverse: 0}}
+  - {op: [ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum], lower: reduce, inputs: [X, axes],
+     attrs: &reduce {axes: [], keepdims: 1, noop_with_empty_axes: 0}}
+  - {op: ReduceL1, lower: reduce, inputs: [X, axes], attrs: *reduce, with: {each: magnitude, function: ReduceSum}}
+  - {op: ReduceL2, lower: reduce, inputs: [X, axes], attrs: *reduce,
+     with: {each: square, function: ReduceSum, then: Sqrt}}
+  - {op: ReduceLogSum, lower: reduce, inputs: [X, axes], attrs: *reduce, with: {function: ReduceSum, then: Log}}
+  - {op: ReduceLogSumExp, lower: reduce, inputs: [X, axes], attrs: *reduce, with: {function: LogSumExp}}
+  - {op: ReduceSumSquare, lower: reduce, inputs: [X, axes], attrs: *reduce,
+     with: {each: square, function: ReduceSum}}
+  - {op: [Hardmax, LogSoftmax, Softmax], until: 12, lower: softmax, attrs: {axis: 1}, with: {flattens: true}}
+  - {op: [Hardmax, LogSoftmax, Softmax], since: 13, lower: softmax, attrs: {axis: -1}}
   - op: TopK
     lower: top_k
     inputs: [X, k]
@@ -117,32 +153,51 @@ ops:
     attrs: {k: ~, axis: -1, largest: 1}
     ignore: {a sorted result is always allowed: sorted}
   - {op: Unique, ir: Unique, outputs: [Y, indices, inverse, counts], attrs: {axis: ~, sorted: ~}}
+  - {op: NegativeLogLikelihoodLoss, lower: likelihood_loss, inputs: [X, labels, weights],
+     attrs: {reduction: mean, ignore_index: ~}}
+  - {op: SoftmaxCrossEntropyLoss, lower: likelihood_loss, inputs: [X, labels, weights], outputs: [Y, logs],
+     attrs: {reduction: mean, ignore_index: ~}, with: {softmax: true}}
+
+  # Signals
+  - {op: DFT, until: 19, lower: fourier, inputs: [X, length], attrs: {length: ~, axis: 1, inverse: 0, onesided: 0}}
+  - {op: DFT, since: 20, lower: fourier, inputs: [X, length, axis],
+     attrs: {length: ~, axis: -2, inverse: 0, onesided: 0}}
+  - {op: STFT, lower: short_time_fourier, inputs: [X, step, window, length],
+     attrs: {step: ~, length: ~, onesided: 1}}
+  - {op: BlackmanWindow, lower: cosine_window, attrs: &window {periodic: 1, output_datatype: 1},
+     with: {terms: [0.42, 0.5, 0.08]}}
+  - {op: HammingWindow, lower: cosine_window, attrs: *window,
+     with: {terms: [0.5434782608695652, 0.4565217391304348, 0.0]}}  # 25/46 and 21/46
+  - {op: HannWindow, lower: cosine_window, attrs: *window, with: {terms: [0.5, 0.5, 0.0]}}
 
   # Layers
   - op: Conv
-    ir: Conv
+    lower: convolution
     inputs: [X, W, B]
-    attrs: {strides: ~, pads: ~, dilations: ~, group: ~, auto_pad: ~}
+    attrs: &convolution {strides: ~, pads: ~, dilations: ~, group: 1, auto_pad: NOTSET}
     ignore: &kernel {it repeats the filter's shape: kernel_shape}
-  - op: ConvInteger
-    ir: ConvInteger
-    inputs: [X, W, x_zero, w_zero]
-    attrs: {strides: ~, pads: ~, dilations: ~, group: ~, auto_pad: ~}
-    ignore: *kernel
-  - op: QLinearConv
-    ir: QLinearConv
-    inputs: [X, x_scale, x_zero, W, w_scale, w_zero, y_scale, y_zero, B]
-    attrs: {strides: ~, pads: ~, dilations: ~, group: ~, auto_pad: ~}
-    ignore: *kernel
+  - {op: ConvInteger, lower: convolution, inputs: [X, W, x_zero, w_zero], attrs: *convolution, ignore: *kernel}
+  - {op: QLinearConv, lower: convolution, attrs: *convolution, ignore: *kernel,
+     inputs: [X, x_scale, x_zero, W, w_scale, w_zero, y_scale, y_zero, B]}
   - op: ConvTranspose
-    ir: ConvTranspose
+    lower: transposed_convolution
     inputs: [X, W, B]
-    attrs: {strides: ~, pads: ~, dilations: ~, group: ~, output_padding: ~, auto_pad: NOTSET}
+    attrs: {strides: ~, pads: ~, dilations: ~, group: ~, output_padding: ~, output_shape: ~, auto_pad: NOTSET}
     ignore: *kernel
-  - {op: AveragePool, ir: AveragePool,
-     attrs: {kernel_shape: ~, strides: ~, pads: ~, auto_pad: ~, count_include_pad: ~, ceil_mode: 0}}
-  - {op: MaxPool, ir: MaxPool,
-     attrs: {kernel_shape: ~, strides: ~, pads: ~, auto_pad: ~, ceil_mode: 0, storage_order: 0}}
+  - op: AveragePool
+    lower: average_pool
+    attrs: {kernel_shape: ~, strides: ~, pads: ~, dilations: ~, auto_pad: NOTSET, ceil_mode: 0,
+            count_include_pad: 0}
+  - op: MaxPool
+    lower: max_pool
+    outputs: [Y, indices]
+    attrs: {kernel_shape: ~, strides: ~, pads: ~, dilations: ~, auto_pad: NOTSET, ceil_mode: 0, storage_order: 0}
+  - {op: LpPool, lower: lp_pool,
+     attrs: {kernel_shape: ~, strides: ~, pads: ~, dilations: ~, auto_pad: NOTSET, ceil_mode: 0, p: 2}}
+  - {op: GlobalLpPool, lower: lp_pool, attrs: {p: 2}}
+  - {op: MaxUnpool, lower: max_unpool, inputs: [X, indices, shape], attrs: {kernel_shape: ~, strides: ~, pads: ~}}
+  - {op: Col2Im, lower: columns_to_image, inputs: [X, image_shape, block_shape],
+     attrs: {image_shape: ~, block_shape: ~, strides: ~, pads: ~, dilations: ~}}
   - {op: GlobalAveragePool, ir: GlobalAveragePool}
   - {op: GlobalMaxPool, ir: GlobalMaxPool}
   - op: BatchNormalization
@@ -151,23 +206,29 @@ ops:
     attrs: {epsilon: ~, spatial: 1, training_mode: 0}
     ignore: {only for training: momentum}
   - {op: InstanceNormalization, ir: InstanceNormalization, inputs: [X, scale, B], attrs: {epsilon: ~}}
-  - {op: LayerNormalization, ir: LayerNormalization, inputs: [X, scale, B],
-     attrs: {axis: ~, epsilon: ~, stash_type: 1}}
+  - {op: LayerNormalization, lower: layer_normalization, inputs: [X, scale, B], outputs: [Y, mean, invStdDev],
+     attrs: {axis: -1, epsilon: 1.0e-5, stash_type: 1}}
+  - {op: GroupNormalization, until: 20, lower: group_normalization, inputs: [X, scale, B],
+     attrs: &groups {num_groups: ~, epsilon: 1.0e-5, stash_type: 1}, with: {per_group: true}}
+  - {op: GroupNormalization, since: 21, lower: group_normalization, inputs: [X, scale, B], attrs: *groups}
+  - {op: LpNormalization, lower: lp_normalization, attrs: {axis: -1, p: 2}}
+  - {op: MeanVarianceNormalization, lower: mean_variance_normalization, attrs: {axes: [0, 2, 3]}}
+  - {op: Einsum, lower: einsum, inputs: [rest], attrs: {equation: ~}}
   - {op: LRN, ir: LRN, attrs: {size: ~, alpha: ~, beta: ~, bias: ~}}
   - {op: MatMul, ir: MatMul, inputs: [A, B]}
   - {op: Gemm, lower: gemm, inputs: [A, B, C], attrs: {alpha: 1.0, beta: 1.0, transA: 0, transB: 0}}
   - op: LSTM
-    ir: LSTM
+    lower: recurrent
     inputs: [X, W, R, B, lengths, initial_h, initial_c, P]
     outputs: [Y, Y_h, Y_c]
     attrs: {hidden_size: ~, direction: ~, activations: ~, input_forget: 0, layout: 0}
   - op: GRU
-    ir: GRU
+    lower: recurrent
     inputs: [X, W, R, B, lengths, initial_h]
     outputs: [Y, Y_h]
     attrs: {hidden_size: ~, direction: ~, activations: ~, linear_before_reset: ~, layout: 0}
   - op: RNN
-    ir: RNN
+    lower: recurrent
     inputs: [X, W, R, B, lengths, initial_h]
     outputs: [Y, Y_h]
     attrs: {hidden_size: ~, direction: ~, activations: ~, layout: 0}
@@ -175,20 +236,18 @@ ops:
   # Images and boxes
   - {op: GridSample, ir: GridSample, inputs: [X, grid],
      attrs: {mode: {words: {linear: bilinear}}, padding_mode: ~, align_corners: ~}}
-  - {op: NonMaxSuppression, ir: NonMaxSuppression, attrs: {center_point_box: 0},
+  - {op: AffineGrid, lower: affine_grid, inputs: [theta, size], attrs: {align_corners: 0}}
+  - {op: NonMaxSuppression, lower: suppression, attrs: {center_point_box: 0},
      inputs: [boxes, scores, most, iou_threshold, score_threshold]}
-  - op: Resize
-    until: 10
-    ir: Resize
-    inputs: [X, scales]
-    attrs: {mode: ~, coordinate_transformation_mode: asymmetric, nearest_mode: floor}
+  - {op: [Resize, Upsample], until: 10, lower: upsample, inputs: [X, scales],
+     attrs: {mode: {default: nearest, words: {bilinear: linear}}, scales: ~}}
   - op: Resize
     since: 11
     lower: resize
     inputs: [X, roi, scales, sizes]
-    attrs: {mode: ~, coordinate_transformation_mode: ~, nearest_mode: ~, cubic_coeff_a: ~,
-            exclude_outside: 0, antialias: 0}
-    ignore: {only for cropping: [roi, extrapolation_value]}
+    attrs: {mode: nearest, coordinate_transformation_mode: half_pixel, nearest_mode: round_prefer_floor,
+            cubic_coeff_a: -0.75, exclude_outside: 0, antialias: 0, extrapolation_value: 0.0, axes: ~,
+            keep_aspect_ratio_policy: stretch}
   - op: RoiAlign
     until: 15
     ir: RoiAlign
@@ -205,6 +264,16 @@ ops:
   # Control flow and sequences
   - {op: If, lower: if, inputs: [condition], outputs: [rest]}
   - {op: Loop, lower: loop, inputs: [trips, condition, rest], outputs: [rest]}
+  - op: Scan
+    since: 9
+    lower: scan
+    inputs: [rest]
+    outputs: [rest]
+    attrs: {num_scan_inputs: ~, scan_input_axes: [], scan_input_directions: [], scan_output_axes: [],
+            scan_output_directions: []}
+  - {op: OptionalHasElement, lower: has_element}
+  - {op: SequenceConstruct, lower: sequence_of, inputs: [rest]}
+  - {op: SplitToSequence, lower: split_to_sequence, inputs: [X, split], attrs: {axis: 0, keepdims: 1}}
   - {op: ConcatFromSequence, ir: ConcatFromSequence, attrs: {axis: ~, new_axis: ~}}
   - {op: SequenceAt, ir: SequenceAt, inputs: [X, position]}
   - {op: SequenceEmpty, ir: SequenceEmpty, inputs: [], attrs: {dtype: ~}}

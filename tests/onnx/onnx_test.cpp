@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "frontends/onnx/lowerings.h"
-#include "tests/support/support.h"
+#include "frontends/onnx/lower/lowering.h"
+#include "tests/support/recordings.h"
 
 namespace graphferry::testing {
 namespace {
@@ -120,9 +120,9 @@ TEST(OnnxReader, GivesSoftmaxTheMeaningOfItsOpset) {
 
 TEST(OnnxReader, RefusesAnAttributeThatItWouldMisread) {
   EXPECT_THAT(error_of([] {
-                run_foreign("ArgMax", {"x"}, {{"select_last_index", 1}}, 13);
+                run_foreign("ArgMax", {"x"}, {{"select_any_index", 1}}, 13);
               }),
-              AllOf(HasSubstr("unsupported"), HasSubstr("select_last_index = 1")));
+              AllOf(HasSubstr("unsupported"), HasSubstr("select_any_index = 1")));
 }
 
 TEST(OnnxReader, ReportsEveryCutOfAFile) {
@@ -135,6 +135,88 @@ TEST(OnnxReader, ReportsEveryCutOfAFile) {
                 AllOf(HasSubstr("bad input"), HasSubstr("cut.onnx")))
         << length;
   }
+}
+
+TEST(OnnxReader, TakesWeightsFromAFileBesideTheModelAndNowhereElse) {
+  const Tensor weights = Tensor::of(std::vector<float>(40, 1.5));
+  pb::ModelProto model =
+      written(unary(floats({40}), [&](Value x) { return x + x.builder().weight("w", weights); }));
+  pb::TensorProto& stored = *model.mutable_graph()->mutable_initializer(0);
+  stored.clear_raw_data();
+  stored.set_data_location(pb::TensorProto::EXTERNAL);
+  const Scratch scratch;
+  scratch.write("data", "abc" + std::string(weights.bytes()));
+  const auto read_from = [&](const char* location, const char* offset) {
+    stored.clear_external_data();
+    for (const auto& [key, value] :
+         {std::pair("location", location), std::pair("offset", offset)}) {
+      pb::StringStringEntryProto& entry = *stored.add_external_data();
+      entry.set_key(key);
+      entry.set_value(value);
+    }
+    return read_onnx(scratch.write("m.onnx", model.SerializeAsString()));
+  };
+  EXPECT_TRUE(close(weights, evaluator::evaluate(read_from("data", "3"),
+                                                 {Tensor::zeros(DType::Float32, {40})})[0]));
+  EXPECT_THAT(error_of([&] { read_from("data", "4"); }), HasSubstr("may be cut short"));
+  EXPECT_THAT(error_of([&] { read_from("missing", "0"); }), HasSubstr("missing: No such file"));
+  EXPECT_THAT(error_of([&] { read_from("../data", "3"); }), HasSubstr("leads out of"));
+}
+
+TEST(OnnxReader, RefusesAFunctionThatCallsItself) {
+  pb::ModelProto model = written(unary(floats({2}), [](Value x) { return exp(x); }));
+  pb::NodeProto& call = *model.mutable_graph()->mutable_node(0);
+  call.set_domain("own");
+  pb::FunctionProto& function = *model.add_functions();
+  function.set_domain("own");
+  function.set_name("Exp");
+  function.add_input(call.input(0));
+  function.add_output(call.output(0));
+  *function.add_node() = call;
+  const Scratch scratch;
+  EXPECT_THAT(error_of([&] { read_onnx(scratch.write("m.onnx", model.SerializeAsString())); }),
+              HasSubstr("nest more than 64 deep"));
+}
+
+TEST(OnnxReader, AFreedBatchPassesAReshapeThatHadItWrittenIn) {
+  const Scratch scratch;
+  const fs::path path = write_onnx(unary(floats({1, 2, 3}),
+                                         [](Value x) {
+                                           return reshape(x, {1, -1});
+                                         }),
+                                   scratch / "m.onnx");
+  const ModelInfo model = inspect({.path = path, .input_shapes = {{"x0", {"N", "2", "3"}}}});
+  EXPECT_THAT(*model.outputs[0].shape, ElementsAre("N", "6"));
+  EXPECT_THAT(model.warnings, ElementsAre(HasSubstr("follows the batch")));
+}
+
+TEST(OnnxReader, OutputsCutsAroundWhatIsNotSupported) {
+  pb::ModelProto model = written(make_graph({floats({2}), floats({2})}, [](const Values& x) {
+    const Value kept = exp(x[0]);
+    kept.name_if_unnamed("kept");
+    return Values{kept + x[1]};
+  }));
+  model.mutable_graph()->mutable_node(1)->set_op_type("Strange");
+  const Scratch scratch;
+  Source source = {.path = scratch.write("m.onnx", model.SerializeAsString()), .outputs = {"kept"}};
+  const ModelInfo cut = inspect(source);
+  EXPECT_TRUE(cut.obstacles.empty());
+  EXPECT_THAT(
+      map(concatenated(cut.inputs, cut.outputs), [](const Port& port) { return port.name; }),
+      ElementsAre("x0", "kept"));
+  source.outputs = {"kpt"};
+  EXPECT_THAT(error_of([&] { inspect(source); }), HasSubstr("the nearest are kept"));
+}
+
+TEST(OnnxTable, EveryLoweringHasARecordedCase) {
+  std::set<std::string> covered;
+  for (const auto& [name, recording] : recordings("onnx")) {
+    const Scratch scratch;
+    for (const auto& [op, count] : inspect(recording.stage(scratch)).operators)
+      covered.insert(frontends::onnx::table().find(op, op == "Upsample" ? 7 : 21)->lowering);
+  }
+  for (const auto& [name, lowering] : frontends::onnx::lowerings())
+    EXPECT_TRUE(covered.contains(name)) << name;
 }
 
 TEST(OnnxTable, RowsAndLoweringsNameEachOther) {

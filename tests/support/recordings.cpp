@@ -89,6 +89,7 @@ std::string test_name(const ::testing::TestParamInfo<RecordedCase::ParamType>& t
 }
 
 INSTANTIATE_TEST_SUITE_P(Cntk, RecordedCase, cases_of("cntk"), test_name);
+INSTANTIATE_TEST_SUITE_P(Onnx, RecordedCase, cases_of("onnx"), test_name);
 INSTANTIATE_TEST_SUITE_P(Paddle, RecordedCase, cases_of("paddle"), test_name);
 
 }  // namespace

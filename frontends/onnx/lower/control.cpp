@@ -1,0 +1,122 @@
+// Branches, loops, recurrent layers, sequences and optional values.
+
+#include "frontends/onnx/lower/lowering.h"
+
+namespace graphferry::frontends::onnx {
+namespace {
+
+Values results_of(OpView& op, size_t index, const Values& arguments) {
+  require(index < op.source().blocks.size(), "a subgraph is missing");
+  const mappings::SourceBlock& block = op.source().blocks[index];
+  Values results = op.translator().run_block(block, block.arguments, arguments, block.results);
+  require(!contains(results, Value()), "an output of its subgraph is never written");
+  return results;
+}
+
+Values lower_if(OpView& op) {
+  return op.builder().if_else(
+      op.input("condition"), [&] { return results_of(op, 0, {}); },
+      [&] { return results_of(op, 1, {}); });
+}
+
+Values lower_loop(OpView& op) {
+  const Value condition = op.optional_input("condition");
+  const auto body = [&](Value iteration, const Values& state) -> Trip {
+    const Values results =
+        results_of(op, 0, concatenated({iteration, op.builder().scalar(DType::Bool, 1)}, state));
+    require(results.size() > state.size(), "its body gives too few outputs");
+    const int64_t first_item = 1 + std::ssize(state);
+    return {sublist(results, 1, first_item), sublist(results, first_item),
+            condition ? results[0] : Value()};
+  };
+  return op.builder().loop(op.optional_input("trips"), condition, op.inputs("rest"), body);
+}
+
+Values lower_scan(OpView& op) {
+  const Values operands = op.inputs("rest");
+  const int64_t scanned = op["num_scan_inputs"].integer(), states = std::ssize(operands) - scanned;
+  require(scanned > 0 && states >= 0, "it scans {} of its {} operands", scanned, operands.size());
+  const auto entry = [&](const char* list, int64_t i) {
+    const Ints entries = op[list].ints();
+    return i < std::ssize(entries) ? entries[i] : 0;
+  };
+  const Value trips = extent(operands[states], entry("scan_input_axes", 0));
+  const auto body = [&](Value trip, Values arguments) -> Trip {
+    for (int64_t i = 0; i < scanned; ++i) {
+      const Value step = entry("scan_input_directions", i) != 0 ? trips - 1 - trip : trip;
+      arguments.push_back(gather(operands[states + i], step, entry("scan_input_axes", i)));
+    }
+    const Values results = results_of(op, 0, arguments);
+    return {sublist(results, 0, states), sublist(results, states)};
+  };
+  Values results = op.builder().loop(trips, {}, sublist(operands, 0, states), body);
+  for (int64_t i = 0; states + i < std::ssize(results); ++i) {
+    Value& items = results[states + i];
+    items = move_axis(entry("scan_output_directions", i) != 0 ? reverse(items, 0) : items, 0,
+                      entry("scan_output_axes", i));
+  }
+  return results;
+}
+
+Values lower_recurrent(OpView& op) {
+  const bool is_batch_first = op["layout"].flag();
+  const Values operands = map(op.source().row->inputs, [&](const std::string& slot) {
+    const Value x = op.optional_input(slot);
+    return x && is_batch_first && (slot == "X" || slot.starts_with("initial")) ? move_axis(x, 0, 1)
+                                                                               : x;
+  });
+  Attributes attributes = op.attributes_for(function_of(op));
+  if (const Dim& hidden = op.input("R").dim(2); hidden.is_constant())
+    attributes.set("hidden_size", hidden.value());
+  const Values results = op.builder().emit(function_of(op), operands, attributes);
+  return map(results, [&](Value y) { return is_batch_first ? move_axis(y, -2, 0) : y; });
+}
+
+Value empty_sequence(OpView& op, DType dtype) {
+  return op.builder().emit(Op::SequenceEmpty, {}, {{"dtype", dtype}})[0];
+}
+
+Values lower_sequence_of(OpView& op) {
+  const Values tensors = op.inputs("rest");
+  require(!tensors.empty(), "it has no operands");
+  Value sequence = empty_sequence(op, tensors[0].dtype());
+  for (Value tensor : tensors) sequence = emit(Op::SequenceInsert, {sequence, tensor});
+  return {sequence};
+}
+
+Values lower_split_to_sequence(OpView& op) {
+  const Value x = op.input("X"), given = op.optional_input("split");
+  const int64_t axis = op["axis"].integer();
+  const bool drops_axis = !op["keepdims"].flag() && !given;
+  Value sizes = given ? cast(given, DType::Int64) : op.builder().scalar(DType::Int64, 1);
+  if (sizes.rank() == 0) sizes = expand(sizes, {(extent(x, axis) + sizes - 1) / sizes});
+  const Value starts = cumulative_sum(sizes, 0, true);
+  const auto append = [&](Value i, const Values& parts) -> Trip {
+    const Value start = gather(starts, i);
+    const Value part =
+        drops_axis ? gather(x, i, axis) : slice(x, axis, start, start + gather(sizes, i));
+    return {{emit(Op::SequenceInsert, {parts[0], part})}};
+  };
+  return op.builder().loop(extent(sizes, 0), {}, {empty_sequence(op, x.dtype())}, append);
+}
+
+/// Whether a value is there is known now, since no input or operator here gives an optional one.
+Values lower_has_element(OpView& op) {
+  return {op.builder().scalar(DType::Bool, op.optional_input("X") ? 1 : 0)};
+}
+
+}  // namespace
+
+Lowerings control_lowerings() {
+  return {
+      {"has_element", lower_has_element},
+      {"if", lower_if},
+      {"loop", lower_loop},
+      {"recurrent", lower_recurrent},
+      {"scan", lower_scan},
+      {"sequence_of", lower_sequence_of},
+      {"split_to_sequence", lower_split_to_sequence},
+  };
+}
+
+}  // namespace graphferry::frontends::onnx

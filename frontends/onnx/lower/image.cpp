@@ -1,0 +1,182 @@
+// Resizing, grids and boxes.
+
+#include <cmath>
+
+#include "frontends/onnx/lower/lowering.h"
+
+namespace graphferry::frontends::onnx {
+namespace {
+
+Value as_float(Value x) { return cast(x, DType::Float32); }
+
+/// The forms of Resize that the IR lacks, one axis at a time and straight from their definition.
+class Resampler {
+ public:
+  explicit Resampler(OpView& op)
+      : mode_(op["mode"].text()),
+        placement_(op["coordinate_transformation_mode"].text()),
+        rounding_(op["nearest_mode"].text()),
+        sharpness_(op["cubic_coeff_a"].real()),
+        outside_(op["extrapolation_value"].real()),
+        smooths_(op["antialias"].flag() && mode_ != "nearest"),
+        excludes_outside_(op["exclude_outside"].flag() && mode_ != "nearest") {}
+
+  bool crops() const { return placement_ == "tf_crop_and_resize"; }
+  bool is_needed() const {
+    return smooths_ || excludes_outside_ || crops() || placement_ == "half_pixel_symmetric" ||
+           placement_ == "tf_half_pixel_for_nn";
+  }
+
+  /// `region` is where a crop starts and ends, as shares of the axis.
+  Value along(Value x, int64_t axis, Value size, Value scale, const Values& region) const {
+    const Value last = extent(x, axis) - 1;
+    const Value at = coordinates(as_float(extent(x, axis)), size, scale, region);
+    Value y = mode_ == "nearest" ? gather(x, clip(cast(nearest(at), DType::Int64), 0, last), axis)
+                                 : move_axis(filter(move_axis(x, axis, -1), at, scale), -1, axis);
+    if (crops())
+      y = where(widen_back((at < 0) | (at > as_float(last)), y.rank() - axis), outside_, y);
+    return y;
+  }
+
+ private:
+  Value coordinates(Value in, Value size, Value scale, const Values& region) const {
+    const Value i = as_float(positions(size)), out = as_float(size);
+    const Value centres = (i + 0.5) / scale - 0.5;
+    if (placement_ == "half_pixel") return centres;
+    if (placement_ == "half_pixel_symmetric") return centres + (in - out / scale) / 2;
+    if (placement_ == "pytorch_half_pixel") return where(out > 1, centres, 0);
+    if (placement_ == "tf_half_pixel_for_nn") return centres + 0.5;
+    if (placement_ == "asymmetric") return i / scale;
+    const Value stretched = i * (in - 1) / maximum(out - 1, 1);
+    if (placement_ == "align_corners") return stretched;
+    require(crops(), "coordinate_transformation_mode is '{}'", placement_);
+    return where(out > 1, region[0] * (in - 1) + stretched * (region[1] - region[0]),
+                 (region[0] + region[1]) * (in - 1) / 2);
+  }
+
+  Value nearest(Value at) const {
+    if (rounding_ == "floor") return floor(at);
+    if (rounding_ == "ceil") return ceil(at);
+    return rounding_ == "round_prefer_ceil" ? floor(at + 0.5) : ceil(at - 0.5);
+  }
+
+  /// Along the last axis. To smooth, the filter widens as the image shrinks.
+  Value filter(Value x, Value at, Value scale) const {
+    const Value density = smooths_ ? minimum(scale, 1) : scalar_like(scale, 1);
+    const Value reach = cast(ceil((mode_ == "cubic" ? 2 : 1) / density), DType::Int64);
+    const Value cells =
+        unsqueeze(cast(floor(at), DType::Int64), {1}) + (positions(reach * 2) + 1 - reach);
+    const Value d = abs(as_float(cells) - unsqueeze(at, {1})) * density;
+    const double a = sharpness_;
+    Value weights = mode_ != "cubic" ? maximum(1 - d, 0)
+                                     : where(d <= 1, (d * (a + 2) - (a + 3)) * d * d + 1,
+                                             where(d < 2, (((d - 5) * d + 8) * d - 4) * a, 0));
+    const Value within = clip(cells, 0, extent(x, -1) - 1);
+    if (excludes_outside_) weights = where(equal(within, cells), weights, 0);
+    return sum(gather(x, within, -1) * cast(weights / sum(weights, {1}, true), x.dtype()), {-1});
+  }
+
+  std::string mode_, placement_, rounding_;
+  double sharpness_, outside_;
+  bool smooths_, excludes_outside_;
+};
+
+Values lower_resize(OpView& op) {
+  Value x = op.input("X");
+  const Ints axes =
+      op.has("axes") ? normalize_axes(op["axes"].ints(), x.rank()) : iota(0, x.rank());
+  const Value listed_axes = op.builder().integers(axes);
+  // An operand that isn't used may be given, and empty.
+  const auto given = [&](const char* slot) {
+    const Value value = op.optional_input(slot);
+    return value && element_count(value.shape()) != 0 ? value : Value();
+  };
+  Value sizes = given("sizes"), scales = given("scales");
+  const Value region = given("roi");
+  require(sizes || scales, "it has neither scales nor sizes");
+  if (!sizes && !scales.constant() &&
+      op["coordinate_transformation_mode"].text() == "align_corners")
+    refuse(
+        "where scales give no whole size, runtimes and ONNX's own tests align corners differently");
+
+  const Resampler resampler(op);
+  const std::string policy = op["keep_aspect_ratio_policy"].text();
+  if (!resampler.is_needed() && (policy == "stretch" || !sizes)) {
+    if (op.has("axes"))
+      (sizes ? sizes : scales) = sizes ? for_each_axis(listed_axes, sizes, extents(x), x.rank())
+                                       : for_each_axis(listed_axes, scales, 1, x.rank());
+    return {emit(Op::Resize, {x, sizes ? Value() : scales, sizes}, op.attributes_for(Op::Resize))};
+  }
+
+  if (!is_float(x.dtype()) && op["mode"].text() != "nearest")
+    refuse("with these settings, only floats are supported");
+  require(region || !resampler.crops(), "it has no region to crop");
+  if (resampler.crops() && !sizes)
+    refuse("runtimes disagree on the size of a crop that has scales");
+  const Value before = as_float(gather(extents(x), listed_axes));
+  if (!sizes) {
+    sizes = cast(before * scales, DType::Int64);
+  } else if (scales = as_float(sizes) / before; policy != "stretch") {
+    scales = expand(reduce(policy == "not_larger" ? Op::ReduceMin : Op::ReduceMax, scales),
+                    {std::ssize(axes)});
+    sizes = cast(before * scales + 0.5, DType::Int64);
+  }
+  for (int64_t i = 0; i < std::ssize(axes); ++i) {
+    const Value scale = gather(scales, i);
+    if (!resampler.crops() && scale.constant() && scale.constant().to_floats()[0] == 1) continue;
+    const Values ends = resampler.crops() ? Values{as_float(gather(region, i)),
+                                                   as_float(gather(region, i + std::ssize(axes)))}
+                                          : Values();
+    x = resampler.along(x, axes[i], gather(sizes, i), scale, ends);
+  }
+  return {x};
+}
+
+/// Before opset 11.
+Values lower_upsample(OpView& op) {
+  return {emit(Op::Resize, {op.input("X"), op.vector("scales", DType::Float32)},
+               {{"mode", op["mode"]},
+                {"coordinate_transformation_mode", "asymmetric"},
+                {"nearest_mode", "floor"}})};
+}
+
+Values lower_affine_grid(OpView& op) {
+  const Value theta = op.input("theta"), size = op.input("size");
+  const int64_t rank = count_of(size) - 2;
+  const Value plane = slice(size, 0, 2, kToEnd);
+  Values point;  // x first.
+  for (int64_t axis = rank - 1; axis >= 0; --axis) {
+    const Value count = cast(gather(plane, axis), theta.dtype());
+    const Value twice = cast(positions(gather(plane, axis)), theta.dtype()) * 2;
+    const Value line =
+        op["align_corners"].flag() ? twice / maximum(count - 1, 1) - 1 : (twice + 1) / count - 1;
+    point.push_back(expand(widen_back(line, rank - axis), {plane}));
+  }
+  point.push_back(expand(scalar_like(theta, 1), {plane}));
+  const Value moved =
+      matmul(reshape(stack(point, -1), {-1, rank + 1}), transpose(theta, {0, 2, 1}));
+  return {reshape(moved, {extent(theta, 0), plane, rank})};
+}
+
+Values lower_suppression(OpView& op) {
+  Values operands = map(op.source().row->inputs,
+                        [&](const std::string& slot) { return op.optional_input(slot); });
+  if (op["center_point_box"].flag()) {
+    const Values parts = split(op.input("boxes"), {2, 2}, -1);
+    operands[0] = concat({parts[0] - parts[1] / 2, parts[0] + parts[1] / 2}, -1);
+  }
+  return {emit(Op::NonMaxSuppression, operands)};
+}
+
+}  // namespace
+
+Lowerings image_lowerings() {
+  return {
+      {"affine_grid", lower_affine_grid},
+      {"resize", lower_resize},
+      {"suppression", lower_suppression},
+      {"upsample", lower_upsample},
+  };
+}
+
+}  // namespace graphferry::frontends::onnx

@@ -1,0 +1,248 @@
+// Shapes, layout and indexing.
+
+#include "frontends/onnx/lower/lowering.h"
+
+namespace graphferry::frontends::onnx {
+namespace {
+
+Values lower_constant(OpView& op) {
+  const bool has_floats = op.has("floats");
+  const Tensor value =
+      has_floats ? op["floats"].tensor().cast(DType::Float32) : op["value"].tensor();
+  return {op.builder().constant(value)};
+}
+
+Values lower_constant_of_shape(OpView& op) {
+  const Tensor value = op.has("value") ? op["value"].tensor() : Tensor::zeros(DType::Float32, {});
+  return {expand(op.builder().constant(value.reshaped({})), {op.input("X")})};
+}
+
+Values lower_shape(OpView& op) {
+  const Value shape = extents(op.input("X"));
+  const int64_t start = op["start"].integer();
+  if (!op.has("end")) return {start == 0 ? shape : slice(shape, 0, start, kToEnd)};
+  return {slice(shape, 0, start, op["end"].integer())};
+}
+
+Values lower_size(OpView& op) { return {volume(op.input("X"))}; }
+
+Values lower_reshape(OpView& op) {
+  const Value x = op.input("X");
+  return {emit(Op::Reshape, {x, op.translator().follow_batch(x, op.input("shape"))},
+               op.attributes_for(Op::Reshape))};
+}
+
+Values lower_flatten(OpView& op) {
+  const Value x = op.input("X");
+  const int64_t given = op["axis"].integer();
+  const int64_t axis = given == x.rank() ? given : normalize_axis(given, x.rank());
+  return {reshape(x, {volume(x, 0, axis), volume(x, axis)})};
+}
+
+Values lower_squeeze(OpView& op) {
+  const Value x = op.input("X");
+  if (op.has("axes") && count_of(op.vector("axes")) > 0)
+    return {squeeze_listed(x, op.vector("axes"))};
+  return {emit(Op::SqueezeOnes, {x}, {{"axes", iota(0, x.rank())}})};
+}
+
+Values lower_unsqueeze(OpView& op) {
+  const Value x = op.input("X"), axes = op.vector("axes");
+  if (axes.constant()) return {unsqueeze(x, axes.constant().to_ints())};
+  // Each old axis has the number of the old axes up to it, and each new one 0.
+  const Value is_old = cast(~listed(axes, x.rank() + count_of(axes)), DType::Int64);
+  return {reshape(x, {gather(index_vector(op.builder(), {1, extents(x)}),
+                             cumulative_sum(is_old, 0) * is_old)})};
+}
+
+Values lower_transpose(OpView& op) {
+  const Value x = op.input("X");
+  Ints reversed = iota(0, x.rank());
+  std::ranges::reverse(reversed);
+  return {transpose(x, op["perm"].is_empty_list() ? reversed : op["perm"].ints())};
+}
+
+Values lower_pad(OpView& op) {
+  Value x = op.input("X");
+  Value pads = op.vector("pads");
+  if (op.has("axes")) {
+    const Value axes = op.vector("axes");
+    const Values sides = split(pads, {count_of(axes), count_of(axes)}, 0);
+    pads =
+        concat(map(sides, [&](Value side) { return for_each_axis(axes, side, 0, x.rank()); }), 0);
+  }
+  const Value fill = op.scalar("value", x.dtype());
+  if (op["mode"].text() != "wrap") return {pad(x, {pads}, fill, op["mode"].text())};
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    const Value before = gather(pads, axis), after = gather(pads, x.rank() + axis),
+                size = extent(x, axis);
+    if (pads.constant() && all_equal(stack({before, after}, 0).constant().to_ints(), 0)) continue;
+    x = gather(x, floored_remainder(positions(before + size + after) - before, size), axis);
+  }
+  return {x};
+}
+
+Values lower_center_crop_pad(OpView& op) {
+  const Value x = op.input("X");
+  const Value axes = op.has("axes") ? op.vector("axes") : op.builder().integers(iota(0, x.rank()));
+  const Value growth = for_each_axis(axes, op.vector("shape"), extents(x), x.rank()) - extents(x);
+  return {pad(x, {growth / 2, growth - growth / 2})};
+}
+
+/// Without sizes the parts are equal, but for a smaller last one.
+Values lower_split(OpView& op) {
+  const Value x = op.input("X");
+  const int64_t axis = op["axis"].integer();
+  const int64_t parts = op.output_count("rest");
+  require(parts > 0, "it has no outputs");
+  if (const Value sizes = op.vector("split"); sizes.dim(0) != 0) return split(x, {sizes}, axis);
+  if (!op.has("num_outputs")) return split(x, Terms(parts, extent(x, axis) / parts), axis);
+  require(op["num_outputs"].integer() == parts, "it has {} outputs, not {}", parts,
+          op["num_outputs"].integer());
+  const Value size = (extent(x, axis) + (parts - 1)) / parts;
+  return split(x, concatenated(Terms(parts - 1, size), {extent(x, axis) - size * (parts - 1)}),
+               axis);
+}
+
+Values lower_slice(OpView& op) {
+  const Value x = op.input("X");
+  Values bounds = {op.vector("starts"), op.vector("ends"),
+                   op.has("steps") ? op.vector("steps") : Value()};
+  const Value axes =
+      op.has("axes") ? op.vector("axes") : op.builder().integers(iota(0, count_of(bounds[0])));
+  if (!axes.constant()) {
+    constexpr auto kWhole = std::to_array<int64_t>({0, kToEnd, 1});
+    for (size_t i = 0; i < bounds.size(); ++i) {
+      if (bounds[i]) bounds[i] = for_each_axis(axes, bounds[i], kWhole[i], x.rank());
+    }
+  }
+  return {emit(Op::Slice, concatenated({x}, bounds),
+               {{"axes", axes.constant() ? axes.constant().to_ints() : iota(0, x.rank())}})};
+}
+
+int64_t block_size(OpView& op) {
+  const int64_t size = op["blocksize"].integer();
+  require(0 < size && size <= INT32_MAX, "its blocks have the size {}", size);
+  return size;
+}
+
+Values lower_depth_to_space(OpView& op) {
+  const Value x = op.input("X");
+  const int64_t n = block_size(op);
+  const Value batch = extent(x, 0), depth = extent(x, 1) / (n * n), plane = extents(x, 2);
+  const Value blocks = op["mode"].text() == "CRD"
+                           ? transpose(reshape(x, {batch, depth, n, n, plane}), {0, 1, 4, 2, 5, 3})
+                           : transpose(reshape(x, {batch, n, n, depth, plane}), {0, 3, 4, 1, 5, 2});
+  return {reshape(blocks, {batch, depth, plane * n})};
+}
+
+Values lower_space_to_depth(OpView& op) {
+  const Value x = op.input("X");
+  const int64_t n = block_size(op);
+  const Value rows = extent(x, 2) / n, columns = extent(x, 3) / n;
+  const Value blocks = reshape(x, {extents(x, 0, 2), rows, n, columns, n});
+  return {reshape(transpose(blocks, {0, 3, 5, 1, 2, 4}),
+                  {extent(x, 0), extent(x, 1) * (n * n), rows, columns})};
+}
+
+/// The number of the diagonal that each element of a matrix is on.
+Value diagonals(Value x) { return positions_along(x, -1) - positions_along(x, -2); }
+
+Values lower_triangle(OpView& op) {
+  const Value x = op.input("X"), k = op.scalar("k");
+  const Value stays = op["upper"].flag() ? diagonals(x) >= k : diagonals(x) <= k;
+  return {x.dtype() == DType::Bool ? x & stays : where(stays, x, 0)};
+}
+
+Values lower_eye_like(OpView& op) {
+  const Value x = op.input("X");
+  return {cast(equal(diagonals(x), op["k"].integer()),
+               op.has("dtype") ? op["dtype"].dtype() : x.dtype())};
+}
+
+Values lower_one_hot(OpView& op) {
+  const Value depth = op.scalar("depth"), indices = cast(op.input("X"), DType::Int64);
+  const Value is_hot = one_hot(where(indices < 0, indices + depth, indices), depth);
+  return {
+      gather(op.input("values"), cast(move_axis(is_hot, -1, op["axis"].integer()), DType::Int64))};
+}
+
+Values lower_compress(OpView& op) {
+  const Value x = op.input("X"), chosen = true_positions(op.input("condition"));
+  return {op.has("axis") ? gather(x, chosen, op["axis"].integer()) : gather(flatten(x), chosen)};
+}
+
+Values lower_gather_nd(OpView& op) {
+  const Value indices = op.input("indices");
+  Values parts;
+  for (int64_t axis = 0; axis < std::min(op["batch_dims"].integer(), indices.rank()); ++axis)
+    parts.push_back(
+        expand(positions_along(indices, axis), {extents(indices, 0, indices.rank() - 1), 1}));
+  return {gather_nd(op.input("X"), concat(concatenated(parts, {indices}), -1))};
+}
+
+Values lower_reverse_sequence(OpView& op) {
+  const Value x = op.input("X");
+  const int64_t time = op["time_axis"].integer();
+  const Value lengths = widen_back(op.input("lengths"),
+                                   x.rank() - normalize_axis(op["batch_axis"].integer(), x.rank()));
+  const Value steps = positions_along(x, time);
+  return {gather_elements(
+      x, expand(where(steps < lengths, lengths - 1 - steps, steps), {extents(x)}), time)};
+}
+
+}  // namespace
+
+int64_t count_of(Value axes) {
+  if (!axes.dim(0).is_constant()) refuse("the number of axes depends on the data");
+  return axes.dim(0).value();
+}
+
+Value listed(Value axes, int64_t rank) {
+  return any(one_hot(floored_remainder(axes, rank), rank), {0});
+}
+
+Value squeeze_listed(Value x, Value axes) {
+  if (axes.constant()) return squeeze(x, axes.constant().to_ints());
+  const int64_t rank = x.rank() - count_of(axes);
+  if (rank == 0) return reshape(x, {});
+  const Value kept = top_k(cast(listed(axes, x.rank()), DType::Int64), rank, 0, false).indices;
+  return reshape(x, {gather(extents(x), kept)});
+}
+
+Value for_each_axis(Value axes, Value values, Term others, int64_t rank) {
+  const Value all = expand(scalar_like(values, others), {rank});
+  if (!axes.constant()) return scatter_elements(all, floored_remainder(axes, rank), values, 0);
+  Ints sources = iota(0, rank);
+  int64_t next = rank;
+  for (int64_t axis : normalize_axes(axes.constant().to_ints(), rank)) sources[axis] = next++;
+  return gather(concat({all, values}, 0), axes.builder().integers(sources));
+}
+
+Lowerings layout_lowerings() {
+  return {
+      {"center_crop_pad", lower_center_crop_pad},
+      {"compress", lower_compress},
+      {"constant", lower_constant},
+      {"constant_of_shape", lower_constant_of_shape},
+      {"depth_to_space", lower_depth_to_space},
+      {"eye_like", lower_eye_like},
+      {"flatten", lower_flatten},
+      {"gather_nd", lower_gather_nd},
+      {"one_hot", lower_one_hot},
+      {"pad", lower_pad},
+      {"reshape", lower_reshape},
+      {"reverse_sequence", lower_reverse_sequence},
+      {"shape", lower_shape},
+      {"size", lower_size},
+      {"slice", lower_slice},
+      {"space_to_depth", lower_space_to_depth},
+      {"split", lower_split},
+      {"squeeze", lower_squeeze},
+      {"transpose", lower_transpose},
+      {"triangle", lower_triangle},
+      {"unsqueeze", lower_unsqueeze},
+  };
+}
+
+}  // namespace graphferry::frontends::onnx

@@ -1,0 +1,181 @@
+// Operators along axes: reductions, normalizations and losses.
+
+#include <cmath>
+
+#include "frontends/onnx/lower/lowering.h"
+
+namespace graphferry::frontends::onnx {
+namespace {
+
+/// Applies `along` to each of the axes that a list computed by the model turns out to have.
+template <typename Along>
+Value along_listed(Value x, Value axes, Along along) {
+  const Value is_listed = listed(axes, x.rank());
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    x = x.builder().if_else(
+        gather(is_listed, axis), [&] { return Values{along(x, axis)}; },
+        [&] { return Values{x}; })[0];
+  }
+  return x;
+}
+
+Value reduced(const std::string& function, Value x, const Ints& axes, bool keeps) {
+  if (function != "LogSumExp") return reduce(*find_op(function), x, axes, keeps);
+  const Value largest = reduce(Op::ReduceMax, x, axes, true);
+  const Value shift = where(abs(largest) < INFINITY, largest, 0);
+  const Value y = log(sum(exp(x - shift), axes, true)) + shift;
+  return keeps ? y : squeeze(y, axes.empty() ? iota(0, x.rank()) : axes);
+}
+
+Values lower_reduce(OpView& op) {
+  const Value given = op.input("X"), axes = op.vector("axes");
+  const std::string function = op.has("function") ? op["function"].text() : op.source().type;
+  const std::string each = op.has("each") ? op["each"].text() : "";
+  const bool keeps = op["keepdims"].flag(), may_skip = op["noop_with_empty_axes"].flag();
+  const bool needs_floats = function == "LogSumExp" || op.has("then");
+  Value y = given.dtype() == DType::Bool               ? cast(given, DType::Int32)
+            : needs_floats && !is_float(given.dtype()) ? cast(given, DType::Float64)
+                                                       : given;
+  if (!each.empty()) y = each == "square" ? y * y : abs(y);
+  if (count_of(axes) == 0) {
+    if (!may_skip) y = reduced(function, y, {}, keeps);
+  } else if (axes.constant()) {
+    y = reduced(function, y, axes.constant().to_ints(), keeps);
+  } else {
+    if (function == "ReduceMean" && !is_float(y.dtype()))
+      refuse("a mean of integers needs constant axes");
+    y = along_listed(y, axes,
+                     [&](Value x, int64_t axis) { return reduced(function, x, {axis}, true); });
+    if (!keeps) y = squeeze_listed(y, axes);
+  }
+  if (op.has("then")) y = emit(*find_op(op["then"].text()), {y});
+  return {given.dtype() == DType::Bool ? y > 0 : cast(y, given.dtype())};
+}
+
+Values lower_cumulative_sum(OpView& op) {
+  const auto along = [&](Value x, int64_t axis) {
+    return emit(Op::CumSum, {x},
+                {{"axis", axis}, {"exclusive", op["exclusive"]}, {"reverse", op["reverse"]}});
+  };
+  const Value axis = op.vector("axis");
+  return {axis.constant() ? along(op.input("X"), op["axis"].integer())
+                          : along_listed(op.input("X"), axis, along)};
+}
+
+Values lower_best_index(OpView& op) {
+  const Value x = op.input("X");
+  const int64_t axis = op["axis"].integer();
+  const bool prefers_last = op["select_last_index"].flag();
+  const Value index = emit(function_of(op), {prefers_last ? reverse(x, axis) : x},
+                           op.attributes_for(function_of(op)));
+  return {prefers_last ? extent(x, axis) - 1 - index : index};
+}
+
+Values lower_top_k(OpView& op) {
+  const Ranked best =
+      top_k(op.input("X"), op.vector("k"), op["axis"].integer(), op["largest"].flag());
+  return {best.values, best.indices};
+}
+
+/// Before opset 13, these span all axes from their own on.
+Values lower_softmax(OpView& op) {
+  const Value given = op.input("X");
+  const int64_t axis = normalize_axis(op["axis"].integer(), given.rank());
+  const Value x = op.has("flattens") ? flatten(given, axis, given.rank()) : given;
+  const Value y = op.source().type == "Hardmax"
+                      ? cast(equal(positions_along(x, axis), argmax(x, axis, true)), x.dtype())
+                      : emit(function_of(op), {x}, {{"axis", axis}});
+  return {op.has("flattens") ? reshape(y, {extents(given)}) : y};
+}
+
+struct Moments {
+  Moments(Value x, const Ints& axes)
+      : mean(ir::mean(x, axes, true)),
+        centred(x - mean),
+        variance(ir::mean(centred * centred, axes, true)) {}
+
+  Value mean, centred, variance;
+};
+
+Values lower_layer_normalization(OpView& op) {
+  const Value x = op.input("X"), scale = op.input("scale"), bias = op.optional_input("B");
+  const int64_t axis = normalize_axis(op["axis"].integer(), x.rank());
+  const auto spread = [&](Value part) {
+    return part && part.shape() != sublist(x.shape(), axis) ? expand(part, {extents(x, axis)})
+                                                            : part;
+  };
+  const Value y = emit(Op::LayerNormalization, {x, spread(scale), spread(bias)},
+                       op.attributes_for(Op::LayerNormalization));
+  if (op.source().outputs.size() == 1) return {y};
+  const Moments moments(cast(x, DType::Float32), iota(axis, x.rank()));
+  return {y, moments.mean, 1 / sqrt(moments.variance + op["epsilon"].real())};
+}
+
+/// Its scale and bias are for each group in opset 18, and for each channel later.
+Values lower_group_normalization(OpView& op) {
+  const Value x = op.input("X");
+  const int64_t groups = op["num_groups"].integer();
+  require(groups > 0, "it has {} groups", groups);
+  const Value grouped = reshape(x, {extent(x, 0), groups, volume(x, 1) / groups});
+  const auto filled = [&](int number) { return expand(scalar_like(x, number), {groups}); };
+  const bool is_per_group = op.has("per_group");
+  const Value normal = emit(Op::InstanceNormalization,
+                            {grouped, is_per_group ? op.input("scale") : filled(1),
+                             is_per_group ? op.input("B") : filled(0)},
+                            {{"epsilon", op["epsilon"]}});
+  const Value y = reshape(normal, {extents(x)});
+  return {is_per_group ? y
+                       : y * widen_back(op.input("scale"), x.rank() - 1) +
+                             widen_back(op.input("B"), x.rank() - 1)};
+}
+
+Values lower_mean_variance_normalization(OpView& op) {
+  const Moments moments(op.input("X"), op["axes"].ints());
+  return {moments.centred / (sqrt(moments.variance) + 1e-9)};
+}
+
+Values lower_lp_normalization(OpView& op) {
+  const Value x = op.input("X");
+  const Ints axes = {op["axis"].integer()};
+  const Value norm =
+      op["p"].integer() == 1 ? sum(abs(x), axes, true) : sqrt(sum(x * x, axes, true));
+  return {where(norm > 0, x / norm, 0)};
+}
+
+Values lower_likelihood_loss(OpView& op) {
+  const Value logs =
+      op.has("softmax") ? emit(Op::LogSoftmax, {op.input("X")}, {{"axis", 1}}) : op.input("X");
+  Value labels = cast(op.input("labels"), DType::Int64);
+  const Value counts =
+      op.has("ignore_index") ? ~equal(labels, op["ignore_index"].integer()) : equal(labels, labels);
+  labels = where(counts, labels, 0);
+  const Value table = op.optional_input("weights");
+  const Value weights =
+      table ? where(counts, gather(table, labels), 0) : cast(counts, logs.dtype());
+  const Value losses =
+      where(counts, -squeeze(gather_elements(logs, unsqueeze(labels, {1}), 1), {1}) * weights, 0);
+  const std::string reduction = op["reduction"].text();
+  return {reduction == "none"  ? losses
+          : reduction == "sum" ? sum(losses)
+                               : sum(losses) / sum(weights),
+          logs};
+}
+
+}  // namespace
+
+Lowerings reduction_lowerings() {
+  return {
+      {"best_index", lower_best_index},
+      {"cumulative_sum", lower_cumulative_sum},
+      {"group_normalization", lower_group_normalization},
+      {"layer_normalization", lower_layer_normalization},
+      {"likelihood_loss", lower_likelihood_loss},
+      {"lp_normalization", lower_lp_normalization},
+      {"mean_variance_normalization", lower_mean_variance_normalization},
+      {"reduce", lower_reduce},
+      {"softmax", lower_softmax},
+      {"top_k", lower_top_k},
+  };
+}
+
+}  // namespace graphferry::frontends::onnx
