@@ -40,6 +40,26 @@ std::string outermost(const Network& network, std::string uid) {
   return uid;
 }
 
+/// Before it had blocks, CNTK spelled its cross entropy as logsumexp(z) - labels . z, and its
+/// classification error as 1 - labels . hardmax(z). Gives z if the node ends one of these.
+std::optional<std::string> judged_by_spelling(const Network& network, const Node& node) {
+  const auto made_by = [&](const std::string& uid, std::string_view type, size_t operands) {
+    const Node* producer = network.producer(uid);
+    return producer && producer->type == type && producer->inputs.size() == operands ? producer
+                                                                                     : nullptr;
+  };
+  const bool is_difference = node.type == "Minus" && node.inputs.size() == 2;
+  const Node* product = is_difference ? made_by(node.inputs[1], "TransposeTimes", 2) : nullptr;
+  if (product == nullptr || network.variable(node.outputs[0]).is_in_block) return std::nullopt;
+  const std::string& z = product->inputs[1];
+  if (const Node* best = made_by(z, "Hardmax", 1); best && network.variable(node.inputs[0]).value)
+    return best->inputs[0];
+  const Node* total = made_by(node.inputs[0], "ReduceElements", 1);
+  const ir::Attribute* reduction = total ? total->attributes.find("reductionOpName") : nullptr;
+  if (reduction && reduction->same_as("LogSum") && total->inputs[0] == z) return z;
+  return std::nullopt;
+}
+
 /// Losses and metrics, and all that is computed from them.
 class Criteria {
  public:
@@ -48,6 +68,7 @@ class Criteria {
     std::multimap<std::string, const Node*> readers;
     for (const Node& node : network.nodes) {
       for (const std::string& input : node.inputs) readers.emplace(input, &node);
+      if (const auto z = judged_by_spelling(network, node)) add(node.outputs[0], {*z});
       const mappings::Argument* judged = node.row ? node.row->find_argument("judges") : nullptr;
       if (judged == nullptr) continue;
       const size_t slot =

@@ -86,6 +86,12 @@ TEST_F(CntkFiles, AHandWrittenLossIsDroppedToo) {
               ElementsAre("scores[batch, 2]"));
 }
 
+TEST_F(CntkFiles, CriteriaFromBeforeBlocksAreDroppedToo) {
+  const ModelInfo model = inspect(file("criteria_spelled_out"));
+  EXPECT_THAT(described(concatenated(model.inputs, model.outputs)),
+              ElementsAre("x[batch, 3]", "z[batch, 2]"));
+}
+
 TEST_F(CntkFiles, OutputsPicksAnyNamedNode) {
   const ModelInfo model = inspect(file("checkpoint", {"loss", "hidden"}));
   EXPECT_THAT(described(model.inputs),

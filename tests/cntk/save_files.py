@@ -55,6 +55,13 @@ def main():
     checkpoint("checkpoint_with_own_loss", True)
     (FILES / "checkpoint_with_own_loss.ckp").unlink()
 
+    z = C.times(C.input_variable(3, name="x"), C.parameter((3, 2), C.normal(1, seed=1)), name="z")
+    y = C.input_variable(2, name="labels")
+    loss = C.reduce_log_sum_exp(z) - C.times_transpose(z, y)
+    C.combine([loss, 1 - C.times_transpose(C.hardmax(z), y)]).save(
+        str(FILES / "criteria_spelled_out")
+    )
+
     before = C.tanh(C.input_variable(2, name="x"), name="before")
     C.relu(C.user_function(Twice([before]))).save(str(FILES / "user_function"))
 
