@@ -4,12 +4,15 @@ graphferry_layer(backends/paddle
     emit/emitter.cpp
     emit/layers.cpp
     emit/tensors.cpp
+    emptiness.cpp
+    flow.cpp
     json_graph.cpp
     legalize.cpp
     names.cpp
     program_builder.cpp
     protobuf_graph.cpp
     rewrite/arithmetic.cpp
+    rewrite/empty_tensors.cpp
     rewrite/images.cpp
     rewrite/indexing.cpp
     rewrite/layers.cpp

@@ -9,10 +9,7 @@ namespace graphferry::backends::paddle {
 /// Where the values of a graph come from and go to. It is valid while the graph stays as it is.
 class Flow {
  public:
-  explicit Flow(const ir::Graph& graph) : values_(graph.value_count()) {
-    for (ir::Value result : graph.body.results) ++values_[result.id()].uses;
-    for_each_node(graph.body, [&](const ir::Node& node) { note(node); });
-  }
+  explicit Flow(const ir::Graph& graph);
 
   /// Null for a constant or an argument.
   const ir::Node* producer(ir::Value value) const { return values_[value.id()].producer; }
@@ -21,25 +18,19 @@ class Flow {
   const ir::Node* only_user(ir::Value value) const {
     return use_count(value) == 1 ? values_[value.id()].user : nullptr;
   }
+  /// Whether no element of an integer tensor can be negative, overflow aside.
+  bool is_nonnegative(ir::Value value) const;
 
  private:
   struct Entry {
     const ir::Node* producer = nullptr;
     const ir::Node* user = nullptr;
     int64_t uses = 0;
+    bool is_nonnegative = false;
   };
 
-  void note(const ir::Node& node) {
-    for (ir::Value output : node.outputs) values_[output.id()].producer = &node;
-    for (ir::Value input : node.inputs) {
-      if (!input) continue;
-      values_[input.id()].user = &node;
-      ++values_[input.id()].uses;
-    }
-    for (const ir::Region& region : node.regions) {
-      for (ir::Value result : region.results) ++values_[result.id()].uses;
-    }
-  }
+  void note(const ir::Node& node);
+  bool gives_no_negative(const ir::Node& node, size_t output) const;
 
   std::vector<Entry> values_;
 };

@@ -35,16 +35,21 @@ std::optional<Ints> empty_shape(Value value) {
 
 class Legalizer {
  public:
-  Legalizer(Format format, const Folding& folding) : table_(Table::of(format)), folding_(folding) {}
+  Legalizer(Format format, const Folding& folding)
+      : format_(format), table_(Table::of(format)), folding_(folding) {}
 
   Graph run(const Graph& source) {
-    Graph graph = apply(source, &Legalizer::simplify);
+    Graph graph = apply(source, std::bind_front(&Legalizer::simplify, this));
     for (int pass = 1; changed_; ++pass) {
       if (pass == kMostPasses)
         refuse("{} doesn't settle into a form that Paddle has", name_of(*changed_));
-      graph = apply(graph, &Legalizer::simplify);
+      graph = apply(graph, std::bind_front(&Legalizer::simplify, this));
     }
-    graph = apply(apply(graph, &Legalizer::conform), &Legalizer::widen);
+    graph = apply(graph, std::bind_front(&Legalizer::conform, this));
+    const Emptiness emptiness(graph);
+    graph =
+        apply(graph, [&](const Use& use) { return guard_against_empty(use, emptiness, format_); });
+    graph = apply(graph, std::bind_front(&Legalizer::widen, this));
     if (gaps_.empty()) return graph;
     const auto line = [](const auto& gap) {
       return fmt::format("\n  {} x{}: {}", gap.first.first, gap.second.size(), gap.first.second);
@@ -54,7 +59,7 @@ class Legalizer {
 
  private:
   /// One pass. A node that is refused stays, so that the other refusals are found too.
-  Graph apply(const Graph& graph, Values (Legalizer::*step)(const Use&) const) {
+  Graph apply(const Graph& graph, const std::function<Values(const Use&)>& step) {
     const Flow flow(graph);
     // A loop's body is first tried with narrower types, so only a node's last visit counts.
     std::map<const Node*, std::string> refused;
@@ -63,7 +68,7 @@ class Legalizer {
       refused.erase(&node);
       replaced.erase(&node);
       try {
-        Values results = (this->*step)({node, inputs, flow});
+        Values results = step({node, inputs, flow});
         if (results.empty()) return std::nullopt;
         replaced.insert(&node);
         return results;
@@ -119,6 +124,7 @@ class Legalizer {
     refuse("Paddle's {} doesn't take {}", row->type, name_of(narrow));
   }
 
+  Format format_;
   const Table& table_;
   const Folding& folding_;
   /// One of the operators that the last pass replaced.

@@ -30,6 +30,12 @@ Vars in_slot(const Operands& operands, const ir::Strings& slots, const std::stri
              : Vars();
 }
 
+Type opened(const Type& type, const ir::Ints& axes) {
+  ir::Shape shape = type.shape();
+  for (int64_t axis : axes) shape[axis] = ir::Dim::unknown();
+  return {type.dtype(), shape};
+}
+
 }  // namespace
 
 ir::Ints Variable::extents() const {
@@ -122,6 +128,33 @@ Var ProgramBuilder::reshape(Var x, const ir::Ints& target, const ir::Shape& shap
 Var ProgramBuilder::fill(const Type& type, Var value, Var shape) {
   return call("fill_constant", {value, shape}, type,
               {{"shape", shape == nullptr ? fixed_extents(type.shape()).value() : ir::Ints()}});
+}
+
+Var ProgramBuilder::lengthen(Var x, const ir::Ints& axes) {
+  if (axes.empty()) return x;
+  const DType dtype = x->type.dtype();
+  const DType padded = table_.at("pad").takes(dtype) ? dtype : DType::Float32;
+  ir::Ints pairs(2 * x->type.rank(), 0);
+  for (int64_t axis : axes) pairs[2 * axis + 1] = 1;
+  return cast(call("pad", {cast(x, padded)}, opened(x->type, axes).with_dtype(padded),
+                   {{"paddings", pairs}, {"value", 0.0}}),
+              dtype);
+}
+
+Var ProgramBuilder::shorten(Var x, const ir::Ints& axes) {
+  return axes.empty() ? x : slice(x, axes, 0, -1);
+}
+
+Var ProgramBuilder::slice(Var x, const ir::Ints& axes, int64_t begin, int64_t end) {
+  ir::Shape shape = x->type.shape();
+  for (int64_t axis : axes) shape[axis] = end < 0 ? ir::Dim::unknown() : end - begin;
+  const auto each = [&](int64_t number) { return ir::Ints(axes.size(), number); };
+  return call("slice", {x}, {x->type.dtype(), shape},
+              {{"axes", axes},
+               {"starts", each(begin)},
+               {"ends", each(end)},
+               {"infer_flags", each(1)},
+               {"decrease_axis", ir::Ints()}});
 }
 
 Var ProgramBuilder::copy(Var from, Var to) {

@@ -50,6 +50,12 @@ class ProgramBuilder {
   Var reshape(Var x, const ir::Ints& target, const ir::Shape& shape);
   /// A tensor of this type, all `value`. It has the extents in `shape`, or else those of the type.
   Var fill(const ir::Type& type, Var value, Var shape = nullptr);
+  /// Adds a slice of zeros at the end of each of these axes, so that the tensor is not empty.
+  Var lengthen(Var x, const ir::Ints& axes);
+  /// Takes that slice off again.
+  Var shorten(Var x, const ir::Ints& axes);
+  /// Keeps the elements from `begin` up to `end` on each of these axes. They count from the front.
+  Var slice(Var x, const ir::Ints& axes, int64_t begin, int64_t end);
   /// Copies a tensor or an array, to a new variable unless `to` is given.
   Var copy(Var from, Var to = nullptr);
 

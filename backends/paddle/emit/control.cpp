@@ -138,11 +138,55 @@ Var join_array(Emitter& out, Var array, const Type& type, const ir::Attributes& 
   return joined;
 }
 
+/// Paddle loses an empty tensor that enters or leaves a block. One that may be empty travels with a
+/// spare slice.
+class Carrier {
+ public:
+  Carrier(Emitter& out, const ir::Values& values)
+      : out_(out),
+        axes_(ir::map(values, [&](Value value) { return out.emptiness().axes(value); })) {}
+
+  /// These take the variables of the values from `first` on.
+  Vars pack(Vars variables, size_t first = 0) const {
+    for (size_t i = 0; i < axes_.size(); ++i)
+      variables[first + i] = out_.lengthen(variables[first + i], axes_[i]);
+    return variables;
+  }
+
+  Vars unpack(Vars variables, size_t first = 0) const {
+    for (size_t i = 0; i < axes_.size(); ++i)
+      variables[first + i] = out_.shorten(variables[first + i], axes_[i]);
+    return variables;
+  }
+
+ private:
+  Emitter& out_;
+  std::vector<ir::Ints> axes_;
+};
+
 Vars emit_if(Emitter& out, const Node& node) {
-  return if_else(
+  const Carrier carrier(out, node.outputs);
+  return carrier.unpack(if_else(
       out, out[node.inputs[0]], types_of(node.outputs),
-      [&] { return out.emit_region(node.regions[0], {}); },
-      [&] { return out.emit_region(node.regions[1], {}); });
+      [&] { return carrier.pack(out.emit_region(node.regions[0], {})); },
+      [&] { return carrier.pack(out.emit_region(node.regions[1], {})); }));
+}
+
+/// A loop's items, joined. Paddle can't join none, and the IR then has 0 for each open extent.
+Var stack_items(Emitter& out, Var array, Var trips, const Type& type) {
+  ir::Ints open = ir::iota(0, type.rank());
+  std::erase_if(open, [&](int64_t axis) { return type.shape()[axis].is_constant(); });
+  const auto some = [&] {
+    return Vars{
+        out.lengthen(join_array(out, array, type, {{"axis", 0}, {"new_axis", false}}), open)};
+  };
+  const auto none = [&] {
+    const auto or_spare = [](const ir::Dim& dim) { return dim.is_constant() ? dim : 1; };
+    return Vars{
+        out.fill({type.dtype(), ir::map(type.shape(), or_spare)}, out.scalar(type.dtype(), 0))};
+  };
+  Var any = out.call("greater_than", {trips, out.scalar(DType::Int64, 0)}, {DType::Bool, {}});
+  return out.shorten(if_else(out, any, {type}, some, none)[0], open);
 }
 
 /// Paddle's loop has only a condition. So the state also has a counter, and an array for each item.
@@ -159,12 +203,19 @@ Vars emit_loop(Emitter& out, const Node& node) {
   };
 
   Vars state = {out.copy(out.scalar(DType::Int64, 0))};
-  for (int64_t i = 0; i < carried; ++i)
-    state.push_back(out.take(node.inputs[2 + i], body.arguments[1 + i].type()));
+  const Carrier carrier(out, ir::sublist(body.arguments, 1));
+  for (int64_t i = 0; i < carried; ++i) {
+    const Value argument = body.arguments[1 + i];
+    const ir::Ints& at_risk = out.emptiness().axes(argument);
+    state.push_back(at_risk.empty() ? out.take(node.inputs[2 + i], argument.type())
+                                    : out.copy(out.lengthen(out[node.inputs[2 + i]], at_risk),
+                                               out.declare(argument.type())));
+  }
   for (const Type& stack : stacks) state.push_back(empty_array(out, Type::sequence_of(stack)));
 
   const auto trip = [&](const Vars& now) {
-    const Vars results = out.emit_region(body, ir::sublist(now, 0, 1 + carried));
+    const Vars arguments = carrier.unpack(ir::sublist(now, 0, 1 + carried), 1);
+    const Vars results = carrier.pack(out.emit_region(body, arguments), 1);
     for (size_t i = 1 + carried; i < now.size(); ++i) {
       // Paddle can't stack scalars, so each item gets its first axis here.
       const Type& item = results[i]->type;
@@ -179,14 +230,10 @@ Vars emit_loop(Emitter& out, const Node& node) {
                          ir::sublist(results, 1, 1 + carried)),
         ir::sublist(now, 1 + carried));
   };
-  state = repeat(out, goes_on(node.inputs[1], out[node.inputs[1]], state[0]), state, trip);
-
-  for (size_t i = 0; i < stacks.size(); ++i) {
-    Var& array = state[1 + carried + i];
-    array = unless_none(out, state[0], stacks[i], [&] {
-      return join_array(out, array, stacks[i], {{"axis", 0}, {"new_axis", false}});
-    });
-  }
+  state = carrier.unpack(
+      repeat(out, goes_on(node.inputs[1], out[node.inputs[1]], state[0]), state, trip), 1);
+  for (size_t i = 0; i < stacks.size(); ++i)
+    state[1 + carried + i] = stack_items(out, state[1 + carried + i], state[0], stacks[i]);
   return ir::sublist(state, 1);
 }
 
@@ -213,18 +260,6 @@ Vars emit_sequence_join(Emitter& out, const Node& node) {
 }
 
 }  // namespace
-
-Var unless_none(Emitter& out, Var count, const Type& type, const std::function<Var()>& compute) {
-  const auto empty = [&] {
-    const auto or_zero = [](const ir::Dim& dim) { return dim.is_constant() ? dim : 0; };
-    return Vars{
-        out.fill({type.dtype(), ir::map(type.shape(), or_zero)}, out.scalar(type.dtype(), 0))};
-  };
-  Var any = out.call("greater_than", {count, out.scalar(count->type.dtype(), 0)},
-                     count->type.with_dtype(DType::Bool));
-  return if_else(
-      out, any, {type}, [&] { return Vars{compute()}; }, empty)[0];
-}
 
 Emissions control_emissions() {
   return {

@@ -23,6 +23,7 @@ Emitter::Emitter(const ir::Graph& graph, Format format)
     : ProgramBuilder(format),
       graph_(graph),
       flow_(graph),
+      emptiness_(graph),
       variables_(graph.value_count()),
       uses_(graph.value_count()) {}
 
@@ -75,6 +76,10 @@ Vars Emitter::by_row(const Node& node, const Operands& inputs, const ir::Attribu
 Vars Emitter::by_row(const std::string& key, const Node& node, const Operands& inputs,
                      const ir::Attributes& arguments) {
   ir::Attributes all = node.attributes;
+  // Some kernels, such as that of `split`, are silently wrong on a negative axis.
+  if (const ir::Attribute* axis = all.find("axis");
+      axis != nullptr && node.inputs[0].type().has_rank())
+    all.set("axis", ir::normalize_axis(axis->integer(), node.inputs[0].rank()));
   for (const auto& [name, value] : arguments) all.set(name, value);
   Vars outputs = ir::map(node.outputs, [&](Value output) { return declare(output.type()); });
   const Row& row = table().at(key);

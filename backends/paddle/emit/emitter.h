@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backends/paddle/emptiness.h"
 #include "backends/paddle/flow.h"
 #include "backends/paddle/program_builder.h"
 #include "ir/base/error.h"
@@ -15,6 +16,7 @@ class Emitter : public ProgramBuilder {
   Program emit_graph();
 
   const Flow& flow() const { return flow_; }
+  const Emptiness& emptiness() const { return emptiness_; }
   /// The variable that holds a value, or null if the value is absent.
   Var operator[](ir::Value value);
   /// A variable with the value that the caller may overwrite. That is a copy, unless the value is
@@ -40,6 +42,7 @@ class Emitter : public ProgramBuilder {
 
   const ir::Graph& graph_;
   Flow flow_;
+  Emptiness emptiness_;
   Vars variables_;
   /// For each value, the uses that have been written.
   std::vector<int64_t> uses_;
@@ -55,9 +58,6 @@ Emissions control_emissions();
 Emissions layer_emissions();
 Emissions tensor_emissions();
 const Emissions& emissions();
-
-/// What `compute` builds, or if `count` is 0 a tensor of that type whose open extents are 0.
-Var unless_none(Emitter& out, Var count, const ir::Type& type, const std::function<Var()>& compute);
 
 /// Whether the node is the Sigmoid of `x * sigmoid(x)`, which is written as one operator.
 bool is_gate_of_swish(const ir::Node& node, const Flow& flow);

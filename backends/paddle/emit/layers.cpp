@@ -49,10 +49,9 @@ Vars emit_pool(Emitter& out, const Node& node) {
   const Value x = node.inputs[0];
   const bool adapts = node.op == Op::AdaptivePool;
   const Ints kernel = node.attributes[adapts ? "sizes" : "kernel_shape"].ints();
-  const bool is_max = adapts ? node.attributes["kind"].text() == "max" : node.op == Op::MaxPool;
   Attributes arguments = sliding({node.attributes, kernel, x.shape()});
   arguments.set("adaptive", adapts);
-  arguments.set("pooling_type", is_max ? "max" : "avg");
+  arguments.set("pooling_type", node.op == Op::MaxPool ? "max" : "avg");
   arguments.set("exclusive",
                 node.op != Op::AveragePool || !node.attributes["count_include_pad"].flag());
   return out.by_row(fmt::format("pool{}d", kernel.size()), node, {out[x]}, arguments);
@@ -146,25 +145,12 @@ Vars emit_interpolate(Emitter& out, const Node& node) {
                      {"align_mode", placement == "asymmetric" ? 1 : 0}});
 }
 
-/// The `[..., begin:end]` of a tensor.
-Var last_axis_slice(Emitter& out, Var x, int64_t begin, int64_t end) {
-  ir::Shape shape = x->type.shape();
-  shape.back() = end - begin;
-  return out.call("slice", {x}, {x->type.dtype(), shape},
-                  {{"axes", Ints{x->type.rank() - 1}},
-                   {"starts", Ints{begin}},
-                   {"ends", Ints{end}},
-                   {"infer_flags", Ints{1}},
-                   {"decrease_axis", Ints()}});
-}
-
 /// The regions are in the order of their images, and Paddle takes how many each image has.
 Vars emit_roi_align(Emitter& out, const Node& node) {
   Var x = out[node.inputs[0]];
   Var owners = out[node.inputs[2]];
   const Type counts(DType::Int32, {x->type.shape()[0]});
-  Var zeros =
-      out.fill(counts, out.scalar(DType::Int32, 0), last_axis_slice(out, out.shape_of(x), 0, 1));
+  Var zeros = out.fill(counts, out.scalar(DType::Int32, 0), out.slice(out.shape_of(x), {0}, 0, 1));
   Var ones = out.fill(owners->type.with_dtype(DType::Int32), out.scalar(DType::Int32, 1),
                       out.shape_of(owners));
   Var totals = out.call("put_along_axis", {zeros, owners, ones}, counts,
@@ -182,16 +168,12 @@ Vars emit_multiclass_nms(Emitter& out, const Node& node) {
   arguments.set("normalized", !node.attributes["pixels"].flag());
   out.add("multiclass_nms3", {boxes, out[node.inputs[1]]},
           {rows, index, out.declare({DType::Int32, {Dim::unknown()}})}, arguments);
-  const auto unpack = [&]() -> Vars {
-    Var each = out.cast(last_axis_slice(out, out.shape_of(boxes), 1, 2), DType::Int64);
-    Var flat = out.cast(index, DType::Int64);
-    const Vars columns = {out.call("elementwise_div", {flat, each}, flat->type),
-                          out.cast(last_axis_slice(out, rows, 0, 1), DType::Int64),
-                          out.call("elementwise_mod", {flat, each}, flat->type)};
-    return out.by_row("concat", node, {columns}, {{"axis", 1}});
-  };
-  return {unless_none(out, last_axis_slice(out, out.shape_of(rows), 0, 1), node.outputs[0].type(),
-                      [&] { return unpack()[0]; })};
+  Var each = out.cast(out.slice(out.shape_of(boxes), {0}, 1, 2), DType::Int64);
+  Var flat = out.cast(out.lengthen(index, {0}), DType::Int64);
+  const Vars columns = {out.call("elementwise_div", {flat, each}, flat->type),
+                        out.cast(out.slice(out.lengthen(rows, {0}), {1}, 0, 1), DType::Int64),
+                        out.call("elementwise_mod", {flat, each}, flat->type)};
+  return {out.shorten(out.by_row("concat", node, {columns}, {{"axis", 1}})[0], {0})};
 }
 
 }  // namespace

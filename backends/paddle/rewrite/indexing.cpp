@@ -99,18 +99,18 @@ Values simplify_gather(const Use& use) {
 
 Values conform_gather(const Use& use) {
   if (use.input(1).rank() == 0) return {};
-  return use.again({use.input(0), from_front(use.input(1), extent(use.input(0), use.axis()))});
+  return use.again({use.input(0), use.indices(1, extent(use.input(0), use.axis()))});
 }
 
 Values conform_gather_nd(const Use& use) {
   const Value x = use.input(0), indices = use.input(1);
-  return use.again({x, from_front(indices, extents(x, 0, indices.dim(-1).value()))});
+  return use.again({x, use.indices(1, extents(x, 0, indices.dim(-1).value()))});
 }
 
 /// Paddle takes the indices to span every axis but the indexed one.
 Values conform_gather_elements(const Use& use) {
   Value x = use.input(0);
-  const Value indices = from_front(use.input(1), extent(x, use.axis()));
+  const Value indices = use.indices(1, extent(x, use.axis()));
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     if (axis != use.axis() && x.dim(axis) != indices.dim(axis))
       x = slice(x, axis, 0, extent(indices, axis));
@@ -131,8 +131,8 @@ Values simplify_scatter_elements(const Use& use) {
   Value cells = use.builder().scalar(DType::Int64, 0);
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     const Value size = extent(x, axis);
-    cells = cells * size +
-            (axis == use.axis() ? from_front(indices, size) : positions_along(indices, axis));
+    cells =
+        cells * size + (axis == use.axis() ? use.indices(1, size) : positions_along(indices, axis));
   }
   const Value flat =
       use.again({flatten(x), flatten(cells), flatten(use.input(2))}, {{"axis", 0}})[0];
@@ -141,7 +141,7 @@ Values simplify_scatter_elements(const Use& use) {
 
 Values conform_scatter_elements(const Use& use) {
   const Value x = use.input(0);
-  return use.again({x, from_front(use.input(1), extent(x, use.axis())), use.input(2)},
+  return use.again({x, use.indices(1, extent(x, use.axis())), use.input(2)},
                    {{"axis", use.axis()}});
 }
 
@@ -153,10 +153,11 @@ Values simplify_scatter_nd(const Use& use) {
   const int64_t depth = indices.dim(-1).value();
   if (has_no_updates(use)) return {x};
   if (reduction == "add" || (reduction == "none" && depth == 1 && indices.rank() == 2)) return {};
+  const Value tuples = use.indices(1, extents(x, 0, depth));
   Value rows =
       expand(use.builder().scalar(DType::Int64, 0), {extents(indices, 0, indices.rank() - 1)});
   for (int64_t axis = 0; axis < depth; ++axis)
-    rows = rows * extent(x, axis) + from_front(gather(indices, axis, -1), extent(x, axis));
+    rows = rows * extent(x, axis) + gather(tuples, axis, -1);
   rows = flatten(rows);
   const Value table = reshape(x, {volume(x, 0, depth), volume(x, depth)});
   const Value updates = reshape(use.input(2), {extent(rows, 0), volume(x, depth)});
@@ -169,7 +170,7 @@ Values simplify_scatter_nd(const Use& use) {
 
 Values conform_scatter_nd(const Use& use) {
   const Value x = use.input(0), indices = use.input(1);
-  return use.again({x, from_front(indices, extents(x, 0, indices.dim(-1).value())), use.input(2)});
+  return use.again({x, use.indices(1, extents(x, 0, indices.dim(-1).value())), use.input(2)});
 }
 
 }  // namespace
@@ -179,10 +180,12 @@ Value from_front(Value indices, Value size) {
   const auto is_negative = [](int64_t index) { return index < 0; };
   if (indices.constant() && std::ranges::none_of(indices.constant().to_ints(), is_negative))
     return indices;
-  if (contains(std::vector<std::optional<Op>>{Op::ArgMax, Op::ArgMin, Op::NonZero},
-               indices.producer()))
-    return indices;
   return indices + cast(indices < 0, DType::Int64) * size;
+}
+
+Value Use::indices(size_t index, Value size) const {
+  return flow.is_nonnegative(node.inputs[index]) ? cast(inputs[index], DType::Int64)
+                                                 : from_front(inputs[index], size);
 }
 
 RuleBook indexing_rules() {

@@ -86,18 +86,18 @@ Values simplify_pool(const Use& use) {
   return pad_first(use, to_terms(window.before), to_terms(window.after));
 }
 
+/// Paddle's `pool2d` adapts only an average.
 Values simplify_adaptive_pool(const Use& use) {
   const int64_t rank = use.input(0).rank();
-  return rank == 3 ? over_two_axes(use) : rank > 5 ? use.decomposed() : Values();
+  if (rank > 5 || use["kind"].text() == "max") return use.decomposed();
+  return rank == 3 ? over_two_axes(use) : Values();
 }
 
 Values simplify_global_pool(const Use& use) {
   const Value x = use.input(0);
   const bool is_max = use.node.op == Op::GlobalMaxPool;
-  if (x.rank() != 4)
-    return {reduce(is_max ? Op::ReduceMax : Op::ReduceMean, x, iota(2, x.rank()), true)};
-  return {
-      emit(Op::AdaptivePool, {x}, {{"kind", is_max ? "max" : "average"}, {"sizes", Ints{1, 1}}})};
+  if (x.rank() == 4 && !is_max) return {emit(Op::AdaptivePool, {x}, {{"sizes", Ints{1, 1}}})};
+  return {reduce(is_max ? Op::ReduceMax : Op::ReduceMean, x, iota(2, x.rank()), true)};
 }
 
 bool has_large_epsilon(const Use& use) {

@@ -2,7 +2,9 @@
 
 #include <map>
 
+#include "backends/paddle/emptiness.h"
 #include "backends/paddle/flow.h"
+#include "backends/paddle/paddle.h"
 #include "ir/base/error.h"
 #include "ir/build/layout.h"
 #include "ir/schema.h"
@@ -26,6 +28,9 @@ struct Use {
   /// The attribute "axis", counted from the front of the first operand.
   int64_t axis() const { return normalize_axis((*this)["axis"].integer(), inputs[0].rank()); }
   Builder& builder() const { return inputs[0].builder(); }
+
+  /// An operand as int64 indices, with the negative ones counted from `size`. It suits `conform`.
+  Value indices(size_t index, Value size) const;
 
   /// Whether the source has one of these Paddle operators here, and so their habits too.
   bool came_from(const Strings& ops) const { return node.origin && contains(ops, node.origin->op); }
@@ -56,7 +61,10 @@ RuleBook layer_rules();
 RuleBook layout_rules();
 RuleBook sequence_rules();
 
-/// Indices as int64, with the negative ones counted from `size`. It suits `conform`.
+/// Is applied once, after `conform`.
+Values guard_against_empty(const Use& use, const Emptiness& emptiness, Format format);
+
+/// The same as `Use::indices`, for any value.
 Value from_front(Value indices, Value size);
 /// Of each operand, a copy with the shape that they broadcast to. It suits `conform`.
 Values broadcast_together(const Values& operands);

@@ -209,7 +209,7 @@ Values simplify_sequence_erase(const Use& use) {
 }
 
 Values conform_sequence_at(const Use& use) {
-  return use.again({use.input(0), from_front(use.input(1), length_of(use.input(0)))});
+  return use.again({use.input(0), use.indices(1, length_of(use.input(0)))});
 }
 
 }  // namespace

@@ -1,0 +1,156 @@
+#include <limits>
+
+#include "backends/paddle/rewrite/rules.h"
+
+// A kernel that fails on an empty tensor gets one with a spare slice, which is cut off its result.
+namespace graphferry::backends::paddle {
+namespace {
+
+/// How an operator treats the extents that it hands on to its result.
+enum class Habit {
+  TakesEmpty,
+  /// It works on each slice along any of them separately.
+  Slicewise,
+  /// Only along the first.
+  Batchwise,
+};
+
+Habit habit_of(const Node& node, Format format) {
+  using enum Op;
+  if (node.op == Gather) return Habit::Slicewise;
+  if (format == Format::Json) return Habit::TakesEmpty;
+  if (contains(std::array{Add, And, BitwiseAnd, BitwiseOr, BitwiseXor, Div, Equal, Greater,
+                          GreaterOrEqual, Less, LessOrEqual, Max, Min, Mod, Mul, Or, Pow, Sub, Xor},
+               node.op)) {
+    // It is broadcasting that fails.
+    return node.inputs[0].type() == node.inputs[1].type() ? Habit::TakesEmpty : Habit::Slicewise;
+  }
+  if (contains(std::array{ArgMax, ArgMin, Concat, Expand, GatherElements, GatherND, MatMul,
+                          ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum, TopK},
+               node.op)) {
+    return Habit::Slicewise;
+  }
+  return contains(std::array{AdaptivePool, AveragePool, BatchNormalization, Conv, ConvTranspose,
+                             GridSample, InstanceNormalization, Interpolate, LRN, MaxPool},
+                  node.op)
+             ? Habit::Batchwise
+             : Habit::TakesEmpty;
+}
+
+/// What the spare slice of an operand holds, so that it changes nothing and can't fail.
+std::optional<double> filler(const Use& use, size_t operand) {
+  const Op op = use.node.op;
+  const DType dtype = use.input(0).dtype();
+  if (op == Op::ReduceProd || ((op == Op::Div || op == Op::Mod) && operand == 1)) return 1;
+  const bool seeks_largest =
+      op == Op::ReduceMax || op == Op::ArgMax || (op == Op::TopK && use["largest"].flag());
+  if (!seeks_largest && op != Op::ReduceMin && op != Op::ArgMin && op != Op::TopK) return 0;
+  // Paddle pads with a float32.
+  if (size_of(dtype) < 4 || dtype == DType::UInt32) return std::nullopt;
+  const double far = is_float(dtype)         ? std::numeric_limits<double>::infinity()
+                     : dtype == DType::Int32 ? 0x1p31 - 128
+                                             : 0x1p63 - 0x1p39;
+  return seeks_largest ? -far : far;
+}
+
+/// The axes of the first operand that the operator consumes.
+Ints consumed_axes(const Use& use) {
+  const Op op = use.node.op;
+  if (op == Op::GatherND) return iota(0, use.input(1).dim(-1).value());
+  if (const Attribute* axes = use.node.attributes.find("axes")) {
+    const int64_t rank = use.input(0).rank();
+    return axes->is_empty_list() ? iota(0, rank) : normalize_axes(axes->ints(), rank);
+  }
+  return op != Op::Concat && use.node.attributes.find("axis") != nullptr ? Ints{use.axis()}
+                                                                         : Ints();
+}
+
+/// 1 for each axis whose extent is one of these, and else 0.
+Ints among(const Shape& extents, Value value) {
+  return map(value.shape(), [&](const Dim& dim) -> int64_t { return contains(extents, dim); });
+}
+
+Value lengthen(Value x, const Ints& amounts, double fill) {
+  return pad(x, to_terms(concatenated(Ints(amounts.size(), 0), amounts)), fill);
+}
+
+Value shorten(Value x, const Ints& amounts) {
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    if (amounts[axis] > 0) x = slice(x, axis, 0, -amounts[axis]);
+  }
+  return x;
+}
+
+/// Paddle 2 gives a reshaped empty tensor no memory, which whatever reads it then misses. A spare
+/// slice stays whole if the same number of elements lies before it in both shapes.
+Values guard_reshape(const Use& use, const Emptiness& emptiness) {
+  const Value x = use.node.inputs[0], y = use.node.outputs[0];
+  if (emptiness.axes(x).size() != 1 || emptiness.axes(y).size() != 1) return {};
+  const int64_t from = emptiness.axes(x)[0], to = emptiness.axes(y)[0];
+  const Dim factor = divide_exactly(y.dim(to), x.dim(from));
+  if (!factor.is_constant() ||
+      element_count(sublist(x.shape(), 0, from)) != element_count(sublist(y.shape(), 0, to))) {
+    return {};
+  }
+  Ints spare(x.rank(), 0), excess(y.rank(), 0);
+  spare[from] = 1;
+  excess[to] = factor.value();
+  const Value target = cast(use.input(1), DType::Int64);
+  const Value others = index_vector(use.builder(), map(iota(0, y.rank()), [&](int64_t axis) {
+                                      return axis == to ? Term(-1) : gather(target, axis);
+                                    }));
+  return {shorten(emit(Op::Reshape, {lengthen(use.input(0), spare, 0), others}), excess)};
+}
+
+}  // namespace
+
+Values guard_against_empty(const Use& use, const Emptiness& emptiness, Format format) {
+  const Node& node = use.node;
+  if (node.op == Op::Reshape && format == Format::Protobuf) return guard_reshape(use, emptiness);
+  const Habit habit = habit_of(node, format);
+  const auto is_ranked = [](Value value) { return !value || value.type().has_rank(); };
+  if (habit == Habit::TakesEmpty || !std::ranges::all_of(node.inputs, is_ranked) ||
+      !is_ranked(node.outputs[0])) {
+    return {};
+  }
+  const bool fills =
+      node.op == Op::Expand && use.input(0).constant() && use.input(0).constant().size() == 1;
+  if (fills || !filler(use, 0)) return {};
+
+  // The extents at risk that go from an operand to the result.
+  const Value result = node.outputs[0];
+  const auto has = [](Value operand, const Dim& dim) {
+    return operand && contains(operand.shape(), dim);
+  };
+  Shape passed;
+  for (int64_t axis : emptiness.axes(result)) {
+    const Dim& dim = result.dim(axis);
+    const auto has_it = [&](Value operand) { return has(operand, dim); };
+    const bool is_joined = node.op == Op::Concat && !std::ranges::all_of(node.inputs, has_it);
+    if ((habit == Habit::Batchwise && axis > 0) || is_joined) continue;
+    if (node.op == Op::Expand || std::ranges::any_of(node.inputs, has_it)) passed.push_back(dim);
+  }
+
+  std::vector<Ints> spare =
+      map(node.inputs, [&](Value operand) { return operand ? among(passed, operand) : Ints(); });
+  Ints excess = among(passed, result);
+  for (int64_t axis : consumed_axes(use)) {
+    if (!contains(emptiness.axes(node.inputs[0]), axis)) continue;
+    if (node.op == Op::ReduceMean) return {};
+    spare[0][axis] = 1;
+    if (node.op == Op::TopK) excess[axis] = 1;
+  }
+  if (all_equal(spare[0], 0) && all_equal(excess, 0)) return {};
+  if (habit == Habit::Batchwise && !all_equal(sublist(spare[0], 1), 0)) return {};
+
+  Values operands = use.inputs;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (operands[i]) operands[i] = lengthen(operands[i], spare[i], filler(use, i).value_or(0));
+  }
+  if (node.op == Op::Expand)
+    operands[1] = cast(operands[1], DType::Int64) + use.builder().integers(excess);
+  if (node.op == Op::TopK) operands[1] = operands[1] + excess[use.axis()];
+  return map(use.again(operands), [&](Value y) { return shorten(y, excess); });
+}
+
+}  // namespace graphferry::backends::paddle
