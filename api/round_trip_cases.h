@@ -1,0 +1,27 @@
+#pragma once
+
+#include "api/load.h"
+
+// What a round trip starts from: a model, and the recordings that lie beside it.
+namespace graphferry::api {
+
+/// One comparison that each hop has to pass.
+struct Trial {
+  /// For a person, such as "the source".
+  std::string against;
+  CheckOptions options;
+  mappings::Evidence evidence;
+};
+
+struct Case {
+  Loaded model;
+  std::vector<Trial> trials = {};
+  int recordings = 0;
+};
+
+/// The examples of an NNAPI spec that Android accepts, or else just "".
+ir::Strings examples_to_try(const std::filesystem::path& model);
+
+Case load_case(const Source& source);
+
+}  // namespace graphferry::api
