@@ -42,7 +42,7 @@ class Bundle {
   explicit Bundle(const fs::path& path) {
     for (NamedTensor& array : read_npz(path)) arrays_[array.name] = std::move(array.tensor);
     const ir::Ints text = array("manifest").to_ints();
-    manifest_ = json::parse(text.begin(), text.end());
+    manifest_ = json::parse(std::u32string(text.begin(), text.end()));
   }
 
   /// Sets what the recording chose of the model.

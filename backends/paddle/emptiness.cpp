@@ -6,6 +6,12 @@ using ir::Node;
 using ir::Op;
 using ir::Value;
 
+bool expands_one_number(const Node& node) {
+  if (node.op != Op::Expand) return false;
+  const Value x = node.inputs[0];
+  return x.rank() == 0 || (x.constant() && x.constant().size() == 1);
+}
+
 Emptiness::Emptiness(const ir::Graph& graph) : values_(graph.value_count()) { visit(graph.body); }
 
 bool Emptiness::follows_search(Value value) const {
@@ -49,8 +55,9 @@ void Emptiness::visit(const ir::Region& region) {
         if (follows(branch.results[i]) || is_empty(branch.results[i])) mark(node.outputs[i]);
       }
     }
-    const bool searches =
-        node.op == Op::NonZero || node.op == Op::NonMaxSuppression || node.op == Op::MulticlassNms;
+    const bool searches = node.op == Op::NonZero || node.op == Op::NonMaxSuppression ||
+                          node.op == Op::MulticlassNms ||
+                          (node.op == Op::Range && !node.inputs[2].constant());
     if (node.op == Op::If || (!searches && std::ranges::none_of(node.inputs, follows))) continue;
     for (Value output : node.outputs) mark(output, node.inputs);
   }

@@ -31,4 +31,7 @@ class Emptiness {
   std::vector<Entry> values_;
 };
 
+/// Whether the node is an Expand that is written as a fill, which can give an empty tensor.
+bool expands_one_number(const ir::Node& node);
+
 }  // namespace graphferry::backends::paddle

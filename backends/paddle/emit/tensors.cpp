@@ -95,10 +95,9 @@ Vars emit_reshape(Emitter& out, const Node& node) { return with_extents(out, nod
 
 Vars emit_tile(Emitter& out, const Node& node) { return with_extents(out, node, "repeat_times"); }
 
-/// Unlike `expand`, filling can give an empty tensor.
 Vars emit_expand(Emitter& out, const Node& node) {
   const Value x = node.inputs[0];
-  if (!x.constant() || x.constant().size() != 1) return with_extents(out, node, "shape");
+  if (!expands_one_number(node)) return with_extents(out, node, "shape");
   Var value = x.rank() == 0 ? out[x] : out.parameter(x.constant().reshaped({}));
   return {out.fill(node.outputs[0].type(), value, out.open_extents(node.inputs[1]))};
 }

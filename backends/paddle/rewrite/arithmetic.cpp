@@ -143,7 +143,7 @@ Values conform_top_k(const Use& use) {
   const Value differs = ~((previous >= all.values) & (previous <= all.values));
   const Value keys = cumulative_sum(cast(differs, DType::Int64), axis) * length + all.indices;
   return {use.again(use.inputs)[0],
-          floored_remainder(top_k(keys, use.input(1), axis, false).values, length)};
+          floored_remainder(top_k(keys, use.input(1), axis, false).values, maximum(length, 1))};
 }
 
 /// Paddle tells where each element first occurs only if it sorts them.

@@ -81,6 +81,15 @@ Value shorten(Value x, const Ints& amounts) {
   return x;
 }
 
+/// The spare element of a TopK may tie with real ones, and come before them. This moves it behind.
+Values spare_last(const Values& ranked, const Use& use) {
+  const int64_t axis = use.axis();
+  const Value is_spare = equal(ranked[1], extent(use.input(0), axis));
+  const Value skipped = cumulative_sum(cast(is_spare, DType::Int64), axis);
+  const Value order = minimum(positions_along(skipped, axis) + skipped, extent(skipped, axis) - 1);
+  return map(ranked, [&](Value all) { return gather_elements(all, order, axis); });
+}
+
 /// Paddle 2 gives a reshaped empty tensor no memory, which whatever reads it then misses. A spare
 /// slice stays whole if the same number of elements lies before it in both shapes.
 Values guard_reshape(const Use& use, const Emptiness& emptiness) {
@@ -106,6 +115,13 @@ Values guard_reshape(const Use& use, const Emptiness& emptiness) {
 
 Values guard_against_empty(const Use& use, const Emptiness& emptiness, Format format) {
   const Node& node = use.node;
+  const bool has_empty_input = std::ranges::any_of(node.inputs, [&](Value input) {
+    return input && !input.constant() && !input.producer() && input.type().has_rank() &&
+           contains(input.shape(), 0);
+  });
+  if (has_empty_input && node.op != Op::Shape && node.regions.empty() &&
+      (format == Format::Protobuf || node.op == Op::Reshape))
+    refuse("Paddle can't run {} on an input that is always empty", name_of(node.op));
   if (node.op == Op::Reshape && format == Format::Protobuf) return guard_reshape(use, emptiness);
   const Habit habit = habit_of(node, format);
   const auto is_ranked = [](Value value) { return !value || value.type().has_rank(); };
@@ -113,9 +129,7 @@ Values guard_against_empty(const Use& use, const Emptiness& emptiness, Format fo
       !is_ranked(node.outputs[0])) {
     return {};
   }
-  const bool fills =
-      node.op == Op::Expand && use.input(0).constant() && use.input(0).constant().size() == 1;
-  if (fills || !filler(use, 0)) return {};
+  if (expands_one_number(node) || !filler(use, 0)) return {};
 
   // The extents at risk that go from an operand to the result.
   const Value result = node.outputs[0];
@@ -150,7 +164,9 @@ Values guard_against_empty(const Use& use, const Emptiness& emptiness, Format fo
   if (node.op == Op::Expand)
     operands[1] = cast(operands[1], DType::Int64) + use.builder().integers(excess);
   if (node.op == Op::TopK) operands[1] = operands[1] + excess[use.axis()];
-  return map(use.again(operands), [&](Value y) { return shorten(y, excess); });
+  Values results = use.again(operands);
+  if (node.op == Op::TopK && excess[use.axis()] > 0) results = spare_last(results, use);
+  return map(results, [&](Value y) { return shorten(y, excess); });
 }
 
 }  // namespace graphferry::backends::paddle
