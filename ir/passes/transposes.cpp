@@ -43,7 +43,12 @@ class Canceller {
     Attributes attributes = node.attributes;
     if (node.op == Op::Concat)
       attributes.set("axis", order[normalize_axis(attributes["axis"].integer(), rank)]);
-    return Values{transposed(emit(node.op, operands, attributes), order)};
+    const Value moved = emit(node.op, operands, attributes);
+    if (node.op != Op::DequantizeLinear) return Values{transposed(moved, order)};
+    // A transpose that stays must not part a Dequantize from its reader, which runtimes fuse.
+    const Value in_place = emit(node.op, inputs, attributes);
+    known_[in_place.id()] = {moved, order};
+    return Values{in_place};
   }
 
  private:

@@ -75,6 +75,9 @@ TEST(NnapiBuilder, KeepsAModelQuantizedAndTransposesItOnlyAtItsEnds) {
   const Graph written = read_onnx(scratch / "m.onnx");
   EXPECT_EQ(std::ranges::count(ops_of(written), "QuantizeLinear"), 2);
   EXPECT_EQ(std::ranges::count(ops_of(written), "Transpose"), 3);
+  for_each_node(written.body, [](const Node& node) {
+    EXPECT_TRUE(node.op != Op::Transpose || node.inputs[0].dtype() == DType::UInt8);
+  });
   for (Value weight : constants_of(written))
     EXPECT_TRUE(weight.rank() < 4 || weight.dtype() == DType::Int8);
 }

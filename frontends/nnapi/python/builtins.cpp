@@ -19,7 +19,8 @@ Values optional_items(Call& call) {
 }
 
 template <typename Number>
-Number parse_number(const std::string& text) {
+Number parse_number(Heap& heap, const std::string& text) {
+  heap.spend(std::ssize(text));
   Number number = 0;
   const char* end = text.data() + text.size();
   const std::from_chars_result parsed = std::from_chars(text.data(), end, number);
@@ -30,12 +31,12 @@ Number parse_number(const std::string& text) {
 Value to_int(Call& call) {
   const Value x = call.required(0, "x");
   if (x.is_float()) return to_integer(x.real());
-  return x.is_int() ? x.integer() : parse_number<int64_t>(x.text());
+  return x.is_int() ? x.integer() : parse_number<int64_t>(call.heap, x.text());
 }
 
 Value to_float(Call& call) {
   const Value x = call.required(0, "x");
-  return x.is_number() ? x.real() : parse_number<double>(x.text());
+  return x.is_number() ? x.real() : parse_number<double>(call.heap, x.text());
 }
 
 Value range(Call& call) {
@@ -66,7 +67,7 @@ Value round(Call& call) {
   require(digits.integer() >= 0, "rounding to tens is not supported");
   if (x.is_int()) return x;
   return parse_number<double>(
-      fmt::format("{:.{}f}", x.real(), std::min<int64_t>(digits.integer(), 400)));
+      call.heap, fmt::format("{:.{}f}", x.real(), std::min<int64_t>(digits.integer(), 400)));
 }
 
 /// Each item after what it is compared by.

@@ -7,9 +7,10 @@ namespace graphferry::frontends::nnapi::python {
 namespace {
 
 /// The longest pattern of flags, width and precision. It keeps each field short.
-constexpr size_t kLongestSpecification = 6;
+constexpr size_t kLongestSpecification = 5;
 
 void append(Heap& heap, std::string& text, std::string_view more) {
+  heap.spend(std::ssize(more) / 4);
   heap.reserve(std::ssize(more) + 1, 1);
   text += more;
 }
@@ -23,6 +24,7 @@ std::string format_field(Heap& heap, Value value, std::string_view specification
   if (specification.empty()) return to_text(heap, value);
   const std::string pattern = fmt::format("{{:{}}}", specification);
   const char type = specification.back();
+  heap.spend(64);
   try {
     if (specification.size() <= kLongestSpecification && (type == 'd' || type == 'x'))
       return fmt::format(fmt::runtime(pattern), value.integer());

@@ -138,6 +138,7 @@ Values Dict::items(Heap& /*heap*/) const {
 }
 
 Value* Dict::find(Heap& heap, Value key) {
+  heap.spend(16);  // A large dict misses the cache.
   for (auto [place, end] = places_.equal_range(hash_of(heap, key)); place != end; ++place) {
     if (equal(heap, entries[place->second].first, key)) return &entries[place->second].second;
   }
