@@ -9,10 +9,12 @@ graphferry_layer(api
     load.cpp
     npz.cpp
     ports.cpp
+    round_trip.cpp
+    round_trip_cases.cpp
     staged_model.cpp
   USES ir evaluator mappings frontends_cntk frontends_nnapi frontends_onnx frontends_paddle
     backends_onnx backends_paddle
-  LINKS ${ZIP_LIBRARY})
+  LINKS nlohmann_json::nlohmann_json ${ZIP_LIBRARY})
 target_include_directories(graphferry_api PUBLIC include)
 set_source_files_properties(graphferry.cpp PROPERTIES
   COMPILE_DEFINITIONS GRAPHFERRY_VERSION="${PROJECT_VERSION}")

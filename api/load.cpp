@@ -179,6 +179,10 @@ Loaded checked(Loaded model, Purpose purpose) {
 
 }  // namespace
 
+bool is_model(const fs::path& file) {
+  return format_of(file, ir::MappedFile(file), false) != nullptr;
+}
+
 Loaded load(const Source& source, Purpose purpose) {
   return with_file(source, purpose, [&](const Format& format, const Request& request) {
     return checked(format.read(request), purpose);

@@ -16,6 +16,9 @@ struct Loaded : mappings::Imported {
   ir::Strings examples = {};
 };
 
+/// Whether the file starts as a model of some format does.
+bool is_model(const std::filesystem::path& file);
+
 /// Finds the model, tells its format and reads it. For use, it must have no obstacles.
 Loaded load(const Source& source, Purpose purpose);
 

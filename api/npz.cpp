@@ -58,7 +58,12 @@ Tensor parse_npy(std::string_view bytes) {
   }
   const bool is_fortran = header_entry(header, "'fortran_order'", ' ', ',') == "True";
   if (is_fortran) std::ranges::reverse(shape);
-  const ir::DType dtype = parse_dtype(header_entry(header, "'descr'", '\'', '\''));
+  const std::string_view description = header_entry(header, "'descr'", '\'', '\'');
+  if (description.starts_with("<U") && shape.empty()) {  // One string, as its code points.
+    const std::string_view text = bytes.substr(8 + length_size + length);
+    return Tensor::copy_of(ir::DType::UInt32, {std::ssize(text) / 4}, text);
+  }
+  const ir::DType dtype = parse_dtype(description);
   Tensor tensor = Tensor::copy_of(dtype, shape, bytes.substr(8 + length_size + length));
   if (dtype == ir::DType::Bool) tensor = tensor.cast(ir::DType::UInt8).cast(dtype);
   if (!is_fortran) return tensor;
