@@ -10,7 +10,7 @@ namespace {
 constexpr size_t kLongestSpecification = 5;
 
 void append(Heap& heap, std::string& text, std::string_view more) {
-  heap.spend(std::ssize(more) / 4);
+  heap.spend(std::ssize(more));
   heap.reserve(std::ssize(more) + 1, 1);
   text += more;
 }
