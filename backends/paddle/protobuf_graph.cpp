@@ -121,7 +121,8 @@ std::string to_protobuf(const Program& program) {
     list.mutable_type()->set_kind(kind);
     list.set_persistable(true);
   }
-  for (size_t i = 0; i < program.inputs.size(); ++i) add_port("feed", program.inputs[i], i, main);
+  // Paddle stores its feeds backwards, and jit.load counts on that, whatever their columns say.
+  for (size_t i = program.inputs.size(); i-- > 0;) add_port("feed", program.inputs[i], i, main);
   encode_block(program.main, main, proto);
   for (size_t i = 0; i < program.outputs.size(); ++i)
     add_port("fetch", program.outputs[i], i, main);

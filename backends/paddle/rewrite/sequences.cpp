@@ -208,6 +208,23 @@ Values simplify_sequence_erase(const Use& use) {
   return {append_entries(entries_before(sequence, position), sequence, position + 1, length)};
 }
 
+/// Paddle takes the axis to be one that the entries have, counted from the front.
+Values simplify_sequence_join(const Use& use) {
+  const Value sequence = use.input(0);
+  const Type entry = sequence.type().element();
+  const bool stacks = use["new_axis"].flag();
+  const int64_t given = use["axis"].integer();
+  if (!entry.has_rank() && given >= 0) return {};
+  const int64_t axis = normalize_axis(given, entry.rank() + (stacks ? 1 : 0));
+  if (axis < entry.rank())
+    return axis == given ? Values() : use.again(use.inputs, {{"axis", axis}});
+  if (axis > 0) return {move_axis(use.again(use.inputs, {{"axis", 0}})[0], 0, axis)};
+  const auto read = [&](Value position, const Values& /*state*/) -> Trip {
+    return {{}, {emit(Op::SequenceAt, {sequence, position})}};
+  };
+  return use.builder().loop(length_of(sequence), {}, {}, read);
+}
+
 Values conform_sequence_at(const Use& use) {
   return use.again({use.input(0), use.indices(1, length_of(use.input(0)))});
 }
@@ -216,6 +233,7 @@ Values conform_sequence_at(const Use& use) {
 
 RuleBook sequence_rules() {
   return {
+      {Op::ConcatFromSequence, {simplify_sequence_join}},
       {Op::GRU, {simplify_recurrent, conform_recurrent}},
       {Op::LSTM, {simplify_recurrent, conform_recurrent}},
       {Op::RNN, {simplify_recurrent, conform_recurrent}},
