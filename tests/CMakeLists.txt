@@ -8,7 +8,7 @@ target_compile_definitions(graphferry_tests PRIVATE
 target_compile_options(graphferry_tests PRIVATE -O0)
 target_link_libraries(graphferry_tests PRIVATE graphferry_api GTest::gmock_main nlohmann_json::nlohmann_json
   onnx_proto protobuf::libprotobuf)
-add_dependencies(graphferry_tests graphferry)
+add_dependencies(graphferry_tests graphferry graphferry-round-trip)
 
 # One process for the thousands of recorded cases, since each process reads all the recordings.
 add_test(NAME recorded_cases COMMAND graphferry_tests --gtest_brief=1 --gtest_filter=*/RecordedCase.*)

@@ -1,2 +1,8 @@
-add_executable(graphferry cli/json.cpp cli/main.cpp cli/text.cpp)
-target_link_libraries(graphferry PRIVATE graphferry::graphferry CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+add_library(graphferry_text OBJECT cli/text.cpp)
+target_link_libraries(graphferry_text PUBLIC graphferry::graphferry CLI11::CLI11 fmt::fmt)
+
+add_executable(graphferry cli/json.cpp cli/main.cpp)
+target_link_libraries(graphferry PRIVATE graphferry_text nlohmann_json::nlohmann_json)
+
+add_executable(graphferry-round-trip round_trip/main.cpp)
+target_link_libraries(graphferry-round-trip PRIVATE graphferry_text)

@@ -1,0 +1,140 @@
+#include "api/load.h"
+#include "api/staged_model.h"
+#include "backends/paddle/emit/emitter.h"
+#include "tests/support/recordings.h"
+
+namespace graphferry::testing {
+namespace {
+
+namespace paddle = backends::paddle;
+
+api::StagedModel::Summary write_model(const Graph& graph, const fs::path& path) {
+  const ConvertOptions options;
+  api::StagedModel staged(path, options);
+  api::StagedModel::Summary summary = staged.write(graph);
+  staged.commit();
+  return summary;
+}
+
+TEST_P(RecordedCase, SurvivesBothPaddleFormats) {
+  Graph graph = load();
+  for (const char* name : {"first.pdmodel", "second.json"}) {
+    SCOPED_TRACE(name);
+    write_model(graph, scratch_ / name);
+    graph = api::load({scratch_ / name}, api::Purpose::Use).graph;
+    recording_.expect_outputs_of(graph);
+  }
+}
+
+TEST(PaddleExportTable, RowsAndEmissionsNameEachOther) {
+  std::set<std::string> named;
+  for (const auto& [key, row] : paddle::Table::of(paddle::Format::Json).rows())
+    named.insert(row.emission);
+  named.erase("");
+  EXPECT_THAT(map(paddle::emissions(), [](const auto& entry) { return entry.first; }),
+              ::testing::UnorderedElementsAreArray(named));
+}
+
+class PaddleWriter : public ::testing::Test {
+ protected:
+  /// The operators of the .pdmodel that the graph becomes.
+  std::map<std::string, int64_t> operators_of(const Graph& graph) const {
+    write_model(graph, scratch_ / "m.pdmodel");
+    return inspect({scratch_ / "m.pdmodel"}).operators;
+  }
+
+  static Graph scaled(double factor) {
+    return make_graph({floats({2})}, [&](const Values& x) {
+      return Values{x[0] *
+                    x[0].builder().constant(Tensor::of(Floats{factor, 1}).cast(DType::Float32))};
+    });
+  }
+
+  Scratch scratch_;
+};
+
+TEST_F(PaddleWriter, GivesTheExampleBackWithItsOwnOperators) {
+  const Source source = {repository("examples/shapes")};
+  ASSERT_EQ(convert(source, scratch_ / "m.pdmodel").check.verdict, Verdict::Match);
+  const auto written = inspect({scratch_ / "m.pdmodel"}).operators;
+  for (const char* op : {"conv2d", "pool2d", "matmul_v2"})
+    EXPECT_EQ(written.at(op), inspect(source).operators.at(op)) << op;
+}
+
+TEST_F(PaddleWriter, AvoidsTheKernelsThatDifferFromTheIr) {
+  const auto written = operators_of(make_graph({floats({1, 2, 5, 5})}, [](const Values& x) {
+    return Values{emit(Op::Round, x), equal(x[0], 1), emit(Op::LogSoftmax, x),
+                  slice(x[0], 2, 3, 0, -2),
+                  emit(Op::AdaptivePool, x, {{"kind", "max"}, {"sizes", Ints{2, 2}}})};
+  }));
+  for (const char* op : {"round", "equal", "log_softmax", "strided_slice", "pool2d"})
+    EXPECT_FALSE(written.contains(op)) << op;
+}
+
+TEST_F(PaddleWriter, KeepsQuantizedWeightsAsBytes) {
+  const auto summary = write_model(
+      make_graph(
+          {floats({100, 100})},
+          [](const Values& x) {
+            const Value bytes = x[0].builder().constant(Tensor::zeros(DType::Int8, {100, 100}));
+            return Values{x[0] + emit(Op::DequantizeLinear, {bytes, scalar_like(x[0], 0.5)})};
+          }),
+      scratch_ / "m.pdmodel");
+  EXPECT_THAT(summary.bytes, AllOf(::testing::Gt(10'000), ::testing::Lt(12'000)));
+}
+
+TEST_F(PaddleWriter, WidensThePortsThatPaddleCannotFeed) {
+  write_model(make_graph({{DType::Int16, {2}}, {DType::UInt32, {2}}},
+                         [](const Values& x) {
+                           return Values{x[0] + 1, x[1] + 1};
+                         }),
+              scratch_ / "m.json");
+  const ModelInfo model = inspect({scratch_ / "m.json"});
+  EXPECT_THAT(map(concatenated(model.inputs, model.outputs), std::mem_fn(&Port::type)),
+              ElementsAre("int32", "int64", "int32", "int64"));
+}
+
+TEST_F(PaddleWriter, ListsAllThatItRefuses) {
+  const Graph graph = make_graph({floats(Shape(7, 2))}, [](const Values& x) {
+    return Values{argmax(x[0], 0), cast(cast(x[0], DType::UInt64), DType::Bool)};
+  });
+  EXPECT_THAT(error_of([&] { write_model(graph, scratch_ / "m.pdmodel"); }),
+              AllOf(HasSubstr("unsupported"), HasSubstr("arg_max takes at most 6 axes"),
+                    HasSubstr("no uint64")));
+  EXPECT_THAT(scratch_.listing(), ElementsAre());
+}
+
+TEST_F(PaddleWriter, ReplacesBothFilesOrNeither) {
+  write_model(scaled(2), scratch_ / "m.pdmodel");
+  const std::string weights = read_file(scratch_ / "m.pdiparams");
+  {
+    const ConvertOptions options;
+    api::StagedModel staged(scratch_ / "m.pdmodel", options);
+    staged.write(scaled(3));
+    fs::remove(staged.source().path);  // The second rename now fails.
+    EXPECT_THAT(error_of([&] { staged.commit(); }), HasSubstr("can't write"));
+  }
+  EXPECT_THAT(scratch_.listing(), ElementsAre("m.pdiparams", "m.pdmodel"));
+  EXPECT_EQ(read_file(scratch_ / "m.pdiparams"), weights);
+  write_model(scaled(3), scratch_ / "m.pdmodel");
+  EXPECT_THAT(scratch_.listing(), ElementsAre("m.pdiparams", "m.pdmodel"));
+  EXPECT_NE(read_file(scratch_ / "m.pdiparams"), weights);
+}
+
+TEST_F(PaddleWriter, LeavesTheWeightsOfAnotherGraphAlone) {
+  write_model(scaled(2), scratch_ / "m.json");
+  const auto attempt = [&] { convert({scratch_ / "m.json"}, scratch_ / "m.pdmodel"); };
+  EXPECT_THAT(error_of(attempt), AllOf(HasSubstr("bad input"), HasSubstr("m_converted.pdmodel")));
+  fs::rename(scratch_ / "m.json", scratch_ / "__model__");
+  EXPECT_THAT(error_of(attempt), HasSubstr("may belong to another graph"));
+  EXPECT_THAT(scratch_.listing(), ElementsAre("__model__", "m.pdiparams"));
+}
+
+TEST_F(PaddleWriter, TakesNoOpset) {
+  EXPECT_THAT(
+      error_of([&] { convert({repository("examples/shapes")}, scratch_ / "m.json", {13}); }),
+      HasSubstr("only ONNX has opsets"));
+}
+
+}  // namespace
+}  // namespace graphferry::testing

@@ -1,0 +1,98 @@
+#include <fmt/core.h>
+#include <graphferry/round_trip.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <iostream>
+
+#include "../cli/present.h"
+
+namespace graphferry::cli {
+namespace {
+
+constexpr int kBadInput = 2;
+
+constexpr const char* kFooter = R"(Example:
+  graphferry-round-trip models/ --junit round-trip.xml
+
+Exit codes: 0 nothing failed, 1 different numbers, 2 bad input or usage,
+3 a model is valid but not convertible. Of several, the lowest above 0 counts.)";
+
+int exit_code_of(Outcome outcome, bool allows_unsupported) {
+  if (outcome == Outcome::Mismatch) return 1;
+  if (outcome == Outcome::BadInput) return kBadInput;
+  return outcome == Outcome::Unsupported && !allows_unsupported ? 3 : 0;
+}
+
+/// The model comes last, so that rows line up though each is printed as soon as it is known.
+void print_row(const std::vector<std::string>& hops, const std::string& recordings,
+               const std::string& error, const std::string& model) {
+  for (const std::string& hop : hops) std::cout << fmt::format("{:13}", hop);
+  std::cout << fmt::format("{:>10}  {:>13}  {}", recordings, error, printable(model)) << std::endl;
+}
+
+void print_result(const RoundTrip& trip, const std::vector<std::string>& chain) {
+  if (static bool has_heading = false; !std::exchange(has_heading, true))
+    print_row(chain, "recordings", "largest error", "model");
+  std::vector<std::string> cells(chain.size(), "-");
+  double error = 0;
+  for (size_t i = 0; i < trip.hops.size(); ++i) {
+    cells[i] = name_of(trip.hops[i].outcome);
+    error = std::max(error, trip.hops[i].largest_error);
+  }
+  print_row(cells, std::to_string(trip.recordings), fmt::format("{:.2g}", error), trip.name());
+  for (const Hop& hop : trip.hops) {
+    if (!hop.detail.empty())
+      std::cout << "  " << hop.format << ": " << printable(hop.detail) << '\n';
+  }
+}
+
+int execute(int argc, const char* const* argv) {
+  std::vector<std::filesystem::path> paths;
+  RoundTripOptions options;
+  std::filesystem::path junit;
+  bool allows_unsupported = false;
+  CLI::App app(
+      "Takes models through a chain of formats, and compares each hop with the source and with "
+      "recorded outputs.",
+      "graphferry-round-trip");
+  app.set_version_flag("--version", "graphferry " + version());
+  app.add_option("PATH", paths, "Models, or folders to search for them")->required()->type_name("");
+  app.add_option("--chain", options.chain, "The formats, in order. Default: pdmodel,json,onnx")
+      ->type_name("FORMAT,...")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  app.add_option("--junit", junit, "Write the results as JUnit XML")->type_name("FILE");
+  app.add_flag("--allow-unsupported", allows_unsupported, "Don't fail on a model that is refused");
+  app.add_option("--atol", options.atol, "Absolute tolerance")->check(CLI::NonNegativeNumber);
+  app.add_option("--rtol", options.rtol, "Relative tolerance")->check(CLI::NonNegativeNumber);
+  app.footer(kFooter);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kBadInput;
+  }
+
+  const std::vector<RoundTrip> results =
+      round_trip(paths, options, [&](const RoundTrip& trip) { print_result(trip, options.chain); });
+  std::map<Outcome, int> counts;
+  for (const RoundTrip& trip : results) ++counts[trip.outcome()];
+  std::cout << results.size() << (results.size() == 1 ? " model" : " models");
+  for (const auto& [outcome, count] : counts) std::cout << ", " << count << ' ' << name_of(outcome);
+  std::cout << '\n';
+  if (!junit.empty()) write_junit(results, junit);
+  return counts.empty() ? 0 : exit_code_of(counts.rbegin()->first, allows_unsupported);
+}
+
+}  // namespace
+}  // namespace graphferry::cli
+
+int main(int argc, char** argv) {
+  try {
+    return graphferry::cli::execute(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "graphferry-round-trip: " << graphferry::cli::printable(error.what()) << '\n';
+    return graphferry::cli::kBadInput;
+  }
+}
