@@ -40,15 +40,16 @@ def runs(graph: Path, inputs: Arrays) -> Iterator[tuple[str, list[np.ndarray]]]:
 def check(graph: Path) -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     expected = dict(np.load(graph.parent / "outputs.npz"))
-    stage = "loading"
     try:
         for stage, outputs in runs(graph, dict(np.load(graph.parent / "inputs.npz"))):
             for (name, wanted), found in zip(expected.items(), outputs, strict=True):
                 scale = np.abs(wanted).mean() if wanted.size else 0
-                np.testing.assert_allclose(found, wanted, 1e-3, 1e-4 * scale, err_msg=name)
+                np.testing.assert_allclose(
+                    found, wanted, 1e-3, 1e-4 * scale, err_msg=f"{name} of {stage}"
+                )
     except Exception as error:
         cause = " ".join(str(error).split("Error Message Summary:")[-1].split())
-        print(f"{graph.parent.name}: after {stage}: {cause[:400]}", flush=True)
+        print(f"{graph.parent.name}: {cause[:400]}", flush=True)
         sys.exit(1)
 
 

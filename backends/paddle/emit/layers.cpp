@@ -169,6 +169,7 @@ Vars emit_multiclass_nms(Emitter& out, const Node& node) {
   out.add("multiclass_nms3", {boxes, out[node.inputs[1]]},
           {rows, index, out.declare({DType::Int32, {Dim::unknown()}})}, arguments);
   Var each = out.cast(out.slice(out.shape_of(boxes), {0}, 1, 2), DType::Int64);
+  each = out.call("elementwise_max", {each, out.scalar(DType::Int64, 1)}, each->type);
   Var flat = out.cast(out.lengthen(index, {0}), DType::Int64);
   const Vars columns = {out.call("elementwise_div", {flat, each}, flat->type),
                         out.cast(out.slice(out.lengthen(rows, {0}), {1}, 0, 1), DType::Int64),

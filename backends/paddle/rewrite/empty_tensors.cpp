@@ -65,6 +65,28 @@ Ints consumed_axes(const Use& use) {
                                                                          : Ints();
 }
 
+/// The extents at risk that go from the operands to the result. Operands that must agree on one
+/// have to be known to, or else only some would get the spare slice.
+Shape passed_extents(const Node& node, const Emptiness& emptiness, Habit habit) {
+  const Value x = node.inputs[0], result = node.outputs[0];
+  Shape passed;
+  for (int64_t axis : emptiness.axes(result)) {
+    const Dim& dim = result.dim(axis);
+    const auto has_it = [&](Value operand) { return operand && contains(operand.shape(), dim); };
+    bool passes = std::ranges::any_of(node.inputs, has_it);
+    if (node.op == Op::Concat || node.op == Op::GridSample || node.op == Op::GatherElements) {
+      const bool is_indexed = node.op == Op::GatherElements &&
+                              axis == normalize_axis(node.attributes["axis"].integer(), x.rank());
+      passes = is_indexed || std::ranges::all_of(node.inputs, has_it);
+    } else if (node.op == Op::Expand) {
+      const int64_t own = axis - (result.rank() - x.rank());
+      passes = own < 0 || x.dim(own) == 1 || x.dim(own) == dim;
+    }
+    if (passes && (habit == Habit::Slicewise || axis == 0)) passed.push_back(dim);
+  }
+  return passed;
+}
+
 /// 1 for each axis whose extent is one of these, and else 0.
 Ints among(const Shape& extents, Value value) {
   return map(value.shape(), [&](const Dim& dim) -> int64_t { return contains(extents, dim); });
@@ -96,14 +118,17 @@ Values guard_reshape(const Use& use, const Emptiness& emptiness) {
   const Value x = use.node.inputs[0], y = use.node.outputs[0];
   if (emptiness.axes(x).size() != 1 || emptiness.axes(y).size() != 1) return {};
   const int64_t from = emptiness.axes(x)[0], to = emptiness.axes(y)[0];
-  const Dim factor = divide_exactly(y.dim(to), x.dim(from));
-  if (!factor.is_constant() ||
+  Ints spare(x.rank(), 0), excess(y.rank(), 0);
+  const auto multiple = [](const Dim& larger, const Dim& smaller) -> int64_t {
+    const Dim factor = divide_exactly(larger, smaller);
+    return factor.is_constant() && smaller * factor == larger ? factor.value() : 1;
+  };
+  spare[from] = multiple(x.dim(from), y.dim(to));
+  excess[to] = multiple(y.dim(to), x.dim(from));
+  if (x.dim(from) * excess[to] != y.dim(to) * spare[from] ||
       element_count(sublist(x.shape(), 0, from)) != element_count(sublist(y.shape(), 0, to))) {
     return {};
   }
-  Ints spare(x.rank(), 0), excess(y.rank(), 0);
-  spare[from] = 1;
-  excess[to] = factor.value();
   const Value target = cast(use.input(1), DType::Int64);
   const Value others = index_vector(use.builder(), map(iota(0, y.rank()), [&](int64_t axis) {
                                       return axis == to ? Term(-1) : gather(target, axis);
@@ -131,20 +156,8 @@ Values guard_against_empty(const Use& use, const Emptiness& emptiness, Format fo
   }
   if (expands_one_number(node) || !filler(use, 0)) return {};
 
-  // The extents at risk that go from an operand to the result.
   const Value result = node.outputs[0];
-  const auto has = [](Value operand, const Dim& dim) {
-    return operand && contains(operand.shape(), dim);
-  };
-  Shape passed;
-  for (int64_t axis : emptiness.axes(result)) {
-    const Dim& dim = result.dim(axis);
-    const auto has_it = [&](Value operand) { return has(operand, dim); };
-    const bool is_joined = node.op == Op::Concat && !std::ranges::all_of(node.inputs, has_it);
-    if ((habit == Habit::Batchwise && axis > 0) || is_joined) continue;
-    if (node.op == Op::Expand || std::ranges::any_of(node.inputs, has_it)) passed.push_back(dim);
-  }
-
+  const Shape passed = passed_extents(node, emptiness, habit);
   std::vector<Ints> spare =
       map(node.inputs, [&](Value operand) { return operand ? among(passed, operand) : Ints(); });
   Ints excess = among(passed, result);
