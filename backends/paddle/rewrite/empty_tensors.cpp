@@ -17,7 +17,8 @@ enum class Habit {
 
 Habit habit_of(const Node& node, Format format) {
   using enum Op;
-  if (node.op == Gather) return Habit::Slicewise;
+  // One constant index is written as a slice.
+  if (node.op == Gather) return node.inputs[1].rank() == 0 ? Habit::TakesEmpty : Habit::Slicewise;
   if (format == Format::Json) return Habit::TakesEmpty;
   if (contains(std::array{Add, And, BitwiseAnd, BitwiseOr, BitwiseXor, Div, Equal, Greater,
                           GreaterOrEqual, Less, LessOrEqual, Max, Min, Mod, Mul, Or, Pow, Sub, Xor},
@@ -161,8 +162,13 @@ Values guard_against_empty(const Use& use, const Emptiness& emptiness, Format fo
   std::vector<Ints> spare =
       map(node.inputs, [&](Value operand) { return operand ? among(passed, operand) : Ints(); });
   Ints excess = among(passed, result);
+  // A spare index needs something to point at.
+  const bool has_spare_index =
+      contains(std::array{Op::Gather, Op::GatherElements, Op::GatherND}, node.op) &&
+      !all_equal(spare[1], 0);
   for (int64_t axis : consumed_axes(use)) {
-    if (!contains(emptiness.axes(node.inputs[0]), axis)) continue;
+    const bool is_needed = has_spare_index && !node.inputs[0].dim(axis).is_constant();
+    if (!is_needed && !contains(emptiness.axes(node.inputs[0]), axis)) continue;
     if (node.op == Op::ReduceMean) return {};
     spare[0][axis] = 1;
     if (node.op == Op::TopK) excess[axis] = 1;
