@@ -9,6 +9,7 @@ graphferry_layer(api
     load.cpp
     npz.cpp
     ports.cpp
+    prepare.cpp
     round_trip.cpp
     round_trip_cases.cpp
     staged_model.cpp

@@ -59,11 +59,12 @@ Tensors nudged(const Tensors& inputs) {
 class Check {
  public:
   Check(const Graph& source, const Graph& converted, const CheckOptions& options,
-        const mappings::Evidence& evidence)
+        const mappings::Evidence& evidence, bool is_halved)
       : source_(source),
         converted_(converted),
         options_(options),
         evidence_(evidence),
+        is_halved_(is_halved),
         limits_(options.inputs.empty() ? limits_for_own_inputs() : evaluator::Options()) {}
 
   CheckResult run() {
@@ -122,8 +123,19 @@ class Check {
     return true;
   }
 
+  /// Its errors add up over a network, in proportion to the largest values.
+  CheckOptions for_half_precision(const Tensor& reference) const {
+    constexpr double kShare = 0.02;
+    double largest = 0;
+    for (double x : reference.to_floats())
+      largest = std::isfinite(x) ? std::max(largest, std::abs(x)) : largest;
+    return {.atol = options_.atol.value_or(kShare * largest), .rtol = options_.rtol.value_or(0)};
+  }
+
   Difference compare_tensor(const std::string& name, const Tensor& reference, const Tensor& actual,
                             const CheckOptions& options) const {
+    if (is_halved_ && is_float(reference.dtype()))
+      return compare(name, reference, actual, for_half_precision(reference));
     return compare(name, reference, actual, options, evidence_.quantized.contains(name));
   }
 
@@ -213,7 +225,7 @@ class Check {
       return;
     }
     const std::optional<Mismatch> fault = replay();
-    if (!fault && options_.expect.empty() && recorded_.empty()) {
+    if (!fault && options_.expect.empty() && recorded_.empty() && !is_halved_) {
       ir::refuse(
           "the outputs differ, but only by rounding that adds up: each operator agrees when it is "
           "given the source's operands");
@@ -284,6 +296,7 @@ class Check {
   const Graph& converted_;
   const CheckOptions& options_;
   const mappings::Evidence& evidence_;
+  bool is_halved_;
   evaluator::Options limits_;
   Sample sample_;
   /// For each output, if these stand in for those of the sample.
@@ -294,8 +307,8 @@ class Check {
 }  // namespace
 
 CheckResult check_graphs(const Graph& source, const Graph& converted, const CheckOptions& options,
-                         const mappings::Evidence& evidence) {
-  return Check(source, converted, options, evidence).run();
+                         const mappings::Evidence& evidence, bool is_halved) {
+  return Check(source, converted, options, evidence, is_halved).run();
 }
 
 }  // namespace graphferry::api

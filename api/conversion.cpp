@@ -2,14 +2,18 @@
 
 #include "api/check.h"
 #include "api/ports.h"
+#include "api/prepare.h"
 #include "ir/base/error.h"
 
 namespace graphferry::api {
 
 ConvertResult write_and_check(const Loaded& model, const std::string& place, StagedModel& staged,
                               const ConvertOptions& options) {
-  const StagedModel::Summary written =
-      ir::at_place(place, [&] { return staged.write(model.graph); });
+  ir::Strings warnings = model.warnings;
+  const StagedModel::Summary written = ir::at_place(place, [&] {
+    return staged.is_onnx() ? staged.write(prepare_for_onnx(model, options, warnings))
+                            : staged.write(model.graph);
+  });
   const Source converted = staged.source();
   return {model.format,
           input_ports(model),
@@ -17,9 +21,9 @@ ConvertResult write_and_check(const Loaded& model, const std::string& place, Sta
           written.opset,
           written.nodes,
           written.bytes,
-          ir::concatenated(model.warnings, written.warnings),
+          ir::concatenated(warnings, written.warnings),
           options.check ? check_graphs(model.graph, load(converted, Purpose::Use).graph,
-                                       *options.check, model.evidence)
+                                       *options.check, model.evidence, options.fp16)
                         : CheckResult{.reason = "the check was skipped"},
           written.format};
 }

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <set>
 
+#include "api/prepare.h"
 #include "evaluator/evaluator.h"
 #include "frontends/cntk/cntk.h"
 #include "frontends/nnapi/nnapi.h"
@@ -155,7 +156,8 @@ ir::Dim parse_extent(const std::string& text) {
 /// Opens the model's file, and gives what `work` makes of it in its format.
 template <typename Work>
 auto with_file(const Source& source, Purpose purpose, Work work) {
-  mappings::ImportOptions options = {evaluator::folding(), {}, source.outputs};
+  mappings::ImportOptions options = {
+      evaluator::folding(), {}, source.outputs, source.start_at, source.dequantize};
   for (const auto& [name, extents] : source.input_shapes)
     options.input_shapes[name] = ir::map(extents, parse_extent);
   const fs::path path = fs::is_directory(source.path) ? find_model_in(source.path) : source.path;
@@ -171,8 +173,9 @@ auto with_file(const Source& source, Purpose purpose, Work work) {
   });
 }
 
-Loaded checked(Loaded model, Purpose purpose) {
+Loaded checked(Loaded model, const Source& source, Purpose purpose) {
   if (purpose == Purpose::Use) require_no_obstacles(model);
+  adapt(model, source);
   verify(model.graph);
   return model;
 }
@@ -185,7 +188,7 @@ bool is_model(const fs::path& file) {
 
 Loaded load(const Source& source, Purpose purpose) {
   return with_file(source, purpose, [&](const Format& format, const Request& request) {
-    return checked(format.read(request), purpose);
+    return checked(format.read(request), source, purpose);
   });
 }
 
@@ -202,7 +205,7 @@ ir::Strings for_each_example(const Source& source,
       }
       Loaded model = read_example(spec.example(name), request.options);
       ir::at_place("example " + name,
-                   [&] { visit(name, checked(std::move(model), Purpose::Use)); });
+                   [&] { visit(name, checked(std::move(model), source, Purpose::Use)); });
     }
     return left_out;
   });

@@ -13,10 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Weights up to this many elements are rearranged when they are written, not each time they are
-/// used.
-constexpr int64_t kLargestFoldedWeights = 64 << 20;
-
 std::string extension_of(const fs::path& path) {
   std::string extension = path.extension().string();
   std::ranges::transform(extension, extension.begin(),
@@ -87,6 +83,8 @@ StagedModel::StagedModel(const fs::path& output, const ConvertOptions& options)
               "{}: the output's name must end in .onnx, .pdmodel or .json", output.string());
   if (is_paddle) {
     ir::require(!options.opset, "{}: only ONNX has opsets", output.string());
+    ir::require(!options.fp16 && options.metadata.empty(),
+                "{}: half precision and metadata are for ONNX alone", output.string());
     require_own_weights(output);
   }
   file_.emplace(output);
@@ -94,7 +92,7 @@ StagedModel::StagedModel(const fs::path& output, const ConvertOptions& options)
 }
 
 StagedModel::Summary StagedModel::write(const ir::Graph& graph) {
-  const ir::Folding folding = evaluator::folding(kLargestFoldedWeights);
+  const ir::Folding folding = evaluator::folding(ir::Folding::kWeights);
   if (weights_) {
     using backends::paddle::Format;
     const bool is_json = extension_of(output_) == ".json";
@@ -104,7 +102,7 @@ StagedModel::Summary StagedModel::write(const ir::Graph& graph) {
             size_of(*file_) + size_of(*weights_), written.warnings};
   }
   const backends::onnx::Written written =
-      backends::onnx::write(graph, {options_.opset, folding, version()}, *file_);
+      backends::onnx::write(graph, {options_.opset, folding, version(), options_.optimize}, *file_);
   return {fmt::format("ONNX opset {}", written.opset), static_cast<int>(written.opset),
           written.node_count, size_of(*file_), written.warnings};
 }

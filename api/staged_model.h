@@ -23,6 +23,7 @@ class StagedModel {
   /// replace none of another model.
   StagedModel(const std::filesystem::path& output, const ConvertOptions& options);
 
+  bool is_onnx() const { return !weights_; }
   Summary write(const ir::Graph& graph);
   /// Where what was written lies until the commit.
   Source source();

@@ -29,9 +29,18 @@ graphferry_layer(ir
     ops/layout.cpp
     ops/reduction.cpp
     ops/vision.cpp
+    passes/channels_first.cpp
     passes/dead_code.cpp
+    passes/dequantize.cpp
+    passes/duplicates.cpp
+    passes/fuse_linear.cpp
+    passes/half_precision.cpp
+    passes/optimize.cpp
+    passes/recognize.cpp
     passes/rewrite.cpp
+    passes/simplify.cpp
     passes/transposes.cpp
+    passes/uses.cpp
     print.cpp
     schema.cpp
     tensor.cpp

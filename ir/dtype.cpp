@@ -43,11 +43,14 @@ std::optional<DType> find_dtype(std::string_view name) {
   return row == kDTypes.end() ? std::nullopt : std::optional(row->type);
 }
 
+bool is_dtype_number(int64_t number) {
+  return std::ranges::any_of(
+      kDTypes, [&](const DTypeRow& row) { return static_cast<int64_t>(row.type) == number; });
+}
+
 DType dtype_from_number(int64_t number) {
-  for (const DTypeRow& row : kDTypes) {
-    if (static_cast<int64_t>(row.type) == number) return row.type;
-  }
-  refuse("ONNX element type {} is not supported", number);
+  if (!is_dtype_number(number)) refuse("ONNX element type {} is not supported", number);
+  return static_cast<DType>(number);
 }
 
 int64_t size_of(DType type) { return row_of(type).size; }

@@ -26,6 +26,7 @@ enum class DType : uint8_t {
 /// NumPy's name, such as "float32".
 std::string_view name_of(DType type);
 std::optional<DType> find_dtype(std::string_view name);
+bool is_dtype_number(int64_t number);
 /// The type with that number; refuses one that we lack.
 DType dtype_from_number(int64_t number);
 int64_t size_of(DType type);

@@ -22,10 +22,10 @@ ir::Strings written_by(const SourceOp& op) {
   return variables;
 }
 
-Cut cut_at(const SourceBlock& main, const ir::Strings& variables) {
+Cut cut_at(const SourceBlock& main, const ir::Strings& variables, const ir::Strings& given) {
   Cut cut = {{}, {variables.begin(), variables.end()}};
   const auto is_needed = [&](const std::string& variable) {
-    return cut.variables.contains(variable);
+    return cut.variables.contains(variable) && !ir::contains(given, variable);
   };
   for (auto op = main.ops.rbegin(); op != main.ops.rend(); ++op) {
     if (std::ranges::none_of(written_by(*op), is_needed)) continue;

@@ -13,8 +13,9 @@ struct Cut {
   std::set<std::string> variables;
 };
 
-/// A variable that is written more than once means its last value.
-Cut cut_at(const SourceBlock& main, const ir::Strings& variables);
+/// A variable that is written more than once means its last value. Those that are `given` need
+/// nothing.
+Cut cut_at(const SourceBlock& main, const ir::Strings& variables, const ir::Strings& given = {});
 /// What an operator writes in its own block.
 ir::Strings written_by(const SourceOp& op);
 

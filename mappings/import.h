@@ -16,6 +16,10 @@ struct ImportOptions {
   std::map<std::string, ir::Shape> input_shapes;
   /// Replaces the outputs, unless it is empty.
   ir::Strings outputs = {};
+  /// Tensors that become inputs.
+  ir::Strings start_at = {};
+  /// The rounding of activations will be removed, so its details don't matter.
+  bool dequantizes = false;
 };
 
 /// One reason that a model can't be converted, with all the operators that it applies to.

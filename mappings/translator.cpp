@@ -21,6 +21,15 @@ void for_each_op_in(const std::vector<const SourceOp*>& ops, const Visit& visit)
   }
 }
 
+/// An extent that followed from other inputs is now whatever the caller gives.
+ir::Shape with_own_symbols(ir::Shape shape, const std::string& input) {
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (!shape[axis].is_constant() && !shape[axis].name())
+      shape[axis] = ir::Dim::symbol(fmt::format("{}_dim{}", input, axis));
+  }
+  return shape;
+}
+
 }  // namespace
 
 Translator::Translator(const ImportTable& table, const ImportOptions& options, Imported& result)
@@ -31,6 +40,10 @@ Translator::Translator(const ImportTable& table, const ImportOptions& options, I
       scopes_(1) {}
 
 void Translator::add_input(const std::string& name, ir::Type type) {
+  write(name, make_input(name, std::move(type)));
+}
+
+Value Translator::make_input(const std::string& name, ir::Type type) {
   if (const auto given = options_.input_shapes.find(name); given != options_.input_shapes.end()) {
     ir::require(!type.has_rank() || type.rank() == std::ssize(given->second),
                 "the input '{}' is {}, so it can't have the shape {}", name, to_string(type),
@@ -40,7 +53,7 @@ void Translator::add_input(const std::string& name, ir::Type type) {
       freed_batches_.emplace_back(type.shape()[0].value(), given->second[0]);
     type = ir::Type(type.dtype(), given->second);
   }
-  write(name, builder_.input(name, type));
+  return builder_.input(name, type);
 }
 
 void Translator::add_weight(const std::string& variable, const ir::Tensor& tensor) {
@@ -50,32 +63,39 @@ void Translator::add_weight(const std::string& variable, const ir::Tensor& tenso
 }
 
 void Translator::translate(const SourceBlock& main, const ir::Strings& output_names,
-                           const std::map<std::string, int64_t>& declared_ranks) {
+                           const DeclaredTypes& declared) {
+  const auto variable_for = [&](const std::string& name) {
+    const auto output = std::ranges::find(output_names, name);
+    return output == output_names.end() ? variable_named(name, main)
+                                        : main.results[output - output_names.begin()];
+  };
+  const ir::Strings& names = options_.outputs.empty() ? output_names : options_.outputs;
+  const ir::Strings results =
+      options_.outputs.empty() ? main.results : ir::map(names, variable_for);
+  const ir::Strings starts = ir::map(options_.start_at, variable_for);
+  const std::map<std::string, Value> new_inputs = start_at(main, starts, declared);
+
   const ir::Strings inputs =
       ir::map(result_.graph.inputs(), [](Value input) { return input.name(); });
-  for (const auto& [name, shape] : options_.input_shapes) {
+  for (const auto& [name, shape] : options_.input_shapes)
     ir::require(ir::contains(inputs, name), "there is no input '{}'; the inputs are {}", name,
                 ir::join(inputs));
-  }
 
-  ir::Strings names = output_names, results = main.results;
   std::vector<const SourceOp*> ops = ir::map(main.ops, [](const SourceOp& op) { return &op; });
-  if (!options_.outputs.empty()) {
-    names = options_.outputs;
-    results = ir::map(
-        names, [&](const std::string& name) { return variable_named(name, main, output_names); });
-    const Cut cut = cut_at(main, results);
+  if (!options_.outputs.empty() || !starts.empty()) {
+    const Cut cut = cut_at(main, results, starts);
+    for (size_t i = 0; i < starts.size(); ++i)
+      ir::require(cut.variables.contains(starts[i]), "no output depends on '{}'",
+                  options_.start_at[i]);
     ops = cut.ops;
+    const Values needed =
+        ir::map(cut.variables, [&](const std::string& variable) { return peek(variable); });
     std::erase_if(result_.graph.body.arguments,
-                  [&](Value input) { return !cut.variables.contains(input.name()); });
+                  [&](Value input) { return !ir::contains(needed, input); });
   }
 
-  for_each_op_in(ops, [&](const SourceOp& op) {
-    ++result_.op_counts[op.type];
-    if (std::string obstacle = obstacle_in(op); !obstacle.empty())
-      obstacles_[&op] = std::move(obstacle);
-  });
-  for (const SourceOp* op : ops) translate_op(*op);
+  for_each_op_in(ops, [&](const SourceOp& op) { ++result_.op_counts[op.type]; });
+  translate_ops(ops, new_inputs);
   for (size_t i = 0; i < names.size(); ++i) {
     result_.outputs.push_back({names[i], std::nullopt});
     try {
@@ -87,7 +107,7 @@ void Translator::translate(const SourceBlock& main, const ir::Strings& output_na
       continue;
     }
     std::optional<int64_t>& rank = result_.graph.outputs.back().largest_rank;
-    if (!rank && declared_ranks.contains(results[i])) rank = declared_ranks.at(results[i]);
+    if (!rank && declared.contains(results[i])) rank = declared.at(results[i]).rank();
   }
   remove_dead_code(result_.graph);
   list_obstacles(ops);
@@ -97,15 +117,64 @@ Value Translator::finish_output(const std::string& variable, const std::string& 
   return read(variable);
 }
 
-std::string Translator::variable_named(const std::string& name, const SourceBlock& main,
-                                       const ir::Strings& output_names) const {
-  const auto output = std::ranges::find(output_names, name);
-  if (output != output_names.end()) return main.results[output - output_names.begin()];
-  ir::Strings known = output_names;
+std::string Translator::variable_named(const std::string& name, const SourceBlock& main) const {
+  ir::Strings known;
   for (const SourceOp& op : main.ops) known = ir::concatenated(std::move(known), written_by(op));
   if (!ir::contains(known, name) && find(name) == nullptr)
     ir::fail("there is no tensor '{}'{}", name, suggest(name, known));
   return name;
+}
+
+/// `fixed` variables keep their values, even if an operator that is needed writes them.
+void Translator::translate_ops(const std::vector<const SourceOp*>& ops,
+                               const std::map<std::string, Value>& fixed) {
+  for_each_op_in(ops, [&](const SourceOp& op) {
+    if (std::string obstacle = obstacle_in(op); !obstacle.empty())
+      obstacles_[&op] = std::move(obstacle);
+  });
+  for (const SourceOp* op : ops) {
+    translate_op(*op);
+    for (const auto& [variable, value] : fixed) {
+      if (!ir::contains(written_by(*op), variable)) continue;
+      write(variable, value);
+      note_start(variable, value);
+    }
+  }
+}
+
+/// Makes inputs of the variables. What computes them is translated only to learn their types.
+std::map<std::string, Value> Translator::start_at(const SourceBlock& main,
+                                                  const ir::Strings& variables,
+                                                  const DeclaredTypes& declared) {
+  if (variables.empty()) return {};
+  const Scope before = scopes_[0];
+  const ir::Strings warnings = result_.warnings;
+  translate_ops(cut_at(main, variables).ops, {});
+  const Scope after = std::exchange(scopes_[0], before);
+  result_.warnings = warnings;
+  obstacles_.clear();
+
+  std::map<std::string, Value> inputs;
+  for (size_t i = 0; i < variables.size(); ++i) {
+    const std::string &variable = variables[i], &name = options_.start_at[i];
+    const Value computed = after.contains(variable) ? after.at(variable).value : Value();
+    if (inputs.contains(variable) || ir::contains(result_.graph.inputs(), computed)) continue;
+    const auto writes_it = [&](const SourceOp& op) {
+      return ir::contains(written_by(op), variable);
+    };
+    if (std::ranges::count_if(main.ops, writes_it) + (before.contains(variable) ? 1 : 0) > 1)
+      ir::refuse("'{}' is written more than once, so there is no one place to start at", name);
+    ir::Type type = computed                      ? computed.type()
+                    : declared.contains(variable) ? declared.at(variable)
+                                                  : ir::Type::unranked(ir::DType::Float32);
+    ir::require(!type.is_sequence(), "'{}' is a list of tensors, which can't be an input", name);
+    ir::require(type.has_rank() || options_.input_shapes.contains(name),
+                "the shape of '{}' can't be told; give it with --input-shape", name);
+    if (type.has_rank()) type = {type.dtype(), with_own_symbols(type.shape(), name)};
+    write(variable, inputs[variable] = make_input(name, type));
+    note_start(variable, inputs[variable]);
+  }
+  return inputs;
 }
 
 void Translator::list_obstacles(const std::vector<const SourceOp*>& ops) {

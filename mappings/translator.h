@@ -10,6 +10,9 @@
 
 namespace graphferry::mappings {
 
+/// What a file says of its variables, which is often stale.
+using DeclaredTypes = std::map<std::string, ir::Type>;
+
 /// Turns a source program into IR, operator by operator. An operator that can't be converted
 /// doesn't stop it: what depends on that operator is skipped, so that one run finds all the
 /// obstacles.
@@ -23,12 +26,13 @@ class Translator {
   void add_input(const std::string& name, ir::Type type);
   void add_weight(const std::string& variable, const ir::Tensor& tensor);
   /// Translates the program's main block, whose results become outputs with these names, unless the
-  /// options ask for others. `declared_ranks`, by variable, serve where a rank depends on the data.
+  /// options ask for others. `declared` types serve only where inference can't.
   void translate(const SourceBlock& main, const ir::Strings& output_names,
-                 const std::map<std::string, int64_t>& declared_ranks = {});
+                 const DeclaredTypes& declared = {});
 
   // For lowerings.
 
+  const ImportOptions& options() const { return options_; }
   ir::Builder& builder() { return builder_; }
   /// Fails if the variable has no value here.
   ir::Value read(const std::string& variable) const;
@@ -49,6 +53,10 @@ class Translator {
   virtual void lower(const SourceOp& op) = 0;
   /// What the model's output `name` gives for the variable.
   virtual ir::Value finish_output(const std::string& variable, const std::string& name);
+  /// The variable that the user means by `name`, unless that is the name of an output.
+  virtual std::string variable_named(const std::string& name, const SourceBlock& main) const;
+  /// Tells that the variable is now this input, whatever computed it before.
+  virtual void note_start(const std::string& /*variable*/, ir::Value /*input*/) {}
 
  private:
   /// What a variable holds. Without a value, it has a reason, or else lies behind an obstacle.
@@ -61,10 +69,12 @@ class Translator {
   struct Blocked : std::exception {};
 
   friend class OpView;
+  ir::Value make_input(const std::string& name, ir::Type type);
   const Binding* find(const std::string& variable) const;
-  /// The variable that the user means by `name`.
-  std::string variable_named(const std::string& name, const SourceBlock& main,
-                             const ir::Strings& output_names) const;
+  void translate_ops(const std::vector<const SourceOp*>& ops,
+                     const std::map<std::string, ir::Value>& fixed);
+  std::map<std::string, ir::Value> start_at(const SourceBlock& main, const ir::Strings& variables,
+                                            const DeclaredTypes& declared);
   void list_obstacles(const std::vector<const SourceOp*>& ops);
   std::string obstacle_in(const SourceOp& op) const;
   void translate_op(const SourceOp& op);

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "ir/base/error.h"
+#include "ir/passes/uses.h"
 #include "ir/schema.h"
 
 namespace graphferry::backends::onnx {
@@ -76,8 +77,10 @@ void add_attribute(pb::NodeProto& node, const std::string& name, const ir::Attri
 
 class Encoder {
  public:
-  Encoder(const Legal& legal, Encoded& encoded)
-      : graph_(legal.graph), opset_(legal.opset), encoded_(encoded), names_(graph_.value_count()) {}
+  Encoder(const Legal& legal, bool uses_gemm, Encoded& encoded)
+      : graph_(legal.graph), opset_(legal.opset), encoded_(encoded), names_(graph_.value_count()) {
+    if (uses_gemm) find_biased_products();
+  }
 
   void encode_graph() {
     pb::GraphProto& proto = *encoded_.model.mutable_graph();
@@ -97,6 +100,31 @@ class Encoder {
   }
 
  private:
+  void find_biased_products() {
+    const ir::Uses uses(graph_);
+    for_each_node(graph_.body, [&](const ir::Node& sum) {
+      const ir::Node* product =
+          sum.op == Op::Add ? uses.made_by(Op::MatMul, sum.inputs[0]) : nullptr;
+      if (product == nullptr || !uses.is_read_once(sum.inputs[0]) ||
+          !is_float(sum.inputs[0].dtype()))
+        return;
+      const Value x = product->inputs[0], weights = product->inputs[1], bias = sum.inputs[1];
+      if (x.rank() == 2 && weights.constant() && weights.rank() == 2 && bias.constant() &&
+          bias.shape() == ir::Shape{weights.dim(1)}) {
+        products_[&sum] = product;
+        products_[product] = nullptr;
+      }
+    });
+  }
+
+  void encode_gemm(const ir::Node& product, const ir::Node& sum, pb::GraphProto& graph) {
+    pb::NodeProto& proto = add_node("Gemm", graph);
+    if (product.origin) proto.set_doc_string(to_string(*product.origin));
+    for (Value operand : {product.inputs[0], product.inputs[1], sum.inputs[1]})
+      proto.add_input(use(operand));
+    proto.add_output(define(sum.outputs[0], "Gemm"));
+  }
+
   std::string fresh_name(const std::string& wish) {
     std::string name = wish;
     int64_t& repeats = repeats_[wish];
@@ -177,6 +205,10 @@ class Encoder {
   }
 
   void encode_node(const ir::Node& node, pb::GraphProto& graph) {
+    if (const auto fused = products_.find(&node); fused != products_.end()) {
+      if (fused->second != nullptr) encode_gemm(*fused->second, node, graph);
+      return;
+    }
     const ExportRow& row = *row_for(node, node.inputs, opset_);
     pb::NodeProto& proto = add_node(name_of(node.op), graph);
     if (node.origin) proto.set_doc_string(to_string(*node.origin));
@@ -265,6 +297,8 @@ class Encoder {
   int64_t opset_;
   Encoded& encoded_;
   ir::Strings names_;
+  /// For each Add that becomes a Gemm, its MatMul. For that MatMul, null.
+  std::unordered_map<const ir::Node*, const ir::Node*> products_;
   std::unordered_set<std::string> taken_;
   std::unordered_map<std::string, int64_t> repeats_;
   std::unordered_map<std::string, std::string> shared_;
@@ -272,7 +306,7 @@ class Encoder {
 
 }  // namespace
 
-Encoded encode(const Legal& legal) {
+Encoded encode(const Legal& legal, bool uses_gemm) {
   Encoded encoded;
   encoded.warnings = legal.warnings;
   encoded.model.set_ir_version(ir_version_for(legal.opset));
@@ -284,7 +318,7 @@ Encoded encode(const Legal& legal) {
     entry.set_key(key);
     entry.set_value(value);
   }
-  Encoder(legal, encoded).encode_graph();
+  Encoder(legal, uses_gemm, encoded).encode_graph();
   return encoded;
 }
 

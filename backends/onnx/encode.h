@@ -15,6 +15,7 @@ struct Encoded {
   ir::Strings warnings;
 };
 
-Encoded encode(const Legal& legal);
+/// With `uses_gemm`, a product of two matrices and its bias become one node.
+Encoded encode(const Legal& legal, bool uses_gemm);
 
 }  // namespace graphferry::backends::onnx

@@ -16,6 +16,8 @@ struct Options {
   std::optional<int64_t> opset;
   ir::Folding folding;
   std::string producer_version;
+  /// Merges what decompositions compute twice, and biases into their products.
+  bool optimize = false;
 };
 
 struct Written {

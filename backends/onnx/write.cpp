@@ -4,6 +4,7 @@
 
 #include "backends/onnx/encode.h"
 #include "ir/base/error.h"
+#include "ir/passes/optimize.h"
 #include "ir/verify.h"
 
 namespace graphferry::backends::onnx {
@@ -70,9 +71,10 @@ void stream(Encoded& encoded, ir::StagedFile& file) {
 }  // namespace
 
 Written write(const ir::Graph& graph, const Options& options, ir::StagedFile& file) {
-  const Legal legal = legalize(graph, options);
+  Legal legal = legalize(graph, options);
+  if (options.optimize) merge_duplicates(legal.graph);
   verify(legal.graph);
-  Encoded encoded = encode(legal);
+  Encoded encoded = encode(legal, options.optimize);
   encoded.model.set_producer_name("graphferry");
   encoded.model.set_producer_version(options.producer_version);
   check(encoded, legal.opset);

@@ -115,25 +115,6 @@ class Criteria {
   std::map<std::string, std::string> predictions_;
 };
 
-/// Names need not be unique. The top level's results hide inputs and the insides of blocks.
-std::string find_tensor(const Network& network, const std::string& name) {
-  std::map<int, Strings> by_rank;
-  Strings known;
-  for (const auto& [uid, variable] : network.variables) {
-    if (variable.kind == Kind::BlockArgument) continue;
-    const bool is_result = variable.kind == Kind::Result || variable.kind == Kind::BlockResult;
-    if (uid == name || uid == name + "_Output_0") by_rank[0].push_back(uid);
-    if (variable.name == name) by_rank[variable.is_in_block ? 3 : is_result ? 1 : 2].push_back(uid);
-    if (is_result && !variable.is_in_block)
-      known.push_back(variable.name.empty() ? uid : variable.name);
-  }
-  ir::require(!by_rank.empty(), "there is no tensor '{}'{}", name, mappings::suggest(name, known));
-  const Strings& best = by_rank.begin()->second;
-  ir::require(best.size() == 1, "several tensors are called '{}', so give one of their uids: {}",
-              name, ir::join(best));
-  return best[0];
-}
-
 std::string name_or_uid(const Network& network, const std::string& uid) {
   const std::string& name = network.variable(uid).name;
   return name.empty() ? uid : name;
@@ -172,6 +153,24 @@ std::map<std::string, std::string> name_ports(const Network& network, const Stri
 }
 
 }  // namespace
+
+std::string find_tensor(const Network& network, const std::string& name) {
+  std::map<int, Strings> by_rank;
+  Strings known;
+  for (const auto& [uid, variable] : network.variables) {
+    if (variable.kind == Kind::BlockArgument) continue;
+    const bool is_result = variable.kind == Kind::Result || variable.kind == Kind::BlockResult;
+    if (uid == name || uid == name + "_Output_0") by_rank[0].push_back(uid);
+    if (variable.name == name) by_rank[variable.is_in_block ? 3 : is_result ? 1 : 2].push_back(uid);
+    if (is_result && !variable.is_in_block)
+      known.push_back(variable.name.empty() ? uid : variable.name);
+  }
+  ir::require(!by_rank.empty(), "there is no tensor '{}'{}", name, mappings::suggest(name, known));
+  const Strings& best = by_rank.begin()->second;
+  ir::require(best.size() == 1, "several tensors are called '{}', so give one of their uids: {}",
+              name, ir::join(best));
+  return best[0];
+}
 
 Selection select(const Network& network, const Strings& wanted) {
   Selection selection;

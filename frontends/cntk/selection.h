@@ -18,6 +18,10 @@ struct Selection {
   ir::Strings dropped;
 };
 
+/// The uid of what the user calls `name`. Names need not be unique: the top level's results hide
+/// inputs, and the insides of blocks.
+std::string find_tensor(const Network& network, const std::string& name);
+
 /// Without `wanted`, the outputs are a v1 file's output group, else the roots that depend on no
 /// criterion, else the predictions that the criteria judge.
 Selection select(const Network& network, const ir::Strings& wanted);

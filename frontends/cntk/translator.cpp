@@ -34,6 +34,10 @@ std::set<std::string> used_sequence_axes(const Network& network, const Selection
   return axes;
 }
 
+DynamicAxes leading_axes(Value input, int64_t count) {
+  return {count > 0 ? extent(input, 0) : Value(), count > 1 ? extent(input, 1) : Value()};
+}
+
 /// Data decides before parameters do, and those before constants.
 DType common_dtype(const Minibatches& operands) {
   const auto say = [](const Minibatch& x) {
@@ -110,15 +114,13 @@ void Translator::add_inputs(const Selection& selection) {
       shape.push_back(
           Dim::symbol(number == 0 ? "sequence" : fmt::format("sequence{}", number + 1)));
     }
-    const size_t dynamic = shape.size();
+    const int64_t dynamic = std::ssize(shape);
     for (int64_t size : mirrored(*input.shape))
       shape.push_back(size >= 0 ? Dim(size)
                                 : Dim::symbol(fmt::format("{}_dim{}", name, shape.size())));
     add_input(name, Type(input.dtype, shape));
     write(uid, read(name));
-    DynamicAxes& axes = notes_[uid].axes;
-    if (dynamic > 0) axes.batch = extent(read(name), 0);
-    if (dynamic > 1) axes.steps = extent(read(name), 1);
+    notes_[uid].axes = leading_axes(read(name), dynamic);
   }
 }
 
@@ -133,6 +135,16 @@ Value Translator::finish_output(const std::string& variable, const std::string& 
                     name));
   }
   return output.masked(0);
+}
+
+std::string Translator::variable_named(const std::string& name, const SourceBlock& /*main*/) const {
+  return network_.resolve(find_tensor(network_, name));
+}
+
+/// What couldn't be translated is taken to have a batch axis alone.
+void Translator::note_start(const std::string& variable, Value input) {
+  const int64_t dynamic = notes_.contains(variable) ? notes_[variable].axes.count() : 1;
+  notes_[variable] = {input, leading_axes(input, dynamic)};
 }
 
 Minibatch Translator::get(const std::string& variable) const {

@@ -37,6 +37,9 @@ class Translator : public mappings::Translator {
   /// Gives false if the operator can be lowered after all.
   bool skip_in_probe(const mappings::SourceOp& op);
   ir::Value finish_output(const std::string& variable, const std::string& name) override;
+  std::string variable_named(const std::string& name,
+                             const mappings::SourceBlock& main) const override;
+  void note_start(const std::string& variable, ir::Value input) override;
 
   const Network& network_;
   mappings::SourceBlock main_;

@@ -249,9 +249,12 @@ Program decode(const ir::MappedFile& file) {
     if (!weights.contains(input.name()))
       program.inputs.emplace_back(input.name(), decode_type(input));
   }
-  for (const pb::ValueInfoProto& output : graph.output()) {
-    const pb::TypeProto::Tensor& type = output.type().tensor_type();
-    if (type.has_shape()) program.output_ranks[output.name()] = type.shape().dim_size();
+  for (const auto* infos : {&graph.output(), &graph.value_info()}) {
+    for (const pb::ValueInfoProto& info : *infos) {
+      const pb::TypeProto::Tensor& type = info.type().tensor_type();
+      if (type.has_shape() && ir::is_dtype_number(type.elem_type()))
+        program.declared_types.emplace(info.name(), decode_type(info));
+    }
   }
   for (const auto& entry : model.metadata_props()) program.metadata[entry.key()] = entry.value();
   inline_functions(model, graph);

@@ -59,7 +59,7 @@ mappings::Imported read(const ir::MappedFile& file, const mappings::ImportOption
     OnnxTranslator translator(table(), options, result);
     for (const auto& [name, type] : program.inputs) translator.add_input(name, type);
     for (const auto& [name, tensor] : program.weights) translator.add_weight(name, tensor);
-    translator.translate(program.main, program.main.results, program.output_ranks);
+    translator.translate(program.main, program.main.results, program.declared_types);
   }
   result.graph.metadata = program.metadata;
   return result;

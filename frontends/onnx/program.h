@@ -11,8 +11,8 @@ struct Program {
   std::vector<std::pair<std::string, ir::Type>> inputs;
   std::vector<std::pair<std::string, ir::Tensor>> weights;
   mappings::SourceBlock main;
-  /// Of the outputs for which the file declares one.
-  std::map<std::string, int64_t> output_ranks;
+  /// Those that have a rank.
+  std::map<std::string, ir::Type> declared_types;
   std::map<std::string, std::string> metadata;
 };
 

@@ -1,5 +1,6 @@
 graphferry_layer(frontends/paddle
   SOURCES
+    characters.cpp
     json_graph.cpp
     lower/activation.cpp
     lower/arithmetic.cpp
@@ -30,4 +31,4 @@ graphferry_layer(frontends/paddle
     versions.cpp
     weights.cpp
   USES ir mappings mappings_paddle
-  LINKS nlohmann_json::nlohmann_json)
+  LINKS nlohmann_json::nlohmann_json yaml-cpp)

@@ -235,7 +235,7 @@ class Decoder {
       variables = {name};
     }
     if (type.at("#") == "0.t_dtensor")
-      program_.declared_ranks[name] = std::ssize(type.at("D").at(1));
+      program_.declare([&] { return declaration_of(value, name); });
     for (const std::string& variable : variables) depths_[variable] = depth;
     return variables;
   }

@@ -1,25 +1,29 @@
 #include "frontends/paddle/paddle.h"
 
+#include "frontends/paddle/characters.h"
 #include "frontends/paddle/translator.h"
 #include "frontends/paddle/versions.h"
 #include "frontends/paddle/weights.h"
 #include "ir/base/error.h"
 
 namespace graphferry::frontends::paddle {
-namespace {
 
-ir::Type input_type(const Declaration& input) {
+ir::Type Declaration::type() const {
   ir::Shape shape;
-  for (int64_t extent : input.extents) {
-    // Paddle doesn't say which open extents are equal, so each gets a symbol of its own.
-    shape.push_back(extent >= 0
-                        ? ir::Dim(extent)
-                        : ir::Dim::symbol(fmt::format("{}_dim{}", input.name, shape.size())));
-  }
-  return {input.dtype, shape};
+  for (int64_t extent : extents)
+    shape.push_back(extent >= 0 ? ir::Dim(extent)
+                                : ir::Dim::symbol(fmt::format("{}_dim{}", name, shape.size())));
+  return {dtype, shape};
 }
 
-}  // namespace
+void Program::declare(const std::function<Declaration()>& decode) {
+  try {
+    const Declaration variable = decode();
+    declared_types.emplace(variable.name, variable.type());
+  } catch (const ir::Error& error) {
+    if (error.kind() != ir::Error::Kind::Unsupported) throw;
+  }
+}
 
 bool recognizes(std::string_view bytes) { return is_protobuf_graph(bytes) || is_json_graph(bytes); }
 
@@ -54,10 +58,10 @@ mappings::Imported read(const ir::MappedFile& file, const Location& location,
     Translator translator(program, options, result);
     for (size_t i = 0; i < weights->size(); ++i)
       translator.add_weight(program.parameters[i].name, (*weights)[i]);
-    for (const Declaration& input : program.inputs)
-      translator.add_input(input.name, input_type(input));
-    translator.translate(program.main, program.output_names, program.declared_ranks);
+    for (const Declaration& input : program.inputs) translator.add_input(input.name, input.type());
+    translator.translate(program.main, program.output_names, program.declared_types);
   }
+  add_characters(location.graph, result);
   return result;
 }
 

@@ -17,6 +17,9 @@ constexpr Release release(int64_t major, int64_t minor, int64_t patch = 0) {
 }
 
 struct Declaration {
+  /// Paddle doesn't say which open extents are equal, so each gets a symbol of its own.
+  ir::Type type() const;
+
   std::string name;
   ir::DType dtype;
   /// Negative where an extent is open.
@@ -25,6 +28,9 @@ struct Declaration {
 
 /// A graph of either format, in the neutral form.
 struct Program {
+  /// Notes a variable's type, unless its element type is one that we lack.
+  void declare(const std::function<Declaration()>& decode);
+
   std::string format;
   /// The one that wrote the file, as far as that can be told.
   Release release = 0;
@@ -35,7 +41,7 @@ struct Program {
   mappings::SourceBlock main;
   ir::Strings output_names;
   /// Declared shapes are often wrong, so these only settle what inference leaves open.
-  std::map<std::string, int64_t> declared_ranks;
+  std::map<std::string, ir::Type> declared_types;
 };
 
 bool is_protobuf_graph(std::string_view bytes);

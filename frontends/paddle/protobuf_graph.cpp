@@ -137,8 +137,7 @@ class Decoder {
     for (const wire::Variable& variable : proto.variables()) {
       written.erase(variable.name());
       if (variable.type().kind() != wire::kDenseTensor) continue;
-      program_.declared_ranks.emplace(variable.name(),
-                                      variable.type().dense().header().extents_size());
+      program_.declare([&] { return declaration_of(variable); });
     }
     block.outer_writes.assign(written.begin(), written.end());
     return block;

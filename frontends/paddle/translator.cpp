@@ -84,8 +84,9 @@ void Translator::restore_vectors_of_one(const SourceOp& op) {
     for (const std::string& variable : variables) {
       const Value value = peek(variable);
       if (!value || value.type() != Type(value.dtype(), {})) continue;
-      const auto declared = program_.declared_ranks.find(variable);
-      const bool is_vector = declared != program_.declared_ranks.end() && declared->second == 1;
+      const auto declared = program_.declared_types.find(variable);
+      const bool is_vector =
+          declared != program_.declared_types.end() && declared->second.rank() == 1;
       if (is_vector ? program_.release < release(3, 0) : program_.release < release(2, 0))
         write(variable, unsqueeze(value, {0}));
     }

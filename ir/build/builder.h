@@ -13,6 +13,8 @@ namespace graphferry::ir {
 struct Folding {
   /// What lowerings need: shapes, axes and other settings that arrive as tensors.
   static constexpr int64_t kSmall = 4096;
+  /// What a writer wants: weights are rearranged once, and not each time that they are used.
+  static constexpr int64_t kWeights = 64 << 20;
 
   std::function<Tensors(Op, const Attributes&, const Tensors&)> evaluate;
   /// The most elements that the operands may have. Results may outgrow them only up to `kSmall`.

@@ -34,6 +34,11 @@ Value cast(Value x, DType dtype) {
   return x.dtype() == dtype ? x : emit(Op::Cast, {x}, {{"to", dtype}});
 }
 
+std::optional<double> number_in(Value x) {
+  if (!x || !x.constant() || x.constant().size() != 1) return std::nullopt;
+  return x.constant().to_floats()[0];
+}
+
 Value operator+(Term a, Term b) { return b.is_number(0) ? a.value() : binary(Op::Add, a, b); }
 Value operator-(Term a, Term b) { return b.is_number(0) ? a.value() : binary(Op::Sub, a, b); }
 Value operator*(Term a, Term b) { return b.is_number(1) ? a.value() : binary(Op::Mul, a, b); }

@@ -33,6 +33,8 @@ Value emit(Op op, const Values& inputs, const Attributes& attributes = {});
 /// A scalar of the same element type as `model`.
 Value scalar_like(Value model, Term number);
 Value cast(Value x, DType dtype);
+/// The value of a constant that has one element. Nothing for any other value, or an absent one.
+std::optional<double> number_in(Value x);
 
 // Adding the number 0, or multiplying or dividing by the number 1, builds nothing.
 Value operator+(Term a, Term b);

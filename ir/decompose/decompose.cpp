@@ -30,11 +30,18 @@ Value clip_by_extremes(const Values& inputs) {
 }
 
 Value squeeze_ones(Value x, const Ints& axes) {
-  std::vector<bool> unlisted(x.rank(), true);
-  for (int64_t axis : normalize_axes(axes, x.rank())) unlisted[axis] = false;
-  const Value shape = extents(x);
-  const Value stays = x.builder().constant(Tensor::of(unlisted)) | ~equal(shape, 1);
-  return reshape(x, {gather(shape, true_positions(stays))});
+  const Ints listed = normalize_axes(axes, x.rank());
+  if (listed.empty()) return x;
+  // The axes before the first keep their places, so tensors that differ only in those share a
+  // target.
+  const int64_t first = std::ranges::min(listed);
+  const Value rest = extents(x, first);
+  const Ints droppable = map(iota(first, x.rank()), [&](int64_t axis) -> int64_t {
+    return contains(listed, axis) ? 1 : -1;
+  });
+  const Value kept = gather(rest, true_positions(rest - x.builder().integers(droppable)));
+  if (first == 0) return reshape(x, {kept});
+  return reshape_keeping_zeros(x, index_vector(x.builder(), concatenated(Terms(first, 0), {kept})));
 }
 
 Value round_half_even(Value x) {

@@ -82,6 +82,10 @@ Graph rewrite(const Graph& graph, const Folding& folding, const Rule& rule) {
   return result;
 }
 
+Values copy_into(Builder& builder, const Graph& graph, const Values& inputs) {
+  return Rewriter(graph, builder, {}).copy_region(graph.body, inputs);
+}
+
 Values computed_as(DType dtype, size_t typed, const Node& node, Values inputs) {
   const DType original = inputs[typed].dtype();
   for (size_t i = typed; i < inputs.size(); ++i) {

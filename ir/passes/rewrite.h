@@ -15,6 +15,9 @@ using Rule = std::function<std::optional<Values>(const Node& node, const Values&
 /// is dead is dropped, and new nodes take over the origin and the names of those that they replace.
 Graph rewrite(const Graph& graph, const Folding& folding, const Rule& rule = {});
 
+/// Builds the nodes of a graph in another, from those inputs, and gives its results there.
+Values copy_into(Builder& builder, const Graph& graph, const Values& inputs);
+
 /// For a rule: the node, with operand `typed` and those after it that have its type cast to
 /// `dtype`, and its results cast back.
 Values computed_as(DType dtype, size_t typed, const Node& node, Values inputs);

@@ -95,15 +95,17 @@ ops:
   - {ir: GridSample, since: 16, until: 19, types: single}
   - {ir: GridSample, since: 20, types: single, words: {bilinear: linear}}
   - {ir: NonMaxSuppression, since: 10, types: float32}
+  # OpenCV needs a Resize's mode spelled out.
   - ir: Resize
+    always: mode
     since: 10
     until: 10
     types: single
     operands: [0, 1]
     implied: {coordinate_transformation_mode: asymmetric, nearest_mode: floor}
   - {ir: Resize, since: 11, until: 12, types: [single, int32, uint8], operands: [0, ~, 1, 2],
-     fills_gaps: true}
-  - {ir: Resize, since: 13, types: [single, int32, uint8], operands: [0, ~, 1, 2]}
+     fills_gaps: true, always: mode}
+  - {ir: Resize, since: 13, types: [single, int32, uint8], operands: [0, ~, 1, 2], always: mode}
   - {ir: RoiAlign, since: 10, until: 15, types: floats,
      implied: {coordinate_transformation_mode: output_half_pixel}}
   - {ir: RoiAlign, since: 16, types: floats, always: coordinate_transformation_mode}

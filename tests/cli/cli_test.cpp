@@ -32,11 +32,29 @@ class Cli : public ::testing::Test {
 
   void SetUp() override { fs::copy(repository("examples/shapes"), scratch_ / "shapes"); }
 
+  onnx::ModelProto converted(const std::string& arguments) const {
+    const Outcome outcome = graphferry("convert -o m.onnx " + arguments);
+    EXPECT_THAT(outcome.out, HasSubstr("\nmatch")) << outcome.err;
+    onnx::ModelProto model;
+    EXPECT_TRUE(model.ParseFromString(read_file(scratch_ / "m.onnx")));
+    return model;
+  }
+
+  Strings node_types(const std::string& arguments) const {
+    return map(converted(arguments).graph().node(),
+               [](const onnx::NodeProto& node) { return node.op_type(); });
+  }
+
+  std::map<std::string, std::string> metadata(const std::string& arguments) const {
+    const onnx::ModelProto model = converted(arguments);
+    std::map<std::string, std::string> entries;
+    for (const auto& entry : model.metadata_props()) entries[entry.key()] = entry.value();
+    return entries;
+  }
+
   /// Converts the example, and changes the result.
   void damage(const std::function<void(onnx::GraphProto&)>& change) const {
-    ASSERT_EQ(graphferry("convert shapes -o m.onnx").exit_code, 0);
-    onnx::ModelProto model;
-    ASSERT_TRUE(model.ParseFromString(read_file(scratch_ / "m.onnx")));
+    onnx::ModelProto model = converted("shapes --no-optimize");
     change(*model.mutable_graph());
     scratch_.write("m.onnx", model.SerializeAsString());
   }
@@ -66,6 +84,67 @@ TEST_F(Cli, GivesJsonToPrograms) {
             "unchecked");
   EXPECT_EQ(json::parse(graphferry("inspect shapes --json").out)["operators"]["conv2d"], 2);
   EXPECT_EQ(json::parse(graphferry("inspect nothing --json").out)["error"], "bad-input");
+}
+
+TEST_F(Cli, OptimizesUnlessToldNotTo) {
+  using ::testing::Contains;
+  EXPECT_THAT(node_types("shapes"), AllOf(Contains("Gemm"), Not(Contains("Add"))));
+  EXPECT_THAT(node_types("shapes --no-optimize"), AllOf(Contains("MatMul"), Contains("Add")));
+}
+
+TEST_F(Cli, WritesMetadataByteForByte) {
+  const std::string bytes(
+      "\xEF\xBB\xBF"
+      "a\r\n\0\xFF\n",
+      9);
+  scratch_.write("keys.txt", bytes);
+  using Entries = std::map<std::string, std::string>;
+  EXPECT_EQ(metadata("shapes --metadata keys=@keys.txt --metadata 'a=b=c, d'"),
+            (Entries{{"a", "b=c, d"}, {"keys", bytes}}));
+  EXPECT_EQ(metadata("m.onnx --metadata a="), (Entries{{"a", ""}, {"keys", bytes}}));
+  EXPECT_EQ(graphferry("convert shapes -o m.onnx --metadata a=@missing").exit_code, 2);
+  EXPECT_EQ(graphferry("convert shapes -o m.json --metadata a=b").exit_code, 2);
+}
+
+TEST_F(Cli, TakesTheCharactersOfARecognizerFromItsSettings) {
+  scratch_.write("shapes/inference.yml",
+                 "\xEF\xBB\xBFPostProcess:\r\n  character_dict:\r\n  - ''''\r\n  - ' '\r\n  - "
+                 "\"\\u4e2d\"\r\n  - 0\r\n  - \\\r\n");
+  EXPECT_EQ(metadata("shapes")["character"], "'\n \n中\n0\n\\");
+  scratch_.write("shapes/inference.yml", "PostProcess:\n  character_dict:\n  - a\n  - [b]\n");
+  EXPECT_THAT(graphferry("convert shapes -o m.onnx").out, HasSubstr("inference.yml: line 4"));
+  EXPECT_TRUE(metadata("shapes").empty());
+}
+
+TEST_F(Cli, HalvesWeightsAndKeepsFloat32AtTheBoundary) {
+  const onnx::ModelProto model = converted("shapes --fp16");
+  EXPECT_EQ(model.graph().input(0).type().tensor_type().elem_type(), onnx::TensorProto::FLOAT);
+  EXPECT_EQ(model.graph().output(0).type().tensor_type().elem_type(), onnx::TensorProto::FLOAT);
+  for (const onnx::TensorProto& weights : model.graph().initializer())
+    EXPECT_NE(weights.data_type(), onnx::TensorProto::FLOAT);
+  EXPECT_EQ(graphferry("convert shapes -o m.onnx --fp16 --atol 1e-9").exit_code, 1);
+}
+
+TEST_F(Cli, StartsAfterAnOperatorThatItCannotConvert) {
+  std::string middle;
+  damage([&](onnx::GraphProto& graph) {
+    graph.mutable_node(0)->set_op_type("Strange");
+    middle = graph.node(0).output(0);
+  });
+  EXPECT_EQ(graphferry("convert m.onnx -o cut.onnx").exit_code, 3);
+  EXPECT_THAT(graphferry("convert m.onnx -o cut.onnx --start-at " + middle).err,
+              HasSubstr("give it with --input-shape"));
+  const json from_paddle =
+      json::parse(graphferry("convert shapes -o cut.onnx --json --start-at " + middle).out);
+  EXPECT_EQ(from_paddle["verdict"], "match");
+  ASSERT_EQ(from_paddle["inputs"].size(), 1);
+  EXPECT_EQ(from_paddle["inputs"][0]["name"], middle);
+  const std::string shape =
+      fmt::format("{}=N,{},8,8", middle, from_paddle["inputs"][0]["shape"][1].dump());
+  EXPECT_EQ(
+      graphferry(fmt::format("check m.onnx cut.onnx --start-at {} --input-shape {}", middle, shape))
+          .exit_code,
+      0);
 }
 
 TEST_F(Cli, CheckFindsADamagedWeight) {

@@ -102,6 +102,14 @@ TEST_F(CntkFiles, OutputsPicksAnyNamedNode) {
               HasSubstr("no tensor 'hiden'; the nearest are hidden"));
 }
 
+TEST_F(CntkFiles, StartAtMakesAnInputOfANamedNode) {
+  Source source = file("checkpoint");
+  source.start_at = {"hidden"};
+  const ModelInfo model = inspect(source);
+  EXPECT_THAT(described(concatenated(model.inputs, model.outputs)),
+              ElementsAre("hidden[batch, 4]", "scores[batch, 2]"));
+}
+
 TEST_F(CntkFiles, TrainerStateIsExplained) {
   EXPECT_THAT(error_in(file("checkpoint.ckp")),
               AllOf(StartsWith("bad input"), HasSubstr("without .ckp")));

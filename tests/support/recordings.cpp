@@ -2,6 +2,7 @@
 
 #include "api/load.h"
 #include "api/npz.h"
+#include "ir/passes/optimize.h"
 
 namespace graphferry::testing {
 
@@ -51,6 +52,10 @@ TEST_P(RecordedCase, EvaluatesAsItsFrameworkDid) { recording_.expect_outputs_of(
 
 TEST_P(RecordedCase, SurvivesOnnx) { expect_outputs_through_onnx(load()); }
 
+TEST_P(RecordedCase, SurvivesOptimizing) {
+  expect_outputs_through_onnx(optimize(load(), evaluator::folding(Folding::kWeights)));
+}
+
 TEST_P(RecordedCase, IsRightOrRefusedInOtherOpsets) {
   const Graph graph = load();
   expect_outputs_through_onnx(graph, 21);
@@ -71,7 +76,7 @@ TEST_P(RecordedCase, IsRightOrRefusedWithOpenExtents) {
   EXPECT_THAT(error_of([&] {
                 const Graph graph = load();
                 recording_.expect_outputs_of(graph);
-                expect_outputs_through_onnx(graph);
+                expect_outputs_through_onnx(optimize(graph, evaluator::folding(Folding::kWeights)));
               }),
               ::testing::AnyOf("no error", ::testing::StartsWith("unsupported")));
 }

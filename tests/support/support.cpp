@@ -91,7 +91,7 @@ Strings ops_of(const Graph& graph) {
 
 fs::path write_onnx(const Graph& graph, const fs::path& path, std::optional<int64_t> opset) {
   StagedFile file(path);
-  backends::onnx::write(graph, {opset, evaluator::folding(), "test"}, file);
+  backends::onnx::write(graph, {opset, evaluator::folding(), "test", true}, file);
   file.commit();
   return path;
 }

@@ -3,6 +3,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <fstream>
 #include <iostream>
 
 #include "present.h"
@@ -36,11 +37,17 @@ class Command {
         ->required()
         ->type_name("FILE");
     convert
-        .add_option("--opset", opset_,
+        .add_option("--opset", options_.opset,
                     "Exactly this ONNX opset. Default: 17, or the lowest above it that will do")
         ->check(CLI::Range(7, 21));
     add_all_examples(convert);
     CLI::Option* no_check = convert.add_flag("--no-check", skips_check_, "Skip the check");
+    convert.add_flag("--no-optimize{false}", options_.optimize, "Write each operator as it comes");
+    convert.add_flag("--fp16", options_.fp16, "Half precision, with float32 inputs and outputs");
+    convert.add_option("--metadata", "Set ONNX metadata, from the text or a file. Repeatable")
+        ->type_name("KEY=TEXT|KEY=@FILE")
+        ->take_all()
+        ->each([this](const std::string& text) { add_metadata(text); });
     for (CLI::Option* option : add_check_options(convert)) no_check->excludes(option);
 
     CLI::App& run = add("run", "Evaluate a model on the CPU", &Command::run);
@@ -121,6 +128,14 @@ class Command {
         ->type_name("NAME,...")
         ->delimiter(',')
         ->allow_extra_args(false);
+    command.add_option("--start-at", source_.start_at, "Take these tensors as inputs")
+        ->type_name("NAME,...")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    command.add_flag("--dequantize", source_.dequantize,
+                     "Make a quantized model a plain float one");
+    command.add_flag("--channels-first", source_.channels_first,
+                     "Make channels-last inputs and outputs [N, C, ...]");
   }
 
   CLI::Option* add_all_examples(CLI::App& command) {
@@ -128,6 +143,21 @@ class Command {
         .add_flag("--all-examples", takes_all_examples_,
                   "Every example of an NNAPI spec, into the folder that -o names")
         ->excludes("--example");
+  }
+
+  void add_metadata(const std::string& setting) {
+    const size_t equals = setting.find('=');
+    if (equals == std::string::npos || equals == 0)
+      throw CLI::ValidationError("expected KEY=TEXT or KEY=@FILE");
+    std::string text = setting.substr(equals + 1);
+    if (text.starts_with('@')) {
+      const std::string path = text.substr(1);
+      std::ifstream file(path, std::ios::binary);
+      if (!file || std::filesystem::is_directory(path))
+        throw CLI::ValidationError(path + " is not a file that can be read");
+      text.assign(std::istreambuf_iterator<char>(file), {});
+    }
+    options_.metadata[setting.substr(0, equals)] = text;
   }
 
   void add_input_shape(const std::string& text) {
@@ -171,12 +201,12 @@ class Command {
   }
 
   ExitCode convert() {
-    const ConvertOptions options = {opset_, skips_check_ ? std::nullopt : std::optional(check_)};
+    options_.check = skips_check_ ? std::nullopt : std::optional(check_);
     if (takes_all_examples_) {
-      const ExampleResults<ConvertResult> results = convert_examples(source_, output_, options);
+      const ExampleResults<ConvertResult> results = convert_examples(source_, output_, options_);
       return print(results, verdict_of(results));
     }
-    const ConvertResult result = graphferry::convert(source_, output_, options);
+    const ConvertResult result = graphferry::convert(source_, output_, options_);
     return print(Conversion{output_.string(), result}, result.check.verdict);
   }
 
@@ -204,7 +234,7 @@ class Command {
   Source converted_;
   std::filesystem::path output_;
   CheckOptions check_;
-  std::optional<int> opset_;
+  ConvertOptions options_;
   bool takes_all_examples_ = false;
   bool skips_check_ = false;
   bool wants_json_ = false;

@@ -52,6 +52,7 @@ std::string largest_difference(const std::vector<Difference>& outputs) {
   for (const Difference& output : outputs)
     largest[output.in_steps] = std::max(largest[output.in_steps], output.largest_error);
   std::vector<std::string> parts;
+  parts.reserve(largest.size());
   for (const auto& [in_steps, error] : largest)
     parts.push_back(in_steps ? fmt::format("{} step{}", error, error == 1 ? "" : "s")
                              : fmt::format("{:.2g}", error));

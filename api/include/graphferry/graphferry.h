@@ -37,6 +37,12 @@ struct Source {
   std::vector<std::string> outputs = {};
   /// Which example of an NNAPI spec. By default, the first.
   std::string example = {};
+  /// Tensors to take as inputs, in place of what computes them.
+  std::vector<std::string> start_at = {};
+  /// Float weights, and no rounding of activations. Inputs and outputs keep their element types.
+  bool dequantize = false;
+  /// Inputs and outputs that are channels-last images become [N, C, ...].
+  bool channels_first = false;
 };
 
 /// An input or an output.
@@ -102,6 +108,15 @@ struct ConvertOptions {
   std::optional<int> opset = {};
   /// Without it, there is no check.
   std::optional<CheckOptions> check = CheckOptions();
+
+  // These are for ONNX alone.
+
+  /// Fuses and simplifies operators, which changes results only by rounding.
+  bool optimize = true;
+  /// Half precision within the model, wherever the inputs of the check show that it fits.
+  bool fp16 = false;
+  /// Added to the source's own.
+  std::map<std::string, std::string> metadata = {};
 };
 
 struct ConvertResult {

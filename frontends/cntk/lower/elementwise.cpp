@@ -158,11 +158,6 @@ Value clipped_log(Value x) {
   return where(x.dtype() == DType::Float16 ? x <= 0 : x < kSmallest, kItsLog, log(x));
 }
 
-std::optional<double> number_in(Value x) {
-  if (!x.constant() || x.constant().size() != 1) return std::nullopt;
-  return x.constant().to_floats()[0];
-}
-
 Lowerings elementwise_lowerings() {
   return {
       {"assign", lower_assign},

@@ -21,8 +21,6 @@ Lowerings sequence_lowerings();
 Minibatches elementwise(Context& op, Op function);
 /// CNTK's logarithm, which is -85.1 below 1e-37.
 Value clipped_log(Value x);
-/// The value of a constant that has one element.
-std::optional<double> number_in(Value x);
 /// An extent that the lowering can't do without.
 int64_t fixed_extent(const Dim& extent);
 /// A sample's shape in NumPy's order, if the file declares it with no open extent.

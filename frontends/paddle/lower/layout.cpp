@@ -5,7 +5,8 @@ namespace graphferry::frontends::paddle {
 namespace {
 
 Values lower_reshape(Context& op) {
-  return {reshape_keeping_zeros(op.input("X"), op.vector("shape"))};
+  const Value x = op.input("X");
+  return {reshape_keeping_zeros(x, op.translator().follow_batch(x, op.vector("shape")))};
 }
 
 Values lower_flatten_to_matrix(Context& op) {

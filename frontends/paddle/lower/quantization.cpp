@@ -38,7 +38,8 @@ Grid grid_of(Context& op, Value range, int64_t axis) {
 }
 
 /// The level of each element: as int8 where that holds them, else as floats.
-Value quantize(Value x, const Grid& grid, bool halves_away) {
+Value quantize(Context& op, Value x, const Grid& grid, bool halves_away) {
+  halves_away &= x.constant() || !op.translator().options().dequantizes;
   const Value range =
       where(grid.range <= 1e-30, grid.range + 1e-6, grid.range);  // Paddle's guard against 0.
   const Value step = range / grid.highest;
@@ -89,7 +90,7 @@ Values lower_quantize_linear(Context& op) {
   const Grid grid = grid_of(op, op.input("Scale"), op["quant_axis"].integer());
   const bool halves_away = op["round_type"].flag();
   treat_as_inference(op);
-  return {op["only_observer"].flag() ? x : as_floats(op, quantize(x, grid, halves_away))};
+  return {op["only_observer"].flag() ? x : as_floats(op, quantize(op, x, grid, halves_away))};
 }
 
 Values lower_dequantize_linear(Context& op) {
@@ -116,7 +117,7 @@ Values lower_fake_quantize(Context& op) {
     range = flatten(others.empty() ? abs(x) : reduce(Op::ReduceMax, abs(x), others));
   }
   const Grid grid = grid_of(op, range, axis);
-  const Value levels = quantize(x, grid, op["round_type"].flag());
+  const Value levels = quantize(op, x, grid, op["round_type"].flag());
   return {op["dequantizes"].flag() ? dequantize(levels, grid) : as_floats(op, levels), range};
 }
 
