@@ -123,19 +123,23 @@ class Check {
     return true;
   }
 
-  /// Its errors add up over a network, in proportion to the largest values.
-  CheckOptions for_half_precision(const Tensor& reference) const {
-    constexpr double kShare = 0.02;
+  /// Its errors follow a tensor's largest values, and flip the few elements that lie near a
+  /// threshold.
+  Difference compare_in_half_precision(const std::string& name, const Tensor& reference,
+                                       const Tensor& actual) const {
+    constexpr double kShareOfLargest = 0.02, kSparedShare = 0.01;
+    if (options_.atol || options_.rtol) return compare(name, reference, actual, options_);
     double largest = 0;
     for (double x : reference.to_floats())
       largest = std::isfinite(x) ? std::max(largest, std::abs(x)) : largest;
-    return {.atol = options_.atol.value_or(kShare * largest), .rtol = options_.rtol.value_or(0)};
+    return compare(name, reference, actual, {.atol = kShareOfLargest * largest, .rtol = 0}, false,
+                   kSparedShare);
   }
 
   Difference compare_tensor(const std::string& name, const Tensor& reference, const Tensor& actual,
                             const CheckOptions& options) const {
-    if (is_halved_ && is_float(reference.dtype()))
-      return compare(name, reference, actual, for_half_precision(reference));
+    if (is_halved_ && !evidence_.quantized.contains(name))
+      return compare_in_half_precision(name, reference, actual);
     return compare(name, reference, actual, options, evidence_.quantized.contains(name));
   }
 

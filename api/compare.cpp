@@ -40,9 +40,9 @@ ir::Ints index_of(int64_t position, ir::Ints shape) {
 }  // namespace
 
 Difference compare(const std::string& name, const Tensor& reference, const Tensor& actual,
-                   const CheckOptions& options, bool in_steps) {
+                   const CheckOptions& options, bool in_steps, double spared_share) {
   if (reference.dtype() != actual.dtype() && widens(actual.dtype(), reference.dtype()))
-    return compare(name, reference.cast(actual.dtype()), actual, options, in_steps);
+    return compare(name, reference.cast(actual.dtype()), actual, options, in_steps, spared_share);
   // Frameworks disagree on whether one number is a scalar or a vector.
   const bool same_shape =
       reference.shape() == actual.shape() || (reference.size() == 1 && actual.size() == 1);
@@ -56,7 +56,8 @@ Difference compare(const std::string& name, const Tensor& reference, const Tenso
   const ir::Floats found = actual.to_floats();
   const Tolerance tolerance = in_steps ? Tolerance{options.atol.value_or(1), 0}
                                        : tolerance_for(reference, expected, options);
-  Difference difference = {name, in_steps || is_float(reference.dtype()), 0, "", in_steps};
+  Difference difference = {name, in_steps || is_float(reference.dtype()) || spared_share > 0, 0, "",
+                           in_steps};
   int64_t failures = 0;
   int64_t worst = 0;
   double worst_excess = 0;
@@ -70,6 +71,9 @@ Difference compare(const std::string& name, const Tensor& reference, const Tenso
     failures += excess > 0 ? 1 : 0;
     if (excess > worst_excess) std::tie(worst, worst_excess) = std::pair(i, excess);
   }
+  if (std::isfinite(worst_excess) &&
+      static_cast<double>(failures) <= spared_share * static_cast<double>(reference.size()))
+    failures = 0;
   difference.matches &= failures == 0;
   if (failures > 0) {
     difference.detail = fmt::format(
