@@ -28,9 +28,9 @@ class Names {
     return !wish.empty() && taken_.insert(wish).second ? wish : invent(wish);
   }
 
-  std::string invent(const std::string& stem) {
+  std::string invent(const std::string& stem, std::string_view ending = "") {
     for (int64_t& repeats = repeats_[stem];;) {
-      std::string name = fmt::format("{}.{}", stem, ++repeats);
+      std::string name = fmt::format("{}.{}{}", stem, ++repeats, ending);
       if (!in_source_.contains(name) && taken_.insert(name).second) return name;
     }
   }
@@ -60,6 +60,11 @@ ir::Strings name_variables(Program& program, const ir::Graph& source, Format for
     name_port(program.outputs[i], "output", source.outputs[i].name);
   for (Variable& variable : program.variables) {
     if (ports.contains(&variable)) continue;
+    if (variable.type.is_sequence()) {
+      // To join an array, Paddle 2 overwrites the variables with its name and each index after it.
+      variable.name = names.invent("array", ".entry");
+      continue;
+    }
     const bool is_parameter = variable.role == Variable::Role::Parameter;
     variable.name = is_plain(variable.name) ? names.claim(variable.name)
                                             : names.invent(is_parameter ? "constant" : "value");

@@ -7,6 +7,7 @@
 type_sets:
   floats: [float32, float64]
   numbers: [float32, float64, int32, int64]
+  but_half: [float32, float64, int32, int64, bool, int8, uint8]
 
 ops:
   # One operand
@@ -40,6 +41,8 @@ ops:
   - {op: scale, attrs: {scale: float, bias: float, bias_after_scale: flag},
      pir_inputs: [X, scale], pir_attrs: {bias: float, bias_after_scale: flag}}
   - {op: assign}
+  # The predictor merges equal operators, and then lacks one of their outputs. The name keeps them apart.
+  - {op: named_copy, pir: assign, only: json, attrs: {name: text}}
 
   # Activations
   - {ir: Relu, op: relu, types: floats}
@@ -124,12 +127,12 @@ ops:
     pir_attrs: {seed: 0, dtype: dtype, place: place}
 
   # Shapes and layout
-  - {ir: Shape, op: shape, pir: shape64, emit: shape, types: [numbers, bool, uint8, int8], inputs: [Input]}
+  - {ir: Shape, op: shape, pir: shape64, emit: shape, types: but_half, inputs: [Input]}
   - {ir: Reshape, op: reshape2, pir: reshape, emit: reshape, inputs: [X, Shape], attrs: {shape: ints},
      outputs: &with_shape [Out, XShape], pir_inputs: [X, [Shape, shape]], pir_outputs: [Out], pir_attrs: {}}
-  - {ir: [Squeeze, SqueezeOnes], op: squeeze2, pir: squeeze, max_rank: 6, attrs: {axes: ints},
+  - {ir: [Squeeze, SqueezeOnes], op: squeeze2, pir: squeeze, types: but_half, max_rank: 6, attrs: {axes: ints},
      outputs: *with_shape, pir_inputs: [X, axes], pir_outputs: [Out], pir_attrs: {}}
-  - {ir: Unsqueeze, op: unsqueeze2, pir: unsqueeze, max_rank: 6, attrs: {axes: ints},
+  - {ir: Unsqueeze, op: unsqueeze2, pir: unsqueeze, types: but_half, max_rank: 6, attrs: {axes: ints},
      outputs: *with_shape, pir_inputs: [X, axes], pir_outputs: [Out], pir_attrs: {}}
   - {ir: Transpose, op: transpose2, pir: transpose, attrs: {axis: {kind: ints, from: perm}},
      outputs: *with_shape, pir_outputs: [Out], pir_attrs: {perm: ints}}
@@ -153,7 +156,7 @@ ops:
   - ir: Slice
     op: slice
     emit: slice
-    types: [numbers, bool, uint8, int8, float16]
+    types: [but_half, float16]
     max_rank: 6
     inputs: [Input, StartsTensor, EndsTensor]
     attrs: {axes: ints, starts: ints, ends: ints, infer_flags: ints, decrease_axis: ints}
@@ -167,7 +170,7 @@ ops:
   - {op: flip, attrs: {axis: ints}}
   - {ir: Gather, op: gather, emit: gather, types: [numbers, uint8], inputs: [X, Index], attrs: {axis: int},
      pir_inputs: [X, Index, axis], pir_attrs: {}}
-  - {ir: GatherND, op: gather_nd, types: [numbers, bool, uint8, int8], inputs: [X, Index]}
+  - {ir: GatherND, op: gather_nd, types: but_half, inputs: [X, Index]}
   - {ir: GatherElements, op: take_along_axis, types: numbers, inputs: [Input, Index], outputs: [Result],
      attrs: {Axis: {kind: int, from: axis}}, pir_attrs: {axis: int}}
   - ir: ScatterElements

@@ -71,6 +71,27 @@ TEST_F(PaddleWriter, AvoidsTheKernelsThatDifferFromTheIr) {
     EXPECT_FALSE(written.contains(op)) << op;
 }
 
+TEST_F(PaddleWriter, PadsAnExclusiveSumThatMayHaveOneElement) {
+  const Graph graph = make_graph({floats({Dim::symbol("n")})}, [](const Values& x) {
+    return Values{cumulative_sum(x[0], 0, true)};
+  });
+  EXPECT_TRUE(operators_of(graph).contains("pad"));
+  const Graph written = api::load({scratch_ / "m.pdmodel"}, api::Purpose::Use).graph;
+  EXPECT_THAT(evaluator::evaluate(written, {Tensor::of(std::vector{3.F, 4.F})})[0].to_floats(),
+              ElementsAre(0, 3));
+}
+
+TEST_F(PaddleWriter, NamesNoVariableLikeAnEntryOfAnArray) {
+  paddle::Program program;
+  program.variables.push_back({Type::sequence_of(floats({}))});
+  program.variables.resize(30, {floats({})});
+  name_variables(program, Graph(), paddle::Format::Protobuf);
+  const auto starts_alike = [&](const paddle::Variable& variable) {
+    return variable.name.starts_with(program.variables[0].name);
+  };
+  EXPECT_EQ(std::ranges::count_if(program.variables, starts_alike), 1);
+}
+
 TEST_F(PaddleWriter, KeepsQuantizedWeightsAsBytes) {
   const auto summary = write_model(
       make_graph(

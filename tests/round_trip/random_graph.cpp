@@ -38,7 +38,7 @@ class Dice {
   Value indices(const Ints& shape, int64_t size) {
     return hidden(builder().constant(Tensor::of(list(product(shape), -size, size - 1), shape)));
   }
-  Value settings(const Ints& values) { return hidden(builder().integers(values)); }
+  Value settings(const Ints& values) const { return hidden(builder().integers(values)); }
 
   /// If `hides`, a value that is the same, but not a constant.
   Value hidden(Value constant) const {

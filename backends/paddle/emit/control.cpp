@@ -218,10 +218,11 @@ Vars emit_loop(Emitter& out, const Node& node) {
     const Vars results = carrier.pack(out.emit_region(body, arguments), 1);
     for (size_t i = 1 + carried; i < now.size(); ++i) {
       // Paddle can't stack scalars, so each item gets its first axis here.
-      const Type& item = results[i]->type;
-      Var row =
-          out.call("unsqueeze2", {results[i]}, {item.dtype(), ir::concatenated({1}, item.shape())},
-                   {{"axes", ir::Ints{0}}});
+      const DType dtype = results[i]->type.dtype();
+      Var item = out.table().at("unsqueeze2").takes(dtype) ? results[i]
+                                                           : out.cast(results[i], DType::Float32);
+      const Type rows(item->type.dtype(), ir::concatenated({1}, item->type.shape()));
+      Var row = out.cast(out.call("unsqueeze2", {item}, rows, {{"axes", ir::Ints{0}}}), dtype);
       write_to_array(out, now[i], row, array_length(out, now[i]));
     }
     Var counter = out.call("elementwise_add", {now[0], out.scalar(DType::Int64, 1)}, now[0]->type);

@@ -38,7 +38,11 @@ Program Emitter::emit_graph() {
         result->role != Variable::Role::Local || ir::contains(program_.outputs, result);
     const bool passes_through = !is_json() && result->role == Variable::Role::Input &&
                                 graph_.body.results[i].name() == graph_.outputs[i].name;
-    if (is_shared && !passes_through) result = copy(result);
+    if (is_json() && results.size() > 1) {
+      result = call("named_copy", {result}, result->type, {{"name", fmt::format("output {}", i)}});
+    } else if (is_shared && !passes_through) {
+      result = copy(result);
+    }
     if (!result->type.has_rank())
       result->type = ir::Type::unranked(result->type.dtype(), graph_.outputs[i].largest_rank);
     program_.outputs.push_back(result);

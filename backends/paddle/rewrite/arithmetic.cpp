@@ -123,6 +123,16 @@ Values simplify_reduce(const Use& use) {
   return {cast(sum(cast(x, DType::Int64), axes, use["keepdims"].flag()) / count, x.dtype())};
 }
 
+/// Paddle's running sum of a single element is that element, even if it should be left out.
+Values simplify_cumulative_sum(const Use& use) {
+  const Value x = use.input(0);
+  const auto is_several = [](const Dim& dim) { return dim.is_constant() && dim.value() > 1; };
+  if (!use["exclusive"].flag() || std::ranges::any_of(x.shape(), is_several)) return {};
+  const int64_t back = use["reverse"].flag() ? 1 : 0;
+  const Value sums = use.again({pad_axis(x, use.axis(), 1 - back, back)}, {{"exclusive", 0}})[0];
+  return {slice(sums, use.axis(), back, back == 1 ? kToEnd : -1)};
+}
+
 /// Paddle's kernel takes nothing to lie more than 64 below the largest element.
 Values simplify_log_softmax(const Use& use) {
   if (use.came_from({"log_softmax"})) return {};
@@ -162,6 +172,7 @@ RuleBook arithmetic_rules() {
   return {
       {Op::Cast, {simplify_cast}},
       {Op::Clip, {simplify_clip}},
+      {Op::CumSum, {simplify_cumulative_sum}},
       {Op::DequantizeLinear, {simplify_dequantize}},
       {Op::Equal, {simplify_equal}},
       {Op::Identity, {simplify_identity}},

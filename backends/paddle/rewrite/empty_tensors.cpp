@@ -79,9 +79,6 @@ Shape passed_extents(const Node& node, const Emptiness& emptiness, Habit habit) 
       const bool is_indexed = node.op == Op::GatherElements &&
                               axis == normalize_axis(node.attributes["axis"].integer(), x.rank());
       passes = is_indexed || std::ranges::all_of(node.inputs, has_it);
-    } else if (node.op == Op::Expand) {
-      const int64_t own = axis - (result.rank() - x.rank());
-      passes = own < 0 || x.dim(own) == 1 || x.dim(own) == dim;
     }
     if (passes && (habit == Habit::Slicewise || axis == 0)) passed.push_back(dim);
   }
@@ -137,11 +134,28 @@ Values guard_reshape(const Use& use, const Emptiness& emptiness) {
   return {shorten(emit(Op::Reshape, {lengthen(use.input(0), spare, 0), others}), excess)};
 }
 
+/// An Expand whose operand may have 1 or the whole extent can't have a spare slice in any case. It
+/// gets one only where it is empty.
+Values guard_expand(const Use& use, const Emptiness& emptiness) {
+  const Value result = use.node.outputs[0];
+  const Ints& at_risk = emptiness.axes(result);
+  if (at_risk.empty() || use.input(1).dim(0) != result.rank()) return {};
+  Value x = widen_front(use.input(0), result.rank());
+  const Value target = cast(use.input(1), DType::Int64);
+  for (int64_t axis : at_risk) {
+    if (!x.dim(axis).is_constant())
+      x = slice(pad_axis(x, axis, 0, 1), axis, 0, maximum(extent(x, axis), 1));
+  }
+  Value y = emit(Op::Expand, {x, maximum(target, 1)});
+  for (int64_t axis : at_risk) y = slice(y, axis, 0, gather(target, axis));
+  return {y};
+}
+
 }  // namespace
 
 Values guard_against_empty(const Use& use, const Emptiness& emptiness, Format format) {
   const Node& node = use.node;
-  const bool has_empty_input = std::ranges::any_of(node.inputs, [&](Value input) {
+  const bool has_empty_input = std::ranges::any_of(node.inputs, [](Value input) {
     return input && !input.constant() && !input.producer() && input.type().has_rank() &&
            contains(input.shape(), 0);
   });
@@ -156,6 +170,7 @@ Values guard_against_empty(const Use& use, const Emptiness& emptiness, Format fo
     return {};
   }
   if (expands_one_number(node) || !filler(use, 0)) return {};
+  if (node.op == Op::Expand) return guard_expand(use, emptiness);
 
   const Value result = node.outputs[0];
   const Shape passed = passed_extents(node, emptiness, habit);
@@ -180,8 +195,7 @@ Values guard_against_empty(const Use& use, const Emptiness& emptiness, Format fo
   for (size_t i = 0; i < operands.size(); ++i) {
     if (operands[i]) operands[i] = lengthen(operands[i], spare[i], filler(use, i).value_or(0));
   }
-  if (node.op == Op::Expand)
-    operands[1] = cast(operands[1], DType::Int64) + use.builder().integers(excess);
+
   if (node.op == Op::TopK) operands[1] = operands[1] + excess[use.axis()];
   Values results = use.again(operands);
   if (node.op == Op::TopK && excess[use.axis()] > 0) results = spare_last(results, use);
