@@ -155,13 +155,15 @@ Values guard_expand(const Use& use, const Emptiness& emptiness) {
 
 Values guard_against_empty(const Use& use, const Emptiness& emptiness, Format format) {
   const Node& node = use.node;
-  const bool has_empty_input = std::ranges::any_of(node.inputs, [](Value input) {
-    return input && !input.constant() && !input.producer() && input.type().has_rank() &&
-           contains(input.shape(), 0);
-  });
-  if (has_empty_input && node.op != Op::Shape && node.regions.empty() &&
-      (format == Format::Protobuf || node.op == Op::Reshape))
-    refuse("Paddle can't run {} on an input that is always empty", name_of(node.op));
+  // Whatever else is always empty has become a constant.
+  for (Value input : node.inputs) {
+    if (!input || input.constant() || !input.type().has_rank() || !contains(input.shape(), 0))
+      continue;
+    const bool fails = format == Format::Protobuf ? node.op != Op::Shape && node.regions.empty()
+                                                  : node.op == Op::Reshape;
+    if (input.producer() == Op::If || (!input.producer() && fails))
+      refuse("Paddle can't run {} on a tensor that is always empty", name_of(node.op));
+  }
   if (node.op == Op::Reshape && format == Format::Protobuf) return guard_reshape(use, emptiness);
   const Habit habit = habit_of(node, format);
   const auto is_ranked = [](Value value) { return !value || value.type().has_rank(); };
