@@ -7,7 +7,7 @@ namespace graphferry::api {
 
 /// Runs `work` on the model at `path`, and lets only the public error type out.
 template <typename Work>
-auto guarded(const std::filesystem::path& path, Work work) {
+auto guarded(const std::filesystem::path& path, const Work& work) {
   try {
     return work();
   } catch (const ir::Error& error) {

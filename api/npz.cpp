@@ -153,7 +153,7 @@ void write_npz(const std::filesystem::path& path, const std::vector<NamedTensor>
     }
     // Only now does libzip write, to a temporary file that it then renames.
     if (zip_close(archive.get()) != 0) ir::fail("can't write: {}", zip_strerror(archive.get()));
-    static_cast<void>(archive.release());
+    std::ignore = archive.release();
   });
 }
 

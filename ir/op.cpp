@@ -23,6 +23,7 @@ std::optional<Op> find_op(std::string_view name) {
 
 std::vector<Op> all_ops() {
   std::vector<Op> ops;
+  ops.reserve(kOpNames.size());
   for (size_t i = 0; i < kOpNames.size(); ++i) ops.push_back(static_cast<Op>(i));
   return ops;
 }

@@ -121,9 +121,9 @@ class Bilinear {
     const float left = std::floor(x);
     for (float row : {top, top + 1}) {
       for (float column : {left, left + 1}) {
-        if (!(row >= 0 && row < static_cast<float>(height) && column >= 0 &&
-              column < static_cast<float>(width)))
-          continue;
+        const bool is_inside = row >= 0 && row < static_cast<float>(height) && column >= 0 &&
+                               column < static_cast<float>(width);
+        if (!is_inside) continue;
         cells_.at(count_) = static_cast<int64_t>(row) * width + static_cast<int64_t>(column);
         weights_.at(count_) = (1 - std::abs(y - row)) * (1 - std::abs(x - column));
         if (weights_[count_] != 0) ++count_;

@@ -52,6 +52,8 @@ std::vector<Field> fields_of(std::string_view message) {
         is_whole = stream.ReadVarintSizeAsInt(&length) && stream.Skip(length);
         if (is_whole) field.bytes = message.substr(stream.CurrentPosition() - length, length);
         break;
+      default:
+        break;
     }
     ir::require(is_whole && field.number != 0, kDamaged);
     fields.push_back(field);
