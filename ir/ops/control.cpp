@@ -29,7 +29,13 @@ Inferred infer_loop(const Signature& in) {
   for (size_t i = 0; i < state_size; ++i) {
     outputs.emplace_back(common_type(in.type(2 + i), body.results[1 + i].type()));
   }
-  const Dim trips = Dim::unknown();
+  const auto is_true = [](const Facts& flag) {
+    return flag.constant && flag.constant.to_ints()[0] != 0;
+  };
+  const bool runs_to_limit =
+      in.has(0) && in.facts(0).constant && is_true(in.facts(1)) && is_true(body.results[0].facts());
+  const int64_t limit = runs_to_limit ? in.facts(0).constant.to_ints()[0] : 0;
+  const Dim trips = limit > 0 ? limit : Dim::unknown();
   for (Value item : sublist(body.results, 1 + static_cast<int64_t>(state_size))) {
     // A symbol from within the body means nothing outside it.
     outputs.emplace_back(Type(item.dtype(), concatenated({trips}, without_symbols(item.shape()))));
