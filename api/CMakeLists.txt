@@ -4,6 +4,7 @@ graphferry_layer(api
     check.cpp
     compare.cpp
     conversion.cpp
+    foreign.cpp
     graphferry.cpp
     inputs.cpp
     load.cpp

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <set>
 
+#include "api/foreign.h"
 #include "api/prepare.h"
 #include "evaluator/evaluator.h"
 #include "frontends/cntk/cntk.h"
@@ -102,20 +103,6 @@ const Format* format_of(const fs::path& path, const ir::MappedFile& file, bool i
   if (found == kFormats.end() && is_named && path.extension() == ".py")
     found = std::ranges::find(kFormats, "nnapi", &Format::name);
   return found == kFormats.end() ? nullptr : found;
-}
-
-/// What a file is that is no model, as far as its first bytes tell.
-std::string describe_foreign(std::string_view bytes) {
-  using namespace std::string_view_literals;
-  if (bytes.empty()) return "the file is empty";
-  if (bytes.starts_with("\0\0\0\0"sv))
-    return "this looks like Paddle weights, which have no graph; give the .pdmodel or .json file";
-  if (bytes.starts_with('\x80')) {
-    return "this is a pickled checkpoint, such as a .pdparams file, which has weights but no "
-           "graph; "
-           "load it into its model, and export that with paddle.jit.save";
-  }
-  return "this is not a Paddle, CNTK, NNAPI or ONNX model";
 }
 
 fs::path find_model_in(const fs::path& folder) {
