@@ -35,13 +35,12 @@ Value squeeze_ones(Value x, const Ints& axes) {
   // The axes before the first keep their places, so tensors that differ only in those share a
   // target.
   const int64_t first = std::ranges::min(listed);
-  const Value rest = extents(x, first);
-  const Ints droppable = map(iota(first, x.rank()), [&](int64_t axis) -> int64_t {
-    return contains(listed, axis) ? 1 : -1;
-  });
-  const Value kept = gather(rest, true_positions(rest - x.builder().integers(droppable)));
-  if (first == 0) return reshape(x, {kept});
-  return reshape_keeping_zeros(x, index_vector(x.builder(), concatenated(Terms(first, 0), {kept})));
+  Ints moves(x.rank(), 1), droppable(x.rank(), -1);
+  std::fill_n(moves.begin(), first, 0);
+  for (int64_t axis : listed) droppable[axis] = 1;
+  const Value sizes = extents(x) * x.builder().integers(moves);
+  const Value kept = gather(sizes, true_positions(sizes - x.builder().integers(droppable)));
+  return first == 0 ? reshape(x, {kept}) : reshape_keeping_zeros(x, kept);
 }
 
 Value round_half_even(Value x) {

@@ -210,7 +210,7 @@ TEST_F(Cli, LeavesTheOutputAloneAfterAnyFailure) {
   const Strings before = scratch_.listing();
   const std::vector<std::tuple<std::string, int, std::string>> failures = {
       {"missing", 2, "missing: No such file"},
-      {"page.pdmodel", 2, "page.pdmodel: this is not a Paddle, CNTK, NNAPI or ONNX model"},
+      {"page.pdmodel", 2, "page.pdmodel: this is a web page"},
       {"cut.pdmodel", 2, "cut.pdmodel: it starts like a Paddle graph, but is cut short"},
       {"shapes/model.pdiparams", 2, "looks like Paddle weights"},
       {"shapes --input-shape x=1", 2, "there is no input 'x'; the inputs are image"},

@@ -110,6 +110,8 @@ Values lower_resize(OpView& op) {
 
   if (!is_float(x.dtype()) && op["mode"].text() != "nearest")
     refuse("with these settings, only floats are supported");
+  if (op["antialias"].flag() && !sizes && !scales.constant())
+    refuse("to antialias, its scales must be constants");
   require(region || !resampler.crops(), "it has no region to crop");
   if (resampler.crops() && !sizes)
     refuse("runtimes disagree on the size of a crop that has scales");
