@@ -77,7 +77,9 @@ def measure(case: Path, options: argparse.Namespace, work: Path) -> tuple[float,
         stdout=subprocess.DEVNULL,
     )
     onnxruntime.InferenceSession(paths[0]).run(None, feed)
-    subprocess.run(rival_command(options.runtimes, folder, about, paths[1]), capture_output=True)
+    # The rival's optimizer leaves copies of the weights in its working directory.
+    rival = rival_command(options.runtimes.resolve(), folder.resolve(), about, paths[1])
+    subprocess.run(rival, capture_output=True, cwd=work)
     try:
         times = median_times(paths, feed)
     except Exception:  # Ours has just run, so the failure is the rival's.
