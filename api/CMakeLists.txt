@@ -11,12 +11,14 @@ graphferry_layer(api
     npz.cpp
     ports.cpp
     prepare.cpp
+    progress.cpp
     round_trip.cpp
     round_trip_cases.cpp
     staged_model.cpp
   USES ir evaluator mappings frontends_cntk frontends_nnapi frontends_onnx frontends_paddle
     backends_onnx backends_paddle
   LINKS nlohmann_json::nlohmann_json ${ZIP_LIBRARY})
+add_subdirectory(check)
 target_include_directories(graphferry_api PUBLIC include)
 set_source_files_properties(graphferry.cpp PROPERTIES
   COMPILE_DEFINITIONS GRAPHFERRY_VERSION="${PROJECT_VERSION}")

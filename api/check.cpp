@@ -311,7 +311,15 @@ class Check {
 }  // namespace
 
 CheckResult check_graphs(const Graph& source, const Graph& converted, const CheckOptions& options,
-                         const mappings::Evidence& evidence, bool is_halved) {
+                         const mappings::Evidence& evidence, const std::string& /*title*/) {
+  const bool is_halved = std::ranges::any_of(converted.body.nodes,
+                                             [](const ir::Node& node) {
+                                               return node.op == ir::Op::Cast &&
+                                                      node.outputs[0].dtype() == ir::DType::Float16;
+                                             }) &&
+                         std::ranges::none_of(source.body.nodes, [](const ir::Node& node) {
+                           return node.outputs[0].dtype() == ir::DType::Float16;
+                         });
   return Check(source, converted, options, evidence, is_halved).run();
 }
 

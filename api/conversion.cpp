@@ -3,6 +3,7 @@
 #include "api/check.h"
 #include "api/ports.h"
 #include "api/prepare.h"
+#include "api/progress.h"
 #include "ir/base/error.h"
 
 namespace graphferry::api {
@@ -10,6 +11,7 @@ namespace graphferry::api {
 ConvertResult write_and_check(const Loaded& model, const std::string& place, StagedModel& staged,
                               const ConvertOptions& options) {
   ir::Strings warnings = model.warnings;
+  report_progress("converting");
   const StagedModel::Summary written = ir::at_place(place, [&] {
     return staged.is_onnx() ? staged.write(prepare_for_onnx(model, options, warnings))
                             : staged.write(model.graph);
@@ -22,9 +24,10 @@ ConvertResult write_and_check(const Loaded& model, const std::string& place, Sta
           written.nodes,
           written.bytes,
           ir::concatenated(warnings, written.warnings),
-          options.check ? check_graphs(model.graph, load(converted, Purpose::Use).graph,
-                                       *options.check, model.evidence, options.fp16)
-                        : CheckResult{.reason = "the check was skipped"},
+          options.check
+              ? check_graphs(model.graph, load(converted, Purpose::Use).graph, *options.check,
+                             model.evidence, fmt::format("{} as {}", place, written.format))
+              : CheckResult{.reason = "the check was skipped"},
           written.format};
 }
 

@@ -8,6 +8,7 @@
 #include "api/inputs.h"
 #include "api/npz.h"
 #include "api/ports.h"
+#include "api/progress.h"
 #include "ir/base/error.h"
 #include "ir/print.h"
 
@@ -52,7 +53,7 @@ void require_valid_example(const api::Loaded& model) {
 
 ir::Tensors evaluate_on_own_inputs(const api::Loaded& model) {
   const std::optional<ir::Tensors> recorded = api::recorded_inputs(model.graph, model.evidence);
-  return recorded ? evaluator::evaluate(model.graph, *recorded, api::limits_for_own_inputs())
+  return recorded ? api::evaluate("running", model.graph, *recorded, api::limits_for_own_inputs())
                   : api::run_seeded(model.graph, {}).outputs;
 }
 
@@ -84,6 +85,8 @@ ConvertResult convert(const Source& source, const fs::path& output, const Conver
 ExampleResults<ConvertResult> convert_examples(const Source& source, const fs::path& folder,
                                                const ConvertOptions& options) {
   return guarded(source.path, [&] {
+    ir::require(!options.check || options.check->report.empty(),
+                "a report is of one example, not of all");
     const OutputFolder destination(folder);
     std::list<api::StagedModel> staged;
     ExampleResults<ConvertResult> results;
@@ -105,8 +108,9 @@ CheckResult check(const Source& source, const Source& converted, const CheckOpti
   return guarded(source.path, [&] {
     const api::Loaded reference = api::load(source, Purpose::Use);
     ir::at_place(source.path.string(), [&] { require_valid_example(reference); });
-    return api::check_graphs(reference.graph, api::load(converted, Purpose::Use).graph, options,
-                             reference.evidence);
+    return api::check_graphs(
+        reference.graph, api::load(converted, Purpose::Use).graph, options, reference.evidence,
+        fmt::format("{} against {}", converted.path.string(), source.path.string()));
   });
 }
 
@@ -116,7 +120,7 @@ RunResult run(const Source& source, const fs::path& output, const fs::path& inpu
     const ir::Tensors given =
         inputs.empty() ? ir::Tensors() : api::read_inputs(model.graph, inputs);
     const auto [arrays, result] = ir::at_place(source.path.string(), [&] {
-      if (!inputs.empty()) return named(model, evaluator::evaluate(model.graph, given));
+      if (!inputs.empty()) return named(model, api::evaluate("running", model.graph, given));
       const ir::Tensors outputs = evaluate_on_own_inputs(model);
       require_valid_example(model);
       return named(model, outputs);

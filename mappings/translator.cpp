@@ -209,7 +209,8 @@ std::string Translator::obstacle_in(const SourceOp& op) const {
 
 void Translator::translate_op(const SourceOp& op) {
   if (obstacles_.contains(&op)) return block_outputs(op);
-  const auto origin = std::make_shared<const ir::Origin>(ir::Origin{op.type, op.place});
+  const auto origin =
+      std::make_shared<const ir::Origin>(ir::Origin{op.type, op.place, op.row->place});
   builder_.set_origin(origin);
   try {
     lower(op);

@@ -184,7 +184,7 @@ SourceOp decode_node(const pb::NodeProto& node, int64_t opset, Files& files,
   SourceOp op;
   const bool is_standard = node.domain().empty() || node.domain() == "ai.onnx";
   op.type = is_standard ? node.op_type() : node.domain() + "." + node.op_type();
-  op.place = place;
+  op.place = node.name().empty() ? place : fmt::format("{} '{}'", place, node.name());
   op.row = table().find(op.type, opset);
   op.inputs = name_slots(node.input(), op.row == nullptr ? ir::Strings{} : op.row->inputs);
   op.outputs = name_slots(node.output(), op.row == nullptr ? ir::Strings{} : op.row->outputs);

@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "present.h"
+#include "progress_line.h"
 
 namespace graphferry::cli {
 namespace {
@@ -73,7 +74,8 @@ class Command {
     inspect.add_flag("--ir", dumps_, "Print the graph as graphferry represents it")
         ->excludes("--json");
 
-    add("ops", "List the operators of each format", &Command::list_operators);
+    add("ops", "List the operators of each format, and how each is verified",
+        &Command::list_operators);
     app_.footer(kFooter);
   }
 
@@ -88,8 +90,10 @@ class Command {
       return kBadInput;
     }
     try {
+      progress_.emplace();
       return (this->*action_)();
     } catch (const Error& error) {
+      progress_.reset();
       if (wants_json_) std::cout << to_json(error);
       std::cerr << "graphferry: " << printable(error.what()) << '\n';
       return error.kind() == Error::Kind::Unsupported ? kUnsupported : kBadInput;
@@ -180,22 +184,27 @@ class Command {
 
   std::vector<CLI::Option*> add_check_options(CLI::App& command) {
     CLI::Option* inputs = add_inputs(command);
-    return {inputs,
-            command
-                .add_option("--expect", check_.expect,
-                            "An .npz file of the source framework's outputs for those inputs")
-                ->type_name("FILE")
-                ->needs(inputs),
-            command
-                .add_option("--atol", check_.atol,
-                            "Absolute tolerance. Default: 1e-4 of an output's mean magnitude")
-                ->check(CLI::NonNegativeNumber),
-            command.add_option("--rtol", check_.rtol, "Relative tolerance. Default: 1e-3")
-                ->check(CLI::NonNegativeNumber)};
+    return {
+        inputs,
+        command
+            .add_option("--report", check_.report, "Write the check's findings as one HTML page")
+            ->type_name("FILE"),
+        command
+            .add_option("--expect", check_.expect,
+                        "An .npz file of the source framework's outputs for those inputs")
+            ->type_name("FILE")
+            ->needs(inputs),
+        command
+            .add_option("--atol", check_.atol,
+                        "Absolute tolerance. Default: 1e-4 of an output's mean magnitude")
+            ->check(CLI::NonNegativeNumber),
+        command.add_option("--rtol", check_.rtol, "Relative tolerance. Default: 1e-3")
+            ->check(CLI::NonNegativeNumber)};
   }
 
   template <typename Result>
-  ExitCode print(const Result& result, Verdict verdict = Verdict::Match) const {
+  ExitCode print(const Result& result, Verdict verdict = Verdict::Match) {
+    progress_.reset();
     std::cout << (wants_json_ ? to_json(result) : printable(to_text(result)));
     return verdict == Verdict::Mismatch ? kMismatch : kDone;
   }
@@ -222,7 +231,9 @@ class Command {
 
   ExitCode inspect() {
     if (!dumps_) return print(graphferry::inspect(source_));
-    std::cout << printable(dump(source_));
+    const std::string text = dump(source_);
+    progress_.reset();
+    std::cout << printable(text);
     return kDone;
   }
 
@@ -230,6 +241,8 @@ class Command {
 
   CLI::App app_;
   Action action_ = nullptr;
+  /// It must end before anything is printed.
+  std::optional<ProgressLine> progress_;
   Source source_;
   Source converted_;
   std::filesystem::path output_;

@@ -66,9 +66,18 @@ struct CheckOptions {
   /// quantized ones, whose atol counts steps and is 1 by default.
   std::optional<double> atol = {};
   std::optional<double> rtol = {};
+  /// An .html file to write, whatever the verdict. The page needs no other file.
+  std::filesystem::path report = {};
 };
 
 enum class Verdict { Match, Mismatch, Unchecked };
+
+/// One element of a tensor, in both models.
+struct Element {
+  std::vector<int64_t> index;
+  double expected = 0;
+  double actual = 0;
+};
 
 /// How one tensor compares with its reference.
 struct Difference {
@@ -81,26 +90,35 @@ struct Difference {
   std::string detail = {};
   /// The tensor is quantized, so that its error counts steps of its scale.
   bool in_steps = false;
+  /// The element that lies furthest outside the tolerance, if any does.
+  std::optional<Element> worst = {};
 };
 
 struct Mismatch {
-  /// The type and the place of the source operator that computes the tensor.
+  /// The type and the place of the source operator that went wrong. Empty if none can be blamed.
   std::string source_op;
   std::string place;
+  /// In its result, or in the first tensor after it that both models compute.
   Difference difference;
+  /// The file and line of the table row by which graphferry reads the operator.
+  std::string row = {};
 };
 
 struct CheckResult {
   Verdict verdict = Verdict::Unchecked;
   /// Why nothing could be concluded.
   std::string reason = {};
-  /// What the models were run on.
+  /// What the models were run on: in the run that failed, or else in the first.
   std::vector<Port> inputs = {};
   std::vector<Difference> outputs = {};
-  /// The earliest tensor of the source that differs, among those that both models name.
+  /// The earliest operator that gives another result from the source's own operands.
   std::optional<Mismatch> first_mismatch = {};
   /// Such as "example conv2d_nhwc", if the source itself gave the expected outputs.
   std::string recording = {};
+  /// How many sets of inputs the models were run on.
+  int runs = 0;
+  /// For a person: what was compared besides the outputs, and what the verdict can't show.
+  std::vector<std::string> notes = {};
 };
 
 struct ConvertOptions {
@@ -208,6 +226,8 @@ struct OperatorInfo {
   std::string name;
   /// Why it is refused. Empty if it converts.
   std::string refusal;
+  /// The project's tests hold it against outputs recorded in the real framework.
+  bool is_recorded = false;
 };
 
 /// Every operator that the tables know, by format and name.

@@ -1,0 +1,1 @@
+target_sources(graphferry_api PRIVATE)

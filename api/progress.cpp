@@ -1,0 +1,32 @@
+#include "api/progress.h"
+
+#include <utility>
+
+#include "graphferry/progress.h"
+
+namespace graphferry {
+namespace {
+
+const ProgressListener::Callback*& innermost() {
+  thread_local const ProgressListener::Callback* callback = nullptr;
+  return callback;
+}
+
+}  // namespace
+
+ProgressListener::ProgressListener(Callback callback)
+    : callback_(std::move(callback)), outer_(std::exchange(innermost(), &callback_)) {}
+
+ProgressListener::~ProgressListener() { innermost() = outer_; }
+
+void api::report_progress(std::string_view activity, double share) {
+  if (innermost() != nullptr && *innermost()) (*innermost())(activity, share);
+}
+
+ir::Tensors api::evaluate(std::string_view activity, const ir::Graph& graph,
+                          const ir::Tensors& inputs, evaluator::Options options) {
+  report_progress(activity);
+  return evaluator::evaluate(graph, inputs, options);
+}
+
+}  // namespace graphferry
