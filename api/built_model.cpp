@@ -1,8 +1,5 @@
-#include "graphferry/built_model.h"
-
-#include "api/conversion.h"
 #include "api/guarded.h"
-#include "api/ports.h"
+#include "api/model.h"
 #include "evaluator/evaluator.h"
 #include "frontends/nnapi/nnapi.h"
 #include "frontends/nnapi/table.h"
@@ -15,9 +12,9 @@
 // Graphs that are made in code.
 namespace graphferry {
 
-struct BuiltModel::State : api::Loaded {};
-
 namespace {
+
+using api::dtype_named;
 
 constexpr const char* kPlace = "the graph";
 
@@ -26,55 +23,22 @@ auto guarded(Work work) {
   return api::guarded(kPlace, work);
 }
 
-ir::DType dtype_named(const std::string& name) {
-  const std::optional<ir::DType> dtype = ir::find_dtype(name);
-  if (!dtype) ir::fail("there is no element type '{}'", name);
-  return *dtype;
-}
-
-ir::Tensor to_tensor(const Array& array) {
-  return ir::Tensor::copy_of(dtype_named(array.type), array.shape, array.bytes);
-}
-
 ir::Type fixed_type(const std::string& name, const ir::Ints& shape) {
   byte_size(dtype_named(name), shape);  // Checks the rank and the extents.
   return {dtype_named(name), ir::to_shape(shape)};
 }
 
-BuiltModel finished(api::Loaded model) {
+Model finished(api::Loaded model) {
   api::require_no_obstacles(model);
   verify(model.graph);
-  return BuiltModel(std::make_shared<const BuiltModel::State>(BuiltModel::State{std::move(model)}));
+  return Model(std::make_shared<const Model::State>(Model::State{std::move(model), kPlace}));
 }
 
 ir::Ints wide(const std::vector<uint32_t>& numbers) { return {numbers.begin(), numbers.end()}; }
 
 }  // namespace
 
-std::vector<Port> BuiltModel::inputs() const { return api::input_ports(*state_); }
-std::vector<Port> BuiltModel::outputs() const { return api::output_ports(*state_); }
-
-std::vector<Array> BuiltModel::run(const std::vector<Array>& inputs) const {
-  return guarded([&] {
-    return ir::map(evaluator::evaluate(state_->graph, ir::map(inputs, to_tensor)),
-                   [](const ir::Tensor& output) {
-                     return Array{std::string(name_of(output.dtype())), output.shape(),
-                                  std::string(output.bytes())};
-                   });
-  });
-}
-
-ConvertResult BuiltModel::convert(const std::filesystem::path& output,
-                                  const ConvertOptions& options) const {
-  return guarded([&] {
-    api::StagedModel staged(output, options);
-    ConvertResult result = api::write_and_check(*state_, kPlace, staged, options);
-    if (result.check.verdict != Verdict::Mismatch) staged.commit();
-    return result;
-  });
-}
-
-BuiltModel linalg::build(const Convolution& convolution) {
+Model linalg::build(const Convolution& convolution) {
   return guarded([&] {
     api::Loaded model;
     model.format = "linalg." + convolution.name;
@@ -87,7 +51,7 @@ BuiltModel linalg::build(const Convolution& convolution) {
       const ir::Value output = linalg_convolution(
           convolution.name, input,
           kernel.bytes.empty() ? builder.input("kernel", fixed_type(kernel.type, kernel.shape))
-                               : builder.weight("kernel", to_tensor(kernel)),
+                               : builder.weight("kernel", api::to_tensor(kernel)),
           {convolution.strides, convolution.dilations, convolution.input_zero_point,
            convolution.kernel_zero_point});
       builder.output("output", output);
@@ -149,7 +113,7 @@ void Model::finish() {
   guarded([&] { state_->finish(); });
 }
 
-BuiltModel Model::build() const {
+graphferry::Model Model::build() const {
   return guarded([&] {
     ir::require(state_->is_finished(), "the model is not finished");
     mappings::Evidence evidence;

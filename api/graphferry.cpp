@@ -1,5 +1,6 @@
 #include "graphferry/graphferry.h"
 
+#include <chrono>
 #include <list>
 
 #include "api/check.h"
@@ -44,23 +45,21 @@ class OutputFolder {
   bool is_new_;
 };
 
-/// Call it last, so that a fault that we find ourselves is told in its place.
-void require_valid_example(const api::Loaded& model) {
-  const std::optional<mappings::Recording>& recording = model.evidence.recording;
-  if (recording && recording->must_fail)
-    ir::fail("{}: the spec says that Android rejects it", recording->title);
-}
-
 ir::Tensors evaluate_on_own_inputs(const api::Loaded& model) {
   const std::optional<ir::Tensors> recorded = api::recorded_inputs(model.graph, model.evidence);
   return recorded ? api::evaluate("running", model.graph, *recorded, api::limits_for_own_inputs())
                   : api::run_seeded(model.graph, {}).outputs;
 }
 
-/// The arrays to write, and their description.
-std::pair<std::vector<api::NamedTensor>, RunResult> named(const api::Loaded& model,
-                                                          const ir::Tensors& outputs) {
-  RunResult result = {{}, model.warnings};
+/// The arrays to write, and their description. Without `inputs`, it runs on its own.
+std::pair<std::vector<api::NamedTensor>, RunResult> run_model(
+    const api::Loaded& model, const std::optional<ir::Tensors>& inputs = std::nullopt) {
+  const auto start = std::chrono::steady_clock::now();
+  const ir::Tensors outputs =
+      inputs ? api::evaluate("running", model.graph, *inputs) : evaluate_on_own_inputs(model);
+  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  if (!inputs) require_valid_example(model);
+  RunResult result = {{}, model.warnings, time.count()};
   std::vector<api::NamedTensor> arrays;
   for (size_t i = 0; i < outputs.size(); ++i) {
     arrays.push_back({model.graph.outputs[i].name, outputs[i]});
@@ -74,8 +73,7 @@ std::pair<std::vector<api::NamedTensor>, RunResult> named(const api::Loaded& mod
 ConvertResult convert(const Source& source, const fs::path& output, const ConvertOptions& options) {
   return guarded(source.path, [&] {
     api::StagedModel staged(output, options);
-    const api::Loaded model = api::load(source, Purpose::Use);
-    ir::at_place(source.path.string(), [&] { require_valid_example(model); });
+    const api::Loaded model = api::load_valid(source);
     ConvertResult result = api::write_and_check(model, source.path.string(), staged, options);
     if (result.check.verdict != Verdict::Mismatch) staged.commit();
     return result;
@@ -106,8 +104,7 @@ ExampleResults<ConvertResult> convert_examples(const Source& source, const fs::p
 
 CheckResult check(const Source& source, const Source& converted, const CheckOptions& options) {
   return guarded(source.path, [&] {
-    const api::Loaded reference = api::load(source, Purpose::Use);
-    ir::at_place(source.path.string(), [&] { require_valid_example(reference); });
+    const api::Loaded reference = api::load_valid(source);
     return api::check_graphs(
         reference.graph, api::load(converted, Purpose::Use).graph, options, reference.evidence,
         fmt::format("{} against {}", converted.path.string(), source.path.string()));
@@ -117,14 +114,10 @@ CheckResult check(const Source& source, const Source& converted, const CheckOpti
 RunResult run(const Source& source, const fs::path& output, const fs::path& inputs) {
   return guarded(source.path, [&] {
     const api::Loaded model = api::load(source, Purpose::Use);
-    const ir::Tensors given =
-        inputs.empty() ? ir::Tensors() : api::read_inputs(model.graph, inputs);
-    const auto [arrays, result] = ir::at_place(source.path.string(), [&] {
-      if (!inputs.empty()) return named(model, api::evaluate("running", model.graph, given));
-      const ir::Tensors outputs = evaluate_on_own_inputs(model);
-      require_valid_example(model);
-      return named(model, outputs);
-    });
+    std::optional<ir::Tensors> given;
+    if (!inputs.empty()) given = api::read_inputs(model.graph, inputs);
+    const auto [arrays, result] =
+        ir::at_place(source.path.string(), [&] { return run_model(model, given); });
     api::write_npz(output, arrays);
     return RunResult(result);
   });
@@ -137,7 +130,7 @@ ExampleResults<RunResult> run_examples(const Source& source, const fs::path& fol
     ExampleResults<RunResult> results;
     results.left_out =
         api::for_each_example(source, [&](const std::string& name, const api::Loaded& model) {
-          const auto [arrays, result] = named(model, evaluate_on_own_inputs(model));
+          const auto [arrays, result] = run_model(model);
           files.push_back(arrays);
           results.done.push_back({name, destination.file(name, ".npz"), result});
         });
@@ -154,7 +147,8 @@ ModelInfo inspect(const Source& source) {
     });
     return {model.format,    api::input_ports(model), api::output_ports(model),
             model.op_counts, model.weight_count,      model.weight_bytes,
-            obstacles,       model.warnings,          model.examples};
+            obstacles,       model.warnings,          model.examples,
+            model.path};
   });
 }
 

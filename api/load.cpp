@@ -4,6 +4,7 @@
 #include <set>
 
 #include "api/foreign.h"
+#include "api/mapping_file.h"
 #include "api/prepare.h"
 #include "evaluator/evaluator.h"
 #include "frontends/cntk/cntk.h"
@@ -147,8 +148,12 @@ auto with_file(const Source& source, Purpose purpose, Work work) {
       evaluator::folding(), {}, source.outputs, source.start_at, source.dequantize};
   for (const auto& [name, extents] : source.input_shapes)
     options.input_shapes[name] = ir::map(extents, parse_extent);
-  const fs::path path = fs::is_directory(source.path) ? find_model_in(source.path) : source.path;
-  const ir::MappedFile file(path);
+  const UserTables user_tables = read_mapping_files(
+      ir::map(source.mappings, [&](const fs::path& path) { return ir::MappedFile(path); }));
+  const bool is_folder = fs::is_directory(source.path);
+  const ir::MappedFile file =
+      ir::MappedFile(is_folder ? find_model_in(source.path) : source.path);
+  const fs::path& path = file.path();
   return ir::at_place(path.string(), [&] {
     const Format* format = format_of(path, file, true);
     if (format == nullptr) ir::fail("{}", describe_foreign(file.bytes()));
@@ -156,6 +161,8 @@ auto with_file(const Source& source, Purpose purpose, Work work) {
                 "only a Paddle model takes separate weights");
     ir::require(format->name == "nnapi" || source.example.empty(),
                 "only an NNAPI spec has examples");
+    if (const auto found = user_tables.find(format->name); found != user_tables.end())
+      options.user_table = &found->second;
     return work(*format, Request{source, path, file, options, purpose});
   });
 }
@@ -175,7 +182,9 @@ bool is_model(const fs::path& file) {
 
 Loaded load(const Source& source, Purpose purpose) {
   return with_file(source, purpose, [&](const Format& format, const Request& request) {
-    return checked(format.read(request), source, purpose);
+    Loaded model = format.read(request);
+    model.path = request.path;
+    return checked(std::move(model), source, purpose);
   });
 }
 
@@ -196,6 +205,18 @@ ir::Strings for_each_example(const Source& source,
     }
     return left_out;
   });
+}
+
+Loaded load_valid(const Source& source) {
+  Loaded model = load(source, Purpose::Use);
+  ir::at_place(source.path.string(), [&] { require_valid_example(model); });
+  return model;
+}
+
+void require_valid_example(const Loaded& model) {
+  const std::optional<mappings::Recording>& recording = model.evidence.recording;
+  if (recording && recording->must_fail)
+    ir::fail("{}: the spec says that Android rejects it", recording->title);
 }
 
 void require_no_obstacles(const mappings::Imported& model) {

@@ -14,6 +14,8 @@ struct Loaded : mappings::Imported {
   mappings::Evidence evidence = {};
   /// The names of all the models in the file, where it can hold several.
   ir::Strings examples = {};
+  /// The file that holds the graph.
+  std::filesystem::path path = {};
 };
 
 /// Whether the file starts as a model of some format does.
@@ -21,6 +23,11 @@ bool is_model(const std::filesystem::path& file);
 
 /// Finds the model, tells its format and reads it. For use, it must have no obstacles.
 Loaded load(const Source& source, Purpose purpose);
+
+/// The same, for use, and it must not be an example that Android rejects.
+Loaded load_valid(const Source& source);
+/// Call it last, so that a fault that we find ourselves is told in its place.
+void require_valid_example(const Loaded& model);
 
 /// Reads an NNAPI spec once, and visits its examples in order, each fit for use. Gives the names of
 /// those that it leaves out, since Android expects them to fail.

@@ -1,14 +1,24 @@
 #include "mappings/document.h"
 
-#include <yaml-cpp/yaml.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
 
 #include <charconv>
+#include <cmath>
 #include <functional>
+#include <map>
+#include <sstream>
 
 #include "ir/base/error.h"
 
 namespace graphferry::mappings {
 namespace {
+
+// docs/mappings.md states these limits to users.
+constexpr size_t kDeepest = 32;
+constexpr size_t kMostKeys = 1000;
+constexpr size_t kMostBytes = size_t{128} << 20;
 
 template <typename Number>
 std::optional<Number> parse_number(const std::string& text) {
@@ -20,34 +30,137 @@ std::optional<Number> parse_number(const std::string& text) {
 
 }  // namespace
 
-struct Document::Converter {
-  static Document convert(const YAML::Node& node, std::string_view path) {
-    Document document;
-    document.place_ = fmt::format("{}:{}", path, node.Mark().line + 1);
-    if (node.IsScalar()) {
-      document.kind_ = node.Tag() == "!" ? Kind::Quoted : Kind::Plain;
-      document.text_ = node.Scalar();
-    } else if (node.IsSequence()) {
-      document.kind_ = Kind::List;
-      for (const YAML::Node& item : node) document.children_.push_back(convert(item, path));
-    } else if (node.IsMap()) {
-      document.kind_ = Kind::Map;
-      for (const auto& entry : node) {
-        if (document[entry.first.Scalar()]) document.fail(entry.first.Scalar() + " is given twice");
-        document.children_.push_back(convert(entry.second, path));
-        document.children_.back().key_ = entry.first.Scalar();
-      }
-    }
-    return document;
+/// Builds a document from the parser's events. Aliases are copied, so it counts what they add.
+class Document::Reader : public YAML::EventHandler {
+ public:
+  explicit Reader(std::string_view path) : path_(path) { root_.place_ = place_of({}); }
+
+  Document take() { return std::move(root_); }
+
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    if (std::exchange(has_started_, true))
+      ir::fail("{}: a second YAML document starts here", place_of(mark));
   }
+  void OnDocumentEnd() override {}
+
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    open(Kind::Null, mark, anchor);
+    close();
+  }
+
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& text) override {
+    open(tag == "?" ? Kind::Plain : Kind::Quoted, mark, anchor).text_ = text;
+    size_ += text.size();
+    close();
+  }
+
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    Document& node = open(Kind::Null, mark, YAML::NullAnchor);
+    const auto found = anchors_.find(anchor);
+    if (found == anchors_.end()) node.fail("an alias refers to what holds it");
+    charge(found->second.size, node);
+    node = found->second.node;
+    close();
+  }
+
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
+    open(Kind::List, mark, anchor);
+  }
+  void OnSequenceEnd() override { close(); }
+
+  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
+    open(Kind::Map, mark, anchor);
+  }
+  void OnMapEnd() override { close(); }
+
+ private:
+  struct Open {
+    Document node;
+    YAML::anchor_t anchor;
+    size_t size_before;
+    /// In a map: the key whose value comes next.
+    std::optional<Document> key = {};
+  };
+  struct Anchored {
+    Document node;
+    size_t size;
+  };
+
+  std::string place_of(const YAML::Mark& mark) const {
+    return fmt::format("{}:{}", path_, mark.line + 1);
+  }
+
+  void charge(size_t bytes, const Document& node) {
+    size_ += bytes;
+    if (size_ > kMostBytes)
+      node.fail(fmt::format("with its aliases, the file grows past {} MiB", kMostBytes >> 20));
+  }
+
+  Document& open(Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor) {
+    Document& node = open_.emplace_back(Open{{}, anchor, size_}).node;
+    node.kind_ = kind;
+    node.place_ = place_of(mark);
+    if (open_.size() > kDeepest) node.fail(fmt::format("it nests more than {} deep", kDeepest));
+    charge(sizeof node + node.place_.size(), node);
+    return node;
+  }
+
+  void close() {
+    Open done = std::move(open_.back());
+    open_.pop_back();
+    if (done.anchor != YAML::NullAnchor) {
+      const size_t size = size_ - done.size_before;
+      charge(size, done.node);
+      anchors_.insert_or_assign(done.anchor, Anchored{done.node, size});
+    }
+    if (open_.empty()) {
+      root_ = std::move(done.node);
+    } else {
+      add(std::move(done.node), open_.back());
+    }
+  }
+
+  static void add(Document child, Open& parent) {
+    if (parent.node.is_map() && !parent.key) {
+      if (child.text().empty()) child.fail("a key is missing");
+      const std::vector<Document>& siblings = parent.node.children_;
+      if (std::ranges::find(siblings, child.text_, &Document::key_) != siblings.end())
+        child.fail(child.text_ + " is given twice");
+      if (siblings.size() == kMostKeys)
+        child.fail(fmt::format("a map has more than {} keys", kMostKeys));
+      parent.key = std::move(child);
+      return;
+    }
+    if (const std::optional<Document> key = std::exchange(parent.key, std::nullopt)) {
+      child.key_ = key->text_;
+      child.place_ = key->place_;
+    }
+    parent.node.children_.push_back(std::move(child));
+  }
+
+  std::string_view path_;
+  bool has_started_ = false;
+  /// The memory that the nodes take, roughly.
+  size_t size_ = 0;
+  std::vector<Open> open_;
+  std::map<YAML::anchor_t, Anchored> anchors_;
+  Document root_;
 };
 
 Document Document::parse(const TableFile& file) {
+  std::istringstream stream((std::string(file.text)));
+  Reader reader(file.path);
   try {
-    return Converter::convert(YAML::Load(std::string(file.text)), file.path);
+    YAML::Parser parser(stream);
+    while (parser.HandleNextDocument(reader)) {
+    }
   } catch (const YAML::Exception& error) {
     ir::fail("{}:{}: {}", file.path, error.mark.line + 1, error.msg);
   }
+  return reader.take();
 }
 
 std::vector<Document> Document::embedded(std::string_view prefix) {
@@ -67,10 +180,19 @@ const Document& Document::operator[](std::string_view key) const {
 void Document::allow_keys(const ir::Strings& keys) const {
   if (!is_map()) fail("expected keys and values");
   for (const Document& child : children_) {
-    if (!ir::contains(keys, child.key_)) {
-      fail(fmt::format("the key '{}' is none of {}", child.key_, ir::join(keys)));
-    }
+    if (!ir::contains(keys, child.key_))
+      child.fail(fmt::format("the key '{}' is none of {}", child.key_, ir::join(keys)));
   }
+}
+
+const std::vector<Document>& Document::items() const {
+  if (*this && !is_list()) fail("expected a list");
+  return children_;
+}
+
+const std::vector<Document>& Document::entries() const {
+  if (*this && !is_map()) fail("expected keys and values");
+  return children_;
 }
 
 const std::string& Document::text() const {
@@ -97,13 +219,16 @@ ir::Attribute Document::value() const {
     const auto is_integer = [](const ir::Attribute& item) {
       return std::holds_alternative<int64_t>(item.storage());
     };
-    if (std::ranges::any_of(items, &ir::Attribute::is_text)) return texts();
+    const ir::Strings words = texts();  // Also rejects a list within the list.
+    if (std::ranges::any_of(items, &ir::Attribute::is_text)) return words;
     if (std::ranges::all_of(items, is_integer))
       return ir::map(items, std::mem_fn(&ir::Attribute::integer));
     return ir::map(items, std::mem_fn(&ir::Attribute::real));
   }
   if (kind_ == Kind::Plain) {
-    if (text_ == "true" || text_ == "false") return text_ == "true";
+    if (text_ == "true" || text_ == "True") return true;
+    if (text_ == "false" || text_ == "False") return false;
+    if (text_ == ".inf" || text_ == "-.inf") return text_ == ".inf" ? HUGE_VAL : -HUGE_VAL;
     if (const auto integer = parse_number<int64_t>(text_)) return *integer;
     if (const auto real = parse_number<double>(text_)) return *real;
   }

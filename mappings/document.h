@@ -20,6 +20,7 @@ class Document {
   /// False for a key that is missing, or null.
   explicit operator bool() const { return kind_ != Kind::Null; }
   bool is_map() const { return kind_ == Kind::Map; }
+  bool is_list() const { return kind_ == Kind::List; }
   const std::string& key() const { return key_; }
   /// Such as "paddle/math.yaml:12".
   const std::string& place() const { return place_; }
@@ -27,6 +28,9 @@ class Document {
   const Document& operator[](std::string_view key) const;
   /// The items of a list, or the values of a map.
   const std::vector<Document>& children() const { return children_; }
+  /// The same, but these fail unless it is a list, or a map, or else null.
+  const std::vector<Document>& items() const;
+  const std::vector<Document>& entries() const;
   /// Fails if this map has any other key, since a misspelt one would be ignored in silence.
   void allow_keys(const ir::Strings& keys) const;
 
@@ -43,7 +47,7 @@ class Document {
 
  private:
   enum class Kind { Null, Plain, Quoted, List, Map };
-  struct Converter;
+  class Reader;
 
   Kind kind_ = Kind::Null;
   std::string key_;

@@ -10,7 +10,13 @@
 // What every frontend takes and gives.
 namespace graphferry::mappings {
 
+class ImportTable;
+
 struct ImportOptions {
+  const ImportTable& table_or(const ImportTable& built_in) const {
+    return user_table == nullptr ? built_in : *user_table;
+  }
+
   ir::Folding folding;
   /// Replaces the declared shapes of these inputs.
   std::map<std::string, ir::Shape> input_shapes;
@@ -20,6 +26,8 @@ struct ImportOptions {
   ir::Strings start_at = {};
   /// The rounding of activations will be removed, so its details don't matter.
   bool dequantizes = false;
+  /// The user's rows for this format, if there are any.
+  const ImportTable* user_table = nullptr;
 };
 
 /// One reason that a model can't be converted, with all the operators that it applies to.

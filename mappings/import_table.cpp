@@ -2,18 +2,11 @@
 
 #include <fnmatch.h>
 
+#include "ir/base/error.h"
 #include "ir/schema.h"
 
 namespace graphferry::mappings {
 namespace {
-
-/// `ignore` maps each reason to the names that it covers.
-ir::Strings ignored_names(const Document& ignore) {
-  if (ignore && !ignore.is_map()) ignore.fail("ignore needs a reason for its names");
-  ir::Strings names;
-  for (const Document& reason : ignore.children()) names = ir::concatenated(names, reason.texts());
-  return names;
-}
 
 /// A row for "*_grad" covers every name with that ending that has no row of its own.
 std::string suffix_pattern(const std::string& name) {
@@ -90,6 +83,13 @@ ImportRow parse_row(const Document& spec, const Document& defaults) {
 
 }  // namespace
 
+ir::Strings ignored_names(const Document& ignore) {
+  if (ignore && !ignore.is_map()) ignore.fail("ignore needs a reason for its names");
+  ir::Strings names;
+  for (const Document& reason : ignore.children()) names = ir::concatenated(names, reason.texts());
+  return names;
+}
+
 const Argument* ImportRow::find_argument(std::string_view name) const {
   const auto found = std::ranges::find(arguments, name, &Argument::name);
   return found == arguments.end() ? nullptr : &*found;
@@ -100,35 +100,59 @@ bool ImportRow::declares(std::string_view name) const {
   return ir::contains(inputs, name) || std::ranges::any_of(arguments, reads);
 }
 
-ImportTable::ImportTable(const std::vector<Document>& files) {
+ImportTable::ImportTable(const std::vector<Document>& files, const ImportTable* base)
+    : base_(base) {
   for (const Document& file : files) {
     file.allow_keys({"defaults", "ignore", "neutral", "ops"});
     ignored_patterns_ = ir::concatenated(ignored_patterns_, ignored_names(file["ignore"]));
     for (const auto& [name, value] : file["neutral"].values()) neutral_.set(name, value);
     for (const Document& spec : file["ops"].children()) {
-      const ImportRow row = parse_row(spec, file["defaults"]);
-      for (const std::string& name : row.names) {
-        if (find(name, row.since) != nullptr) spec.fail(name + " already has a row");
-        by_name_.emplace(name, rows_.size());
-      }
-      for (const std::string& name : row.pir.names) {
-        if (!by_pir_name_.emplace(name, rows_.size()).second)
-          spec.fail(name + " already has a row");
-      }
-      if (row.id && !by_id_.emplace(*row.id, rows_.size()).second)
+      const ImportRow& row = rows_.emplace_back(parse_row(spec, file["defaults"]));
+      for (const std::string& name : row.names) index(name);
+      for (const std::string& name : row.pir.names) index_pir(name);
+      if (row.id && !by_id_.emplace(*row.id, rows_.size() - 1).second)
         spec.fail("its id already has a row");
-      rows_.push_back(row);
     }
   }
 }
 
-const ImportRow* ImportTable::find(const std::string& name, int64_t version) const {
+void ImportTable::add(const std::string& name, const ImportRow& row) {
+  rows_.push_back(row);
+  index(name);
+}
+
+void ImportTable::add_pir(const std::string& name, const ImportRow& row) {
+  rows_.push_back(row);
+  index_pir(name);
+}
+
+void ImportTable::index(const std::string& name) {
+  const ImportRow& row = rows_.back();
+  for (auto [entry, end] = by_name_.equal_range(name); entry != end; ++entry) {
+    const ImportRow& other = rows_[entry->second];
+    ir::require(row.until < other.since || other.until < row.since,
+                "{}: {} already has a row, at {}", row.place, name, other.place);
+  }
+  by_name_.emplace(name, rows_.size() - 1);
+}
+
+void ImportTable::index_pir(const std::string& name) {
+  const auto [entry, is_new] = by_pir_name_.emplace(name, rows_.size() - 1);
+  ir::require(is_new, "{}: {} already has a row, at {}", rows_.back().place, name,
+              rows_[entry->second].place);
+}
+
+const ImportRow* ImportTable::find_own(const std::string& name, int64_t version) const {
   for (auto [entry, end] = by_name_.equal_range(name); entry != end; ++entry) {
     const ImportRow& row = rows_[entry->second];
     if (row.since <= version && version <= row.until) return &row;
   }
-  const std::string pattern = suffix_pattern(name);
-  return pattern == name ? nullptr : find(pattern, version);
+  return nullptr;
+}
+
+const ImportRow* ImportTable::find(const std::string& name, int64_t version) const {
+  if (const ImportRow* row = find_own(name, version)) return row;
+  return base_ != nullptr ? base_->find(name, version) : find_own(suffix_pattern(name), version);
 }
 
 const ImportRow* ImportTable::find_id(int64_t id) const {
@@ -138,6 +162,7 @@ const ImportRow* ImportTable::find_id(int64_t id) const {
 
 const ImportRow* ImportTable::find_pir(const std::string& name) const {
   auto found = by_pir_name_.find(name);
+  if (found == by_pir_name_.end() && base_ != nullptr) return base_->find_pir(name);
   if (found == by_pir_name_.end()) found = by_pir_name_.find(suffix_pattern(name));
   return found == by_pir_name_.end() ? nullptr : &rows_[found->second];
 }

@@ -1,17 +1,20 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "ir/attributes.h"
-#include "ir/op.h"
+#include "ir/graph.h"
 #include "mappings/document.h"
 
 // The tables that say how each operator of a source format is read. docs/adding-an-operator.md
 // describes their keys.
 namespace graphferry::mappings {
+
+class OpView;
 
 /// A setting of an operator, which a file may hold as an attribute or as tensors.
 struct Argument {
@@ -46,7 +49,8 @@ struct ImportRow {
   /// Attributes and input slots that don't affect the results.
   ir::Strings ignored;
 
-  // Exactly one of these three says what becomes of the operator.
+  // Exactly one of these four says what becomes of the operator. Only users' rows have `steps`.
+  std::function<ir::Values(OpView&)> steps;
   std::optional<ir::Op> op;
   std::string lowering;
   std::string refusal;
@@ -64,7 +68,12 @@ struct ImportRow {
 
 class ImportTable {
  public:
-  explicit ImportTable(const std::vector<Document>& files);
+  /// What this table lacks is sought in `base`, if there is one.
+  explicit ImportTable(const std::vector<Document>& files, const ImportTable* base = nullptr);
+
+  /// These fail if the name has a row of this table's own for the same versions.
+  void add(const std::string& name, const ImportRow& row);
+  void add_pir(const std::string& name, const ImportRow& row);
 
   const std::vector<ImportRow>& rows() const { return rows_; }
   const ImportRow* find(const std::string& name, int64_t version = 0) const;
@@ -74,6 +83,12 @@ class ImportTable {
   bool is_harmless(const std::string& name, const ir::Attribute& value) const;
 
  private:
+  /// Lets the name stand for the last row.
+  void index(const std::string& name);
+  void index_pir(const std::string& name);
+  const ImportRow* find_own(const std::string& name, int64_t version) const;
+
+  const ImportTable* base_;
   std::vector<ImportRow> rows_;
   std::multimap<std::string, size_t> by_name_;
   std::map<int64_t, size_t> by_id_;
@@ -81,5 +96,8 @@ class ImportTable {
   ir::Strings ignored_patterns_;
   ir::Attributes neutral_;
 };
+
+/// The names under `ignore`, which maps each reason to those that it covers.
+ir::Strings ignored_names(const Document& ignore);
 
 }  // namespace graphferry::mappings

@@ -100,6 +100,7 @@ ir::Attributes OpView::attributes_for(ir::Op op) {
 
 Values OpView::emit_row() {
   const ImportRow& row = *op_.row;
+  if (row.steps) return row.steps(*this);
   Values operands;
   for (const Operand& operand : row.operands) {
     // Constants and arguments are scalars of the first operand's type.

@@ -37,17 +37,18 @@ class OpView {
 
   /// The attributes of `op` that the row has arguments for.
   ir::Attributes attributes_for(ir::Op op);
-  /// Builds a row that names an IR operator.
+  /// Builds a row that names no lowering.
   ir::Values emit_row();
-  /// Refuses what the lowering left unread, unless it has its default value. Then writes `results`
-  /// to the row's outputs in order, one for each variable, or for each slot that has none.
+  /// Refuses what the lowering left unread, unless it has its default value.
+  void refuse_unread() const;
+  /// Does that, then writes `results` to the row's outputs in order, one for each variable, or for
+  /// each slot that has none.
   void finish(const ir::Values& results);
 
  private:
   /// The attribute or input slot that gives the argument. Empty if it is left to the default.
   std::string_view source_of(std::string_view name);
   const Argument& argument(std::string_view name) const;
-  void refuse_unread() const;
 
   const SourceOp& op_;
   Translator& translator_;

@@ -257,6 +257,12 @@ void Translator::write(const std::string& variable, Value value) {
   scopes_.back()[variable] = {value, {}};
 }
 
+std::string Translator::hold(Value value) {
+  std::string variable = '\0' + std::to_string(value.id());
+  scopes_.back()[variable] = {value, {}};
+  return variable;
+}
+
 Values Translator::run_block(const SourceBlock& block, const ir::Strings& variables,
                              const Values& values, const ir::Strings& wanted) {
   ir::require(variables.size() == values.size(), "its block takes {} values, but is given {}",

@@ -39,6 +39,8 @@ class Translator {
   /// Absent if the variable has no value here.
   ir::Value peek(const std::string& variable) const;
   void write(const std::string& variable, ir::Value value);
+  /// A variable for the value, which no model can name, and which leaves the value unnamed.
+  std::string hold(ir::Value value);
   /// Translates an inner block with `variables` set to `values`, and gives what the variables
   /// `wanted` then hold. The enclosing block's variables don't change.
   ir::Values run_block(const SourceBlock& block, const ir::Strings& variables,

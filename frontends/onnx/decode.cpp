@@ -161,42 +161,35 @@ ir::Attribute decode_attribute(const pb::AttributeProto& proto, Files& files) {
   }
 }
 
-/// Puts positional operands into the slots that a row names.
-mappings::Slots name_slots(const google::protobuf::RepeatedPtrField<std::string>& variables,
-                           const ir::Strings& slots) {
-  mappings::Slots named;
-  for (int i = 0; i < variables.size(); ++i) {
-    if (variables[i].empty()) continue;
-    const bool is_rest = i >= std::ssize(slots) && !slots.empty() && slots.back() == "rest";
-    named[i < std::ssize(slots) ? slots[i]
-          : is_rest             ? "rest"
-                                : fmt::format("at position {}", i)]
-        .push_back(variables[i]);
-  }
-  return named;
-}
+/// What decoding a graph needs of its model.
+struct Context {
+  int64_t opset;
+  const mappings::ImportTable& table;
+  Files& files;
+};
 
-SourceBlock decode_block(const pb::GraphProto& graph, int64_t opset, Files& files,
+SourceBlock decode_block(const pb::GraphProto& graph, const Context& model,
                          const std::string& place);
 
-SourceOp decode_node(const pb::NodeProto& node, int64_t opset, Files& files,
-                     const std::string& place) {
+SourceOp decode_node(const pb::NodeProto& node, const Context& model, const std::string& place) {
   SourceOp op;
   const bool is_standard = node.domain().empty() || node.domain() == "ai.onnx";
   op.type = is_standard ? node.op_type() : node.domain() + "." + node.op_type();
   op.place = node.name().empty() ? place : fmt::format("{} '{}'", place, node.name());
-  op.row = table().find(op.type, opset);
-  op.inputs = name_slots(node.input(), op.row == nullptr ? ir::Strings{} : op.row->inputs);
-  op.outputs = name_slots(node.output(), op.row == nullptr ? ir::Strings{} : op.row->outputs);
+  op.row = model.table.find(op.type, model.opset);
+  op.inputs = name_slots({node.input().begin(), node.input().end()},
+                         op.row == nullptr ? ir::Strings{} : op.row->inputs);
+  op.outputs = name_slots({node.output().begin(), node.output().end()},
+                          op.row == nullptr ? ir::Strings{} : op.row->outputs);
   for (const pb::AttributeProto& attribute : node.attribute()) {
     if (attribute.type() == pb::AttributeProto::GRAPH) {
       const auto position = attribute.name() == "then_branch" ? op.blocks.begin() : op.blocks.end();
-      op.blocks.insert(position, decode_block(attribute.g(), opset, files,
-                                              place + ", " + attribute.name() + ", "));
+      op.blocks.insert(position,
+                       decode_block(attribute.g(), model, place + ", " + attribute.name() + ", "));
       continue;
     }
     try {
-      op.attributes.set(attribute.name(), decode_attribute(attribute, files));
+      op.attributes.set(attribute.name(), decode_attribute(attribute, model.files));
     } catch (const ir::Error& error) {
       if (error.kind() != ir::Error::Kind::Unsupported) throw;
       op.refusal = error.what();
@@ -205,23 +198,22 @@ SourceOp decode_node(const pb::NodeProto& node, int64_t opset, Files& files,
   return op;
 }
 
-SourceBlock decode_block(const pb::GraphProto& graph, int64_t opset, Files& files,
+SourceBlock decode_block(const pb::GraphProto& graph, const Context& model,
                          const std::string& place) {
   SourceBlock block;
   for (const pb::ValueInfoProto& input : graph.input()) block.arguments.push_back(input.name());
   for (const pb::TensorProto& tensor : graph.initializer()) {  // Of an inner graph.
     block.ops.push_back({"Constant",
                          place + "initializer",
-                         table().find("Constant", opset),
+                         model.table.find("Constant", model.opset),
                          "",
                          {},
                          {{"Y", {tensor.name()}}},
-                         {{"value", decode_tensor(tensor, files)}},
+                         {{"value", decode_tensor(tensor, model.files)}},
                          {}});
   }
   for (int i = 0; i < graph.node_size(); ++i) {
-    block.ops.push_back(
-        decode_node(graph.node(i), opset, files, fmt::format("{}node {}", place, i)));
+    block.ops.push_back(decode_node(graph.node(i), model, fmt::format("{}node {}", place, i)));
   }
   for (const pb::ValueInfoProto& output : graph.output()) block.results.push_back(output.name());
   return block;
@@ -229,7 +221,20 @@ SourceBlock decode_block(const pb::GraphProto& graph, int64_t opset, Files& file
 
 }  // namespace
 
-Program decode(const ir::MappedFile& file) {
+mappings::Slots name_slots(const ir::Strings& variables, const ir::Strings& slots) {
+  mappings::Slots named;
+  for (size_t i = 0; i < variables.size(); ++i) {
+    if (variables[i].empty()) continue;
+    const bool is_rest = !slots.empty() && slots.back() == "rest";
+    named[i < slots.size() ? slots[i]
+          : is_rest        ? "rest"
+                           : fmt::format("at position {}", i)]
+        .push_back(variables[i]);
+  }
+  return named;
+}
+
+Program decode(const ir::MappedFile& file, const mappings::ImportTable& table) {
   pb::ModelProto model;
   pb::GraphProto graph;
   const auto graphs = parse_except(file.bytes(), pb::ModelProto::kGraphFieldNumber, model);
@@ -258,7 +263,7 @@ Program decode(const ir::MappedFile& file) {
   }
   for (const auto& entry : model.metadata_props()) program.metadata[entry.key()] = entry.value();
   inline_functions(model, graph);
-  program.main = decode_block(graph, program.opset, files, "");
+  program.main = decode_block(graph, {program.opset, table, files}, "");
   return program;
 }
 

@@ -6,8 +6,10 @@
 namespace graphferry::frontends::onnx {
 namespace {
 
-constexpr int64_t kLowestOpset = 7;
-constexpr int64_t kHighestOpset = 22;
+Values results_of(OpView& op) {
+  const std::string& lowering = op.source().row->lowering;
+  return lowering.empty() ? op.emit_row() : lowerings().at(lowering)(op);
+}
 
 class OnnxTranslator : public mappings::Translator {
  public:
@@ -16,7 +18,7 @@ class OnnxTranslator : public mappings::Translator {
  private:
   void lower(const mappings::SourceOp& op) override {
     mappings::OpView view(op, *this);
-    view.finish(op.row->op ? view.emit_row() : lowerings().at(op.row->lowering)(view));
+    view.finish(results_of(view));
   }
 };
 
@@ -47,8 +49,24 @@ const mappings::ImportTable& table() {
   return table;
 }
 
+Values build(mappings::Translator& translator, const std::string& type,
+             const mappings::ImportRow& row, const Values& operands, const Attributes& attributes,
+             size_t result_count) {
+  mappings::SourceOp op;
+  op.type = type;
+  op.row = &row;
+  op.attributes = attributes;
+  op.inputs = name_slots(
+      map(operands, [&](Value x) { return x ? translator.hold(x) : std::string(); }), row.inputs);
+  op.outputs = name_slots(Strings(result_count, "result"), row.outputs);
+  OpView view(op, translator);
+  Values results = results_of(view);
+  view.refuse_unread();
+  return results;
+}
+
 mappings::Imported read(const ir::MappedFile& file, const mappings::ImportOptions& options) {
-  const Program program = decode(file);
+  const Program program = decode(file, options.table_or(table()));
   if (program.opset < kLowestOpset || program.opset > kHighestOpset) {
     ir::refuse("it has ONNX opset {}, and only {} to {} are supported", program.opset, kLowestOpset,
                kHighestOpset);

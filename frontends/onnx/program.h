@@ -16,6 +16,9 @@ struct Program {
   std::map<std::string, std::string> metadata;
 };
 
-Program decode(const ir::MappedFile& file);
+Program decode(const ir::MappedFile& file, const mappings::ImportTable& table);
+
+/// Puts positional operands into the slots that a row names. An empty variable is left out.
+mappings::Slots name_slots(const ir::Strings& variables, const ir::Strings& slots);
 
 }  // namespace graphferry::frontends::onnx

@@ -72,6 +72,8 @@ Declaration declaration_of(const json& result, const std::string& name) {
 
 class Decoder {
  public:
+  explicit Decoder(const mappings::ImportTable& table) : table_(table) {}
+
   Program decode(const json& document) {
     const json& base = document.at("base_code");
     const int64_t version = base.at("version");
@@ -178,10 +180,10 @@ class Decoder {
   /// Finds the row, and puts positional operands and results into the slots that it names.
   void name_slots(SourceOp& op, const std::vector<Strings>& operands, const json& results,
                   int depth) {
-    op.row = table().find_pir(op.type);
+    op.row = table_.find_pir(op.type);
     // A trailing underscore marks the form that overwrites its first operand.
     const bool in_place = op.row == nullptr && op.type.ends_with('_');
-    if (in_place) op.row = table().find_pir(op.type.substr(0, op.type.size() - 1));
+    if (in_place) op.row = table_.find_pir(op.type.substr(0, op.type.size() - 1));
     const mappings::ImportRow::Pir names =
         op.row == nullptr ? mappings::ImportRow::Pir() : op.row->pir;
     const auto append = [&](mappings::Slots& slots, const Strings& named, size_t position,
@@ -246,6 +248,7 @@ class Decoder {
     return values_.at(number);
   }
 
+  const mappings::ImportTable& table_;
   Program program_;
   int64_t block_count_ = 0;
   std::map<int64_t, Strings> values_;
@@ -264,9 +267,9 @@ bool is_json_graph(std::string_view bytes) {
           bytes.find("\"regions\"") != std::string_view::npos);
 }
 
-Program read_json_graph(std::string_view bytes) {
+Program read_json_graph(std::string_view bytes, const mappings::ImportTable& table) {
   try {
-    return Decoder().decode(json::parse(bytes));
+    return Decoder(table).decode(json::parse(bytes));
   } catch (const json::exception& error) {
     ir::fail("it starts like a Paddle JSON graph, but is cut short or damaged: {}", error.what());
   }

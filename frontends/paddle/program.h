@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ir/type.h"
+#include "mappings/import_table.h"
 #include "mappings/source.h"
 
 namespace graphferry::frontends::paddle {
@@ -45,9 +46,9 @@ struct Program {
 };
 
 bool is_protobuf_graph(std::string_view bytes);
-Program read_protobuf_graph(std::string_view bytes);
+Program read_protobuf_graph(std::string_view bytes, const mappings::ImportTable& table);
 
 bool is_json_graph(std::string_view bytes);
-Program read_json_graph(std::string_view bytes);
+Program read_json_graph(std::string_view bytes, const mappings::ImportTable& table);
 
 }  // namespace graphferry::frontends::paddle

@@ -76,7 +76,8 @@ Declaration declaration_of(const wire::Variable& variable) {
 
 class Decoder {
  public:
-  explicit Decoder(const wire::Program& proto) : proto_(proto) {}
+  Decoder(const wire::Program& proto, const mappings::ImportTable& table)
+      : proto_(proto), table_(table) {}
 
   Program decode() {
     program_.main = decode_block(0, 0);
@@ -146,7 +147,7 @@ class Decoder {
   SourceOp decode_op(const wire::Op& proto, const std::string& place, int depth) {
     SourceOp op = {proto.type(),
                    place,
-                   table().find(proto.type()),
+                   table_.find(proto.type()),
                    "",
                    decode_slots(proto.inputs()),
                    decode_slots(proto.outputs()),
@@ -178,6 +179,7 @@ class Decoder {
   }
 
   const wire::Program& proto_;
+  const mappings::ImportTable& table_;
   Program program_;
   std::set<int> decoded_;
   std::multimap<int64_t, std::string> feeds_;
@@ -195,12 +197,12 @@ bool is_protobuf_graph(std::string_view bytes) {
          bytes.substr(last + 1).starts_with(std::string_view("\x08\x00\x10", 3));
 }
 
-Program read_protobuf_graph(std::string_view bytes) {
+Program read_protobuf_graph(std::string_view bytes, const mappings::ImportTable& table) {
   wire::Program proto;
   ir::require(bytes.size() <= INT32_MAX &&
                   proto.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())),
               "it starts like a Paddle graph, but is cut short or damaged");
-  return Decoder(proto).decode();
+  return Decoder(proto, table).decode();
 }
 
 }  // namespace graphferry::frontends::paddle

@@ -61,7 +61,7 @@ void Translator::lower(const SourceOp& op) {
     refuse("it is not supported for complex numbers");
   }
   const Values results =
-      op.row->op ? context.emit_row() : lowerings().at(op.row->lowering)(context);
+      op.row->lowering.empty() ? context.emit_row() : lowerings().at(op.row->lowering)(context);
   context.finish(results);
   pass_on_lengths(inputs, results);
   restore_vectors_of_one(op);

@@ -70,7 +70,9 @@ Json encode_conversion(const ConvertResult& result, const std::string& output, b
 }
 
 Json encode_run(const RunResult& result) {
-  return {{"outputs", encode_ports(result.outputs)}, {"warnings", result.warnings}};
+  return {{"outputs", encode_ports(result.outputs)},
+          {"warnings", result.warnings},
+          {"evaluation_seconds", result.evaluation_seconds}};
 }
 
 template <typename Result, typename Encode>
@@ -115,7 +117,8 @@ std::string to_json(const ModelInfo& model) {
             {"count", obstacle.count},
             {"first_place", obstacle.first_place}};
   });
-  return serialize({{"format", model.format},
+  return serialize({{"path", model.path.string()},
+                    {"format", model.format},
                     {"inputs", encode_ports(model.inputs)},
                     {"outputs", encode_ports(model.outputs)},
                     {"operators", model.operators},

@@ -6,6 +6,7 @@
 #include <fstream>
 #include <iostream>
 
+#include "paddle2onnx.h"
 #include "present.h"
 #include "progress_line.h"
 
@@ -14,6 +15,7 @@ namespace {
 
 enum ExitCode { kDone = 0, kMismatch = 1, kBadInput = 2, kUnsupported = 3 };
 
+constexpr const char* kStandIn = "paddle2onnx";
 constexpr const char* kFooter = R"(Example:
   graphferry convert inference_model/ -o model.onnx
 
@@ -76,12 +78,20 @@ class Command {
 
     add("ops", "List the operators of each format, and how each is verified",
         &Command::list_operators);
+    // Listed here, but it parses its own flags.
+    app_.add_subcommand(kStandIn, "Convert to ONNX with the flags of Paddle2ONNX");
     app_.footer(kFooter);
   }
 
-  int execute(int argc, const char* const* argv) {
+  int execute(std::span<char*> arguments) {
+    for (size_t i = 0; i < std::min<size_t>(arguments.size(), 2); ++i) {
+      // The program's name, which may be that of a link, or else the command's.
+      if (std::filesystem::path(arguments[i]).filename() != kStandIn) continue;
+      stand_in_arguments_ = arguments.subspan(i);
+      return perform(&Command::stand_in);
+    }
     try {
-      app_.parse(argc, argv);
+      app_.parse(static_cast<int>(arguments.size()), arguments.data());
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? kDone : kBadInput;
     }
@@ -89,9 +99,16 @@ class Command {
       std::cerr << app_.help();
       return kBadInput;
     }
+    return perform(action_);
+  }
+
+ private:
+  using Action = ExitCode (Command::*)();
+
+  ExitCode perform(Action action) {
     try {
       progress_.emplace();
-      return (this->*action_)();
+      return (this->*action)();
     } catch (const Error& error) {
       progress_.reset();
       if (wants_json_) std::cout << to_json(error);
@@ -99,9 +116,6 @@ class Command {
       return error.kind() == Error::Kind::Unsupported ? kUnsupported : kBadInput;
     }
   }
-
- private:
-  using Action = ExitCode (Command::*)();
 
   CLI::App& add(const char* name, const char* description, Action action) {
     CLI::App& command = *app_.add_subcommand(name, description);
@@ -135,6 +149,11 @@ class Command {
     command.add_option("--start-at", source_.start_at, "Take these tensors as inputs")
         ->type_name("NAME,...")
         ->delimiter(',')
+        ->allow_extra_args(false);
+    command
+        .add_option("--mappings", source_.mappings,
+                    "A YAML file that says what custom operators compute. Repeatable")
+        ->type_name("FILE")
         ->allow_extra_args(false);
     command.add_flag("--dequantize", source_.dequantize,
                      "Make a quantized model a plain float one");
@@ -219,12 +238,24 @@ class Command {
     return print(Conversion{output_.string(), result}, result.check.verdict);
   }
 
+  ExitCode stand_in() {
+    const Paddle2Onnx request(stand_in_arguments_);
+    if (!request.reply().empty()) {
+      std::cout << request.reply();
+      return kDone;
+    }
+    wants_json_ = request.wants_json();
+    const Conversion conversion = request.convert();
+    return print(conversion, conversion.result.check.verdict);
+  }
+
   ExitCode run() {
     if (takes_all_examples_) return print(run_examples(source_, output_));
     return print(graphferry::run(source_, output_, check_.inputs));
   }
 
   ExitCode check() {
+    converted_.mappings = source_.mappings;
     const CheckResult result = graphferry::check(source_, converted_, check_);
     return print(result, result.verdict);
   }
@@ -243,6 +274,7 @@ class Command {
   Action action_ = nullptr;
   /// It must end before anything is printed.
   std::optional<ProgressLine> progress_;
+  std::span<char*> stand_in_arguments_;
   Source source_;
   Source converted_;
   std::filesystem::path output_;
@@ -263,7 +295,7 @@ int main(int argc, char** argv) {
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 256 << 20);
   try {
-    return graphferry::cli::Command().execute(argc, argv);
+    return graphferry::cli::Command().execute({argv, argv + argc});
   } catch (const std::exception& error) {
     std::cerr << "graphferry: internal error: " << graphferry::cli::printable(error.what()) << '\n';
     return graphferry::cli::kUnsupported;

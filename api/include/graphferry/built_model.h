@@ -1,49 +1,10 @@
 #pragma once
 
-#include <memory>
-
-#include "graphferry/graphferry.h"
+#include "graphferry/model.h"
 
 namespace graphferry {
 
-/// Dense, row-major data.
-struct Array {
-  /// `T` is the C++ type of an element, or any type of its size.
-  template <typename T>
-  static Array of(std::string type, std::vector<int64_t> shape, const std::vector<T>& values) {
-    const auto* first = reinterpret_cast<const char*>(values.data());
-    return {std::move(type), std::move(shape), {first, first + values.size() * sizeof(T)}};
-  }
-
-  template <typename T>
-  std::vector<T> values() const {
-    std::vector<T> elements(bytes.size() / sizeof(T));
-    bytes.copy(reinterpret_cast<char*>(elements.data()), elements.size() * sizeof(T));
-    return elements;
-  }
-
-  /// NumPy's name for the element type, such as "int8".
-  std::string type;
-  std::vector<int64_t> shape;
-  std::string bytes;
-};
-
-/// A model that was made in code: see nnapi.h and linalg.h. It never changes, and copies share it.
-class BuiltModel {
- public:
-  struct State;
-  explicit BuiltModel(std::shared_ptr<const State> state) : state_(std::move(state)) {}
-
-  std::vector<Port> inputs() const;
-  std::vector<Port> outputs() const;
-  /// Evaluates it on the CPU. Inputs and outputs go in order.
-  std::vector<Array> run(const std::vector<Array>& inputs) const;
-  /// As `graphferry::convert` does for a file.
-  ConvertResult convert(const std::filesystem::path& output,
-                        const ConvertOptions& options = {}) const;
-
- private:
-  std::shared_ptr<const State> state_;
-};
+/// The name under which nnapi.h and linalg.h first gave a `Model`.
+using BuiltModel = Model;
 
 }  // namespace graphferry

@@ -6,7 +6,10 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
+
+#pragma GCC visibility push(default)
 
 /// Converts, runs, compares and describes models. No function prints or exits; each throws `Error`.
 namespace graphferry {
@@ -43,6 +46,8 @@ struct Source {
   bool dequantize = false;
   /// Inputs and outputs that are channels-last images become [N, C, ...].
   bool channels_first = false;
+  /// YAML files that say what custom or missing operators compute.
+  std::vector<std::filesystem::path> mappings = {};
 };
 
 /// An input or an output.
@@ -135,6 +140,10 @@ struct ConvertOptions {
   bool fp16 = false;
   /// Added to the source's own.
   std::map<std::string, std::string> metadata = {};
+  /// `opset` is only the lowest to try.
+  bool raises_opset = false;
+  /// Writes ONNX whatever the output's extension.
+  bool takes_any_name = false;
 };
 
 struct ConvertResult {
@@ -163,6 +172,8 @@ CheckResult check(const Source& source, const Source& converted, const CheckOpti
 struct RunResult {
   std::vector<Port> outputs;
   std::vector<std::string> warnings;
+  /// Without reading the model, or reading and writing arrays.
+  double evaluation_seconds = 0;
 };
 
 /// Runs the model on the CPU, and writes its outputs to an .npz file, by name and in order.
@@ -212,6 +223,8 @@ struct ModelInfo {
   std::vector<std::string> warnings;
   /// The names of all the examples of an NNAPI spec. The rest describes one of them.
   std::vector<std::string> examples = {};
+  /// The file that holds the graph.
+  std::filesystem::path path = {};
 };
 
 /// Describes a model, even one that can't be converted or whose weights are missing.
@@ -236,3 +249,5 @@ std::vector<OperatorInfo> operators();
 std::string version();
 
 }  // namespace graphferry
+
+#pragma GCC visibility pop

@@ -2,6 +2,8 @@
 
 #include "graphferry/built_model.h"
 
+#pragma GCC visibility push(default)
+
 /// The zero-point convolutions of MLIR's linalg dialect, bit for bit.
 namespace graphferry::linalg {
 
@@ -23,6 +25,8 @@ struct Convolution {
 
 /// A graph from "input" to "output": the int32 sums of (input - its zero point) * (kernel - its
 /// zero point), which wrap on overflow.
-BuiltModel build(const Convolution& convolution);
+Model build(const Convolution& convolution);
 
 }  // namespace graphferry::linalg
+
+#pragma GCC visibility pop

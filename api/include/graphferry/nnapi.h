@@ -2,6 +2,8 @@
 
 #include "graphferry/built_model.h"
 
+#pragma GCC visibility push(default)
+
 /// Takes an NNAPI graph from the program that builds it. Each method stands for the function
 /// ANeuralNetworksModel_... of the same name, and takes the codes of Android's NeuralNetworks.h.
 /// Where Android returns an error code, it throws `Error`.
@@ -39,7 +41,7 @@ class Model {
   void finish();
 
   /// In place of a compilation: the finished model, to run or to convert.
-  BuiltModel build() const;
+  graphferry::Model build() const;
 
  private:
   struct State;
@@ -47,3 +49,5 @@ class Model {
 };
 
 }  // namespace graphferry::nnapi
+
+#pragma GCC visibility pop

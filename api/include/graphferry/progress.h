@@ -3,6 +3,8 @@
 #include <functional>
 #include <string_view>
 
+#pragma GCC visibility push(default)
+
 namespace graphferry {
 
 /// While it lives, it hears how far the library's calls on this thread have come.
@@ -22,3 +24,5 @@ class ProgressListener {
 };
 
 }  // namespace graphferry
+
+#pragma GCC visibility pop

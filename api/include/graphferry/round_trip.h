@@ -4,6 +4,8 @@
 
 #include "graphferry/graphferry.h"
 
+#pragma GCC visibility push(default)
+
 /// Takes models through a chain of formats, and compares each hop with where it started.
 namespace graphferry {
 
@@ -57,3 +59,5 @@ std::vector<RoundTrip> round_trip(const std::vector<std::filesystem::path>& path
 void write_junit(const std::vector<RoundTrip>& results, const std::filesystem::path& path);
 
 }  // namespace graphferry
+
+#pragma GCC visibility pop

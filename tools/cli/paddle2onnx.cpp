@@ -1,0 +1,256 @@
+#include "paddle2onnx.h"
+
+#include <fmt/format.h>
+#include <getopt.h>
+
+#include <algorithm>
+#include <charconv>
+#include <iomanip>
+#include <sstream>
+
+namespace graphferry::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using Text = const std::string&;
+
+constexpr int kDefaultOpset = 9;
+
+[[noreturn]] void fail(Text problem) { throw Error(Error::Kind::BadInput, problem); }
+
+bool parse_boolean(Text text) {
+  if (text == "True" || text == "true" || text == "1") return true;
+  if (text == "False" || text == "false" || text == "0") return false;
+  fail(fmt::format("expected True or False, not '{}'", text));
+}
+
+int parse_integer(Text text) {
+  int number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || *end != '\0') fail(fmt::format("'{}' is not an integer", text));
+  return number;
+}
+
+/// Reads Python's literal for a dictionary of shapes.
+class ShapeReader {
+ public:
+  explicit ShapeReader(Text text) : stream_(text) {}
+
+  std::map<std::string, std::vector<std::string>> read() {
+    std::map<std::string, std::vector<std::string>> shapes;
+    expect(take('{'));
+    each_until('}', [&] {
+      std::vector<std::string>& extents = shapes[name()];
+      expect(take(':') && extents.empty());
+      const bool is_tuple = take('(');
+      expect(is_tuple || take('['));
+      each_until(is_tuple ? ')' : ']', [&] { extents.push_back(extent()); });
+    });
+    expect(next() == EOF);
+    return shapes;
+  }
+
+ private:
+  static void expect(bool condition) {
+    if (!condition) fail("expected a dictionary such as \"{'x': [-1, 3, 48, 320]}\"");
+  }
+
+  int next() { return (stream_ >> std::ws).peek(); }
+  bool take(char mark) { return next() == mark && stream_.ignore(); }
+
+  template <typename Read>
+  void each_until(char end, Read read_item) {
+    while (!take(end)) {
+      read_item();
+      expect(take(',') || next() == end);
+    }
+  }
+
+  std::string name() {
+    const int quote = next();
+    std::string text;
+    expect((quote == '\'' || quote == '"') &&
+           stream_ >> std::quoted(text, static_cast<char>(quote)));
+    return text;
+  }
+
+  std::string extent() {
+    std::string text;
+    for (int c = next(); std::isalnum(c) != 0 || c == '-'; c = stream_.peek())
+      text += static_cast<char>(stream_.get());
+    return text == "None" ? "-1" : std::to_string(parse_integer(text));
+  }
+
+  std::istringstream stream_;
+};
+
+void require_one_of(Text text, const std::vector<std::string>& choices) {
+  if (std::ranges::find(choices, text) == choices.end())
+    fail(fmt::format("'{}' is none of {}", text, fmt::join(choices, ", ")));
+}
+
+/// Creates a folder and those above it. The new ones go away again if they stay empty.
+class NewFolders {
+ public:
+  explicit NewFolders(const fs::path& folder) {
+    std::error_code error;
+    for (fs::path path = folder; path.has_relative_path() && !fs::exists(path, error);
+         path = path.parent_path())
+      created_.push_back(path);
+    if (!created_.empty()) fs::create_directories(folder, error);
+    if (error) fail(folder.string() + ": " + error.message());
+  }
+  NewFolders(const NewFolders&) = delete;
+  NewFolders& operator=(const NewFolders&) = delete;
+  ~NewFolders() {
+    std::error_code not_empty;
+    for (const fs::path& path : created_) fs::remove(path, not_empty);
+  }
+
+ private:
+  std::vector<fs::path> created_;
+};
+
+}  // namespace
+
+struct Paddle2Onnx::Flag {
+  const char* name;
+  /// What follows a single dash. May be empty.
+  const char* short_name;
+  /// Empty if it takes none.
+  const char* value;
+  const char* meaning;
+  void (*apply)(Paddle2Onnx&, Text);
+};
+
+std::vector<Paddle2Onnx::Flag> Paddle2Onnx::flags() {
+  using Self = Paddle2Onnx&;
+  constexpr auto kEitherWay = [](Self, Text text) { parse_boolean(text); };
+  return {
+      {"model_dir", "m", "DIR", "The model's folder",
+       [](Self self, Text text) { self.folder_ = text; }},
+      {"model_filename", "mf", "NAME", "The graph in it. Default: the one that it holds",
+       [](Self self, Text text) { self.graph_name_ = text; }},
+      {"params_filename", "pf", "NAME", "The weights in it. Default: those beside the graph",
+       [](Self self, Text text) { self.weights_name_ = text; }},
+      {"save_file", "s", "FILE", "The ONNX file to write",
+       [](Self self, Text text) { self.output_ = text; }},
+      {"opset_version", "ov", "N", "From 7 to 21. Default: 9",
+       [](Self self, Text text) { self.options_.opset = parse_integer(text); }},
+      {"enable_auto_update_opset", "", "BOOL",
+       "Raise the opset as far as the model needs. Default: True",
+       [](Self self, Text text) { self.options_.raises_opset = parse_boolean(text); }},
+      {"enable_onnx_checker", "", "BOOL", "Check the result against the source. Default: True",
+       [](Self self, Text text) {
+         self.options_.check = parse_boolean(text) ? std::optional(CheckOptions()) : std::nullopt;
+       }},
+      {"input_shape_dict", "", "DICT", "New input shapes, as in \"{'x': [-1, 3, 48, 320]}\"",
+       [](Self self, Text text) {
+         if (!text.empty() && text != "None") self.source_.input_shapes = ShapeReader(text).read();
+       }},
+      {"export_fp16_model", "", "BOOL", "Half precision, with float32 inputs and outputs",
+       [](Self self, Text text) { self.options_.fp16 = parse_boolean(text); }},
+      {"enable_optimization", "", "BOOL", "Fuse and simplify operators. Default: True",
+       [](Self self, Text text) { self.options_.optimize = parse_boolean(text); }},
+      {"optimize_tool", "", "NAME", "Any of them: graphferry's own optimizer does their work",
+       [](Self, Text text) {
+         require_one_of(text, {"polygraphy", "onnxoptimizer", "None"});
+       }},
+      {"enable_dist_prim_all", "", "BOOL", "Either: what ONNX lacks is always decomposed",
+       kEitherWay},
+      {"enable_dev_version", "", "BOOL", "Either: there is one converter", kEitherWay},
+      {"enable_verbose", "", "BOOL", "Either: the summary is always printed", kEitherWay},
+      {"external_filename", "", "NAME", "Only for a model within 2 GiB, which needs no such file",
+       [](Self self, Text) { self.names_external_data_ = true; }},
+      {"deploy_backend", "d", "NAME", "Only onnxruntime",
+       [](Self, Text text) {
+         if (text != "onnxruntime")
+           fail("only onnxruntime is supported: graphferry writes standard ONNX, for any runtime");
+       }},
+      {"save_calibration_file", "", "FILE", "Only the default",
+       [](Self, Text text) {
+         if (text != "calibration.cache")
+           fail("graphferry writes no TensorRT cache; a quantized model keeps its own scales");
+       }},
+      {"custom_ops", "", "DICT", "Only {}",
+       [](Self, Text text) {
+         if (text.find_first_not_of("{ }") != std::string::npos)
+           fail("graphferry writes no custom operators; --mappings can say what one computes");
+       }},
+      {"enable_paddle_fallback", "", "BOOL", "Only False",
+       [](Self, Text text) {
+         if (parse_boolean(text)) fail("graphferry writes no operators that call back into Paddle");
+       }},
+      {"mappings", "", "FILE", "As for graphferry convert",
+       [](Self self, Text text) { self.source_.mappings.emplace_back(text); }},
+      {"json", "", "", "As for graphferry convert",
+       [](Self self, Text) { self.wants_json_ = true; }},
+      {"version", "v", "", "Print the version",
+       [](Self self, Text) {
+         self.reply_ = "graphferry " + version() + ", standing in for paddle2onnx\n";
+       }},
+      {"help", "h", "", "Print this help", [](Self self, Text) { self.reply_ = help(); }},
+  };
+}
+
+std::string Paddle2Onnx::help() {
+  std::string text =
+      "Converts a Paddle model to ONNX with graphferry, by the flags of Paddle2ONNX 1.x and 2.x.\n"
+      "Usage: paddle2onnx --model_dir DIR --save_file FILE [OPTIONS]\n\nOptions:\n";
+  for (const Flag& flag : flags()) {
+    const std::string short_form =
+        *flag.short_name == '\0' ? "" : fmt::format("-{},", flag.short_name);
+    text += fmt::format("  {:<33} {}\n",
+                        fmt::format("{}--{} {}", short_form, flag.name, flag.value), flag.meaning);
+  }
+  return text;
+}
+
+// CLI11 knows neither "-mf" nor abbreviations, which Python's argparse takes, and scripts use.
+Paddle2Onnx::Paddle2Onnx(std::span<char*> arguments)
+    : options_{.opset = kDefaultOpset, .raises_opset = true, .takes_any_name = true} {
+  constexpr int kFirstCode = 256;  // Above the characters that getopt reports mistakes with.
+  const std::vector<Flag> all = flags();
+  std::vector<option> known;
+  for (int i = 0; i < std::ssize(all); ++i) {
+    const int has_value = *all[i].value == '\0' ? no_argument : required_argument;
+    for (const char* name : {all[i].name, all[i].short_name}) {
+      if (*name != '\0') known.push_back({name, has_value, nullptr, kFirstCode + i});
+    }
+  }
+  known.push_back({});
+
+  const int count = static_cast<int>(arguments.size());
+  for (int code = 0;
+       (code = getopt_long_only(count, arguments.data(), ":", known.data(), nullptr)) != -1;) {
+    if (code == ':') fail(fmt::format("{} needs a value", arguments[optind - 1]));
+    if (code == '?')
+      fail(fmt::format("{} is unknown or ambiguous; see --help", arguments[optind - 1]));
+    const Flag& flag = all[code - kFirstCode];
+    try {
+      flag.apply(*this, optarg == nullptr ? "" : optarg);
+    } catch (const Error& error) {
+      fail(fmt::format("--{}: {}", flag.name, error.what()));
+    }
+  }
+  if (optind < count) fail(fmt::format("'{}' belongs to no flag; see --help", arguments[optind]));
+  if (reply_.empty() && output_.empty()) fail("--save_file is required; see --help");
+  if (reply_.empty() && folder_.empty() && graph_name_.empty()) fail("--model_dir is required");
+  source_.path = graph_name_.empty() ? folder_ : folder_ / graph_name_;
+  if (!weights_name_.empty()) source_.params = folder_ / weights_name_;
+}
+
+Conversion Paddle2Onnx::convert() const {
+  if (names_external_data_ && inspect(source_).weight_bytes > INT32_MAX)
+    fail(fmt::format("--external_filename: the weights can only go to {}.data", output_.string()));
+  const NewFolders folders(output_.parent_path());
+  ConvertResult result = graphferry::convert(source_, output_, options_);
+  if (result.opset != options_.opset) {
+    result.warnings.push_back(
+        fmt::format("the opset was raised from {} to {}, which the model needs",
+                    options_.opset.value_or(0), result.opset));
+  }
+  return {output_.string(), result};
+}
+
+}  // namespace graphferry::cli
