@@ -1,7 +1,5 @@
 #include "api/staged_model.h"
 
-#include <random>
-
 #include "backends/onnx/onnx.h"
 #include "backends/paddle/paddle.h"
 #include "evaluator/evaluator.h"
@@ -41,35 +39,6 @@ void require_own_weights(const fs::path& output) {
               "or choose another name, such as {}",
               output.string(), weights.string(), suggestion.string());
 }
-
-/// Moves a file out of the way, and puts it back unless it is discarded.
-class SetAside {
- public:
-  explicit SetAside(const fs::path& path) {
-    if (!fs::exists(path)) return;
-    home_ = fs::canonical(path);
-    shelter_ = home_.parent_path() / fmt::format(".graphferry-{:08x}", std::random_device()());
-    fs::rename(home_, shelter_);
-  }
-  SetAside(const SetAside&) = delete;
-  SetAside& operator=(const SetAside&) = delete;
-
-  ~SetAside() {
-    std::error_code ignored;
-    if (!shelter_.empty()) fs::rename(shelter_, home_, ignored);
-  }
-
-  bool holds_file() const { return !shelter_.empty(); }
-
-  void discard() {
-    std::error_code ignored;
-    fs::remove(std::exchange(shelter_, {}), ignored);
-  }
-
- private:
-  fs::path home_;
-  fs::path shelter_;
-};
 
 int64_t size_of(ir::StagedFile& file) { return static_cast<int64_t>(fs::file_size(file.finish())); }
 
@@ -113,19 +82,7 @@ Source StagedModel::source() {
 
 void StagedModel::commit() {
   if (!weights_) return file_->commit();
-  // The old graph goes first and the new one comes last. After an error, the old weights come back
-  // before their graph.
-  SetAside old_graph(output_);
-  SetAside old_weights(weights_of(output_));
-  weights_->commit();
-  try {
-    file_->commit();
-  } catch (const ir::Error&) {
-    if (!old_weights.holds_file()) fs::remove(weights_of(output_));
-    throw;
-  }
-  old_graph.discard();
-  old_weights.discard();
+  file_->commit_with(*weights_);
 }
 
 }  // namespace graphferry::api

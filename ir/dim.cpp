@@ -133,6 +133,7 @@ Dim operator*(const Dim& a, const Dim& b) {
 }
 
 Dim floor_divide(const Dim& dividend, int64_t divisor) {
+  require(divisor > 0, "an extent can't be divided by {}", divisor);
   if (dividend.is_constant()) return floored_quotient(dividend.constant_, divisor);
   // Whole multiples move out, which leaves a remainder with nonnegative coefficients.
   Dim::Terms whole;
@@ -140,7 +141,7 @@ Dim floor_divide(const Dim& dividend, int64_t divisor) {
   for (const auto& [monomial, coefficient] : *dividend.terms_) {
     const int64_t quotient = floored_quotient(coefficient, divisor);
     whole.add(monomial, quotient);
-    rest.add(monomial, coefficient - quotient * divisor);
+    rest.add(monomial, coefficient % divisor + (coefficient % divisor < 0 ? divisor : 0));
   }
   if (rest.size() > rest.count({})) {
     const std::string text = fmt::format("(({})/{})", rest.text(), divisor);

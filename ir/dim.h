@@ -46,7 +46,7 @@ class Dim {
 };
 
 inline Dim ceil_divide(const Dim& dividend, int64_t divisor) {
-  return floor_divide(dividend + (divisor - 1), divisor);
+  return floor_divide(dividend + divisor - 1, divisor);
 }
 
 /// Whether both are constants, and not the same one.

@@ -39,9 +39,13 @@ std::string to_string(const Shape& shape) {
 Type::Type(DType dtype, Shape shape) : dtype_(dtype), largest_rank_(shape.size()) {
   require(std::ssize(shape) <= limits::kRank, "a tensor has rank {}; the limit is {}", shape.size(),
           limits::kRank);
+  int64_t room = limits::kElements;
   for (const Dim& dim : shape) {
-    if (dim.is_constant() && dim.value() < 0) fail("the shape would be {}", to_string(shape));
+    if (!dim.is_constant()) continue;
+    if (dim.value() < 0) fail("the shape would be {}", to_string(shape));
+    room /= std::max<int64_t>(dim.value(), 1);
   }
+  if (room == 0) fail("the shape {} passes the limit of 2^48 elements", to_string(shape));
   shape_ = std::move(shape);
 }
 

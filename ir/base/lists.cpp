@@ -1,6 +1,7 @@
 #include "ir/base/lists.h"
 
 #include "ir/base/error.h"
+#include "ir/base/limits.h"
 
 namespace graphferry::ir {
 
@@ -26,6 +27,12 @@ int64_t product(const Ints& factors) {
   int64_t result = 1;
   for (int64_t factor : factors) result = checked_multiply(result, factor);
   return result;
+}
+
+int64_t checked_count(int64_t count, std::string_view what) {
+  require(count >= 0, "it has {} {}", count, what);
+  if (count > limits::kParts) refuse("it has {} {}; the limit is {}", count, what, limits::kParts);
+  return count;
 }
 
 int64_t normalize_axis(int64_t axis, int64_t rank) {

@@ -20,6 +20,8 @@ Ints iota(int64_t begin, int64_t end);
 int64_t checked_add(int64_t a, int64_t b);
 int64_t checked_multiply(int64_t a, int64_t b);
 int64_t product(const Ints& factors);
+/// A number that a file gave, which is about to become that many values or operators.
+int64_t checked_count(int64_t count, std::string_view what);
 
 /// `axis` counted from the front, where -1 is the last of `rank` axes. Fails if there is none such.
 int64_t normalize_axis(int64_t axis, int64_t rank);

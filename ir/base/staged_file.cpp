@@ -1,15 +1,92 @@
 #include "ir/base/staged_file.h"
 
+#include <fcntl.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <cerrno>
+#include <csignal>
 #include <random>
 
 #include "ir/base/error.h"
 
 namespace graphferry::ir {
+namespace {
 
 namespace fs = std::filesystem;
 
-StagedFile::StagedFile(fs::path destination) : destination_(std::move(destination)) {
+std::string hidden_name() { return fmt::format(".graphferry-{:08x}", std::random_device()()); }
+
+/// Holds back the calling thread's signals, such as Ctrl-C, for as long as it lives.
+class Uninterrupted {
+ public:
+  Uninterrupted() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before_);
+  }
+  Uninterrupted(const Uninterrupted&) = delete;
+  Uninterrupted& operator=(const Uninterrupted&) = delete;
+  ~Uninterrupted() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_ = {};
+};
+
+}  // namespace
+
+/// One file on its way to its destination. Unless it is kept, all is undone.
+class StagedFile::Transit {
+ public:
+  explicit Transit(StagedFile& file) : file_(file), new_(beside(hidden_name())) {
+    try {
+      file.save_as(new_);
+    } catch (...) {
+      ::unlink(new_.c_str());
+      throw;
+    }
+  }
+  Transit(const Transit&) = delete;
+  Transit& operator=(const Transit&) = delete;
+
+  ~Transit() {
+    if (is_kept_) return;
+    if (!new_.empty()) ::unlink(new_.c_str());
+    if (!old_.empty()) {
+      static_cast<void>(std::rename(old_.c_str(), file_.destination_.c_str()));
+    } else if (new_.empty()) {
+      ::unlink(file_.destination_.c_str());
+    }
+  }
+
+  void set_old_aside(const std::string& name) {
+    const fs::path shelter = beside(name);
+    const bool is_moved = std::rename(file_.destination_.c_str(), shelter.c_str()) == 0;
+    file_.require_success(is_moved || errno == ENOENT);
+    if (is_moved) old_ = shelter;
+  }
+
+  void arrive() {
+    file_.require_success(std::rename(new_.c_str(), file_.destination_.c_str()) == 0);
+    new_.clear();
+  }
+
+  void keep() {
+    is_kept_ = true;
+    if (!old_.empty()) ::unlink(old_.c_str());
+  }
+
+ private:
+  fs::path beside(const std::string& name) const { return file_.destination_.parent_path() / name; }
+
+  StagedFile& file_;
+  fs::path new_;
+  fs::path old_;
+  bool is_kept_ = false;
+};
+
+StagedFile::StagedFile(fs::path destination, Naming naming) : destination_(std::move(destination)) {
   std::error_code error;
   const fs::file_status status = fs::status(destination_, error);
   require(!fs::exists(status) || fs::is_regular_file(status), "{}: is not a regular file",
@@ -17,32 +94,76 @@ StagedFile::StagedFile(fs::path destination) : destination_(std::move(destinatio
   if (fs::is_symlink(destination_, error) && fs::exists(status)) {
     destination_ = fs::canonical(destination_);  // Write through the link, as `cp` does.
   }
-  staging_ = destination_.parent_path() / fmt::format(".graphferry-{:08x}", std::random_device()());
-  file_ = std::fopen(staging_.c_str(), "wbxe");
-  if (file_ == nullptr) fail_with_errno();
-}
-
-StagedFile::~StagedFile() {
-  if (file_ != nullptr) static_cast<void>(std::fclose(file_));
-  std::error_code ignored;
-  fs::remove(staging_, ignored);
+  const fs::path folder = destination_.parent_path() / ".";
+  constexpr int kAccess = O_RDWR | O_CLOEXEC;
+  int descriptor = naming == Naming::Copy ? -1 : ::open(folder.c_str(), O_TMPFILE | kAccess, 0666);
+  can_link_ = descriptor >= 0;
+  if (!can_link_) {
+    const Uninterrupted uninterrupted;
+    const fs::path name = folder / hidden_name();
+    descriptor = ::open(name.c_str(), O_CREAT | O_EXCL | kAccess, 0666);
+    require_success(descriptor >= 0);
+    ::unlink(name.c_str());
+  }
+  file_.reset(::fdopen(descriptor, "wb"));
+  require_success(file_ != nullptr);
+  handle_ = fmt::format("/proc/self/fd/{}", descriptor);
+  // A private file stays private. Not every file system has permissions.
+  if (fs::exists(status))
+    ::fchmod(descriptor, static_cast<mode_t>(status.permissions() & fs::perms::all) | S_IRUSR);
 }
 
 void StagedFile::write(std::string_view bytes) {
-  if (!bytes.empty() && std::fwrite(bytes.data(), bytes.size(), 1, file_) != 1) fail_with_errno();
+  require_success(bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, file_.get()) == 1);
 }
 
 const fs::path& StagedFile::finish() {
-  if (file_ != nullptr && std::fclose(std::exchange(file_, nullptr)) != 0) fail_with_errno();
-  return staging_;
+  require_success(std::fflush(file_.get()) == 0);
+  return handle_;
 }
 
 void StagedFile::commit() {
-  if (std::rename(finish().c_str(), destination_.c_str()) != 0) fail_with_errno();
+  const Uninterrupted uninterrupted;
+  Transit transit(*this);
+  transit.arrive();
+  transit.keep();
 }
 
-void StagedFile::fail_with_errno() const {
-  fail("{}: can't write: {}", destination_.string(), std::generic_category().message(errno));
+void StagedFile::commit_with(StagedFile& weights) {
+  const Uninterrupted uninterrupted;
+  // The old graph goes first and the new one comes last. After an error, the old weights come back
+  // before their graph.
+  Transit graph_transit(*this);
+  Transit weights_transit(weights);
+  const std::string shelter = hidden_name();
+  graph_transit.set_old_aside(shelter + ".graph");
+  weights_transit.set_old_aside(shelter + ".weights");
+  weights_transit.arrive();
+  graph_transit.arrive();
+  graph_transit.keep();
+  weights_transit.keep();
+}
+
+void StagedFile::save_as(const fs::path& name) {
+  finish();
+  if (can_link_ &&
+      ::linkat(AT_FDCWD, handle_.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0)
+    return;
+  struct stat status = {};
+  require_success(::fstat(::fileno(file_.get()), &status) == 0);
+  const int descriptor =
+      ::open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, status.st_mode & 0777);
+  require_success(descriptor >= 0);
+  off_t copied = 0;
+  while (::sendfile(descriptor, ::fileno(file_.get()), &copied, status.st_size - copied) > 0)
+    continue;
+  require_success(::close(descriptor) == 0 && copied == status.st_size);
+}
+
+void StagedFile::require_success(bool succeeded) const {
+  if (succeeded) return;
+  const std::string cause = std::generic_category().message(errno);
+  fail("{}: can't write: {}", destination_.string(), cause);
 }
 
 }  // namespace graphferry::ir

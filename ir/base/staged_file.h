@@ -2,30 +2,43 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <memory>
 #include <string_view>
 
 namespace graphferry::ir {
 
-/// An output that appears whole or not at all. It is written under another name beside its
-/// destination, which may be a mapped input, and is removed unless it is committed.
+/// An output that appears whole or not at all. Until it is committed it has no name, so nothing is
+/// left of it however the process ends, and its destination may be a mapped input.
 class StagedFile {
  public:
-  explicit StagedFile(std::filesystem::path destination);
-  StagedFile(const StagedFile&) = delete;
-  StagedFile& operator=(const StagedFile&) = delete;
-  ~StagedFile();
+  /// Kept apart from the default so that tests can take the way of NFS and FAT, which can't give a
+  /// name to a file that has none.
+  enum class Naming { LinkIfPossible, Copy };
+
+  explicit StagedFile(std::filesystem::path destination, Naming naming = Naming::LinkIfPossible);
 
   void write(std::string_view bytes);
-  /// Ends the writing, and gives the path at which the bytes can be read before the commit.
+  /// Ends the writing, and gives a path at which this process can read the bytes.
   const std::filesystem::path& finish();
+
+  /// The calling thread takes no signal until a commit is over.
   void commit();
+  /// Commits a graph and its weights. At no moment does either stand beside the other's old file.
+  void commit_with(StagedFile& weights);
 
  private:
-  [[noreturn]] void fail_with_errno() const;
+  class Transit;
+  struct Close {
+    void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+  };
+
+  void save_as(const std::filesystem::path& name);
+  void require_success(bool succeeded) const;
 
   std::filesystem::path destination_;
-  std::filesystem::path staging_;
-  std::FILE* file_ = nullptr;
+  std::filesystem::path handle_;
+  std::unique_ptr<std::FILE, Close> file_;
+  bool can_link_ = false;
 };
 
 }  // namespace graphferry::ir

@@ -41,7 +41,10 @@ Type widen(const Type& state, const Type& result, std::vector<bool>& widened) {
 }  // namespace
 
 Builder::Builder(Graph& graph, Folding folding)
-    : graph_(graph), folding_(std::move(folding)), region_(&graph.body) {
+    : graph_(graph),
+      folding_(std::move(folding)),
+      region_(&graph.body),
+      room_to_fold_(limits::kFoldedBytes) {
   graph_.set_builder(this);
 }
 
@@ -67,6 +70,7 @@ Value Builder::constant(const Tensor& tensor) {
 }
 
 Value Builder::weight(const std::string& name, const Tensor& tensor) {
+  room_to_fold_ += 4 * std::ssize(tensor.bytes());
   const Value value = graph_.make_value(Facts(tensor));
   value.name_if_unnamed(name);
   return value;
@@ -84,6 +88,8 @@ Values Builder::emit(Op op, Values inputs, const Attributes& attributes) {
 }
 
 Values Builder::append(Node node) {
+  if (++operator_count_ > limits::kOperators)
+    refuse("the graph passes the limit of {} operators", limits::kOperators);
   Inferred results = infer(signature_of(node));
   if (std::optional<Values> constants = fold(node, results)) return *constants;
   for (Facts& facts : results) node.outputs.push_back(graph_.make_value(std::move(facts), node.op));
@@ -107,11 +113,13 @@ std::optional<Values> Builder::fold(const Node& node, const Inferred& results) {
       !std::ranges::all_of(node.inputs, is_constant)) {
     return std::nullopt;
   }
-  int64_t result_size = 0;
+  int64_t result_size = 0, result_bytes = 0;
   for (const Facts& facts : results) {
     if (facts.type.is_sequence() || !facts.type.has_rank()) return std::nullopt;
     const Dim size = element_count(facts.type.shape());
-    if (size.is_constant()) result_size = checked_add(result_size, size.value());
+    if (!size.is_constant()) continue;
+    result_size = checked_add(result_size, size.value());
+    result_bytes = checked_add(result_bytes, size.value() * size_of(facts.type.dtype()));
   }
   const Tensors operands =
       map(node.inputs, [](Value input) { return input ? input.constant() : Tensor(); });
@@ -123,6 +131,10 @@ std::optional<Values> Builder::fold(const Node& node, const Inferred& results) {
   if (!folding_.evaluate || operand_size > folding_.limit ||
       result_size > std::max(operand_size, Folding::kSmall)) {
     return std::nullopt;
+  }
+  if (result_size > Folding::kSmall) {
+    if (result_bytes > room_to_fold_) return std::nullopt;
+    room_to_fold_ -= result_bytes;
   }
   try {
     return map(folding_.evaluate(node.op, node.attributes, operands),

@@ -77,6 +77,9 @@ class Builder {
   Folding folding_;
   Region* region_;
   int depth_ = 0;
+  int64_t operator_count_ = 0;
+  /// How many more bytes of large constants may be computed.
+  int64_t room_to_fold_;
   std::shared_ptr<const Origin> origin_;
   std::map<std::string, Value> small_constants_;
 };
