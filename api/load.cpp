@@ -66,9 +66,10 @@ Loaded read_paddle(const Request& request) {
   return {paddle::read(request.file, location, request.options)};
 }
 
-template <auto Read>
-Loaded read_plain(const Request& request) {
-  return {Read(request.file, request.options)};
+Loaded read_cntk(const Request& request) { return {cntk::read(request.file, request.options)}; }
+
+Loaded read_onnx(const Request& request) {
+  return {onnx::read(request.file, request.options, request.source.params)};
 }
 
 template <auto Table>
@@ -91,9 +92,9 @@ struct Format {
 /// likely an earlier conversion of it.
 constexpr auto kFormats = std::to_array<Format>({
     {"paddle", paddle::recognizes, read_paddle, rows_of<paddle::table>},
-    {"cntk", cntk::recognizes, read_plain<cntk::read>, rows_of<cntk::table>},
+    {"cntk", cntk::recognizes, read_cntk, rows_of<cntk::table>},
     {"nnapi", nnapi::Spec::recognizes, read_spec, nnapi_rows},
-    {"onnx", onnx::recognizes, read_plain<onnx::read>, rows_of<onnx::table>},
+    {"onnx", onnx::recognizes, read_onnx, rows_of<onnx::table>},
 });
 
 /// Null if there is none. A Python file that the user names is taken for a spec, whose reader can
@@ -151,14 +152,13 @@ auto with_file(const Source& source, Purpose purpose, Work work) {
   const UserTables user_tables = read_mapping_files(
       ir::map(source.mappings, [&](const fs::path& path) { return ir::MappedFile(path); }));
   const bool is_folder = fs::is_directory(source.path);
-  const ir::MappedFile file =
-      ir::MappedFile(is_folder ? find_model_in(source.path) : source.path);
+  const ir::MappedFile file = ir::MappedFile(is_folder ? find_model_in(source.path) : source.path);
   const fs::path& path = file.path();
   return ir::at_place(path.string(), [&] {
     const Format* format = format_of(path, file, true);
     if (format == nullptr) ir::fail("{}", describe_foreign(file.bytes()));
-    ir::require(format->name == "paddle" || source.params.empty(),
-                "only a Paddle model takes separate weights");
+    ir::require(format->name == "paddle" || format->name == "onnx" || source.params.empty(),
+                "only a Paddle or an ONNX model takes separate weights");
     ir::require(format->name == "nnapi" || source.example.empty(),
                 "only an NNAPI spec has examples");
     if (const auto found = user_tables.find(format->name); found != user_tables.end())

@@ -23,7 +23,7 @@ class StagedModel {
   /// replace none of another model.
   StagedModel(const std::filesystem::path& output, const ConvertOptions& options);
 
-  bool is_onnx() const { return !weights_; }
+  bool is_onnx() const;
   Summary write(const ir::Graph& graph);
   /// Where what was written lies until the commit.
   Source source();
@@ -34,7 +34,7 @@ class StagedModel {
   std::filesystem::path output_;
   const ConvertOptions& options_;
   std::optional<ir::StagedFile> file_;
-  /// Only Paddle's formats have a second file.
+  /// Paddle's formats have a second file, and so has ONNX past 2 GiB.
   std::optional<ir::StagedFile> weights_;
 };
 

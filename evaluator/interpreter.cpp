@@ -2,6 +2,8 @@
 
 #include "evaluator/evaluator.h"
 #include "evaluator/kernel.h"
+#include "evaluator/work.h"
+#include "ir/tensor_memory.h"
 
 namespace graphferry::evaluator {
 namespace {
@@ -27,10 +29,24 @@ Tensor join_tensors(Tensors parts, int64_t axis, bool stack, const Options& opti
   return evaluate(Op::Concat, {{"axis", axis}}, parts, options)[0];
 }
 
+double most_steps_for(const Graph& graph, const Options& options) {
+  double steps = options.most_steps;
+  for (Value weight : constants_of(graph)) {
+    steps += Work::kStepsPerWeightByte *
+             static_cast<double>(byte_size(weight.dtype(), weight.constant().shape()));
+  }
+  return steps;
+}
+
 class Interpreter {
  public:
   Interpreter(const Graph& graph, const Options& options)
-      : graph_(graph), options_(options), data_(graph.value_count()) {}
+      : graph_(graph),
+        options_(options),
+        memory_(options.most_live_bytes),
+        processor_(options),
+        work_(most_steps_for(graph, options)),
+        data_(graph.value_count()) {}
 
   Data run_region(const Region& region, Data arguments) {
     for (size_t i = 0; i < arguments.size(); ++i) {
@@ -46,6 +62,8 @@ class Interpreter {
         throw;
       }
       for (Value value : last_uses[i]) data_[value.id()] = {};
+      if (options_.progress && &region == &graph_.body)
+        options_.progress(static_cast<double>(i + 1) / static_cast<double>(region.nodes.size()));
     }
     return load(region.results);
   }
@@ -88,13 +106,15 @@ class Interpreter {
 
   Data run_node(const Node& node) {
     Data inputs = load(node.inputs);
+    work_.add(Work::kStepsPerNode);
+    for (const Datum& input : inputs) work_.add(100 * static_cast<double>(input.sequence.size()));
     if (node.op == Op::If) return run_region(node.regions[scalar_of(inputs[0]) != 0 ? 0 : 1], {});
     if (node.op == Op::Loop) return run_loop(node, inputs);
     if (node.op == Op::Identity) return inputs;
     if (node.op == Op::SequenceEmpty) return Data(1);
     if (node.inputs[0].type().is_sequence()) return {run_sequence_op(node, std::move(inputs))};
     const Tensors operands = map(inputs, [](const Datum& datum) { return datum.tensor; });
-    return map(evaluate(node.op, node.attributes, operands, options_),
+    return map(run_kernel(node.op, node.attributes, operands, options_, processor_, work_),
                [](const Tensor& tensor) { return Datum{tensor}; });
   }
 
@@ -153,6 +173,9 @@ class Interpreter {
 
   const Graph& graph_;
   const Options& options_;
+  TensorMemory memory_;
+  Processor processor_;
+  Work work_;
   Data data_;
   std::unordered_map<const Region*, std::vector<Values>> last_uses_;
   int64_t trips_ = 0;
@@ -179,13 +202,6 @@ Tensors evaluate(const Graph& graph, const Tensors& inputs, const Options& optio
                                                return Datum{t};
                                              }));
   return map(results, [](const Datum& datum) { return datum.tensor.aligned(); });
-}
-
-Folding folding(int64_t limit) {
-  return {[](Op op, const Attributes& attributes, const Tensors& inputs) {
-            return evaluate(op, attributes, inputs);
-          },
-          limit};
 }
 
 }  // namespace graphferry::evaluator

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "evaluator/evaluator.h"
+#include "evaluator/work.h"
 
 namespace graphferry::evaluator {
 namespace {
@@ -15,34 +16,67 @@ DType computed_type(DType dtype, Domain domain) {
   return dtype == DType::Float64 && domain == Domain::Numbers ? dtype : DType::Float32;
 }
 
-const Kernel& kernel_of(Op op) {
-  static const auto kernels = [] {
-    std::map<Op, Kernel> all;
-    for (auto family :
-         {unary_kernels, binary_kernels, layout_kernels, indexing_kernels, reduction_kernels,
-          window_kernels, integer_kernels, linear_kernels, normalization_kernels, recurrent_kernels,
-          resampling_kernels, suppression_kernels}) {
-      for (const Kernel& kernel : family()) all.emplace(kernel.op, kernel);
-    }
-    return all;
-  }();
+using KernelTable = std::map<Op, Kernel>;
+
+KernelTable table_of(std::initializer_list<Kernels (*)()> families) {
+  KernelTable all;
+  for (auto family : families) {
+    for (const Kernel& kernel : family()) all.emplace(kernel.op, kernel);
+  }
+  return all;
+}
+
+const Kernel& plain_kernel(Op op) {
+  static const KernelTable kernels =
+      table_of({unary_kernels, binary_kernels, layout_kernels, indexing_kernels, reduction_kernels,
+                window_kernels, integer_kernels, linear_kernels, normalization_kernels,
+                recurrent_kernels, resampling_kernels, suppression_kernels});
   const auto found = kernels.find(op);
   if (found == kernels.end()) refuse("{} has no kernel", name_of(op));
   return found->second;
 }
 
+/// Null unless there is one, and it takes such operands.
+const Kernel* tuned_kernel(Op op, const Tensors& inputs, const Inferred& results) {
+  static const KernelTable kernels =
+      table_of({tuned_elementwise_kernels, tuned_product_kernels, tuned_window_kernels});
+  const auto suits = [&](const Tensor& input) {
+    const bool is_widened = input.dtype() == DType::Float16 && op != Op::Transpose;
+    return !input || (input.size() > 0 && (input.dtype() == DType::Float32 || is_widened));
+  };
+  const auto found = kernels.find(op);
+  return found != kernels.end() && std::ranges::all_of(inputs, suits) &&
+                 !contains(results[0].type.shape(), Dim(0))
+             ? &found->second
+             : nullptr;
+}
+
+/// Calls `use` with the operator as inference sees it.
+template <typename Use>
+Inferred with_signature(Op op, const Attributes& attributes, const Tensors& inputs, Use use) {
+  const auto facts = map(inputs, [](const Tensor& input) {
+    return input ? std::optional<Facts>(input) : std::nullopt;
+  });
+  const auto pointers = map(facts, [](const auto& known) { return known ? &*known : nullptr; });
+  return use(Signature(op, pointers, attributes));
+}
+
 }  // namespace
 
-Call::Call(Op op, const Attributes& attributes, Tensors inputs, const Inferred& results,
-           Domain domain, int64_t most_bytes)
-    : op_(op),
+Call::Call(const Kernel& kernel, const Attributes& attributes, Tensors inputs,
+           const Inferred& results, int64_t most_bytes, Processor& processor)
+    : op_(kernel.op),
       attributes_(attributes),
       inputs_(std::move(inputs)),
       results_(results),
-      domain_(domain),
-      most_bytes_(most_bytes) {
+      domain_(kernel.domain),
+      most_bytes_(most_bytes),
+      processor_(processor) {
   for (Tensor& input : inputs_) {
-    if (input) input = input.cast(computed_type(input.dtype(), domain));
+    if (!input) continue;
+    const DType dtype = computed_type(input.dtype(), domain_);
+    if (kernel.reads == Reads::Aligned || dtype != input.dtype() || input.recipe() != nullptr)
+      input = input.cast(dtype);
   }
 }
 
@@ -67,18 +101,32 @@ Tensor Call::zeroed_output(size_t index) const {
   return tensor;
 }
 
-Tensors evaluate(Op op, const Attributes& attributes, const Tensors& inputs,
-                 const Options& options) {
-  const auto facts = map(inputs, [](const Tensor& input) {
-    return input ? std::optional<Facts>(input) : std::nullopt;
+Inferred infer_from(Op op, const Attributes& attributes, const Tensors& inputs) {
+  return with_signature(op, attributes, inputs, infer);
+}
+
+Tensors run_kernel(Op op, const Attributes& attributes, const Tensors& inputs,
+                   const Options& options, Processor& processor, Work& work) {
+  const Inferred results = with_signature(op, attributes, inputs, [&](const Signature& signature) {
+    Inferred inferred = infer(signature);
+    work.add(signature, inferred);
+    return inferred;
   });
-  const auto pointers = map(facts, [](const auto& known) { return known ? &*known : nullptr; });
-  const Inferred results = infer(Signature(op, pointers, attributes));
-  const Kernel& kernel = kernel_of(op);
-  Tensors outputs =
-      kernel.run(Call(op, attributes, inputs, results, kernel.domain, options.most_tensor_bytes));
+  const auto run = [&](const Kernel& kernel) {
+    return kernel.run({kernel, attributes, inputs, results, options.most_tensor_bytes, processor});
+  };
+  const Kernel* tuned = processor.is_tuned() ? tuned_kernel(op, inputs, results) : nullptr;
+  Tensors outputs = tuned == nullptr ? Tensors() : run(*tuned);
+  if (outputs.empty()) outputs = run(plain_kernel(op));
   for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = outputs[i].cast(results[i].type.dtype());
   return outputs;
+}
+
+Tensors evaluate(Op op, const Attributes& attributes, const Tensors& inputs,
+                 const Options& options) {
+  Processor processor(options);
+  Work work(options.most_steps);
+  return run_kernel(op, attributes, inputs, options, processor, work);
 }
 
 }  // namespace graphferry::evaluator

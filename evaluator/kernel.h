@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "evaluator/processor.h"
 #include "ir/base/error.h"
 #include "ir/schema.h"
 
@@ -16,12 +17,28 @@ enum class Domain {
   Single,   ///< float and int64. Runtimes have no double-precision kernels for these either.
 };
 
+/// Weights lie at any address in their file. A kernel that reads them there saves a copy.
+enum class Reads { Aligned, Unaligned };
+
+class Call;
+class Work;
+
+struct Kernel {
+  Op op;
+  Domain domain;
+  /// A tuned kernel sees only floats, and nothing empty. It gives no tensors if it declines.
+  Tensors (*run)(const Call&);
+  Reads reads = Reads::Aligned;
+};
+
 /// One run of a kernel. Inference has checked the operands, and knows the shapes of the outputs.
 class Call {
  public:
-  Call(Op op, const Attributes& attributes, Tensors inputs, const Inferred& results, Domain domain,
-       int64_t most_bytes);
+  Call(const Kernel& kernel, const Attributes& attributes, Tensors inputs, const Inferred& results,
+       int64_t most_bytes, Processor& processor);
 
+  Processor& processor() const { return processor_; }
+  const simd::Routines& routines() const { return processor_.routines(); }
   Op op() const { return op_; }
   const Tensors& inputs() const { return inputs_; }
   bool has(size_t index) const { return index < inputs_.size() && inputs_[index]; }
@@ -43,16 +60,18 @@ class Call {
   const Inferred& results_;
   Domain domain_;
   int64_t most_bytes_;
+  Processor& processor_;
 };
 
-struct Kernel {
-  Op op;
-  Domain domain;
-  Tensors (*run)(const Call&);
-};
+/// Checks the operands, and tells what comes out.
+Inferred infer_from(Op op, const Attributes& attributes, const Tensors& inputs);
+/// Runs the operator's tuned kernel where there is one that applies, and else its plain one.
+Tensors run_kernel(Op op, const Attributes& attributes, const Tensors& inputs,
+                   const Options& options, Processor& processor, Work& work);
 
 using Kernels = std::vector<Kernel>;
 
+// The plain loops, which define what each operator does.
 Kernels unary_kernels();
 Kernels binary_kernels();
 Kernels layout_kernels();
@@ -65,6 +84,13 @@ Kernels normalization_kernels();
 Kernels recurrent_kernels();
 Kernels resampling_kernels();
 Kernels suppression_kernels();
+
+Kernels tuned_elementwise_kernels();
+Kernels tuned_product_kernels();
+Kernels tuned_window_kernels();
+
+/// The axes that a reduction or a global pool folds.
+Ints reduced_axes(const Call& call);
 
 /// Calls `work` with a zero of the C++ type of an operand in `Domain::Numbers`.
 template <typename Work>

@@ -1,14 +1,8 @@
 #include "evaluator/walk.h"
 
-namespace graphferry::evaluator {
+#include <cstring>
 
-Ints strides_of(const Ints& shape) {
-  Ints strides(shape.size(), 1);
-  for (int64_t axis = std::ssize(shape) - 1; axis > 0; --axis) {
-    strides[axis - 1] = checked_multiply(strides[axis], shape[axis]);
-  }
-  return strides;
-}
+namespace graphferry::evaluator {
 
 Ints broadcast_strides(const Ints& shape, int64_t rank) {
   Ints strides = strides_of(shape);
@@ -34,6 +28,16 @@ Walk::Walk(const Ints& shape, const std::vector<Ints>& strides) : size_(product(
     }
   }
   if (axes_.empty()) axes_.push_back({1, {}});
+}
+
+Walk::Offsets Walk::seek(int64_t position, Ints& index) const {
+  Offsets offsets = {};
+  for (size_t a = 0; a < axes_.size(); position /= axes_[a++].extent) {
+    index[a] = position % axes_[a].extent;
+    for (size_t k = 0; a > 0 && k < offsets.size(); ++k)
+      offsets[k] += index[a] * axes_[a].strides[k];
+  }
+  return offsets;
 }
 
 void Walk::advance(Ints& index, Offsets& offsets) const {
@@ -80,14 +84,18 @@ Tensor take(const Tensor& x, const Ints& indices, int64_t axis) {
   Ints shape = x.shape();
   shape[axis] = std::ssize(indices);
   Tensor y = Tensor::uninitialized(x.dtype(), shape);
+  if (y.size() == 0) return y;
   with_storage_type(x.dtype(), [&]<typename T>(T) {
     T* to = y.mutable_data<T>();
     for (int64_t o = 0; o < lanes.outer; ++o) {
-      const T* from = x.data<T>() + o * lanes.length * lanes.inner;
-      if (lanes.inner == 1) {
-        for (int64_t start : starts) *to++ = from[start];
-      } else {
-        for (int64_t start : starts) to = std::copy_n(from + start, lanes.inner, to);
+      const char* from = x.data<char>() + o * lanes.length * lanes.inner * sizeof(T);
+      for (int64_t start : starts) {
+        if (lanes.inner == 1) {
+          std::memcpy(to, from + start * sizeof(T), sizeof(T));
+        } else {
+          std::memcpy(to, from + start * sizeof(T), lanes.inner * sizeof(T));
+        }
+        to += lanes.inner;
       }
     }
   });

@@ -1,14 +1,14 @@
 #pragma once
 
 #include <array>
+#include <utility>
 
 #include "evaluator/kernel.h"
+#include "ir/tensor_parts.h"
 
 namespace graphferry::evaluator {
 
-/// The distance in elements between neighbours on each axis of a row-major tensor.
-Ints strides_of(const Ints& shape);
-/// The same for a tensor that is broadcast to `rank` axes: 0 wherever it repeats.
+/// The strides of a tensor that is broadcast to `rank` axes: 0 wherever it repeats.
 Ints broadcast_strides(const Ints& shape, int64_t rank);
 
 /// Visits a shape in row-major order, and follows up to three strided operands through it.
@@ -34,6 +34,23 @@ class Walk {
     }
   }
 
+  /// Calls `visit(position, offsets, length)` for what each row has of a range of positions.
+  template <typename Visit>
+  void for_each_run(int64_t begin, int64_t end, Visit&& visit) const {
+    Ints index(axes_.size());
+    Offsets offsets = seek(begin, index);
+    for (int64_t position = begin; position < end; advance(index, offsets)) {
+      const int64_t skipped = std::exchange(index[0], 0);
+      const int64_t length = std::min(row_length() - skipped, end - position);
+      const Offsets& step = steps();
+      visit(position,
+            Offsets{offsets[0] + skipped * step[0], offsets[1] + skipped * step[1],
+                    offsets[2] + skipped * step[2]},
+            length);
+      position += length;
+    }
+  }
+
   /// Calls `visit(position, offsets)` for each element.
   template <typename Visit>
   void for_each(Visit&& visit) const {
@@ -52,6 +69,8 @@ class Walk {
     Offsets strides;
   };
 
+  /// Sets the index of a position, and gives the start of its row.
+  Offsets seek(int64_t position, Ints& index) const;
   void advance(Ints& index, Offsets& offsets) const;
 
   std::vector<Axis> axes_;  // Innermost first.
@@ -63,7 +82,7 @@ Walk broadcast_walk(const Ints& shape, const Tensors& operands);
 
 /// The elements of `x` at `offset + index . strides`, for each index into `shape`.
 Tensor strided_copy(const Tensor& x, const Ints& shape, const Ints& strides, int64_t offset = 0);
-/// Picks positions along an axis. Negative ones count from the end.
+/// Picks positions along an axis. Negative ones count from the end. `x` may be unaligned.
 Tensor take(const Tensor& x, const Ints& indices, int64_t axis);
 /// `index` counted from the front. Fails if it is outside the axis.
 int64_t checked_index(int64_t index, int64_t extent);

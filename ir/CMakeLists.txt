@@ -44,6 +44,8 @@ graphferry_layer(ir
     print.cpp
     schema.cpp
     tensor.cpp
+    tensor_memory.cpp
+    tensor_parts.cpp
     type.cpp
     verify.cpp)
 target_link_libraries(graphferry_ir PUBLIC fmt::fmt)

@@ -6,6 +6,8 @@
 
 #include "ir/base/error.h"
 #include "ir/base/limits.h"
+#include "ir/tensor_memory.h"
+#include "ir/tensor_parts.h"
 
 namespace graphferry::ir {
 namespace {
@@ -77,7 +79,7 @@ Tensor Tensor::uninitialized(DType dtype, Ints shape) {
   if (size > limits::kTensorBytes) {
     refuse("a {} tensor passes the limit of {} GiB", describe(tensor), limits::kTensorBytes >> 30);
   }
-  tensor.data_.reset(::operator new(size), [](void* data) { ::operator delete(data); });
+  tensor.data_ = TensorMemory::allocate(size);
   return tensor;
 }
 
@@ -102,20 +104,31 @@ Tensor Tensor::copy_of(DType dtype, Ints shape, std::string_view bytes) {
   return tensor;
 }
 
+Tensor Tensor::from_recipe(DType dtype, Ints shape, std::shared_ptr<const Recipe> recipe) {
+  Tensor tensor(dtype, std::move(shape));
+  tensor.recipe_ = std::move(recipe);
+  return tensor;
+}
+
+const void* Tensor::computed_data() const { return recipe_->kept(shape_).data_.get(); }
+
 std::string_view Tensor::bytes() const {
   return {data<char>(), static_cast<size_t>(size_ * size_of(dtype_))};
 }
 
 Tensor Tensor::aligned() const {
+  if (recipe_) return recipe_->compute(Box::whole(shape_));
   return reinterpret_cast<uintptr_t>(data_.get()) % size_of(dtype_) == 0 ? *this : clone();
 }
 
-Tensor Tensor::clone() const { return copy_of(dtype_, shape_, bytes()); }
+Tensor Tensor::clone() const {
+  return copy_of(dtype_, shape_, (recipe_ ? aligned() : *this).bytes());
+}
 
 Tensor Tensor::reshaped(Ints shape) const {
   Tensor tensor = view(dtype_, std::move(shape), data_);
   if (tensor.size_ != size_) fail("can't reshape {} to {}", describe(*this), describe(tensor));
-  return tensor;
+  return recipe_ ? deferred_reshape(*this, tensor.shape_) : tensor;
 }
 
 Tensor Tensor::cast(DType dtype) const {

@@ -12,7 +12,13 @@
 
 namespace graphferry::ir {
 
+class Recipe;
+
 /// Dense, row-major data. Copies share the bytes, which only their creator may write.
+///
+/// A deferred tensor has a recipe in place of bytes (`ir/tensor_parts.h`). Reading it through
+/// `bytes`, `data` or `elements` computes all of it and keeps that, so a large constant is better
+/// read in pieces.
 class Tensor {
  public:
   /// Absent, as an optional operand may be.
@@ -23,6 +29,7 @@ class Tensor {
   /// A view of bytes that something else owns, typically a mapped file. They may be unaligned.
   static Tensor view(DType dtype, Ints shape, std::shared_ptr<const void> bytes);
   static Tensor copy_of(DType dtype, Ints shape, std::string_view bytes);
+  static Tensor from_recipe(DType dtype, Ints shape, std::shared_ptr<const Recipe> recipe);
 
   template <typename T>
   static Tensor of(const std::vector<T>& values, Ints shape) {
@@ -47,7 +54,7 @@ class Tensor {
   /// Typed access needs aligned bytes: see `aligned`.
   template <typename T>
   const T* data() const {
-    return static_cast<const T*>(data_.get());
+    return static_cast<const T*>(recipe_ ? computed_data() : data_.get());
   }
   template <typename T>
   T* mutable_data() {
@@ -58,7 +65,12 @@ class Tensor {
     return {data<T>(), static_cast<size_t>(size_)};
   }
 
-  /// This tensor, or a copy of it if its bytes are unaligned.
+  /// Null unless the tensor is deferred.
+  const Recipe* recipe() const { return recipe_.get(); }
+  /// The first byte, and what keeps it alive. Null if the tensor is deferred.
+  const std::shared_ptr<const void>& storage() const { return data_; }
+
+  /// This tensor, or a stored copy of it if it is deferred or its bytes are unaligned.
   Tensor aligned() const;
   Tensor clone() const;
   Tensor reshaped(Ints shape) const;
@@ -69,11 +81,13 @@ class Tensor {
 
  private:
   Tensor(DType dtype, Ints shape);
+  const void* computed_data() const;
 
   DType dtype_ = DType::Float32;
   Ints shape_;
   int64_t size_ = -1;
   std::shared_ptr<const void> data_;
+  std::shared_ptr<const Recipe> recipe_;
 };
 
 using Tensors = std::vector<Tensor>;

@@ -224,8 +224,13 @@ class Encoder {
   }
 
   ir::Strings operands(const ir::Node& node, const ExportRow& row) {
-    const auto input = [&](size_t i) {
-      return i < node.inputs.size() && node.inputs[i] ? use(node.inputs[i]) : "";
+    const auto input = [&](size_t i) -> std::string {
+      if (i >= node.inputs.size() || !node.inputs[i]) return "";
+      const Value value = node.inputs[i];
+      // onnxruntime may make int8 weights unsigned, and then fails on a zero point that is shared.
+      const bool is_own = node.op == Op::DequantizeLinear && i == 2 && node.inputs[0].constant() &&
+                          value.constant() && value.dtype() == ir::DType::Int8;
+      return is_own ? add_initializer(value.constant(), value.name()) : use(value);
     };
     ir::Strings names;
     for (size_t i = 0; row.operands.empty() && i < node.inputs.size(); ++i)

@@ -136,7 +136,7 @@ Legal legalize(const ir::Graph& graph, const Options& options) {
   for (int64_t opset = asked;; ++opset) {
     Legal legal = legalize_for(graph, opset, options.folding);
     const ir::Strings gaps = gaps_in(legal);
-    if (gaps.empty() && (opset == asked || !options.opset)) return legal;
+    if (gaps.empty() && (opset == asked || !options.opset || options.raises_opset)) return legal;
     if (gaps.empty()) {
       ir::refuse("opset {} can't express this model; the lowest that can is {}:{}", asked, opset,
                  ir::join(first_gaps, ""));

@@ -18,6 +18,17 @@ struct Options {
   std::string producer_version;
   /// Merges what decompositions compute twice, and biases into their products.
   bool optimize = false;
+  /// `opset` is only the lowest to try.
+  bool raises_opset = false;
+  /// Protobuf's limit. A larger model has its weights in a `DataFile`.
+  int64_t most_file_bytes = INT32_MAX;
+};
+
+/// Where external data goes, should there be any.
+struct DataFile {
+  /// What the model calls it, in its own folder.
+  std::string name;
+  std::function<ir::StagedFile&()> open;
 };
 
 struct Written {
@@ -26,6 +37,7 @@ struct Written {
   ir::Strings warnings;
 };
 
-Written write(const ir::Graph& graph, const Options& options, ir::StagedFile& file);
+Written write(const ir::Graph& graph, const Options& options, ir::StagedFile& file,
+              const DataFile& data = {});
 
 }  // namespace graphferry::backends::onnx

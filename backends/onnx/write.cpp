@@ -5,6 +5,8 @@
 #include "backends/onnx/encode.h"
 #include "ir/base/error.h"
 #include "ir/passes/optimize.h"
+#include "ir/tensor_memory.h"
+#include "ir/tensor_parts.h"
 #include "ir/verify.h"
 
 namespace graphferry::backends::onnx {
@@ -36,41 +38,104 @@ std::string field_header(uint32_t field, uint64_t length) {
   return {bytes.data(), CodedOutputStream::WriteVarint64ToArray(length, end)};
 }
 
-/// Protobuf would copy every weight twice, so only the rest goes through it. The weights follow
-/// straight from where they lie.
-void stream(Encoded& encoded, ir::StagedFile& file) {
+int64_t size_of(const ir::Tensor& payload) {
+  return payload ? byte_size(payload.dtype(), payload.shape()) : 0;
+}
+
+/// Protobuf would copy every weight twice, so only the rest of a file goes through it.
+class Layout {
+ public:
+  void add(std::string bytes, const ir::Tensor& payload = {}) {
+    size_ += std::ssize(bytes) + size_of(payload);
+    stretches_.emplace_back(std::move(bytes), payload);
+  }
+
+  void add(Layout other) {
+    for (auto& [bytes, payload] : other.stretches_) add(std::move(bytes), payload);
+  }
+
+  int64_t size() const { return size_; }
+
+  void write(ir::StagedFile& file) const {
+    for (const auto& [bytes, payload] : stretches_) {
+      file.write(bytes);
+      if (payload)
+        for_each_piece(payload, [&](const ir::Tensor& piece) { file.write(piece.bytes()); });
+    }
+  }
+
+ private:
+  std::vector<std::pair<std::string, ir::Tensor>> stretches_;
+  int64_t size_ = 0;
+};
+
+/// The model is as it was afterwards.
+Layout lay_out(Encoded& encoded) {
   pb::GraphProto graph = std::move(*encoded.model.mutable_graph());
   encoded.model.clear_graph();
-  ir::Strings headers;
-  uint64_t size = 0;
-  for (const pb::TensorProto& tensor : graph.initializer()) {
-    const ir::Tensor& payload = encoded.payloads[headers.size()];
-    const uint64_t length = payload ? payload.bytes().size() : 0;
-    std::string fields = tensor.SerializeAsString();
+  google::protobuf::RepeatedPtrField<pb::TensorProto> initializers;
+  initializers.Swap(graph.mutable_initializer());
+  Layout body;
+  body.add(graph.SerializeAsString());
+  for (int i = 0; i < initializers.size(); ++i) {
+    const ir::Tensor& payload = encoded.payloads[i];
+    const int64_t length = size_of(payload);
+    std::string fields = initializers[i].SerializeAsString();
     if (payload) fields += field_header(pb::TensorProto::kRawDataFieldNumber, length);
-    headers.push_back(
-        field_header(pb::GraphProto::kInitializerFieldNumber, fields.size() + length) + fields);
-    size += headers.back().size() + length;
+    body.add(field_header(pb::GraphProto::kInitializerFieldNumber, fields.size() + length) + fields,
+             payload);
   }
-  graph.clear_initializer();
-  const std::string nodes = graph.SerializeAsString();
-  const std::string start = encoded.model.SerializeAsString() +
-                            field_header(pb::ModelProto::kGraphFieldNumber, nodes.size() + size) +
-                            nodes;
-  if (start.size() + size > INT32_MAX) {
-    ir::refuse("the result has {} MB, and a single ONNX file holds at most 2 GiB",
-               (start.size() + size) / 1'000'000);
+  Layout model;
+  model.add(encoded.model.SerializeAsString() +
+            field_header(pb::ModelProto::kGraphFieldNumber, body.size()));
+  model.add(std::move(body));
+  initializers.Swap(graph.mutable_initializer());
+  *encoded.model.mutable_graph() = std::move(graph);
+  return model;
+}
+
+/// Takes the large initializers out of the model, and gives the file that holds them instead.
+Layout externalize(Encoded& encoded, const std::string& location) {
+  constexpr int64_t kPage = 4096;  // A runtime can then map each tensor.
+  Layout data;
+  for (int i = 0; i < encoded.model.graph().initializer_size(); ++i) {
+    const ir::Tensor payload = std::exchange(encoded.payloads[i], {});
+    if (!payload) continue;
+    data.add(std::string((kPage - data.size() % kPage) % kPage, '\0'), payload);
+    pb::TensorProto& tensor = *encoded.model.mutable_graph()->mutable_initializer(i);
+    tensor.set_data_location(pb::TensorProto::EXTERNAL);
+    const auto describe = [&](const char* key, const std::string& value) {
+      pb::StringStringEntryProto& entry = *tensor.add_external_data();
+      entry.set_key(key);
+      entry.set_value(value);
+    };
+    describe("location", location);
+    describe("offset", std::to_string(data.size() - size_of(payload)));
+    describe("length", std::to_string(size_of(payload)));
   }
-  file.write(start);
-  for (size_t i = 0; i < headers.size(); ++i) {
-    file.write(headers[i]);
-    if (encoded.payloads[i]) file.write(encoded.payloads[i].bytes());
+  return data;
+}
+
+void stream(Encoded& encoded, int64_t most_bytes, ir::StagedFile& file, const DataFile& data_file) {
+  const ir::TensorMemory memory;
+  Layout model = lay_out(encoded);
+  std::optional<Layout> data;
+  if (model.size() > most_bytes && data_file.open) {
+    data = externalize(encoded, data_file.name);
+    model = lay_out(encoded);
   }
+  if (model.size() > most_bytes) {
+    ir::refuse("the result has {} MB, and a single ONNX file holds at most {} MB",
+               model.size() / 1'000'000, most_bytes / 1'000'000);
+  }
+  if (data) data->write(data_file.open());
+  model.write(file);
 }
 
 }  // namespace
 
-Written write(const ir::Graph& graph, const Options& options, ir::StagedFile& file) {
+Written write(const ir::Graph& graph, const Options& options, ir::StagedFile& file,
+              const DataFile& data) {
   Legal legal = legalize(graph, options);
   if (options.optimize) merge_duplicates(legal.graph);
   verify(legal.graph);
@@ -78,7 +143,7 @@ Written write(const ir::Graph& graph, const Options& options, ir::StagedFile& fi
   encoded.model.set_producer_name("graphferry");
   encoded.model.set_producer_version(options.producer_version);
   check(encoded, legal.opset);
-  stream(encoded, file);
+  stream(encoded, options.most_file_bytes, file, data);
   return {legal.opset, encoded.node_count, encoded.warnings};
 }
 

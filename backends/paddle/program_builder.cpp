@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "ir/base/error.h"
+#include "ir/tensor_parts.h"
 
 namespace graphferry::backends::paddle {
 namespace {
@@ -61,7 +62,7 @@ Var ProgramBuilder::declare(const Type& type, Variable::Role role) {
 Var ProgramBuilder::parameter(const ir::Tensor& data, const std::string& name) {
   Var variable = declare(ir::Facts(data).type, Variable::Role::Parameter);
   const DType stored = variable->type.dtype();
-  variable->data = stored == data.dtype() ? data : data.cast(stored);
+  variable->data = deferred_cast(data, stored);
   variable->name = name;
   program_.parameters.push_back(variable);
   return variable;

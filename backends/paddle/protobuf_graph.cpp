@@ -1,4 +1,5 @@
 #include "backends/paddle/program.h"
+#include "ir/tensor_parts.h"
 #include "mappings/paddle/wire.h"
 #include "program.pb.h"
 
@@ -140,7 +141,7 @@ void write_weights(const Program& program, ir::StagedFile& file) {
     // A version, no levels of sequence offsets, and another version.
     file.write(bytes_of<uint32_t>(0) + bytes_of<uint64_t>(0) + bytes_of<uint32_t>(0));
     file.write(bytes_of(static_cast<uint32_t>(encoded.size())) + encoded);
-    file.write(parameter->data.bytes());
+    for_each_piece(parameter->data, [&](const ir::Tensor& piece) { file.write(piece.bytes()); });
   }
 }
 

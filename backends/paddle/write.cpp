@@ -1,5 +1,6 @@
 #include "backends/paddle/emit/emitter.h"
 #include "backends/paddle/legalize.h"
+#include "ir/tensor_memory.h"
 #include "ir/verify.h"
 
 namespace graphferry::backends::paddle {
@@ -23,6 +24,7 @@ Written write(const ir::Graph& graph, Format format, const ir::Folding& folding,
   ir::Strings warnings = name_variables(program, graph, format);
   if (!graph.metadata.empty()) warnings.emplace_back("Paddle's files have no place for metadata");
   graph_file.write(format == Format::Json ? to_json(program) : to_protobuf(program));
+  const ir::TensorMemory memory;
   write_weights(program, weights_file);
   return {count_ops(program.main), warnings};
 }

@@ -1,7 +1,6 @@
 #include <farmhash.h>
 #include <gemmlowp/fixedpoint/fixedpoint.h>
 
-#include "evaluator/gemm.h"
 #include "evaluator/kernels/sweep.h"
 #include "evaluator/walk.h"
 #include "ir/base/fixed_point.h"
@@ -37,7 +36,8 @@ Tensor zero_point_sums(const Call& call, const Tensor& x_zero, const Tensor& fil
   const int64_t outputs = y.dim(1) / call["group"].integer();
   const int64_t taps = sweep.taps();
   const bool is_pointwise = sweep.is_pointwise();
-  parallel_for(y.dim(0) * y.dim(1), y.size() * inputs * taps, [&](int64_t plane) {
+  const double cycles = static_cast<double>(y.size()) * static_cast<double>(inputs * taps);
+  call.processor().for_each(y.dim(0) * y.dim(1), cycles, [&](int64_t plane) {
     uint32_t* __restrict sums = y.mutable_data<uint32_t>() + plane * sweep.positions();
     for (int64_t channel = 0; channel < inputs; ++channel) {
       const int16_t* image = &images[(plane / outputs * inputs + channel) * sweep.image_size()];

@@ -1,4 +1,3 @@
-#include "evaluator/gemm.h"
 #include "evaluator/kernel.h"
 #include "evaluator/kernels/arithmetic.h"
 
@@ -19,7 +18,8 @@ Activation activation_named(const std::string& name) {
 class Cell {
  public:
   Cell(const Call& call, int64_t direction)
-      : op_(call.op()),
+      : processor_(call.processor()),
+        op_(call.op()),
         hidden_(call["hidden_size"].integer()),
         inputs_(call.input(0).dim(2)),
         gates_(call.input(1).dim(1)),
@@ -50,8 +50,10 @@ class Cell {
     Vector gates;
     for (int64_t i = 0; i < count; ++i)
       gates.insert(gates.end(), input_bias_.begin(), input_bias_.end());
-    multiply_add(count, gates_, inputs_, {x, inputs_}, {input_weights_, inputs_, true},
-                 gates.data(), gates_);
+    processor_.for_ranges(count, gates_ * inputs_ / 4, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i)
+        add_to_gates(input_weights_, x + i * inputs_, inputs_, gates.data() + i * gates_);
+    });
     return gates;
   }
 
@@ -84,13 +86,21 @@ class Cell {
   }
 
  private:
+  void add_to_gates(const float* weights, const float* x, int64_t length, float* gates) const {
+    if (processor_.is_tuned())
+      return processor_.routines().add_dots(weights, gates_, length, x, gates);
+    for (int64_t gate = 0; gate < gates_; ++gate) {
+      for (int64_t i = 0; i < length; ++i) gates[gate] += weights[gate * length + i] * x[i];
+    }
+  }
+
   Vector recur(const Vector& h) const {
     Vector gates = state_bias_;
-    multiply_add(1, gates_, hidden_, {h.data(), hidden_}, {state_weights_, hidden_, true},
-                 gates.data(), gates_);
+    add_to_gates(state_weights_, h.data(), hidden_, gates.data());
     return gates;
   }
 
+  Processor& processor_;
   Op op_;
   int64_t hidden_;
   int64_t inputs_;

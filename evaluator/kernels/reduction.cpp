@@ -11,12 +11,6 @@ namespace {
 template <typename T>
 using Accumulator = std::conditional_t<std::is_integral_v<T>, int64_t, double>;
 
-Ints reduced_axes(const Call& call) {
-  const int64_t rank = call.input(0).rank();
-  if (call.op() == Op::GlobalAveragePool || call.op() == Op::GlobalMaxPool) return iota(2, rank);
-  return call["axes"].is_empty_list() ? iota(0, rank) : normalize_axes(call["axes"].ints(), rank);
-}
-
 template <typename T, typename Combine>
 std::vector<Accumulator<T>> fold(const Call& call, Accumulator<T> start, Combine combine) {
   const Tensor& x = call.input(0);
@@ -172,6 +166,12 @@ Tensors unique(const Call& call) {
 }
 
 }  // namespace
+
+Ints reduced_axes(const Call& call) {
+  const int64_t rank = call.input(0).rank();
+  if (call.op() == Op::GlobalAveragePool || call.op() == Op::GlobalMaxPool) return iota(2, rank);
+  return call["axes"].is_empty_list() ? iota(0, rank) : normalize_axes(call["axes"].ints(), rank);
+}
 
 Kernels reduction_kernels() {
   Kernels kernels = {

@@ -1,144 +1,67 @@
 #include <limits>
 
-#include "evaluator/gemm.h"
 #include "evaluator/kernels/sweep.h"
 #include "evaluator/walk.h"
 
 namespace graphferry::evaluator {
 namespace {
 
-/// The window positions that one task unfolds and multiplies.
-constexpr int64_t kTilePositions = 1024;
-
-Window filter_window(const Call& call) {
-  return {call.attributes(), sublist(call.input(1).shape(), 2), to_shape(call.input(0).shape())};
-}
-
-/// The output with each channel filled by its bias.
-Tensor biased_output(const Call& call) {
-  if (!call.has(2)) return call.zeroed_output();
-  const Ints shape = call.output_shape();
-  Ints strides(shape.size(), 0);
-  strides[1] = 1;
-  return strided_copy(call.input(2), shape, strides);
-}
-
-/// Each output channel reads one input channel, which leaves no matrix product worth having.
-void convolve_depthwise(const Sweep& sweep, const Tensor& x, const Tensor& filter, Tensor& y) {
-  const int64_t channels = y.dim(1);
-  const int64_t multiplier = channels / x.dim(1);
-  parallel_for(y.dim(0) * channels, y.size() * sweep.taps(), [&](int64_t plane) {
-    const float* image = x.data<float>() + plane / multiplier * sweep.image_size();
-    float* __restrict sums = y.mutable_data<float>() + plane * sweep.positions();
-    for (int64_t tap = 0; tap < sweep.taps(); ++tap) {
-      const float weight = filter.data<float>()[plane % channels * sweep.taps() + tap];
-      sweep.for_each_cell(
-          tap, [=](int64_t position, int64_t cell) { sums[position] += weight * image[cell]; });
+/// Calls `visit(image, positions, tap, weight)` for each weight of a filter and each pair of planes
+/// that it joins. A transposed convolution's output is the image, and its input the positions.
+template <typename Visit>
+void for_each_weight(const Call& call, const Sweep& sweep, const Tensor& y, Visit visit) {
+  const Tensor& filter = call.input(1);
+  const bool is_transposed = call.op() == Op::ConvTranspose;
+  const int64_t filters = filter.dim(0) / call["group"].integer(), depth = filter.dim(1);
+  const int64_t outputs = is_transposed ? depth : filters, inputs = is_transposed ? filters : depth;
+  const int64_t taps = sweep.taps();
+  if (y.size() == 0) return;
+  const double cycles = static_cast<double>(y.size()) * static_cast<double>(inputs * taps);
+  call.processor().for_each(y.dim(0) * y.dim(1), cycles, [&](int64_t output) {
+    for (int64_t input = output / outputs * inputs; input < (output / outputs + 1) * inputs;
+         ++input) {
+      const auto [image, positions] =
+          is_transposed ? std::pair(output, input) : std::pair(input, output);
+      const float* weights =
+          filter.data<float>() + (positions % filter.dim(0) * depth + image % depth) * taps;
+      for (int64_t tap = 0; tap < taps; ++tap)
+        visit(image * sweep.image_size(), positions * sweep.positions(), tap, weights[tap]);
     }
-  });
-}
-
-/// Unfolds a few rows of windows at a time into a matrix, and multiplies the filter by it.
-void convolve_dense(const Sweep& sweep, const Tensor& x, const Tensor& filter, int64_t groups,
-                    Tensor& y) {
-  const int64_t inputs = filter.dim(1);
-  const int64_t outputs = filter.dim(0) / groups;
-  const int64_t depth = inputs * sweep.taps();
-  // At least two tiles, so that the small images at the end of a network still use two cores.
-  const int64_t tile_rows =
-      std::clamp<int64_t>(kTilePositions / sweep.row_length(), 1, (sweep.rows() + 1) / 2);
-  const int64_t tiles = (sweep.rows() + tile_rows - 1) / tile_rows;
-  parallel_for(y.dim(0) * groups * tiles, y.size() * depth, [&](int64_t task) {
-    const int64_t group = task / tiles;  // Counted across the batch.
-    const int64_t first_row = task % tiles * tile_rows;
-    const int64_t end_row = std::min(first_row + tile_rows, sweep.rows());
-    const int64_t first = first_row * sweep.row_length();
-    const int64_t width = (end_row - first_row) * sweep.row_length();
-    const float* images = x.data<float>() + group * inputs * sweep.image_size();
-    MatrixView windows = {images + first, sweep.image_size()};
-    std::vector<float> unfolded;
-    if (!sweep.is_pointwise()) {
-      unfolded.resize(checked_multiply(depth, width));
-      for (int64_t line = 0; line < depth; ++line) {
-        const float* image = images + line / sweep.taps() * sweep.image_size();
-        float* to = unfolded.data() + line * width;
-        sweep.for_each_cell(
-            line % sweep.taps(), first_row, end_row,
-            [=](int64_t position, int64_t cell) { to[position - first] = image[cell]; });
-      }
-      windows = {unfolded.data(), width};
-    }
-    multiply_add(outputs, width, depth,
-                 {filter.data<float>() + group % groups * outputs * depth, depth}, windows,
-                 y.mutable_data<float>() + group * outputs * sweep.positions() + first,
-                 sweep.positions());
   });
 }
 
 Tensors convolve(const Call& call) {
   Tensor y = biased_output(call);
-  if (y.size() == 0) return {y};
   const Sweep sweep(filter_window(call), call.input(0).shape(), y.shape());
-  const int64_t groups = call["group"].integer();
-  if (groups > 1 && call.input(1).dim(1) == 1) {
-    convolve_depthwise(sweep, call.input(0), call.input(1), y);
-  } else {
-    convolve_dense(sweep, call.input(0), call.input(1), groups, y);
-  }
+  for_each_weight(call, sweep, y, [&](int64_t image, int64_t positions, int64_t tap, float weight) {
+    const float* x = call.input(0).data<float>() + image;
+    float* sums = y.mutable_data<float>() + positions;
+    sweep.for_each_cell(
+        tap, [=](int64_t position, int64_t cell) { sums[position] += weight * x[cell]; });
+  });
   return {y};
 }
 
 /// The adjoint of a convolution: the input's cells are the window positions.
 Tensors convolve_transposed(const Call& call) {
-  const Tensor& x = call.input(0);
-  const Tensor& filter = call.input(1);
   Tensor y = biased_output(call);
-  const Sweep sweep(filter_window(call), y.shape(), x.shape());
-  const int64_t groups = call["group"].integer();
-  const int64_t inputs = filter.dim(0) / groups;
-  const int64_t outputs = filter.dim(1);
-  const int64_t taps = sweep.taps();
-  parallel_for(y.dim(0) * y.dim(1), x.size() * outputs * taps, [&](int64_t plane) {
-    const int64_t group = plane / outputs;  // Counted across the batch.
-    const float* weights =
-        filter.data<float>() + (group % groups * inputs * outputs + plane % outputs) * taps;
-    std::vector<float> shares(checked_multiply(taps, sweep.positions()));
-    multiply_add(taps, sweep.positions(), inputs, {weights, outputs * taps, true},
-                 {x.data<float>() + group * inputs * sweep.positions(), sweep.positions()},
-                 shares.data(), sweep.positions());
-    float* image = y.mutable_data<float>() + plane * sweep.image_size();
-    for (int64_t tap = 0; tap < taps; ++tap) {
-      const float* share = shares.data() + tap * sweep.positions();
-      sweep.for_each_cell(tap,
-                          [=](int64_t position, int64_t cell) { image[cell] += share[position]; });
-    }
+  const Sweep sweep(filter_window(call), y.shape(), call.input(0).shape());
+  for_each_weight(call, sweep, y, [&](int64_t image, int64_t positions, int64_t tap, float weight) {
+    const float* x = call.input(0).data<float>() + positions;
+    float* sums = y.mutable_data<float>() + image;
+    sweep.for_each_cell(
+        tap, [=](int64_t position, int64_t cell) { sums[cell] += weight * x[position]; });
   });
   return {y};
-}
-
-/// How many cells of each window lie within the image, or within its padding if that counts.
-std::vector<float> window_sizes(Window window, Ints image, const Ints& positions,
-                                bool with_padding) {
-  for (size_t axis = 0; with_padding && axis < window.rank(); ++axis) {
-    image[axis + 2] += std::exchange(window.before[axis], 0) + window.after[axis];
-  }
-  const Sweep sweep(window, image, positions);
-  std::vector<float> sizes(sweep.positions());
-  for (int64_t tap = 0; tap < sweep.taps(); ++tap) {
-    sweep.for_each_cell(tap, [&](int64_t position, int64_t) { ++sizes[position]; });
-  }
-  return sizes;
 }
 
 Tensors pool(const Call& call) {
   const Tensor& x = call.input(0);
   Tensor y = call.output();
-  const Window window(call.attributes(), call["kernel_shape"].ints(), to_shape(x.shape()));
-  const Sweep sweep(window, x.shape(), y.shape());
+  if (y.size() == 0) return {y};
+  const Sweep sweep(pool_window(call), x.shape(), y.shape());
   const bool average = call.op() == Op::AveragePool;
-  const std::vector<float> counts =
-      window_sizes(window, x.shape(), y.shape(), average && call["count_include_pad"].flag());
-  parallel_for(y.dim(0) * y.dim(1), y.size() * sweep.taps(), [&](int64_t plane) {
+  for (int64_t plane = 0; plane < y.dim(0) * y.dim(1); ++plane) {
     const float* image = x.data<float>() + plane * sweep.image_size();
     float* to = y.mutable_data<float>() + plane * sweep.positions();
     std::fill_n(to, sweep.positions(), average ? 0 : std::numeric_limits<float>::lowest());
@@ -147,8 +70,8 @@ Tensors pool(const Call& call) {
         to[position] = average ? to[position] + image[cell] : std::max(to[position], image[cell]);
       });
     }
-    for (int64_t i = 0; average && i < sweep.positions(); ++i) to[i] /= counts[i];
-  });
+  }
+  if (average) divide_by_window_sizes(call, y);
   return {y};
 }
 
@@ -181,6 +104,37 @@ Tensors adaptive_pool(const Call& call) {
 }
 
 }  // namespace
+
+Window filter_window(const Call& call) {
+  return {call.attributes(), sublist(call.input(1).shape(), 2), to_shape(call.input(0).shape())};
+}
+
+Window pool_window(const Call& call) {
+  return {call.attributes(), call["kernel_shape"].ints(), to_shape(call.input(0).shape())};
+}
+
+Tensor biased_output(const Call& call) {
+  if (!call.has(2)) return call.zeroed_output();
+  const Ints shape = call.output_shape();
+  Ints strides(shape.size(), 0);
+  strides[1] = 1;
+  return strided_copy(call.input(2), shape, strides);
+}
+
+void divide_by_window_sizes(const Call& call, Tensor& sums) {
+  Window window = pool_window(call);
+  Ints image = call.input(0).shape();
+  for (size_t axis = 0; call["count_include_pad"].flag() && axis < window.rank(); ++axis)
+    image[axis + 2] += std::exchange(window.before[axis], 0) + window.after[axis];
+  const Sweep sweep(window, image, sums.shape());
+  std::vector<float> sizes(sweep.positions());
+  for (int64_t tap = 0; tap < sweep.taps(); ++tap)
+    sweep.for_each_cell(tap, [&](int64_t position, int64_t) { ++sizes[position]; });
+  auto* sum = sums.mutable_data<float>();
+  for (int64_t plane = 0; plane < sums.dim(0) * sums.dim(1); ++plane) {
+    for (float size : sizes) *sum++ /= size;
+  }
+}
 
 Kernels window_kernels() {
   return {

@@ -53,9 +53,17 @@ Tensor listed(const Field& field, const ir::Ints& shape) {
 /// The model's file, and those beside it that hold its weights.
 class Files {
  public:
-  explicit Files(const ir::MappedFile& model) : model_(model) {}
+  Files(const ir::MappedFile& model, std::filesystem::path moved)
+      : model_(model), moved_(std::move(moved)) {}
 
   const ir::MappedFile& model() const { return model_; }
+
+  /// Call it once all is decoded.
+  void require_moved_data_used() const {
+    ir::require(moved_.empty() || beside_.size() == 1,
+                "separate weights stand for one file of external data, and this model has {}",
+                beside_.size());
+  }
 
   Tensor external(const pb::TensorProto& proto, DType dtype, const ir::Ints& shape) {
     std::map<std::string, std::string> entries;
@@ -68,8 +76,11 @@ class Files {
       return otherwise;
     };
     const std::filesystem::path path =
-        ir::confined_path(model_.path().parent_path(), entries["location"]);
-    const ir::MappedFile& file = beside_.try_emplace(path, path).first->second;
+        moved_.empty() ? ir::confined_path(model_.path().parent_path(), entries["location"])
+                       : moved_;
+    const ir::MappedFile& file =
+        beside_.try_emplace(std::filesystem::path(entries["location"]).lexically_normal(), path)
+            .first->second;
     const size_t size = ir::byte_size(dtype, shape), offset = number("offset", 0),
                  whole = file.bytes().size();
     ir::require(number("length", size) == size && offset <= whole && size <= whole - offset,
@@ -81,6 +92,8 @@ class Files {
 
  private:
   const ir::MappedFile& model_;
+  std::filesystem::path moved_;
+  /// By the names that the model has for them.
   std::map<std::filesystem::path, ir::MappedFile> beside_;
 };
 
@@ -234,12 +247,13 @@ mappings::Slots name_slots(const ir::Strings& variables, const ir::Strings& slot
   return named;
 }
 
-Program decode(const ir::MappedFile& file, const mappings::ImportTable& table) {
+Program decode(const ir::MappedFile& file, const mappings::ImportTable& table,
+               const std::filesystem::path& data) {
   pb::ModelProto model;
   pb::GraphProto graph;
   const auto graphs = parse_except(file.bytes(), pb::ModelProto::kGraphFieldNumber, model);
   ir::require(graphs.size() == 1, kDamaged);
-  Files files(file);
+  Files files(file, data);
   Program program;
   std::set<std::string> weights;
   for (std::string_view bytes :
@@ -264,6 +278,7 @@ Program decode(const ir::MappedFile& file, const mappings::ImportTable& table) {
   for (const auto& entry : model.metadata_props()) program.metadata[entry.key()] = entry.value();
   inline_functions(model, graph);
   program.main = decode_block(graph, {program.opset, table, files}, "");
+  files.require_moved_data_used();
   return program;
 }
 

@@ -65,8 +65,9 @@ Values build(mappings::Translator& translator, const std::string& type,
   return results;
 }
 
-mappings::Imported read(const ir::MappedFile& file, const mappings::ImportOptions& options) {
-  const Program program = decode(file, options.table_or(table()));
+mappings::Imported read(const ir::MappedFile& file, const mappings::ImportOptions& options,
+                        const std::filesystem::path& data) {
+  const Program program = decode(file, options.table_or(table()), data);
   if (program.opset < kLowestOpset || program.opset > kHighestOpset) {
     ir::refuse("it has ONNX opset {}, and only {} to {} are supported", program.opset, kLowestOpset,
                kHighestOpset);

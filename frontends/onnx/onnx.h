@@ -12,7 +12,9 @@ inline constexpr int64_t kHighestOpset = 22;
 
 /// Whether a file starts as an ONNX model does.
 bool recognizes(std::string_view bytes);
-mappings::Imported read(const ir::MappedFile& file, const mappings::ImportOptions& options);
+/// `data` is the model's one file of external data, if that is not where the model says.
+mappings::Imported read(const ir::MappedFile& file, const mappings::ImportOptions& options,
+                        const std::filesystem::path& data = {});
 const mappings::ImportTable& table();
 
 /// Builds one ONNX operator, by its row, within the translation of a model of any format. An absent

@@ -16,7 +16,8 @@ struct Program {
   std::map<std::string, std::string> metadata;
 };
 
-Program decode(const ir::MappedFile& file, const mappings::ImportTable& table);
+Program decode(const ir::MappedFile& file, const mappings::ImportTable& table,
+               const std::filesystem::path& data);
 
 /// Puts positional operands into the slots that a row names. An empty variable is left out.
 mappings::Slots name_slots(const ir::Strings& variables, const ir::Strings& slots);

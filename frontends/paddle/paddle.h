@@ -14,6 +14,8 @@ struct Location {
   std::filesystem::path weights;
   /// Where no weights are found, go on with zeros and a warning. That is enough to inspect a graph.
   bool weights_are_optional = false;
+  /// All the weights, where the caller holds them. It goes before `weights`.
+  std::optional<ir::MappedFile> held_weights = {};
 };
 
 /// Whether a file starts as a Paddle graph does, in protobuf or in JSON.

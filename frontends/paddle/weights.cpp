@@ -14,17 +14,18 @@ namespace fs = std::filesystem;
 /// A file of tensors, one after another and without names.
 class WeightsFile {
  public:
-  explicit WeightsFile(const fs::path& path) : path_(path), file_(path), rest_(file_.bytes()) {
+  explicit WeightsFile(ir::MappedFile file) : file_(std::move(file)), rest_(file_.bytes()) {
     // Python's pickles start with their protocol.
     ir::require(!rest_.starts_with('\x80'),
                 "{}: this is a training checkpoint, not the weights of an inference model",
-                path.string());
+                file_.path().string());
   }
 
   ir::Tensor next(const Declaration& parameter) {
     const size_t offset = file_.bytes().size() - rest_.size();
     return ir::at_place(
-        fmt::format("{}: byte {}, parameter '{}'", path_.string(), offset, parameter.name), [&] {
+        fmt::format("{}: byte {}, parameter '{}'", file_.path().string(), offset, parameter.name),
+        [&] {
           ir::Tensor tensor = read_record();
           const auto agree = [](int64_t found, int64_t declared) {
             return declared < 0 || found == declared;
@@ -50,7 +51,7 @@ class WeightsFile {
     ir::require(rest_.empty(),
                 "{}: {} bytes are left after the graph's last parameter; these may be the weights "
                 "of another model",
-                path_.string(), rest_.size());
+                file_.path().string(), rest_.size());
   }
 
  private:
@@ -85,15 +86,14 @@ class WeightsFile {
     return dtype == ir::DType::Bool ? view.cast(ir::DType::UInt8).cast(dtype) : view;
   }
 
-  fs::path path_;
   ir::MappedFile file_;
   std::string_view rest_;
 };
 
-ir::Tensors load_combined(const std::vector<Declaration>& parameters, const fs::path& path) {
+ir::Tensors load_combined(const std::vector<Declaration>& parameters, const ir::MappedFile& whole) {
   ir::Ints order = ir::iota(0, std::ssize(parameters));
   std::ranges::sort(order, {}, [&](int64_t i) -> const std::string& { return parameters[i].name; });
-  WeightsFile file(path);
+  WeightsFile file(whole);
   ir::Tensors tensors(parameters.size());
   for (int64_t i : order) tensors[i] = file.next(parameters[i]);
   file.require_end();
@@ -102,7 +102,7 @@ ir::Tensors load_combined(const std::vector<Declaration>& parameters, const fs::
 
 ir::Tensors load_separate(const std::vector<Declaration>& parameters, const fs::path& folder) {
   return ir::map(parameters, [&](const Declaration& parameter) {
-    WeightsFile file(ir::confined_path(folder, parameter.name));
+    WeightsFile file(ir::MappedFile(ir::confined_path(folder, parameter.name)));
     ir::Tensor tensor = file.next(parameter);
     file.require_end();
     return tensor;
@@ -118,9 +118,11 @@ bool is_file(const fs::path& path) {
 
 std::optional<ir::Tensors> load_weights(const std::vector<Declaration>& parameters,
                                         const Location& location) {
+  if (location.held_weights) return load_combined(parameters, *location.held_weights);
   if (!location.weights.empty()) {
-    return (fs::is_directory(location.weights) ? load_separate : load_combined)(parameters,
-                                                                                location.weights);
+    return fs::is_directory(location.weights)
+               ? load_separate(parameters, location.weights)
+               : load_combined(parameters, ir::MappedFile(location.weights));
   }
   if (parameters.empty()) return ir::Tensors();
   const fs::path folder = location.graph.parent_path();
@@ -129,7 +131,7 @@ std::optional<ir::Tensors> load_weights(const std::vector<Declaration>& paramete
   };
   for (const fs::path& path : {beside(".pdiparams"), fs::path(location.graph) += ".pdiparams",
                                beside(".params"), folder / "__params__", folder / "params"}) {
-    if (is_file(path)) return load_combined(parameters, path);
+    if (is_file(path)) return load_combined(parameters, ir::MappedFile(path));
   }
   const auto has_file = [&](const Declaration& parameter) {
     return is_file(folder / parameter.name);

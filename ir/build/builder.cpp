@@ -70,7 +70,7 @@ Value Builder::constant(const Tensor& tensor) {
 }
 
 Value Builder::weight(const std::string& name, const Tensor& tensor) {
-  room_to_fold_ += 4 * std::ssize(tensor.bytes());
+  room_to_fold_ += 4 * byte_size(tensor.dtype(), tensor.shape());
   const Value value = graph_.make_value(Facts(tensor));
   value.name_if_unnamed(name);
   return value;
@@ -137,8 +137,10 @@ std::optional<Values> Builder::fold(const Node& node, const Inferred& results) {
     room_to_fold_ -= result_bytes;
   }
   try {
-    return map(folding_.evaluate(node.op, node.attributes, operands),
-               [&](const Tensor& tensor) { return constant(tensor); });
+    const Tensors values = folding_.evaluate(node.op, node.attributes, operands);
+    // What is deferred takes no memory, though it may still make the written file grow.
+    if (values[0].recipe() != nullptr) room_to_fold_ += result_bytes - result_bytes / 8;
+    return map(values, [&](const Tensor& tensor) { return constant(tensor); });
   } catch (const Error&) {
     return std::nullopt;  // The node may lie on a path that never runs, so it fails only if it
                           // does.

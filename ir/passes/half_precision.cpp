@@ -4,6 +4,7 @@
 #include "ir/build/math.h"
 #include "ir/passes/precision.h"
 #include "ir/passes/rewrite.h"
+#include "ir/tensor_parts.h"
 
 namespace graphferry::ir {
 namespace {
@@ -75,10 +76,13 @@ bool starts_half(Op op) {
 }
 
 bool fits_half(const Tensor& constant) {
-  double largest = 0;
-  const Tensor aligned = constant.aligned();
-  for (float x : aligned.elements<float>())
-    largest = std::isinf(x) ? largest : std::max<double>(largest, std::abs(x));
+  float largest = 0;
+  for_each_piece(constant, [&](const Tensor& piece) {
+    const Tensor aligned = piece.aligned();
+    for (float x : aligned.elements<float>()) {
+      if (std::abs(x) > largest && !std::isinf(x)) largest = std::abs(x);
+    }
+  });
   return largest <= kLargestHalf && (largest == 0 || largest >= kSmallestNormalHalf);
 }
 
@@ -125,7 +129,8 @@ class Halver {
   Value half_of(Value x) {
     if (const auto known = halves_.find(x.id()); known != halves_.end()) return known->second;
     if (!x.constant()) return cast(x, DType::Float16);
-    return halves_[x.id()] = x.builder().weight(x.name(), x.constant().cast(DType::Float16));
+    return halves_[x.id()] =
+               x.builder().weight(x.name(), deferred_cast(x.constant(), DType::Float16));
   }
 
   const std::function<bool(Value)>& is_large_;

@@ -1,7 +1,7 @@
 #include "ir/schema.h"
 #include "tests/support/support.h"
 
-// The library-backed kernels against plain loops, on seeded random problems.
+// The kernels against their definitions, on seeded random problems.
 namespace graphferry::testing {
 namespace {
 

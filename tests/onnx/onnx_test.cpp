@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include "api/load.h"
+#include "backends/onnx/onnx.h"
 #include "frontends/onnx/lower/lowering.h"
 #include "tests/support/recordings.h"
 
@@ -25,6 +27,60 @@ Strings node_types(const pb::ModelProto& model) {
 
 Graph unary(const Type& type, const std::function<Value(Value)>& body) {
   return make_graph({type}, [&](const Values& x) { return Values{body(x[0])}; });
+}
+
+TEST(OnnxWriter, GivesEachInt8WeightAZeroPointOfItsOwn) {
+  const pb::ModelProto model = written(unary(floats({2}), [](Value x) {
+    const auto weight = [&](const Ints& values) {
+      return emit(Op::DequantizeLinear, {x.builder().constant(Tensor::of(values).cast(DType::Int8)),
+                                         scalar_like(x, 0.5), x.builder().scalar(DType::Int8, 0)});
+    };
+    return x * weight({1, 2}) + weight({3, 4});
+  }));
+  std::set<std::string> zero_points;
+  for (const pb::NodeProto& node : model.graph().node()) {
+    if (node.op_type() == "DequantizeLinear") zero_points.insert(node.input(2));
+  }
+  EXPECT_EQ(zero_points.size(), 2);
+}
+
+TEST(OnnxWriter, PutsTheWeightsOfALargeModelInAFileOfTheirOwn) {
+  std::mt19937 engine = seeded_engine();
+  const Graph graph = unary(floats({3, 50}), [&](Value x) {
+    const auto weight = [&](const Ints& shape) {
+      return x.builder().constant(random_floats(shape, engine));
+    };
+    return matmul(matmul(x, weight({50, 99})) + weight({99}), transpose(weight({70, 99}), {1, 0}));
+  });
+  const Scratch scratch;
+  const auto write = [&](int64_t most_bytes) {
+    StagedFile file(scratch / "m.onnx");
+    std::optional<StagedFile> data;
+    backends::onnx::write(
+        graph, {{}, evaluator::folding(Folding::kWeights), "test", true, false, most_bytes}, file,
+        {"m.data", [&]() -> StagedFile& { return data.emplace(scratch / "m.data"); }});
+    data ? file.commit_with(*data) : file.commit();
+  };
+  write(INT32_MAX);
+  const auto whole = static_cast<int64_t>(fs::file_size(scratch / "m.onnx"));
+  write(whole);
+  EXPECT_THAT(scratch.listing(), ElementsAre("m.onnx"));
+  write(whole - 1);
+  EXPECT_LT(fs::file_size(scratch / "m.onnx"), 2000);
+  EXPECT_EQ(fs::file_size(scratch / "m.data"), 5 * 4096 + 70 * 99 * 4);
+  const Tensor x = random_floats({3, 50}, engine);
+  EXPECT_TRUE(close(evaluator::evaluate(graph, {x})[0],
+                    evaluator::evaluate(read_onnx(scratch / "m.onnx"), {x})[0]));
+  EXPECT_THAT(error_of([&] { write(100); }), HasSubstr("a single ONNX file holds at most"));
+
+  // The check reads a model before its data has its name.
+  fs::rename(scratch / "m.data", scratch / "elsewhere");
+  const Source moved = {scratch / "m.onnx", scratch / "elsewhere"};
+  EXPECT_TRUE(close(evaluator::evaluate(graph, {x})[0],
+                    evaluator::evaluate(api::load(moved, api::Purpose::Use).graph, {x})[0]));
+  write(whole);
+  EXPECT_THAT(error_of([&] { api::load(moved, api::Purpose::Use); }),
+              HasSubstr("this model has 0"));
 }
 
 TEST(OnnxWriter, KeepsNamesAndOpenExtents) {

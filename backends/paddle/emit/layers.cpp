@@ -1,5 +1,6 @@
 #include "backends/paddle/emit/emitter.h"
 #include "ir/ops/geometry.h"
+#include "ir/tensor_parts.h"
 
 namespace graphferry::backends::paddle {
 namespace {
@@ -77,14 +78,15 @@ Var gate_weights(Emitter& out, Op cell, Value all, int64_t index, int64_t count)
   const Ints gates = cell == Op::LSTM  ? Ints{0, 2, 3, 1}
                      : cell == Op::GRU ? Ints{1, 0, 2}
                                        : Ints{0};
-  const std::string_view bytes = all.constant().bytes();
-  const size_t gate_size = bytes.size() / count / gates.size();
-  std::string ordered;
-  for (int64_t gate : gates)
-    ordered += bytes.substr((index * gates.size() + gate) * gate_size, gate_size);
   Ints shape = ir::sublist(all.constant().shape(), 1);
   shape[0] /= count / all.constant().dim(0);
-  return out.parameter(ir::Tensor::copy_of(all.dtype(), shape, ordered));
+  const int64_t gate_count = std::ssize(gates), gate_size = ir::product(shape) / gate_count;
+  if (gate_size == 0) return out.parameter(ir::Tensor::zeros(all.dtype(), shape));
+  const ir::Tensor rows = all.constant().reshaped({count * gate_count, gate_size});
+  const ir::Tensors ordered = ir::map(gates, [&](int64_t gate) {
+    return deferred_part(rows, {{index * gate_count + gate, 0}, {1, gate_size}});
+  });
+  return out.parameter(deferred_concatenation(ordered, 0).reshaped(shape));
 }
 
 /// The weights are an input and a state matrix for each direction, then biases in the same order.

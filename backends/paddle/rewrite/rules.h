@@ -8,6 +8,7 @@
 #include "ir/base/error.h"
 #include "ir/build/layout.h"
 #include "ir/schema.h"
+#include "ir/tensor_parts.h"
 
 // What the export table can't state, because it turns on shapes, on constants, or on how Paddle's
 // kernels differ from the IR. Each rule builds IR in place of a node.
@@ -71,8 +72,9 @@ Values broadcast_together(const Values& operands);
 
 /// Whether the value is a constant with this number in every element.
 inline bool is_all(Value value, double number) {
-  return value.constant() && std::ranges::all_of(value.constant().to_floats(),
-                                                 [&](double each) { return each == number; });
+  return value.constant() && all_pieces(value.constant(), [&](const ir::Tensor& piece) {
+           return std::ranges::count(piece.to_floats(), number) == piece.size();
+         });
 }
 
 }  // namespace graphferry::backends::paddle

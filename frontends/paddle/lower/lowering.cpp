@@ -1,5 +1,7 @@
 #include "frontends/paddle/lower/lowering.h"
 
+#include "ir/tensor_parts.h"
+
 namespace graphferry::frontends::paddle {
 
 Op function_of(Context& op) { return find_op(op["function"].text()).value(); }
@@ -53,8 +55,8 @@ void treat_as_inference(Context& op) {
 Value weights_for(Context& op, Value activations, Value weights) {
   if (!weights.constant() || activations.dtype() != DType::Float32) return weights;
   if (weights.dtype() != DType::Int8 && !op.notes(activations).integers) return weights;
-  const Tensor integers = weights.constant().cast(DType::Int8);
-  if (integers.to_floats() != weights.constant().to_floats()) return weights;
+  if (!casts_exactly(weights.constant(), DType::Int8)) return weights;
+  const Tensor integers = deferred_cast(weights.constant(), DType::Int8);
   return emit(Op::DequantizeLinear,
               {op.builder().weight(weights.name(), integers), scalar_like(activations, 1),
                op.builder().scalar(DType::Int8, 0)});

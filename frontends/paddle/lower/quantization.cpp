@@ -1,4 +1,5 @@
 #include "frontends/paddle/lower/lowering.h"
+#include "ir/tensor_parts.h"
 
 namespace graphferry::frontends::paddle {
 namespace {
@@ -80,9 +81,8 @@ Value as_floats(Context& op, Value levels) {
 /// The inverse: x as int8, if it is known to hold nothing else.
 Value as_levels(Context& op, Value x) {
   if (op.notes(x).integers) return op.notes(x).integers;
-  if (!x.constant() || x.constant().cast(DType::Int8).to_floats() != x.constant().to_floats())
-    return x;
-  return op.builder().weight(x.name(), x.constant().cast(DType::Int8));
+  if (!x.constant() || !casts_exactly(x.constant(), DType::Int8)) return x;
+  return op.builder().weight(x.name(), deferred_cast(x.constant(), DType::Int8));
 }
 
 Values lower_quantize_linear(Context& op) {

@@ -1,0 +1,171 @@
+#include "evaluator/processor.h"
+
+#include <sched.h>
+
+#include <atomic>
+#include <charconv>
+#include <chrono>
+#include <condition_variable>
+#include <cstring>
+#include <mutex>
+#include <thread>
+
+#include "ir/base/error.h"
+
+namespace graphferry::evaluator {
+namespace {
+
+/// Less than this is not worth handing to another thread.
+constexpr double kLeastCyclesPerThread = 15'000;
+/// How long an idle thread looks out for the next operator's work before it sleeps.
+constexpr auto kVigil = std::chrono::microseconds(200);
+
+const simd::Routines* routines_for(Instructions instructions) {
+  ir::require(instructions <= best_instructions(), "this processor lacks those instructions");
+#ifdef __x86_64__
+  if (instructions == Instructions::Avx512) return &simd::avx512_routines();
+  if (instructions == Instructions::Avx2) return &simd::avx2_routines();
+#endif
+  return instructions == Instructions::Plain ? nullptr : &simd::baseline_routines();
+}
+
+/// The cores that the process may use, or fewer by the variable that numerical libraries heed.
+int default_threads() {
+  cpu_set_t allowed;
+  const int cores = ::sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                        ? CPU_COUNT(&allowed)
+                        : static_cast<int>(std::thread::hardware_concurrency());
+  int wanted = cores;
+  if (const char* text = std::getenv("OMP_NUM_THREADS"))
+    std::from_chars(text, text + std::strlen(text), wanted);
+  return std::max(std::min(wanted, cores), 1);
+}
+
+/// Tasks go to whichever thread asks. So on a busy machine, nobody waits for a thread that has yet
+/// to be given a core, as all would at OpenMP's barriers.
+class Job {
+ public:
+  Job(int64_t count, const std::function<void(int64_t)>& task)
+      : count_(count), unfinished_(count), task_(task) {}
+
+  void help() {
+    for (int64_t i = next_++; i < count_; i = next_++) {
+      try {
+        task_(i);
+      } catch (...) {
+        if (!has_failed_.test_and_set()) failure_ = std::current_exception();
+      }
+      --unfinished_;
+    }
+  }
+
+  void finish() {
+    help();
+    while (unfinished_ > 0) std::this_thread::yield();
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  int64_t count_;
+  std::atomic<int64_t> next_ = 0;
+  std::atomic<int64_t> unfinished_;
+  /// Dangles once all tasks have ended, when a latecomer finds none to take.
+  const std::function<void(int64_t)>& task_;
+  std::atomic_flag has_failed_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+class Processor::Team {
+ public:
+  ~Team() { post(nullptr); }
+
+  void run(int64_t threads, int64_t count, const std::function<void(int64_t)>& task) {
+    const auto job = std::make_shared<Job>(count, task);
+    post(job);
+    try {
+      while (std::ssize(helpers_) < threads - 1) helpers_.emplace_back([this] { serve(); });
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): fewer threads will do.
+    }
+    job->finish();
+  }
+
+ private:
+  /// No job dismisses the helpers.
+  void post(std::shared_ptr<Job> job) {
+    {
+      const std::scoped_lock lock(mutex_);
+      job_ = std::move(job);
+      ++posts_;
+    }
+    posted_.notify_all();
+  }
+
+  void serve() {
+    for (int64_t seen = 0;;) {
+      const auto bedtime = std::chrono::steady_clock::now() + kVigil;
+      while (posts_ == seen && std::chrono::steady_clock::now() < bedtime) pause();
+      std::unique_lock lock(mutex_, std::defer_lock);
+      while (!lock.try_lock()) std::this_thread::yield();  // Blocking would put it to sleep.
+      posted_.wait(lock, [&] { return posts_ != seen; });
+      seen = posts_;
+      const std::shared_ptr<Job> job = job_;
+      lock.unlock();
+      if (!job) return;
+      job->help();
+    }
+  }
+
+  static void pause() {
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
+  }
+
+  std::mutex mutex_;
+  std::condition_variable posted_;
+  std::shared_ptr<Job> job_;
+  std::atomic<int64_t> posts_ = 0;
+  std::vector<std::jthread> helpers_;  // Last, so that they end before the rest does.
+};
+
+Instructions best_instructions() {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+    return __builtin_cpu_supports("avx512f") ? Instructions::Avx512 : Instructions::Avx2;
+#endif
+  return Instructions::Baseline;
+}
+
+Processor::Processor(const Options& options)
+    : routines_(routines_for(options.instructions)), threads_(options.threads) {}
+
+Processor::~Processor() = default;
+
+int64_t Processor::threads_for(double cycles) const {
+  if (cycles < 2 * kLeastCyclesPerThread) return 1;
+  static const int cores = default_threads();
+  return static_cast<int64_t>(
+      std::min<double>(cycles / kLeastCyclesPerThread, threads_ > 0 ? threads_ : cores));
+}
+
+void Processor::for_each(int64_t count, double cycles, const std::function<void(int64_t)>& task) {
+  const int64_t threads = std::min(threads_for(cycles), count);
+  if (threads <= 1) {
+    for (int64_t i = 0; i < count; ++i) task(i);
+    return;
+  }
+  if (!team_) team_ = std::make_unique<Team>();
+  team_->run(threads, count, task);
+}
+
+void Processor::for_ranges(int64_t count, int64_t cycles_per_item,
+                           const std::function<void(int64_t, int64_t)>& task) {
+  const double cycles = static_cast<double>(count) * static_cast<double>(cycles_per_item);
+  const int64_t threads = threads_for(cycles);
+  const int64_t ranges = std::min(threads == 1 ? 1 : 2 * threads, count);
+  for_each(ranges, cycles, [&](int64_t i) { task(count * i / ranges, count * (i + 1) / ranges); });
+}
+
+}  // namespace graphferry::evaluator

@@ -1,0 +1,278 @@
+#include "evaluator/simd/vector.h"
+
+namespace graphferry::evaluator::simd {
+namespace {
+
+// A tile of sums fills three quarters of 16 registers, or half of AVX-512's 32.
+constexpr int64_t kTileRows = kLanes == 16 ? 8 : 6;
+constexpr int64_t kPanelWidth = 2 * kLanes;
+/// In floats.
+constexpr int64_t kCacheLine = 16;
+constexpr float kRootOfTwo = 1.41421356F;  // NOLINT(modernize-use-std-numbers)
+
+void pack_rows(const Unaligned* b, int64_t stride, const Panels& panels) {
+  constexpr int64_t kRowsAhead = 8;  // Too far apart for the processor to foresee.
+  const auto [data, panel_stride, depth, columns] = panels;
+  for (int64_t row = 0; row < depth; ++row) {
+    const Unaligned* from = b + row * stride;
+    const Unaligned* ahead = b + least(row + kRowsAhead, depth - 1) * stride;
+    float* to = data + row * kPanelWidth;
+    int64_t column = 0;
+    for (; column + kPanelWidth <= columns; column += kPanelWidth, to += panel_stride) {
+      for (int64_t i = 0; i < kPanelWidth; i += kCacheLine) __builtin_prefetch(ahead + column + i);
+      store(load(from + column), to);
+      store(load(from + column + kLanes), to + kLanes);
+    }
+    for (; column < columns; column += kLanes, to += kLanes)
+      store(load(from + column, columns - column), to);
+  }
+}
+
+void pack_windows(const float* image, Taps rows, const Move* moves, int64_t move_count,
+                  float* panel) {
+  for (int64_t row = 0; row < rows.count; ++row, panel += kPanelWidth) {
+    const float* from = image + rows.offsets[row];
+    for (int64_t i = 0; i < move_count; ++i) store(load(from + moves[i].from), panel + moves[i].to);
+  }
+}
+
+/// The sums of one tile stay in registers over the whole depth.
+template <int Rows, int Vectors>
+[[gnu::noinline]] void multiply_tile(const Block& block, int64_t row, int64_t column) {
+  Vector sums[Rows][Vectors] = {};
+  const int64_t a_stride = block.a_row_stride, a_step = block.a_column_stride;
+  const Unaligned* a = block.a + row * a_stride;
+  const float* b = block.b.data + column / kPanelWidth * block.b.stride;
+  float* c = block.c + row * block.c_stride + column;
+#pragma GCC unroll 8
+  for (int i = 0; i < Rows; ++i) __builtin_prefetch(c + i * block.c_stride);
+#pragma GCC unroll 2
+  for (const float* end = b + block.b.depth * kPanelWidth; b != end; b += kPanelWidth) {
+#pragma GCC unroll 8
+    for (int i = 0; i < Rows; ++i) {
+      const Vector factor = splat(a[i * a_stride].value);
+#pragma GCC unroll 2
+      for (int j = 0; j < Vectors; ++j) sums[i][j] += factor * load(b + j * kLanes);
+    }
+    a += a_step;
+  }
+  const int64_t columns = block.b.columns - column, c_stride = block.c_stride;
+  const bool adds = block.adds;
+  const Unaligned* biases = block.bias;
+#pragma GCC unroll 8
+  for (int i = 0; i < Rows; ++i, c += c_stride) {
+    const Vector bias = splat(biases == nullptr ? 0 : biases[row + i].value);
+#pragma GCC unroll 2
+    for (int j = 0; j < Vectors; ++j) {
+      const int64_t left = columns - j * kLanes;
+      store(sums[i][j] + (adds ? load(c + j * kLanes, left) : bias), c + j * kLanes, left);
+    }
+  }
+}
+
+template <int Rows>
+void multiply_rows(const Block& block, int64_t row) {
+  if constexpr (Rows > 1) {
+    if (block.rows - row < Rows) return multiply_rows<Rows - 1>(block, row);
+  }
+  // The next rows of `a` may be weights that no cache has seen. Each tile asks for one of them.
+  int64_t next = row + Rows;
+  const int64_t end = block.a_column_stride == 1 ? least(next + Rows, block.rows) : 0;
+  const int64_t share = Rows * kPanelWidth / block.b.columns + 1;
+  for (int64_t column = 0; column < block.b.columns; column += kPanelWidth) {
+    for (const int64_t last = least(next + share, end); next < last; ++next) {
+      for (int64_t i = 0; i < block.b.depth; i += kCacheLine)
+        __builtin_prefetch(block.a + next * block.a_row_stride + i, 0, 2);
+    }
+    if (block.b.columns - column > kLanes) {
+      multiply_tile<Rows, 2>(block, row, column);
+    } else {
+      multiply_tile<Rows, 1>(block, row, column);
+    }
+  }
+}
+
+void multiply(const Block& block) {
+  for (int64_t row = 0; row < block.rows; row += kTileRows) multiply_rows<kTileRows>(block, row);
+}
+
+template <typename Lanes>
+auto total_of(Lanes lanes) {
+  auto total = lanes[0];
+  for (uint64_t i = 1; i < sizeof lanes / sizeof total; ++i) total += lanes[i];
+  return total;
+}
+
+void add_dots(const float* matrix, int64_t rows, int64_t columns, const float* x, float* y) {
+  for (int64_t row = 0; row < rows; ++row, matrix += columns) {
+    Vector even = {}, odd = {};
+    int64_t i = 0;
+    for (; i + 2 * kLanes <= columns; i += 2 * kLanes) {
+      even += load(matrix + i) * load(x + i);
+      odd += load(matrix + i + kLanes) * load(x + i + kLanes);
+    }
+    float total = total_of(even + odd);
+    for (; i < columns; ++i) total += matrix[i] * x[i];
+    y[row] += total;
+  }
+}
+
+/// Folds the taps of `Vectors` vectors of positions at a time, which hides the latency of each
+/// step.
+template <int Vectors = 4, typename Step>
+void fold_windows(const float* image, Taps taps, float start, Step step, float* y, int64_t count) {
+  int64_t position = 0;
+  for (; count - position > (Vectors - 1) * kLanes; position += Vectors * kLanes) {
+    Vector totals[Vectors];
+    for (Vector& total : totals) total = splat(start);
+    for (int64_t tap = 0; tap < taps.count; ++tap) {
+      const float* cells = image + position + taps.offsets[tap];
+      for (int i = 0; i < Vectors; ++i) totals[i] = step(totals[i], tap, load(cells + i * kLanes));
+    }
+    for (int i = 0; i < Vectors; ++i) store(totals[i], y + position + i * kLanes);
+  }
+  if constexpr (Vectors > 1) {
+    if (position < count)
+      fold_windows<Vectors / 2>(image + position, taps, start, step, y + position,
+                                count - position);
+  }
+}
+
+void weigh_windows(const float* image, Taps taps, const Unaligned* weights, float bias, float* y,
+                   int64_t count) {
+  const auto step = [=](Vector total, int64_t tap, Vector cells) {
+    return total + weights[tap].value * cells;
+  };
+  fold_windows(image, taps, bias, step, y, count);
+}
+
+void largest_in_windows(const float* image, Taps taps, float* y, int64_t count) {
+  const auto step = [](Vector total, int64_t, Vector cells) { return at_least(total, cells); };
+  fold_windows(image, taps, -__FLT_MAX__, step, y, count);
+}
+
+/// Calls `visit(i, lanes)` for each vector of `count` floats, of which the last may be short.
+template <typename Visit>
+void for_each_vector(int64_t count, Visit visit) {
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) visit(i, kLanes);
+  if (i < count) visit(i, count - i);
+}
+
+template <typename Function>
+constexpr Unary unary(Function /*stateless*/) {
+  return [](const float* x, float* y, int64_t count, float alpha, float beta) {
+    for_each_vector(count, [=](int64_t i, int64_t lanes) {
+      store(Function()(load(x + i, lanes), alpha, beta), y + i, lanes);
+    });
+  };
+}
+
+template <typename Function>
+constexpr Binary binary(Function /*stateless*/) {
+  return
+      [](const float* a, int64_t a_step, const float* b, int64_t b_step, float* y, int64_t count) {
+        const Vector first_a = splat(*a), first_b = splat(*b);
+        for_each_vector(count, [=](int64_t i, int64_t lanes) {
+          store(Function()(a_step == 0 ? first_a : load(a + i, lanes),
+                           b_step == 0 ? first_b : load(b + i, lanes)),
+                y + i, lanes);
+        });
+      };
+}
+
+/// Sums in double precision, as the plain loops do.
+template <typename Term>
+double sum_of(const float* x, int64_t count, Term term) {
+  double sums[2 * kLanes] = {};
+  int64_t i = 0;
+  for (; i + 2 * kLanes <= count; i += 2 * kLanes) {
+    for (int64_t lane = 0; lane < 2 * kLanes; ++lane) sums[lane] += term(x[i + lane]);
+  }
+  for (int64_t half = kLanes; half > 0; half /= 2) {
+    for (int64_t lane = 0; lane < half; ++lane) sums[lane] += sums[lane + half];
+  }
+  double total = sums[0];
+  for (; i < count; ++i) total += term(x[i]);
+  return total;
+}
+
+double sum(const float* x, int64_t count) {
+  return sum_of(x, count, [](double value) { return value; });
+}
+
+double squared_deviations(const float* x, int64_t count, double mean) {
+  return sum_of(x, count, [=](double value) { return (value - mean) * (value - mean); });
+}
+
+void normalize(const float* x, Moments moments, const float* scale, const float* bias, int64_t step,
+               float* y, int64_t count) {
+  const Vector first_scale = splat(*scale), first_bias = splat(*bias);
+  for_each_vector(count, [=](int64_t i, int64_t lanes) {
+    const Vector standard = (load(x + i, lanes) - moments.mean) * moments.inverse_deviation;
+    store(standard * (step == 0 ? first_scale : load(scale + i, lanes)) +
+              (step == 0 ? first_bias : load(bias + i, lanes)),
+          y + i, lanes);
+  });
+}
+
+void softmax(const float* x, float* y, int64_t count) {
+  Vector peaks = splat(-kInfinity);
+  for_each_vector(count, [&](int64_t i, int64_t lanes) {
+    peaks = at_least(peaks, load(x + i, lanes, -kInfinity));
+  });
+  float peak = -kInfinity;
+  for (int64_t i = 0; i < kLanes; ++i) peak = peak < peaks[i] ? peaks[i] : peak;
+  for_each_vector(count, [=](int64_t i, int64_t lanes) {
+    store(exp(load(x + i, lanes, peak) - peak), y + i, lanes);
+  });
+  const auto total = static_cast<float>(sum(y, count));
+  for_each_vector(
+      count, [=](int64_t i, int64_t lanes) { store(load(y + i, lanes) / total, y + i, lanes); });
+}
+
+// NOLINTBEGIN(misc-redundant-expression): only NaN differs from itself.
+constexpr Routines kRoutines = {
+    .lanes = kLanes,
+    .panel_width = kPanelWidth,
+    .tile_rows = kTileRows,
+    .pack_rows = pack_rows,
+    .pack_windows = pack_windows,
+    .multiply = multiply,
+    .add_dots = add_dots,
+    .weigh_windows = weigh_windows,
+    .largest_in_windows = largest_in_windows,
+    .relu = unary([](Vector x, float, float) { return at_least(x, Vector{}); }),
+    .leaky_relu = unary([](Vector x, float alpha, float) { return x < 0 ? x * alpha : x; }),
+    .clip = unary([](Vector x, float low, float high) { return clamp(x, low, high); }),
+    .hard_sigmoid =
+        unary([](Vector x, float alpha, float beta) { return clamp(x * alpha + beta, 0, 1); }),
+    .hard_swish = unary([](Vector x, float, float) { return x * clamp(x + 3, 0, 6) / 6; }),
+    .exp = unary([](Vector x, float, float) { return exp(x); }),
+    .sigmoid = unary([](Vector x, float, float) { return 1 / (1 + exp(-x)); }),
+    .tanh = unary([](Vector x, float, float) { return tanh(x); }),
+    .erf = unary([](Vector x, float, float) { return erf(x); }),
+    .gelu = unary([](Vector x, float, float) { return x / 2 * (1 + erf(x / kRootOfTwo)); }),
+    .add = binary([](Vector a, Vector b) { return a + b; }),
+    .subtract = binary([](Vector a, Vector b) { return a - b; }),
+    .multiply_elements = binary([](Vector a, Vector b) { return a * b; }),
+    .divide = binary([](Vector a, Vector b) { return a / b; }),
+    .maximum = binary([](Vector a, Vector b) { return a != a  ? a
+                                                      : a > b ? a
+                                                              : b; }),
+    .minimum = binary([](Vector a, Vector b) { return a != a  ? a
+                                                      : a < b ? a
+                                                              : b; }),
+    .prelu = binary([](Vector x, Vector slope) { return x < 0 ? x * slope : x; }),
+    .sum = sum,
+    .squared_deviations = squared_deviations,
+    .normalize = normalize,
+    .softmax = softmax,
+};
+// NOLINTEND(misc-redundant-expression)
+
+}  // namespace
+
+const Routines& GRAPHFERRY_ROUTINES() { return kRoutines; }
+
+}  // namespace graphferry::evaluator::simd

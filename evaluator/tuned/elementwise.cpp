@@ -1,0 +1,212 @@
+#include <cmath>
+#include <limits>
+
+#include "evaluator/walk.h"
+
+// The operators that pass over their data once or twice, in rows.
+namespace graphferry::evaluator {
+namespace {
+
+using simd::Routines;
+
+/// Calling a routine for each row doesn't pay if they are shorter.
+constexpr int64_t kShortestRow = 8;
+// About what an element costs, in cycles.
+constexpr int64_t kCheap = 1;
+constexpr int64_t kDear = 3;
+
+Tensors transform(const Call& call, simd::Unary routine, int64_t cycles, double alpha = 0,
+                  double beta = 0) {
+  Tensor y = call.output();
+  call.processor().for_ranges(y.size(), cycles, [&](int64_t begin, int64_t end) {
+    routine(call.input(0).data<float>() + begin, y.mutable_data<float>() + begin, end - begin,
+            static_cast<float>(alpha), static_cast<float>(beta));
+  });
+  return {y};
+}
+
+template <simd::Unary Routines::*Routine, int64_t Cycles>
+Tensors unary(const Call& call) {
+  return transform(call, call.routines().*Routine, Cycles);
+}
+
+Tensors leaky_relu(const Call& call) {
+  return transform(call, call.routines().leaky_relu, kCheap, call["alpha"].real());
+}
+
+Tensors hard_sigmoid(const Call& call) {
+  return transform(call, call.routines().hard_sigmoid, kCheap, call["alpha"].real(),
+                   call["beta"].real());
+}
+
+Tensors clip(const Call& call) {
+  using Limits = std::numeric_limits<float>;
+  return transform(call, call.routines().clip, kCheap,
+                   call.has(1) ? *call.input(1).data<float>() : Limits::lowest(),
+                   call.has(2) ? *call.input(2).data<float>() : Limits::max());
+}
+
+Tensors gelu(const Call& call) {
+  if (call["approximate"].text() != "none") return {};
+  return transform(call, call.routines().gelu, kDear);
+}
+
+template <simd::Binary Routines::*Routine>
+Tensors binary(const Call& call) {
+  const Walk walk = broadcast_walk(call.output_shape(), call.inputs());
+  if (walk.row_length() < kShortestRow) return {};
+  Tensor y = call.output();
+  const simd::Binary routine = call.routines().*Routine;
+  const float *a = call.input(0).data<float>(), *b = call.input(1).data<float>();
+  call.processor().for_ranges(y.size(), kCheap, [&](int64_t begin, int64_t end) {
+    walk.for_each_run(begin, end, [&](int64_t position, const Walk::Offsets& at, int64_t length) {
+      routine(a + at[0], walk.steps()[0], b + at[1], walk.steps()[1],
+              y.mutable_data<float>() + position, length);
+    });
+  });
+  return {y};
+}
+
+/// Calls `visit(row, x, y)` with the start of each row of the first operand and of the result.
+template <typename Visit>
+Tensors map_rows(const Call& call, int64_t length, int64_t cycles, Visit visit) {
+  Tensor y = call.output();
+  const int64_t rows = call.input(0).size() / length, result_length = y.size() / rows;
+  call.processor().for_ranges(rows, length * cycles, [&](int64_t begin, int64_t end) {
+    for (int64_t row = begin; row < end; ++row) {
+      visit(row, call.input(0).data<float>() + row * length,
+            y.mutable_data<float>() + row * result_length);
+    }
+  });
+  return {y};
+}
+
+simd::Moments moments_from(double mean, double variance, double epsilon) {
+  return {static_cast<float>(mean), static_cast<float>(1 / std::sqrt(variance + epsilon))};
+}
+
+simd::Moments measure(const Routines& routines, const float* x, int64_t count, double epsilon) {
+  const double mean = routines.sum(x, count) / static_cast<double>(count);
+  return moments_from(
+      mean, routines.squared_deviations(x, count, mean) / static_cast<double>(count), epsilon);
+}
+
+Tensors normalize_channels(const Call& call) {
+  const Lanes lanes(call.input(0).shape(), 1);
+  if (lanes.inner < kShortestRow) return {};
+  const double epsilon = call["epsilon"].real();
+  return map_rows(call, lanes.inner, kCheap, [&](int64_t plane, const float* x, float* y) {
+    const auto parameter = [&](size_t input) {
+      return call.input(input).data<float>() + plane % lanes.length;
+    };
+    const simd::Moments moments = call.has(3) ? moments_from(*parameter(3), *parameter(4), epsilon)
+                                              : measure(call.routines(), x, lanes.inner, epsilon);
+    call.routines().normalize(x, moments, parameter(1), parameter(2), 0, y, lanes.inner);
+  });
+}
+
+Tensors normalize_layer(const Call& call) {
+  const int64_t length = call.input(1).size();
+  const double epsilon = call["epsilon"].real();
+  const Tensor bias = call.has(2) ? call.input(2) : Tensor::zeros(DType::Float32, {length});
+  return map_rows(call, length, kDear, [&](int64_t, const float* x, float* y) {
+    call.routines().normalize(x, measure(call.routines(), x, length, epsilon),
+                              call.input(1).data<float>(), bias.data<float>(), 1, y, length);
+  });
+}
+
+Tensors softmax(const Call& call) {
+  const Lanes lanes(call.input(0).shape(), call.axis());
+  if (lanes.inner != 1) return {};
+  return map_rows(call, lanes.length, kDear, [&](int64_t, const float* x, float* y) {
+    call.routines().softmax(x, y, lanes.length);
+  });
+}
+
+/// Over the last axes.
+Tensors sum_or_average(const Call& call) {
+  const Tensor& x = call.input(0);
+  const Ints axes = reduced_axes(call);
+  const int64_t kept = x.rank() - std::ssize(axes);
+  const int64_t length = product(sublist(x.shape(), kept));
+  if (length < kShortestRow || std::ranges::min(axes) != kept) return {};
+  const double divisor = call.op() == Op::ReduceSum ? 1 : static_cast<double>(length);
+  return map_rows(call, length, kCheap, [&](int64_t, const float* row, float* y) {
+    *y = static_cast<float>(call.routines().sum(row, length) / divisor);
+  });
+}
+
+/// Where the last axis moves, a few rows of the result are written together, so that every line
+/// that is read is used up.
+Tensors transpose(const Call& call) {
+  constexpr int64_t kBand = 16;
+  const Tensor& x = call.input(0);
+  if (x.rank() < 2) return {};
+  Tensor y = call.output();
+  const Ints perm = call["perm"].ints(), own = strides_of(x.shape());
+  Ints shape = y.shape(), from = map(perm, [&](int64_t axis) { return own[axis]; });
+  Ints to = strides_of(shape);
+  const int64_t dense = std::ranges::find(perm, x.rank() - 1) - perm.begin();
+  const int64_t extent = dense == x.rank() - 1 ? 1 : shape[dense], stride = to[dense];
+  if (extent > 1) {
+    shape[dense] = 1;
+    shape.insert(shape.begin(), (extent + kBand - 1) / kBand);
+    from.insert(from.begin(), kBand);
+    to.insert(to.begin(), kBand * stride);
+  }
+  Ints band_numbers(shape.size());
+  band_numbers[0] = extent > 1 ? 1 : 0;
+  const Walk walk(shape, {from, to, band_numbers});
+  const Walk::Offsets step = walk.steps();
+  const auto copy = [&](int64_t, const Walk::Offsets& at, int64_t length) {
+    const float* source = x.data<float>() + at[0];
+    float* target = y.mutable_data<float>() + at[1];
+    if (extent == 1 && step[0] == 1) return void(std::copy_n(source, length, target));
+    for (int64_t i = 0; i < length; ++i) {
+      const int64_t rows = std::min(kBand, extent - (at[2] + i * step[2]) * kBand);
+      for (int64_t row = 0; row < rows; ++row)
+        target[row * stride + i * step[1]] = source[i * step[0] + row];
+    }
+  };
+  call.processor().for_ranges(
+      product(shape), std::min(extent, kBand),
+      [&](int64_t begin, int64_t end) { walk.for_each_run(begin, end, copy); });
+  return {y};
+}
+
+}  // namespace
+
+Kernels tuned_elementwise_kernels() {
+  const std::initializer_list<std::pair<Op, Tensors (*)(const Call&)>> kernels = {
+      {Op::Add, binary<&Routines::add>},
+      {Op::BatchNormalization, normalize_channels},
+      {Op::Clip, clip},
+      {Op::Div, binary<&Routines::divide>},
+      {Op::Erf, unary<&Routines::erf, kDear>},
+      {Op::Exp, unary<&Routines::exp, kDear>},
+      {Op::Gelu, gelu},
+      {Op::GlobalAveragePool, sum_or_average},
+      {Op::HardSigmoid, hard_sigmoid},
+      {Op::HardSwish, unary<&Routines::hard_swish, kCheap>},
+      {Op::InstanceNormalization, normalize_channels},
+      {Op::LayerNormalization, normalize_layer},
+      {Op::LeakyRelu, leaky_relu},
+      {Op::Max, binary<&Routines::maximum>},
+      {Op::Min, binary<&Routines::minimum>},
+      {Op::Mul, binary<&Routines::multiply_elements>},
+      {Op::PRelu, binary<&Routines::prelu>},
+      {Op::ReduceMean, sum_or_average},
+      {Op::ReduceSum, sum_or_average},
+      {Op::Relu, unary<&Routines::relu, kCheap>},
+      {Op::Sigmoid, unary<&Routines::sigmoid, kDear>},
+      {Op::Softmax, softmax},
+      {Op::Sub, binary<&Routines::subtract>},
+      {Op::Tanh, unary<&Routines::tanh, kDear>},
+      {Op::Transpose, transpose},
+  };
+  return map(kernels, [](const auto& entry) {
+    return Kernel{entry.first, Domain::Single, entry.second};
+  });
+}
+
+}  // namespace graphferry::evaluator

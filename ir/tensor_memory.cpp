@@ -1,0 +1,116 @@
+#include "ir/tensor_memory.h"
+
+#include <sys/mman.h>
+
+#include <cstdlib>
+#include <map>
+#include <mutex>
+#include <utility>
+
+#include "ir/base/error.h"
+
+namespace graphferry::ir {
+namespace {
+
+#ifdef __SANITIZE_ADDRESS__  // A block that is larger than its tensor would hide an overrun.
+constexpr int64_t kSmallestReused = INT64_MAX;
+#else
+constexpr int64_t kSmallestReused = 32 << 10;
+#endif
+constexpr int64_t kMostIdleBytes = 64 << 20;
+constexpr int64_t kCacheLine = 64;
+constexpr int64_t kHugePage = 2 << 20;
+
+thread_local TensorMemory* latest = nullptr;
+
+struct Block {
+  void* start;
+  int64_t capacity;
+};
+
+Block new_block(int64_t size) {
+  Block block = {nullptr, size};
+  if (size < kSmallestReused) {
+    block.start = std::malloc(std::max<int64_t>(size, 1));
+  } else {
+    const int64_t alignment = size >= kHugePage / 2 ? kHugePage : kCacheLine;
+    block.capacity = (size + alignment - 1) / alignment * alignment;
+    block.start = std::aligned_alloc(alignment, block.capacity);
+    if (block.start != nullptr && alignment == kHugePage)
+      ::madvise(block.start, block.capacity, MADV_HUGEPAGE);
+  }
+  if (block.start == nullptr) throw std::bad_alloc();
+  return block;
+}
+
+}  // namespace
+
+class TensorMemory::Pool {
+ public:
+  explicit Pool(int64_t most_bytes) : most_bytes_(most_bytes) {}
+
+  Block take(int64_t size) {
+    const std::scoped_lock lock(mutex_);
+    if (size > most_bytes_ - live_bytes_)
+      refuse("its tensors need more than {} MiB at once, which is the limit", most_bytes_ >> 20);
+    const auto fit = size < kSmallestReused ? idle_.end() : idle_.lower_bound(size);
+    const bool reuses = fit != idle_.end() && fit->first / 4 <= size;
+    const Block block = reuses ? Block{fit->second, fit->first} : new_block(size);
+    if (reuses) {
+      idle_.erase(fit);
+      idle_bytes_ -= block.capacity;
+    }
+    live_bytes_ += size;
+    return block;
+  }
+
+  void give_back(const Block& block, int64_t size) {
+    const std::scoped_lock lock(mutex_);
+    live_bytes_ -= size;
+    if (size < kSmallestReused || is_closed_) return std::free(block.start);
+    // Ahead of its equals, since it is the likeliest to be in the cache.
+    idle_.emplace_hint(idle_.lower_bound(block.capacity), block.capacity, block.start);
+    idle_bytes_ += block.capacity;
+    trim(kMostIdleBytes);
+  }
+
+  void close() {
+    const std::scoped_lock lock(mutex_);
+    is_closed_ = true;
+    trim(0);
+  }
+
+ private:
+  void trim(int64_t most_idle_bytes) {
+    while (idle_bytes_ > most_idle_bytes) {
+      const auto largest = idle_.extract(std::prev(idle_.end()));
+      idle_bytes_ -= largest.key();
+      std::free(largest.mapped());
+    }
+  }
+
+  std::mutex mutex_;  // Any thread may drop a tensor.
+  int64_t most_bytes_;
+  int64_t live_bytes_ = 0;
+  int64_t idle_bytes_ = 0;
+  bool is_closed_ = false;
+  /// By their capacity.
+  std::multimap<int64_t, void*> idle_;
+};
+
+TensorMemory::TensorMemory(int64_t most_bytes)
+    : pool_(std::make_shared<Pool>(most_bytes)), outer_(std::exchange(latest, this)) {}
+
+TensorMemory::~TensorMemory() {
+  latest = outer_;
+  pool_->close();
+}
+
+std::shared_ptr<void> TensorMemory::allocate(int64_t size) {
+  if (latest == nullptr) return {new_block(size).start, [](void* start) { std::free(start); }};
+  const Block block = latest->pool_->take(size);
+  return {block.start,
+          [pool = latest->pool_, block, size](void*) { pool->give_back(block, size); }};
+}
+
+}  // namespace graphferry::ir

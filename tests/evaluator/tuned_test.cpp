@@ -1,0 +1,251 @@
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "ir/schema.h"
+#include "tests/support/support.h"
+
+// The tuned kernels against the plain loops, in every instruction set that this processor has.
+namespace graphferry::testing {
+namespace {
+
+using evaluator::Instructions;
+
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+/// A copy at an odd address, as a weight in a file may be.
+Tensor misaligned(const Tensor& tensor) {
+  const auto bytes = std::make_shared<std::vector<char>>(tensor.bytes().size() + 1);
+  std::ranges::copy(tensor.bytes(), bytes->data() + 1);
+  return Tensor::view(tensor.dtype(), tensor.shape(), {bytes, bytes->data() + 1});
+}
+
+struct Tolerance {
+  double relative;
+  double absolute;
+};
+
+::testing::AssertionResult within(Tolerance tolerance, const Tensor& plain, const Tensor& tuned) {
+  if (describe(plain) != describe(tuned)) return ::testing::AssertionFailure() << describe(tuned);
+  const Floats expected = plain.to_floats(), actual = tuned.to_floats();
+  for (size_t i = 0; i < expected.size(); ++i) {
+    const double x = expected[i], y = actual[i];
+    const bool agrees =
+        std::isfinite(x) ? std::abs(x - y) <= tolerance.absolute + tolerance.relative * std::abs(x)
+                         : x == y || (std::isnan(x) && std::isnan(y));
+    if (!agrees) return ::testing::AssertionFailure() << fmt::format("[{}] is {}, not {}", i, y, x);
+  }
+  return ::testing::AssertionSuccess();
+}
+
+class Tuned : public ::testing::Test {
+ protected:
+  /// Also that the number of threads and the operands' addresses change no bit.
+  static void expect_agreement(Op op, const Tensors& inputs, const Attributes& attributes,
+                               Tolerance tolerance) {
+    std::string problem(name_of(op));
+    for (const Tensor& input : inputs) problem += " " + describe(input);
+    for (const auto& [name, value] : attributes) problem += " " + name + "=" + value.to_string();
+    const auto run = [&](const Tensors& operands, Instructions instructions, int threads) {
+      return evaluator::evaluate(op, complete_attributes(op, attributes), operands,
+                                 {.instructions = instructions, .threads = threads})[0];
+    };
+    const Tensor plain = run(inputs, Instructions::Plain, 1);
+    for (Instructions set : {Instructions::Baseline, Instructions::Avx2, Instructions::Avx512}) {
+      if (set > evaluator::best_instructions()) break;
+      const Tensor tuned = run(inputs, set, 1);
+      EXPECT_TRUE(within(tolerance, plain, tuned)) << problem << ", set " << static_cast<int>(set);
+      for (int threads : {2, 5})
+        EXPECT_TRUE(run(map(inputs, misaligned), set, threads).bytes() == tuned.bytes()) << problem;
+    }
+  }
+
+  int64_t pick(int64_t low, int64_t high) { return random_between(low, high, engine_); }
+  Ints picks(int64_t count, int64_t low, int64_t high) {
+    return map(iota(0, count), [&](int64_t) { return pick(low, high); });
+  }
+  Tensor normal(const Ints& shape) { return random_floats(shape, engine_); }
+
+  /// Sums of their products are exact in any order, so one misplaced term shows.
+  Tensor whole(const Ints& shape) {
+    const auto digit = [&](int64_t) { return static_cast<float>(pick(-4, 4)); };
+    return Tensor::of(map(iota(0, product(shape)), digit), shape);
+  }
+
+  struct Sliding {
+    Ints kernel;
+    Ints image;
+    Attributes attributes;
+  };
+
+  Sliding sliding(int64_t largest_image, bool dilates) {
+    const int64_t rank = std::array{1, 2, 2, 2, 3}[pick(0, 4)];
+    const Ints kernel = picks(rank, pick(1, 2), 3);
+    Ints pads = picks(2 * rank, 0, pick(0, 2));
+    for (int64_t i = 0; !dilates && i < 2 * rank; ++i) pads[i] %= kernel[i % rank];
+    return {kernel,
+            picks(rank, 5, rank == 3 ? 7 : largest_image),
+            {{"strides", picks(rank, 1, pick(1, 3))},
+             {"dilations", picks(rank, 1, dilates ? 2 : 1)},
+             {"pads", pads}}};
+  }
+
+  static constexpr Tolerance kExactly = {0, 0};
+
+ private:
+  std::mt19937 engine_ = seeded_engine();
+};
+
+TEST_F(Tuned, MatMulOfEveryEdgeOfATile) {
+  for (int64_t m = 1; m <= 17; ++m) {
+    for (int64_t n : {1, 3, 4, 7, 8, 9, 15, 16, 17, 31, 32, 33, 49}) {
+      const int64_t k = pick(1, 9);
+      expect_agreement(Op::MatMul, {whole({m, k}), whole({k, n})}, {}, kExactly);
+    }
+  }
+}
+
+TEST_F(Tuned, MatMulOfSeveralBlocksAndOfBatches) {
+  const std::vector<std::pair<Ints, Ints>> shapes = {{{7}, {7}},
+                                                     {{3, 1, 5, 9}, {2, 9, 4}},
+                                                     {{2, 20, 530}, {530, 235}},
+                                                     {{6}, {2, 6, 3}},
+                                                     {{2, 0}, {0, 3}},
+                                                     {{2, 300, 3}, {2, 3, 450}},
+                                                     {{40, 256}, {256, 224}},
+                                                     {{50, 257}, {257}},
+                                                     {{1, 600}, {600, 100}}};
+  for (const auto& [a, b] : shapes) {
+    expect_agreement(Op::MatMul, {whole(a), whole(b)}, {}, kExactly);
+    expect_agreement(Op::MatMul, {normal(a), normal(b)}, {}, {1e-5, 1e-4});
+  }
+}
+
+TEST_F(Tuned, ConvolutionsAndTheirTransposes) {
+  for (int trial = 0; trial < 200; ++trial) {
+    auto [kernel, image, attributes] = sliding(trial % 10 == 0 ? 40 : 12, true);
+    const int64_t groups = pick(1, 3), depth = pick(1, 3), filters = groups * pick(1, 7);
+    attributes.set("group", groups);
+    const Tensor filter = whole(concatenated({filters, depth}, kernel));
+    Tensors inputs = {whole(concatenated({pick(1, 2), groups * depth}, image)), filter};
+    if (trial % 2 == 0) inputs.push_back(whole({filters}));
+    expect_agreement(Op::Conv, inputs, attributes, kExactly);
+    expect_agreement(Op::ConvTranspose,
+                     {whole(concatenated({2, filters}, image)), filter, whole({groups * depth})},
+                     attributes, kExactly);
+  }
+}
+
+TEST_F(Tuned, ConvolutionsOfRealSizes) {
+  const Attributes same = {{"pads", Ints{1, 1, 1, 1}}};
+  const auto expect = [&](Op op, const Ints& x, const Ints& filter, const Attributes& attributes) {
+    expect_agreement(op, {whole(x), whole(filter)}, attributes, kExactly);
+    expect_agreement(op, {normal(x), normal(filter)}, attributes, {1e-5, 1e-4});
+  };
+  expect(Op::Conv, {1, 64, 7, 7}, {50, 64, 3, 3}, same);
+  expect(Op::Conv, {2, 30, 17, 19}, {13, 30, 3, 3}, same);
+  expect(Op::Conv, {1, 300, 14, 14}, {20, 300, 1, 1}, {});
+  expect(Op::Conv, {1, 24, 28, 28}, {20, 24, 1, 1}, {{"strides", Ints{2, 2}}});
+  expect(Op::Conv, {2, 16, 33, 35}, {32, 1, 5, 5}, {{"group", 16}, {"auto_pad", "SAME_UPPER"}});
+  expect(Op::Conv, {1, 2, 3, 3}, {2, 2, 3, 3},
+         {{"dilations", Ints{900, 900}}, {"pads", Ints{900, 900, 900, 900}}});
+  expect(Op::ConvTranspose, {1, 2, 64, 64}, {2, 17, 4, 4}, {{"strides", Ints{2, 2}}});
+}
+
+TEST_F(Tuned, Pools) {
+  for (int trial = 0; trial < 100; ++trial) {
+    const bool average = trial % 2 == 0;
+    auto [kernel, image, attributes] = sliding(trial % 10 < 2 ? 60 : 12, !average);
+    attributes.set("kernel_shape", kernel);
+    if (average) attributes.erase("dilations");
+    if (average) attributes.set("count_include_pad", pick(0, 1));
+    expect_agreement(average ? Op::AveragePool : Op::MaxPool,
+                     {normal(concatenated({2, pick(1, 9)}, image))}, attributes, kExactly);
+  }
+}
+
+/// Both signs of every binade, the limits of exp, and what is not a number.
+Tensor all_kinds_of_floats() {
+  std::vector<float> values = {0.0F, -0.0F, kInfinity, -kInfinity, NAN, 88.72F, 88.73F, -103.9F};
+  for (int i = -149 * 16; i < 128 * 16; ++i) {
+    values.push_back(std::exp2(static_cast<float>(i) / 16));
+    values.push_back(-values.back());
+  }
+  for (int i = -12'000; i < 12'000; ++i) values.push_back(static_cast<float>(i) / 113);
+  return Tensor::of(values);
+}
+
+TEST_F(Tuned, FunctionsKeepTheirLastDigitsOverTheWholeRange) {
+  const Tensor x = all_kinds_of_floats();
+  for (Op op : {Op::Exp, Op::Erf, Op::Sigmoid, Op::Tanh})
+    expect_agreement(op, {x}, {}, {4e-7, 3e-45});
+  for (Op op : {Op::Relu, Op::LeakyRelu, Op::HardSwish, Op::Clip})
+    expect_agreement(op, {x}, {}, kExactly);
+  expect_agreement(Op::Gelu, {x}, {}, {4e-7, 4e-7});
+  expect_agreement(Op::HardSigmoid, {x}, {{"alpha", 0.3}, {"beta", 0.4}}, {0, 2e-7});
+  expect_agreement(Op::Clip,
+                   {x, Tensor::of(std::vector{-1.5F}, {}), Tensor::of(std::vector{6.0F}, {})}, {},
+                   kExactly);
+  expect_agreement(Op::Tanh, {normal({37}).cast(DType::Float16)}, {}, {1e-3, 0});
+}
+
+TEST_F(Tuned, BroadcastArithmetic) {
+  const Tensor x = all_kinds_of_floats();
+  const std::vector<std::pair<Ints, Ints>> shapes = {
+      {{3, 7, 1501}, {3, 7, 1501}}, {{3, 7, 1501}, {7, 1}}, {{5, 700, 11}, {11}}, {{9, 13}, {}},
+      {{4, 1, 9}, {3, 9}},          {{6, 1}, {1, 8}}};
+  for (Op op : {Op::Add, Op::Sub, Op::Mul, Op::Div, Op::Max, Op::Min}) {
+    for (const auto& [a, b] : shapes) {
+      expect_agreement(op, {normal(a), normal(b)}, {}, kExactly);
+      expect_agreement(op, {normal(b), normal(a)}, {}, kExactly);
+    }
+    const Tensor few = Tensor::of(std::vector{NAN, kInfinity, 0.0F}, {3, 1});
+    expect_agreement(op, {x, few}, {}, kExactly);
+  }
+  expect_agreement(Op::PRelu, {normal({2, 5, 31}), normal({5, 1})}, {}, kExactly);
+}
+
+TEST_F(Tuned, NormalizationsAndSums) {
+  constexpr Tolerance kRounding = {1e-6, 2e-6};
+  for (int64_t length : {1, 3, 8, 15, 33, 768, 1001}) {
+    const Tensor x = normal({3, 11, length});
+    const Tensor variance = Tensor::of(std::vector<float>(11, 0.7F));
+    expect_agreement(Op::LayerNormalization, {x, normal({length}), normal({length})}, {},
+                     kRounding);
+    expect_agreement(Op::LayerNormalization, {x, normal({11, length})}, {{"axis", 1}}, kRounding);
+    expect_agreement(Op::InstanceNormalization, {x, normal({11}), normal({11})}, {}, kRounding);
+    expect_agreement(Op::BatchNormalization,
+                     {x, normal({11}), normal({11}), normal({11}), variance}, {}, kRounding);
+    expect_agreement(Op::GlobalAveragePool, {x}, {}, {2e-7, 1e-12});
+    for (const Ints& axes : {Ints{-1}, Ints{2, 1}, Ints{0, 2}, Ints{}}) {
+      expect_agreement(Op::ReduceMean, {x}, {{"axes", axes}}, {2e-7, 1e-12});
+      expect_agreement(Op::ReduceSum, {x}, {{"axes", axes}}, {2e-7, 1e-12});
+    }
+    expect_agreement(Op::Softmax, {x}, {{"axis", -1}}, {1e-6, 0});
+  }
+  const std::vector<float> extremes = {-kInfinity, 0,   -80, -kInfinity, -kInfinity, -kInfinity,
+                                       1,          NAN, 2,   -1e30F,     -2e30F,     -1e30F};
+  expect_agreement(Op::Softmax, {Tensor::of(extremes, {4, 3})}, {{"axis", 1}}, {1e-6, 0});
+}
+
+TEST_F(Tuned, EveryTransposition) {
+  for (const Ints& shape : {Ints{3, 35, 17, 20}, Ints{2, 1, 40, 1}, Ints{1, 1, 1, 37}}) {
+    Ints perm = iota(0, 4);
+    do {
+      expect_agreement(Op::Transpose, {normal(shape)}, {{"perm", perm}}, kExactly);
+    } while (std::ranges::next_permutation(perm).found);
+  }
+}
+
+TEST_F(Tuned, RecurrentLayers) {
+  for (const auto& [op, gates] : {std::pair(Op::LSTM, 4), std::pair(Op::GRU, 3)}) {
+    const int64_t hidden = 35, inputs = 70;
+    expect_agreement(op,
+                     {normal({2, 9, inputs}), normal({1, gates * hidden, inputs}),
+                      normal({1, gates * hidden, hidden})},
+                     {{"hidden_size", hidden}}, {0, 1e-4});
+  }
+}
+
+}  // namespace
+}  // namespace graphferry::testing
