@@ -18,6 +18,8 @@ auto guarded(const std::filesystem::path& path, const Work& work) {
   } catch (const std::bad_alloc&) {
     throw Error(Error::Kind::Unsupported,
                 path.string() + ": there is not enough memory for this model");
+  } catch (const std::logic_error& error) {
+    throw Error(Error::Kind::Unsupported, path.string() + ": internal error: " + error.what());
   }
 }
 

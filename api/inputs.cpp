@@ -11,6 +11,8 @@ namespace {
 using ir::Tensor;
 using ir::Value;
 
+constexpr int64_t kMostSeededElements = 50'000'000;
+
 /// Sizes for open extents, by their place in a shape.
 struct Sizes {
   int64_t batch;
@@ -55,6 +57,7 @@ Tensor seeded_tensor(ir::DType dtype, const ir::Ints& shape, int64_t largest_int
 ir::Tensors seeded_inputs(const ir::Graph& graph, const Sizes& sizes, int64_t largest_integer) {
   std::mt19937 engine(1);  // Every run must be the same.
   std::map<std::string, int64_t> bound;
+  int64_t elements = 0;
   return ir::map(graph.inputs(), [&](Value input) {
     ir::Ints shape;
     for (const ir::Dim& dim : input.shape()) {
@@ -66,6 +69,11 @@ ir::Tensors seeded_inputs(const ir::Graph& graph, const Sizes& sizes, int64_t la
       if (const std::optional<std::string> name = dim.name())
         extent = bound.emplace(*name, extent).first->second;
       shape.push_back(extent);
+    }
+    elements = ir::checked_add(elements, ir::product(shape));
+    if (elements > kMostSeededElements) {
+      ir::refuse("the inputs pass the limit of {} made-up elements; give real ones with --inputs",
+                 kMostSeededElements);
     }
     return seeded_tensor(input.dtype(), shape, largest_integer, engine);
   });

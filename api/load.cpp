@@ -88,8 +88,6 @@ struct Format {
   std::vector<mappings::ImportRow> (*rows)();
 };
 
-/// In a folder, the first format that is present counts. An ONNX file beside another model is most
-/// likely an earlier conversion of it.
 constexpr auto kFormats = std::to_array<Format>({
     {"paddle", paddle::recognizes, read_paddle, rows_of<paddle::table>},
     {"cntk", cntk::recognizes, read_cntk, rows_of<cntk::table>},
@@ -107,25 +105,30 @@ const Format* format_of(const fs::path& path, const ir::MappedFile& file, bool i
   return found == kFormats.end() ? nullptr : found;
 }
 
-fs::path find_model_in(const fs::path& folder) {
-  std::map<const Format*, std::set<fs::path>> found;
-  bool has_checkpoint = false;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (!entry.is_regular_file() || entry.path().filename().string().starts_with('.')) continue;
-    if (entry.path().extension() == ".ckp") continue;  // CNTK's trainer state, beside its model.
-    if (const Format* format = format_of(entry.path(), ir::MappedFile(entry.path()), false))
-      found[format].insert(entry.path());
-    has_checkpoint |= entry.path().extension() == ".pdparams";
+/// Null too for a file that can't be read, which needn't be the model.
+const Format* format_in_folder(const fs::path& path) {
+  // CNTK's trainer state lies beside its model.
+  if (path.filename().string().starts_with('.') || path.extension() == ".ckp") return nullptr;
+  try {
+    return format_of(path, ir::MappedFile(path), false);
+  } catch (const ir::Error&) {
+    return nullptr;
   }
-  std::set<fs::path> graphs = found.empty() ? std::set<fs::path>() : found.begin()->second;
+}
+
+fs::path find_model_in(const fs::path& folder) {
+  std::set<fs::path> graphs, in_onnx;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (const Format* format = format_in_folder(entry.path()))
+      (format->name == "onnx" ? in_onnx : graphs).insert(entry.path());
+  }
+  // An ONNX file beside another model is most likely an earlier conversion of it.
+  if (graphs.empty()) graphs = in_onnx;
   // Some exports have the same model in both of Paddle's formats.
   for (const fs::path& graph : std::set(graphs)) {
     if (graph.extension() == ".json") graphs.erase(fs::path(graph).replace_extension(".pdmodel"));
   }
-  ir::require(!graphs.empty(), "{}: the folder holds no model{}", folder.string(),
-              has_checkpoint
-                  ? "; a .pdparams checkpoint has no graph, so export one with paddle.jit.save"
-                  : "");
+  if (graphs.empty()) ir::fail("{}: {}", folder.string(), describe_foreign_folder(folder));
   ir::require(
       graphs.size() == 1, "{}: the folder holds several models, so name one: {}", folder.string(),
       ir::join(ir::map(graphs, [](const fs::path& path) { return path.filename().string(); })));

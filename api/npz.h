@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/base/staged_file.h"
 #include "ir/tensor.h"
 
 namespace graphferry::api {
@@ -16,5 +17,6 @@ struct NamedTensor {
 std::vector<NamedTensor> read_npz(const std::filesystem::path& path);
 /// The file appears whole or not at all. A name that repeats gets a number.
 void write_npz(const std::filesystem::path& path, const std::vector<NamedTensor>& arrays);
+void write_npz(ir::StagedFile& file, const std::vector<NamedTensor>& arrays);
 
 }  // namespace graphferry::api

@@ -1,10 +1,12 @@
 graphferry_layer(ir
   SOURCES
     attributes.cpp
+    base/confined.cpp
     base/error.cpp
     base/lists.cpp
     base/mapped_file.cpp
     base/staged_file.cpp
+    base/stand_in.cpp
     build/boxes.cpp
     build/builder.cpp
     build/einsum.cpp

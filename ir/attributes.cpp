@@ -50,7 +50,8 @@ Ints Attribute::ints() const {
   const Tensor values = tensor();
   if (is_float(values.dtype())) {
     for (double value : values.to_floats()) {
-      require(value == std::trunc(value), "expected an integer, not {}", value);
+      require(value == std::trunc(value) && std::abs(value) < 0x1p63, "expected an integer, not {}",
+              value);
     }
   }
   return values.to_ints();

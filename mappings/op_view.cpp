@@ -9,6 +9,21 @@ namespace graphferry::mappings {
 using ir::Value;
 using ir::Values;
 
+namespace {
+
+int64_t bounded(int64_t value) {
+  constexpr int64_t kLargest = int64_t{1} << 31;
+  if (value < -kLargest || value > kLargest)
+    ir::refuse("it has the setting {}, which passes the limit of 2^31", value);
+  return value;
+}
+
+}  // namespace
+
+int64_t Setting::integer() const { return bounded(Attribute::integer()); }
+
+ir::Ints Setting::ints() const { return ir::map(Attribute::ints(), bounded); }
+
 Values OpView::inputs(std::string_view slot) {
   read_.emplace(slot);
   const auto found = op_.inputs.find(slot);
@@ -63,18 +78,18 @@ bool OpView::has(std::string_view name) {
 
 Values OpView::tensors(std::string_view name) { return inputs(source_of(name)); }
 
-ir::Attribute OpView::operator[](std::string_view name) {
+Setting OpView::operator[](std::string_view name) {
   const Argument& spec = argument(name);
   const std::string_view source = source_of(name);
   if (op_.inputs.contains(source)) {
     const ir::Tensor values = vector(name, inputs(source)[0].dtype()).constant();
     if (!values) ir::refuse("{} must be a constant, but depends on the model's inputs", name);
-    return is_float(values.dtype()) ? ir::Attribute(values.to_floats()) : values.to_ints();
+    return Setting(is_float(values.dtype()) ? ir::Attribute(values.to_floats()) : values.to_ints());
   }
   ir::require(!source.empty() || spec.fallback, "the attribute {} is missing", name);
   const ir::Attribute& value = source.empty() ? *spec.fallback : op_.attributes[source];
   const ir::Attribute* word = value.is_text() ? spec.words.find(value.text()) : nullptr;
-  return word == nullptr ? value : *word;
+  return Setting(word == nullptr ? value : *word);
 }
 
 Value OpView::vector(std::string_view name, ir::DType dtype) {

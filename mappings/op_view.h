@@ -7,6 +7,16 @@
 
 namespace graphferry::mappings {
 
+/// An argument as a lowering gets it. The integers that it computes with are at most 2^31 in size,
+/// so that neither a sum nor a product of two overflows. `tensor` gives numbers of any size.
+class Setting : public ir::Attribute {
+ public:
+  explicit Setting(ir::Attribute value) : Attribute(std::move(value)) {}
+
+  int64_t integer() const;
+  ir::Ints ints() const;
+};
+
 /// A source operator as a lowering sees it: through its row, under the row's names. It records what
 /// is read, since an attribute that nothing reads may be one that changes the result.
 class OpView {
@@ -26,7 +36,7 @@ class OpView {
   /// Whether the file, or else the row's default, gives the argument.
   bool has(std::string_view name);
   /// An argument that must be known now. Refuses one that the model computes from its inputs.
-  ir::Attribute operator[](std::string_view name);
+  Setting operator[](std::string_view name);
   /// An argument that may be computed at run time, as a vector or as a scalar.
   ir::Value vector(std::string_view name, ir::DType dtype = ir::DType::Int64);
   ir::Value scalar(std::string_view name, ir::DType dtype = ir::DType::Int64);

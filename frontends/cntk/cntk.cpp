@@ -12,7 +12,8 @@ const mappings::ImportTable& table() {
 }
 
 mappings::Imported read(const ir::MappedFile& file, const mappings::ImportOptions& options) {
-  const Network network = (is_v1_file(file.bytes()) ? read_v1_network : read_v2_network)(file);
+  const Network network =
+      is_v1_file(file.bytes()) ? read_v1_network(file) : read_v2_network(file, options.user_table);
   const Selection selection = select(network, options.outputs);
   mappings::Imported result;
   result.format = network.format;

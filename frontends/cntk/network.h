@@ -95,7 +95,8 @@ ir::DType element_type(int64_t number);
 bool is_v1_file(std::string_view bytes);
 bool is_v2_file(std::string_view bytes);
 Network read_v1_network(const ir::MappedFile& file);
-Network read_v2_network(const ir::MappedFile& file);
+/// `user_table`, unless it is null, has rows for user functions.
+Network read_v2_network(const ir::MappedFile& file, const mappings::ImportTable* user_table);
 [[noreturn]] void fail_on_trainer_state();
 
 }  // namespace graphferry::frontends::cntk

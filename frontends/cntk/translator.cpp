@@ -58,6 +58,22 @@ void pass_on_placement(const Minibatches& operands, Minibatch& result) {
   }
 }
 
+/// A user's row sees tensors as CNTK's Python API shows them, and must keep their dynamic axes.
+Minibatches follow_steps(Context& op, const Minibatches& operands) {
+  const DynamicAxes axes = common_axes(operands);
+  const auto leading = [&](Value x) {
+    return sublist(x.shape(), 0, std::min(x.rank(), axes.count()));
+  };
+  return map(op.emit_row(), [&](Value result) {
+    for (const Minibatch& x : operands) {
+      if (x.axes.batch && (x.axes.count() != axes.count() || leading(x.value) != leading(result)))
+        refuse("{}: its operands and results must share their batch and sequence axes",
+               op.source().row->place);
+    }
+    return Minibatch{result, axes};
+  });
+}
+
 }  // namespace
 
 const Lowerings& lowerings() {
@@ -162,8 +178,9 @@ void Translator::lower(const SourceOp& op) {
       operands.push_back(get(variable));
   }
   Context context(op, *this, common_dtype(operands));
-  Minibatches results =
-      op.row->op ? elementwise(context, *op.row->op) : lowerings().at(op.row->lowering)(context);
+  Minibatches results = op.row->steps ? follow_steps(context, operands)
+                        : op.row->op  ? elementwise(context, *op.row->op)
+                                      : lowerings().at(op.row->lowering)(context);
   context.finish(map(results, [](const Minibatch& result) { return result.value; }));
   auto result = results.begin();
   for (const std::string& slot : op.row->outputs) {

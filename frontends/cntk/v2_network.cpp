@@ -31,8 +31,9 @@ const std::map<std::string, std::string> kCriterionBlocks = {
 
 class Reader {
  public:
-  Reader(const ir::MappedFile& file, std::string_view loose_weights)
-      : file_(file), loose_weights_(loose_weights) {}
+  Reader(const ir::MappedFile& file, std::string_view loose_weights,
+         const mappings::ImportTable* user_table)
+      : file_(file), loose_weights_(loose_weights), user_table_(user_table) {}
 
   Network read(const Dictionary& model) {
     network_.format = "CNTK v2";
@@ -148,6 +149,21 @@ class Reader {
     return outputs;
   }
 
+  /// A user function goes by its Python class, or by the name that its library registered. What it
+  /// saved of its state serves as attributes.
+  void find_user_row(const Dictionary& function, Node& node) const {
+    node.row = table().find(node.type, 2);
+    if (!function.has("user_defined_state")) return;
+    const Dictionary saved = function["user_defined_state"].dictionary();
+    const std::string name = saved.text_or_empty(saved.has("class") ? "class" : "op");
+    const mappings::ImportRow* row = user_table_ == nullptr ? nullptr : user_table_->find(name);
+    node.type += " " + name;
+    if (row == nullptr) return;
+    node.row = row;
+    const Entry& state = saved[saved.has("class") ? "state" : "user_defined_state"];
+    for (const auto& [key, entry] : state.dictionary()) node.attributes.set(key, entry.attribute());
+  }
+
   Strings add_primitive(const std::string& uid, const Dictionary& function) {
     Node node = {.type = "UserFunction", .uid = uid, .inputs = function["inputs"].texts()};
     if (function.has("op")) {
@@ -156,7 +172,7 @@ class Reader {
       for (const auto& [name, entry] : function["attributes"].dictionary())
         node.attributes.set(name, entry.attribute());
     } else {
-      node.row = table().find(node.type, 2);
+      find_user_row(function, node);
     }
 
     // Outputs are implied. Beyond the first, they matter only if something can reach them.
@@ -224,6 +240,7 @@ class Reader {
 
   const ir::MappedFile& file_;
   std::string_view loose_weights_;
+  const mappings::ImportTable* user_table_;
   std::map<std::string, Dictionary> functions_;
   std::map<std::string, Strings> outputs_;
   std::set<std::string> used_;
@@ -238,10 +255,12 @@ bool is_v2_file(std::string_view bytes) {
   if (!bytes.starts_with("\x08\x01\x12") && !bytes.starts_with("\x08\x02\x12")) return false;
   const auto length_end =
       std::find_if(bytes.begin() + 3, bytes.end(), [](char c) { return (c & 0x80) == 0; });
-  return bytes.end() - length_end > 1 && length_end[1] == '\x0A';
+  // TensorFlow's saved models start the same, but have a message where we have the key's word.
+  return bytes.end() - length_end > 3 && length_end[1] == '\x0A' && (length_end[2] & 0x80) == 0 &&
+         std::isalpha(static_cast<unsigned char>(length_end[3])) != 0;
 }
 
-Network read_v2_network(const ir::MappedFile& file) {
+Network read_v2_network(const ir::MappedFile& file, const mappings::ImportTable* user_table) {
   std::string_view message = file.bytes();
   std::string_view loose_weights;
   if (message.starts_with(kContainerMark)) {
@@ -257,7 +276,7 @@ Network read_v2_network(const ir::MappedFile& file) {
   if (model.has("Learners")) fail_on_trainer_state();
   ir::require(model.has("primitive_functions"),
               "this is a CNTK dictionary without a graph; it may be cut short");
-  return Reader(file, loose_weights).read(model);
+  return Reader(file, loose_weights, user_table).read(model);
 }
 
 }  // namespace graphferry::frontends::cntk

@@ -7,7 +7,9 @@
 
 #include "frontends/onnx/functions.h"
 #include "frontends/onnx/program.h"
+#include "ir/base/confined.h"
 #include "ir/base/error.h"
+#include "ir/base/stand_in.h"
 
 namespace graphferry::frontends::onnx {
 namespace {
@@ -76,11 +78,13 @@ class Files {
       return otherwise;
     };
     const std::filesystem::path path =
-        moved_.empty() ? ir::confined_path(model_.path().parent_path(), entries["location"])
-                       : moved_;
+        moved_.empty()
+            ? ir::confined_path(model_.path().parent_path(), entries["location"], model_.path())
+            : moved_;
     const ir::MappedFile& file =
         beside_.try_emplace(std::filesystem::path(entries["location"]).lexically_normal(), path)
             .first->second;
+    ir::reject_stand_in(file);
     const size_t size = ir::byte_size(dtype, shape), offset = number("offset", 0),
                  whole = file.bytes().size();
     ir::require(number("length", size) == size && offset <= whole && size <= whole - offset,

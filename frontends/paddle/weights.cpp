@@ -2,7 +2,9 @@
 
 #include <cstring>
 
+#include "ir/base/confined.h"
 #include "ir/base/error.h"
+#include "ir/base/stand_in.h"
 #include "mappings/paddle/wire.h"
 #include "program.pb.h"
 
@@ -15,6 +17,7 @@ namespace fs = std::filesystem;
 class WeightsFile {
  public:
   explicit WeightsFile(ir::MappedFile file) : file_(std::move(file)), rest_(file_.bytes()) {
+    ir::reject_stand_in(file_);
     // Python's pickles start with their protocol.
     ir::require(!rest_.starts_with('\x80'),
                 "{}: this is a training checkpoint, not the weights of an inference model",
@@ -100,9 +103,10 @@ ir::Tensors load_combined(const std::vector<Declaration>& parameters, const ir::
   return tensors;
 }
 
-ir::Tensors load_separate(const std::vector<Declaration>& parameters, const fs::path& folder) {
+ir::Tensors load_separate(const std::vector<Declaration>& parameters, const fs::path& folder,
+                          const fs::path& graph) {
   return ir::map(parameters, [&](const Declaration& parameter) {
-    WeightsFile file(ir::MappedFile(ir::confined_path(folder, parameter.name)));
+    WeightsFile file(ir::MappedFile(ir::confined_path(folder, parameter.name, graph)));
     ir::Tensor tensor = file.next(parameter);
     file.require_end();
     return tensor;
@@ -121,7 +125,7 @@ std::optional<ir::Tensors> load_weights(const std::vector<Declaration>& paramete
   if (location.held_weights) return load_combined(parameters, *location.held_weights);
   if (!location.weights.empty()) {
     return fs::is_directory(location.weights)
-               ? load_separate(parameters, location.weights)
+               ? load_separate(parameters, location.weights, location.graph)
                : load_combined(parameters, ir::MappedFile(location.weights));
   }
   if (parameters.empty()) return ir::Tensors();
@@ -136,7 +140,8 @@ std::optional<ir::Tensors> load_weights(const std::vector<Declaration>& paramete
   const auto has_file = [&](const Declaration& parameter) {
     return is_file(folder / parameter.name);
   };
-  if (std::ranges::any_of(parameters, has_file)) return load_separate(parameters, folder);
+  if (std::ranges::any_of(parameters, has_file))
+    return load_separate(parameters, folder, location.graph);
   return std::nullopt;
 }
 

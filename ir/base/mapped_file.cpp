@@ -73,12 +73,4 @@ void MappedFile::release(const std::shared_ptr<const void>& start, size_t offset
   advise(start, offset, size, kHugePage, MADV_DONTNEED);
 }
 
-std::filesystem::path confined_path(const std::filesystem::path& folder, const std::string& name) {
-  const std::filesystem::path relative = std::filesystem::path(name).lexically_normal();
-  require(!relative.empty() && relative.is_relative() && *relative.begin() != ".." &&
-              name.find('\0') == std::string::npos,
-          "the file name '{}' leads out of the model's folder", name);
-  return folder / relative;
-}
-
 }  // namespace graphferry::ir

@@ -33,8 +33,4 @@ class MappedFile {
   size_t size_ = 0;
 };
 
-/// The path of `name`, which a model gave, in the model's `folder`. Fails if `name` leads out of
-/// it.
-std::filesystem::path confined_path(const std::filesystem::path& folder, const std::string& name);
-
 }  // namespace graphferry::ir

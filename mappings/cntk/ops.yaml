@@ -255,7 +255,7 @@ ops:
       can keep what comes before it"
   - op: UserFunction
     since: 2
-    refuse: "it is a user-defined function, whose arithmetic was in a script and is not in the file; --outputs
-      can keep what comes before it"
+    refuse: "it is a user-defined function, whose arithmetic was in a script and is not in the file; --mappings
+      can say what it computes, or --outputs can keep what comes before it"
   - {op: QuantizedTimes, until: 1,
      refuse: it rounds its operands to 16 bits as it runs; convert the model from before that change}

@@ -9,6 +9,7 @@
 #include "paddle2onnx.h"
 #include "present.h"
 #include "progress_line.h"
+#include "signals.h"
 
 namespace graphferry::cli {
 namespace {
@@ -290,6 +291,7 @@ class Command {
 }  // namespace graphferry::cli
 
 int main(int argc, char** argv) {
+  graphferry::cli::protect_outputs();
   // The evaluator frees each tensor after its last use. Keep those pages for the next one, which
   // would otherwise fault them in again.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);

@@ -19,9 +19,8 @@ Values lower_constant_of_shape(OpView& op) {
 
 Values lower_shape(OpView& op) {
   const Value shape = extents(op.input("X"));
-  const int64_t start = op["start"].integer();
-  if (!op.has("end")) return {start == 0 ? shape : slice(shape, 0, start, kToEnd)};
-  return {slice(shape, 0, start, op["end"].integer())};
+  if (op.has("end")) return {slice(shape, 0, op.scalar("start"), op.scalar("end"))};
+  return {op["start"].flag() ? slice(shape, 0, op.scalar("start"), kToEnd) : shape};
 }
 
 Values lower_size(OpView& op) { return {volume(op.input("X"))}; }
@@ -109,7 +108,8 @@ Values lower_slice(OpView& op) {
   Values bounds = {op.vector("starts"), op.vector("ends"),
                    op.has("steps") ? op.vector("steps") : Value()};
   const Value axes =
-      op.has("axes") ? op.vector("axes") : op.builder().integers(iota(0, count_of(bounds[0])));
+      op.has("axes") ? op.vector("axes")
+                     : op.builder().integers(iota(0, checked_count(count_of(bounds[0]), "axes")));
   if (!axes.constant()) {
     constexpr auto kWhole = std::to_array<int64_t>({0, kToEnd, 1});
     for (size_t i = 0; i < bounds.size(); ++i) {

@@ -51,6 +51,7 @@ Floats distinct_ratios(Context& op) {
   Floats ratios = {1};
   const bool flips = op["flip"].flag();
   for (double ratio : op["aspect_ratios"].reals()) {
+    checked_count(std::ssize(ratios), "aspect ratios");
     if (std::ranges::any_of(ratios, [&](double seen) { return std::abs(seen - ratio) < 1e-6; }))
       continue;
     ratios.push_back(ratio);
@@ -65,6 +66,7 @@ Values lower_prior_box(Context& op) {
   const Floats ratios = distinct_ratios(op);
   const bool large_comes_second = op["min_max_aspect_ratios_order"].flag();
   require(most.empty() || most.size() == least.size(), "min_sizes and max_sizes differ in length");
+  checked_count(std::ssize(least) * std::ssize(ratios), "boxes for each cell");
   Floats sizes;
   for (size_t i = 0; i < least.size(); ++i) {
     const int64_t first = std::ssize(sizes);
@@ -90,6 +92,7 @@ Values lower_density_prior_box(Context& op) {
     const int64_t density = densities[i];
     require(0 < density && density <= kDensest, "a density of {} is out of range", density);
     for (double ratio : op["fixed_ratios"].reals()) {
+      checked_count(std::ssize(sizes) / 2, "boxes for each cell");
       for (int64_t point = 0; point < density * density; ++point) {
         const std::ldiv_t place = std::ldiv(point, density);
         sizes.insert(sizes.end(), {fixed[i] * std::sqrt(ratio), fixed[i] / std::sqrt(ratio)});

@@ -1,0 +1,64 @@
+#include "ir/base/limits.h"
+#include "tests/support/support.h"
+
+// Small models that ask for much.
+namespace graphferry::testing {
+namespace {
+
+Graph unary(const Type& type, const std::function<Value(Value)>& body) {
+  return make_graph({type}, [&](const Values& x) { return Values{body(x[0])}; });
+}
+
+std::string why_unchecked(const Graph& graph) {
+  const Scratch scratch;
+  const CheckResult result =
+      convert({write_onnx(graph, scratch / "a.onnx")}, scratch / "b.onnx").check;
+  EXPECT_EQ(result.verdict, Verdict::Unchecked);
+  return result.reason;
+}
+
+TEST(Limits, ACheckThatWouldTakeHoursIsNotStarted) {
+  const auto pool = [](Value x) {
+    const Ints wide = {9999, 9999};
+    return emit(Op::MaxPool, {x}, {{"kernel_shape", wide}, {"pads", Ints(4, 5100)}});
+  };
+  EXPECT_THAT(why_unchecked(unary(floats({1, 1, 4, 4}), pool)), HasSubstr("steps"));
+}
+
+TEST(Limits, ACheckAllocatesNoHugeTensor) {
+  EXPECT_THAT(why_unchecked(unary(floats({1}), [](Value x) { return expand(x, {500'000'000}); })),
+              HasSubstr("limit"));
+  EXPECT_THAT(why_unchecked(unary(floats({100'000, 100'000}), [](Value x) { return -x; })),
+              HasSubstr("limit"));
+}
+
+TEST(Limits, TheWorkOfAllNodesAddsUp) {
+  const Graph graph = unary(floats({1000}), [](Value x) {
+    for (int i = 0; i < 100; ++i) x = -x;
+    return x;
+  });
+  const auto error_with = [&](double steps) {
+    const Tensors inputs = {Tensor::zeros(DType::Float32, {1000})};
+    return error_of([&] { evaluator::evaluate(graph, inputs, {.most_steps = steps}); });
+  };
+  EXPECT_EQ(error_with(1e6), "no error");
+  EXPECT_THAT(error_with(1e5), AllOf(HasSubstr("unsupported"), HasSubstr("limit of 1e+05 steps")));
+}
+
+TEST(Limits, NoShapeIsLargeEnoughToOverflow) {
+  EXPECT_EQ(error_of([] { floats({1 << 24, 1 << 24}); }), "no error");
+  EXPECT_THAT(error_of([] { floats({0, 1 << 24, 1 << 24, 2}); }), HasSubstr("2^48 elements"));
+}
+
+TEST(Limits, ConstantsAreNotFoldedWithoutEnd) {
+  // Every result is one view, so this takes no memory.
+  const Tensor large = Tensor::uninitialized(DType::Float64, {1 << 22});
+  Graph graph;
+  Builder builder(graph, {[&](auto&&...) { return Tensors{large}; }, Folding::kWeights});
+  int64_t folded = 0;
+  for (Value x = builder.constant(large); folded < 99 && (x = -x).constant();) ++folded;
+  EXPECT_EQ(folded * std::ssize(large.bytes()), limits::kFoldedBytes);
+}
+
+}  // namespace
+}  // namespace graphferry::testing
