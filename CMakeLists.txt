@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(graphferry VERSION 0.1.0 LANGUAGES CXX)
 
-option(GRAPHFERRY_TESTS "Build the tests" ON)
+option(GRAPHFERRY_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -42,6 +42,7 @@ add_subdirectory(frontends)
 add_subdirectory(backends)
 add_subdirectory(api)
 add_subdirectory(tools)
+include(cmake/Install.cmake)
 if(GRAPHFERRY_TESTS)
   enable_testing()
   add_subdirectory(tests)

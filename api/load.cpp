@@ -33,6 +33,19 @@ struct Request {
   Purpose purpose;
 };
 
+/// One of the source's files, if the caller holds it in memory. It is put in a folder that doesn't
+/// exist, so that a model can't reach the files of the working directory.
+std::optional<ir::MappedFile> held_file(const Source& source, const fs::path& path) {
+  const auto found = source.in_memory.find(path);
+  if (found == source.in_memory.end()) return std::nullopt;
+  return ir::MappedFile("(memory)" / path.filename(), found->second);
+}
+
+ir::MappedFile open_file(const Source& source, const fs::path& path) {
+  const std::optional<ir::MappedFile> held = held_file(source, path);
+  return held ? *held : ir::MappedFile(path);
+}
+
 Loaded read_example(const nnapi::Example& example, const mappings::ImportOptions& options) {
   mappings::Evidence evidence = {{}, example.recording};
   mappings::Imported model = ir::at_place(
@@ -62,7 +75,8 @@ Loaded read_spec(const Request& request) {
 
 Loaded read_paddle(const Request& request) {
   const paddle::Location location = {request.path, request.source.params,
-                                     request.purpose == Purpose::Inspect};
+                                     request.purpose == Purpose::Inspect,
+                                     held_file(request.source, request.source.params)};
   return {paddle::read(request.file, location, request.options)};
 }
 
@@ -153,9 +167,10 @@ auto with_file(const Source& source, Purpose purpose, Work work) {
   for (const auto& [name, extents] : source.input_shapes)
     options.input_shapes[name] = ir::map(extents, parse_extent);
   const UserTables user_tables = read_mapping_files(
-      ir::map(source.mappings, [&](const fs::path& path) { return ir::MappedFile(path); }));
-  const bool is_folder = fs::is_directory(source.path);
-  const ir::MappedFile file = ir::MappedFile(is_folder ? find_model_in(source.path) : source.path);
+      ir::map(source.mappings, [&](const fs::path& path) { return open_file(source, path); }));
+  const bool is_folder = !source.in_memory.contains(source.path) && fs::is_directory(source.path);
+  const ir::MappedFile file =
+      open_file(source, is_folder ? find_model_in(source.path) : source.path);
   const fs::path& path = file.path();
   return ir::at_place(path.string(), [&] {
     const Format* format = format_of(path, file, true);

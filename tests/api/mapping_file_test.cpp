@@ -188,5 +188,17 @@ TEST_F(UserMappings, ServeBothOfPaddlesFormats) {
   }
 }
 
+TEST_F(UserMappings, StandForCntkUserFunctions) {
+  const auto source = [&](const std::string& step) {
+    Source mapped = with("version: 1\ncntk: [{op: Twice, steps: [" + step + "]}]");
+    mapped.path = repository("tests/cntk/files/user_function");  // relu(Twice(tanh(x)))
+    return mapped;
+  };
+  const Array x = Array::of("float32", {1, 2}, Numbers{1, -1});
+  EXPECT_THAT(load(source("{onnx: Mul, inputs: [X, 2]}")).run({x})[0].values<float>(),
+              Pointwise(FloatNear(1e-6), Numbers{2 * std::tanh(1.0F), 0}));
+  EXPECT_THAT(error_in(source("{onnx: Transpose}")), HasSubstr("must share their batch"));
+}
+
 }  // namespace
 }  // namespace graphferry::testing

@@ -48,6 +48,9 @@ struct Source {
   bool channels_first = false;
   /// YAML files that say what custom or missing operators compute.
   std::vector<std::filesystem::path> mappings = {};
+  /// Files held in memory, by name. `path`, `params` and `mappings` are looked up here before the
+  /// disk, and nothing is sought beside such a file. The bytes need last only for the call.
+  std::map<std::filesystem::path, std::string_view> in_memory = {};
 };
 
 /// An input or an output.

@@ -1,0 +1,36 @@
+"""Converts Paddle, CNTK, NNAPI and ONNX models to ONNX or Paddle, and checks the result."""
+
+from graphferry import paddle2onnx
+from graphferry._api import check, convert, inspect, run
+from graphferry._results import (
+    BadInputError,
+    CheckResult,
+    ConvertResult,
+    Difference,
+    Error,
+    Mismatch,
+    MismatchError,
+    ModelInfo,
+    Obstacle,
+    Port,
+    UnsupportedError,
+)
+
+__all__ = [
+    "BadInputError",
+    "CheckResult",
+    "ConvertResult",
+    "Difference",
+    "Error",
+    "Mismatch",
+    "MismatchError",
+    "ModelInfo",
+    "Obstacle",
+    "Port",
+    "UnsupportedError",
+    "check",
+    "convert",
+    "inspect",
+    "paddle2onnx",
+    "run",
+]

@@ -1,0 +1,30 @@
+"""Arrays by name, to and from .npz files."""
+
+from __future__ import annotations
+
+import zipfile
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from numpy.typing import ArrayLike, NDArray
+
+# NumPy is imported late, since the command would otherwise wait for it.
+
+
+def save(path: str, arrays: Mapping[str, ArrayLike]) -> None:
+    """Unlike `numpy.savez`, this takes any name, such as "file"."""
+    import numpy as np
+
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, array in arrays.items():
+            with archive.open(name + ".npy", "w", force_zip64=True) as entry:
+                np.save(entry, np.asarray(array), allow_pickle=False)
+
+
+def load(path: str) -> dict[str, NDArray[Any]]:
+    import numpy as np
+
+    with np.load(path) as archive:
+        return dict(archive)

@@ -1,0 +1,53 @@
+"""Calls the program that the package carries.
+
+It runs as a process of its own, not as an extension module. Its protobuf and ONNX libraries then
+never meet those that Paddle and onnxruntime load, and one wheel serves every release of Python.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+from typing import TYPE_CHECKING, Any
+
+from graphferry._results import BadInputError, Error, UnsupportedError
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    Path = str | os.PathLike[str]
+
+PROGRAM = os.path.join(os.path.dirname(__file__), "bin", "graphferry")
+
+
+def operand(path: Path) -> str:
+    """A path that can't be taken for a flag."""
+    text = os.fspath(path)
+    return os.path.join(".", text) if text.startswith("-") else text
+
+
+def flags(**values: object) -> list[str]:
+    """`True` is a bare flag, and `None` and `False` are left out."""
+    words = []
+    for name, value in values.items():
+        if value is not None and value is not False:
+            words.append("--" + name.replace("_", "-"))
+            if value is not True:
+                words.append(operand(value) if isinstance(value, os.PathLike) else str(value))
+    return words
+
+
+def call(command: str, arguments: Iterable[str]) -> dict[str, Any]:
+    """Gives what the command prints as JSON. A mismatch is a result, not an error."""
+    done = subprocess.run(
+        [PROGRAM, command, "--json", *arguments], stdin=subprocess.DEVNULL, capture_output=True
+    )
+    if done.returncode in (0, 1) and done.stdout:
+        result: dict[str, Any] = json.loads(done.stdout)
+        return result
+    kind = {2: BadInputError, 3: UnsupportedError}.get(done.returncode, Error)
+    if done.returncode > 0 and done.stdout:
+        raise kind(json.loads(done.stdout)["message"])
+    message = done.stderr.decode(errors="replace").strip()
+    raise kind(message or f"graphferry ended with status {done.returncode}")

@@ -1,0 +1,161 @@
+"""What the functions give and raise. The fields are the keys of the program's JSON."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from typing import Literal
+
+    Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Port:
+    """An input or an output. An open extent is text. What can't be told is None."""
+
+    name: str
+    type: str | None
+    shape: list[int | str] | None
+
+
+@dataclass(frozen=True)
+class Difference:
+    """How one tensor compares with its reference."""
+
+    tensor: str
+    matches: bool
+    #: In steps of the tensor's scale if `in_steps`. None if it is infinite or not a number.
+    largest_error: float | None
+    in_steps: bool
+    detail: str
+
+
+@dataclass(frozen=True)
+class Mismatch(Difference):
+    """The earliest operator of the source that went wrong, and its result."""
+
+    source_op: str
+    place: str
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    verdict: Literal["match", "mismatch", "unchecked"]
+    #: Why it is unchecked.
+    reason: str | None
+    checked_inputs: list[Port]
+    differences: list[Difference]
+    first_mismatch: Mismatch | None
+    #: What was compared besides the outputs, and what the verdict can't show.
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class ConvertResult:
+    source_format: str
+    target_format: str
+    inputs: list[Port]
+    outputs: list[Port]
+    #: 0 unless the target is ONNX.
+    opset: int
+    nodes: int
+    bytes: int
+    warnings: list[str]
+    check: CheckResult
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """One reason that a model can't be converted."""
+
+    op: str
+    reason: str
+    count: int
+    first_place: str
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    #: The file that holds the graph.
+    path: str
+    format: str
+    inputs: list[Port]
+    outputs: list[Port]
+    #: How often each operator occurs.
+    operators: dict[str, int]
+    weights: int
+    weight_bytes: int
+    obstacles: list[Obstacle]
+    #: The names of an NNAPI spec's examples.
+    examples: list[str]
+    warnings: list[str]
+
+
+class Error(Exception):
+    """The base of graphferry's errors. After any of them, the output file is as it was."""
+
+
+class BadInputError(Error):
+    """A file or an option is wrong. The message names the file, the place and the cause."""
+
+
+class UnsupportedError(Error):
+    """The model is valid, but can't be converted or run."""
+
+
+class MismatchError(Error):
+    """The converted model computes other numbers than its source, so it was not written."""
+
+    def __init__(self, check: CheckResult) -> None:
+        super().__init__(check)
+        self.check = check
+
+    def __str__(self) -> str:
+        first = self.check.first_mismatch
+        wrong = [first] if first else [x for x in self.check.differences if not x.matches]
+        blame = f" from {first.source_op} ({first.place}) on" if first and first.source_op else ""
+        details = "".join(f"; {x.tensor}: {x.detail}" for x in wrong)
+        return f"the converted model differs from its source{blame}{details}"
+
+
+def _pick(kind: Any, json: Json, **decoded: Any) -> Any:
+    return kind(**{**{field.name: json.get(field.name) for field in fields(kind)}, **decoded})
+
+
+def _ports(json: Json, *keys: str) -> Json:
+    return {key: [_pick(Port, port) for port in json[key]] for key in keys}
+
+
+def check_result(json: Json) -> CheckResult:
+    result: CheckResult = _pick(
+        CheckResult,
+        json,
+        **_ports(json, "checked_inputs"),
+        differences=[_pick(Difference, entry) for entry in json["differences"]],
+        first_mismatch=_pick(Mismatch, json["first_mismatch"])
+        if "first_mismatch" in json
+        else None,
+        notes=json.get("notes", []),
+    )
+    return result
+
+
+def convert_result(json: Json) -> ConvertResult:
+    """Raises on a mismatch, since a script that ignores the result would go on without its file."""
+    check = check_result(json)
+    if check.verdict == "mismatch":
+        raise MismatchError(check)
+    result: ConvertResult = _pick(
+        ConvertResult, json, **_ports(json, "inputs", "outputs"), check=check
+    )
+    return result
+
+
+def model_info(json: Json) -> ModelInfo:
+    obstacles = [_pick(Obstacle, entry) for entry in json["obstacles"]]
+    info: ModelInfo = _pick(
+        ModelInfo, json, **_ports(json, "inputs", "outputs"), obstacles=obstacles
+    )
+    return info

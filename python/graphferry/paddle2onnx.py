@@ -1,0 +1,84 @@
+"""A stand-in for Paddle2ONNX's Python interface: `from graphferry import paddle2onnx`."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+import warnings
+from typing import TYPE_CHECKING
+
+from graphferry._program import call
+from graphferry._results import BadInputError, UnsupportedError, convert_result
+
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from graphferry._program import Path
+
+__all__ = ["export"]
+
+
+def export(
+    model_filename: Path | None = None,
+    params_filename: Path | None = None,
+    save_file: Path | None = None,
+    opset_version: int = 7,
+    auto_upgrade_opset: bool = True,
+    *,
+    dist_prim_all: bool = False,
+    verbose: bool = False,
+    enable_onnx_checker: bool = True,
+    enable_experimental_op: bool = True,
+    enable_optimize: bool = True,
+    custom_op_info: Mapping[str, str] | None = None,
+    deploy_backend: str = "onnxruntime",
+    calibration_file: Path = "",
+    external_file: Path = "",
+    export_fp16_model: bool = False,
+    optimize_tool: str | None = "polygraphy",
+    model_file: Path | None = None,
+    params_file: Path | None = None,
+) -> bytes | None:
+    """Converts a Paddle model to ONNX. Without `save_file`, it gives the model's bytes.
+
+    Paddle2ONNX's releases order the arguments after the fifth differently, so those go by keyword.
+    `model_file` and `params_file` are the names that 1.0 had for the first two.
+    """
+    graph = model_filename or model_file
+    if not graph:
+        raise TypeError("export() needs model_filename")
+    if not enable_experimental_op:
+        raise BadInputError("enable_experimental_op: graphferry has no such operators to leave out")
+    settings = {
+        "model_filename": graph,
+        "params_filename": params_filename or params_file or "",
+        "opset_version": opset_version,
+        "enable_auto_update_opset": bool(auto_upgrade_opset),
+        "enable_dist_prim_all": bool(dist_prim_all),
+        "enable_onnx_checker": bool(enable_onnx_checker),
+        "enable_optimization": bool(enable_optimize),
+        "custom_ops": dict(custom_op_info or {}),
+        "deploy_backend": deploy_backend.lower(),
+        "save_calibration_file": calibration_file or None,
+        "external_filename": external_file or None,
+        "export_fp16_model": bool(export_fp16_model),
+        "optimize_tool": str(optimize_tool),
+    }
+    with tempfile.TemporaryDirectory() as scratch:
+        output = settings["save_file"] = save_file or os.path.join(scratch, "model.onnx")
+        arguments = [
+            f"--{name}={os.fspath(value) if isinstance(value, os.PathLike) else value}"
+            for name, value in settings.items()
+            if value is not None
+        ]
+        result = convert_result(call("paddle2onnx", arguments))
+        for warning in result.warnings:
+            warnings.warn(warning, stacklevel=2)
+        if verbose:
+            print(f"{graph}: {result.target_format}, {result.nodes} nodes, {result.check.verdict}")
+        if save_file:
+            return None
+        if len(os.listdir(scratch)) > 1:
+            raise UnsupportedError(f"{graph}: a model past 2 GiB has two files, so give save_file")
+        with open(output, "rb") as file:
+            return file.read()

@@ -1,0 +1,124 @@
+"""The Python package."""
+
+import importlib.util
+import os
+import pickle
+from pathlib import Path
+
+import graphferry
+import numpy as np
+import onnxruntime
+import pytest
+
+MODEL = "examples/shapes"
+#: Reads hard_swish as something else.
+WRONG = "version: 1\npaddle: [{op: hard_swish, steps: [{onnx: Relu}]}]"
+
+
+@pytest.fixture
+def inputs():
+    return dict(np.load(f"{MODEL}/inputs.npz"))
+
+
+@pytest.fixture
+def outputs():
+    return dict(np.load(f"{MODEL}/outputs.npz"))
+
+
+def test_convert_writes_what_onnxruntime_runs(inputs, outputs):
+    metadata = {"character": "@\n" + "字\n" * 100_000}
+    result = graphferry.convert(
+        Path(MODEL),
+        "-m.onnx",
+        opset=11,
+        metadata=metadata,
+        input_shapes={"image": ["N", 1, 16, None]},
+    )
+    assert (result.check.verdict, result.opset) == ("match", 11)
+    assert result.inputs[0].shape[:3] == ["N", 1, 16]
+    assert result.bytes == os.path.getsize("-m.onnx")
+    session = onnxruntime.InferenceSession("-m.onnx")
+    assert session.get_modelmeta().custom_metadata_map == metadata
+    np.testing.assert_allclose(session.run(None, inputs), list(outputs.values()), atol=1e-5)
+    assert graphferry.inspect("-m.onnx").format == "ONNX opset 11"
+
+
+def test_convert_raises_on_a_mismatch(inputs, outputs):
+    Path("wrong.yaml").write_text(WRONG)
+    with pytest.raises(graphferry.MismatchError, match="differs from its source") as caught:
+        graphferry.convert(MODEL, "m.onnx", mappings="wrong.yaml", inputs=inputs, expect=outputs)
+    assert pickle.loads(pickle.dumps(caught.value)).check.verdict == "mismatch"
+    assert not os.path.exists("m.onnx")
+
+
+def test_run_takes_arrays_as_numpy_has_them(inputs, outputs):
+    image = inputs["image"]
+    for given in (image, np.asfortranarray(image), image.astype("float64"), image.tolist()):
+        found = graphferry.run(MODEL, {"image": given})
+        assert list(found) == list(outputs)
+        np.testing.assert_allclose(list(found.values()), list(outputs.values()), atol=1e-5)
+
+
+def test_run_passes_on_warnings():
+    Path("wrong.yaml").write_text(WRONG)
+    with pytest.warns(UserWarning, match="wrong.yaml:2"):
+        graphferry.run(MODEL, mappings=[Path("wrong.yaml")])
+
+
+def test_inspect(root):
+    info = graphferry.inspect(MODEL)
+    assert (info.path, info.operators["conv2d"], info.obstacles) == (
+        f"{MODEL}/model.pdmodel",
+        2,
+        [],
+    )
+    blocked = graphferry.inspect(root / "tests/cntk/files/user_function")
+    assert [(x.op, x.count) for x in blocked.obstacles] == [("UserFunction Twice", 1)]
+
+
+def test_errors_have_types(root, inputs):
+    with pytest.raises(graphferry.BadInputError, match="absent"):
+        graphferry.inspect("absent")
+    with pytest.raises(graphferry.BadInputError, match="opset"):
+        graphferry.convert(MODEL, "m.onnx", opset=3)
+    with pytest.raises(graphferry.BadInputError, match="image"):
+        graphferry.run(MODEL, {"file": inputs["image"]})
+    with pytest.raises(graphferry.UnsupportedError, match="Twice"):
+        graphferry.convert(root / "tests/cntk/files/user_function", "m.onnx")
+    with pytest.raises(TypeError, match="input_shape"):
+        graphferry.run(MODEL, input_shape={})
+    with pytest.raises(TypeError, match="dictionary of arrays"):
+        graphferry.run(MODEL, inputs["image"])
+
+
+def test_check_blames_an_operator():
+    Path("wrong.yaml").write_text(WRONG)
+    graphferry.convert(MODEL, "m.onnx", mappings="wrong.yaml")
+    result = graphferry.check(MODEL, "m.onnx")
+    assert (result.verdict, result.first_mismatch.source_op) == ("mismatch", "hard_swish")
+
+
+def test_onnxruntime_as_the_reference_sees_a_misreading(inputs):
+    graphferry.convert(MODEL, "m.onnx", input_shapes={"image": [3, 1, 16, 16]})
+    assert graphferry.check(MODEL, "m.onnx", reference="onnxruntime").verdict == "match"
+    Path("wrong.yaml").write_text(
+        WRONG.replace("paddle", "onnx").replace("hard_swish", "HardSwish")
+    )
+    misread = {"mappings": "wrong.yaml", "inputs": inputs}
+    assert graphferry.check("m.onnx", "m.onnx", **misread).verdict == "match"
+    with pytest.warns(UserWarning):
+        result = graphferry.check("m.onnx", "m.onnx", reference="onnxruntime", **misread)
+    assert result.verdict == "mismatch"
+    with pytest.raises(graphferry.BadInputError, match="neither"):
+        graphferry.check(MODEL, MODEL, reference="onnxruntime")
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("paddle"), reason="Paddle is not installed")
+@pytest.mark.filterwarnings("ignore:hard_swish")
+def test_paddle_as_the_reference_sees_a_misreading():
+    graphferry.convert(MODEL, "m.onnx")
+    assert graphferry.check(MODEL, "m.onnx", reference="paddle").verdict == "match"
+    Path("wrong.yaml").write_text(WRONG)
+    graphferry.convert(MODEL, "m.onnx", mappings="wrong.yaml")
+    result = graphferry.check(MODEL, "m.onnx", reference="paddle", mappings="wrong.yaml")
+    assert result.verdict == "mismatch"
