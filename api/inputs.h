@@ -26,8 +26,7 @@ struct Sample {
   ir::Tensors outputs;
 };
 
-/// Runs the graph on seeded inputs. A file doesn't say which sizes its open extents accept, so this
-/// tries several, and refuses if none runs.
+/// Runs the graph on made-up inputs, and refuses if it runs on none.
 Sample run_seeded(const ir::Graph& graph, const evaluator::Options& options);
 
 }  // namespace graphferry::api

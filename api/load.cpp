@@ -3,6 +3,7 @@
 #include <charconv>
 #include <set>
 
+#include "api/check/coverage.h"
 #include "api/foreign.h"
 #include "api/mapping_file.h"
 #include "api/prepare.h"
@@ -256,7 +257,8 @@ std::vector<OperatorInfo> known_operators() {
     }
   }
   return ir::map(known, [](const auto& entry) {
-    return OperatorInfo{entry.first.first, entry.first.second, entry.second};
+    return OperatorInfo{entry.first.first, entry.first.second, entry.second,
+                        is_recorded(entry.first.first, entry.first.second)};
   });
 }
 

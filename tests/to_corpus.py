@@ -19,7 +19,7 @@ def tolerance(array):
     return {"atol": 1e-5 * sizes[sizes < 1e38].max(initial=1e-2), "rtol": 1e-4}
 
 
-def write_case(graphferry, stem, arrays):
+def write_case(graphferry, stem, arrays, framework):
     paddle_suffix = ".json" if arrays["graph"][0] == ord("{") else ".pdmodel"
     model = stem.parent / (stem.name + (paddle_suffix if "weights" in arrays else ".bin"))
     flags = ["--outputs", arrays["outputs"].tobytes().decode()] if "outputs" in arrays else []
@@ -34,6 +34,7 @@ def write_case(graphferry, stem, arrays):
     outputs = [arrays[f"out/{i}"] for i in range(len(ports["outputs"]))]
     example = {
         "name": "example",
+        "ops": list(ports["operators"]),
         "inputs": [{"name": port["name"]} for port in ports["inputs"]],
         "outputs": [
             {"name": port["name"], **tolerance(y)} for port, y in zip(ports["outputs"], outputs)
@@ -41,7 +42,9 @@ def write_case(graphferry, stem, arrays):
     }
     np.savez(
         f"{stem}.expected.npz",
-        manifest=json.dumps({"model": model.name, "args": flags, "examples": [example]}),
+        manifest=json.dumps(
+            {"model": model.name, "recorded_by": framework, "args": flags, "examples": [example]}
+        ),
         **{f"example/in/{i}": x for i, x in enumerate(inputs)},
         **{f"example/out/{i}": y for i, y in enumerate(outputs)},
     )
@@ -57,7 +60,7 @@ def main(graphferry, out_dir, *formats):
             name, _, part = key.partition("/")
             cases.setdefault(name, {})[part] = array
         for name, arrays in cases.items():
-            write_case(graphferry, folder / name, arrays)
+            write_case(graphferry, folder / name, arrays, path.parents[2].name)
 
 
 if __name__ == "__main__":

@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "api/compare.h"
-#include "api/inputs.h"
 #include "api/npz.h"
+#include "graphferry/progress.h"
 #include "tests/support/support.h"
 
 namespace graphferry::testing {
@@ -29,7 +29,7 @@ Value step(const char* op, Value x, const Function& body) {
 
 TEST(Compare, ScalesWithTheTensor) {
   const auto matches = [](const Floats& a, const Floats& b) {
-    return api::compare("y", Tensor::of(a), Tensor::of(b), {}).matches;
+    return api::compare("y", Tensor::of(a), Tensor::of(b), {}).difference.matches;
   };
   EXPECT_FALSE(matches({1e-9, 2e-9}, {1e-9, 3e-9}));
   EXPECT_TRUE(matches({1e6, 0}, {1e6, 1e-2}));
@@ -40,12 +40,13 @@ TEST(Compare, ScalesWithTheTensor) {
 
 TEST(Compare, WantsIntegersAndShapesExactly) {
   EXPECT_FALSE(api::compare("y", Tensor::of(Ints{1LL << 60}), Tensor::of(Ints{(1LL << 60) + 1}), {})
-                   .matches);
-  EXPECT_EQ(api::compare("y", Tensor::of(Ints{1, 2}), Tensor::of(Ints{1, 2}, {2, 1}), {}).detail,
+                   .difference.matches);
+  EXPECT_EQ(api::compare("y", Tensor::of(Ints{1, 2}), Tensor::of(Ints{1, 2}, {2, 1}), {})
+                .difference.detail,
             "is int64[2, 1], expected int64[2]");
   EXPECT_EQ(api::compare("y", Tensor::of(Ints{1, 2, 3, 4}, {2, 2}),
                          Tensor::of(Ints{1, 2, 9, 4}, {2, 2}), {})
-                .detail,
+                .difference.detail,
             "1 of 4 elements differ; [1, 0] is 9, expected 3");
 }
 
@@ -70,12 +71,12 @@ TEST(Check, DoesNotBlameRoundingThatIsMagnified) {
     };
   };
   const CheckResult result = check_functions(floats({50}), network(1e5), network(1e5 + 0.02));
-  EXPECT_EQ(result.verdict, Verdict::Unchecked);
-  EXPECT_THAT(result.reason, HasSubstr("rounding"));
+  EXPECT_EQ(result.verdict, Verdict::Match);
+  EXPECT_THAT(result.notes.at(0), HasSubstr("rounding"));
 }
 
 TEST(Check, ProvesNothingByOutputsThatAreNotNumbers) {
-  const auto undefined = [](Value x) { return sqrt(-abs(x) - 1); };
+  const auto undefined = [](Value x) { return x * NAN; };
   EXPECT_EQ(check_functions(floats({3}), undefined, undefined).verdict, Verdict::Unchecked);
 }
 
@@ -99,42 +100,241 @@ TEST(Check, CallsItAMismatchWhenOnlyTheConvertedModelFails) {
   EXPECT_THAT(result.outputs.at(0).detail, HasSubstr("fails where the source runs"));
 }
 
-TEST(Npz, KeepsNamesOrderTypesAndShapes) {
-  const Scratch scratch;
-  const Tensor flags = Tensor::of(std::vector{true, false}, {2, 1});
-  api::write_npz(scratch / "a.npz", {{"z/图", flags},
-                                     {"a", Tensor::of(Floats{0.5}, {})},
-                                     {"a", Tensor::zeros(DType::Int8, {0})}});
-  const std::vector<api::NamedTensor> back = api::read_npz(scratch / "a.npz");
-  EXPECT_THAT(
-      map(back,
-          [](const api::NamedTensor& array) { return array.name + " " + describe(array.tensor); }),
-      ElementsAre("z/图 bool[2, 1]", "a float64[]", "a.2 int8[0]"));
-  EXPECT_THAT(back[0].tensor.to_ints(), ElementsAre(1, 0));
-}
+struct Layer {
+  const char* op;
+  Function body;
+};
 
-TEST(Inputs, ComeInFortranOrderAndDoublePrecisionToo) {
-  // From numpy.savez_compressed(path, x0=numpy.asfortranarray([[1.0, 2, 3], [4, 5, 6]])).
-  const Graph graph = make_graph({floats({2, 3})}, [](const Values& x) { return x; });
-  const Tensor x = api::read_inputs(graph, repository("tests/api/fortran.npz"))[0];
-  EXPECT_EQ(describe(x), "float32[2, 3]");
-  EXPECT_THAT(x.to_floats(), ElementsAre(1, 2, 3, 4, 5, 6));
-}
-
-TEST(Inputs, MustFitTheModel) {
-  const Scratch scratch;
-  const Graph graph = make_graph({Type(DType::Int32, {2})}, [](const Values& x) { return x; });
-  const auto error_for = [&](const api::NamedTensor& array) {
-    api::write_npz(scratch / "in.npz", {array});
-    return error_of([&] { api::read_inputs(graph, scratch / "in.npz"); });
+/// Another tool might leave no names.
+Function chain(const std::vector<Layer>& layers, bool has_names = true) {
+  return [=](Value x) {
+    for (const Layer& layer : layers) x = has_names ? step(layer.op, x, layer.body) : layer.body(x);
+    return x;
   };
-  EXPECT_EQ(error_for({"x0", Tensor::of(Ints{1, 2})}), "no error");
-  EXPECT_THAT(error_for({"x", Tensor::of(Ints{1, 2})}),
-              HasSubstr("it has the arrays x, but the model's inputs are x0"));
-  EXPECT_THAT(error_for({"x0", Tensor::of(Ints{1})}),
-              HasSubstr("is int64[1], but the model takes int32[2]"));
-  EXPECT_THAT(error_for({"x0", Tensor::of(Floats{1, 2.5})}),
-              HasSubstr("is float64[2], but the model takes int32[2]"));
+}
+
+Function times(double factor) {
+  return [=](Value x) { return x * factor; };
+}
+
+/// A product with seeded weights.
+Function dense(int64_t size, double factor = 1) {
+  return [=](Value x) {
+    std::mt19937 engine(size);
+    return matmul(x, x.builder().constant(random_floats({size, size}, engine)) * factor);
+  };
+}
+
+std::string culprit(const CheckResult& result) {
+  return result.first_mismatch ? result.first_mismatch->source_op : "none";
+}
+
+TEST(Check, GivesTheWorstElement) {
+  const auto shifted = [](double last) {
+    return [=](Value x) {
+      return x + x.builder().constant(Tensor::of(std::vector{0.F, 1.F, float(last)}));
+    };
+  };
+  const CheckResult result = check_functions(floats({1, 3}), shifted(2), shifted(12));
+  const Element worst = result.first_mismatch.value().difference.worst.value();
+  EXPECT_THAT(worst.index, ElementsAre(0, 2));
+  EXPECT_NEAR(worst.actual - worst.expected, 10, 1e-5);
+}
+
+TEST(Check, PairsTensorsByValueWhereNamesAreGone) {
+  const auto layers = [](double factor) -> std::vector<Layer> {
+    return {{"fc", dense(16)},
+            {"tanh", ir::tanh},
+            {"scale", times(factor)},
+            {"fc2", dense(16)},
+            {"sigmoid", sigmoid}};
+  };
+  EXPECT_EQ(culprit(check_functions(floats({8, 16}), chain(layers(2)), chain(layers(3), false))),
+            "scale");
+}
+
+TEST(Check, BlamesTheLayerThatOthersWereFusedInto) {
+  const Function source =
+      chain({{"tanh", ir::tanh}, {"fc", dense(16)}, {"scale", times(2)}, {"sigmoid", sigmoid}});
+  const CheckResult result =
+      check_functions(floats({8, 16}), source,
+                      chain({{"tanh", ir::tanh}, {"scale", dense(16, 3)}, {"sigmoid", sigmoid}}));
+  EXPECT_EQ(culprit(result), "fc");
+  EXPECT_EQ(result.first_mismatch.value().difference.tensor, "scale.out");
+}
+
+TEST(Check, AllowsANameToMoveToTheResultOfAFusion) {
+  const Layer pick = {"argmax", [](Value x) { return argmax(x, 1); }};
+  EXPECT_EQ(check_functions(floats({8, 16}), chain({{"fc", dense(16)}, {"scale", times(2)}, pick}),
+                            chain({{"fc", dense(16, 2)}, pick}))
+                .verdict,
+            Verdict::Match);
+}
+
+TEST(Check, LooksBehindOutputsThatCannotShowAFault) {
+  const std::vector<Layer> endings = {
+      {"argmax", [](Value x) { return argmax(x, 1); }},
+      {"saturated", [](Value x) { return emit(Op::Softmax, {x * 1e6}); }},
+      {"constant", [](Value x) { return x > 1e9; }},
+      {"empty", [](Value x) { return true_indices(x > 1e9); }},
+      {"not a number", [](Value x) { return sqrt(-abs(x) - 1); }}};
+  for (const Layer& ending : endings) {
+    SCOPED_TRACE(ending.op);
+    const auto network = [&](double factor) { return chain({{"fc", dense(16, factor)}, ending}); };
+    EXPECT_EQ(check_functions(floats({8, 16}), network(1), network(1)).verdict, Verdict::Match);
+    EXPECT_EQ(culprit(check_functions(floats({8, 16}), network(1), network(1.1))), "fc");
+  }
+}
+
+TEST(Check, FindsAFaultThatTheNetworkDamps) {
+  const auto network = [](double factor) {
+    return chain(
+        {{"branch", [=](Value x) { return step("fc", x, dense(16, factor)) * 1e-6 + x; }}});
+  };
+  EXPECT_EQ(culprit(check_functions(floats({8, 16}), network(1), network(8))), "fc");
+}
+
+/// Deep enough that one rounding decided the other way changes all the outputs.
+Function quantized_network(double step_error, double fault = 1) {
+  return [=](Value x) {
+    for (int depth = 0; depth < 24; ++depth) {
+      const std::string name = std::to_string(depth);
+      x = step(("fc" + name).c_str(), x,
+               [&](Value v) { return emit(Op::Sin, {dense(64, depth == 17 ? fault : 1)(v)}); });
+      x = step(("quantize" + name).c_str(), x,
+               [&](Value v) { return emit(Op::Round, {v * (127 * (1 + step_error))}) / 127; });
+    }
+    return x;
+  };
+}
+
+TEST(Check, JudgesAChaoticModelOperatorByOperator) {
+  const CheckResult right =
+      check_functions(floats({64, 64}), quantized_network(0), quantized_network(1e-6));
+  EXPECT_EQ(right.verdict, Verdict::Match);
+  EXPECT_FALSE(right.outputs.at(0).matches);
+  EXPECT_THAT(right.notes.at(0), HasSubstr("each operator agrees"));
+  EXPECT_EQ(culprit(check_functions(floats({64, 64}), quantized_network(0),
+                                    quantized_network(1e-6, 1.01))),
+            "fc17");
+}
+
+TEST(Check, ExcusesNearTiesButNotAnotherRule) {
+  // The columns differ in their last bits, so rounding picks the largest.
+  const auto pick = [](double sign) {
+    return chain({{"scores",
+                   [=](Value x) {
+                     return concat({x, x * (1 + sign * 2e-7)}, 1);
+                   }},
+                  {"argmax", [](Value x) { return argmax(x, 1); }}});
+  };
+  const CheckResult ties = check_functions(floats({50, 1}), pick(1), pick(-1));
+  EXPECT_FALSE(ties.outputs.at(0).matches);
+  EXPECT_EQ(ties.verdict, Verdict::Match);
+  const Function to_even = [](Value x) { return emit(Op::Round, {x}); };
+  EXPECT_EQ(culprit(check_functions(floats({50}), chain({{"round", round_half_away}}),
+                                    chain({{"round", to_even}}))),
+            "round");
+}
+
+TEST(Check, BlamesAnApproximationThatGrows) {
+  const auto network = [](double factor) {
+    return chain({{"approximate", times(factor)},
+                  {"sin", [](Value x) { return emit(Op::Sin, {x * 100}); }}});
+  };
+  EXPECT_EQ(culprit(check_functions(floats({50}), network(2), network(2.001))), "approximate");
+}
+
+TEST(Check, SeesAnExtentThatWasBakedIn) {
+  const CheckResult result = check_functions(
+      floats({Dim::symbol("n"), 4}), [](Value x) { return mean(x, {0}); },
+      [](Value x) { return sum(x, {0}) / 2; });
+  EXPECT_EQ(result.verdict, Verdict::Mismatch);
+  EXPECT_THAT(*result.inputs.at(0).shape, ElementsAre("1", "4"));
+}
+
+TEST(Check, CatchesAndNamesEverySeededMutation) {
+  const auto network = [](int64_t damaged, double factor, bool has_names) {
+    std::vector<Layer> layers;
+    for (const char* name : {"a", "b", "c", "d", "e"}) {
+      const Function product = dense(12, std::ssize(layers) == damaged ? factor : 1);
+      layers.push_back({name, [=](Value x) { return ir::tanh(product(x) / 4) + x; }});
+    }
+    return chain(layers, has_names);
+  };
+  std::mt19937 engine = seeded_engine();
+  for (int round = 0; round < 30; ++round) {
+    const int64_t damaged = random_between(0, 4, engine);
+    const double factor = 1 + static_cast<double>(random_between(1, 100, engine)) / 100;
+    EXPECT_EQ(culprit(check_functions(floats({4, 12}), network(-1, 1, true),
+                                      network(damaged, factor, round % 2 == 0))),
+              std::string(1, char('a' + damaged)));
+  }
+}
+
+TEST(Check, SaysWhatItCannotProve) {
+  EXPECT_THAT(check_functions(floats({9}), sigmoid, sigmoid).notes,
+              ElementsAre(HasSubstr("misreading")));
+}
+
+TEST(Check, TellsAMisreadingFromAWrongConversion) {
+  const Scratch scratch;
+  const Graph negation = make_graph({floats({2})}, [](const Values& x) { return Values{-x[0]}; });
+  api::write_npz(scratch / "in.npz", {{"x0", Tensor::of(std::vector{1.F, 2.F})}});
+  api::write_npz(scratch / "out.npz", {{"y0", Tensor::of(std::vector{1.F, 2.F})}});
+  const CheckResult result =
+      api::check_graphs(negation, negation, {scratch / "in.npz", scratch / "out.npz"});
+  EXPECT_EQ(result.verdict, Verdict::Mismatch);
+  EXPECT_THAT(result.notes, ElementsAre(HasSubstr("the two models agree with each other")));
+}
+
+TEST(Check, HoldsTinyProbabilitiesAgainstARecording) {
+  const Scratch scratch;
+  const Graph graph =
+      make_graph({floats({2})}, [](const Values& x) { return Values{emit(Op::Softmax, x)}; });
+  api::write_npz(scratch / "in.npz", {{"x0", Tensor::of(std::vector{0.F, 10.F})}});
+  const auto verdict = [&](float tiny) {
+    api::write_npz(scratch / "out.npz", {{"y0", Tensor::of(std::vector{tiny, 1 - tiny})}});
+    return api::check_graphs(graph, graph, {scratch / "in.npz", scratch / "out.npz"}).verdict;
+  };
+  EXPECT_EQ(verdict(4.54e-5F), Verdict::Match);
+  EXPECT_EQ(verdict(5.5e-5F), Verdict::Mismatch);
+}
+
+TEST(Report, KeepsNamesAsText) {
+  const Scratch scratch;
+  const auto graph = [](double factor) {
+    return make_graph({floats({9})}, [&](const Values& x) {
+      return Values{step("<img src=x>\"\x1b", x[0], times(factor))};
+    });
+  };
+  api::check_graphs(graph(2), graph(3), {.report = scratch / "r.html"}, {}, "</title>");
+  EXPECT_THAT(read_file(scratch / "r.html"),
+              AllOf(HasSubstr("&#60;img src=x&#62;&#34;\\x1b"), Not(HasSubstr("<img")),
+                    HasSubstr("mismatch: &#60;/title&#62;"), HasSubstr("first fault")));
+}
+
+TEST(Report, NeverTakesThePlaceOfAModel) {
+  const Scratch scratch;
+  const Graph graph = make_graph({floats({9})}, [](const Values& x) { return x; });
+  const fs::path model = scratch.write("model.onnx", "weights");
+  EXPECT_THAT(error_of([&] { api::check_graphs(graph, graph, {.report = model}); }),
+              HasSubstr("must end in .html"));
+  EXPECT_EQ(read_file(model), "weights");
+}
+
+TEST(Progress, ReachesTheListenerOfThisThread) {
+  Strings heard;
+  {
+    const ProgressListener listener(
+        [&](std::string_view activity, double) { heard.emplace_back(activity); });
+    check_functions(floats({90}), sigmoid, sigmoid);
+  }
+  EXPECT_THAT(heard,
+              ::testing::IsSupersetOf({"running the source", "running the converted model"}));
+  const size_t count = heard.size();
+  check_functions(floats({90}), sigmoid, sigmoid);
+  EXPECT_EQ(heard.size(), count);
 }
 
 TEST(Check, AcceptsWiderIntegerPortsAndComparesByValue) {

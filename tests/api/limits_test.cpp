@@ -1,4 +1,5 @@
 #include "ir/base/limits.h"
+
 #include "tests/support/support.h"
 
 // Small models that ask for much.

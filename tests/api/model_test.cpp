@@ -24,7 +24,8 @@ class Library : public ::testing::Test {
   Scratch scratch_;
   std::string graph_ = read_file(repository("examples/shapes/model.pdmodel"));
   std::string weights_ = read_file(repository("examples/shapes/model.pdiparams"));
-  Source held_ = {.path = "net", .params = "weights", .in_memory = {{"net", graph_}, {"weights", weights_}}};
+  Source held_ = {
+      .path = "net", .params = "weights", .in_memory = {{"net", graph_}, {"weights", weights_}}};
 };
 
 TEST_F(Library, RunsAndConvertsWhatItLoaded) {
@@ -38,9 +39,14 @@ TEST_F(Library, RunsAndConvertsWhatItLoaded) {
 TEST_F(Library, RejectsArraysThatDoNotFit) {
   const Model model = load({repository("examples/shapes")});
   const Array good = recorded("inputs.npz");
-  for (const std::vector<Array>& inputs : std::vector<std::vector<Array>>{
-           {}, {good, good}, {{"float32", good.shape, "abc"}}, {{"int32", good.shape, good.bytes}},
-           {{"real", good.shape, good.bytes}}, {{"float32", {768}, good.bytes}}, {{"float32", {-1}, ""}}})
+  for (const std::vector<Array>& inputs :
+       std::vector<std::vector<Array>>{{},
+                                       {good, good},
+                                       {{"float32", good.shape, "abc"}},
+                                       {{"int32", good.shape, good.bytes}},
+                                       {{"real", good.shape, good.bytes}},
+                                       {{"float32", {768}, good.bytes}},
+                                       {{"float32", {-1}, ""}}})
     EXPECT_THAT(error_of([&] { model.run(inputs); }), HasSubstr("bad input"));
 }
 
@@ -53,7 +59,8 @@ TEST_F(Library, KeepsItsOwnCopyOfWhatWasInMemory) {
 
 TEST_F(Library, TakesMappingsFromMemory) {
   held_.mappings = {"rows"};
-  held_.in_memory["rows"] = "version: 1\npaddle: [{op: relu, steps: [{onnx: Max, inputs: [X, 0]}]}]";
+  held_.in_memory["rows"] =
+      "version: 1\npaddle: [{op: relu, steps: [{onnx: Max, inputs: [X, 0]}]}]";
   const Model model = load(held_);
   EXPECT_THAT(model.warnings(), ElementsAre(HasSubstr("rows:2")));
   EXPECT_TRUE(gives_recorded_outputs(model));
@@ -61,7 +68,9 @@ TEST_F(Library, TakesMappingsFromMemory) {
 
 TEST_F(Library, SeeksNothingBesideAFileInMemory) {
   const fs::path path = repository("examples/shapes/model.pdmodel");
-  EXPECT_THAT(error_of([&] { load({.path = path, .in_memory = {{path, graph_}}}); }),
+  EXPECT_THAT(error_of([&] {
+                load({.path = path, .in_memory = {{path, graph_}}});
+              }),
               HasSubstr("its weights are not beside it"));
 }
 

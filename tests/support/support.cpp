@@ -103,7 +103,7 @@ Graph read_onnx(const fs::path& path) { return api::load({path}, api::Purpose::U
     return ::testing::AssertionFailure()
            << "is " << describe(actual) << ", expected " << describe(expected);
   }
-  const Difference difference = api::compare("", expected, actual, {.rtol = 1e-4});
+  const Difference difference = api::compare("", expected, actual, {.rtol = 1e-4}).difference;
   return difference.matches ? ::testing::AssertionSuccess()
                             : ::testing::AssertionFailure() << difference.detail;
 }

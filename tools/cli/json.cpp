@@ -30,21 +30,28 @@ Json encode_ports(const std::vector<Port>& ports) {
 }
 
 Json encode_difference(const Difference& difference) {
-  return {{"tensor", difference.tensor},
-          {"matches", difference.matches},
-          {"largest_error", difference.largest_error},
-          {"in_steps", difference.in_steps},
-          {"detail", difference.detail}};
+  Json json = {{"tensor", difference.tensor},
+               {"matches", difference.matches},
+               {"largest_error", difference.largest_error},
+               {"in_steps", difference.in_steps},
+               {"detail", difference.detail}};
+  if (const std::optional<Element>& worst = difference.worst)
+    json["worst"] = {
+        {"index", worst->index}, {"expected", worst->expected}, {"actual", worst->actual}};
+  return json;
 }
 
 Json encode_check(const CheckResult& result) {
   Json json = {{"verdict", name_of(result.verdict)}};
   if (result.verdict == Verdict::Unchecked) json["reason"] = result.reason;
   if (!result.recording.empty()) json["recording"] = result.recording;
+  json["notes"] = result.notes;
+  json["runs"] = result.runs;
   json["checked_inputs"] = encode_ports(result.inputs);
   json["differences"] = encode_all(result.outputs, encode_difference);
   if (const std::optional<Mismatch>& first = result.first_mismatch) {
-    json["first_mismatch"] = {{"source_op", first->source_op}, {"place", first->place}};
+    json["first_mismatch"] = {
+        {"source_op", first->source_op}, {"place", first->place}, {"row", first->row}};
     json["first_mismatch"].update(encode_difference(first->difference));
   }
   return json;
@@ -133,7 +140,8 @@ std::string to_json(const std::vector<OperatorInfo>& operators) {
   return serialize({{"operators", encode_all(operators, [](const OperatorInfo& op) -> Json {
                        return {{"format", op.format},
                                {"name", op.name},
-                               {"refusal", op.refusal.empty() ? Json() : Json(op.refusal)}};
+                               {"refusal", op.refusal.empty() ? Json() : Json(op.refusal)},
+                               {"recorded", op.is_recorded}};
                      })}});
 }
 

@@ -79,19 +79,25 @@ std::string to_text(const CheckResult& result) {
   std::string sample = result.inputs.empty() ? "no inputs" : describe(result.inputs[0]);
   if (result.inputs.size() > 1) sample += fmt::format(" and {} more", result.inputs.size() - 1);
   if (!result.recording.empty()) sample += ", against the expected outputs of " + result.recording;
-  if (result.verdict == Verdict::Match)
+  std::string notes;
+  for (const std::string& note : result.notes) notes += line("note", note);
+  if (result.verdict == Verdict::Match) {
+    if (result.runs > 1) sample += fmt::format(", in one of {} runs", result.runs);
     return line("match", fmt::format("largest difference {}, on {}",
-                                     largest_difference(result.outputs), sample));
+                                     largest_difference(result.outputs), sample)) +
+           notes;
+  }
   std::string text = line("mismatch", "on " + sample);
   for (const Difference& output : result.outputs) {
     if (!output.matches) text += line("", output.tensor + ": " + output.detail);
   }
   if (const std::optional<Mismatch>& first = result.first_mismatch;
       first && !first->source_op.empty()) {
-    text += line("first at", fmt::format("{} ({}), in {}: {}", first->place, first->source_op,
-                                         first->difference.tensor, first->difference.detail));
+    text += line("first at", fmt::format("{} ({})", first->place, first->source_op)) +
+            line("", fmt::format("{}: {}", first->difference.tensor, first->difference.detail));
+    if (!first->row.empty()) text += line("read by", first->row);
   }
-  return text;
+  return text + notes;
 }
 
 std::string to_text(const RunResult& result) {
@@ -138,7 +144,9 @@ std::string to_text(const std::vector<OperatorInfo>& operators) {
   std::string text;
   for (const OperatorInfo& op : operators) {
     text += fmt::format("{:<12} {:<48} {}\n", op.format, op.name,
-                        op.refusal.empty() ? "supported" : "refused: " + op.refusal);
+                        !op.refusal.empty() ? "refused: " + op.refusal
+                        : op.is_recorded    ? "supported, tested against a recording"
+                                            : "supported, no recording");
   }
   return text;
 }
