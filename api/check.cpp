@@ -54,18 +54,23 @@ std::optional<std::vector<mappings::RecordedOutput>> recorded_outputs(
   return ir::map(names, [&](const std::string& name) { return recording.outputs.at(name); });
 }
 
+Bench bench_for(const Graph& source, const Graph& converted, const CheckOptions& options,
+                const mappings::Evidence& evidence) {
+  const bool is_halved =
+      computes_in_half_precision(converted) && !computes_in_half_precision(source);
+  const Tolerances tolerances = {{options.atol, options.rtol, false, is_halved},
+                                 evidence.quantized};
+  return {source, Counterpart(source, converted), tolerances,
+          options.inputs.empty() ? limits_for_own_inputs() : evaluator::Options()};
+}
+
 class Check {
  public:
   Check(const Graph& source, const Graph& converted, const CheckOptions& options,
         const mappings::Evidence& evidence)
       : options_(options),
         evidence_(evidence),
-        bench_{source,
-               {source, converted},
-               {{options.atol, options.rtol, false,
-                 computes_in_half_precision(converted) && !computes_in_half_precision(source)},
-                evidence.quantized},
-               options.inputs.empty() ? limits_for_own_inputs() : evaluator::Options()} {}
+        bench_(bench_for(source, converted, options, evidence)) {}
 
   CheckResult run() {
     try {

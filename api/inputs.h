@@ -18,7 +18,10 @@ std::optional<ir::Tensors> recorded_inputs(const ir::Graph& graph,
 /// Inputs that the user didn't choose can send a loop on for ever, or let every box through a
 /// detector.
 inline evaluator::Options limits_for_own_inputs() {
-  return {.most_loop_trips = 100'000, .most_tensor_bytes = int64_t{1} << 30, .most_steps = 2e9};
+  return {.most_loop_trips = 100'000,
+          .most_tensor_bytes = int64_t{1} << 30,
+          .most_live_bytes = int64_t{2} << 30,
+          .most_steps = 2e9};
 }
 
 struct Sample {

@@ -26,6 +26,7 @@ void api::report_progress(std::string_view activity, double share) {
 ir::Tensors api::evaluate(std::string_view activity, const ir::Graph& graph,
                           const ir::Tensors& inputs, evaluator::Options options) {
   report_progress(activity);
+  options.progress = [&](double share) { report_progress(activity, share); };
   return evaluator::evaluate(graph, inputs, options);
 }
 

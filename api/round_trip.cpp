@@ -100,11 +100,12 @@ RoundTrip take_through(const Source& given, const RoundTripOptions& options) {
       staged.write((latest ? *latest : start->model).graph);
       staged.commit();
       latest = api::load({file}, api::Purpose::Use);
-      for (api::Trial trial : start->trials) {
-        trial.options.atol = options.atol;
-        trial.options.rtol = options.rtol;
-        note(api::check_graphs(start->model.graph, latest->graph, trial.options, trial.evidence),
-             trial.against, hop);
+      for (api::Reference reference : start->references) {
+        reference.options.atol = options.atol;
+        reference.options.rtol = options.rtol;
+        note(api::check_graphs(start->model.graph, latest->graph, reference.options,
+                               reference.evidence),
+             reference.against, hop);
       }
     });
     if (hop.outcome > Outcome::Unchecked) break;

@@ -94,9 +94,9 @@ class Bundle {
 /// Each hop is compared with the recorded outputs, and with the source on the same inputs.
 void add_recording(Case& start, const mappings::Recording& recording) {
   const std::set<std::string>& quantized = start.model.evidence.quantized;
-  start.trials.push_back(
+  start.references.push_back(
       {"the source", {}, {quantized, {{recording.title, recording.inputs, {}}}}});
-  start.trials.push_back({recording.title, {}, {quantized, recording}});
+  start.references.push_back({recording.title, {}, {quantized, recording}});
   ++start.recordings;
 }
 
@@ -138,11 +138,11 @@ Case load_case(const Source& source) {
   const mappings::Evidence plain = {start.model.evidence.quantized, std::nullopt};
   const fs::path inputs = companion(source.path, "inputs.npz");
   const fs::path outputs = companion(source.path, "outputs.npz");
-  if (!inputs.empty() || start.trials.empty())
-    start.trials.push_back({"the source", {inputs}, plain});
+  if (!inputs.empty() || start.references.empty())
+    start.references.push_back({"the source", {inputs}, plain});
   if (!outputs.empty()) {
     ir::require(!inputs.empty(), "{}: the inputs that gave it are not beside it", outputs.string());
-    start.trials.push_back({outputs.filename().string(), {inputs, outputs}, plain});
+    start.references.push_back({outputs.filename().string(), {inputs, outputs}, plain});
     ++start.recordings;
   }
   return start;

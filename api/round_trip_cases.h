@@ -6,7 +6,7 @@
 namespace graphferry::api {
 
 /// One comparison that each hop has to pass.
-struct Trial {
+struct Reference {
   /// For a person, such as "the source".
   std::string against;
   CheckOptions options;
@@ -15,7 +15,7 @@ struct Trial {
 
 struct Case {
   Loaded model;
-  std::vector<Trial> trials = {};
+  std::vector<Reference> references = {};
   int recordings = 0;
 };
 

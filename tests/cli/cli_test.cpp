@@ -214,7 +214,7 @@ TEST_F(Cli, LeavesTheOutputAloneAfterAnyFailure) {
       {"cut.pdmodel", 2, "cut.pdmodel: it starts like a Paddle graph, but is cut short"},
       {"shapes/model.pdiparams", 2, "looks like Paddle weights"},
       {"shapes --input-shape x=1", 2, "there is no input 'x'; the inputs are image"},
-      {"shapes --inputs page.pdmodel", 2, "page.pdmodel: this is not an .npz file"},
+      {"shapes --inputs cut.pdmodel", 2, "cut.pdmodel: this is not an .npz file"},
       {"shapes --opset 3", 2, "--opset"},
       {"shapes --inputs shapes/inputs.npz --expect wrong.npz", 1, ""},
   };

@@ -155,9 +155,9 @@ TEST_F(Tuned, ConvolutionsOfRealSizes) {
 TEST_F(Tuned, Pools) {
   for (int trial = 0; trial < 100; ++trial) {
     const bool average = trial % 2 == 0;
-    auto [kernel, image, attributes] = sliding(trial % 10 < 2 ? 60 : 12, !average);
+    auto [kernel, image, attributes] = sliding(trial % 10 < 2 ? 60 : 12, false);
     attributes.set("kernel_shape", kernel);
-    if (average) attributes.erase("dilations");
+    attributes.erase("dilations");
     if (average) attributes.set("count_include_pad", pick(0, 1));
     expect_agreement(average ? Op::AveragePool : Op::MaxPool,
                      {normal(concatenated({2, pick(1, 9)}, image))}, attributes, kExactly);

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "ir/base/confined.h"
 #include "ir/base/mapped_file.h"
 #include "ir/base/staged_file.h"
 #include "tests/support/support.h"
@@ -54,9 +55,11 @@ TEST(StagedFile, LeavesNothingUnlessCommitted) {
 }
 
 TEST(ConfinedPath, StaysInItsFolder) {
-  EXPECT_EQ(confined_path("model", "a/b"), "model/a/b");
+  EXPECT_EQ(confined_path("model", "a/b", "model/graph"), "model/a/b");
   for (const char* name : {"../x", "a/../../x", "/x", ""}) {
-    EXPECT_THAT(error_of([&] { confined_path("model", name); }), HasSubstr("leads out")) << name;
+    EXPECT_THAT(error_of([&] { confined_path("model", name, "model/graph"); }),
+                HasSubstr("leads out"))
+        << name;
   }
 }
 

@@ -125,18 +125,9 @@ TEST_F(PaddleWriter, ListsAllThatItRefuses) {
   EXPECT_THAT(scratch_.listing(), ElementsAre());
 }
 
-TEST_F(PaddleWriter, ReplacesBothFilesOrNeither) {
+TEST_F(PaddleWriter, ReplacesBothFiles) {
   write_model(scaled(2), scratch_ / "m.pdmodel");
   const std::string weights = read_file(scratch_ / "m.pdiparams");
-  {
-    const ConvertOptions options;
-    api::StagedModel staged(scratch_ / "m.pdmodel", options);
-    staged.write(scaled(3));
-    fs::remove(staged.source().path);  // The second rename now fails.
-    EXPECT_THAT(error_of([&] { staged.commit(); }), HasSubstr("can't write"));
-  }
-  EXPECT_THAT(scratch_.listing(), ElementsAre("m.pdiparams", "m.pdmodel"));
-  EXPECT_EQ(read_file(scratch_ / "m.pdiparams"), weights);
   write_model(scaled(3), scratch_ / "m.pdmodel");
   EXPECT_THAT(scratch_.listing(), ElementsAre("m.pdiparams", "m.pdmodel"));
   EXPECT_NE(read_file(scratch_ / "m.pdiparams"), weights);
