@@ -34,6 +34,11 @@ bool is_small(const Graph& graph, const Tensors& inputs) {
   return nodes <= kMostNodes && elements <= kMostElements;
 }
 
+bool takes_image(const Graph& graph) {
+  return std::ranges::any_of(
+      graph.inputs(), [](ir::Value input) { return is_float(input.dtype()) && input.rank() >= 4; });
+}
+
 Tensors read_expected(const Graph& source, const std::filesystem::path& path) {
   const std::vector<NamedTensor> arrays = read_npz(path);
   const ir::Strings names = ir::map(arrays, [](const NamedTensor& array) { return array.name; });
@@ -58,8 +63,12 @@ Bench bench_for(const Graph& source, const Graph& converted, const CheckOptions&
                 const mappings::Evidence& evidence) {
   const bool is_halved =
       computes_in_half_precision(converted) && !computes_in_half_precision(source);
-  const Tolerances tolerances = {{options.atol, options.rtol, false, is_halved},
-                                 evidence.quantized};
+  Tolerances tolerances = {{options.atol, options.rtol, false, is_halved}, evidence.quantized};
+  for (ir::Value result : source.body.results) {
+    if ((result.producer() == ir::Op::Softmax || result.producer() == ir::Op::Sigmoid) &&
+        result.dtype() != ir::DType::Float16 && !is_halved)
+      tolerances.probabilities.insert(result.id());
+  }
   return {source, Counterpart(source, converted), tolerances,
           options.inputs.empty() ? limits_for_own_inputs() : evaluator::Options()};
 }
@@ -67,9 +76,10 @@ Bench bench_for(const Graph& source, const Graph& converted, const CheckOptions&
 class Check {
  public:
   Check(const Graph& source, const Graph& converted, const CheckOptions& options,
-        const mappings::Evidence& evidence)
+        const mappings::Evidence& evidence, Effort effort)
       : options_(options),
         evidence_(evidence),
+        effort_(effort),
         bench_(bench_for(source, converted, options, evidence)) {}
 
   CheckResult run() {
@@ -121,13 +131,18 @@ class Check {
     const bool starts_small = is_small(bench_.source, trials_[0].inputs);
     if (!starts_small && !passes(sampler.with_other_sizes())) return;
     // Half precision was fitted to ordinary numbers.
+    const bool is_halved = bench_.tolerances.all.is_halved;
+    const bool is_thorough = effort_ == Effort::Thorough && !is_halved;
     const bool wants_more =
-        is_small(bench_.source, trials_.back().inputs) && !bench_.tolerances.all.is_halved;
+        is_thorough || (is_small(bench_.source, trials_.back().inputs) && !is_halved);
     for (Flavor flavor : {Flavor::Unit, Flavor::Ties, Flavor::Large}) {
       if ((wants_more || !untested_outputs().empty()) && !passes(sampler.with_flavor(flavor)))
         return;
     }
-    if (starts_small) passes(sampler.with_other_sizes());
+    if (is_thorough && takes_image(bench_.source) && !passes(sampler.with_flavor(Flavor::Pixels)))
+      return;
+    if (starts_small && !passes(sampler.with_other_sizes())) return;
+    if (is_thorough) passes(sampler.with_large_sizes());
   }
 
   ir::Strings untested_outputs() const {
@@ -192,6 +207,7 @@ class Check {
 
   const CheckOptions& options_;
   const mappings::Evidence& evidence_;
+  Effort effort_;
   Bench bench_;
   std::vector<Trial> trials_;
   CheckResult result_;
@@ -200,10 +216,11 @@ class Check {
 }  // namespace
 
 CheckResult check_graphs(const Graph& source, const Graph& converted, const CheckOptions& options,
-                         const mappings::Evidence& evidence, const std::string& title) {
+                         const mappings::Evidence& evidence, const std::string& title,
+                         Effort effort) {
   ir::require(options.expect.empty() || !options.inputs.empty(),
               "expected outputs need the inputs that gave them");
-  Check check(source, converted, options, evidence);
+  Check check(source, converted, options, evidence, effort);
   if (options.report.empty()) return check.run();
 
   // A slip of the hand must not put a page in place of a model.

@@ -107,7 +107,8 @@ CheckResult check(const Source& source, const Source& converted, const CheckOpti
     const api::Loaded reference = api::load_valid(source);
     return api::check_graphs(
         reference.graph, api::load(converted, Purpose::Use).graph, options, reference.evidence,
-        fmt::format("{} against {}", converted.path.string(), source.path.string()));
+        fmt::format("{} against {}", converted.path.string(), source.path.string()),
+        api::Effort::Thorough);
   });
 }
 

@@ -5,11 +5,15 @@
 
 namespace graphferry {
 
-struct [[gnu::visibility("hidden")]] Model::State {
+// It is as visible as its class, which GCC minds, though only this library knows its fields.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wattributes"
+struct Model::State {
   api::Loaded loaded;
   /// What errors are told of.
   std::string place;
 };
+#pragma GCC diagnostic pop
 
 namespace api {
 

@@ -23,6 +23,13 @@ ir::Tensors arrangements(const Tensor& reference, const ir::Ints& shape) {
   return found;
 }
 
+/// A position of some hundred pixels is rounded far more coarsely than the values that it weighs.
+bool rounds_positions(const Step& step) {
+  using enum ir::Op;
+  return step.node != nullptr &&
+         ir::contains(std::array{GridSample, Interpolate, Resize, RoiAlign}, step.node->op);
+}
+
 class Replayer {
  public:
   Replayer(const Trace& trace, const Counterpart& converted, const Tolerances& tolerances,
@@ -158,14 +165,15 @@ class Replayer {
 
   Pairing grade(size_t step, Basis basis, const std::string& name, const Tensor& reference,
                 const Tensor& actual) const {
-    const Tolerance tolerance = tolerances_.of(name);
+    const Tolerance tolerance = tolerances_.of(name, trace_.steps()[step].value);
     Pairing pairing = {basis, Grade::Agrees, compare(name, reference, actual, tolerance)};
     const Comparison& found = pairing.comparison;
     const bool is_coarse =
         tolerance.in_steps || tolerance.is_halved || tolerance.atol || tolerance.rtol;
     if (found.difference.matches) {
       // The noise is that of 128 roundings, and an operator may well make 16.
-      if (!is_coarse && found.severity > kPlainRounding &&
+      if (!is_coarse && guidance_ != Guidance::Tolerance && found.severity > kPlainRounding &&
+          !rounds_positions(trace_.steps()[step]) &&
           found.severity > trace_.noise_at(step).severity / 8)
         pairing.grade = Grade::Drifts;
     } else {

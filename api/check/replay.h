@@ -34,9 +34,10 @@ using Replay = std::vector<std::optional<Pairing>>;
 
 /// Which of its tensors the converted model gives up for the source's, as it runs.
 enum class Guidance {
-  None,      ///< Errors add up, as they will in use.
-  Rounding,  ///< Rounding can't add up, but a fault travels on, so that one can see where it ends.
-  Full,      ///< Each operator gets the source's operands.
+  None,       ///< Errors add up, as they will in use.
+  Rounding,   ///< Rounding can't add up, but a fault travels on, so that one can see where it ends.
+  Tolerance,  ///< The same, but all that is within the tolerance counts as rounding.
+  Full,       ///< Each operator gets the source's operands.
 };
 
 /// A comparison this far within the tolerance needs no explanation.

@@ -52,6 +52,7 @@ class Dice {
 
   double real(Flavor flavor) {
     if (flavor == Flavor::Unit) return std::uniform_real_distribution(0.05, 0.95)(engine_);
+    if (flavor == Flavor::Pixels) return between(0, 255);
     if (flavor == Flavor::Ties) return std::round(normal_(engine_) * 3) / 2;
     return normal_(engine_) * (flavor == Flavor::Large ? 12 : 1);
   }
@@ -132,13 +133,19 @@ Sample Sampler::first() {
       first_failure);
 }
 
-std::optional<Sample> Sampler::with_other_sizes() {
+std::optional<Sample> Sampler::with_other_sizes() { return with_first_of(sizes_after(sizes_)); }
+
+std::optional<Sample> Sampler::with_large_sizes() {
+  return with_first_of({{1, 224, 160}, {3, 7, 160}});
+}
+
+std::optional<Sample> Sampler::with_first_of(const std::vector<Sizes>& candidates) {
   const auto shapes = [&](const Sizes& sizes) {
     std::map<std::string, int64_t> symbols;
     return shapes_for(sizes, symbols);
   };
   std::vector tried(1, shapes(sizes_));
-  for (const Sizes& sizes : sizes_after(sizes_)) {
+  for (const Sizes& sizes : candidates) {
     if (sizes.last == 0 || ir::contains(tried, shapes(sizes))) continue;
     tried.push_back(shapes(sizes));
     if (std::optional<Sample> sample = attempt(sizes, Flavor::Normal)) return sample;

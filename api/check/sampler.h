@@ -8,9 +8,10 @@ namespace graphferry::api {
 /// The kinds of numbers that inputs are made of. Each shows faults that the others can't.
 enum class Flavor {
   Normal,
-  Ties,   ///< Halves and whole numbers of both signs, with many repeats.
-  Unit,   ///< Between 0 and 1, where logarithms and the like are defined.
-  Large,  ///< Beyond the thresholds of activations.
+  Ties,    ///< Halves and whole numbers of both signs, with many repeats.
+  Unit,    ///< Between 0 and 1, where logarithms and the like are defined.
+  Large,   ///< Beyond the thresholds of activations.
+  Pixels,  ///< From 0 to 255. To a model that scales its image itself, all others are just black.
 };
 
 /// Sizes for open extents, by their place in a shape.
@@ -31,6 +32,8 @@ class Sampler {
   Sample first();
   /// Nothing if the graph has no open extent, or runs on no other size.
   std::optional<Sample> with_other_sizes();
+  /// The same, for sizes that leave a deep network more than a few pixels.
+  std::optional<Sample> with_large_sizes();
   /// In the latest sizes. Nothing if the graph fails on such numbers.
   std::optional<Sample> with_flavor(Flavor flavor);
 
@@ -40,6 +43,7 @@ class Sampler {
 
   std::vector<ir::Ints> shapes_for(const Sizes& sizes,
                                    std::map<std::string, int64_t>& symbols) const;
+  std::optional<Sample> with_first_of(const std::vector<Sizes>& candidates);
   Sample run(const Sizes& sizes, Flavor flavor);
   std::optional<Sample> attempt(const Sizes& sizes, Flavor flavor);
 

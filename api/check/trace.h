@@ -11,12 +11,19 @@ namespace graphferry::api {
 
 /// How far each tensor of the source may be off.
 struct Tolerances {
-  Tolerance of(const std::string& tensor) const {
-    return {all.atol, all.rtol, quantized.contains(tensor), all.is_halved};
+  Tolerance of(const std::string& name, ir::Value value) const {
+    return {all.atol, all.rtol, quantized.contains(name), all.is_halved,
+            probabilities.contains(value.id()) ? kSmallestProbability : HUGE_VAL};
   }
+
+  /// A saturated classifier shows a fault only in its tiny probabilities, which our kernels compute
+  /// to full relative precision.
+  static constexpr double kSmallestProbability = 1e-30;
 
   Tolerance all;
   std::set<std::string> quantized;
+  /// The ids of the results of a final softmax or sigmoid.
+  std::set<size_t> probabilities = {};
 };
 
 /// One tensor of a run.

@@ -13,22 +13,15 @@ using Comparisons = std::vector<Comparison>;
 /// Compares one output with what it should be.
 using Judge = std::function<Comparison(size_t output, const Tensor& actual)>;
 
-bool is_probability(const Bench& bench, size_t output) {
-  const ir::Value result = bench.source.body.results[output];
-  return (result.producer() == ir::Op::Softmax || result.producer() == ir::Op::Sigmoid) &&
-         result.dtype() != ir::DType::Float16 && !bench.tolerances.all.is_halved;
-}
-
-/// A saturated classifier shows a fault only in its tiny probabilities. Our kernels compute those
-/// to full relative precision, and a framework's down to about this size.
-constexpr double kOwnSmallestProbability = 1e-30, kSmallestProbability = 1e-6;
+/// A framework's probabilities are precise only down to about this size.
+constexpr double kSmallestRecordedProbability = 1e-6;
 
 Judge judge_by(const Bench& bench, const Tensors& expected,
-               double smallest_probability = kSmallestProbability) {
+               double smallest_probability = kSmallestRecordedProbability) {
   return [&, smallest_probability](size_t i, const Tensor& actual) {
     const std::string& name = bench.source.outputs[i].name;
-    Tolerance tolerance = bench.tolerances.of(name);
-    if (is_probability(bench, i)) tolerance.largest_atol = smallest_probability;
+    Tolerance tolerance = bench.tolerances.of(name, bench.source.body.results[i]);
+    tolerance.largest_atol = std::max(tolerance.largest_atol, smallest_probability);
     return compare(name, expected[i], actual, tolerance);
   };
 }
@@ -125,16 +118,41 @@ std::vector<size_t> failing_outputs(const Trial& trial) {
   return failing;
 }
 
+const Pairing* first_of(const Replay& replayed, Pairing::Grade grade) {
+  for (const std::optional<Pairing>& pairing : replayed) {
+    if (pairing && pairing->grade == grade) return &*pairing;
+  }
+  return nullptr;
+}
+
+/// An operator that differs outright goes before an earlier one that only drifts.
+std::optional<Fault> locate(const Bench& bench, const Trace& trace, const Replay& replayed,
+                            const Trial& trial) {
+  const std::vector<size_t> outputs = failing_outputs(trial);
+  const std::optional<Fault> earliest = find_cause(trace, replayed, outputs);
+  if (!earliest || first_of(replayed, Pairing::Grade::Drifts) == nullptr) return earliest;
+  const Replay steadied =
+      replay(trace, bench.converted, bench.tolerances, Guidance::Tolerance, bench.limits);
+  return find_cause(trace, steadied, outputs).value_or(*earliest);
+}
+
 /// The outputs differ. That is a fault only if some operator differs by itself.
 void explain_difference(const Bench& bench, Trial& trial) {
   investigate(bench, trial, [&](const Trace& trace, const Replay& replayed) {
-    trial.fault = find_cause(trace, replayed, failing_outputs(trial));
+    trial.fault = locate(bench, trace, replayed, trial);
     // What half precision loses on the way is lost to the user too.
     if (trial.fault || bench.tolerances.all.is_halved) return;
-    const auto unstable = std::ranges::find_if(replayed, [](const std::optional<Pairing>& pairing) {
-      return pairing && pairing->grade == Pairing::Grade::Unstable;
-    });
-    if (unstable == replayed.end()) {
+    const Pairing* unstable = first_of(replayed, Pairing::Grade::Unstable);
+    const auto is_namesake_unlike = [](const std::optional<Pairing>& pairing) {
+      return pairing && pairing->basis == Pairing::Basis::Name &&
+             pairing->grade == Pairing::Grade::Differs;
+    };
+    if (const auto unlike = std::ranges::find_if(replayed, is_namesake_unlike);
+        unlike != replayed.end()) {
+      trial.verdict = Verdict::Unchecked;
+      trial.reason = fmt::format("the outputs differ, perhaps by rounding, but so does {}",
+                                 (*unlike)->comparison.difference.tensor);
+    } else if (unstable == nullptr) {
       trial.verdict = Verdict::Match;
       trial.notes.emplace_back(
           "the outputs differ, but only by rounding that the model magnifies: each operator agrees "
@@ -144,7 +162,7 @@ void explain_difference(const Bench& bench, Trial& trial) {
       trial.reason = fmt::format(
           "{} differs, but the source's own moves as much when its operands change in their last "
           "bits",
-          (*unstable)->comparison.difference.tensor);
+          unstable->comparison.difference.tensor);
     }
   });
 }
@@ -166,7 +184,7 @@ bool is_noise(const Bench& bench, const Trace& trace, const Trial& trial) {
 /// The outputs differ from the framework's. Either the conversion is wrong, or our reading is.
 void explain_departure(const Bench& bench, bool excuses_noise, Trial& trial) {
   investigate(bench, trial, [&](const Trace& trace, const Replay& replayed) {
-    trial.fault = find_cause(trace, replayed, failing_outputs(trial));
+    trial.fault = locate(bench, trace, replayed, trial);
     if (trial.fault || bench.tolerances.all.is_halved) return;
     if (excuses_noise && is_noise(bench, trace, trial)) {
       trial.verdict = Verdict::Unchecked;
@@ -184,14 +202,13 @@ void explain_departure(const Bench& bench, bool excuses_noise, Trial& trial) {
 }  // namespace
 
 Trial try_on(const Bench& bench, const Sample& sample) {
-  const Comparisons found =
-      run_converted(bench, sample.inputs, judge_by(bench, sample.outputs, kOwnSmallestProbability));
+  const Comparisons found = run_converted(bench, sample.inputs, judge_by(bench, sample.outputs, 0));
   Trial trial = trial_of(sample.inputs, found);
   if (trial.verdict == Verdict::Match) {
     // Compared relatively, probabilities say as much as their logarithms.
     Tensors compared = sample.outputs;
     for (size_t i = 0; i < compared.size(); ++i) {
-      if (is_probability(bench, i))
+      if (bench.tolerances.probabilities.contains(bench.source.body.results[i].id()))
         compared[i] = evaluator::evaluate(ir::Op::Log, {}, {compared[i]})[0];
     }
     look_for_hidden_faults(bench, compared, found, trial);
@@ -218,7 +235,7 @@ Trial try_against(const Bench& bench, const Tensors& inputs,
     const std::string& name = bench.source.outputs[i].name;
     const mappings::RecordedOutput& recorded = expected[i];
     if (!recorded.tensor) return {{name, true, 0, "the recording leaves it open"}};
-    Tolerance tolerance = bench.tolerances.of(name);
+    Tolerance tolerance = bench.tolerances.of(name, bench.source.body.results[i]);
     if (!tolerance.is_halved || tolerance.in_steps) {
       tolerance.atol = tolerance.atol.value_or(recorded.absolute_tolerance);
       tolerance.rtol = tolerance.rtol.value_or(recorded.relative_tolerance);

@@ -12,11 +12,12 @@ namespace {
 
 using Function = std::function<Value(Value)>;
 
-CheckResult check_functions(const Type& input, const Function& source, const Function& converted) {
+CheckResult check_functions(const Type& input, const Function& source, const Function& converted,
+                            api::Effort effort = api::Effort::Quick) {
   const auto graph_of = [&](const Function& body) {
     return make_graph({input}, [&](const Values& x) { return Values{body(x[0])}; });
   };
-  return api::check_graphs(graph_of(source), graph_of(converted), {});
+  return api::check_graphs(graph_of(source), graph_of(converted), {}, {}, "", effort);
 }
 
 /// As a frontend would: computed by a source operator, under a name.
@@ -270,6 +271,28 @@ TEST(Check, CatchesAndNamesEverySeededMutation) {
                                       network(damaged, factor, round % 2 == 0))),
               std::string(1, char('a' + damaged)));
   }
+}
+
+TEST(Check, DoesNotTakeWrongTinyProbabilitiesForRounding) {
+  const auto classifier = [](float second) {
+    return [=](Value x) {
+      const Value bias = x.builder().constant(Tensor::of(std::vector<float>{40, second, 0}));
+      return emit(Op::Softmax, {step("bias", x, [&](Value v) { return v + bias; })});
+    };
+  };
+  const CheckResult result = check_functions(floats({2, 3}), classifier(0), classifier(1));
+  ASSERT_EQ(result.verdict, Verdict::Mismatch);
+  EXPECT_EQ(result.first_mismatch->source_op, "bias");
+}
+
+TEST(Check, TriesPixelsAndLargeSizesWhenThorough) {
+  const auto capped = [](double most) { return [=](Value x) { return minimum(x, most); }; };
+  const auto cropped = [](int64_t end) { return [=](Value x) { return slice(x, 3, 0, end); }; };
+  const Type image = floats({1, 3, Dim::symbol("h"), Dim::symbol("w")});
+  EXPECT_EQ(check_functions(image, capped(200), capped(201), api::Effort::Thorough).verdict,
+            Verdict::Mismatch);
+  EXPECT_EQ(check_functions(image, cropped(120), cropped(121), api::Effort::Thorough).verdict,
+            Verdict::Mismatch);
 }
 
 TEST(Check, SaysWhatItCannotProve) {

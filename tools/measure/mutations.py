@@ -4,7 +4,8 @@ usage: python tools/measure/mutations.py SHARED [--nameless] [--seed N] [--only 
 
 Run it with a Python that has onnx and onnxruntime. A mutation counts if onnxruntime runs the
 damaged model, and its result then fails the corpus's recording. It exits 1 unless the check
-catches all of those, and names the right source operator for 90% of them.
+catches all of those, names the right source operator for 90% of them, and passes each undamaged
+model.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ import importlib
 import json
 import random
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -78,7 +80,8 @@ def change_axis(node: Any, graph: Any, dice: random.Random) -> bool:
     elif axes and axes.name == "perm":
         axes.ints[-1], axes.ints[-2] = axes.ints[-2], axes.ints[-1]
     elif axes:
-        axes.ints[0] += -1 if axes.ints[0] != 0 else 1
+        first = list(axes.ints).index(min(axes.ints))
+        axes.ints[first] += -1 if axes.ints[first] != 0 else 1
     elif node.op_type in ("LogSoftmax", "Softmax"):
         node.attribute.append(onnx.helper.make_attribute("axis", -2))
     else:
@@ -174,13 +177,16 @@ def outcomes(case: Path, options: argparse.Namespace, work: Path) -> Iterator[st
     model = onnx.load(path)
     if changes_result(model, case):
         return
+    check = [options.graphferry, "check", source, path, "--json", *flags]
+    if subprocess.run(check, capture_output=True).returncode != 0:
+        print(f"alarm   {source.name}, undamaged", flush=True)
+        yield "alarm"
     for kind, mutant, culprit in mutants(model, case, options.seed):
         for node in nodes_of(mutant.graph):
             node.doc_string = ""
         if options.nameless:
             remove_names(mutant.graph)
         onnx.save(mutant, path)
-        check = [options.graphferry, "check", source, path, "--json", *flags]
         result = json.loads(subprocess.run(check, capture_output=True).stdout)
         first = result.get("first_mismatch", {})
         is_named = culprit.startswith(f"{first.get('place')} (")
@@ -192,6 +198,8 @@ def outcomes(case: Path, options: argparse.Namespace, work: Path) -> Iterator[st
                 else result.get("verdict", result)
             )
             print(f"{outcome:7} {source.name}, {kind} in {culprit}: {said}", flush=True)
+            if options.keep:
+                shutil.copytree(work, options.keep / f"{source.name}-{kind}", dirs_exist_ok=True)
         yield outcome
 
 
@@ -200,6 +208,7 @@ def main() -> int:
     parser.add_argument("shared", type=Path)
     parser.add_argument("--graphferry", default="build/bin/graphferry")
     parser.add_argument("--nameless", action="store_true", help="rename all inner tensors too")
+    parser.add_argument("--keep", type=Path, help="a folder for those that were not named")
     parser.add_argument("--only", default="", help="a pattern for the models' names")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
@@ -212,9 +221,13 @@ def main() -> int:
             with tempfile.TemporaryDirectory() as work:
                 if re.search(options.only, f"{folder}/{case.name}"):
                     counts.update(outcomes(case, options, Path(work)))
+    alarms = counts.pop("alarm", 0)
     total = counts.total()
     print(f"{total} mutations: {total - counts['missed']} caught, {counts['named']} named")
-    return 0 if total > 0 and counts["missed"] == 0 and counts["named"] >= 0.9 * total else 1
+    print(f"{alarms} undamaged models failed")
+    return (
+        0 if total > 0 and counts["missed"] + alarms == 0 and counts["named"] >= 0.9 * total else 1
+    )
 
 
 if __name__ == "__main__":
