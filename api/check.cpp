@@ -34,9 +34,21 @@ bool is_small(const Graph& graph, const Tensors& inputs) {
   return nodes <= kMostNodes && elements <= kMostElements;
 }
 
-bool takes_image(const Graph& graph) {
-  return std::ranges::any_of(
-      graph.inputs(), [](ir::Value input) { return is_float(input.dtype()) && input.rank() >= 4; });
+bool is_image(ir::Value x) {
+  const auto counts_colors = [](const ir::Dim& dim) { return dim == 1 || dim == 3; };
+  return is_float(x.dtype()) && x.rank() >= 4 &&
+         (counts_colors(x.dim(1)) || counts_colors(x.dim(-1)));
+}
+
+std::vector<Flavor> flavors_for(const Graph& graph, Effort effort) {
+  std::vector flavors = {Flavor::Unit, Flavor::Ties, Flavor::Large};
+  const auto add_if = [&](Flavor flavor, bool (*suits)(ir::Value)) {
+    if (effort == Effort::Thorough && std::ranges::any_of(graph.inputs(), suits))
+      flavors.push_back(flavor);
+  };
+  add_if(Flavor::Pixels, is_image);
+  add_if(Flavor::Wide, [](ir::Value x) { return widens(x.dtype(), ir::DType::Int32); });
+  return flavors;
 }
 
 Tensors read_expected(const Graph& source, const std::filesystem::path& path) {
@@ -135,12 +147,10 @@ class Check {
     const bool is_thorough = effort_ == Effort::Thorough && !is_halved;
     const bool wants_more =
         is_thorough || (is_small(bench_.source, trials_.back().inputs) && !is_halved);
-    for (Flavor flavor : {Flavor::Unit, Flavor::Ties, Flavor::Large}) {
+    for (Flavor flavor : flavors_for(bench_.source, effort_)) {
       if ((wants_more || !untested_outputs().empty()) && !passes(sampler.with_flavor(flavor)))
         return;
     }
-    if (is_thorough && takes_image(bench_.source) && !passes(sampler.with_flavor(Flavor::Pixels)))
-      return;
     if (starts_small && !passes(sampler.with_other_sizes())) return;
     if (is_thorough) passes(sampler.with_large_sizes());
   }

@@ -93,9 +93,10 @@ Comparison compare_elements(const Tensor& reference, std::span<const T> expected
   difference.matches = std::isfinite(worst_excess) && result.failing_share <= bounds.spared_share;
   if (difference.matches) return result;
   difference.worst = {index_of(worst, reference.shape()), expected[worst], actual[worst]};
+  const int digits = is_float(reference.dtype()) ? 7 : 19;
   difference.detail = fmt::format(
-      "{} of {} elements differ; {} is {:.7g}, expected {:.7g}", failures, reference.size(),
-      ir::to_string(difference.worst->index), actual[worst], expected[worst]);
+      "{} of {} elements differ; {} is {:.{}g}, expected {:.{}g}", failures, reference.size(),
+      ir::to_string(difference.worst->index), actual[worst], digits, expected[worst], digits);
   if (tolerance.in_steps)
     difference.detail += fmt::format(", {} steps apart", difference.largest_error);
   return result;

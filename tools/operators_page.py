@@ -9,6 +9,7 @@ import json
 import subprocess
 import sys
 import textwrap
+from typing import Any
 
 TITLES = {
     "paddle": "Paddle, protobuf graphs",
@@ -23,7 +24,8 @@ INTRODUCTION = """\
 
 `tools/operators_page.py` writes this page from the tables in `mappings/`, as `graphferry ops` lists
 them. An operator that is listed can still be refused for an attribute or a shape;
-`graphferry inspect MODEL` tells.
+`graphferry inspect MODEL` tells. Those under "recorded" are tested against outputs of the real
+framework.
 """
 
 
@@ -31,20 +33,25 @@ def paragraph(text: str) -> str:
     return textwrap.fill(text, 100, break_on_hyphens=False)
 
 
-def section(title: str, names_by_refusal: dict[str | None, list[str]]) -> str:
+def heading_of(op: dict[str, Any]) -> str:
+    if op["refusal"]:
+        return f"Refused, since {op['refusal']}"
+    return "Converted, and recorded" if op["recorded"] else "Converted, not recorded"
+
+
+def section(title: str, names_by_heading: dict[str, list[str]]) -> str:
     parts = [f"## {title}"]
-    for refusal in sorted(names_by_refusal, key=lambda reason: reason or ""):
-        names = names_by_refusal[refusal]
-        heading = f"Refused, since {refusal}:" if refusal else f"{len(names)} supported:"
-        parts.append(paragraph(f"**{heading}** " + ", ".join(f"`{name}`" for name in names)))
+    for heading, names in sorted(names_by_heading.items()):
+        listed = ", ".join(f"`{name}`" for name in names)
+        parts.append(paragraph(f"**{heading} ({len(names)}):** {listed}"))
     return "\n\n".join(parts) + "\n"
 
 
 def main(graphferry: str) -> None:
     listing = json.loads(subprocess.check_output([graphferry, "ops", "--json"]))
-    formats: dict[str, dict[str | None, list[str]]] = {name: {} for name in TITLES}
+    formats: dict[str, dict[str, list[str]]] = {name: {} for name in TITLES}
     for op in listing["operators"]:
-        formats[op["format"]].setdefault(op["refusal"], []).append(op["name"])
+        formats[op["format"]].setdefault(heading_of(op), []).append(op["name"])
     sections = [section(TITLES[name], groups) for name, groups in formats.items()]
     print("\n".join([INTRODUCTION, *sections]), end="")
 

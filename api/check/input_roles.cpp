@@ -12,27 +12,39 @@ bool passes_on(const ir::Node& node, size_t operand) {
   if (node.op == Op::Where) return operand > 0;
   return node.op == Op::Concat ||
          (operand == 0 &&
-          ir::contains(std::array{Op::Cast, Op::Expand, Op::Gather, Op::Identity, Op::Reshape,
-                                  Op::Slice, Op::Split, Op::Squeeze, Op::SqueezeOnes, Op::Tile,
-                                  Op::Transpose, Op::Unsqueeze},
+          ir::contains(std::array{Op::Cast, Op::Expand, Op::Gather, Op::Identity, Op::ReduceMax,
+                                  Op::Reshape, Op::Slice, Op::Split, Op::Squeeze, Op::SqueezeOnes,
+                                  Op::Tile, Op::Transpose, Op::Unsqueeze},
                        node.op));
 }
 
+/// As the classes are, which a one-hot encoding compares with.
+bool counts_from_zero(Value value) {
+  const ir::Tensor& list = value.constant();
+  return list && list.size() > 1 && list.to_ints() == ir::iota(0, list.size());
+}
+
 InputRole role_in(const ir::Node& node, size_t operand) {
-  if (!node.inputs[0] || !node.inputs[0].type().has_rank() ||
-      !is_integer(node.inputs[operand].dtype()))
-    return {};
+  if (!node.inputs[0] || !node.inputs[0].type().has_rank()) return {};
   const Value data = node.inputs[0];
   const auto is = [&](std::initializer_list<Op> ops, size_t place) {
     return operand == place && ir::contains(ops, node.op);
   };
+  if (is({Op::Div, Op::Mod}, 1)) return {Kind::Divisor};
+  if (is({Op::MulticlassNms, Op::NonMaxSuppression}, 0) || is({Op::RoiAlign}, 1))
+    return {Kind::Boxes};
+  if (!is_integer(node.inputs[operand].dtype())) return {};
+  if (node.origin && node.origin->op == "yolo_box") return {Kind::ImageSize, {64, 96}};
+  if (is({Op::Range}, 1)) return {Kind::Count, {1}};
+  if (is({Op::Interpolate, Op::Resize}, 2)) return {Kind::Count, {2}};
+  if (is({Op::Equal}, 0) && counts_from_zero(node.inputs[1]))
+    return {Kind::Index, {node.inputs[1].constant().size()}};
   if (is({Op::Gather, Op::GatherElements, Op::ScatterElements}, 1))
     return {Kind::Index, {data.dim(node.attributes["axis"].integer())}};
   if (is({Op::GatherND, Op::ScatterND}, 1) && node.inputs[1].type().has_rank() &&
       node.inputs[1].dim(-1).is_constant())
     return {Kind::Index, ir::sublist(data.shape(), 0, node.inputs[1].dim(-1).value())};
   if (is({Op::GRU, Op::LSTM, Op::RNN}, 4)) return {Kind::Length, {data.dim(0)}};
-  if (is({Op::Div, Op::Mod}, 1)) return {Kind::Divisor};
   return {};
 }
 
@@ -76,11 +88,17 @@ std::vector<InputRole> roles_of_inputs(const ir::Graph& graph) {
       const InputRole found = role_in(node, operand);
       InputRole& role = roles[*input];
       if (found.kind != Kind::Data && (role.kind == Kind::Data || role.kind == found.kind))
-        role = {found.kind, ir::concatenated(role.bounds, found.bounds)};
+        role = {found.kind, found.kind == Kind::ImageSize
+                                ? found.bounds
+                                : ir::concatenated(role.bounds, found.bounds)};
     }
   });
   for (size_t i = 0; i < roles.size(); ++i) {
-    if (roles[i].kind == Kind::Data) roles[i] = role_by_name(graph.inputs()[i], graph.inputs());
+    const InputRole named = role_by_name(graph.inputs()[i], graph.inputs());
+    // These say only what an input must not be.
+    const bool is_vague = ir::contains(
+        std::array{Kind::Count, Kind::Data, Kind::Divisor, Kind::ImageSize}, roles[i].kind);
+    if (is_vague && named.kind != Kind::Data) roles[i] = named;
   }
   return roles;
 }

@@ -10,6 +10,8 @@ struct InputRole {
     Data,
     Index,        ///< Such as token ids: below every one of the `bounds`.
     Length,       ///< Of sequences: from 1 to the `bounds`.
+    Count,        ///< A size or a number of repeats: small, and at least the `bounds`.
+    Boxes,        ///< Rows of two corners, which overlap more or less.
     Divisor,      ///< Never 0.
     Mask,         ///< 1 for most elements, and else 0.
     ImageSize,    ///< Rows of the `bounds`, which are a height and a width, and then ones.

@@ -62,6 +62,7 @@ class Dice {
     if (dtype == DType::Bool) return between(0, 1);
     if (dtype == DType::UInt8) return between(0, 255);
     if (dtype == DType::Int8) return between(-128, 127);
+    if (flavor == Flavor::Wide && holds(dtype, DType::Int32)) return between(1 << 29, INT32_MAX);
     return between(flavor == Flavor::Ties && holds(dtype, DType::Int8) ? -7 : 0, 7);
   }
 
@@ -72,7 +73,7 @@ class Dice {
 
 /// The element at `place` of an input that isn't plain data.
 double element_for(Kind kind, const ir::Ints& bounds, int64_t place, int64_t row_size,
-                   double as_data, Dice& dice) {
+                   double as_data, Flavor flavor, Dice& dice) {
   const int64_t bound = bounds.empty() ? 2 : std::ranges::min(bounds);
   const int64_t column = place % row_size;
   switch (kind) {
@@ -80,6 +81,10 @@ double element_for(Kind kind, const ir::Ints& bounds, int64_t place, int64_t row
       return dice.between(0, bound - 1);
     case Kind::Length:  // A padded batch is as long as its longest sequence.
       return dice.between(place == 0 ? bound : 1, bound);
+    case Kind::Count:
+      return dice.between(bound, flavor == Flavor::Ties && place == 0 ? bound : 7);
+    case Kind::Boxes:
+      return dice.real(Flavor::Unit) * 6 + (column % 4 < 2 ? 0 : 6);
     case Kind::Mask:
       return column == 0 || dice.between(0, 3) > 0 ? 1 : 0;
     case Kind::ImageSize:
@@ -87,7 +92,7 @@ double element_for(Kind kind, const ir::Ints& bounds, int64_t place, int64_t row
     case Kind::ScaleFactor:
       return dice.between(6, 10) / 8;
     default:
-      return as_data == 0 ? 1 : as_data;
+      return as_data == 0 || flavor == Flavor::Wide ? dice.between(1, 7) : as_data;
   }
 }
 
@@ -214,9 +219,10 @@ Sample Sampler::run(const Sizes& sizes, Flavor flavor) {
       double x = is_plain          ? (integers_ == Integers::Zeros ? 0 : 1)
                  : is_float(dtype) ? dice.real(flavor)
                                    : dice.integer(dtype, flavor);
+      if (dtype == DType::Bool && place == 0) x = seed_ % 2;  // A condition goes both ways.
       if (follows_role)
         x = element_for(roles_[i].kind, bounds, place, shapes[i].empty() ? 1 : shapes[i].back(), x,
-                        dice);
+                        flavor, dice);
       if (is_float(dtype)) {
         values.mutable_data<float>()[place] = static_cast<float>(x);
       } else {

@@ -11,6 +11,7 @@ enum class Flavor {
   Ties,    ///< Halves and whole numbers of both signs, with many repeats.
   Unit,    ///< Between 0 and 1, where logarithms and the like are defined.
   Large,   ///< Beyond the thresholds of activations.
+  Wide,    ///< Integers with more digits than a float has.
   Pixels,  ///< From 0 to 255. To a model that scales its image itself, all others are just black.
 };
 

@@ -91,6 +91,24 @@ TEST(MadeUpInputs, GiveLengthsAndImageSizesThatFitTheData) {
   EXPECT_THAT(inputs[2].to_ints(), ElementsAre(3, AllOf(Ge(1), Le(3))));
 }
 
+TEST(MadeUpInputs, KeepClassesWithinAOneHotEncodingAndBoxesUpright) {
+  const Graph graph =
+      graph_with({{"classes", Type(DType::Int64, {50, 1})},
+                  {"boxes", floats({1, 9, 4})},
+                  {"p", floats({1, 1, 9})}},
+                 [](const Values& x) {
+                   emit(Op::NonMaxSuppression, {x[1], x[2]});
+                   return emit(Op::Equal, {x[0], x[0].builder().integers({0, 1, 2})});
+                 });
+  api::Sampler sampler(graph, {});
+  sampler.first();
+  const Tensors inputs = sampler.with_flavor(api::Flavor::Ties).value().inputs;
+  EXPECT_THAT(inputs[0].to_ints(), Each(AllOf(Ge(0), Le(2))));
+  const Floats corners = inputs[1].to_floats();
+  for (size_t i = 0; i < corners.size(); i += 4)
+    EXPECT_TRUE(corners[i] < corners[i + 2] && corners[i + 1] < corners[i + 3]);
+}
+
 TEST(MadeUpInputs, BindEveryOpenExtentTwice) {
   const Graph graph =
       make_graph({floats({Dim::symbol("n"), 3, Dim::symbol("h"), Dim::symbol("w")})},

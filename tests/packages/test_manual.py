@@ -14,7 +14,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 #: These are for contributors, and their commands build, record or measure.
-NOT_RUN = {"adding-an-operator.md", "architecture.md", "figures.md", "speed.md"}
+NOT_RUN = {"adding-an-operator.md", "architecture.md", "figures.md"}
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^(<!-- not run: .* -->\n)?```(\w*)\n((?s:.*?))^```\n", re.MULTILINE)
 

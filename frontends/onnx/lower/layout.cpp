@@ -168,7 +168,7 @@ Values lower_one_hot(OpView& op) {
 }
 
 Values lower_compress(OpView& op) {
-  const Value x = op.input("X"), chosen = true_positions(op.input("condition"));
+  const Value x = op.input("X"), chosen = true_positions(flatten(op.input("condition")));
   return {op.has("axis") ? gather(x, chosen, op["axis"].integer()) : gather(flatten(x), chosen)};
 }
 

@@ -1,6 +1,6 @@
 """Converts corpus models with seeded cuts and changed bytes, and reports each wrong reaction.
 
-usage: damage_corpus.py PROGRAM SHARED [--count N] [--first N] [--keep FOLDER]
+usage: python tools/measure/damage.py PROGRAM SHARED [--count N] [--first N] [--keep FOLDER]
 
 Each conversion gets 4 GB and 10 seconds. It must succeed, or else leave the output's folder as it
 was and name the file and a cause. It needs NumPy, to give graph-only models their weights.
@@ -77,7 +77,7 @@ def convert(program: Path, model: Path, output: Path) -> tuple[str, str]:
     """The outcome, and what was wrong with it, if anything."""
     output.parent.mkdir()
     output.write_text("old")
-    command = [program, "convert", model, "-o", output]
+    command: list[str | Path] = [program, "convert", model, "-o", output]
     try:
         run = subprocess.run(
             command, capture_output=True, timeout=PATIENCE, preexec_fn=set_limits, check=False

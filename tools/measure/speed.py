@@ -1,10 +1,10 @@
 """Times graphferry beside Paddle2ONNX, cp and onnxruntime, and holds the ratios to their targets.
 
-usage: python tools/benchmark.py SHARED RUNTIMES [--graphferry PROGRAM] [--only PART]
+usage: python tools/measure/speed.py SHARED RUNTIMES [--graphferry PROGRAM] [--only PART]
 
 SHARED holds corpus/ and tools/, and RUNTIMES the environments that its setup-runtimes makes. Run
 it with the Python of RUNTIMES/onnx, on an idle machine with 12 GB of free disk. It exits 1 if a
-target is missed. docs/speed.md gives the method.
+target is missed. docs/figures.md gives the method.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from benchmark_graphs import rival_command
+from graphs import rival_command
 
 Command = Sequence[str | Path]
 

@@ -1,6 +1,6 @@
 """Compares our ONNX graphs with Paddle2ONNX's: their nodes, and their time in onnxruntime.
 
-usage: python tools/benchmark_graphs.py SHARED RUNTIMES [--graphferry PROGRAM]
+usage: python tools/measure/graphs.py SHARED RUNTIMES [--graphferry PROGRAM]
 
 SHARED holds corpus/ and tools/, and RUNTIMES the environments that its setup-runtimes makes. Run
 it with the Python of RUNTIMES/onnx. It exits 1 unless our graphs have at most 0.7 of the nodes, are
@@ -38,14 +38,8 @@ def rival_command(runtimes: Path, folder: Path, about: dict[str, Any], out: Path
     return [
         str(runtimes / release / "bin/paddle2onnx"),
         *("--model_dir", str(folder), "--model_filename", about["graph"]),
-        *(
-            "--params_filename",
-            params or "",
-            "--save_file",
-            str(out),
-            "--opset_version",
-            str(opset),
-        ),
+        *("--params_filename", params or "", "--save_file", str(out)),
+        *("--opset_version", str(opset)),
     ]
 
 
