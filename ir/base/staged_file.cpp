@@ -114,7 +114,12 @@ StagedFile::StagedFile(fs::path destination, Naming naming) : destination_(std::
 }
 
 void StagedFile::write(std::string_view bytes) {
-  require_success(bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, file_.get()) == 1);
+  // For a larger write, Linux takes huge pages, which are slower to come by than those just freed.
+  constexpr size_t kSlice = 256 << 10;
+  for (size_t start = 0; start < bytes.size(); start += kSlice) {
+    const std::string_view slice = bytes.substr(start, kSlice);
+    require_success(std::fwrite(slice.data(), slice.size(), 1, file_.get()) == 1);
+  }
 }
 
 const fs::path& StagedFile::finish() {
