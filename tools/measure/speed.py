@@ -96,6 +96,7 @@ class Bench:
 
     def race(self, *commands: Command) -> list[float]:
         """The commands take turns, so that the machine's moods affect them alike."""
+        self.seconds(commands[0])  # Or else the first would bring the files into the cache for all.
         rounds = [[self.seconds(command) for command in commands] for _ in range(self.rounds)]
         return [statistics.median(times) for times in zip(*rounds)]
 
