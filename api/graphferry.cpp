@@ -114,6 +114,9 @@ CheckResult check(const Source& source, const Source& converted, const CheckOpti
 
 RunResult run(const Source& source, const fs::path& output, const fs::path& inputs) {
   return guarded(source.path, [&] {
+    ir::require(!fs::is_regular_file(output) || !api::is_model(output),
+                "{}: it is a model, which the arrays would replace; name an .npz file",
+                output.string());
     const api::Loaded model = api::load(source, Purpose::Use);
     std::optional<ir::Tensors> given;
     if (!inputs.empty()) given = api::read_inputs(model.graph, inputs);

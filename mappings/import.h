@@ -13,8 +13,8 @@ namespace graphferry::mappings {
 class ImportTable;
 
 struct ImportOptions {
-  const ImportTable& table_or(const ImportTable& built_in) const {
-    return user_table == nullptr ? built_in : *user_table;
+  const ImportTable& table_or(const ImportTable& (*built_in)()) const {
+    return user_table == nullptr ? built_in() : *user_table;
   }
 
   ir::Folding folding;

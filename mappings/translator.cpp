@@ -58,7 +58,7 @@ Value Translator::make_input(const std::string& name, ir::Type type) {
 
 void Translator::add_weight(const std::string& variable, const ir::Tensor& tensor) {
   ++result_.weight_count;
-  result_.weight_bytes += std::ssize(tensor.bytes());
+  result_.weight_bytes += byte_size(tensor.dtype(), tensor.shape());
   write(variable, builder_.weight(variable, tensor));
 }
 

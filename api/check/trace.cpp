@@ -67,7 +67,7 @@ std::optional<size_t> Trace::step_named(const std::string& name) const {
 std::vector<size_t> Trace::steps_like(int64_t size, double magnitude) const {
   constexpr size_t kMostOnEachSide = 6;
   std::vector<std::pair<double, size_t>> near;
-  const auto take = [&](auto entry, auto end) {
+  const auto take = [&](auto entry, const auto& end) {
     for (size_t taken = 0; entry != end && taken < kMostOnEachSide; ++entry, ++taken) {
       const double distance = std::abs(entry->first.second - magnitude);
       if (entry->first.first != size || distance > 0.01 * magnitude) break;

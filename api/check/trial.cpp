@@ -129,7 +129,7 @@ const Pairing* first_of(const Replay& replayed, Pairing::Grade grade) {
 std::optional<Fault> locate(const Bench& bench, const Trace& trace, const Replay& replayed,
                             const Trial& trial) {
   const std::vector<size_t> outputs = failing_outputs(trial);
-  const std::optional<Fault> earliest = find_cause(trace, replayed, outputs);
+  std::optional<Fault> earliest = find_cause(trace, replayed, outputs);
   if (!earliest || first_of(replayed, Pairing::Grade::Drifts) == nullptr) return earliest;
   const Replay steadied =
       replay(trace, bench.converted, bench.tolerances, Guidance::Tolerance, bench.limits);

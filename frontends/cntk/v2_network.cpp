@@ -5,6 +5,7 @@
 #include "frontends/cntk/dictionary.h"
 #include "frontends/cntk/network.h"
 #include "ir/base/error.h"
+#include "ir/tensor_parts.h"
 
 namespace graphferry::frontends::cntk {
 namespace {
@@ -86,7 +87,7 @@ class Reader {
     ir::require(data.size() == size, "it needs {} bytes of weights, but has {}", size, data.size());
     const ir::Tensor view =
         ir::Tensor::view(stored, mirrored(array.shape), file_.share(data.data()));
-    return stored == array.dtype ? view : view.cast(array.dtype);
+    return deferred_cast(view, array.dtype);
   }
 
   const Dictionary& function_named(const std::string& uid) const {

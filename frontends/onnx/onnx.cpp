@@ -67,7 +67,7 @@ Values build(mappings::Translator& translator, const std::string& type,
 
 mappings::Imported read(const ir::MappedFile& file, const mappings::ImportOptions& options,
                         const std::filesystem::path& data) {
-  const Program program = decode(file, options.table_or(table()), data);
+  const Program program = decode(file, options.table_or(table), data);
   if (program.opset < kLowestOpset || program.opset > kHighestOpset) {
     ir::refuse("it has ONNX opset {}, and only {} to {} are supported", program.opset, kLowestOpset,
                kHighestOpset);

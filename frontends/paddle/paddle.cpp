@@ -35,7 +35,7 @@ const mappings::ImportTable& table() {
 mappings::Imported read(const ir::MappedFile& file, const Location& location,
                         const mappings::ImportOptions& options) {
   const auto decode = is_protobuf_graph(file.bytes()) ? read_protobuf_graph : read_json_graph;
-  Program program = decode(file.bytes(), options.table_or(table()));
+  Program program = decode(file.bytes(), options.table_or(table));
   bring_up_to_date(program);
   if (program.output_names.empty()) {
     ir::refuse(

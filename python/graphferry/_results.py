@@ -38,6 +38,8 @@ class Mismatch(Difference):
 
     source_op: str
     place: str
+    #: The file and line of the table row by which graphferry reads the operator.
+    row: str
 
 
 @dataclass(frozen=True)

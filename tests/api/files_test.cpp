@@ -127,6 +127,13 @@ TEST_F(Files, APaddleModelMayReplaceItself) {
   EXPECT_EQ(check({repository("examples/shapes")}, {graph}).verdict, Verdict::Match);
 }
 
+TEST_F(Files, ARunNeverReplacesAModel) {
+  const fs::path graph = scratch_ / "shapes/model.pdmodel";
+  const std::string before = read_file(graph);
+  EXPECT_THAT(error_of([&] { run({graph}, graph); }), HasSubstr("it is a model"));
+  EXPECT_EQ(read_file(graph), before);
+}
+
 TEST_F(Files, AModelReadsNothingOutsideItsFolder) {
   const fs::path outside = scratch_.write("outside/secret", "1234");
   scratch_.write("onnx/inner/data", "1234");

@@ -6,6 +6,8 @@ add_compile_options(-fsanitize=address,undefined,fuzzer-no-link
   "-fsanitize-coverage-ignorelist=${CMAKE_CURRENT_LIST_DIR}/unguiding.txt"
   -fno-sanitize-coverage=stack-depth)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
+# libstdc++ 12's stable_sort calls a function that it has deprecated itself.
+add_compile_options(-Wno-deprecated-declarations)
 add_link_options(-fsanitize=address,undefined -fuse-ld=lld)
 
 # Unoptimized, most of the time goes to parsing the same headers again.

@@ -40,7 +40,7 @@ Model unary(int32_t operation) {
 }
 
 /// Two convolutions of 1 by 1, each of which multiplies by a quarter.
-BuiltModel quartering() {
+graphferry::Model quartering() {
   Model model;
   const uint32_t filter = constant<int8_t>(model, {kPerChannel, {1, 1, 1, 1}}, {1});
   model.set_operand_symm_per_channel_quant_params(filter, 0, {0.25});
@@ -139,7 +139,7 @@ TEST(Linalg, MatchesMlirBitForBit) {
       return Array::of<int8_t>("int8", given[key]["shape"], given[key]["data"]);
     };
     const Array input = bytes("input");
-    const BuiltModel graph =
+    const graphferry::Model graph =
         linalg::build({given["op"], input.shape, bytes("kernel"), given["input_zero_point"],
                        given["kernel_zero_point"], given["strides"], given["dilations"]});
     const Array output = graph.run({input}).at(0);
@@ -157,7 +157,7 @@ TEST(Linalg, MatchesMlirBitForBit) {
 }
 
 TEST(Linalg, TakesAKernelAsInputAndZeroPointsBeyondAByte) {
-  const BuiltModel graph = linalg::build(
+  const graphferry::Model graph = linalg::build(
       {"depthwise_conv_2d_nhwc_hwc_q", {1, 1, 2, 1}, {"int8", {1, 2, 1}, ""}, 1000, -300});
   const auto outputs = graph.run({Array::of<int8_t>("int8", {1, 1, 2, 1}, {1, -2}),
                                   Array::of<int8_t>("int8", {1, 2, 1}, {3, 4})});

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graphferry/built_model.h"
+#include "graphferry/model.h"
 
 #pragma GCC visibility push(default)
 

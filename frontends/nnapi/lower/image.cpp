@@ -100,6 +100,7 @@ Values lower_roi_align(const Context& op) {
 }
 
 /// Pools one axis between whole cells, the last included. A bin beyond the image gives 0.
+/// Unlike `pool_bins`, it adds the start before it rounds, which can move a bound by a cell.
 Value max_over_bins(Value x, int64_t axis, Value start, Value end, int64_t bins) {
   start = round_half_away(start);
   const Value bin = maximum(round_half_away(end) - start + 1, 1) / bins;
