@@ -10,20 +10,26 @@ target_compile_options(graphferry_tests PRIVATE -O0)
 target_link_libraries(graphferry_tests PRIVATE graphferry_api GTest::gmock_main nlohmann_json::nlohmann_json
   onnx_proto protobuf::libprotobuf)
 add_dependencies(graphferry_tests graphferry graphferry-round-trip)
+if(GRAPHFERRY_SANITIZE)
+  target_precompile_headers(graphferry_tests PRIVATE support/support.h)
+endif()
 
-# One process for the thousands of recorded cases, since each process reads all the recordings.
-add_test(NAME recorded_cases COMMAND graphferry_tests --gtest_brief=1 --gtest_filter=*/RecordedCase.*)
-add_test(NAME units COMMAND graphferry_tests --gtest_brief=1 --gtest_filter=-*/RecordedCase.*)
+# Few processes for the thousands of cases, since each process reads all the recordings.
+foreach(shard 0 1)
+  set(tests "${CMAKE_COMMAND}" -E env GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX=${shard}
+    "$<TARGET_FILE:graphferry_tests>" --gtest_brief=1)
+  add_test(NAME recorded_cases_${shard} COMMAND ${tests} --gtest_filter=*/RecordedCase.*)
+  add_test(NAME units_${shard} COMMAND ${tests} --gtest_filter=-*/RecordedCase.*)
+endforeach()
 
-# Only the sanitized builds make the fuzzer. The others list its sources for the linter.
+# Only the preset `fuzz` makes the fuzzer. The others list its sources for the linter.
 add_library(graphferry_fuzz_targets OBJECT fuzz/mutate.cpp fuzz/targets.cpp)
 target_include_directories(graphferry_fuzz_targets PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(graphferry_fuzz_targets PUBLIC graphferry_api protobuf::libprotobuf)
-if(GRAPHFERRY_SANITIZE)
+if(GRAPHFERRY_FUZZ)
   add_executable(graphferry-fuzz)
   target_link_libraries(graphferry-fuzz PRIVATE graphferry_fuzz_targets)
   target_link_options(graphferry-fuzz PRIVATE -fsanitize=fuzzer)
-  target_precompile_headers(graphferry_tests PRIVATE support/support.h)
 else()
   set_target_properties(graphferry_fuzz_targets PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()

@@ -44,6 +44,7 @@ class Process {
       const rlimit limit = {largest_file, largest_file};
       ::setrlimit(RLIMIT_FSIZE, &limit);
       static_cast<void>(std::signal(SIGINT, SIG_DFL));  // A shell's background jobs ignore it.
+      ::setenv("LSAN_OPTIONS", "detect_leaks=0", 1);    // That sanitizer fails in a traced program.
       if (::ptrace(PTRACE_TRACEME, 0, nullptr, nullptr) == 0) ::execv(pointers[0], pointers.data());
       ::_exit(127);
     }

@@ -139,6 +139,15 @@ TEST_F(PaddleFiles, RefusesAnOperatorVersionFromTheFuture) {
               AllOf(HasSubstr("unsupported"), HasSubstr("conv2d x1"), HasSubstr("version 9")));
 }
 
+TEST_F(PaddleFiles, RefusesAdaptiveMaximaWhichPaddleDoesNotCompute) {
+  use("2.6/layers/adaptive");
+  edit_protobuf([](wire::Program& program) {
+    auto& attributes = *first_op(program, "pool2d").mutable_attributes();
+    std::ranges::find(attributes, "pooling_type", &wire::Attribute::name)->set_text("max");
+  });
+  EXPECT_THAT(error(), AllOf(HasSubstr("unsupported"), HasSubstr("adaptive maxima")));
+}
+
 TEST_F(PaddleFiles, RefusesTrainingWithAdvice) {
   use(kPointwise);
   edit_protobuf([](wire::Program& program) {

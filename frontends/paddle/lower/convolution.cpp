@@ -232,6 +232,9 @@ Value pool(Context& op, Value x) {
 }
 
 Values lower_pool(Context& op) {
+  // Paddle's own adaptive_max_pool2d writes the operator that also gives indices.
+  if (op["adaptive"].flag() && op["pooling_type"].text() == "max" && !op["global_pooling"].flag())
+    refuse("it asks for adaptive maxima, but Paddle's CPU kernel takes those of plain windows");
   const Layout layout(op);
   return {layout.restore(pool(op, layout.to_channels_first(op.input("X"))))};
 }
