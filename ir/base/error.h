@@ -16,11 +16,11 @@ class Error : public std::exception {
     Unsupported,  ///< It may be valid, but we can't handle it.
   };
 
-  Error(Kind kind, std::string message) : kind_(kind), message_(std::move(message)) {}
+  Error(Kind kind, const std::string& message);
 
   Kind kind() const { return kind_; }
   const char* what() const noexcept override { return message_.c_str(); }
-  void locate(const std::string& place) { message_ = place + ": " + message_; }
+  void locate(const std::string& place);
 
  private:
   Kind kind_;

@@ -1,3 +1,4 @@
+#include "ir/base/error.h"
 #include "ir/passes/rewrite.h"
 #include "ir/print.h"
 #include "ir/schema.h"
@@ -99,6 +100,13 @@ Graph small_network() {
     y.name_if_unnamed("act");
     return Values{y};
   });
+}
+
+TEST(Error, GoesOnAfterANulInAName) {
+  const std::string name("a\0b", 3);
+  EXPECT_THAT(
+      [&] { at_place(name, [&] { fail("'{}' is missing", name); }); },
+      ::testing::ThrowsMessage<ir::Error>(::testing::StrEq("a\\x00b: 'a\\x00b' is missing")));
 }
 
 TEST(Print, ShowsTypesAttributesAndOrigins) {
