@@ -30,6 +30,16 @@ bool rounds_positions(const Step& step) {
          ir::contains(std::array{GridSample, Interpolate, Resize, RoiAlign}, step.node->op);
 }
 
+/// How far one rounding of a position moves a sample, if its neighbours are as unlike as in noise.
+double error_of_positions(const Trace& trace, const Step& step) {
+  constexpr double kSteepest = 8;  // In mean magnitudes from one pixel to the next.
+  const std::optional<size_t> source = trace.step_of(step.node->inputs[0]);
+  const Tensor& image = source ? trace.steps()[*source].tensor : step.node->inputs[0].constant();
+  int64_t extent = 1;
+  for (int axis = 2; axis < image.rank(); ++axis) extent = std::max(extent, image.dim(axis));
+  return static_cast<double>(extent) * 0x1p-23 * kSteepest * step.summary.magnitude;
+}
+
 class Replayer {
  public:
   Replayer(const Trace& trace, const Counterpart& converted, const Tolerances& tolerances,
@@ -188,6 +198,9 @@ class Replayer {
     const auto size = static_cast<double>(trace_.steps()[step].tensor.size());
     const bool is_few = found.failing_share <= kFew;
     if (!found.difference.worst || (basis == Basis::Value && !is_few)) return Grade::Differs;
+    if (const Step& own = trace_.steps()[step];
+        rounds_positions(own) && found.difference.largest_error <= error_of_positions(trace_, own))
+      return Grade::NearTies;
     const Comparison& noise = trace_.noise_at(step);
     const bool is_explained =
         noise.difference.worst &&

@@ -238,6 +238,23 @@ TEST(Check, ExcusesNearTiesButNotAnotherRule) {
             "round");
 }
 
+TEST(Check, ExcusesRoundedPositionsButNotShiftedOnes) {
+  const auto sampler = [](double stretch) {
+    Floats places(1000);
+    for (size_t i = 0; i < places.size(); ++i) places[i] = std::sin(i) * stretch;
+    return chain({{"sample", [=](Value x) {
+                     const Value grid =
+                         x.builder().constant(Tensor::of(places, {1, 1, 500, 2}).cast(x.dtype()));
+                     return emit(Op::GridSample, {round_half_away(x), grid});
+                   }}});
+  };
+  const Type row = floats({1, 1, 1, 8000});
+  const CheckResult rounded = check_functions(row, sampler(1), sampler(1 + 0x1p-23));
+  EXPECT_FALSE(rounded.outputs.at(0).matches);
+  EXPECT_EQ(rounded.verdict, Verdict::Match);
+  EXPECT_EQ(culprit(check_functions(row, sampler(1), sampler(1.0001))), "sample");
+}
+
 TEST(Check, BlamesAnApproximationThatGrows) {
   const auto network = [](double factor) {
     return chain({{"approximate", times(factor)},
