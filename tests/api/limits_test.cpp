@@ -6,10 +6,6 @@
 namespace graphferry::testing {
 namespace {
 
-Graph unary(const Type& type, const std::function<Value(Value)>& body) {
-  return make_graph({type}, [&](const Values& x) { return Values{body(x[0])}; });
-}
-
 std::string why_unchecked(const Graph& graph) {
   const Scratch scratch;
   const CheckResult result =
@@ -23,18 +19,19 @@ TEST(Limits, ACheckThatWouldTakeHoursIsNotStarted) {
     const Ints wide = {9999, 9999};
     return emit(Op::MaxPool, {x}, {{"kernel_shape", wide}, {"pads", Ints(4, 5100)}});
   };
-  EXPECT_THAT(why_unchecked(unary(floats({1, 1, 4, 4}), pool)), HasSubstr("steps"));
+  EXPECT_THAT(why_unchecked(unary_graph(floats({1, 1, 4, 4}), pool)), HasSubstr("steps"));
 }
 
 TEST(Limits, ACheckAllocatesNoHugeTensor) {
-  EXPECT_THAT(why_unchecked(unary(floats({1}), [](Value x) { return expand(x, {500'000'000}); })),
-              HasSubstr("limit"));
-  EXPECT_THAT(why_unchecked(unary(floats({100'000, 100'000}), [](Value x) { return -x; })),
+  EXPECT_THAT(
+      why_unchecked(unary_graph(floats({1}), [](Value x) { return expand(x, {500'000'000}); })),
+      HasSubstr("limit"));
+  EXPECT_THAT(why_unchecked(unary_graph(floats({100'000, 100'000}), [](Value x) { return -x; })),
               HasSubstr("limit"));
 }
 
 TEST(Limits, TheWorkOfAllNodesAddsUp) {
-  const Graph graph = unary(floats({1000}), [](Value x) {
+  const Graph graph = unary_graph(floats({1000}), [](Value x) {
     for (int i = 0; i < 100; ++i) x = -x;
     return x;
   });

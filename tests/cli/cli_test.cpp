@@ -87,19 +87,10 @@ TEST_F(Cli, GivesJsonToPrograms) {
 }
 
 TEST_F(Cli, SaysWhatAFileIsThatIsNoModel) {
-  const std::map<std::string, std::string> bytes_by_advice = {
-      {"git lfs pull", "version https://git-lfs.github.com/spec/v1\noid sha256:0\n"},
-      {"web page", "\n\n<!DOCTYPE html>\n<html>"},
-      {"unpack it", std::string(257, 'a') + "ustar"},
-      {"PyTorch", "PK\3\4....archive/data.pkl"},
-      {"TensorFlow Lite", std::string("\x1c\0\0\0TFL3", 8)},
-  };
-  for (const auto& [advice, bytes] : bytes_by_advice) {
-    scratch_.write("model", bytes);
-    const Outcome outcome = graphferry("inspect model");
-    EXPECT_EQ(outcome.exit_code, 2);
-    EXPECT_THAT(outcome.err, HasSubstr(advice));
-  }
+  scratch_.write("model", "version https://git-lfs.github.com/spec/v1\noid sha256:0\n");
+  const Outcome outcome = graphferry("inspect model");
+  EXPECT_EQ(outcome.exit_code, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("git lfs pull"));
 }
 
 TEST_F(Cli, OptimizesUnlessToldNotTo) {

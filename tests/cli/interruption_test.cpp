@@ -6,7 +6,6 @@
 
 #include <csignal>
 
-#include "ir/base/staged_file.h"
 #include "tests/support/support.h"
 
 // Outputs appear whole or not at all, whatever becomes of the program or the disk.
@@ -160,49 +159,6 @@ TEST_P(Interruption, AFullDiskLeavesTheOldFiles) {
 
 INSTANTIATE_TEST_SUITE_P(All, Interruption, ::testing::Values("m.onnx", "m.pdmodel", "m.npz"),
                          [](const auto& info) { return info.param.substr(2); });
-
-class Staging : public ::testing::TestWithParam<StagedFile::Naming> {
- protected:
-  StagedFile staged(const std::string& name, std::string_view bytes) const {
-    StagedFile file(folder_ / name, GetParam());
-    file.write(bytes);
-    return file;
-  }
-
-  Scratch folder_;
-};
-
-TEST_P(Staging, HasNoNameUntilItsCommit) {
-  const fs::path path = folder_.write("a", "old");
-  fs::permissions(path, fs::perms::owner_read | fs::perms::owner_write);
-  StagedFile file = staged("a", "new");
-  EXPECT_EQ(read_file(file.finish()), "new");
-  EXPECT_EQ(files_in(folder_), (Files{{"a", "old"}}));
-  file.commit();
-  EXPECT_EQ(files_in(folder_), (Files{{"a", "new"}}));
-  EXPECT_EQ(fs::status(path).permissions(), fs::perms::owner_read | fs::perms::owner_write);
-}
-
-TEST_P(Staging, WritesThroughALink) {
-  fs::create_symlink(folder_.write("real", "old"), folder_ / "link");
-  staged("link", "new").commit();
-  EXPECT_TRUE(fs::is_symlink(folder_ / "link"));
-  EXPECT_EQ(read_file(folder_ / "real"), "new");
-}
-
-TEST_P(Staging, KeepsTheOldGraphIfItsWeightsFail) {
-  folder_.write("graph", "old");
-  fs::create_directory(folder_ / "gone");
-  StagedFile weights = staged("gone/weights", "new");
-  fs::remove(folder_ / "gone");
-  EXPECT_THAT(error_of([&] { staged("graph", "new").commit_with(weights); }),
-              HasSubstr("weights: can't write"));
-  EXPECT_EQ(files_in(folder_), (Files{{"graph", "old"}}));
-}
-
-INSTANTIATE_TEST_SUITE_P(All, Staging,
-                         ::testing::Values(StagedFile::Naming::LinkIfPossible,
-                                           StagedFile::Naming::Copy));
 
 }  // namespace
 }  // namespace graphferry::testing

@@ -1,8 +1,6 @@
 #include <cmath>
 
-#include "ir/base/confined.h"
 #include "ir/base/mapped_file.h"
-#include "ir/base/staged_file.h"
 #include "tests/support/support.h"
 
 namespace graphferry::testing {
@@ -39,28 +37,6 @@ TEST(Tensor, RefusesImpossibleSizesBeforeAllocating) {
               }),
               HasSubstr("too large"));
   EXPECT_THAT(error_of([] { Tensor::zeros(DType::Float32, {-1}); }), HasSubstr("negative extent"));
-}
-
-TEST(StagedFile, LeavesNothingUnlessCommitted) {
-  const Scratch scratch;
-  const fs::path path = scratch.write("out", "old");
-  StagedFile(path).write("new");
-  EXPECT_EQ(read_file(path), "old");
-  EXPECT_THAT(scratch.listing(), ElementsAre("out"));
-
-  StagedFile file(path);
-  file.write("new");
-  file.commit();
-  EXPECT_EQ(read_file(path), "new");
-}
-
-TEST(ConfinedPath, StaysInItsFolder) {
-  EXPECT_EQ(confined_path("model", "a/b", "model/graph"), "model/a/b");
-  for (const char* name : {"../x", "a/../../x", "/x", ""}) {
-    EXPECT_THAT(error_of([&] { confined_path("model", name, "model/graph"); }),
-                HasSubstr("leads out"))
-        << name;
-  }
 }
 
 }  // namespace

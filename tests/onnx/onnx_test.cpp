@@ -25,12 +25,8 @@ Strings node_types(const pb::ModelProto& model) {
   return map(model.graph().node(), [](const pb::NodeProto& node) { return node.op_type(); });
 }
 
-Graph unary(const Type& type, const std::function<Value(Value)>& body) {
-  return make_graph({type}, [&](const Values& x) { return Values{body(x[0])}; });
-}
-
 TEST(OnnxWriter, GivesEachInt8WeightAZeroPointOfItsOwn) {
-  const pb::ModelProto model = written(unary(floats({2}), [](Value x) {
+  const pb::ModelProto model = written(unary_graph(floats({2}), [](Value x) {
     const auto weight = [&](const Ints& values) {
       return emit(Op::DequantizeLinear, {x.builder().constant(Tensor::of(values).cast(DType::Int8)),
                                          scalar_like(x, 0.5), x.builder().scalar(DType::Int8, 0)});
@@ -46,7 +42,7 @@ TEST(OnnxWriter, GivesEachInt8WeightAZeroPointOfItsOwn) {
 
 TEST(OnnxWriter, PutsTheWeightsOfALargeModelInAFileOfTheirOwn) {
   std::mt19937 engine = seeded_engine();
-  const Graph graph = unary(floats({3, 50}), [&](Value x) {
+  const Graph graph = unary_graph(floats({3, 50}), [&](Value x) {
     const auto weight = [&](const Ints& shape) {
       return x.builder().constant(random_floats(shape, engine));
     };
@@ -85,7 +81,7 @@ TEST(OnnxWriter, PutsTheWeightsOfALargeModelInAFileOfTheirOwn) {
 
 TEST(OnnxWriter, KeepsNamesAndOpenExtents) {
   const pb::ModelProto model =
-      written(unary(floats({Dim::symbol("batch"), 3}), [](Value x) { return exp(x); }));
+      written(unary_graph(floats({Dim::symbol("batch"), 3}), [](Value x) { return exp(x); }));
   const pb::ValueInfoProto& output = model.graph().output(0);
   EXPECT_EQ(model.graph().input(0).name(), "x0");
   EXPECT_EQ(output.name(), "y0");
@@ -98,21 +94,21 @@ TEST(OnnxWriter, KeepsNamesAndOpenExtents) {
 TEST(OnnxWriter, StreamsLargeWeightsWhole) {
   std::mt19937 engine = seeded_engine();
   const Tensor weights = random_floats({70, 70}, engine);
-  const pb::ModelProto model = written(
-      unary(floats({70}), [&](Value x) { return matmul(x, x.builder().weight("w", weights)); }));
+  const pb::ModelProto model = written(unary_graph(
+      floats({70}), [&](Value x) { return matmul(x, x.builder().weight("w", weights)); }));
   ASSERT_EQ(model.graph().initializer_size(), 1);
   EXPECT_EQ(model.graph().initializer(0).name(), "w");
   EXPECT_EQ(model.graph().initializer(0).raw_data(), weights.bytes());
 }
 
 TEST(OnnxWriter, DecomposesWhatTheOpsetLacks) {
-  const Graph graph = unary(floats({3}), [](Value x) { return emit(Op::HardSwish, {x}); });
+  const Graph graph = unary_graph(floats({3}), [](Value x) { return emit(Op::HardSwish, {x}); });
   EXPECT_THAT(node_types(written(graph)), ElementsAre("HardSwish"));
   EXPECT_THAT(node_types(written(graph, 11)), ElementsAre("HardSigmoid", "Mul"));
 }
 
 TEST(OnnxWriter, RaisesOnlyAnOpsetThatWasNotAskedFor) {
-  const Graph graph = unary(Type(DType::Int32, {3}), [](Value x) {
+  const Graph graph = unary_graph(Type(DType::Int32, {3}), [](Value x) {
     return emit(Op::BitwiseAnd, {x, x});
   });
   EXPECT_EQ(written(graph).opset_import(0).version(), 18);
@@ -122,7 +118,7 @@ TEST(OnnxWriter, RaisesOnlyAnOpsetThatWasNotAskedFor) {
 }
 
 TEST(OnnxWriter, WidensTypesThatRuntimesLack) {
-  const Graph graph = unary(Type(DType::Bool, {3}), [](Value x) { return where(x, x, x); });
+  const Graph graph = unary_graph(Type(DType::Bool, {3}), [](Value x) { return where(x, x, x); });
   EXPECT_THAT(node_types(written(graph)), ::testing::IsSupersetOf({"Cast", "Where"}));
 }
 
@@ -142,7 +138,9 @@ TEST(OnnxWriter, GivesEachOutputItsNameEvenWhenValuesRepeat) {
 /// `shape`.
 Tensor run_foreign(const std::string& type, const Strings& inputs,
                    const std::map<std::string, int64_t>& attributes, int64_t opset) {
-  pb::ModelProto model = written(unary(floats({2, 3}), [](Value x) { return reshape(x, {3, 2}); }));
+  pb::ModelProto model = written(unary_graph(floats({2, 3}), [](Value x) {
+    return reshape(x, {3, 2});
+  }));
   model.mutable_opset_import(0)->set_version(opset);
   pb::NodeProto& node = *model.mutable_graph()->mutable_node(0);
   const std::string shape = node.input(1);
@@ -183,7 +181,7 @@ TEST(OnnxReader, RefusesAnAttributeThatItWouldMisread) {
 
 TEST(OnnxReader, ReportsEveryCutOfAFile) {
   const std::string bytes =
-      written(unary(floats({2}), [](Value x) { return x + 1; })).SerializeAsString();
+      written(unary_graph(floats({2}), [](Value x) { return x + 1; })).SerializeAsString();
   const Scratch scratch;
   for (size_t length = 0; length < bytes.size(); ++length) {
     const fs::path path = scratch.write("cut.onnx", bytes.substr(0, length));
@@ -195,8 +193,8 @@ TEST(OnnxReader, ReportsEveryCutOfAFile) {
 
 TEST(OnnxReader, TakesWeightsFromAFileBesideTheModelAndNowhereElse) {
   const Tensor weights = Tensor::of(std::vector<float>(40, 1.5));
-  pb::ModelProto model =
-      written(unary(floats({40}), [&](Value x) { return x + x.builder().weight("w", weights); }));
+  pb::ModelProto model = written(
+      unary_graph(floats({40}), [&](Value x) { return x + x.builder().weight("w", weights); }));
   pb::TensorProto& stored = *model.mutable_graph()->mutable_initializer(0);
   stored.clear_raw_data();
   stored.set_data_location(pb::TensorProto::EXTERNAL);
@@ -220,7 +218,7 @@ TEST(OnnxReader, TakesWeightsFromAFileBesideTheModelAndNowhereElse) {
 }
 
 TEST(OnnxReader, RefusesAFunctionThatCallsItself) {
-  pb::ModelProto model = written(unary(floats({2}), [](Value x) { return exp(x); }));
+  pb::ModelProto model = written(unary_graph(floats({2}), [](Value x) { return exp(x); }));
   pb::NodeProto& call = *model.mutable_graph()->mutable_node(0);
   call.set_domain("own");
   pb::FunctionProto& function = *model.add_functions();
@@ -236,10 +234,10 @@ TEST(OnnxReader, RefusesAFunctionThatCallsItself) {
 
 TEST(OnnxReader, AFreedBatchPassesAReshapeThatHadItWrittenIn) {
   const Scratch scratch;
-  const fs::path path = write_onnx(unary(floats({1, 2, 3}),
-                                         [](Value x) {
-                                           return reshape(x, {1, -1});
-                                         }),
+  const fs::path path = write_onnx(unary_graph(floats({1, 2, 3}),
+                                               [](Value x) {
+                                                 return reshape(x, {1, -1});
+                                               }),
                                    scratch / "m.onnx");
   const ModelInfo model = inspect({.path = path, .input_shapes = {{"x0", {"N", "2", "3"}}}});
   EXPECT_THAT(*model.outputs[0].shape, ElementsAre("N", "6"));

@@ -69,6 +69,10 @@ Graph make_graph(const Types& inputs, const std::function<Values(const Values&)>
   return graph;
 }
 
+Graph unary_graph(const Type& type, const std::function<Value(Value)>& body) {
+  return make_graph({type}, [&](const Values& x) { return Values{body(x[0])}; });
+}
+
 Type floats(Shape shape) { return {DType::Float32, std::move(shape)}; }
 
 Tensor random_floats(const Ints& shape, std::mt19937& engine) {

@@ -49,6 +49,7 @@ std::string error_of(const std::function<void()>& work);
 
 /// A graph with inputs x0, x1... of these types, and outputs y0, y1...
 Graph make_graph(const Types& inputs, const std::function<Values(const Values&)>& body);
+Graph unary_graph(const Type& type, const std::function<Value(Value)>& body);
 Type floats(Shape shape);
 Tensor random_floats(const Ints& shape, std::mt19937& engine);
 std::mt19937 seeded_engine();
