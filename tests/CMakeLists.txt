@@ -33,3 +33,7 @@ if(GRAPHFERRY_FUZZ)
 else()
   set_target_properties(graphferry_fuzz_targets PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
+
+# tests/packages builds the example against the installed library. This lists it for the linter.
+add_library(graphferry_example OBJECT EXCLUDE_FROM_ALL ../examples/library/classify.cpp)
+target_link_libraries(graphferry_example PRIVATE graphferry::graphferry)
