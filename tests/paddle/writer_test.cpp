@@ -81,6 +81,31 @@ TEST_F(PaddleWriter, PadsAnExclusiveSumThatMayHaveOneElement) {
               ElementsAre(0, 3));
 }
 
+TEST_F(PaddleWriter, RegroupsWhatASearchFindsWithoutReshapingAnEmptyTensor) {
+  write_model(
+      make_graph({floats({2, 2})},
+                 [](const Values& x) { return Values{reshape(emit(Op::NonZero, x), {-1})}; }),
+      scratch_ / "m.pdmodel");
+  // It is the gather that makes up for missing elements.
+  EXPECT_TRUE(inspect({scratch_ / "m.pdmodel"}).operators.contains("gather"));
+  const Graph written = api::load({scratch_ / "m.pdmodel"}, api::Purpose::Use).graph;
+  const auto found_in = [&](const std::vector<float>& cells) {
+    return evaluator::evaluate(written, {Tensor::of(cells, {2, 2})})[0].to_ints();
+  };
+  EXPECT_THAT(found_in({0, 5, 5, 5}), ElementsAre(0, 1, 1, 1, 0, 1));
+  EXPECT_THAT(found_in({0, 0, 0, 0}), ElementsAre());
+}
+
+TEST_F(PaddleWriter, GivesASpareRowToTheArithmeticOfACast) {
+  const auto pads_with_cast_to = [&](DType dtype) {
+    return operators_of(make_graph({floats({2})}, [&](const Values& x) {
+      return Values{cast(emit(Op::NonZero, x), dtype)};
+    }))["pad"];
+  };
+  for (DType dtype : {DType::Float16, DType::UInt16})
+    EXPECT_EQ(pads_with_cast_to(dtype), pads_with_cast_to(DType::Int32) + 1);
+}
+
 TEST_F(PaddleWriter, NamesNoVariableLikeAnEntryOfAnArray) {
   paddle::Program program;
   program.variables.push_back({Type::sequence_of(floats({}))});

@@ -26,12 +26,7 @@ Var round_to_half(Emitter& out, Var x) {
 }
 
 /// A type that Paddle holds in a wider one has to wrap around by arithmetic.
-Vars emit_cast(Emitter& out, const Node& node) {
-  const DType to = node.outputs[0].dtype();
-  Var x = out[node.inputs[0]];
-  if (to == DType::Float16 && !out.is_json() && size_of(node.inputs[0].dtype()) > 1)
-    x = round_to_half(out, x);
-  if (stored_as(to) == to || holds(to, node.inputs[0].dtype())) return {out.cast(x, to)};
+Var wrap_around(Emitter& out, Var x, DType to) {
   x = out.cast(x, DType::Int64);
   const auto apply = [&](const char* key, double number) {
     x = out.call(key, {x, out.scalar(DType::Int64, number)}, x->type);
@@ -40,7 +35,20 @@ Vars emit_cast(Emitter& out, const Node& node) {
   if (to == DType::Int16) apply("elementwise_add", period / 2);
   apply("elementwise_mod", period);
   if (to == DType::Int16) apply("elementwise_sub", period / 2);
-  return {out.cast(x, to)};
+  return x;
+}
+
+Vars emit_cast(Emitter& out, const Node& node) {
+  const Value source = node.inputs[0];
+  const DType to = node.outputs[0].dtype();
+  const bool rounds = to == DType::Float16 && !out.is_json() && size_of(source.dtype()) > 1;
+  const bool wraps = stored_as(to) != to && !holds(to, source.dtype());
+  if (!rounds && !wraps) return {out.cast(out[source], to)};
+  // The arithmetic broadcasts a number, which Paddle 2 can't do over an empty tensor.
+  const Ints at_risk = out.is_json() ? Ints() : out.emptiness().axes(source);
+  Var x = out.lengthen(out[source], at_risk);
+  x = rounds ? round_to_half(out, x) : wrap_around(out, x, to);
+  return {out.cast(out.shorten(x, at_risk), to)};
 }
 
 /// Paddle's own models say `scale` and `swish` where they can, and its runtimes fuse those.

@@ -110,9 +110,22 @@ Values spare_last(const Values& ranked, const Use& use) {
   return map(ranked, [&](Value all) { return gather_elements(all, order, axis); });
 }
 
-/// Paddle 2 gives a reshaped empty tensor no memory, which whatever reads it then misses. A spare
-/// slice stays whole if the same number of elements lies before it in both shapes.
-Values guard_reshape(const Use& use, const Emptiness& emptiness) {
+/// The same tensor, but with a slice of zeros along each of these axes that turns out empty.
+Value never_empty(Value x, const Ints& axes) {
+  for (int64_t axis : axes) {
+    if (!x.dim(axis).is_constant())
+      x = slice(pad_axis(x, axis, 0, 1), axis, 0, maximum(extent(x, axis), 1));
+  }
+  return x;
+}
+
+Value cut_to(Value x, Value target, const Ints& axes) {
+  for (int64_t axis : axes) x = slice(x, axis, 0, gather(target, axis));
+  return x;
+}
+
+/// A spare slice stays whole if the same number of elements lies before it in both shapes.
+Values reshape_with_spare_slice(const Use& use, const Emptiness& emptiness) {
   const Value x = use.node.inputs[0], y = use.node.outputs[0];
   if (emptiness.axes(x).size() != 1 || emptiness.axes(y).size() != 1) return {};
   const int64_t from = emptiness.axes(x)[0], to = emptiness.axes(y)[0];
@@ -134,21 +147,33 @@ Values guard_reshape(const Use& use, const Emptiness& emptiness) {
   return {shorten(emit(Op::Reshape, {lengthen(use.input(0), spare, 0), others}), excess)};
 }
 
+/// Paddle 2 gives a reshaped empty tensor no memory, which whatever reads it then misses. Where a
+/// spare slice would be split, any elements fill a result that has 1 for each extent of 0.
+Values guard_reshape(const Use& use, const Emptiness& emptiness) {
+  if (Values cheap = reshape_with_spare_slice(use, emptiness); !cheap.empty()) return cheap;
+  const Ints& from = emptiness.axes(use.node.inputs[0]);
+  const Value result = use.node.outputs[0];
+  if (from.empty() || emptiness.axes(result).empty()) return {};
+  Ints open = iota(0, result.rank());
+  std::erase_if(open, [&](int64_t axis) { return result.dim(axis).is_constant(); });
+  const Value given = cast(use.input(1), DType::Int64);
+  const auto least_volume = [](Value shape) { return reduce(Op::ReduceProd, maximum(shape, 1)); };
+  const Value inferred = volume(use.input(0)) / least_volume(given);
+  const Value target = maximum(given, 0) - minimum(given, 0) * inferred;
+  const Value flat = reshape(never_empty(use.input(0), from), {-1});
+  const Value picks = minimum(positions(least_volume(target)), extent(flat, 0) - 1);
+  return {cut_to(emit(Op::Reshape, {gather(flat, picks), maximum(target, 1)}), target, open)};
+}
+
 /// An Expand whose operand may have 1 or the whole extent can't have a spare slice in any case. It
 /// gets one only where it is empty.
 Values guard_expand(const Use& use, const Emptiness& emptiness) {
   const Value result = use.node.outputs[0];
   const Ints& at_risk = emptiness.axes(result);
   if (at_risk.empty() || use.input(1).dim(0) != result.rank()) return {};
-  Value x = widen_front(use.input(0), result.rank());
+  const Value x = never_empty(widen_front(use.input(0), result.rank()), at_risk);
   const Value target = cast(use.input(1), DType::Int64);
-  for (int64_t axis : at_risk) {
-    if (!x.dim(axis).is_constant())
-      x = slice(pad_axis(x, axis, 0, 1), axis, 0, maximum(extent(x, axis), 1));
-  }
-  Value y = emit(Op::Expand, {x, maximum(target, 1)});
-  for (int64_t axis : at_risk) y = slice(y, axis, 0, gather(target, axis));
-  return {y};
+  return {cut_to(emit(Op::Expand, {x, maximum(target, 1)}), target, at_risk)};
 }
 
 }  // namespace
