@@ -4,6 +4,7 @@
 #include <fstream>
 #include <iostream>
 
+#include "api/check/sampler.h"
 #include "api/conversion.h"
 #include "api/inputs.h"
 #include "ir/base/error.h"
@@ -36,6 +37,19 @@ fs::path save(const char* name, std::string_view bytes) {
   return folder() / name;
 }
 
+/// A loop may end on the check's first inputs, and not on its later ones.
+bool loops_stay_within(const ir::Graph& graph, const evaluator::Options& limits) {
+  bool has_loop = false;
+  for_each_node(graph.body, [&](const ir::Node& node) { has_loop |= node.op == ir::Op::Loop; });
+  if (!has_loop) return true;
+  api::Sampler sampler(graph, limits);
+  sampler.first();
+  using enum api::Flavor;
+  return std::ranges::all_of(std::array{Unit, Ties, Large, Normal}, [&](api::Flavor flavor) {
+    return sampler.with_flavor(flavor).has_value();
+  });
+}
+
 /// The check's own limits allow seconds of work, which the sanitizers would turn into minutes.
 bool is_quick_to_run(const api::Loaded& model) {
   evaluator::Options limits = {
@@ -49,10 +63,10 @@ bool is_quick_to_run(const api::Loaded& model) {
     }
     if (recorded) {
       evaluator::evaluate(model.graph, *recorded, limits);
-    } else {
-      api::run_seeded(model.graph, limits);
+      return true;
     }
-    return true;
+    api::run_seeded(model.graph, limits);
+    return loops_stay_within(model.graph, limits);
   } catch (const ir::Error&) {
     return false;
   }
