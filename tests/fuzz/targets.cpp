@@ -38,12 +38,10 @@ fs::path save(const char* name, std::string_view bytes) {
 }
 
 /// A loop may end on the check's first inputs, and not on its later ones.
-bool loops_stay_within(const ir::Graph& graph, const evaluator::Options& limits) {
+bool loops_always_end(const ir::Graph& graph, api::Sampler& sampler) {
   bool has_loop = false;
   for_each_node(graph.body, [&](const ir::Node& node) { has_loop |= node.op == ir::Op::Loop; });
   if (!has_loop) return true;
-  api::Sampler sampler(graph, limits);
-  sampler.first();
   using enum api::Flavor;
   return std::ranges::all_of(std::array{Unit, Ties, Large, Normal}, [&](api::Flavor flavor) {
     return sampler.with_flavor(flavor).has_value();
@@ -65,8 +63,9 @@ bool is_quick_to_run(const api::Loaded& model) {
       evaluator::evaluate(model.graph, *recorded, limits);
       return true;
     }
-    api::run_seeded(model.graph, limits);
-    return loops_stay_within(model.graph, limits);
+    api::Sampler sampler(model.graph, limits);
+    sampler.first();
+    return loops_always_end(model.graph, sampler);
   } catch (const ir::Error&) {
     return false;
   }
