@@ -96,6 +96,20 @@ TEST_F(PaddleWriter, RegroupsWhatASearchFindsWithoutReshapingAnEmptyTensor) {
   EXPECT_THAT(found_in({0, 0, 0, 0}), ElementsAre());
 }
 
+TEST_F(PaddleWriter, StillFailsToRegroupFindsThatDoNotFit) {
+  write_model(make_graph({floats({2, 2})},
+                         [](const Values& x) {
+                           return Values{reshape(emit(Op::NonZero, x), {4, -1})};
+                         }),
+              scratch_ / "m.pdmodel");
+  const Graph written = api::load({scratch_ / "m.pdmodel"}, api::Purpose::Use).graph;
+  const auto found_in = [&](const std::vector<float>& cells) {
+    return evaluator::evaluate(written, {Tensor::of(cells, {2, 2})})[0].to_ints();
+  };
+  EXPECT_THAT(found_in({0, 5, 5, 0}), ElementsAre(0, 1, 1, 0));
+  EXPECT_THAT(error_of([&] { found_in({0, 5, 5, 5}); }), HasSubstr("reshape"));
+}
+
 TEST_F(PaddleWriter, GivesASpareRowToTheArithmeticOfACast) {
   const auto pads_with_cast_to = [&](DType dtype) {
     return operators_of(make_graph({floats({2})}, [&](const Values& x) {

@@ -158,10 +158,12 @@ Values guard_reshape(const Use& use, const Emptiness& emptiness) {
   std::erase_if(open, [&](int64_t axis) { return result.dim(axis).is_constant(); });
   const Value given = cast(use.input(1), DType::Int64);
   const auto least_volume = [](Value shape) { return reduce(Op::ReduceProd, maximum(shape, 1)); };
-  const Value inferred = volume(use.input(0)) / least_volume(given);
-  const Value target = maximum(given, 0) - minimum(given, 0) * inferred;
+  const Value size = volume(use.input(0));
+  const Value target = maximum(given, 0) - minimum(given, 0) * (size / least_volume(given));
   const Value flat = reshape(never_empty(use.input(0), from), {-1});
-  const Value picks = minimum(positions(least_volume(target)), extent(flat, 0) - 1);
+  // Elements that don't fit the target must still fail the Reshape.
+  const Value misfit = size - reduce(Op::ReduceProd, target);
+  const Value picks = minimum(positions(least_volume(target) + misfit), extent(flat, 0) - 1);
   return {cut_to(emit(Op::Reshape, {gather(flat, picks), maximum(target, 1)}), target, open)};
 }
 
