@@ -14,6 +14,7 @@ class Error : public std::exception {
   enum class Kind {
     BadInput,     ///< The file or the data is wrong.
     Unsupported,  ///< It may be valid, but we can't handle it.
+    Internal,     ///< A fault of our own, whatever the input was.
   };
 
   Error(Kind kind, const std::string& message);
@@ -39,6 +40,12 @@ template <typename... Args>
 template <typename... Args>
 [[noreturn]] void refuse(fmt::format_string<Args...> format, Args&&... args) {
   throw_error(Error::Kind::Unsupported, format, fmt::make_format_args(args...));
+}
+
+/// Reports a fault of our own: something that no input should be able to cause.
+template <typename... Args>
+[[noreturn]] void internal_error(fmt::format_string<Args...> format, Args&&... args) {
+  throw_error(Error::Kind::Internal, format, fmt::make_format_args(args...));
 }
 
 /// Reports bad input unless `condition` holds.
