@@ -153,7 +153,7 @@ fs::path find_model_in(const fs::path& folder) {
 ir::Dim parse_extent(const std::string& text) {
   int64_t number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (text == "-1" || text == "?") return ir::Dim::unknown();
+  if (text == "-1" || text == "?") return ir::Dim::distinct_symbol();
   if (end == text.data() && !text.empty()) return ir::Dim::symbol(text);
   ir::require(error == std::errc() && end == text.data() + text.size() && number >= 0,
               "the extent '{}' is neither a size nor a word", text);

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <iterator>
 #include <map>
+#include <set>
 
 #include "ir/base/error.h"
 #include "ir/base/lists.h"
@@ -14,16 +15,32 @@ namespace {
 constexpr size_t kMostTerms = 8;
 constexpr size_t kMostFactors = 8;
 constexpr size_t kLongestQuotient = 200;
+constexpr size_t kMaxBroadcastOperands = 16;
 
 constexpr size_t kLongestShown = 24;
 
-/// A nonnegative integer that we don't look into. Its text identifies it.
+/// A nonnegative integer that we don't look into.
 struct Atom {
   enum class Kind { Named, Quotient, Opaque };
   Kind kind;
+  /// Identifies the atom.
+  std::string key;
+  /// How it is shown, unless it is opaque.
   std::string text;
-  auto operator<=>(const Atom&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
+  int64_t lower_bound;
+  /// For the result of a broadcast, the keys of its operands.
+  std::set<std::string> operands = {};
+
+  bool operator==(const Atom& other) const { return kind == other.kind && key == other.key; }
+  bool operator<(const Atom& other) const {
+    return std::tie(kind, key) < std::tie(other.kind, other.key);
+  }
 };
+
+std::string unique_key(const std::string& name) {
+  static std::atomic<uint64_t> count = 0;
+  return fmt::format("{}?{}", name, ++count);
+}
 
 /// A sorted product of atoms. The empty one stands for 1.
 using Monomial = std::vector<Atom>;
@@ -51,16 +68,35 @@ struct Dim::Terms : std::map<Monomial, int64_t> {
     });
   }
 
-  std::string text() const {
+  /// The expression, with each atom spelled by that member.
+  std::string spelled(std::string Atom::*spelling) const {
     Strings parts;
     for (auto term = rbegin(); term != rend(); ++term) {
-      Strings factors = ir::map(term->first, [](const Atom& atom) { return atom.text; });
+      Strings factors = ir::map(term->first, [&](const Atom& atom) { return atom.*spelling; });
       if (term->second != 1 || factors.empty()) {
         factors.insert(factors.begin(), std::to_string(term->second));
       }
       parts.push_back((parts.empty() || term->second < 0 ? "" : "+") + join(factors, "*"));
     }
     return join(parts, "");
+  }
+
+  /// Null unless the expression is nothing but one atom.
+  const Atom* only_atom() const {
+    if (size() != 1) return nullptr;
+    const auto& [monomial, coefficient] = *begin();
+    return coefficient == 1 && monomial.size() == 1 ? monomial.data() : nullptr;
+  }
+
+  int64_t lower_bound() const {
+    double bound = 0;  // It can't overflow.
+    for (const auto& [monomial, coefficient] : *this) {
+      if (coefficient < 0 && !monomial.empty()) return INT64_MIN;
+      auto term = static_cast<double>(coefficient);
+      for (const Atom& atom : monomial) term *= static_cast<double>(atom.lower_bound);
+      bound += term;
+    }
+    return bound < -0x1p53 ? INT64_MIN : static_cast<int64_t>(std::min(bound, 0x1p53));
   }
 };
 
@@ -82,20 +118,26 @@ Dim::Terms Dim::terms() const {
   return terms;
 }
 
-Dim Dim::symbol(const std::string& name) { return Dim(Terms::of({Atom::Kind::Named, name})); }
+Dim Dim::symbol(const std::string& name) {
+  return Dim(Terms::of({Atom::Kind::Named, name, name, 1}));
+}
 
-Dim Dim::unknown() {
-  static std::atomic<uint64_t> count = 0;
-  return Dim(Terms::of({Atom::Kind::Opaque, fmt::format("?{}", ++count)}));
+Dim Dim::distinct_symbol(const std::string& name) {
+  return name.empty() ? at_least(1)
+                      : Dim(Terms::of({Atom::Kind::Named, unique_key(name), name, 1}));
+}
+
+Dim Dim::at_least(int64_t bound) {
+  return Dim(Terms::of({Atom::Kind::Opaque, unique_key(""), "", std::max<int64_t>(bound, 0)}));
 }
 
 std::optional<std::string> Dim::name() const {
-  if (!terms_ || terms_->size() != 1) return std::nullopt;
-  const auto& [monomial, coefficient] = *terms_->begin();
-  const bool named =
-      coefficient == 1 && monomial.size() == 1 && monomial[0].kind == Atom::Kind::Named;
-  return named ? std::optional(monomial[0].text) : std::nullopt;
+  const Atom* atom = terms_ ? terms_->only_atom() : nullptr;
+  if (atom == nullptr || atom->kind != Atom::Kind::Named) return std::nullopt;
+  return atom->text;
 }
+
+int64_t Dim::lower_bound() const { return terms_ ? terms_->lower_bound() : constant_; }
 
 bool Dim::is_provably_nonnegative() const {
   return std::ranges::all_of(terms(), [](const auto& term) { return term.second >= 0; });
@@ -103,7 +145,7 @@ bool Dim::is_provably_nonnegative() const {
 
 std::string Dim::to_string() const {
   if (is_constant()) return std::to_string(constant_);
-  const std::string text = terms_->text();
+  const std::string text = terms_->spelled(&Atom::text);
   return terms_->involves_unknown() || (!name() && text.size() > kLongestShown) ? "?" : text;
 }
 
@@ -125,7 +167,7 @@ Dim operator*(const Dim& a, const Dim& b) {
   for (const auto& [left, left_coefficient] : a.terms()) {
     for (const auto& [right, right_coefficient] : b.terms()) {
       Monomial merged;
-      std::ranges::merge(left, right, std::back_inserter(merged));
+      std::ranges::merge(left, right, std::back_inserter(merged), std::less());
       result.add(merged, checked_multiply(left_coefficient, right_coefficient));
     }
   }
@@ -144,9 +186,14 @@ Dim floor_divide(const Dim& dividend, int64_t divisor) {
     rest.add(monomial, coefficient % divisor + (coefficient % divisor < 0 ? divisor : 0));
   }
   if (rest.size() > rest.count({})) {
-    const std::string text = fmt::format("(({})/{})", rest.text(), divisor);
-    if (text.size() > kLongestQuotient) return Dim::unknown();
-    whole.add({{rest.involves_unknown() ? Atom::Kind::Opaque : Atom::Kind::Quotient, text}}, 1);
+    const auto spelled = [&](std::string Atom::*spelling) {
+      return fmt::format("(({})/{})", rest.spelled(spelling), divisor);
+    };
+    const Atom quotient = {rest.involves_unknown() ? Atom::Kind::Opaque : Atom::Kind::Quotient,
+                           spelled(&Atom::key), spelled(&Atom::text), rest.lower_bound() / divisor};
+    if (quotient.key.size() > kLongestQuotient)
+      return Dim::at_least(std::max<int64_t>(dividend.lower_bound(), 0) / divisor);
+    whole.add({quotient}, 1);
   }
   return Dim(std::move(whole));
 }
@@ -157,12 +204,33 @@ Dim divide_exactly(const Dim& dividend, const Dim& divisor) {
   const auto& [factors, scale] = *divisor_terms.begin();
   Dim::Terms quotient;
   for (const auto& [monomial, coefficient] : dividend.terms()) {
-    if (!std::ranges::includes(monomial, factors)) return Dim::unknown();
+    if (!std::ranges::includes(monomial, factors, std::less())) return Dim::unknown();
     Monomial left;
-    std::ranges::set_difference(monomial, factors, std::back_inserter(left));
+    std::ranges::set_difference(monomial, factors, std::back_inserter(left), std::less());
     quotient.add(left, coefficient);
   }
   return floor_divide(Dim(std::move(quotient)), scale);
+}
+
+Dim broadcast(const Dim& a, const Dim& b) {
+  if (a == b || b == 1 || (a.is_constant() && a != 1)) return a;
+  if (b.is_constant() || a == 1) return b;
+  // The result depends only on the set of operands. So once the dimensions of two inputs have met,
+  // as where a mask is added in each layer, meeting either again gives the same expression.
+  const int64_t bound = std::max<int64_t>(std::min(a.lower_bound(), b.lower_bound()), 0);
+  Atom result = {Atom::Kind::Opaque, "", "", bound};
+  for (const Dim* side : {&a, &b}) {
+    const Atom* atom = side->terms_->only_atom();
+    if (atom != nullptr && !atom->operands.empty()) {
+      result.operands.insert(atom->operands.begin(), atom->operands.end());
+    } else {
+      result.operands.insert(side->terms_->spelled(&Atom::key));
+    }
+  }
+  result.key = "{" + join({result.operands.begin(), result.operands.end()}, "|") + "}";
+  if (result.operands.size() > kMaxBroadcastOperands || result.key.size() > 4 * kLongestQuotient)
+    return Dim::at_least(result.lower_bound);
+  return Dim(Dim::Terms::of(std::move(result)));
 }
 
 }  // namespace graphferry::ir

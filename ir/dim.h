@@ -15,8 +15,13 @@ class Dim {
   Dim(int64_t constant = 0) : constant_(constant) {}
   /// Equal to every other symbol of that name.
   static Dim symbol(const std::string& name);
+  /// A dimension of an input that is shown under `name`, if any, but is equal only to its own
+  /// copies. No runtime makes two inputs agree because a file gives their dimensions one name.
+  static Dim distinct_symbol(const std::string& name = "");
   /// Equal to nothing but its own copies.
-  static Dim unknown();
+  static Dim unknown() { return at_least(0); }
+  /// An unknown with that `lower_bound`.
+  static Dim at_least(int64_t bound);
 
   bool is_constant() const { return terms_ == nullptr; }
   /// The value of a constant dimension.
@@ -24,6 +29,9 @@ class Dim {
   /// The name, if this is nothing but a named symbol.
   std::optional<std::string> name() const;
   bool is_provably_nonnegative() const;
+  /// A value that the dimension can't go below, provided that no input of the model is empty.
+  /// It is INT64_MIN if there is none.
+  int64_t lower_bound() const;
   /// An expression that involves an unknown, or is too long to help, is shown as "?".
   std::string to_string() const;
 
@@ -35,6 +43,8 @@ class Dim {
   friend Dim floor_divide(const Dim& dividend, int64_t divisor);
   /// The quotient, where the division is known to leave no remainder.
   friend Dim divide_exactly(const Dim& dividend, const Dim& divisor);
+  /// The dimension that `a` and `b` broadcast to. Either may turn out to be 1.
+  friend Dim broadcast(const Dim& a, const Dim& b);
 
  private:
   struct Terms;

@@ -148,11 +148,11 @@ ir::Type decode_type(const pb::ValueInfoProto& info) {
   ir::Shape shape;
   std::set<std::string> symbols;
   for (const pb::TensorShapeProto::Dimension& dim : tensor.shape().dim()) {
-    // Some exporters give every open extent one name, such as "?", so a repeat proves nothing.
-    const bool named = !dim.dim_param().empty() && symbols.insert(dim.dim_param()).second;
-    shape.push_back(dim.has_dim_value() && dim.dim_value() >= 0 ? ir::Dim(dim.dim_value())
-                    : named                                     ? ir::Dim::symbol(dim.dim_param())
-                                                                : ir::Dim::unknown());
+    // Some exporters give every dynamic dimension one name, which then names none of them.
+    const bool is_named = dim.dim_param() != "?" && symbols.insert(dim.dim_param()).second;
+    shape.push_back(dim.has_dim_value() && dim.dim_value() >= 0
+                        ? ir::Dim(dim.dim_value())
+                        : ir::Dim::distinct_symbol(is_named ? dim.dim_param() : ""));
   }
   return {dtype, shape};
 }

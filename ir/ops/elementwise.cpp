@@ -3,14 +3,6 @@
 namespace graphferry::ir {
 namespace {
 
-Dim broadcast_extent(const Dim& a, const Dim& b) {
-  if (a == b || b == 1) return a;
-  if (a == 1) return b;
-  if (a.is_constant()) return a;
-  // Of two different symbols, either may turn out to be 1.
-  return b.is_constant() ? b : Dim::unknown();
-}
-
 Type broadcast_operands(const Signature& in, DType dtype) {
   Shape shape;
   bool ranked = true;
@@ -148,7 +140,7 @@ Shape broadcast(const Shape& a, const Shape& b) {
     if (provably_differ(extent, b[i]) && extent != 1 && b[i] != 1) {
       fail("the shapes {} and {} don't broadcast", to_string(a), to_string(b));
     }
-    extent = broadcast_extent(extent, b[i]);
+    extent = broadcast(extent, b[i]);
   }
   return result;
 }
