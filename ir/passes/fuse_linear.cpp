@@ -1,3 +1,4 @@
+#include <cfloat>
 #include <cmath>
 #include <unordered_map>
 
@@ -11,14 +12,19 @@ namespace {
 
 using OriginPointer = std::shared_ptr<const Origin>;
 
+/// Rescaling rounds a layer's weights anew, by about 1e-7. A huge bias means that it nearly cancels
+/// the layer's sums, which would leave that error in a much smaller result.
+constexpr double kLargestScaledBias = 1024;
+
 OriginPointer merged(const OriginPointer& first, const OriginPointer& second) {
   if (!first || !second || first == second) return first ? first : second;
   return std::make_shared<const Origin>(Origin{first->op + " + " + second->op, first->place});
 }
 
-bool is_finite(Value constant) {
-  return std::ranges::all_of(constant.constant().to_floats(),
-                             [](double x) { return std::isfinite(x); });
+/// Whether the value is a constant with no element beyond `limit`, and no NaN.
+bool is_within(double limit, Value x) {
+  return x.constant() && std::ranges::all_of(x.constant().to_floats(),
+                                             [&](double each) { return std::abs(each) <= limit; });
 }
 
 /// x * scale + shift, where each is a constant vector over the channels, a scalar, or absent.
@@ -91,9 +97,8 @@ std::optional<Affine> as_affine(const Node& node, const Values& in, size_t index
     if (node.op == Op::Sub && index == 0) affine = {x, {}, -other};
     if (node.op == Op::Div && index == 0) affine = {x, 1 / other, {}};
   }
-  return affine && (!affine->scale || (affine->scale.constant() && is_finite(affine->scale)))
-             ? affine
-             : std::nullopt;
+  const bool is_finite = affine && (!affine->scale || is_within(FLT_MAX, affine->scale));
+  return is_finite ? affine : std::nullopt;
 }
 
 class Fuser {
@@ -116,6 +121,7 @@ class Fuser {
       const std::optional<Affine> after = as_affine(node, inputs, i, layer.channel_axis());
       if (!after || (after->scale && !layer.owns_weights)) continue;
       layer.apply(*after);
+      if (after->scale && layer.bias && !is_within(kLargestScaledBias, layer.bias)) continue;
       layer.origin = merged(layer.origin, node.origin);
       return finish(node, layer);
     }
@@ -141,7 +147,8 @@ class Fuser {
     return {y};
   }
 
-  /// Padding with zeros, and scaling and shifting by numbers.
+  /// Notes padding with zeros, and scaling by a number. A shift stays where it is: it may be large
+  /// beside the spread of the data, and would then cancel digits if it came after the layer.
   std::optional<Values> note_what_may_precede(const Node& node, const Values& inputs) {
     if (inputs.size() < 2 || node.outputs.size() != 1 || !uses_.is_read_once(node.outputs[0]))
       return std::nullopt;
@@ -157,7 +164,7 @@ class Fuser {
     const size_t index = number_in(inputs[0]) ? 1 : 0;
     const std::optional<Affine> affine =
         number_in(inputs[1 - index]) ? as_affine(node, inputs, index, 0) : std::nullopt;
-    if (!affine || inputs[index].constant()) return std::nullopt;
+    if (!affine || affine->shift || inputs[index].constant()) return std::nullopt;
     const Value y = emit(node.op, inputs);
     affine_.emplace(y.id(), *affine);
     return Values{y};
@@ -179,14 +186,8 @@ class Fuser {
     }
     for (auto found = affine_.find(conv.x.id()); found != affine_.end() && conv.owns_weights;
          found = affine_.find(conv.x.id())) {
-      const Affine& before = found->second;
-      if (before.shift) {
-        // The padding isn't shifted. And a shift that is large beside the data would cancel digits.
-        if (!all_equal(pads, 0) || std::abs(*number_in(before.shift)) > 16) return;
-        conv.apply({{}, {}, sum(conv.weights, iota(1, rank)) * before.shift});
-      }
-      if (before.scale) conv.weights = conv.weights * before.scale;
-      conv.x = before.x;
+      conv.weights = conv.weights * found->second.scale;
+      conv.x = found->second.x;
     }
   }
 

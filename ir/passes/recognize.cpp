@@ -29,9 +29,9 @@ class Recognizer {
     for (size_t i = 0; i < inputs.size(); ++i) {
       if (inputs[i]) images_[node.inputs[i].id()] = inputs[i];
     }
-    if ((node.op != Op::Mul && node.op != Op::Div && node.op != Op::Add) ||
-        !is_float(node.outputs[0].dtype()))
-      return std::nullopt;
+    if (node.op != Op::Mul && node.op != Op::Div && node.op != Op::Add) return std::nullopt;
+    // In float64, a constant that is only near the function's would change the result.
+    if (!holds(DType::Float32, node.outputs[0].dtype())) return std::nullopt;
     for (auto find : {&Recognizer::gated, &Recognizer::layer_normalization}) {
       const Value y = (this->*find)(node.outputs[0]);
       // A constant of one element may still have added axes.

@@ -113,7 +113,7 @@ TEST_F(Passes, FuseScalesShiftsAndPaddingIntoConvolutions) {
           [&](Value x) -> Values {
             const Value y = conv(pad(x, {0, 0, 1, 0, 0, 0, 2, 1}), {6, 2, 3, 3}, {{"group", 2}});
             const Value z = emit(Op::Relu, {normalized(y + weights(x, {6, 1, 1})) / 3 - 1});
-            return {conv(z * 0.5 + 2, {2, 6, 1, 1})};
+            return {conv(z * 0.5, {2, 6, 1, 1})};
           }),
       ElementsAre("Conv", "Relu", "Conv"));
   EXPECT_THAT(optimized({1, 4, 3},
@@ -127,6 +127,19 @@ TEST_F(Passes, FuseScalesShiftsAndPaddingIntoConvolutions) {
                           return {normalized(matmul(x, weights(x, {4, 5})) + weights(x, {5}))};
                         }),
               ElementsAre("MatMul", "Add"));
+}
+
+TEST_F(Passes, KeepAShiftThatWouldCancelDigits) {
+  EXPECT_THAT(optimized({1, 1, 4},
+                        [&](Value x) {
+                          return Values{conv((x - 15) * 1e5, {1, 1, 1})};
+                        }),
+              ElementsAre("Sub", "Conv"));
+  EXPECT_THAT(optimized({1, 1, 4},
+                        [&](Value x) {
+                          return Values{(conv(x, {1, 1, 1}) - 15) * 1e5};
+                        }),
+              ElementsAre("Conv", "Mul"));
 }
 
 TEST_F(Passes, FuseNothingThatWouldChangeAResult) {
