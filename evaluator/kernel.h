@@ -107,6 +107,12 @@ void with_float_type(DType dtype, Work&& work) {
   work(double{});
 }
 
+/// A kernel that is one of two instances of a template, by the type of its first operand.
+template <Tensors (*Float32)(const Call&), Tensors (*Float64)(const Call&)>
+Tensors by_float_type(const Call& call) {
+  return call.input(0).dtype() == DType::Float64 ? Float64(call) : Float32(call);
+}
+
 /// Calls `work` with a zero of an unsigned type as large as an element, for moving elements.
 template <typename Work>
 void with_storage_type(DType dtype, Work&& work) {

@@ -13,12 +13,19 @@ graphferry_layer(ir
     build/layout.cpp
     build/linalg.cpp
     build/math.cpp
+    build/reshapes.cpp
     build/windows.cpp
     decompose/adaptive_pool.cpp
     decompose/decompose.cpp
+    decompose/functions.cpp
     decompose/integer_convolution.cpp
+    decompose/integers.cpp
     decompose/interpolate.cpp
+    decompose/layers.cpp
     decompose/multiclass_nms.cpp
+    decompose/non_max_suppression.cpp
+    decompose/recurrent.cpp
+    decompose/resize.cpp
     dim.cpp
     dtype.cpp
     graph.cpp

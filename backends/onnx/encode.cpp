@@ -313,7 +313,6 @@ class Encoder {
 
 Encoded encode(const Legal& legal, bool uses_gemm) {
   Encoded encoded;
-  encoded.warnings = legal.warnings;
   encoded.model.set_ir_version(ir_version_for(legal.opset));
   pb::OperatorSetIdProto& opset = *encoded.model.add_opset_import();
   opset.set_domain("");

@@ -18,6 +18,9 @@ using ir::Values;
 using mappings::ExportOperand;
 using mappings::ExportRow;
 
+/// Far more than the longest chain of rewrites.
+constexpr int kMaxPasses = 100;
+
 const mappings::ExportTable& table() {
   static const mappings::ExportTable table(mappings::Document::embedded("onnx/export.yaml").at(0));
   return table;
@@ -47,10 +50,19 @@ bool takes(const ExportRow& row, DType dtype) {
   return row.types.empty() || ir::contains(row.types, dtype);
 }
 
+/// Whether no opset has the operator for this element type, or for one that holds it.
+bool lacks_kernel(const Node& node, const Values& inputs) {
+  return std::ranges::none_of(table().rows_for(node.op, kHighestOpset), [&](const ExportRow* row) {
+    const auto serves = [&](DType dtype) { return holds(dtype, inputs[row->typed].dtype()); };
+    return row->types.empty() || std::ranges::any_of(row->types, serves);
+  });
+}
+
 /// One pass towards an opset. What it builds may need another.
 class Legalizer {
  public:
-  explicit Legalizer(int64_t opset) : opset_(opset) {}
+  /// With `is_pinned` the opset can't rise, so a slow form is better than none.
+  Legalizer(int64_t opset, bool is_pinned) : opset_(opset), is_pinned_(is_pinned) {}
 
   std::optional<Values> replace(const Node& node, const Values& inputs) {
     if (std::optional<Value> result = work_around(node, inputs, opset_)) return changed({*result});
@@ -63,18 +75,14 @@ class Legalizer {
     }
     if (std::optional<Value> result = decompose(node.op, inputs, node.attributes))
       return changed({*result});
-    if (const ExportRow* row = row_taking(DType::Float32, node, inputs);
-        row != nullptr && inputs[row->typed].dtype() == DType::Float64) {
-      warnings.insert(fmt::format("{} computes in float32, since runtimes lack it for float64",
-                                  name_of(node.op)));
-      return changed(computed_as(DType::Float32, row->typed, node, inputs));
+    if (lacks_kernel(node, inputs) || (is_pinned_ && node.op == ir::Op::Resize)) {
+      if (Values results = emulate(node.op, inputs, node.attributes); !results.empty())
+        return changed(results);
     }
     return std::nullopt;
   }
 
   bool take_changed() { return std::exchange(changed_, false); }
-
-  std::set<std::string> warnings;
 
  private:
   Values changed(Values results) {
@@ -90,17 +98,22 @@ class Legalizer {
   }
 
   int64_t opset_;
+  bool is_pinned_;
   bool changed_ = false;
 };
 
-Legal legalize_for(const ir::Graph& source, int64_t opset, const ir::Folding& folding) {
-  Legalizer legalizer(opset);
+Legal legalize_for(const ir::Graph& source, int64_t opset, const Options& options) {
+  Legalizer legalizer(opset, options.opset && !options.raises_opset);
   const ir::Rule rule = [&](const Node& node, const Values& inputs) {
     return legalizer.replace(node, inputs);
   };
-  ir::Graph graph = rewrite(source, folding, rule);
-  while (legalizer.take_changed()) graph = rewrite(graph, folding, rule);
-  return {std::move(graph), opset, {legalizer.warnings.begin(), legalizer.warnings.end()}};
+  ir::Graph graph = rewrite(source, options.folding, rule);
+  for (int pass = 1; legalizer.take_changed(); ++pass) {
+    if (pass == kMaxPasses) ir::internal_error("the rewrites for opset {} don't end", opset);
+    graph = rewrite(graph, options.folding, rule);
+  }
+  if (opset == 10) graph = rewrite(graph, options.folding, hide_shape_from_slice);
+  return {std::move(graph), opset};
 }
 
 /// A line for each kind of source operator that still needs something the opset lacks.
@@ -134,7 +147,7 @@ Legal legalize(const ir::Graph& graph, const Options& options) {
               "the opset must be from {} to {}, not {}", kLowestOpset, kHighestOpset, asked);
   ir::Strings first_gaps;
   for (int64_t opset = asked;; ++opset) {
-    Legal legal = legalize_for(graph, opset, options.folding);
+    Legal legal = legalize_for(graph, opset, options);
     const ir::Strings gaps = gaps_in(legal);
     if (gaps.empty() && (opset == asked || !options.opset || options.raises_opset)) return legal;
     if (gaps.empty()) {

@@ -9,7 +9,6 @@ namespace graphferry::backends::onnx {
 struct Legal {
   ir::Graph graph;
   int64_t opset;
-  ir::Strings warnings;
 };
 
 /// Refuses with a list of the operators that don't fit, and the lowest opset that would do.

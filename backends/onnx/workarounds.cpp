@@ -2,9 +2,12 @@
 
 #include <limits>
 
-#include "ir/build/layout.h"
+#include "ir/base/error.h"
+#include "ir/build/reshapes.h"
 #include "ir/decompose/decompose.h"
+#include "ir/decompose/integers.h"
 #include "ir/ops/geometry.h"
+#include "ir/schema.h"
 
 namespace graphferry::backends::onnx {
 namespace {
@@ -50,15 +53,43 @@ std::optional<Value> sum_exactly(const ir::Node& node, Value x) {
   return node.attributes["keepdims"].flag() ? x : squeeze(x, axes);
 }
 
-/// It also takes powers of int64 in float64. Products are exact.
+/// It takes powers of int64 in float64 too.
 std::optional<Value> power_exactly(Value base, Value exponent) {
-  if (base.dtype() != ir::DType::Int64 || !exponent.constant() || exponent.rank() > 0)
-    return std::nullopt;
-  std::optional<Value> result;
-  for (int64_t bits = exponent.constant().to_ints()[0]; bits > 0; bits /= 2, base = base * base) {
-    if (bits % 2 == 1) result = result ? *result * base : base;
+  if (base.dtype() != ir::DType::Int64) return std::nullopt;
+  return power_by_squaring(base, exponent);
+}
+
+/// It multiplies along an axis in float64, and saturates. That is exact for a tensor's dimensions.
+std::optional<Value> multiply_exactly(const ir::Node& node, Value x) {
+  if (!is_integer(x.dtype()) || x.producer() == Op::Shape) return std::nullopt;
+  const std::optional<ir::Contents> known = contents_of(x.facts());
+  if (known && !ir::contains(*known, std::nullopt)) return std::nullopt;
+  return product_by_halving(x, node.attributes);
+}
+
+/// It fuses a Transpose into a MatMul, and is then wrong if the other operand is a vector. It also
+/// moves transposes, so any computed matrix may end up behind one.
+std::optional<Value> multiply_by_vector(Value a, Value b) {
+  if (!is_float(a.dtype())) return std::nullopt;
+  if (b.rank() == 1 && a.rank() > 1 && a.producer())
+    return squeeze(matmul(a, unsqueeze(b, {1})), {a.rank() - 1});
+  if (a.rank() == 1 && b.rank() > 1 && b.producer())
+    return squeeze(matmul(unsqueeze(a, {0}), b), {b.rank() - 2});
+  return std::nullopt;
+}
+
+/// Before opset 14, a 0 in the target copies the input's dimension. So where the target has one,
+/// the input first gets a 0 in the same place.
+Value reshape_without_allowzero(Value x, Value target) {
+  target = with_remainder_written_out(x, target);
+  if (copying_matters(x, target)) {
+    if (!target.dim(0).is_constant()) ir::refuse("the rank of its result depends on the data");
+    Ints row(target.dim(0).value(), 1);
+    row.back() = -1;
+    const Value is_nonzero = cast(cast(target, ir::DType::Bool), ir::DType::Int64);
+    x = emit(Op::Tile, {emit(Op::Reshape, {x, x.builder().integers(row)}), is_nonzero});
   }
-  return result;
+  return emit(Op::Reshape, {x, target});
 }
 
 /// Where only a matrix of weights is quantized, onnxruntime quantizes the activations too, and is
@@ -127,19 +158,46 @@ std::optional<Value> softmax_on_last_axis(const ir::Node& node, Value x) {
   return move_axis(emit(node.op, {move_axis(x, axis, -1)}), -1, axis);
 }
 
-/// Before opset 11, axes can't be negative.
+/// Resize-10 has no cubic mode, and doesn't say which cell is nearest. onnxruntime 1.32 rounds down
+/// where an axis grows, but up where it shrinks.
+bool fits_resize_10(const ir::Node& node, const ir::Values& inputs) {
+  const std::string& mode = node.attributes["mode"].text();
+  if (mode != "nearest") return mode == "linear";
+  const Value scales = inputs[1];
+  return scales && scales.constant() && std::ranges::min(scales.constant().to_floats()) >= 1;
+}
+
+/// Before opset 11, axes can't be negative, and shape inference takes a Squeeze's to ascend.
 std::optional<Value> count_axes_from_front(const ir::Node& node, const ir::Values& inputs) {
   for (const char* name : {"axis", "axes"}) {
     const ir::Attribute* given = node.attributes.find(name);
-    if (given == nullptr || node.outputs.size() != 1 || given->is_empty_list() ||
-        std::ranges::min(given->ints()) >= 0)
-      continue;
+    if (given == nullptr || node.outputs.size() != 1 || given->is_empty_list()) continue;
     const Value ranked = node.op == Op::Unsqueeze ? node.outputs[0] : inputs[0];
-    if (!ranked.type().has_rank()) continue;
-    return emit(node.op, inputs,
-                with(node.attributes, name, ir::normalize_axes(given->ints(), ranked.rank())));
+    if (!ranked.type().has_rank() || ranked.rank() == 0) continue;
+    const bool is_list = name == std::string_view("axes");
+    if (!is_list && given->integer() >= 0) continue;
+    Ints axes = ir::normalize_axes(given->ints(), ranked.rank());
+    if (node.op == Op::Squeeze || node.op == Op::Unsqueeze) std::ranges::sort(axes);
+    if (axes != given->ints()) return emit(node.op, inputs, with(node.attributes, name, axes));
   }
   return std::nullopt;
+}
+
+/// Before opset 11, onnxruntime rejects bounds that are not in order. It also makes such bounds
+/// itself, by fusing a Relu into a Clip whose upper bound is negative.
+std::optional<Value> clip_with_ordered_bounds(const ir::Values& inputs) {
+  const Value x = inputs[0];
+  const std::optional<double> high = inputs.size() > 2 ? number_in(inputs[2]) : std::nullopt;
+  if (!high) return std::nullopt;
+  if (number_in(inputs[1]) > high) return clip(x, inputs[2], inputs[2]);
+  if (*high >= 0 || x.producer() != Op::Relu) return std::nullopt;
+  return clip(-x, inputs[2], inputs[2]);
+}
+
+/// It rewrites 1 / x * y as y / x, even for integers.
+std::optional<Value> integer_reciprocal(Value dividend, Value x) {
+  if (!is_integer(x.dtype()) || number_in(dividend) != 1) return std::nullopt;
+  return x * cast(equal(abs(x), dividend), x.dtype());
 }
 
 }  // namespace
@@ -152,19 +210,25 @@ std::optional<Value> work_around(const ir::Node& node, const ir::Values& inputs,
       case Op::AveragePool:
       case Op::MaxPool:
         return pad_before_pooling(node, inputs[0]);
+      case Op::Clip:
+        return opset < 11 ? clip_with_ordered_bounds(inputs) : std::nullopt;
       case Op::ConvInteger:
       case Op::QLinearConv:
         return opset >= 10 ? convolve_unsigned(node, inputs) : std::nullopt;
+      case Op::Div:
+        return integer_reciprocal(inputs[0], inputs[1]);
       case Op::MatMul:
+        if (std::optional<Value> y = multiply_by_vector(inputs[0], inputs[1])) return y;
         return multiply_by_unfused_weights(inputs[0], inputs[1]);
       case Op::Pow:
         return power_exactly(inputs[0], inputs[1]);
+      case Op::ReduceProd:
+        return multiply_exactly(node, inputs[0]);
       case Op::ReduceSum:
         return opset >= 11 ? sum_exactly(node, inputs[0]) : std::nullopt;
       case Op::Reshape:
-        // The two forms differ only on empty tensors, where the older one mostly fails at run time.
         if (opset >= 14 || !node.attributes["allowzero"].flag()) return std::nullopt;
-        return emit(Op::Reshape, inputs);
+        return reshape_without_allowzero(inputs[0], inputs[1]);
       case Op::Resize:
         return resize_planes(node, inputs);
       case Op::LogSoftmax:
@@ -177,6 +241,18 @@ std::optional<Value> work_around(const ir::Node& node, const ir::Values& inputs,
   return result || opset >= 11 ? result : count_axes_from_front(node, inputs);
 }
 
+std::optional<ir::Values> hide_shape_from_slice(const ir::Node& node, const ir::Values& inputs) {
+  if (node.op != Op::Slice) return std::nullopt;
+  const auto is_cut = [&](int64_t axis) {
+    const ir::Dim& dim = node.inputs[0].dim(axis);
+    return !dim.is_constant() && dim != node.outputs[0].dim(axis);
+  };
+  if (std::ranges::none_of(node.attributes["axes"].ints(), is_cut)) return std::nullopt;
+  const Value hidden = emit(Op::Reshape, {inputs[0], emit(Op::Shape, {inputs[0]})});
+  return ir::Values{
+      emit(Op::Slice, ir::concatenated({hidden}, ir::sublist(inputs, 1)), node.attributes)};
+}
+
 int64_t lowest_opset(const ir::Node& node, const ir::Values& inputs) {
   switch (node.op) {
     case Op::QuantizeLinear:
@@ -185,7 +261,7 @@ int64_t lowest_opset(const ir::Node& node, const ir::Values& inputs) {
     case Op::ReduceSum:
       return inputs[0].dtype() == ir::DType::Int64 ? 11 : 0;  // For `sum_exactly`.
     case Op::Resize:
-      return node.attributes["mode"].text() == "cubic" ? 11 : 0;
+      return fits_resize_10(node, inputs) ? 0 : 11;
     case Op::ScatterElements:
     case Op::ScatterND:
       return ir::contains(ir::Strings{"max", "min"}, node.attributes["reduction"].text()) ? 18 : 0;

@@ -25,7 +25,7 @@ void check(const Encoded& encoded, int64_t opset) {
   try {
     pb::checker::check_model(model);
   } catch (const pb::checker::ValidationError& error) {
-    ir::refuse("ONNX's checker rejects the result: {}", error.what());
+    ir::internal_error("ONNX's checker rejects the result: {}", error.what());
   }
 }
 

@@ -12,11 +12,13 @@ graphferry_layer(backends/paddle
     program_builder.cpp
     protobuf_graph.cpp
     rewrite/arithmetic.cpp
+    rewrite/empty_shapes.cpp
     rewrite/empty_tensors.cpp
     rewrite/images.cpp
     rewrite/indexing.cpp
     rewrite/layers.cpp
     rewrite/layout.cpp
+    rewrite/padding.cpp
     rewrite/sequences.cpp
     table.cpp
     write.cpp

@@ -1,10 +1,33 @@
 #include "backends/paddle/emptiness.h"
 
+#include <cmath>
+
 namespace graphferry::backends::paddle {
 
 using ir::Node;
 using ir::Op;
 using ir::Value;
+
+namespace {
+
+/// Guards are made of Paddle's `pad` and `slice`, which take no more axes.
+constexpr int64_t kMaxGuardedRank = 6;
+
+bool is_layer(const Node& node) {
+  using enum Op;
+  if (node.op == MatMul) return node.inputs[0].constant() || node.inputs[1].constant();
+  return ir::contains(
+      std::array{AdaptivePool, AveragePool, BatchNormalization, Conv, ConvInteger, ConvTranspose,
+                 GridSample, GRU, InstanceNormalization, Interpolate, LayerNormalization, LRN, LSTM,
+                 MaxPool, MulticlassNms, QLinearConv, Resize, RNN, RoiAlign},
+      node.op);
+}
+
+bool is_ranked_tensor(Value value) {
+  return value && !value.type().is_sequence() && value.type().has_rank();
+}
+
+}  // namespace
 
 bool expands_one_number(const Node& node) {
   if (node.op != Op::Expand) return false;
@@ -12,35 +35,87 @@ bool expands_one_number(const Node& node) {
   return x.rank() == 0 || (x.constant() && x.constant().size() == 1);
 }
 
-Emptiness::Emptiness(const ir::Graph& graph) : values_(graph.value_count()) { visit(graph.body); }
+std::optional<size_t> scalar_operand(const Node& node) {
+  if (node.op != Op::Add && node.op != Op::Mul) return std::nullopt;
+  for (size_t side : {1, 0}) {
+    const Value y = node.inputs[side];
+    if (y.constant() && y.type() == ir::Type(ir::DType::Float32, {}) &&
+        std::isfinite(y.constant().to_floats()[0]))
+      return side;
+  }
+  return std::nullopt;
+}
 
-bool Emptiness::follows_search(Value value) const {
+Emptiness::Emptiness(const ir::Graph& graph)
+    : values_(graph.value_count()), inputs_may_be_empty_(!find_what_feeds_layers(graph.body)) {
+  for (Value input : graph.inputs()) {
+    if (inputs_may_be_empty_ && is_ranked_tensor(input) && !fixed_extents(input.shape()))
+      mark(input);
+  }
+  visit(graph.body);
+}
+
+bool Emptiness::find_what_feeds_layers(const ir::Region& region) {
+  const auto feeds = [&](Value value) { return values_[value.id()].feeds_layer; };
+  bool has_layer = false;
+  for (auto node = region.nodes.rbegin(); node != region.nodes.rend(); ++node) {
+    bool holds_layer = is_layer(*node);
+    for (const ir::Region& inner : node->regions) holds_layer |= find_what_feeds_layers(inner);
+    has_layer |= holds_layer;
+    if (holds_layer || std::ranges::any_of(node->outputs, feeds))
+      for_each_use(*node, [&](Value used) { values_[used.id()].feeds_layer = true; });
+  }
+  return has_layer;
+}
+
+bool Emptiness::can_be_zero(const ir::Dim& dim) const {
+  if (dim.is_constant()) return false;
+  return inputs_may_be_empty_ ? !(dim - 1).is_provably_nonnegative() : dim.lower_bound() < 1;
+}
+
+bool Emptiness::is_source(const Node& node) const {
+  using enum Op;
+  if (node.op == NonZero || node.op == NonMaxSuppression || node.op == MulticlassNms) return true;
+  if (node.op == Range && !node.inputs[2].constant()) return true;
+  const auto may_vanish = [&](Value output) {
+    return !values_[output.id()].feeds_layer && is_ranked_tensor(output) &&
+           std::ranges::any_of(output.shape(),
+                               [&](const ir::Dim& dim) { return dim == 0 || can_be_zero(dim); });
+  };
+  const bool scales_down = node.op == Resize && node.inputs[1] && node.inputs[1].constant() &&
+                           std::ranges::min(node.inputs[1].constant().to_floats()) < 1;
+  return (scales_down ||
+          ir::contains(std::array{Expand, Pad, Range, Slice, Split, Tile}, node.op)) &&
+         std::ranges::any_of(node.outputs, may_vanish);
+}
+
+bool Emptiness::is_affected(Value value) const {
   if (!value) return false;
   return value.constant() ? value.constant().size() == 0 && value.rank() > 1
-                          : values_[value.id()].follows_search;
+                          : values_[value.id()].is_affected;
 }
 
 bool Emptiness::mark(Value value, const ir::Values& sources) {
   Entry& entry = values_[value.id()];
-  const bool is_news = !std::exchange(entry.follows_search, true);
-  if (value.type().is_sequence() || !value.type().has_rank()) return is_news;
+  const bool is_news = !std::exchange(entry.is_affected, true);
+  if (!is_ranked_tensor(value) || value.rank() > kMaxGuardedRank) return is_news;
   entry.axes.clear();
   for (int64_t axis = 0; axis < value.rank(); ++axis) {
     const auto has_it_safely = [&](Value source) {
-      if (!source || source.type().is_sequence() || !source.type().has_rank()) return false;
+      if (!is_ranked_tensor(source)) return false;
       const auto found = std::ranges::find(source.shape(), value.dim(axis));
       return found != source.shape().end() &&
              !ir::contains(axes(source), found - source.shape().begin());
     };
-    // An extent that can be printed is an expression in those of the inputs.
-    if (value.dim(axis).to_string() == "?" && std::ranges::none_of(sources, has_it_safely))
+    const ir::Dim& dim = value.dim(axis);
+    if (dim == 0 || (can_be_zero(dim) && std::ranges::none_of(sources, has_it_safely)))
       entry.axes.push_back(axis);
   }
   return is_news;
 }
 
 void Emptiness::visit(const ir::Region& region) {
-  const auto follows = [&](Value value) { return follows_search(value); };
+  const auto follows = [&](Value value) { return is_affected(value); };
   const auto is_empty = [](Value value) {
     return value.constant() && value.constant().size() == 0;
   };
@@ -55,10 +130,8 @@ void Emptiness::visit(const ir::Region& region) {
         if (follows(branch.results[i]) || is_empty(branch.results[i])) mark(node.outputs[i]);
       }
     }
-    const bool searches = node.op == Op::NonZero || node.op == Op::NonMaxSuppression ||
-                          node.op == Op::MulticlassNms ||
-                          (node.op == Op::Range && !node.inputs[2].constant());
-    if (node.op == Op::If || (!searches && std::ranges::none_of(node.inputs, follows))) continue;
+    if (node.op == Op::If || (!is_source(node) && std::ranges::none_of(node.inputs, follows)))
+      continue;
     for (Value output : node.outputs) mark(output, node.inputs);
   }
 }
@@ -71,15 +144,15 @@ void Emptiness::visit_loop(const Node& loop) {
     for (size_t i = 0; i < carried; ++i) {
       const Value first = loop.inputs[2 + i];
       const bool starts_empty = first.constant() && first.constant().size() == 0;
-      if (!starts_empty && !follows_search(first) && !follows_search(body.results[1 + i])) continue;
+      if (!starts_empty && !is_affected(first) && !is_affected(body.results[1 + i])) continue;
       mark(loop.outputs[i]);
       grew |= mark(body.arguments[1 + i]);
     }
   }
-  // A loop that tests the data before its first trip is a search too.
-  const bool may_skip = follows_search(loop.inputs[0]) || !loop.inputs[1].constant();
+  // A loop that tests the data before its first trip has a data-dependent shape too.
+  const bool may_skip = is_affected(loop.inputs[0]) || !loop.inputs[1].constant();
   for (size_t i = carried; i < loop.outputs.size(); ++i) {
-    if (may_skip || follows_search(body.results[1 + i])) mark(loop.outputs[i]);
+    if (may_skip || is_affected(body.results[1 + i])) mark(loop.outputs[i]);
   }
 }
 

@@ -4,7 +4,7 @@
 
 #include "backends/paddle/rewrite/rules.h"
 #include "backends/paddle/table.h"
-#include "ir/decompose/decompose.h"
+#include "ir/passes/optimize.h"
 #include "ir/passes/rewrite.h"
 
 namespace graphferry::backends::paddle {
@@ -42,15 +42,16 @@ class Legalizer {
     Graph graph = apply(source, std::bind_front(&Legalizer::simplify, this));
     for (int pass = 1; changed_; ++pass) {
       if (pass == kMostPasses)
-        refuse("{} doesn't settle into a form that Paddle has", name_of(*changed_));
+        internal_error("{} doesn't settle into a form that Paddle has", name_of(*changed_));
       graph = apply(graph, std::bind_front(&Legalizer::simplify, this));
     }
     graph = apply(graph, std::bind_front(&Legalizer::conform, this));
-    const Emptiness emptiness(graph);
-    graph =
-        apply(graph, [&](const Use& use) { return guard_against_empty(use, emptiness, format_); });
+    graph = apply(graph, guard_against_empty);
     graph = apply(graph, std::bind_front(&Legalizer::widen, this));
-    if (gaps_.empty()) return graph;
+    if (gaps_.empty()) {
+      merge_duplicate_nodes(graph);  // The rules ask for the same dimensions again and again.
+      return graph;
+    }
     const auto line = [](const auto& gap) {
       return fmt::format("\n  {} x{}: {}", gap.first.first, gap.second.size(), gap.first.second);
     };
@@ -61,6 +62,7 @@ class Legalizer {
   /// One pass. A node that is refused stays, so that the other refusals are found too.
   Graph apply(const Graph& graph, const std::function<Values(const Use&)>& step) {
     const Flow flow(graph);
+    const Emptiness emptiness(graph);
     // A loop's body is first tried with narrower types, so only a node's last visit counts.
     std::map<const Node*, std::string> refused;
     std::set<const Node*> replaced;
@@ -68,7 +70,7 @@ class Legalizer {
       refused.erase(&node);
       replaced.erase(&node);
       try {
-        Values results = step({node, inputs, flow});
+        Values results = step({node, inputs, flow, emptiness, format_});
         if (results.empty()) return std::nullopt;
         replaced.insert(&node);
         return results;

@@ -67,6 +67,7 @@ Tensors normalize_layer(const Call& call) {
   return {y};
 }
 
+template <typename T>
 Tensors normalize_locally(const Call& call) {
   const Lanes lanes(call.input(0).shape(), 1);
   const int64_t size = call["size"].integer();
@@ -76,15 +77,15 @@ Tensors normalize_locally(const Call& call) {
   Tensor y = call.output();
   lanes.for_each([&](int64_t, int64_t first) {
     const auto at = [&](int64_t c) -> double {
-      return call.input(0).data<float>()[first + c * lanes.inner];
+      return call.input(0).data<T>()[first + c * lanes.inner];
     };
     for (int64_t channel = 0; channel < lanes.length; ++channel) {
       double squares = 0;
       const int64_t last = std::min(channel + size / 2, lanes.length - 1);
       for (int64_t c = std::max<int64_t>(channel - (size - 1) / 2, 0); c <= last; ++c)
         squares += at(c) * at(c);
-      y.mutable_data<float>()[first + channel * lanes.inner] =
-          static_cast<float>(at(channel) / std::pow(bias + alpha * squares, beta));
+      y.mutable_data<T>()[first + channel * lanes.inner] =
+          static_cast<T>(at(channel) / std::pow(bias + alpha * squares, beta));
     }
   });
   return {y};
@@ -97,7 +98,8 @@ Kernels normalization_kernels() {
       {Op::BatchNormalization, Domain::Numbers, normalize_channels},
       {Op::InstanceNormalization, Domain::Numbers, normalize_channels},
       {Op::LayerNormalization, Domain::Numbers, normalize_layer},
-      {Op::LRN, Domain::Single, normalize_locally},
+      {Op::LRN, Domain::Numbers,
+       by_float_type<normalize_locally<float>, normalize_locally<double>>},
   };
 }
 

@@ -4,27 +4,31 @@
 namespace graphferry::evaluator {
 namespace {
 
-using Activation = float (*)(float);
-using Vector = std::vector<float>;
+template <typename T>
+using Activation = T (*)(T);
 
-Activation activation_named(const std::string& name) {
-  if (name == "Sigmoid") return logistic<float>;
-  if (name == "Tanh") return [](float x) { return std::tanh(x); };
-  if (name == "Relu") return [](float x) { return std::max(x, 0.0F); };
+template <typename T>
+Activation<T> activation_named(const std::string& name) {
+  if (name == "Sigmoid") return logistic<T>;
+  if (name == "Tanh") return [](T x) { return std::tanh(x); };
+  if (name == "Relu") return [](T x) { return std::max(x, T{0}); };
   refuse("the activation {} is not supported", name);
 }
 
 /// One direction of a recurrent layer.
+template <typename T>
 class Cell {
  public:
+  using Vector = std::vector<T>;
+
   Cell(const Call& call, int64_t direction)
       : processor_(call.processor()),
         op_(call.op()),
         hidden_(call["hidden_size"].integer()),
         inputs_(call.input(0).dim(2)),
         gates_(call.input(1).dim(1)),
-        input_weights_(call.input(1).data<float>() + direction * gates_ * inputs_),
-        state_weights_(call.input(2).data<float>() + direction * gates_ * hidden_),
+        input_weights_(call.input(1).data<T>() + direction * gates_ * inputs_),
+        state_weights_(call.input(2).data<T>() + direction * gates_ * hidden_),
         input_bias_(row(call, 3, 2 * direction, gates_)),
         state_bias_(row(call, 3, 2 * direction + 1, gates_)),
         peepholes_(row(call, 7, direction, 3 * hidden_)),
@@ -35,18 +39,18 @@ class Cell {
     if (const Strings given = call["activations"].texts(); !given.empty()) {
       names = sublist(given, direction * std::ssize(names), (direction + 1) * std::ssize(names));
     }
-    activations_ = map(names, activation_named);
+    activations_ = map(names, activation_named<T>);
   }
 
   /// Row `index` of an optional operand, or zeros.
   static Vector row(const Call& call, size_t input, int64_t index, int64_t length) {
     if (!call.has(input)) return Vector(length);
-    const float* start = call.input(input).data<float>() + index * length;
+    const T* start = call.input(input).data<T>() + index * length;
     return {start, start + length};
   }
 
   /// What each of `count` input rows contributes to the gates.
-  Vector project(const float* x, int64_t count) const {
+  Vector project(const T* x, int64_t count) const {
     Vector gates;
     for (int64_t i = 0; i < count; ++i)
       gates.insert(gates.end(), input_bias_.begin(), input_bias_.end());
@@ -57,12 +61,12 @@ class Cell {
     return gates;
   }
 
-  void step(const float* from_input, Vector& h, Vector& c) const {
+  void step(const T* from_input, Vector& h, Vector& c) const {
     const Vector from_state = recur(h);
     const auto gate = [&](int64_t index, int64_t i) {
       return from_input[index * hidden_ + i] + from_state[index * hidden_ + i];
     };
-    const Activation f = activations_[0];
+    const Activation<T> f = activations_[0];
     if (op_ == Op::RNN) {
       for (int64_t i = 0; i < hidden_; ++i) h[i] = f(gate(0, i));
     } else if (op_ == Op::LSTM) {  // Gates: input, output, forget, candidate.
@@ -78,7 +82,7 @@ class Cell {
       }
       if (!resets_after_) reset = sublist(recur(reset), 2 * hidden_);
       for (int64_t i = 0; i < hidden_; ++i) {
-        const float update = f(gate(0, i));
+        const T update = f(gate(0, i));
         h[i] =
             (1 - update) * activations_[1](from_input[2 * hidden_ + i] + reset[i]) + update * h[i];
       }
@@ -86,9 +90,11 @@ class Cell {
   }
 
  private:
-  void add_to_gates(const float* weights, const float* x, int64_t length, float* gates) const {
-    if (processor_.is_tuned())
-      return processor_.routines().add_dots(weights, gates_, length, x, gates);
+  void add_to_gates(const T* weights, const T* x, int64_t length, T* gates) const {
+    if constexpr (std::is_same_v<T, float>) {
+      if (processor_.is_tuned())
+        return processor_.routines().add_dots(weights, gates_, length, x, gates);
+    }
     for (int64_t gate = 0; gate < gates_; ++gate) {
       for (int64_t i = 0; i < length; ++i) gates[gate] += weights[gate * length + i] * x[i];
     }
@@ -105,42 +111,43 @@ class Cell {
   int64_t hidden_;
   int64_t inputs_;
   int64_t gates_;
-  const float* input_weights_;
-  const float* state_weights_;
+  const T* input_weights_;
+  const T* state_weights_;
   Vector input_bias_;
   Vector state_bias_;
   Vector peepholes_;
   bool resets_after_;
-  std::vector<Activation> activations_;
+  std::vector<Activation<T>> activations_;
 };
 
+template <typename T>
 Tensors recurrent(const Call& call) {
+  using Vector = std::vector<T>;
   Tensors outputs = {call.zeroed_output(0), call.zeroed_output(1)};
   if (call.op() == Op::LSTM) outputs.push_back(call.zeroed_output(2));
   const Ints shape = outputs[0].shape();
   const int64_t steps = shape[0], directions = shape[1], batch = shape[2], hidden = shape[3];
   const Ints lengths = call.has(4) ? call.input(4).to_ints() : Ints(batch, steps);
   for (int64_t direction = 0; direction < directions; ++direction) {
-    const Cell cell(call, direction);
+    const Cell<T> cell(call, direction);
     const bool backwards = direction == 1 || call["direction"].text() == "reverse";
-    const Vector projected = cell.project(call.input(0).data<float>(), steps * batch);
+    const Vector projected = cell.project(call.input(0).data<T>(), steps * batch);
     for (int64_t sample = 0; sample < batch; ++sample) {
       const int64_t length = lengths[sample];
       require(0 <= length && length <= steps, "a sequence of {} steps is said to have {}", steps,
               length);
       if (length == 0) continue;  // Runtimes give zeros for its last state, not the initial one.
       const int64_t slot = direction * batch + sample;
-      Vector h = Cell::row(call, 5, slot, hidden);
-      Vector c = Cell::row(call, 6, slot, hidden);
+      Vector h = Cell<T>::row(call, 5, slot, hidden);
+      Vector c = Cell<T>::row(call, 6, slot, hidden);
       for (int64_t i = 0; i < length; ++i) {
         const int64_t time = backwards ? length - 1 - i : i;
         cell.step(projected.data() + (time * batch + sample) * call.input(1).dim(1), h, c);
         std::ranges::copy(
-            h, outputs[0].mutable_data<float>() + (time * directions * batch + slot) * hidden);
+            h, outputs[0].mutable_data<T>() + (time * directions * batch + slot) * hidden);
       }
-      std::ranges::copy(h, outputs[1].mutable_data<float>() + slot * hidden);
-      if (call.op() == Op::LSTM)
-        std::ranges::copy(c, outputs[2].mutable_data<float>() + slot * hidden);
+      std::ranges::copy(h, outputs[1].mutable_data<T>() + slot * hidden);
+      if (call.op() == Op::LSTM) std::ranges::copy(c, outputs[2].mutable_data<T>() + slot * hidden);
     }
   }
   return outputs;
@@ -149,9 +156,10 @@ Tensors recurrent(const Call& call) {
 }  // namespace
 
 Kernels recurrent_kernels() {
-  return {{Op::GRU, Domain::Single, recurrent},
-          {Op::LSTM, Domain::Single, recurrent},
-          {Op::RNN, Domain::Single, recurrent}};
+  constexpr auto kRun = by_float_type<recurrent<float>, recurrent<double>>;
+  return {{Op::GRU, Domain::Numbers, kRun},
+          {Op::LSTM, Domain::Numbers, kRun},
+          {Op::RNN, Domain::Numbers, kRun}};
 }
 
 }  // namespace graphferry::evaluator

@@ -8,7 +8,7 @@ namespace {
 
 /// Calls `visit(image, positions, tap, weight)` for each weight of a filter and each pair of planes
 /// that it joins. A transposed convolution's output is the image, and its input the positions.
-template <typename Visit>
+template <typename T, typename Visit>
 void for_each_weight(const Call& call, const Sweep& sweep, const Tensor& y, Visit visit) {
   const Tensor& filter = call.input(1);
   const bool is_transposed = call.op() == Op::ConvTranspose;
@@ -22,20 +22,21 @@ void for_each_weight(const Call& call, const Sweep& sweep, const Tensor& y, Visi
          ++input) {
       const auto [image, positions] =
           is_transposed ? std::pair(output, input) : std::pair(input, output);
-      const float* weights =
-          filter.data<float>() + (positions % filter.dim(0) * depth + image % depth) * taps;
+      const T* weights =
+          filter.data<T>() + (positions % filter.dim(0) * depth + image % depth) * taps;
       for (int64_t tap = 0; tap < taps; ++tap)
         visit(image * sweep.image_size(), positions * sweep.positions(), tap, weights[tap]);
     }
   });
 }
 
+template <typename T>
 Tensors convolve(const Call& call) {
   Tensor y = biased_output(call);
   const Sweep sweep(filter_window(call), call.input(0).shape(), y.shape());
-  for_each_weight(call, sweep, y, [&](int64_t image, int64_t positions, int64_t tap, float weight) {
-    const float* x = call.input(0).data<float>() + image;
-    float* sums = y.mutable_data<float>() + positions;
+  for_each_weight<T>(call, sweep, y, [&](int64_t image, int64_t positions, int64_t tap, T weight) {
+    const T* x = call.input(0).data<T>() + image;
+    T* sums = y.mutable_data<T>() + positions;
     sweep.for_each_cell(
         tap, [=](int64_t position, int64_t cell) { sums[position] += weight * x[cell]; });
   });
@@ -43,18 +44,20 @@ Tensors convolve(const Call& call) {
 }
 
 /// The adjoint of a convolution: the input's cells are the window positions.
+template <typename T>
 Tensors convolve_transposed(const Call& call) {
   Tensor y = biased_output(call);
   const Sweep sweep(filter_window(call), y.shape(), call.input(0).shape());
-  for_each_weight(call, sweep, y, [&](int64_t image, int64_t positions, int64_t tap, float weight) {
-    const float* x = call.input(0).data<float>() + positions;
-    float* sums = y.mutable_data<float>() + image;
+  for_each_weight<T>(call, sweep, y, [&](int64_t image, int64_t positions, int64_t tap, T weight) {
+    const T* x = call.input(0).data<T>() + positions;
+    T* sums = y.mutable_data<T>() + image;
     sweep.for_each_cell(
         tap, [=](int64_t position, int64_t cell) { sums[cell] += weight * x[position]; });
   });
   return {y};
 }
 
+template <typename T>
 Tensors pool(const Call& call) {
   const Tensor& x = call.input(0);
   Tensor y = call.output();
@@ -62,9 +65,9 @@ Tensors pool(const Call& call) {
   const Sweep sweep(pool_window(call), x.shape(), y.shape());
   const bool average = call.op() == Op::AveragePool;
   for (int64_t plane = 0; plane < y.dim(0) * y.dim(1); ++plane) {
-    const float* image = x.data<float>() + plane * sweep.image_size();
-    float* to = y.mutable_data<float>() + plane * sweep.positions();
-    std::fill_n(to, sweep.positions(), average ? 0 : std::numeric_limits<float>::lowest());
+    const T* image = x.data<T>() + plane * sweep.image_size();
+    T* to = y.mutable_data<T>() + plane * sweep.positions();
+    std::fill_n(to, sweep.positions(), average ? T{0} : T{std::numeric_limits<float>::lowest()});
     for (int64_t tap = 0; tap < sweep.taps(); ++tap) {
       sweep.for_each_cell(tap, [=](int64_t position, int64_t cell) {
         to[position] = average ? to[position] + image[cell] : std::max(to[position], image[cell]);
@@ -75,6 +78,7 @@ Tensors pool(const Call& call) {
   return {y};
 }
 
+template <typename T>
 Tensors adaptive_pool(const Call& call) {
   const Tensor& x = call.input(0);
   Tensor y = call.output();
@@ -94,11 +98,11 @@ Tensors adaptive_pool(const Call& call) {
     }
     double total = average ? 0 : std::numeric_limits<float>::lowest();
     Walk(window, {strides}).for_each([&](int64_t, const Walk::Offsets& at) {
-      const double value = x.data<float>()[corner + at[0]];
+      const double value = x.data<T>()[corner + at[0]];
       total = average ? total + value : std::max(total, value);
     });
-    y.mutable_data<float>()[i] =
-        static_cast<float>(average ? total / static_cast<double>(product(window)) : total);
+    y.mutable_data<T>()[i] =
+        static_cast<T>(average ? total / static_cast<double>(product(window)) : total);
   }
   return {y};
 }
@@ -130,19 +134,23 @@ void divide_by_window_sizes(const Call& call, Tensor& sums) {
   std::vector<float> sizes(sweep.positions());
   for (int64_t tap = 0; tap < sweep.taps(); ++tap)
     sweep.for_each_cell(tap, [&](int64_t position, int64_t) { ++sizes[position]; });
-  auto* sum = sums.mutable_data<float>();
-  for (int64_t plane = 0; plane < sums.dim(0) * sums.dim(1); ++plane) {
-    for (float size : sizes) *sum++ /= size;
-  }
+  with_float_type(sums.dtype(), [&]<typename T>(T) {
+    T* sum = sums.mutable_data<T>();
+    for (int64_t plane = 0; plane < sums.dim(0) * sums.dim(1); ++plane) {
+      for (float size : sizes) *sum++ /= size;
+    }
+  });
 }
 
 Kernels window_kernels() {
   return {
-      {Op::AdaptivePool, Domain::Single, adaptive_pool},
-      {Op::AveragePool, Domain::Single, pool},
-      {Op::Conv, Domain::Single, convolve},
-      {Op::ConvTranspose, Domain::Single, convolve_transposed},
-      {Op::MaxPool, Domain::Single, pool},
+      {Op::AdaptivePool, Domain::Numbers,
+       by_float_type<adaptive_pool<float>, adaptive_pool<double>>},
+      {Op::AveragePool, Domain::Numbers, by_float_type<pool<float>, pool<double>>},
+      {Op::Conv, Domain::Numbers, by_float_type<convolve<float>, convolve<double>>},
+      {Op::ConvTranspose, Domain::Numbers,
+       by_float_type<convolve_transposed<float>, convolve_transposed<double>>},
+      {Op::MaxPool, Domain::Numbers, by_float_type<pool<float>, pool<double>>},
   };
 }
 

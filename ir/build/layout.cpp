@@ -30,7 +30,7 @@ Value emit_reshape(Value x, Value shape, bool zero_copies) {
       shape = x.builder().integers(*constants);
       allow_zero = false;
     }
-    allow_zero &= !contains(*target, std::optional<Dim>(-1));
+    allow_zero &= !contains(*target, std::optional<Dim>(-1));  // ONNX forbids the two together.
   }
   return emit(Op::Reshape, {x, shape}, {{"allowzero", allow_zero}});
 }

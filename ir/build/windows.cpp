@@ -29,4 +29,33 @@ Value pool_bins(Value image, int64_t axis, Value first, Value last, int64_t bins
   return where(widen_back(ends > starts, pooled.rank() - axis), pooled, 0);
 }
 
+Value padding_for(Value image, const Window& window) {
+  Terms before = {0, 0}, after = {0, 0};
+  for (int64_t axis = 0; axis < std::ssize(window.kernel); ++axis) {
+    if (!window.pads_to_same) {
+      before.emplace_back(window.before[axis]);
+      after.emplace_back(window.after[axis]);
+      continue;
+    }
+    const int64_t stride = window.strides[axis];
+    const Value size =
+        stride == 1 ? image.builder().scalar(DType::Int64, 1) : extent(image, axis + 2);
+    const Value total = maximum(window.span(axis) - 1 - floored_remainder(size - 1, stride), 0);
+    before.emplace_back(total / 2);
+    after.emplace_back(total - total / 2);
+  }
+  return index_vector(image.builder(), concatenated(before, after));
+}
+
+Value unfold(Value image, const Window& window, Term fill) {
+  Value cells = pad(image, {padding_for(image, window)}, fill);
+  for (int64_t i = 0; i < std::ssize(window.kernel); ++i) {
+    const Value count = (extent(cells, 2 + i) - window.span(i)) / window.strides[i] + 1;
+    const Value offsets = positions(scalar_like(count, window.kernel[i])) * window.dilations[i];
+    const Value indices = unsqueeze(positions(count), {1}) * window.strides[i] + offsets;
+    cells = move_axis(gather(cells, indices, 2 + i), 3 + i, -1);
+  }
+  return flatten(cells, image.rank());
+}
+
 }  // namespace graphferry::ir

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ir/build/layout.h"
+#include "ir/ops/geometry.h"
 
 namespace graphferry::ir {
 
@@ -20,5 +21,11 @@ struct Windows {
 /// The maxima of `bins` equal parts of an axis, between two whole coordinates that are included. A
 /// part that lies outside the image gives zero.
 Value pool_bins(Value image, int64_t axis, Value first, Value last, int64_t bins);
+
+/// The padding of a channels-first image for this window: the amounts before each axis, then those
+/// after each. They are computed at run time where SAME padding depends on a dynamic dimension.
+Value padding_for(Value image, const Window& window);
+/// The cells of each window of the padded image, along a new last axis.
+Value unfold(Value image, const Window& window, Term fill);
 
 }  // namespace graphferry::ir

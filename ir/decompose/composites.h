@@ -11,4 +11,14 @@ Value decompose_quantized_conv(Values inputs, Attributes attributes);
 Value decompose_interpolate(const Values& inputs, const Attributes& attributes);
 Value decompose_multiclass_nms(Value boxes, Value scores, const Attributes& attributes);
 
+Value decompose_average_pool(Value x, const Attributes& attributes);
+Value decompose_conv(const Values& inputs, const Attributes& attributes);
+Value decompose_conv_transpose(Values inputs, const Attributes& attributes);
+/// An elementwise function of float64. Absent if `op` is none that needs it.
+Value decompose_function(Op op, Value x, const Attributes& attributes);
+Value decompose_instance_normalization(const Values& inputs, const Attributes& attributes);
+Value decompose_lrn(Value x, const Attributes& attributes);
+Value decompose_non_max_suppression(Values inputs);
+Value decompose_resize(const Values& inputs, const Attributes& attributes);
+
 }  // namespace graphferry::ir

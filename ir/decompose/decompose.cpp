@@ -5,6 +5,8 @@
 
 #include "ir/build/layout.h"
 #include "ir/decompose/composites.h"
+#include "ir/decompose/integers.h"
+#include "ir/decompose/recurrent.h"
 
 namespace graphferry::ir {
 namespace {
@@ -78,6 +80,8 @@ std::optional<Value> decompose(Op op, const Values& inputs, const Attributes& at
       return round_half_even(x);
     case Op::Clip:
       return clip_by_extremes(inputs);
+    case Op::PRelu:
+      return where(x < 0, x * y, x);
     case Op::Relu:
       return maximum(x, 0);
     case Op::GreaterOrEqual:
@@ -97,8 +101,43 @@ std::optional<Value> decompose(Op op, const Values& inputs, const Attributes& at
     case Op::Mod:
       if (is_float(x.dtype()) || !attributes["fmod"].flag()) return std::nullopt;
       return x - x / y * y;
+    case Op::ReduceMean:
+      if (is_float(x.dtype())) return std::nullopt;
+      return mean_by_summing(x, attributes);
     default:
       return std::nullopt;
+  }
+}
+
+Values emulate(Op op, const Values& inputs, const Attributes& attributes) {
+  if (inputs.empty() || !inputs[0]) return {};
+  const Value x = inputs[0];
+  switch (op) {
+    case Op::AveragePool:
+      return {decompose_average_pool(x, attributes)};
+    case Op::Conv:
+      return {decompose_conv(inputs, attributes)};
+    case Op::ConvTranspose:
+      return {decompose_conv_transpose(inputs, attributes)};
+    case Op::GlobalAveragePool:
+      return {mean(x, iota(2, x.rank()), true)};
+    case Op::GlobalMaxPool:
+      return {reduce(Op::ReduceMax, x, iota(2, x.rank()), true)};
+    case Op::GRU:
+    case Op::LSTM:
+    case Op::RNN:
+      return RecurrentLayer(op, inputs, attributes).as_loops();
+    case Op::InstanceNormalization:
+      return {decompose_instance_normalization(inputs, attributes)};
+    case Op::LRN:
+      return {decompose_lrn(x, attributes)};
+    case Op::NonMaxSuppression:
+      return {decompose_non_max_suppression(inputs)};
+    case Op::Resize:
+      return {decompose_resize(inputs, attributes)};
+    default:
+      const Value y = x.dtype() == DType::Float64 ? decompose_function(op, x, attributes) : Value();
+      return y ? Values{y} : Values();
   }
 }
 

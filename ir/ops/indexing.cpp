@@ -1,8 +1,19 @@
+#include "ir/base/limits.h"
 #include "ir/ops/families.h"
 #include "ir/ops/geometry.h"
 
 namespace graphferry::ir {
 namespace {
+
+/// A lower bound on how many elements a slice takes from a dynamic dimension.
+int64_t shortest_slice(const Dim& dim, const Dim& start, const Dim& end, int64_t step) {
+  const int64_t shortest_axis = std::max<int64_t>(dim.lower_bound(), 0);
+  if (!start.is_constant() || !end.is_constant())
+    return start == 0 && step > 0 && end.lower_bound() > 0 && shortest_axis > 0 ? 1 : 0;
+  // As the axis grows, the count either only rises, or rises and then falls.
+  return std::min(slice_range(start.value(), end.value(), step, shortest_axis).count,
+                  slice_range(start.value(), end.value(), step, limits::kElements).count);
+}
 
 /// Symbolic bounds may be clamped at run time, so only the whole axis stays an expression.
 Dim sliced_extent(const Dim& extent, const std::optional<Dim>& start, const std::optional<Dim>& end,
@@ -16,7 +27,7 @@ Dim sliced_extent(const Dim& extent, const std::optional<Dim>& start, const std:
   if (*start == 0 && to_end && step->value() > 0) return ceil_divide(extent, step->value());
   const bool reverses =
       *start == -1 && *step == -1 && end->is_constant() && end->value() <= INT32_MIN;
-  return reverses ? extent : Dim::unknown();
+  return reverses ? extent : Dim::at_least(shortest_slice(extent, *start, *end, step->value()));
 }
 
 /// (data, starts, ends, steps), with the axes as an attribute.

@@ -16,18 +16,39 @@ Inferred infer_shape(const Signature& in) {
   return {{Type(DType::Int64, {std::ssize(shape)}), Contents(shape.begin(), shape.end())}};
 }
 
+/// What -1 stands for in a target that has `allowzero`, where the other dimensions are `rest`.
+/// ONNX forbids a 0 beside the -1. onnxruntime 1.32 (reshape_helper.h) and Paddle 3.3 then leave
+/// the zeros out of both products.
+Dim remaining_dimension(Shape input, Shape rest) {
+  if (fixed_extents(rest) && !contains(rest, 0))
+    return divide_exactly(element_count(input), element_count(rest));
+  if (contains(rest, 0)) {
+    std::erase(input, 0);
+    std::erase(rest, 0);
+  }
+  for (Dim& dim : rest) {
+    if (dim.is_constant()) continue;
+    const auto same = std::ranges::find(input, dim);
+    if (same == input.end()) return Dim::at_least(element_count(input).lower_bound() > 0 ? 1 : 0);
+    dim = *same = 1;
+  }
+  return divide_exactly(element_count(input), element_count(rest));
+}
+
+/// Without `allowzero`, a 0 in the target copies the input's dimension. Past the input's rank it
+/// means 0, as in Paddle.
 Inferred infer_reshape(const Signature& in) {
   in.require_integer(1);
   const std::optional<Contents> target = in.contents(1);
   if (!target) return {Type::unranked(in.dtype(0))};
-  const bool ranked = in.type(0).has_rank();
+  const bool ranked = in.type(0).has_rank(), allows_zero = in["allowzero"].flag();
   Shape shape;
   std::optional<size_t> inferred_axis;
   for (const std::optional<Dim>& element : *target) {
     Dim extent = extent_from(element);
-    if (extent == 0 && !in["allowzero"].flag()) {
-      extent = ranked ? in.shape(0)[normalize_axis(std::ssize(shape), in.type(0).rank())]
-                      : Dim::unknown();
+    if (extent == 0 && !allows_zero) {
+      if (!ranked) extent = Dim::unknown();
+      if (ranked && shape.size() < in.shape(0).size()) extent = in.shape(0)[shape.size()];
     } else if (extent == -1) {
       require(!inferred_axis, "the target shape has more than one -1");
       inferred_axis = shape.size();
@@ -36,7 +57,10 @@ Inferred infer_reshape(const Signature& in) {
     shape.push_back(extent);
   }
   const Dim count = ranked ? element_count(in.shape(0)) : Dim::unknown();
-  if (inferred_axis) shape[*inferred_axis] = divide_exactly(count, element_count(shape));
+  if (inferred_axis) {
+    shape[*inferred_axis] = ranked && allows_zero ? remaining_dimension(in.shape(0), shape)
+                                                  : divide_exactly(count, element_count(shape));
+  }
   if (provably_differ(count, element_count(shape)) ||
       (in.facts(0).constant && in.facts(1).constant && !fixed_extents(shape))) {
     const auto text = [](const std::optional<Dim>& dim) { return extent_from(dim).to_string(); };
@@ -181,13 +205,14 @@ Dim range_length(const Signature& in) {
     return counts_up && end->is_provably_nonnegative() ? ceil_divide(*end, step.to_ints()[0])
                                                        : Dim::unknown();
   }
-  // Runtimes subtract in the operands' own type, and divide in double precision.
-  double span = limit.to_floats()[0] - start.to_floats()[0];
-  if (in.dtype(0) == DType::Float32) span = static_cast<float>(span);
   if (is_integer(in.dtype(0))) {
-    span = static_cast<double>((Dim(limit.to_ints()[0]) - start.to_ints()[0]).value());
+    const int64_t sign = step.to_ints()[0] > 0 ? 1 : -1;
+    const int64_t span = ((Dim(limit.to_ints()[0]) - start.to_ints()[0]) * sign).value();
+    return span <= 0 ? 0 : (span - 1) / checked_multiply(step.to_ints()[0], sign) + 1;
   }
-  const double length = std::ceil(span / step.to_floats()[0]);
+  // onnxruntime 1.32 counts in float64, whatever the operands' type.
+  const double length =
+      std::ceil((limit.to_floats()[0] - start.to_floats()[0]) / step.to_floats()[0]);
   require(length < 0x1p62, "a range of {} elements is too long", length);
   return static_cast<int64_t>(std::max(length, 0.0));
 }

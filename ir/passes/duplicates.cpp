@@ -32,7 +32,8 @@ std::string summary_of(Value value) {
 
 class Merger {
  public:
-  explicit Merger(const Graph& graph) : replacements_(graph.value_count()) {}
+  Merger(const Graph& graph, bool merges_weights)
+      : replacements_(graph.value_count()), merges_weights_(merges_weights) {}
 
   void merge(Region& region) {
     // What a region computes is out of reach once it ends.
@@ -79,13 +80,14 @@ class Merger {
     Value& replacement = replacements_[value.id()];
     // The builder shares small constants, but not those that have names.
     if (const Tensor& constant = value.constant();
-        !replacement && constant && constant.size() <= kSmall)
+        merges_weights_ && !replacement && constant && constant.size() <= kSmall)
       replacement =
           constants_.emplace(describe(constant).append(constant.bytes()), value).first->second;
     if (replacement) value = replacement;
   }
 
   Values replacements_;
+  bool merges_weights_;
   std::unordered_map<std::string, std::vector<const Node*>> seen_;
   std::unordered_map<std::string, Value> constants_;
 };
@@ -93,7 +95,12 @@ class Merger {
 }  // namespace
 
 void merge_duplicates(Graph& graph) {
-  Merger(graph).merge(graph.body);
+  Merger(graph, true).merge(graph.body);
+  remove_dead_code(graph);
+}
+
+void merge_duplicate_nodes(Graph& graph) {
+  Merger(graph, false).merge(graph.body);
   remove_dead_code(graph);
 }
 

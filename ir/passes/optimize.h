@@ -18,5 +18,7 @@ Graph recognize_functions(const Graph& graph, const Folding& folding);
 Graph fuse_linear(const Graph& graph, const Folding& folding);
 /// Computes each value once. It builds no node, so a graph that suits a target still does.
 void merge_duplicates(Graph& graph);
+/// The same, but weights that happen to be equal stay apart.
+void merge_duplicate_nodes(Graph& graph);
 
 }  // namespace graphferry::ir

@@ -1,7 +1,7 @@
 # How each IR operator is written in each ONNX opset. The first row that fits is used.
 #
-# `types` lists what onnxruntime's CPU kernels implement, which is less than ONNX allows. Other
-# element types are widened, or the operator is decomposed.
+# `types` lists what the CPU kernels of onnxruntime 1.32 implement, which is less than ONNX allows.
+# Other element types are widened, or the operator is decomposed.
 
 type_sets:
   single: [float16, float32]
@@ -10,11 +10,9 @@ type_sets:
 
 ops:
   # Elementwise
-  - {ir: [Acos, Asin, Atan, Cos, Elu, HardSigmoid, LeakyRelu, PRelu, Selu, Softplus, Softsign, Tan],
-     types: single}
-  - {ir: [Ceil, Floor], types: single}
+  - {ir: [Acos, Asin, Atan, Elu, HardSigmoid, LeakyRelu, PRelu, Selu, Softplus, Softsign, Tan], types: single}
   - {ir: [Acosh, Asinh, Atanh, Cosh, Erf, Sinh], since: 9, types: single}
-  - {ir: [Exp, Log, Reciprocal, Relu, Sigmoid, Sin, Sqrt, Tanh, Pow], types: floats}
+  - {ir: [Ceil, Cos, Exp, Floor, Log, Reciprocal, Relu, Sigmoid, Sin, Sqrt, Tanh, Pow], types: floats}
   - {ir: [RandomNormalLike, RandomUniformLike], types: [float32, float64]}
   - {ir: Round, since: 11, types: floats}
   - {ir: HardSwish, since: 14, types: single}
@@ -24,7 +22,7 @@ ops:
   - {ir: [Abs, Add, Div, Mul, Neg, Sub], types: numbers}
   - {ir: Pow, since: 12, types: numbers}
   - {ir: Mod, since: 10, types: numbers}
-  - {ir: [Max, Min], since: 8, types: single}
+  - {ir: [Max, Min], since: 8, types: floats}
   - {ir: [Max, Min], since: 12, types: numbers}
   - {ir: Clip, until: 10, types: single, operands: [0], from_inputs: {min: 1, max: 2}}
   - {ir: Clip, since: 11, types: single}
@@ -74,8 +72,8 @@ ops:
   - {ir: [ReduceMax, ReduceMin], since: 18, types: numbers, operands: [0, axes]}
   - {ir: ReduceMean, until: 17, types: [floats, int32]}
   - {ir: ReduceMean, since: 18, types: [floats, int32], operands: [0, axes]}
-  - {ir: ReduceProd, until: 17, types: [single, int32, int64]}
-  - {ir: ReduceProd, since: 18, types: [single, int32, int64], operands: [0, axes]}
+  - {ir: ReduceProd, until: 17, types: numbers}
+  - {ir: ReduceProd, since: 18, types: numbers, operands: [0, axes]}
   - {ir: TopK, until: 9, types: single, operands: [0], from_inputs: {k: 1}, implied: {largest: 1}}
   - {ir: TopK, since: 10, until: 10, types: single, implied: {largest: 1}}
   - {ir: TopK, since: 11, types: numbers}
@@ -83,6 +81,7 @@ ops:
 
   # Layers
   - {ir: [AveragePool, Conv, ConvTranspose, GlobalAveragePool, GlobalMaxPool, MaxPool], types: single}
+  - {ir: MaxPool, since: 8, types: floats}
   - {ir: ConvInteger, since: 10}
   - {ir: QLinearConv, since: 10, implied: {fixed_point: 0}}
   - {ir: [GRU, InstanceNormalization, LRN, LSTM, RNN], types: single}
@@ -93,7 +92,7 @@ ops:
 
   # Images and boxes
   - {ir: GridSample, since: 16, until: 19, types: single}
-  - {ir: GridSample, since: 20, types: single, words: {bilinear: linear}}
+  - {ir: GridSample, since: 20, types: floats, words: {bilinear: linear}}
   - {ir: NonMaxSuppression, since: 10, types: float32}
   # OpenCV needs a Resize's mode spelled out.
   - ir: Resize

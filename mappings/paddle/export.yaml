@@ -41,8 +41,7 @@ ops:
   - {op: scale, attrs: {scale: float, bias: float, bias_after_scale: flag},
      pir_inputs: [X, scale], pir_attrs: {bias: float, bias_after_scale: flag}}
   - {op: assign}
-  # The predictor merges equal operators, and then lacks one of their outputs. The name keeps them apart.
-  - {op: named_copy, pir: assign, only: json, attrs: {name: text}}
+  - {op: assign_, only: json}
 
   # Activations
   - {ir: Relu, op: relu, types: floats}
@@ -168,8 +167,9 @@ ops:
     pir_inputs: [Input, starts, ends, strides]
     pir_attrs: {axes: ints}
   - {op: flip, attrs: {axis: ints}}
-  - {ir: Gather, op: gather, emit: gather, types: [numbers, uint8], inputs: [X, Index], attrs: {axis: int},
+  - {ir: Gather, op: gather, emit: gather, types: numbers, inputs: [X, Index], attrs: {axis: int},
      pir_inputs: [X, Index, axis], pir_attrs: {}}
+  - {op: index_select, only: json, inputs: [X, Index], attrs: {axis: int}}
   - {ir: GatherND, op: gather_nd, types: but_half, inputs: [X, Index]}
   - {ir: GatherElements, op: take_along_axis, types: numbers, inputs: [Input, Index], outputs: [Result],
      attrs: {Axis: {kind: int, from: axis}}, pir_attrs: {axis: int}}

@@ -35,5 +35,30 @@ TEST(Dim, FailsInsteadOfOverflowing) {
   EXPECT_THAT(error_of([] { Dim(INT64_MAX) * 2; }), HasSubstr("too large"));
 }
 
+TEST(Dim, InputsThatShareANameMayStillDiffer) {
+  const Dim a = Dim::distinct_symbol("n"), b = Dim::distinct_symbol("n");
+  EXPECT_NE(a, b);
+  EXPECT_NE(floor_divide(a, 2), floor_divide(b, 2));
+  EXPECT_EQ(a.name(), "n");
+  EXPECT_EQ(floor_divide(b, 2).to_string(), "((n)/2)");
+}
+
+TEST(Dim, BroadcastDependsOnlyOnTheSetOfOperands) {
+  const Dim a = Dim::symbol("a"), b = Dim::symbol("b") + 1, c = Dim::unknown();
+  EXPECT_EQ(broadcast(broadcast(a, b), a), broadcast(b, a));
+  EXPECT_EQ(broadcast(broadcast(a, b), c), broadcast(a, broadcast(c, b)));
+  EXPECT_NE(broadcast(a, b), a);
+  EXPECT_NE(broadcast(a, b), broadcast(a, c));
+}
+
+TEST(Dim, LowerBoundAssumesThatNoInputIsEmpty) {
+  const Dim n = Dim::symbol("n");
+  EXPECT_EQ((n * 2 + 1).lower_bound(), 3);
+  EXPECT_EQ(floor_divide(n, 2).lower_bound(), 0);
+  EXPECT_EQ(ceil_divide(n, 2).lower_bound(), 1);
+  EXPECT_EQ(broadcast(n, Dim::unknown()).lower_bound(), 0);
+  EXPECT_EQ((Dim(5) - n).lower_bound(), INT64_MIN);
+}
+
 }  // namespace
 }  // namespace graphferry::testing

@@ -39,7 +39,9 @@ Program Emitter::emit_graph() {
     const bool passes_through = !is_json() && result->role == Variable::Role::Input &&
                                 graph_.body.results[i].name() == graph_.outputs[i].name;
     if (is_json() && results.size() > 1) {
-      result = call("named_copy", {result}, result->type, {{"name", fmt::format("output {}", i)}});
+      // The predictor of 3.3 merges equal operators, and then lacks one of their outputs. It leaves
+      // alone one whose result is overwritten (common_subexpression_elimination_pass.cc).
+      result = call("assign_", {copy(result)}, result->type);
     } else if (is_shared && !passes_through) {
       result = copy(result);
     }

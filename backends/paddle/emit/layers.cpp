@@ -60,8 +60,10 @@ Vars emit_pool(Emitter& out, const Node& node) {
 
 /// A protobuf graph has to name the statistics as outputs too, though inference doesn't write them.
 Vars emit_batch_norm(Emitter& out, const Node& node) {
-  const Operands inputs = ir::map(node.inputs, [&](Value input) -> Operand { return out[input]; });
+  Operands inputs = ir::map(node.inputs, [&](Value input) -> Operand { return out[input]; });
   if (out.is_json()) return out.by_row(node, inputs);
+  // No variable may be two outputs of one operator.
+  if (node.inputs[3] == node.inputs[4]) inputs[4] = out.copy(inputs[4].variables[0]);
   Var y = out.declare(node.outputs[0].type());
   out.add("batch_norm", inputs, {y, inputs[3], inputs[4]}, node.attributes);
   return {y};

@@ -54,20 +54,18 @@ Vars emit_cast(Emitter& out, const Node& node) {
 /// Paddle's own models say `scale` and `swish` where they can, and its runtimes fuse those.
 Vars emit_arithmetic(Emitter& out, const Node& node) {
   for (size_t side : {1, 0}) {
-    const Value x = node.inputs[1 - side];
-    const Value y = node.inputs[side];
-    const Node* gate = out.flow().producer(y);
+    const Node* gate = out.flow().producer(node.inputs[side]);
     if (gate != nullptr && is_gate_of_swish(*gate, out.flow()))
-      return out.by_row("swish", node, {out[x]});
-    if (!y.constant() || y.type() != ir::Type(DType::Float32, {}) || !std::isfinite(number_in(y)))
-      continue;
-    const bool adds = node.op == Op::Add;
-    return out.by_row("scale", node, {out[x]},
-                      {{"scale", adds ? 1 : number_in(y)},
-                       {"bias", adds ? number_in(y) : -0.0},  // Adding +0 would turn -0 into it.
-                       {"bias_after_scale", true}});
+      return out.by_row("swish", node, {out[node.inputs[1 - side]]});
   }
-  return out.by_row(node, {out[node.inputs[0]], out[node.inputs[1]]});
+  const std::optional<size_t> side = scalar_operand(node);
+  if (!side) return out.by_row(node, {out[node.inputs[0]], out[node.inputs[1]]});
+  const double number = number_in(node.inputs[*side]);
+  const bool adds = node.op == Op::Add;
+  return out.by_row("scale", node, {out[node.inputs[1 - *side]]},
+                    {{"scale", adds ? 1 : number},
+                     {"bias", adds ? number : -0.0},  // Adding +0 would turn -0 into it.
+                     {"bias_after_scale", true}});
 }
 
 Vars emit_clip(Emitter& out, const Node& node) {
@@ -159,8 +157,11 @@ Vars emit_slice(Emitter& out, const Node& node) {
 Vars emit_gather(Emitter& out, const Node& node) {
   Var x = out[node.inputs[0]];
   const int64_t axis = ir::normalize_axis(node.attributes["axis"].integer(), x->type.rank());
-  if (node.inputs[1].rank() == 1)
-    return out.by_row(node, {x, out[node.inputs[1]]}, {{"axis", axis}});
+  if (node.inputs[1].rank() == 1) {
+    // The predictor of 3.3 gives an empty result of `gather` the shape that axis 0 would have.
+    const char* key = out.is_json() && axis > 0 ? "index_select" : "gather";
+    return out.by_row(key, node, {x, out[node.inputs[1]]}, {{"axis", axis}});
+  }
   const int64_t index = fixed_or_none(node.inputs[1])[0];
   return out.by_row("slice", node, {x},
                     {{"axes", Ints{axis}},

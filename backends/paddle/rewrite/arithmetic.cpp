@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "backends/paddle/rewrite/rules.h"
+#include "ir/decompose/integers.h"
 
 namespace graphferry::backends::paddle {
 namespace {
@@ -17,6 +18,11 @@ Values simplify_relu(const Use& use) {
   return is_float(use.input(0).dtype()) ? Values() : use.decomposed();
 }
 
+/// Paddle's is x itself above 20, which is right only to float32's precision.
+Values simplify_softplus(const Use& use) {
+  return use.input(0).dtype() == DType::Float64 ? use.emulated() : Values();
+}
+
 /// Paddle takes floats within 1e-8 of each other to be equal.
 Values simplify_equal(const Use& use) {
   const Value a = use.input(0), b = use.input(1);
@@ -31,13 +37,10 @@ Values simplify_mod(const Use& use) {
   return {emit(Op::Mod, {abs(x), abs(use.input(1))}) * emit(Op::Sign, {x})};
 }
 
-/// Paddle takes powers of integers in float64, which loses bits past 2^53. Products are exact.
+/// Paddle takes powers of integers in float64, which loses bits past 2^53.
 Values simplify_pow(const Use& use) {
-  const Value base = use.input(0), exponent = use.input(1);
-  if (base.dtype() != DType::Int64 || !exponent.constant() || exponent.rank() > 0) return {};
-  const int64_t n = exponent.constant().to_ints()[0];
-  if (n < 1) return {};
-  return {n == 1 ? base : n % 2 == 1 ? base * power(base, n - 1) : power(base * base, n / 2)};
+  if (use.input(0).dtype() != DType::Int64) return {};
+  return {power_by_squaring(use.input(0), use.input(1))};
 }
 
 /// Paddle's bounds are float32 attributes, and must be in order.
@@ -60,7 +63,7 @@ Values simplify_prelu(const Use& use) {
         slope.rank() >= x.rank() - 1 && slope.dim(1 - x.rank()) == count && x.dim(1) == count;
     if (count == 1 || by_channel) return {};
   }
-  return {where(x < 0, x * slope, x)};
+  return use.decomposed();
 }
 
 /// Paddle's `where` doesn't broadcast.
@@ -101,33 +104,61 @@ Values simplify_dequantize(const Use& use) {
 
 bool is_empty(Value x) { return x.type().has_rank() && contains(x.shape(), 0); }
 
+/// A bound on the magnitude of an integer tensor's elements. It looks `depth` operators back.
+double largest_magnitude(Value x, const Flow& flow, int depth = 4) {
+  double bound = 0;
+  if (x.constant()) {
+    for_each_piece(x.constant(), [&](const Tensor& piece) {
+      for (double each : piece.to_floats()) bound = std::max(bound, std::abs(each));
+    });
+    return bound;
+  }
+  const double by_type = std::ldexp(1, 8 * static_cast<int>(size_of(x.dtype())));
+  const Node* node = depth > 0 ? flow.producer(x) : nullptr;
+  if (node == nullptr) return by_type;
+  const bool is_sum = node->op == Op::Add || node->op == Op::Sub;
+  if (!is_sum &&
+      !contains(std::array{Op::Cast, Op::Reshape, Op::Transpose, Op::Unsqueeze}, node->op))
+    return by_type;
+  if (is_float(node->inputs[0].dtype())) return by_type;
+  for (Value operand : sublist(node->inputs, 0, is_sum ? 2 : 1))
+    bound += largest_magnitude(operand, flow, depth - 1);
+  return holds(x.dtype(), DType::Int8) ? std::min(bound, by_type) : by_type;
+}
+
+/// Paddle's CPU kernels multiply integer matrices in float32. So each is multiplied in a float type
+/// that holds all its sums exactly, if there is one.
 Values simplify_matmul(const Use& use) {
+  const Value a = use.input(0), b = use.input(1);
   const std::optional<Ints> shape = fixed_extents(use.node.outputs[0].shape());
-  if (!is_empty(use.input(0)) || !shape) return {};
-  return {expand(scalar_like(use.input(0), 0), to_terms(*shape))};
+  if (is_empty(a) && shape) return {expand(scalar_like(a, 0), to_terms(*shape))};
+  if (is_float(a.dtype())) return {};
+  const Dim& depth = a.dim(-1).is_constant() ? a.dim(-1) : b.dim(b.rank() > 1 ? -2 : -1);
+  const double largest_sum = largest_magnitude(use.node.inputs[0], use.flow) *
+                             largest_magnitude(use.node.inputs[1], use.flow) *
+                             static_cast<double>(depth.is_constant() ? depth.value() : INT32_MAX);
+  if (largest_sum > 0x1p53) return {matmul_by_summing(a, b)};
+  const DType exact = largest_sum > 0x1p24 ? DType::Float64 : DType::Float32;
+  return {cast(cast(matmul(cast(a, exact), cast(b, exact)), DType::Int64), a.dtype())};
 }
 
 Values simplify_reduce(const Use& use) {
   const Value x = use.input(0);
   const Op op = use.node.op;
-  const Ints axes = use["axes"].ints();
   if (x.type().has_rank() && x.rank() == 0) return {x};
   if (const auto shape = fixed_extents(use.node.outputs[0].shape()); shape && is_empty(x)) {
     // The result over nothing is what the evaluator says, for any one such element.
     const Value nothing = use.builder().constant(Tensor::zeros(x.dtype(), {0}));
     return {expand(reduce(op, nothing), to_terms(*shape))};
   }
-  if (op != Op::ReduceMean || is_float(x.dtype())) return {};
-  Value count = axes.empty() ? volume(x) : use.builder().scalar(DType::Int64, 1);
-  for (int64_t axis : axes) count = count * extent(x, axis);
-  return {cast(sum(cast(x, DType::Int64), axes, use["keepdims"].flag()) / count, x.dtype())};
+  return op == Op::ReduceMean && !is_float(x.dtype()) ? use.decomposed() : Values();
 }
 
-/// Paddle's running sum of a single element is that element, even if it should be left out.
+/// Paddle's exclusive sum keeps a single element. The predictor of 3.3 also runs it in place, where
+/// it overwrites each element before reading it.
 Values simplify_cumulative_sum(const Use& use) {
   const Value x = use.input(0);
-  const auto is_several = [](const Dim& dim) { return dim.is_constant() && dim.value() > 1; };
-  if (!use["exclusive"].flag() || std::ranges::any_of(x.shape(), is_several)) return {};
+  if (!use["exclusive"].flag()) return {};
   const int64_t back = use["reverse"].flag() ? 1 : 0;
   const Value sums = use.again({pad_axis(x, use.axis(), 1 - back, back)}, {{"exclusive", 0}})[0];
   return {slice(sums, use.axis(), back, back == 1 ? kToEnd : -1)};
@@ -189,6 +220,7 @@ RuleBook arithmetic_rules() {
       {Op::ReduceProd, {simplify_reduce}},
       {Op::ReduceSum, {simplify_reduce}},
       {Op::Relu, {simplify_relu}},
+      {Op::Softplus, {simplify_softplus}},
       {Op::TopK, {nullptr, conform_top_k}},
       {Op::Unique, {simplify_unique}},
       {Op::Where, {nullptr, conform_where}},

@@ -29,6 +29,12 @@ struct Bounds {
   static int64_t number(Value bound) { return bound.constant().to_ints()[0]; }
   bool is_fixed() const { return start.constant() && end.constant() && step.constant(); }
   bool runs_to_end() const { return end.constant() && number(end) >= INT32_MAX; }
+  bool spans_axis() const { return is_all(start, 0) && runs_to_end(); }
+  /// Whether the end can't lie before the start, whatever the axis's size.
+  bool is_ordered() const {
+    if (is_all(start, 0) || runs_to_end()) return true;
+    return is_fixed() && number(start) <= number(end) && (number(start) < 0) == (number(end) < 0);
+  }
   bool is_reversal() const {
     return is_fixed() && number(start) == -1 && number(step) == -1 && number(end) <= -INT32_MAX;
   }
@@ -46,22 +52,31 @@ Value slice_by_gathering(Value x, const Bounds& bounds) {
   return gather(x, emit(Op::Range, {start, end, bounds.step}), bounds.axis);
 }
 
-/// What stays steps forwards, by 1 unless its bounds are constant, or reverses one whole axis.
+/// What stays steps forwards, by 1 unless its bounds are known to fit, or reverses one whole axis.
 /// Paddle's releases disagree on any other step backwards, and it flips no narrow type.
 Values simplify_slice(const Use& use) {
   Value x = use.input(0);
   const std::vector<Bounds> all = Bounds::of(use);
   if (all.empty()) return {x};
   const auto is_dense = [](const Bounds& bounds) { return is_all(bounds.step, 1); };
-  const auto is_strided = [](const Bounds& bounds) {
-    return bounds.is_fixed() && Bounds::number(bounds.step) > 0;
+  // Paddle 2's `strided_slice` takes an element even from an empty range.
+  const auto is_strided = [&](const Bounds& bounds) {
+    return bounds.is_fixed() && Bounds::number(bounds.step) > 0 &&
+           (bounds.spans_axis() || use.node.outputs[0].dim(bounds.axis).is_constant()) &&
+           use.node.outputs[0].dim(bounds.axis) != 0;
   };
   const bool flips = all.size() == 1 && all[0].is_reversal() && size_of(x.dtype()) >= 4;
   if (x.rank() <= kMostSlicedAxes &&
       (std::ranges::all_of(all, is_dense) || std::ranges::all_of(all, is_strided) || flips)) {
     return {};
   }
-  if (all.size() == 1) return {slice_by_gathering(x, all[0])};
+  if (all.size() == 1) {
+    const auto [axis, start, end, step] = all[0];
+    if (x.rank() > kMostSlicedAxes || !step.constant() || Bounds::number(step) < 0)
+      return {slice_by_gathering(x, all[0])};
+    x = slice(x, axis, start, end);
+    return {x.dim(axis) == 0 ? x : slice(x, axis, 0, kToEnd, step)};
+  }
   for (const Bounds& bounds : all) x = slice(x, bounds.axis, bounds.start, bounds.end, bounds.step);
   return {x};
 }
@@ -73,9 +88,7 @@ Values conform_slice(const Use& use) {
   for (Bounds bounds : Bounds::of(use)) {
     if (bounds.is_reversal()) return {};
     const Value size = extent(x, bounds.axis);
-    const bool is_settled =
-        bounds.is_fixed() ? !size.constant() : is_all(bounds.start, 0) || bounds.runs_to_end();
-    if (!is_settled) {
+    if (!bounds.is_ordered() || (bounds.is_fixed() && size.constant())) {
       bounds.start = clamp_bound(bounds.start, size, 0, size);
       bounds.end = clamp_bound(bounds.end, size, bounds.start, size);
     }

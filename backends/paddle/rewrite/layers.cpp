@@ -1,7 +1,7 @@
 #include <limits>
 
 #include "backends/paddle/rewrite/rules.h"
-#include "ir/ops/geometry.h"
+#include "ir/build/windows.h"
 
 namespace graphferry::backends::paddle {
 namespace {
@@ -24,8 +24,8 @@ Values over_two_axes(const Use& use) {
 }
 
 /// The window's operator, on an image that is padded beforehand.
-Values pad_first(const Use& use, const Terms& before, const Terms& after) {
-  const Terms pads = concatenated(concatenated({0, 0}, before), concatenated({0, 0}, after));
+Values pad_first(const Use& use, const Window& window) {
+  const Terms pads = {padding_for(use.input(0), window)};
   const auto slide = [&](Value image, double fill) {
     return use.again(concatenated({pad(image, pads, fill)}, sublist(use.inputs, 1)),
                      {{"pads", Ints()}, {"auto_pad", "NOTSET"}})[0];
@@ -39,19 +39,15 @@ Values pad_first(const Use& use, const Terms& before, const Terms& after) {
 /// Makes SAME padding explicit, unless it depends on an open extent and Paddle's `fits`. That one
 /// drops dilations.
 Values resolve_same(const Use& use, const Window& window, bool fits) {
-  const Value x = use.input(0);
-  Terms before, after;
-  for (int64_t axis = 0; axis < std::ssize(window.kernel); ++axis) {
-    const int64_t stride = window.strides[axis];
-    const Value size = stride == 1 ? use.builder().scalar(DType::Int64, 1) : extent(x, axis + 2);
-    const Value total = maximum(window.span(axis) - 1 - floored_remainder(size - 1, stride), 0);
-    before.emplace_back(total / 2);
-    after.emplace_back(total - total / 2);
-    fits &= window.dilations[axis] == 1 && window.kernel[axis] >= stride;
+  if (const Tensor known = padding_for(use.input(0), window).constant()) {
+    const Ints all = known.to_ints();
+    const int64_t rank = use.input(0).rank();
+    const Ints pads = concatenated(sublist(all, 2, rank), sublist(all, rank + 2));
+    return use.again(use.inputs, {{"pads", pads}, {"auto_pad", "NOTSET"}});
   }
-  if (const Tensor pads = index_vector(use.builder(), concatenated(before, after)).constant())
-    return use.again(use.inputs, {{"pads", pads.to_ints()}, {"auto_pad", "NOTSET"}});
-  return fits ? Values() : pad_first(use, before, after);
+  for (size_t axis = 0; axis < window.rank(); ++axis)
+    fits &= window.dilations[axis] == 1 && window.kernel[axis] >= window.strides[axis];
+  return fits ? Values() : pad_first(use, window);
 }
 
 Values simplify_conv(const Use& use) {
@@ -83,7 +79,7 @@ Values simplify_pool(const Use& use) {
   // Paddle's divisor takes the padding to be as wide at the end as at the start.
   if (!counts_padding || std::ranges::equal(window.after, window.before, std::less_equal()))
     return {};
-  return pad_first(use, to_terms(window.before), to_terms(window.after));
+  return pad_first(use, window);
 }
 
 /// Paddle's `pool2d` adapts only an average.
@@ -121,12 +117,7 @@ Values simplify_batch_norm(const Use& use) {
 Values simplify_instance_norm(const Use& use) {
   const Value x = use.input(0);
   if (x.rank() > kMostNormalizedAxes) return on_three_axes(use);
-  if (!has_large_epsilon(use)) return {};
-  const Ints axes = iota(2, x.rank());
-  const Value centred = x - mean(x, axes, true);
-  const Value deviation = sqrt(mean(centred * centred, axes, true) + use["epsilon"].real());
-  const auto by_channel = [&](size_t input) { return widen_back(use.input(input), x.rank() - 1); };
-  return {centred / deviation * by_channel(1) + by_channel(2)};
+  return has_large_epsilon(use) ? use.emulated() : Values();
 }
 
 /// Paddle's scale and bias are vectors, and its axis counts from the front and can't be the first.
@@ -151,12 +142,7 @@ Values simplify_lrn(const Use& use) {
       std::min({alpha, beta, bias}) > 0) {
     return {};
   }
-  const Value squares = reshape(x * x, {extent(x, 0), 1, extent(x, 1), volume(x, 2)});
-  const Value means = emit(Op::AveragePool, {squares},
-                           {{"kernel_shape", Ints{size, 1}},
-                            {"pads", Ints{(size - 1) / 2, 0, size / 2, 0}},
-                            {"count_include_pad", 1}});
-  return {x / power(reshape(means, {extents(x)}) * alpha + bias, beta)};
+  return use.emulated();
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "backends/paddle/rewrite/rules.h"
+#include "ir/build/reshapes.h"
 
 namespace graphferry::backends::paddle {
 namespace {
@@ -34,6 +35,23 @@ Values simplify_unsqueeze(const Use& use) {
   Terms shape = map(iota(0, x.rank()), [&](int64_t axis) -> Term { return extent(x, axis); });
   for (int64_t axis : axes) shape.insert(shape.begin() + axis, 1);
   return {reshape(x, shape)};
+}
+
+/// Paddle 2 reads a 0 in the target as a copy, unless it lies past the input's rank. Paddle 3.3
+/// reads it as 0 whenever the input is empty. Of a flat input, both readings are the same.
+Values conform_reshape(const Use& use) {
+  Value x = use.input(0), target = use.input(1);
+  if (!use["allowzero"].flag()) {
+    const bool is_static =
+        x.type().has_rank() && element_count(x.shape()).is_constant() && !contains(x.shape(), 0);
+    if (use.format == Format::Protobuf || is_static) return {};
+    return use.again({x, with_copies_written_out(x, target)});
+  }
+  target = with_remainder_written_out(x, target);
+  const bool is_guarded = use.format == Format::Protobuf &&
+                          !use.emptiness.axes(use.node.inputs[0]).empty() &&
+                          !use.emptiness.axes(use.node.outputs[0]).empty();
+  return use.again({copying_matters(x, target) && !is_guarded ? flatten(x) : x, target});
 }
 
 Values simplify_transpose(const Use& use) {
@@ -74,7 +92,8 @@ struct Extent {
     if (known == other.known || other.known == 1) return *this;
     if (known == 1 || other.known.is_constant()) return other;
     if (known.is_constant()) return *this;
-    return {Dim::unknown(), value + cast(equal(value, 1), DType::Int64) * (other.value - 1)};
+    return {broadcast(known, other.known),
+            value + cast(equal(value, 1), DType::Int64) * (other.value - 1)};
   }
 };
 
@@ -112,6 +131,16 @@ Values conform_expand(const Use& use) {
   return {expand_to(x, broadcast_extents(target, extents_of(x)))};
 }
 
+/// Paddle counts a float range in its own type, where the IR counts in float64, and it adds up the
+/// rounding errors of its steps.
+Values simplify_range(const Use& use) {
+  const DType dtype = use.input(0).dtype();
+  if (!is_float(dtype)) return {};
+  const auto precise = [&](size_t input) { return cast(use.input(input), DType::Float64); };
+  const Value count = ceil((precise(1) - precise(0)) / precise(2));
+  return {cast(positions(count), dtype) * use.input(2) + use.input(0)};
+}
+
 /// Paddle fails on a range that is empty because it runs the wrong way.
 Values conform_range(const Use& use) {
   const Value start = use.input(0), limit = use.input(1), step = use.input(2);
@@ -124,13 +153,25 @@ Values conform_range(const Use& use) {
   return use.again({start, end, step});
 }
 
-/// Pads one axis by any amounts, which may be negative or depend on the data.
+/// Pads one axis by amounts that may depend on the data, and are not negative.
 Value pad_by_parts(Value x, int64_t axis, Value before, Value after, Value fill) {
   const auto margin = [&](Value amount) {
-    return expand(fill, {extents(x, 0, axis), maximum(amount, 0), extents(x, axis + 1)});
+    return expand(fill, {extents(x, 0, axis), amount, extents(x, axis + 1)});
   };
-  const Value kept = slice(x, axis, maximum(-before, 0), extent(x, axis) + minimum(after, 0));
-  return concat({margin(before), kept, margin(after)}, axis);
+  return concat({margin(before), x, margin(after)}, axis);
+}
+
+/// Takes off what the negative amounts ask for. It comes after the padding, which it may reach
+/// into.
+Value crop(Value x, Value pads) {
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    const Value before = minimum(gather(pads, axis), 0);
+    const Value after = minimum(gather(pads, x.rank() + axis), 0);
+    if (!is_all(before, 0)) x = slice(x, axis, -before, kToEnd);
+    if (!is_all(after, 0))
+      x = slice(x, axis, 0, after.constant() ? after : extent(x, axis) + after);
+  }
+  return x;
 }
 
 Value pad_by_gathering(Value x, int64_t axis, Value before, Value after, bool reflects) {
@@ -151,9 +192,10 @@ Values simplify_pad(const Use& use) {
   if (is_all(pads, 0)) return {x};
 
   const Ints amounts = pads.constant() ? pads.constant().to_ints() : Ints{-1};
-  const double number = fill.constant() ? fill.constant().to_floats()[0] : NAN;
-  bool fits = std::ranges::min(amounts) >= 0 && std::isfinite(number) &&
-              static_cast<float>(number) == number && !contains(x.shape(), 0);
+  if (mode == "constant" && pads.constant() && std::ranges::min(amounts) < 0)
+    return {crop(pad(x, {maximum(pads, 0)}, fill), pads)};
+  bool fits = std::ranges::min(amounts) >= 0 && fits_float32(fill) &&
+              std::isfinite(fill.constant().to_floats()[0]) && !contains(x.shape(), 0);
   for (int64_t axis = 0; fits && mode == "reflect" && axis < rank; ++axis) {
     fits = !x.dim(axis).is_constant() ||
            std::max(amounts[axis], amounts[rank + axis]) < x.dim(axis).value();
@@ -170,10 +212,10 @@ Values simplify_pad(const Use& use) {
   for (int64_t axis = 0; axis < rank; ++axis) {
     const Value before = gather(pads, axis), after = gather(pads, rank + axis);
     if (is_all(before, 0) && is_all(after, 0)) continue;
-    x = mode == "constant" ? pad_by_parts(x, axis, before, after, fill)
+    x = mode == "constant" ? pad_by_parts(x, axis, maximum(before, 0), maximum(after, 0), fill)
                            : pad_by_gathering(x, axis, before, after, mode == "reflect");
   }
-  return {x};
+  return {mode == "constant" ? crop(x, pads) : x};
 }
 
 }  // namespace
@@ -189,7 +231,8 @@ RuleBook layout_rules() {
       {Op::Concat, {simplify_concat}},
       {Op::Expand, {nullptr, conform_expand}},
       {Op::Pad, {simplify_pad}},
-      {Op::Range, {nullptr, conform_range}},
+      {Op::Range, {simplify_range, conform_range}},
+      {Op::Reshape, {nullptr, conform_reshape}},
       {Op::Split, {simplify_split}},
       {Op::Squeeze, {simplify_squeeze}},
       {Op::Tile, {simplify_tile}},

@@ -7,6 +7,7 @@
 #include "backends/paddle/paddle.h"
 #include "ir/base/error.h"
 #include "ir/build/layout.h"
+#include "ir/decompose/decompose.h"
 #include "ir/schema.h"
 #include "ir/tensor_parts.h"
 
@@ -20,8 +21,10 @@ using namespace ir;  // NOLINT(google-build-using-namespace): the IR is a rule's
 struct Use {
   const Node& node;
   const Values& inputs;
-  /// Of the old graph.
+  /// These two are of the old graph.
   const Flow& flow;
+  const Emptiness& emptiness;
+  Format format;
 
   /// Absent if there is none.
   Value input(size_t index) const { return index < inputs.size() ? inputs[index] : Value(); }
@@ -40,6 +43,8 @@ struct Use {
   Values again(const Values& operands, const Attributes& changes = {}) const;
   /// By the IR's own decomposition. Refuses if there is none.
   Values decomposed() const;
+  /// Builds the operator from its definition. It must be one that `ir::emulate` knows.
+  Values emulated() const { return emulate(node.op, inputs, node.attributes); }
 };
 
 /// Gives what replaces the node's outputs, or nothing if it stays.
@@ -63,12 +68,22 @@ RuleBook layout_rules();
 RuleBook sequence_rules();
 
 /// Is applied once, after `conform`.
-Values guard_against_empty(const Use& use, const Emptiness& emptiness, Format format);
+Values guard_against_empty(const Use& use);
+/// Its part for a Reshape and for an Expand in Paddle 2.
+Values guard_reshape(const Use& use);
+Values guard_expand(const Use& use);
 
 /// The same as `Use::indices`, for any value.
 Value from_front(Value indices, Value size);
 /// Of each operand, a copy with the shape that they broadcast to. It suits `conform`.
 Values broadcast_together(const Values& operands);
+
+/// Whether a scalar is a constant that Paddle's float32 attributes hold exactly.
+inline bool fits_float32(Value scalar) {
+  const ir::Tensor& value = scalar.constant();
+  return value && value.cast(DType::Float32).cast(value.dtype()).bytes() == value.bytes() &&
+         (is_float(value.dtype()) || value.to_floats()[0] < 0x1p30);
+}
 
 /// Whether the value is a constant with this number in every element.
 inline bool is_all(Value value, double number) {

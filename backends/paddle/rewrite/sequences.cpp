@@ -1,166 +1,44 @@
 #include "backends/paddle/rewrite/rules.h"
+#include "ir/decompose/recurrent.h"
 
 // Recurrent layers, and lists of tensors.
 namespace graphferry::backends::paddle {
 namespace {
 
-// The operands of a recurrent layer.
-enum : size_t { kInput, kInputWeights, kStateWeights, kBiases, kLengths, kInitial, kPeepholes = 7 };
+using enum RecurrentLayer::Operand;
 
-int64_t directions_of(const Use& use) { return use["direction"].text() == "bidirectional" ? 2 : 1; }
-
-/// Those of one direction.
-Strings usual_activations(Op op) {
-  return op == Op::LSTM  ? Strings{"Sigmoid", "Tanh", "Tanh"}
-         : op == Op::GRU ? Strings{"Sigmoid", "Tanh"}
-                         : Strings{"Tanh"};
-}
-
-Strings activations_of(const Use& use, int64_t direction) {
-  const Strings given = use["activations"].texts();
-  Strings usual = usual_activations(use.node.op);
-  const int64_t each = std::ssize(usual);
-  return given.empty() ? usual : sublist(given, direction * each, (direction + 1) * each);
-}
-
-/// The hidden state before the first step, and for LSTM also the cell state.
-Values initial_state(const Use& use) {
-  const Value x = use.input(kInput);
-  return map(iota(0, std::ssize(use.node.outputs) - 1), [&](int64_t i) {
-    const Value given = use.input(kInitial + i);
-    const Terms shape = {directions_of(use), extent(x, 1), use["hidden_size"].integer()};
-    return given ? given : expand(scalar_like(x, 0), shape);
-  });
-}
-
-Value biases_of(const Use& use) {
-  if (use.input(kBiases)) return use.input(kBiases);
-  const int64_t gates = use.node.op == Op::LSTM ? 4 : use.node.op == Op::GRU ? 3 : 1;
-  const Ints shape = {directions_of(use), 2 * gates * use["hidden_size"].integer()};
-  return use.builder().constant(Tensor::zeros(use.input(kInput).dtype(), shape));
-}
-
-/// A sequence without steps ends in a state of zeros, where Paddle keeps the initial one.
-Values zero_if_empty(const Use& use, Values outputs) {
-  const Value lengths = use.input(kLengths);
-  for (size_t i = 1; lengths && i < outputs.size(); ++i)
-    outputs[i] = outputs[i] * unsqueeze(cast(lengths > 0, outputs[i].dtype()), {1});
-  return outputs;
-}
-
-/// One direction of a recurrent layer, as a loop.
-class Cell {
- public:
-  Cell(const Use& use, int64_t direction)
-      : use_(use),
-        direction_(direction),
-        hidden_(use["hidden_size"].integer()),
-        activations_(activations_of(use, direction)),
-        state_weights_(transpose(own(use.input(kStateWeights)), {1, 0})),
-        biases_(unstack(reshape(own(biases_of(use)), {2, -1}), 2, 0)) {}
-
-  /// Gives the hidden state at each step, then the last state.
-  Values run() const {
-    const Value x = use_.input(kInput), lengths = use_.input(kLengths);
-    const bool backwards = direction_ == 1 || use_["direction"].text() == "reverse";
-    const Value steps = extent(x, 0);
-    const Value projected =
-        matmul(x, transpose(own(use_.input(kInputWeights)), {1, 0})) + biases_[0];
-    const auto trip = [&](Value count, const Values& state) -> Trip {
-      const Value time = backwards ? steps - 1 - count : count;
-      Values next = step(gather(projected, time), state);
-      if (!lengths) return {next, {next[0]}};
-      const Value active = unsqueeze(time < cast(lengths, DType::Int64), {1});
-      const Value item = where(active, next[0], 0);
-      for (size_t i = 0; i < next.size(); ++i) next[i] = where(active, next[i], state[i]);
-      return {next, {item}};
-    };
-    const Values initial = map(initial_state(use_), [&](Value all) { return own(all); });
-    const Values results = use_.builder().loop(steps, {}, initial, trip);
-    const Value items = reshape(results.back(), {extents(x, 0, 2), hidden_});
-    return concatenated({backwards ? reverse(items, 0) : items},
-                        sublist(results, 0, std::ssize(initial)));
-  }
-
- private:
-  Value own(Value all) const { return gather(all, direction_); }
-
-  Value activate(size_t index, Value x) const {
-    const std::optional<Op> op = find_op(activations_[index]);
-    if (!op) refuse("the activation {} is not supported", activations_[index]);
-    return emit(*op, {x});
-  }
-
-  Value recur(Value h) const { return matmul(h, state_weights_) + biases_[1]; }
-
-  Values step(Value from_input, const Values& state) const {
-    const Value h = state[0];
-    if (use_.node.op == Op::RNN) return {activate(0, from_input + recur(h))};
-    if (use_.node.op == Op::LSTM) return lstm_step(from_input + recur(h), state[1]);
-    const Terms thirds(3, hidden_);  // Update, reset, candidate.
-    const Values a = split(from_input, thirds, 1), b = split(recur(h), thirds, 1);
-    const Value update = activate(0, a[0] + b[0]), reset = activate(0, a[1] + b[1]);
-    const Value recalled =
-        use_["linear_before_reset"].flag() ? reset * b[2] : split(recur(reset * h), thirds, 1)[2];
-    return {(1 - update) * activate(1, a[2] + recalled) + update * h};
-  }
-
-  Values lstm_step(Value all, Value c) const {
-    const Values gates = split(all, Terms(4, hidden_), 1);  // Input, output, forget, candidate.
-    const auto gate = [&](int64_t index, Value seen) {
-      const Value peepholes = use_.input(kPeepholes);
-      if (!peepholes) return activate(0, gates[index]);
-      const Value weights = slice(own(peepholes), 0, index * hidden_, (index + 1) * hidden_);
-      return activate(0, gates[index] + weights * seen);
-    };
-    const Value next = gate(2, c) * c + gate(0, c) * activate(1, gates[3]);
-    return {gate(1, next) * activate(2, next), next};
-  }
-
-  const Use& use_;
-  int64_t direction_;
-  int64_t hidden_;
-  Strings activations_;
-  Value state_weights_;
-  Values biases_;
-};
+RecurrentLayer layer_of(const Use& use) { return {use.node.op, use.inputs, use.node.attributes}; }
 
 bool paddle_has_cell(const Use& use) {
   const Op op = use.node.op;
-  const Strings first = activations_of(use, 0);
-  const bool is_usual = first == usual_activations(op) || (op == Op::RNN && first[0] == "Relu");
+  const RecurrentLayer layer = layer_of(use);
+  const Strings first = layer.activations(0);
+  const bool is_usual = first == layer.usual_activations() || (op == Op::RNN && first[0] == "Relu");
   const auto is_weight = [&](size_t input) {
     return !use.input(input) || use.input(input).constant();
   };
-  return is_usual && first == activations_of(use, directions_of(use) - 1) &&
+  return is_usual && first == layer.activations(layer.directions() - 1) &&
          is_weight(kInputWeights) && is_weight(kStateWeights) && is_weight(kBiases) &&
          !use.input(kPeepholes) && (op != Op::GRU || use["linear_before_reset"].flag());
 }
 
 Values simplify_recurrent(const Use& use) {
   const bool backwards = use["direction"].text() == "reverse";
-  if (paddle_has_cell(use) && !backwards) return {};
-  if (paddle_has_cell(use) && !use.input(kLengths)) {
-    Values outputs =
-        use.again(concatenated({reverse(use.input(kInput), 0)}, sublist(use.inputs, 1)),
-                  {{"direction", "forward"}});
-    outputs[0] = reverse(outputs[0], 0);
-    return outputs;
-  }
-  const std::vector<Values> runs = map(
-      iota(0, directions_of(use)), [&](int64_t direction) { return Cell(use, direction).run(); });
-  return zero_if_empty(use, map(iota(0, std::ssize(runs[0])), [&](int64_t i) {
-                         return stack(map(runs, [&](const Values& run) { return run[i]; }),
-                                      i == 0 ? 1 : 0);
-                       }));
+  if (!paddle_has_cell(use) || (backwards && use.input(kLengths))) return use.emulated();
+  if (!backwards) return {};
+  Values outputs = use.again(concatenated({reverse(use.input(kInput), 0)}, sublist(use.inputs, 1)),
+                             {{"direction", "forward"}});
+  outputs[0] = reverse(outputs[0], 0);
+  return outputs;
 }
 
-/// Paddle needs the biases and the initial state.
+/// Paddle needs the biases and the initial state, and keeps that state for an empty sequence.
 Values conform_recurrent(const Use& use) {
+  const RecurrentLayer layer = layer_of(use);
   const Value lengths = use.input(kLengths);
   const Values operands = {use.input(kInput), use.input(kInputWeights), use.input(kStateWeights),
-                           biases_of(use), lengths ? cast(lengths, DType::Int32) : lengths};
-  return zero_if_empty(use, use.again(concatenated(operands, initial_state(use))));
+                           layer.biases(), lengths ? cast(lengths, DType::Int32) : lengths};
+  return layer.zero_if_empty(use.again(concatenated(operands, layer.initial_state())));
 }
 
 Value length_of(Value sequence) { return emit(Op::SequenceLength, {sequence}); }

@@ -1,9 +1,10 @@
 // Convolutions and pools, whose padding the IR has in one form only.
 
+#include "ir/build/windows.h"
+
 #include <cmath>
 
 #include "frontends/onnx/lower/lowering.h"
-#include "ir/ops/geometry.h"
 #include "ir/schema.h"
 
 namespace graphferry::frontends::onnx {
@@ -93,21 +94,6 @@ Values lower_transposed_convolution(OpView& op) {
 Value padded(Value x, const Ints& before, const Ints& after, Term fill) {
   return pad(x, to_terms(concatenated(concatenated({0, 0}, before), concatenated({0, 0}, after))),
              fill);
-}
-
-/// The cells of each window, along a new last axis.
-Value unfold(Value x, const Window& window, Term fill) {
-  if (window.pads_to_same)
-    refuse("with these settings, auto_pad needs fixed extents; --input-shape can fix them");
-  Value cells = padded(x, window.before, window.after, fill);
-  for (int64_t i = 0; i < std::ssize(window.kernel); ++i) {
-    const Value count = (extent(cells, 2 + i) - window.span(i)) / window.strides[i] + 1;
-    const Value offsets = positions(scalar_like(count, window.kernel[i])) * window.dilations[i];
-    cells = move_axis(
-        gather(cells, unsqueeze(positions(count), {1}) * window.strides[i] + offsets, 2 + i), 3 + i,
-        -1);
-  }
-  return flatten(cells, x.rank());
 }
 
 /// `ceil_mode` as more padding at the end. A last window must start before the padding does.
