@@ -111,7 +111,9 @@ std::optional<Value> resize_planes(const ir::Node& node, ir::Values inputs) {
       ir::sublist(node.outputs[0].shape(), 0, 2) != ir::sublist(node.inputs[0].shape(), 0, 2)) {
     return std::nullopt;
   }
-  inputs[0] = reshape(x, {volume(x, 0, 2), 1, extents(x, 2)});
+  // `reshape` would build nothing for an image of one channel.
+  const Value planes = index_vector(x.builder(), {volume(x, 0, 2), 1, extents(x, 2)});
+  inputs[0] = emit(Op::Reshape, {x, planes}, {{"allowzero", 1}});
   if (inputs.size() > 2)
     inputs[2] = index_vector(x.builder(), {extents(inputs[0], 0, 2), slice(inputs[2], 0, 2, 4)});
   const Value y = emit(Op::Resize, inputs, node.attributes);
@@ -194,6 +196,19 @@ std::optional<Value> clip_with_ordered_bounds(const ir::Values& inputs) {
   return clip(-x, inputs[2], inputs[2]);
 }
 
+/// With a negative step, it takes an end of INT32_MAX or INT64_MAX to lie before the first element.
+std::optional<Value> slice_with_plain_ends(const ir::Node& node, ir::Values inputs) {
+  if (inputs.size() < 4 || !inputs[2].constant() || !inputs[3].constant()) return std::nullopt;
+  const Ints given = inputs[2].constant().to_ints(), steps = inputs[3].constant().to_ints();
+  Ints ends = given;
+  for (size_t i = 0; i < ends.size(); ++i) {
+    if (steps[i] < 0 && (ends[i] == INT32_MAX || ends[i] == INT64_MAX)) --ends[i];
+  }
+  if (ends == given) return std::nullopt;
+  inputs[2] = cast(inputs[0].builder().integers(ends), inputs[2].dtype());
+  return emit(Op::Slice, inputs, node.attributes);
+}
+
 /// It rewrites 1 / x * y as y / x, even for integers.
 std::optional<Value> integer_reciprocal(Value dividend, Value x) {
   if (!is_integer(x.dtype()) || number_in(dividend) != 1) return std::nullopt;
@@ -231,6 +246,8 @@ std::optional<Value> work_around(const ir::Node& node, const ir::Values& inputs,
         return reshape_without_allowzero(inputs[0], inputs[1]);
       case Op::Resize:
         return resize_planes(node, inputs);
+      case Op::Slice:
+        return slice_with_plain_ends(node, inputs);
       case Op::LogSoftmax:
       case Op::Softmax:
         return opset < 13 ? softmax_on_last_axis(node, inputs[0]) : std::nullopt;
