@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "ir/base/error.h"
+#include "ir/base/limits.h"
 #include "ir/passes/uses.h"
 #include "ir/schema.h"
 
@@ -140,6 +141,11 @@ class Encoder {
   }
 
   const std::string& use(Value value) {
+    const ir::Tensor& constant = value.constant();
+    if (subgraph_ != nullptr && constant && is_integer(constant.dtype()) && constant.rank() <= 1 &&
+        constant.size() <= 2 * ir::limits::kRank) {
+      return shared_initializer(constant);
+    }
     std::string& name = names_[value.id()];
     if (name.empty()) name = add_initializer(value.constant(), value.name());
     return name;
@@ -174,21 +180,32 @@ class Encoder {
     return {type.dtype(), ir::unknown_shape(*output.largest_rank)};
   }
 
-  std::string add_initializer(const ir::Tensor& tensor, const std::string& wish = "") {
-    pb::TensorProto& proto = *encoded_.model.mutable_graph()->add_initializer();
+  pb::TensorProto& declare_initializer(pb::GraphProto& graph, const ir::Tensor& tensor,
+                                       const std::string& wish) {
+    pb::TensorProto& proto = *graph.add_initializer();
     proto.set_name(fresh_name(wish.empty() ? "graphferry.constant" : wish));
     proto.set_data_type(static_cast<int>(tensor.dtype()));
     proto.mutable_dims()->Add(tensor.shape().begin(), tensor.shape().end());
+    return proto;
+  }
+
+  std::string add_initializer(const ir::Tensor& tensor, const std::string& wish = "") {
+    pb::TensorProto& proto = declare_initializer(*encoded_.model.mutable_graph(), tensor, wish);
     const bool is_inline = tensor.size() <= kLargestInlineTensor;
     if (is_inline) proto.set_raw_data(std::string(tensor.bytes()));
     encoded_.payloads.push_back(is_inline ? ir::Tensor() : tensor);
     return proto.name();
   }
 
+  /// A small constant in the graph that is being written. A branch or a loop's body has its own,
+  /// since ONNX's shape inference can't read the axes and sizes of an enclosing graph.
   const std::string& shared_initializer(const ir::Tensor& tensor) {
-    std::string& name = shared_[describe(tensor).append(tensor.bytes())];
-    if (name.empty()) name = add_initializer(tensor);
-    return name;
+    std::string& name = shared_[{subgraph_, describe(tensor).append(tensor.bytes())}];
+    if (!name.empty()) return name;
+    if (subgraph_ == nullptr) return name = add_initializer(tensor);
+    pb::TensorProto& proto = declare_initializer(*subgraph_, tensor, "");
+    proto.set_raw_data(std::string(tensor.bytes()));
+    return name = proto.name();
   }
 
   pb::NodeProto& add_node(std::string_view type, pb::GraphProto& graph) {
@@ -278,6 +295,7 @@ class Encoder {
   }
 
   void encode_region(const ir::Region& region, pb::GraphProto& proto) {
+    pb::GraphProto* enclosing = std::exchange(subgraph_, &proto);
     for (Value argument : region.arguments) {
       declare(*proto.add_input(), define(argument), argument.type());
       // Only a loop's body has arguments, and ONNX passes the condition second.
@@ -296,6 +314,7 @@ class Encoder {
       if (name != use(result)) add_identity(use(result), name, proto);
       declare(*proto.add_output(), name, result.type());
     }
+    subgraph_ = enclosing;
   }
 
   const ir::Graph& graph_;
@@ -306,7 +325,9 @@ class Encoder {
   std::unordered_map<const ir::Node*, const ir::Node*> products_;
   std::unordered_set<std::string> taken_;
   std::unordered_map<std::string, int64_t> repeats_;
-  std::unordered_map<std::string, std::string> shared_;
+  /// The branch or body that is being written, if any.
+  pb::GraphProto* subgraph_ = nullptr;
+  std::map<std::pair<const pb::GraphProto*, std::string>, std::string> shared_;
 };
 
 }  // namespace
