@@ -3,10 +3,13 @@ graphferry_layer(ir
     attributes.cpp
     base/confined.cpp
     base/error.cpp
+    base/folder_lock.cpp
+    base/input_files.cpp
     base/lists.cpp
     base/mapped_file.cpp
     base/staged_file.cpp
     base/stand_in.cpp
+    base/utf8.cpp
     build/boxes.cpp
     build/builder.cpp
     build/einsum.cpp
@@ -52,10 +55,13 @@ graphferry_layer(ir
     passes/uses.cpp
     print.cpp
     schema.cpp
+    sparse.cpp
     tensor.cpp
     tensor_memory.cpp
     tensor_parts.cpp
     type.cpp
     verify.cpp)
 target_link_libraries(graphferry_ir PUBLIC fmt::fmt)
+find_path(UTF8CPP_INCLUDE_DIR utf8/core.h PATH_SUFFIXES utf8cpp REQUIRED)
+set_source_files_properties(base/utf8.cpp PROPERTIES COMPILE_OPTIONS "-isystem${UTF8CPP_INCLUDE_DIR}")
 set_source_files_properties(tensor.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

@@ -10,6 +10,8 @@
 #include <random>
 
 #include "ir/base/error.h"
+#include "ir/base/folder_lock.h"
+#include "ir/base/input_files.h"
 
 namespace graphferry::ir {
 namespace {
@@ -33,6 +35,14 @@ class Uninterrupted {
  private:
   sigset_t before_ = {};
 };
+
+/// Flushes a folder's names to the disk. Some file systems can't, and the renames stand either way.
+void sync_folder(const fs::path& folder) {
+  const int descriptor = ::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  ::fsync(descriptor);
+  ::close(descriptor);
+}
 
 }  // namespace
 
@@ -61,10 +71,10 @@ class StagedFile::Transit {
   }
 
   void set_old_aside(const std::string& name) {
-    const fs::path shelter = beside(name);
-    const bool is_moved = std::rename(file_.destination_.c_str(), shelter.c_str()) == 0;
+    const fs::path backup = beside(name);
+    const bool is_moved = std::rename(file_.destination_.c_str(), backup.c_str()) == 0;
     file_.require_success(is_moved || errno == ENOENT);
-    if (is_moved) old_ = shelter;
+    if (is_moved) old_ = backup;
   }
 
   void arrive() {
@@ -74,7 +84,9 @@ class StagedFile::Transit {
 
   void keep() {
     is_kept_ = true;
-    if (!old_.empty()) ::unlink(old_.c_str());
+    if (old_.empty()) return;
+    sync_folder(beside("."));  // The new name must reach the disk before the backup goes.
+    ::unlink(old_.c_str());
   }
 
  private:
@@ -91,9 +103,7 @@ StagedFile::StagedFile(fs::path destination, Naming naming) : destination_(std::
   const fs::file_status status = fs::status(destination_, error);
   require(!fs::exists(status) || fs::is_regular_file(status), "{}: is not a regular file",
           destination_.string());
-  if (fs::is_symlink(destination_, error) && fs::exists(status)) {
-    destination_ = fs::canonical(destination_);  // Write through the link, as `cp` does.
-  }
+  destination_ = follow_link(destination_);  // Write through a link, as `cp` does.
   const fs::path folder = destination_.parent_path() / ".";
   constexpr int kAccess = O_RDWR | O_CLOEXEC;
   int descriptor = naming == Naming::Copy ? -1 : ::open(folder.c_str(), O_TMPFILE | kAccess, 0666);
@@ -127,22 +137,34 @@ const fs::path& StagedFile::finish() {
   return handle_;
 }
 
+void StagedFile::sync() {
+  finish();
+  // Where the file can't be linked, `save_as` syncs the copy that it makes.
+  if (can_link_) require_success(sync_if_replacing(::fileno(file_.get())));
+}
+
 void StagedFile::commit() {
+  sync();
   const Uninterrupted uninterrupted;
   Transit transit(*this);
   transit.arrive();
   transit.keep();
 }
 
-void StagedFile::commit_with(StagedFile& weights) {
+void StagedFile::commit_with(StagedFile& weights, const std::function<void()>& precondition) {
+  sync();
+  weights.sync();
   const Uninterrupted uninterrupted;
+  // The lock outlives the transits, so that it also covers their undoing after an error.
+  const FolderLock lock(destination_.parent_path());
+  if (precondition) precondition();
   // The old graph goes first and the new one comes last. After an error, the old weights come back
   // before their graph.
   Transit graph_transit(*this);
   Transit weights_transit(weights);
-  const std::string shelter = hidden_name();
-  graph_transit.set_old_aside(shelter + ".graph");
-  weights_transit.set_old_aside(shelter + ".weights");
+  const std::string backup = hidden_name();
+  graph_transit.set_old_aside(backup + ".graph");
+  weights_transit.set_old_aside(backup + ".weights");
   weights_transit.arrive();
   graph_transit.arrive();
   graph_transit.keep();
@@ -150,7 +172,6 @@ void StagedFile::commit_with(StagedFile& weights) {
 }
 
 void StagedFile::save_as(const fs::path& name) {
-  finish();
   if (can_link_ &&
       ::linkat(AT_FDCWD, handle_.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0)
     return;
@@ -162,7 +183,13 @@ void StagedFile::save_as(const fs::path& name) {
   off_t copied = 0;
   while (::sendfile(descriptor, ::fileno(file_.get()), &copied, status.st_size - copied) > 0)
     continue;
-  require_success(::close(descriptor) == 0 && copied == status.st_size);
+  const bool is_whole = copied == status.st_size && sync_if_replacing(descriptor);
+  require_success(::close(descriptor) == 0 && is_whole);
+}
+
+bool StagedFile::sync_if_replacing(int descriptor) const {
+  // EINVAL means that the file system has no such operation.
+  return ::access(destination_.c_str(), F_OK) != 0 || ::fsync(descriptor) == 0 || errno == EINVAL;
 }
 
 void StagedFile::require_success(bool succeeded) const {

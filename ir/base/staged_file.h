@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string_view>
 
@@ -21,10 +22,16 @@ class StagedFile {
   /// Ends the writing, and gives a path at which this process can read the bytes.
   const std::filesystem::path& finish();
 
+  /// Flushes the bytes to the disk if they are to replace a file, so that a power cut can't lose
+  /// both. A commit does this too; call it first to learn of a failure early.
+  void sync();
+
   /// The calling thread takes no signal until a commit is over.
   void commit();
-  /// Commits a graph and its weights. At no moment does either stand beside the other's old file.
-  void commit_with(StagedFile& weights);
+  /// Commits a graph and its weights. At no moment does either stand beside the other's old file,
+  /// or beside that of a concurrent commit. `precondition` runs while such commits are locked out,
+  /// and may throw to leave everything as it is.
+  void commit_with(StagedFile& weights, const std::function<void()>& precondition = {});
 
  private:
   class Transit;
@@ -33,6 +40,8 @@ class StagedFile {
   };
 
   void save_as(const std::filesystem::path& name);
+  /// False on failure, with the cause in `errno`.
+  bool sync_if_replacing(int descriptor) const;
   void require_success(bool succeeded) const;
 
   std::filesystem::path destination_;
