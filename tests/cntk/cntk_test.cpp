@@ -127,6 +127,14 @@ TEST_F(CntkFiles, OnlySequenceAxesThatAreUsedStay) {
               ElementsAre("a[batch, sequence, 2]", "b[batch, sequence2, 2]", "c[batch, 2]"));
 }
 
+TEST_F(CntkFiles, AnAssignmentThatTheNextRunWouldSeeIsRefused) {
+  Source source = recordings("cntk").at("v2/arithmetic/assign").stage(scratch_);
+  EXPECT_THAT(inspect(source).warnings, IsEmpty());
+  const Graph graph = api::load(source, api::Purpose::Use).graph;
+  source.outputs = {graph.outputs[0].name, "Parameter1255"};  // The target of its Assign.
+  EXPECT_THAT(error_in(source), AllOf(StartsWith("unsupported"), HasSubstr("the next run reads")));
+}
+
 TEST_F(CntkFiles, TheContainerForLargeModelsReadsTheSame) {
   const Graph plain = api::load(file("checkpoint"), api::Purpose::Use).graph;
   const Graph contained = api::load(file("checkpoint_in_container"), api::Purpose::Use).graph;

@@ -59,6 +59,16 @@ TEST_P(NnapiFamily, ConvertsToOnnx) {
 INSTANTIATE_TEST_SUITE_P(All, NnapiFamily, ::testing::ValuesIn(families()),
                          [](const auto& info) { return info.param; });
 
+TEST(NnapiQuantizedLstm, IsRefusedWithBiasesThatAndroidWouldDrop) {
+  const fs::path cases = repository("tests/nnapi/cases");
+  std::string spec = read_file(cases / "kit.py") + read_file(cases / "recurrent.py");
+  const std::string unbiased = "\"bare\": unbiased";
+  spec.replace(spec.find(unbiased), unbiased.size(), "\"bare\": bare");
+  const Scratch scratch;
+  EXPECT_THAT(error_of([&] { run_examples({scratch.write("a.mod.py", spec)}, scratch / "out"); }),
+              AllOf(HasSubstr("unsupported"), HasSubstr("biases must be constant zeros")));
+}
+
 TEST(NnapiTable, HasACaseForEveryRow) {
   std::set<std::string> rows;
   for (const OperatorInfo& op : operators()) {

@@ -18,11 +18,15 @@ Minibatches apply(Context& op, Function function) {
 
 Minibatches lower_identity(Context& op) { return {op.operand("X")}; }
 
+/// Assign stores its operand in the target once a run is over, which only a reader of the target
+/// can tell.
 Minibatches lower_assign(Context& op) {
   op.operand("target");
-  op.translator().warn(
-      "Assign stores a value for the next run; the converted model starts each run as it was "
-      "saved");
+  if (op.translator().is_read_whole(op.source().inputs.at("target")[0], op.source())) {
+    refuse(
+        "it stores a value that the next run reads, and a converted model keeps no state between "
+        "runs; make that value an input and an output");
+  }
   return {op.operand("X")};
 }
 

@@ -148,13 +148,18 @@ double ratio(double a, double b, double over) {
 Value gate_input(const Context& op, const std::string& gate, Value cell, int cell_exponent) {
   const double scale = op.number(gate + "_scale");
   const bool normalizes = op.has(gate + "_norm");
-  const auto share = [&](const std::string& source, const std::string& weights, Term bias) {
-    return scaled(product(centred(op, source), centred(op, weights)) + bias,
+  const Tensor& bias = bias_of(op, gate).constant();
+  if (!normalizes && !(bias && all_equal(bias.to_ints(), 0))) {
+    refuse(
+        "without layer normalization, its gates' biases must be constant zeros: Android's "
+        "documentation adds them, and its CPU code drops them");
+  }
+  const auto share = [&](const std::string& source, const std::string& weights) {
+    return scaled(product(centred(op, source), centred(op, weights)),
                   ratio(op.type(weights).scale, op.type(source).scale, scale));
   };
-  Value x = saturated(share("input", "input_to_" + gate, normalizes ? Term(0) : bias_of(op, gate)),
-                      DType::Int16);
-  x = saturated(x + share("output_state", "recurrent_to_" + gate, 0), DType::Int16);
+  Value x = saturated(share("input", "input_to_" + gate), DType::Int16);
+  x = saturated(x + share("output_state", "recurrent_to_" + gate), DType::Int16);
   if (const std::string peephole = "cell_to_" + gate; op.has(peephole)) {
     const double factor = ratio(std::ldexp(1, cell_exponent), op.type(peephole).scale, scale);
     x = saturated(x + scaled(wide(op.stored(peephole, 1)) * cell, factor), DType::Int16);

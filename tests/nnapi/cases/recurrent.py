@@ -217,9 +217,13 @@ def quantized(tensor: Tensor, scale: float, zero: int = 0, kind: str = "8_SYMM")
 
 
 # The fixed-point cells must come within a step of the float one.
-for name, layer in {"full": full, "bare": bare}.items():
+# Without layer normalization, only biases of zero have one meaning.
+zeros = [floats(b.type[1], [0.0] * len(b.data)) if b.data else b for b in bare.biases]
+unbiased = Lstm(*bare[:4], zeros, *bare[5:])
+for name, layer in {"full": full, "bare": unbiased}.items():
     h, c = lstm_step(layer)(start(layer), xs[0])
     bias_scale = 2**-22 if name == "full" else 2**-11
+    biases = [quantized(b, bias_scale, 0, "bias") for b in layer.biases]
 
     def signed(tensor: Tensor) -> Tensor:
         return quantized(tensor, 2**-5, 0, "8_ASYMM_SIGNED")
@@ -230,7 +234,7 @@ for name, layer in {"full": full, "bare": bare}.items():
             quantized(rows(xs[0]), 2**-5, 7, "8_ASYMM_SIGNED"),
             *[quantized(w, 2**-6) for w in layer.w + layer.r],
             *[quantized(p, 2**-12, 0, "16_SYMM") for p in layer.peepholes],
-            *[quantized(b, bias_scale, 0, "bias") for b in layer.biases],
+            *[constant(b) if b.data else b for b in biases],
             quantized(layer.projection[0], 2**-6),
             quantized(layer.projection[1], 2**-13, 0, "bias"),
             signed(layer.state[0]),
