@@ -6,12 +6,14 @@ graphferry_layer(api
     conversion.cpp
     foreign.cpp
     graphferry.cpp
+    guarded.cpp
     inputs.cpp
     load.cpp
     mapping_file.cpp
     mapping_steps.cpp
     model.cpp
     npz.cpp
+    output_guard.cpp
     ports.cpp
     prepare.cpp
     progress.cpp

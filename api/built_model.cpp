@@ -5,6 +5,7 @@
 #include "frontends/nnapi/table.h"
 #include "graphferry/linalg.h"
 #include "graphferry/nnapi.h"
+#include "ir/base/error.h"
 #include "ir/build/linalg.h"
 #include "ir/passes/dead_code.h"
 #include "ir/verify.h"

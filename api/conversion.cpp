@@ -16,6 +16,10 @@ ConvertResult write_and_check(const Loaded& model, const std::string& place, Sta
     return staged.is_onnx() ? staged.write(prepare_for_onnx(model, options, warnings))
                             : staged.write(model.graph);
   });
+  OutputGuard guard(model.files);
+  for (const std::filesystem::path& path : options.protected_files) guard.protect(path);
+  if (options.check) guard.add_files_of(*options.check);
+  staged.claim_in(guard);
   const Source converted = staged.source();
   return {model.format,
           input_ports(model),
@@ -25,7 +29,7 @@ ConvertResult write_and_check(const Loaded& model, const std::string& place, Sta
           written.bytes,
           ir::concatenated(warnings, written.warnings),
           options.check
-              ? check_graphs(model.graph, load(converted, Purpose::Use).graph, *options.check,
+              ? check_graphs(model.graph, read_back(converted).graph, *options.check,
                              model.evidence, fmt::format("{} as {}", place, written.format))
               : CheckResult{.reason = "the check was skipped"},
           written.format};

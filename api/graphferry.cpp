@@ -2,12 +2,14 @@
 
 #include <chrono>
 #include <list>
+#include <span>
 
 #include "api/check.h"
 #include "api/conversion.h"
 #include "api/guarded.h"
 #include "api/inputs.h"
 #include "api/npz.h"
+#include "api/output_guard.h"
 #include "api/ports.h"
 #include "api/progress.h"
 #include "ir/base/error.h"
@@ -31,19 +33,32 @@ class OutputFolder {
     if (is_new_) fs::remove(path_, not_empty);
   }
 
-  fs::path file(const std::string& example, const char* extension) const {
+  /// The path of an example's output. It must be none of the files that `model` was read from.
+  fs::path claim(const std::string& example, const char* extension, const api::Loaded& model) {
     ir::require(
         !example.empty() && example.find_first_of(std::string("/\0", 2)) == std::string::npos,
         "its name can't be that of a file");
     fs::path path = path_ / (example + extension);
     ir::require(!fs::is_directory(path), "{} is a folder", path.string());
+    if (!guard_) guard_.emplace(model.files);
+    guard_->claim(path);
     return path;
   }
 
  private:
   fs::path path_;
   bool is_new_;
+  std::optional<api::OutputGuard> guard_;
 };
+
+/// Gives staged outputs their names, once they are safely on the disk and the caller has the
+/// result.
+template <typename Outputs, typename Result>
+void commit(Outputs&& outputs, const Result& result, const BeforeCommit<Result>& before_commit) {
+  for (auto& output : outputs) output.sync();
+  if (before_commit) before_commit(result);
+  for (auto& output : outputs) output.commit();
+}
 
 ir::Tensors evaluate_on_own_inputs(const api::Loaded& model) {
   const std::optional<ir::Tensors> recorded = api::recorded_inputs(model.graph, model.evidence);
@@ -70,34 +85,38 @@ std::pair<std::vector<api::NamedTensor>, RunResult> run_model(
 
 }  // namespace
 
-ConvertResult convert(const Source& source, const fs::path& output, const ConvertOptions& options) {
+ConvertResult convert(const Source& source, const fs::path& output, const ConvertOptions& options,
+                      const BeforeCommit<ConvertResult>& before_commit) {
   return guarded(source.path, [&] {
     api::StagedModel staged(output, options);
     const api::Loaded model = api::load_valid(source);
     ConvertResult result = api::write_and_check(model, source.path.string(), staged, options);
-    if (result.check.verdict != Verdict::Mismatch) staged.commit();
+    commit(std::span(&staged, result.check.verdict == Verdict::Mismatch ? 0 : 1), result,
+           before_commit);
     return result;
   });
 }
 
-ExampleResults<ConvertResult> convert_examples(const Source& source, const fs::path& folder,
-                                               const ConvertOptions& options) {
+ExampleResults<ConvertResult> convert_examples(
+    const Source& source, const fs::path& folder, const ConvertOptions& options,
+    const BeforeCommit<ExampleResults<ConvertResult>>& before_commit) {
   return guarded(source.path, [&] {
     ir::require(!options.check || options.check->report.empty(),
                 "a report is of one example, not of all");
-    const OutputFolder destination(folder);
+    OutputFolder destination(folder);
     std::list<api::StagedModel> staged;
     ExampleResults<ConvertResult> results;
     bool all_pass = true;
     results.left_out = api::for_each_example(source, [&](const std::string& name,
                                                          const api::Loaded& model) {
-      const fs::path output = destination.file(name, ".onnx");
+      const fs::path output = destination.claim(name, ".onnx", model);
       results.done.push_back(
           {name, output,
            api::write_and_check(model, "writing", staged.emplace_back(output, options), options)});
       all_pass &= results.done.back().result.check.verdict != Verdict::Mismatch;
     });
-    if (all_pass) std::ranges::for_each(staged, &api::StagedModel::commit);
+    if (!all_pass) staged.clear();
+    commit(staged, results, before_commit);
     return results;
   });
 }
@@ -105,40 +124,52 @@ ExampleResults<ConvertResult> convert_examples(const Source& source, const fs::p
 CheckResult check(const Source& source, const Source& converted, const CheckOptions& options) {
   return guarded(source.path, [&] {
     const api::Loaded reference = api::load_valid(source);
+    ir::InputFiles files = reference.files;
+    const api::Loaded other = api::load(converted, Purpose::Use, files);
+    api::OutputGuard(files).add_files_of(options);
     return api::check_graphs(
-        reference.graph, api::load(converted, Purpose::Use).graph, options, reference.evidence,
+        reference.graph, other.graph, options, reference.evidence,
         fmt::format("{} against {}", converted.path.string(), source.path.string()),
         api::Effort::Thorough);
   });
 }
 
-RunResult run(const Source& source, const fs::path& output, const fs::path& inputs) {
+RunResult run(const Source& source, const fs::path& output, const fs::path& inputs,
+              const BeforeCommit<RunResult>& before_commit) {
   return guarded(source.path, [&] {
     ir::require(!fs::is_regular_file(output) || !api::is_model(output),
                 "{}: it is a model, which the arrays would replace; name an .npz file",
                 output.string());
     const api::Loaded model = api::load(source, Purpose::Use);
+    api::OutputGuard guard(model.files);
+    guard.protect(inputs);
+    guard.claim(output);
+    ir::StagedFile staged(output);
     std::optional<ir::Tensors> given;
     if (!inputs.empty()) given = api::read_inputs(model.graph, inputs);
     const auto [arrays, result] =
         ir::at_place(source.path.string(), [&] { return run_model(model, given); });
-    api::write_npz(output, arrays);
+    api::write_npz(staged, arrays);
+    commit(std::span(&staged, 1), result, before_commit);
     return RunResult(result);
   });
 }
 
-ExampleResults<RunResult> run_examples(const Source& source, const fs::path& folder) {
+ExampleResults<RunResult> run_examples(
+    const Source& source, const fs::path& folder,
+    const BeforeCommit<ExampleResults<RunResult>>& before_commit) {
   return guarded(source.path, [&] {
-    const OutputFolder destination(folder);
-    std::vector<std::vector<api::NamedTensor>> files;
+    OutputFolder destination(folder);
+    std::list<ir::StagedFile> staged;
     ExampleResults<RunResult> results;
     results.left_out =
         api::for_each_example(source, [&](const std::string& name, const api::Loaded& model) {
           const auto [arrays, result] = run_model(model);
-          files.push_back(arrays);
-          results.done.push_back({name, destination.file(name, ".npz"), result});
+          const fs::path output = destination.claim(name, ".npz", model);
+          api::write_npz(staged.emplace_back(output), arrays);
+          results.done.push_back({name, output, result});
         });
-    for (size_t i = 0; i < files.size(); ++i) api::write_npz(results.done[i].output, files[i]);
+    commit(staged, results, before_commit);
     return results;
   });
 }

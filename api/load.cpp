@@ -25,6 +25,7 @@ namespace cntk = frontends::cntk;
 namespace nnapi = frontends::nnapi;
 namespace onnx = frontends::onnx;
 namespace paddle = frontends::paddle;
+using Role = ir::InputFiles::Role;
 
 struct Request {
   const Source& source;
@@ -32,6 +33,7 @@ struct Request {
   const ir::MappedFile& file;
   const mappings::ImportOptions& options;
   Purpose purpose;
+  ir::InputFiles& files;
 };
 
 /// One of the source's files, if the caller holds it in memory. It is put in a folder that doesn't
@@ -42,9 +44,10 @@ std::optional<ir::MappedFile> held_file(const Source& source, const fs::path& pa
   return ir::MappedFile("(memory)" / path.filename(), found->second);
 }
 
-ir::MappedFile open_file(const Source& source, const fs::path& path) {
+ir::MappedFile open_file(const Source& source, const fs::path& path, Role role,
+                         ir::InputFiles& files) {
   const std::optional<ir::MappedFile> held = held_file(source, path);
-  return held ? *held : ir::MappedFile(path);
+  return held ? *held : files.open(path, role);
 }
 
 Loaded read_example(const nnapi::Example& example, const mappings::ImportOptions& options) {
@@ -65,6 +68,7 @@ Loaded read_spec(const Request& request) {
   try {
     model = read();
   } catch (const ir::Error& error) {
+    if (error.kind() == ir::Error::Kind::Internal) throw;
     // An example that is wrong, as some are on purpose, must not hide the names of the others.
     if (request.purpose != Purpose::Inspect || !chosen.empty()) throw;
     model.format = "NNAPI spec";
@@ -78,13 +82,14 @@ Loaded read_paddle(const Request& request) {
   const paddle::Location location = {request.path, request.source.params,
                                      request.purpose == Purpose::Inspect,
                                      held_file(request.source, request.source.params)};
-  return {paddle::read(request.file, location, request.options)};
+  return {paddle::read(request.file, location, request.options, request.files)};
 }
 
 Loaded read_cntk(const Request& request) { return {cntk::read(request.file, request.options)}; }
 
 Loaded read_onnx(const Request& request) {
-  return {onnx::read(request.file, request.options, request.source.params)};
+  const onnx::ExternalData data = {request.source.params, request.purpose == Purpose::Inspect};
+  return {onnx::read(request.file, data, request.options, request.files)};
 }
 
 template <auto Table>
@@ -162,16 +167,18 @@ ir::Dim parse_extent(const std::string& text) {
 
 /// Opens the model's file, and gives what `work` makes of it in its format.
 template <typename Work>
-auto with_file(const Source& source, Purpose purpose, Work work) {
+auto with_file(const Source& source, Purpose purpose, ir::InputFiles& files, Work work) {
   mappings::ImportOptions options = {
       evaluator::folding(), {}, source.outputs, source.start_at, source.dequantize};
   for (const auto& [name, extents] : source.input_shapes)
     options.input_shapes[name] = ir::map(extents, parse_extent);
-  const UserTables user_tables = read_mapping_files(
-      ir::map(source.mappings, [&](const fs::path& path) { return open_file(source, path); }));
+  const UserTables user_tables =
+      read_mapping_files(ir::map(source.mappings, [&](const fs::path& path) {
+        return open_file(source, path, Role::Other, files);
+      }));
   const bool is_folder = !source.in_memory.contains(source.path) && fs::is_directory(source.path);
   const ir::MappedFile file =
-      open_file(source, is_folder ? find_model_in(source.path) : source.path);
+      open_file(source, is_folder ? find_model_in(source.path) : source.path, Role::Graph, files);
   const fs::path& path = file.path();
   return ir::at_place(path.string(), [&] {
     const Format* format = format_of(path, file, true);
@@ -182,7 +189,7 @@ auto with_file(const Source& source, Purpose purpose, Work work) {
                 "only an NNAPI spec has examples");
     if (const auto found = user_tables.find(format->name); found != user_tables.end())
       options.user_table = &found->second;
-    return work(*format, Request{source, path, file, options, purpose});
+    return work(*format, Request{source, path, file, options, purpose, files});
   });
 }
 
@@ -200,16 +207,32 @@ bool is_model(const fs::path& file) {
 }
 
 Loaded load(const Source& source, Purpose purpose) {
-  return with_file(source, purpose, [&](const Format& format, const Request& request) {
+  ir::InputFiles files;
+  return load(source, purpose, files);
+}
+
+Loaded load(const Source& source, Purpose purpose, ir::InputFiles& files) {
+  return with_file(source, purpose, files, [&](const Format& format, const Request& request) {
     Loaded model = format.read(request);
+    files.require_same_graph();
     model.path = request.path;
+    model.files = files;
     return checked(std::move(model), source, purpose);
   });
 }
 
+Loaded read_back(const Source& written) {
+  try {
+    return load(written, Purpose::Use);
+  } catch (const ir::Error& error) {
+    ir::internal_error("the converted model can't be read back: {}", error.what());
+  }
+}
+
 ir::Strings for_each_example(const Source& source,
                              const std::function<void(const std::string&, const Loaded&)>& visit) {
-  return with_file(source, Purpose::Use, [&](const Format& format, const Request& request) {
+  ir::InputFiles files;
+  return with_file(source, Purpose::Use, files, [&](const Format& format, const Request& request) {
     ir::require(format.name == "nnapi", "only an NNAPI spec has examples");
     const nnapi::Spec spec(request.file.bytes(), request.path);
     ir::Strings left_out;
@@ -219,6 +242,7 @@ ir::Strings for_each_example(const Source& source,
         continue;
       }
       Loaded model = read_example(spec.example(name), request.options);
+      model.files = files;
       ir::at_place("example " + name,
                    [&] { visit(name, checked(std::move(model), source, Purpose::Use)); });
     }

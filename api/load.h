@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "graphferry/graphferry.h"
+#include "ir/base/input_files.h"
 #include "mappings/evidence.h"
 #include "mappings/import.h"
 
@@ -16,6 +17,8 @@ struct Loaded : mappings::Imported {
   ir::Strings examples = {};
   /// The file that holds the graph.
   std::filesystem::path path = {};
+  /// All that was read for it: the graph, its weights, mappings and any other side file.
+  ir::InputFiles files = {};
 };
 
 /// Whether the file starts as a model of some format does.
@@ -23,6 +26,10 @@ bool is_model(const std::filesystem::path& file);
 
 /// Finds the model, tells its format and reads it. For use, it must have no obstacles.
 Loaded load(const Source& source, Purpose purpose);
+/// The same, and adds what it reads to `files` even if it then fails.
+Loaded load(const Source& source, Purpose purpose, ir::InputFiles& files);
+/// Loads a model that we have just written, so that any error in it is an internal one.
+Loaded read_back(const Source& written);
 
 /// The same, for use, and it must not be an example that Android rejects.
 Loaded load_valid(const Source& source);

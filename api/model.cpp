@@ -4,6 +4,7 @@
 #include "api/guarded.h"
 #include "api/ports.h"
 #include "evaluator/evaluator.h"
+#include "ir/base/error.h"
 
 namespace graphferry {
 

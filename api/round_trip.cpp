@@ -8,6 +8,7 @@
 #include "api/load.h"
 #include "api/round_trip_cases.h"
 #include "api/staged_model.h"
+#include "ir/base/error.h"
 
 namespace graphferry {
 namespace {
@@ -58,8 +59,9 @@ void attempt(Hop& hop, const fs::path& model, const std::function<void()>& work)
   try {
     api::guarded(model, work);
   } catch (const Error& error) {
-    hop.outcome =
-        error.kind() == Error::Kind::Unsupported ? Outcome::Unsupported : Outcome::BadInput;
+    hop.outcome = error.kind() == Error::Kind::Unsupported ? Outcome::Unsupported
+                  : error.kind() == Error::Kind::BadInput  ? Outcome::BadInput
+                                                           : Outcome::Internal;
     hop.detail = error.what();
   }
 }
@@ -82,7 +84,9 @@ RoundTrip take_through(const Source& given, const RoundTripOptions& options) {
   RoundTrip trip = {given.path, given.example};
   std::optional<api::Case> start;
   Hop reading = {"source"};
-  attempt(reading, given.path, [&] { start.emplace(api::load_case(given)); });
+  ir::InputFiles files;
+  attempt(reading, given.path, [&] { start.emplace(api::load_case(given, files)); });
+  trip.files = ir::map(files.entries(), [](const auto& file) { return file.path; });
   if (!start) {
     trip.hops.push_back(reading);
     return trip;
@@ -99,7 +103,7 @@ RoundTrip take_through(const Source& given, const RoundTripOptions& options) {
       api::StagedModel staged(file, plain);
       staged.write((latest ? *latest : start->model).graph);
       staged.commit();
-      latest = api::load({file}, api::Purpose::Use);
+      latest = api::read_back({file});
       for (api::Reference reference : start->references) {
         reference.options.atol = options.atol;
         reference.options.rtol = options.rtol;
@@ -129,7 +133,8 @@ std::string escaped(const std::string& text) {
 }  // namespace
 
 const char* name_of(Outcome outcome) {
-  constexpr std::array kNames = {"match", "unchecked", "unsupported", "bad-input", "mismatch"};
+  constexpr std::array kNames = {"match",     "unchecked", "unsupported",
+                                 "bad-input", "mismatch",  "internal"};
   return kNames.at(static_cast<size_t>(outcome));
 }
 
@@ -170,7 +175,7 @@ void write_junit(const std::vector<RoundTrip>& results, const fs::path& path) {
     for (size_t i = 0; i < trip.hops.size(); ++i) {
       const Hop& hop = trip.hops[i];
       const std::string element = hop.outcome == Outcome::Mismatch   ? "failure"
-                                  : hop.outcome == Outcome::BadInput ? "error"
+                                  : hop.outcome >= Outcome::BadInput ? "error"
                                                                      : "skipped";
       ++counts["all"];
       cases += fmt::format(R"(    <testcase classname="{}" name="{} {}">)", escaped(trip.name()),
@@ -184,6 +189,11 @@ void write_junit(const std::vector<RoundTrip>& results, const fs::path& path) {
     }
   }
   api::guarded(path, [&] {
+    api::OutputGuard guard({});
+    for (const RoundTrip& trip : results) {
+      for (const fs::path& input : trip.files) guard.protect(input);
+    }
+    guard.claim(path);
     ir::StagedFile file(path);
     file.write(fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
 <testsuites>

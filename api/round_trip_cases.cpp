@@ -100,11 +100,11 @@ void add_recording(Case& start, const mappings::Recording& recording) {
   ++start.recordings;
 }
 
-Case load_bundled(Source source, const fs::path& path) {
+Case load_bundled(Source source, const fs::path& path, ir::InputFiles& files) {
   try {
     const Bundle bundle(path);
     ir::at_place(path.string(), [&] { bundle.adjust(source); });
-    Case start = {load(source, Purpose::Use)};
+    Case start = {load(source, Purpose::Use, files)};
     for (const auto& recording :
          ir::at_place(path.string(), [&] { return bundle.recordings(start.model.graph); }))
       add_recording(start, recording);
@@ -124,20 +124,23 @@ ir::Strings examples_to_try(const fs::path& model) {
     ir::Strings names = spec.names();
     std::erase_if(names, [&](const std::string& name) { return spec.must_fail(name); });
     return names;
-  } catch (const ir::Error&) {
+  } catch (const ir::Error& error) {
+    if (error.kind() == ir::Error::Kind::Internal) throw;
     return {""};  // Loading it tells what is wrong.
   }
 }
 
-Case load_case(const Source& source) {
+Case load_case(const Source& source, ir::InputFiles& files) {
   const fs::path bundle =
       source.example.empty() ? companion(source.path, "expected.npz") : fs::path();
-  Case start = bundle.empty() ? Case{load(source, Purpose::Use)} : load_bundled(source, bundle);
+  const fs::path inputs = companion(source.path, "inputs.npz");
+  const fs::path outputs = companion(source.path, "outputs.npz");
+  for (const fs::path& path : {source.path, bundle, inputs, outputs}) files.add(path);
+  Case start = bundle.empty() ? Case{load(source, Purpose::Use, files)}
+                              : load_bundled(source, bundle, files);
   if (start.model.evidence.recording) add_recording(start, *start.model.evidence.recording);
 
   const mappings::Evidence plain = {start.model.evidence.quantized, std::nullopt};
-  const fs::path inputs = companion(source.path, "inputs.npz");
-  const fs::path outputs = companion(source.path, "outputs.npz");
   if (!inputs.empty() || start.references.empty())
     start.references.push_back({"the source", {inputs}, plain});
   if (!outputs.empty()) {

@@ -22,6 +22,7 @@ struct Case {
 /// The examples of an NNAPI spec that Android accepts, or else just "".
 ir::Strings examples_to_try(const std::filesystem::path& model);
 
-Case load_case(const Source& source);
+/// Adds what it reads, and what the references will read, to `files`, even if it fails.
+Case load_case(const Source& source, ir::InputFiles& files);
 
 }  // namespace graphferry::api

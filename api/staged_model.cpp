@@ -5,6 +5,8 @@
 #include "evaluator/evaluator.h"
 #include "frontends/paddle/paddle.h"
 #include "ir/base/error.h"
+#include "ir/base/folder_lock.h"
+#include "ir/base/utf8.h"
 
 namespace graphferry::api {
 namespace {
@@ -25,26 +27,47 @@ fs::path other_name_for(fs::path output) {
                                  output.extension().string());
 }
 
-void require_no_orphan(const fs::path& output, const fs::path& weights) {
-  ir::require(!fs::exists(weights) || fs::exists(output),
-              "{}: its weights would replace {}, which may belong to another graph; remove that, "
-              "or choose another name, such as {}",
-              output.string(), weights.string(), other_name_for(output).string());
+bool is_paddle_graph(const fs::path& path) {
+  return fs::is_regular_file(path) && frontends::paddle::recognizes(ir::MappedFile(path).bytes());
 }
 
-/// Graphs that differ only in their extension look for the same weights.
-void require_own_weights(const fs::path& output) {
-  const fs::path weights = weights_of(output);
-  for (const char* extension : {".pdmodel", ".json"}) {
-    const fs::path other = fs::path(output).replace_extension(extension);
-    const bool is_graph = other != output && fs::is_regular_file(other) &&
-                          frontends::paddle::recognizes(ir::MappedFile(other).bytes());
+/// Fails if another Paddle graph looks for the same weights, as all with one stem do.
+void require_no_sibling_graph(const fs::path& graph) {
+  for (const char* extension : {".pdmodel", ".json", ""}) {
+    const fs::path other = fs::path(graph).replace_extension(extension);
     ir::require(
-        !is_graph,
+        other == graph || !is_paddle_graph(other),
         "{}: its weights would go to {}, which belongs to {}; choose another name, such as {}",
-        output.string(), weights.string(), other.string(), other_name_for(output).string());
+        graph.string(), weights_of(graph).string(), other.string(), other_name_for(graph).string());
   }
-  require_no_orphan(output, weights);
+}
+
+/// Fails if a symbolic link would part the graph from its weights. `weights` is beside the real
+/// graph, and `apparent` is where a program that is given `output` looks for them.
+void require_links_to_agree(const fs::path& output, const fs::path& weights,
+                            const fs::path& apparent) {
+  ir::require(ir::follow_link(weights) == weights,
+              "{}: its weights would go through the link {} and replace {}, which may belong to "
+              "another graph; remove the link, or choose another name",
+              output.string(), weights.string(), ir::follow_link(weights).string());
+  ir::require(!fs::exists(apparent) || fs::canonical(apparent) == fs::weakly_canonical(weights),
+              "{}: it is a link to {}, but {} is not a link to {}, so the new graph would stand "
+              "beside old weights; remove the link, or choose another name",
+              output.string(), ir::follow_link(output).string(), apparent.string(),
+              weights.string());
+}
+
+/// Refuses text that protobuf's strings can't hold, and that can't be changed for callers' sake.
+void require_utf8_interface(const ir::Graph& graph) {
+  ir::Strings texts = ir::map(graph.outputs, [](const ir::Output& output) { return output.name; });
+  for (ir::Value input : graph.inputs()) {
+    texts.push_back(input.name());
+    texts.push_back(to_string(input.type()));  // It has the names of the dimensions.
+  }
+  for (const std::string& text : texts) {
+    if (!ir::is_utf8(text))
+      ir::refuse("the name in '{}' is not UTF-8, which ONNX needs", ir::escape_non_utf8(text));
+  }
 }
 
 int64_t size_of(ir::StagedFile& file) { return static_cast<int64_t>(fs::file_size(file.finish())); }
@@ -52,7 +75,7 @@ int64_t size_of(ir::StagedFile& file) { return static_cast<int64_t>(fs::file_siz
 }  // namespace
 
 StagedModel::StagedModel(const fs::path& output, const ConvertOptions& options)
-    : output_(output), options_(options) {
+    : output_(output), graph_path_(ir::follow_link(output)), options_(options) {
   const std::string extension = is_onnx() ? ".onnx" : extension_of(output);
   const bool is_paddle = extension == ".pdmodel" || extension == ".json";
   ir::require(is_paddle || extension == ".onnx",
@@ -61,10 +84,39 @@ StagedModel::StagedModel(const fs::path& output, const ConvertOptions& options)
     ir::require(!options.opset, "{}: only ONNX has opsets", output.string());
     ir::require(!options.fp16 && options.metadata.empty(),
                 "{}: half precision and metadata are for ONNX alone", output.string());
-    require_own_weights(output);
+    ir::require(extension_of(graph_path_) == extension,
+                "{}: it is a link to {}, whose name doesn't end in {}; remove the link, or choose "
+                "another name",
+                output.string(), graph_path_.string(), extension);
+  }
+  ir::require(is_paddle || extension_of(output) == ".onnx" || !is_paddle_graph(output),
+              "{}: it is a Paddle model, which an ONNX file would replace; choose another name",
+              output.string());
+  for (const auto& [key, text] : options.metadata) {
+    ir::require(ir::is_utf8(key) && ir::is_utf8(text),
+                "the metadata '{}' is not UTF-8, which ONNX needs; convert it, as with iconv",
+                ir::escape_non_utf8(key));
   }
   file_.emplace(output);
-  if (is_paddle) weights_.emplace(weights_of(output));
+  if (is_paddle) stage_weights(weights_of(graph_path_));
+}
+
+void StagedModel::stage_weights(const fs::path& path) {
+  weights_path_ = path;
+  weights_.emplace(path);
+  const ir::FolderLock lock(path.parent_path());  // A concurrent commit has no graph for a moment.
+  require_own_weights();
+}
+
+void StagedModel::require_own_weights() const {
+  require_links_to_agree(
+      output_, weights_path_,
+      is_onnx() ? output_.parent_path() / weights_path_.filename() : weights_of(output_));
+  if (!is_onnx()) require_no_sibling_graph(graph_path_);
+  ir::require(!fs::exists(weights_path_) || fs::exists(graph_path_),
+              "{}: its weights would replace {}, which may belong to another graph; remove that, "
+              "or choose another name, such as {}",
+              output_.string(), weights_path_.string(), other_name_for(output_).string());
 }
 
 bool StagedModel::is_onnx() const {
@@ -76,15 +128,23 @@ StagedModel::Summary StagedModel::write(const ir::Graph& graph) {
   if (!is_onnx()) {
     using backends::paddle::Format;
     const bool is_json = extension_of(output_) == ".json";
-    const backends::paddle::Written written = backends::paddle::write(
+    backends::paddle::Written written = backends::paddle::write(
         graph, is_json ? Format::Json : Format::Protobuf, folding, *file_, *weights_);
+    if (graph_path_ != output_ && !fs::is_symlink(weights_of(output_))) {
+      written.warnings.push_back(
+          fmt::format("{} is a link, so the weights are beside the graph that it leads to, in {}",
+                      output_.string(), weights_path_.string()));
+    }
     return {is_json ? "Paddle 3 (JSON)" : "Paddle 2.6 (protobuf)", 0, written.op_count,
             size_of(*file_) + size_of(*weights_), written.warnings};
   }
-  const fs::path data = fs::path(output_) += ".data";
+  require_utf8_interface(graph);
+  const fs::path data = fs::path(graph_path_) += ".data";
   const auto open_data = [&]() -> ir::StagedFile& {
-    require_no_orphan(output_, data);
-    return weights_.emplace(data);
+    ir::require(ir::is_utf8(data.filename().string()),
+                "{}: the model must name this file, so the name must be UTF-8", data.string());
+    stage_weights(data);
+    return *weights_;
   };
   backends::onnx::Written written = backends::onnx::write(
       graph, {options_.opset, folding, version(), options_.optimize, options_.raises_opset}, *file_,
@@ -103,9 +163,17 @@ Source StagedModel::source() {
   return {file_->finish(), weights_ ? weights_->finish() : fs::path()};
 }
 
+void StagedModel::claim_in(OutputGuard& guard) const { guard.claim_model(output_, weights_path_); }
+
+void StagedModel::sync() {
+  file_->sync();
+  if (weights_) weights_->sync();
+}
+
 void StagedModel::commit() {
   if (!weights_) return file_->commit();
-  file_->commit_with(*weights_);
+  // Another conversion may have taken the weights' name since it was staged.
+  file_->commit_with(*weights_, [&] { require_own_weights(); });
 }
 
 }  // namespace graphferry::api

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api/output_guard.h"
 #include "graphferry/graphferry.h"
 #include "ir/base/staged_file.h"
 #include "ir/graph.h"
@@ -27,11 +28,22 @@ class StagedModel {
   Summary write(const ir::Graph& graph);
   /// Where what was written lies until the commit.
   Source source();
+  /// Claims the files that `write` has made.
+  void claim_in(OutputGuard& guard) const;
+  /// Does the slow part of a commit, which is also the part that may fail, ahead of it.
+  void sync();
   /// A Paddle graph never stands beside weights that are not its own, even if this is cut short.
   void commit();
 
  private:
+  void stage_weights(const std::filesystem::path& path);
+  /// Fails unless the weights file would replace nothing but the weights of the old output.
+  void require_own_weights() const;
+
   std::filesystem::path output_;
+  /// Where `output_` leads, if it is a symbolic link. The weights go beside this.
+  std::filesystem::path graph_path_;
+  std::filesystem::path weights_path_;
   const ConvertOptions& options_;
   std::optional<ir::StagedFile> file_;
   /// Paddle's formats have a second file, and so has ONNX past 2 GiB.

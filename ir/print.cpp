@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "ir/schema.h"
 
 namespace graphferry::ir {
@@ -9,9 +11,26 @@ namespace {
 
 constexpr int64_t kLargestShownConstant = 8;
 
+/// The values whose name a later value of the graph's body has too, since the source writes that
+/// variable again. `--outputs` means the last.
+std::set<size_t> overwritten_values(const Graph& graph) {
+  std::set<size_t> overwritten;
+  std::map<std::string, size_t> latest;
+  const auto define = [&](const Values& values) {
+    for (Value value : values) {
+      const auto [entry, is_new] = latest.try_emplace(value.name(), value.id());
+      if (!is_new) overwritten.insert(std::exchange(entry->second, value.id()));
+    }
+  };
+  define(graph.inputs());
+  for (const Node& node : graph.body.nodes) define(node.outputs);
+  return overwritten;
+}
+
 class Printer {
  public:
-  explicit Printer(const Graph& graph) : numbers_(graph.value_count()) {}
+  explicit Printer(const Graph& graph)
+      : numbers_(graph.value_count()), overwritten_(overwritten_values(graph)) {}
 
   std::string region(const Region& region, const std::string& indent, const Strings& result_names) {
     std::string text = "(" + definitions(region.arguments) + ") {\n";
@@ -40,9 +59,13 @@ class Printer {
   std::string definitions(const Values& values) {
     return join(map(values, [&](Value value) {
       numbers_[value.id()] = defined_++;
-      return fmt::format("{}{}: {}", use(value), value.name().empty() ? "" : " " + value.name(),
-                         to_string(value.type()));
+      return fmt::format("{}{}: {}", use(value), source_name(value), to_string(value.type()));
     }));
+  }
+
+  std::string source_name(Value value) const {
+    if (value.name().empty()) return "";
+    return " " + value.name() + (overwritten_.contains(value.id()) ? " (overwritten later)" : "");
   }
 
   Strings uses(const Values& values) const {
@@ -52,7 +75,8 @@ class Printer {
   std::string use(Value value) const {
     if (!value) return "_";
     const Tensor& constant = value.constant();
-    if (!constant) return fmt::format("%{}", numbers_[value.id()]);
+    // Not the usual "%", with which Paddle 3 names its own values.
+    if (!constant) return fmt::format("${}", numbers_[value.id()]);
     if (!value.name().empty() || constant.size() > kLargestShownConstant || constant.rank() > 1) {
       return "@" + value.name() + ":" + describe(constant);
     }
@@ -63,6 +87,7 @@ class Printer {
   }
 
   std::vector<size_t> numbers_;
+  std::set<size_t> overwritten_;
   size_t defined_ = 0;
 };
 

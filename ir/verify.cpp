@@ -50,7 +50,7 @@ class Verifier {
   void define(const Values& values) {
     for (Value value : values) {
       require(std::exchange(states_[value.id()], State::Visible) == State::Undefined,
-              "%{} is defined twice", value.id());
+              "${} is defined twice", value.id());
     }
   }
 
@@ -60,7 +60,7 @@ class Verifier {
 
   void use(Value value) const {
     require(value.constant() || states_[value.id()] == State::Visible,
-            "%{} is used where it is not defined", value.id());
+            "${} is used where it is not defined", value.id());
   }
 
   std::vector<State> states_;
@@ -69,9 +69,14 @@ class Verifier {
 }  // namespace
 
 void verify(const Graph& graph) {
-  require(graph.outputs.size() == graph.body.results.size(), "{} results have {} names",
-          graph.body.results.size(), graph.outputs.size());
-  Verifier(graph).verify_region(graph.body);
+  try {
+    require(graph.outputs.size() == graph.body.results.size(), "{} results have {} names",
+            graph.body.results.size(), graph.outputs.size());
+    Verifier(graph).verify_region(graph.body);
+  } catch (const Error& error) {
+    // The builder checked each node as it was made, so whatever is wrong now is our own doing.
+    internal_error("the IR is invalid: {}", error.what());
+  }
 }
 
 }  // namespace graphferry::ir

@@ -1,6 +1,7 @@
 #include "mappings/translator.h"
 
 #include "ir/base/error.h"
+#include "ir/base/utf8.h"
 #include "ir/build/layout.h"
 #include "ir/passes/dead_code.h"
 #include "mappings/cut.h"
@@ -59,7 +60,7 @@ Value Translator::make_input(const std::string& name, ir::Type type) {
 void Translator::add_weight(const std::string& variable, const ir::Tensor& tensor) {
   ++result_.weight_count;
   result_.weight_bytes += byte_size(tensor.dtype(), tensor.shape());
-  write(variable, builder_.weight(variable, tensor));
+  write(variable, builder_.weight(ir::escape_non_utf8(variable), tensor));
 }
 
 void Translator::translate(const SourceBlock& main, const ir::Strings& output_names,
@@ -209,8 +210,8 @@ std::string Translator::obstacle_in(const SourceOp& op) const {
 
 void Translator::translate_op(const SourceOp& op) {
   if (obstacles_.contains(&op)) return block_outputs(op);
-  const auto origin =
-      std::make_shared<const ir::Origin>(ir::Origin{op.type, op.place, op.row->place});
+  const auto origin = std::make_shared<const ir::Origin>(
+      ir::Origin{ir::escape_non_utf8(op.type), ir::escape_non_utf8(op.place), op.row->place});
   builder_.set_origin(origin);
   try {
     lower(op);
@@ -253,7 +254,7 @@ Value Translator::read(const std::string& variable) const {
 
 void Translator::write(const std::string& variable, Value value) {
   if (!value) return;
-  if (!value.constant()) value.name_if_unnamed(variable);
+  if (!value.constant()) value.name_if_unnamed(ir::escape_non_utf8(variable));
   scopes_.back()[variable] = {value, {}};
 }
 

@@ -1,4 +1,4 @@
-add_library(graphferry_text OBJECT cli/text.cpp)
+add_library(graphferry_text OBJECT cli/console.cpp cli/text.cpp)
 target_link_libraries(graphferry_text PUBLIC graphferry_public CLI11::CLI11 fmt::fmt)
 
 add_executable(graphferry cli/json.cpp cli/main.cpp cli/paddle2onnx.cpp cli/progress_line.cpp

@@ -70,7 +70,7 @@ class Replayer {
       const ir::Tensors outputs = converted_.run("comparing operator by operator", inputs, options);
       for (size_t i = 0; i < outputs.size(); ++i) note_output(i, outputs[i]);
     } catch (const ir::Error& error) {
-      if (error.kind() == ir::Error::Kind::Unsupported) throw;
+      if (error.kind() != ir::Error::Kind::BadInput) throw;
     }
     return std::move(pairings_);
   }

@@ -127,7 +127,7 @@ Sample Sampler::first() {
         integers_ = integers;
         return run(sizes, Flavor::Normal);
       } catch (const ir::Error& error) {
-        if (error.kind() == ir::Error::Kind::Unsupported) throw;  // Others would hit the limit too.
+        if (error.kind() != ir::Error::Kind::BadInput) throw;  // Others would hit the limit too.
         if (first_failure.empty()) first_failure = error.what();
       }
     }
@@ -163,7 +163,8 @@ std::optional<Sample> Sampler::with_flavor(Flavor flavor) { return attempt(sizes
 std::optional<Sample> Sampler::attempt(const Sizes& sizes, Flavor flavor) {
   try {
     return run(sizes, flavor);
-  } catch (const ir::Error&) {
+  } catch (const ir::Error& error) {
+    if (error.kind() == ir::Error::Kind::Internal) throw;
     return std::nullopt;
   }
 }

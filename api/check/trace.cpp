@@ -102,7 +102,8 @@ void Trace::measure_noise() const {
     evaluate("measuring rounding", graph_,
              ir::map(inputs_, [&](const Tensor& x) { return nudged(x, kRoundings, engine); }),
              options);
-  } catch (const ir::Error&) {
+  } catch (const ir::Error& error) {
+    if (error.kind() == ir::Error::Kind::Internal) throw;
     return;  // The steps that weren't reached count as steady, which excuses nothing.
   }
 }

@@ -35,7 +35,7 @@ Comparisons run_converted(const Bench& bench, const Tensors& inputs, const Judge
     return judge_all(judge,
                      bench.converted.run("running the converted model", inputs, bench.limits));
   } catch (const ir::Error& error) {
-    if (error.kind() == ir::Error::Kind::Unsupported) throw;
+    if (error.kind() != ir::Error::Kind::BadInput) throw;
     const std::string detail =
         fmt::format("the converted model fails where the source runs: {}", error.what());
     return ir::map(bench.source.outputs, [&](const ir::Output& output) {
@@ -59,6 +59,7 @@ void investigate(const Bench& bench, Trial& trial,
     const Trace trace(bench.source, trial.inputs, bench.limits);
     work(trace, replay(trace, bench.converted, bench.tolerances, Guidance::Rounding, bench.limits));
   } catch (const ir::Error& error) {
+    if (error.kind() == ir::Error::Kind::Internal) throw;
     trial.notes.push_back(fmt::format("only the outputs were compared: {}", error.what()));
   }
 }

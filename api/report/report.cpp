@@ -160,6 +160,7 @@ std::string render_report(const std::string& title, const CheckResult& result, c
   try {
     return trial == nullptr ? page : page + operator_sections(survey_operators(bench, *trial));
   } catch (const ir::Error& error) {
+    if (error.kind() == ir::Error::Kind::Internal) throw;
     return page + fmt::format("<p>The operators could not be compared: {}\n", html(error.what()));
   }
 }

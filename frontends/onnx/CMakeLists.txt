@@ -9,5 +9,6 @@ graphferry_layer(frontends/onnx
     lower/reduction.cpp
     lower/windows.cpp
     onnx.cpp
+    tensors.cpp
   USES ir mappings
   LINKS onnx_proto protobuf::libprotobuf)

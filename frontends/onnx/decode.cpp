@@ -2,14 +2,13 @@
 #include <google/protobuf/wire_format_lite.h>
 #include <onnx/onnx_pb.h>
 
-#include <charconv>
 #include <set>
 
 #include "frontends/onnx/functions.h"
 #include "frontends/onnx/program.h"
-#include "ir/base/confined.h"
+#include "frontends/onnx/tensors.h"
 #include "ir/base/error.h"
-#include "ir/base/stand_in.h"
+#include "ir/base/utf8.h"
 
 namespace graphferry::frontends::onnx {
 namespace {
@@ -47,99 +46,6 @@ std::vector<std::string_view> parse_except(std::string_view bytes, int field,
   return found;
 }
 
-template <typename T, typename Field>
-Tensor listed(const Field& field, const ir::Ints& shape) {
-  return Tensor::of(std::vector<T>(field.begin(), field.end()), shape);
-}
-
-/// The model's file, and those beside it that hold its weights.
-class Files {
- public:
-  Files(const ir::MappedFile& model, std::filesystem::path moved)
-      : model_(model), moved_(std::move(moved)) {}
-
-  const ir::MappedFile& model() const { return model_; }
-
-  /// Call it once all is decoded.
-  void require_moved_data_used() const {
-    ir::require(moved_.empty() || beside_.size() == 1,
-                "separate weights stand for one file of external data, and this model has {}",
-                beside_.size());
-  }
-
-  Tensor external(const pb::TensorProto& proto, DType dtype, const ir::Ints& shape) {
-    std::map<std::string, std::string> entries;
-    for (const auto& entry : proto.external_data()) entries[entry.key()] = entry.value();
-    const auto number = [&](const char* key, size_t otherwise) {
-      const std::string& text = entries[key];
-      const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), otherwise);
-      ir::require(text.empty() || (error == std::errc() && *end == '\0'), "its {} is '{}'", key,
-                  text);
-      return otherwise;
-    };
-    const std::filesystem::path path =
-        moved_.empty()
-            ? ir::confined_path(model_.path().parent_path(), entries["location"], model_.path())
-            : moved_;
-    const ir::MappedFile& file =
-        beside_.try_emplace(std::filesystem::path(entries["location"]).lexically_normal(), path)
-            .first->second;
-    ir::reject_stand_in(file);
-    const size_t size = ir::byte_size(dtype, shape), offset = number("offset", 0),
-                 whole = file.bytes().size();
-    ir::require(number("length", size) == size && offset <= whole && size <= whole - offset,
-                "it needs {} bytes at {} of {}, which has {}; that file may be cut short or of "
-                "another model",
-                size, offset, path.string(), whole);
-    return Tensor::view(dtype, shape, file.share(file.bytes().data() + offset));
-  }
-
- private:
-  const ir::MappedFile& model_;
-  std::filesystem::path moved_;
-  /// By the names that the model has for them.
-  std::map<std::filesystem::path, ir::MappedFile> beside_;
-};
-
-Tensor decode_tensor(const pb::TensorProto& proto, Files& files) {
-  const DType dtype = ir::dtype_from_number(proto.data_type());
-  const ir::Ints shape(proto.dims().begin(), proto.dims().end());
-  if (proto.data_location() == pb::TensorProto::EXTERNAL)
-    return files.external(proto, dtype, shape);
-  if (proto.has_raw_data()) return Tensor::copy_of(dtype, shape, proto.raw_data());
-  switch (dtype) {
-    case DType::Float32:
-      return listed<float>(proto.float_data(), shape);
-    case DType::Float64:
-      return listed<double>(proto.double_data(), shape);
-    case DType::Int64:
-      return listed<int64_t>(proto.int64_data(), shape);
-    case DType::UInt32:
-    case DType::UInt64:
-      return listed<int64_t>(proto.uint64_data(), shape).cast(dtype);
-    case DType::Float16:  // Its bits are listed.
-      return Tensor::copy_of(
-          dtype, shape, listed<int32_t>(proto.int32_data(), shape).cast(DType::UInt16).bytes());
-    default:
-      return listed<int32_t>(proto.int32_data(), shape).cast(dtype);
-  }
-}
-
-std::pair<std::string, Tensor> decode_weight(std::string_view bytes, Files& files) {
-  pb::TensorProto proto;
-  const auto data = parse_except(bytes, pb::TensorProto::kRawDataFieldNumber, proto);
-  return ir::at_place(
-      "initializer '" + proto.name() + "'", [&]() -> std::pair<std::string, Tensor> {
-        if (data.empty()) return {proto.name(), decode_tensor(proto, files)};
-        const Tensor view = Tensor::view(ir::dtype_from_number(proto.data_type()),
-                                         {proto.dims().begin(), proto.dims().end()},
-                                         files.model().share(data.back().data()));
-        ir::require(view.bytes().size() == data.back().size(), "{} bytes don't make a {} tensor",
-                    data.back().size(), describe(view));
-        return {proto.name(), view};
-      });
-}
-
 ir::Type decode_type(const pb::ValueInfoProto& info) {
   if (!info.type().has_tensor_type()) ir::refuse("the input '{}' is not a tensor", info.name());
   const pb::TypeProto::Tensor& tensor = info.type().tensor_type();
@@ -157,7 +63,7 @@ ir::Type decode_type(const pb::ValueInfoProto& info) {
   return {dtype, shape};
 }
 
-ir::Attribute decode_attribute(const pb::AttributeProto& proto, Files& files) {
+ir::Attribute decode_attribute(const pb::AttributeProto& proto, TensorDecoder& tensors) {
   switch (proto.type()) {
     case pb::AttributeProto::INT:
       return proto.i();
@@ -172,7 +78,9 @@ ir::Attribute decode_attribute(const pb::AttributeProto& proto, Files& files) {
     case pb::AttributeProto::STRINGS:
       return ir::Strings(proto.strings().begin(), proto.strings().end());
     case pb::AttributeProto::TENSOR:
-      return decode_tensor(proto.t(), files);
+      return tensors.decode(proto.t());
+    case pb::AttributeProto::SPARSE_TENSOR:
+      return tensors.decode(proto.sparse_tensor());
     default:
       ir::refuse("the attribute {} is of a kind that is not supported", proto.name());
   }
@@ -182,8 +90,63 @@ ir::Attribute decode_attribute(const pb::AttributeProto& proto, Files& files) {
 struct Context {
   int64_t opset;
   const mappings::ImportTable& table;
-  Files& files;
+  TensorDecoder& tensors;
 };
+
+/// An initializer as a Constant operator. One that we can't handle is an obstacle like any other.
+SourceOp decode_initializer(const std::string& name, const Context& model, const std::string& place,
+                            const std::function<Tensor()>& decode) {
+  SourceOp op;
+  op.type = "Constant";
+  op.place = fmt::format("{}initializer '{}'", place, name);
+  op.row = model.table.find(op.type, model.opset);
+  op.outputs = {{"Y", {name}}};
+  try {
+    op.attributes.set("value", decode());
+  } catch (ir::Error& error) {
+    if (error.kind() != ir::Error::Kind::Unsupported) {
+      error.locate(op.place);
+      throw;
+    }
+    op.refusal = error.what();
+  }
+  return op;
+}
+
+/// The initializers that `graph` holds.
+std::vector<SourceOp> decode_initializers(const pb::GraphProto& graph, const Context& model,
+                                          const std::string& place) {
+  std::vector<SourceOp> ops;
+  const auto add = [&](const std::string& name, const auto& proto) {
+    ops.push_back(
+        decode_initializer(name, model, place, [&] { return model.tensors.decode(proto); }));
+  };
+  for (const pb::TensorProto& proto : graph.initializer()) add(proto.name(), proto);
+  for (const pb::SparseTensorProto& proto : graph.sparse_initializer())
+    add(proto.values().name(), proto);
+  return ops;
+}
+
+/// An initializer of the main graph, whose data stays in the file.
+SourceOp decode_weight(std::string_view bytes, const Context& model) {
+  pb::TensorProto proto;
+  const auto data = parse_except(bytes, pb::TensorProto::kRawDataFieldNumber, proto);
+  return decode_initializer(proto.name(), model, "", [&] {
+    return data.empty() ? model.tensors.decode(proto) : model.tensors.view(proto, data.back());
+  });
+}
+
+const std::string& name_of_initializer(const SourceOp& op) { return op.outputs.at("Y")[0]; }
+
+/// Passes on which of a loop body's first two inputs are declared as vectors. onnxruntime 1.32
+/// feeds them in that rank (core/providers/cpu/controlflow/loop.cc), and old exporters rely on it.
+void note_loop_ranks(const pb::GraphProto& body, SourceOp& op) {
+  constexpr std::array kNames = {"counter_is_vector", "condition_is_vector"};
+  for (int i = 0; i < std::min<int>(body.input_size(), kNames.size()); ++i) {
+    if (body.input(i).type().tensor_type().shape().dim_size() > 0)
+      op.attributes.set(kNames.at(i), true);
+  }
+}
 
 SourceBlock decode_block(const pb::GraphProto& graph, const Context& model,
                          const std::string& place);
@@ -203,10 +166,11 @@ SourceOp decode_node(const pb::NodeProto& node, const Context& model, const std:
       const auto position = attribute.name() == "then_branch" ? op.blocks.begin() : op.blocks.end();
       op.blocks.insert(position,
                        decode_block(attribute.g(), model, place + ", " + attribute.name() + ", "));
+      if (op.type == "Loop") note_loop_ranks(attribute.g(), op);
       continue;
     }
     try {
-      op.attributes.set(attribute.name(), decode_attribute(attribute, model.files));
+      op.attributes.set(attribute.name(), decode_attribute(attribute, model.tensors));
     } catch (const ir::Error& error) {
       if (error.kind() != ir::Error::Kind::Unsupported) throw;
       op.refusal = error.what();
@@ -218,22 +182,30 @@ SourceOp decode_node(const pb::NodeProto& node, const Context& model, const std:
 SourceBlock decode_block(const pb::GraphProto& graph, const Context& model,
                          const std::string& place) {
   SourceBlock block;
-  for (const pb::ValueInfoProto& input : graph.input()) block.arguments.push_back(input.name());
-  for (const pb::TensorProto& tensor : graph.initializer()) {  // Of an inner graph.
-    block.ops.push_back({"Constant",
-                         place + "initializer",
-                         model.table.find("Constant", model.opset),
-                         "",
-                         {},
-                         {{"Y", {tensor.name()}}},
-                         {{"value", decode_tensor(tensor, model.files)}},
-                         {}});
+  block.ops = decode_initializers(graph, model, place);
+  // Before IR version 4, each initializer had to be listed as an input too.
+  std::set<std::string> initialized;
+  for (const SourceOp& op : block.ops) initialized.insert(name_of_initializer(op));
+  for (const pb::ValueInfoProto& input : graph.input()) {
+    if (!initialized.contains(input.name())) block.arguments.push_back(input.name());
   }
   for (int i = 0; i < graph.node_size(); ++i) {
     block.ops.push_back(decode_node(graph.node(i), model, fmt::format("{}node {}", place, i)));
   }
   for (const pb::ValueInfoProto& output : graph.output()) block.results.push_back(output.name());
   return block;
+}
+
+void decode_metadata(const pb::ModelProto& model, Program& program) {
+  for (const pb::StringStringEntryProto& entry : model.metadata_props()) {
+    if (ir::is_utf8(entry.key()) && ir::is_utf8(entry.value())) {
+      program.metadata[entry.key()] = entry.value();
+    } else {
+      program.warnings.push_back(
+          fmt::format("the metadata '{}' is not UTF-8, which ONNX needs, so it is left out",
+                      ir::escape_non_utf8(entry.key())));
+    }
+  }
 }
 
 }  // namespace
@@ -252,22 +224,27 @@ mappings::Slots name_slots(const ir::Strings& variables, const ir::Strings& slot
 }
 
 Program decode(const ir::MappedFile& file, const mappings::ImportTable& table,
-               const std::filesystem::path& data) {
+               const ExternalData& data, ir::InputFiles& files) {
   pb::ModelProto model;
   pb::GraphProto graph;
   const auto graphs = parse_except(file.bytes(), pb::ModelProto::kGraphFieldNumber, model);
-  ir::require(graphs.size() == 1, kDamaged);
-  Files files(file, data);
+  ir::require(graphs.size() == 1 && model.opset_import_size() > 0, kDamaged);
+  const auto dense = parse_except(graphs[0], pb::GraphProto::kInitializerFieldNumber, graph);
   Program program;
+  program.opset = standard_opset(model, table);
+  TensorDecoder tensors(file, data, files);
+  const Context context = {program.opset, table, tensors};
+
+  std::vector<SourceOp> initializers = ir::concatenated(
+      ir::map(dense, [&](std::string_view bytes) { return decode_weight(bytes, context); }),
+      decode_initializers(graph, context, ""));
+  graph.clear_sparse_initializer();
   std::set<std::string> weights;
-  for (std::string_view bytes :
-       parse_except(graphs[0], pb::GraphProto::kInitializerFieldNumber, graph)) {
-    weights.insert(program.weights.emplace_back(decode_weight(bytes, files)).first);
+  for (const SourceOp& op : initializers) {
+    weights.insert(name_of_initializer(op));
+    if (op.refusal.empty())
+      program.weights.emplace_back(name_of_initializer(op), op.attributes["value"].tensor());
   }
-  for (const pb::OperatorSetIdProto& opset : model.opset_import()) {
-    if (opset.domain().empty() || opset.domain() == "ai.onnx") program.opset = opset.version();
-  }
-  ir::require(model.opset_import_size() > 0, kDamaged);
   for (const pb::ValueInfoProto& input : graph.input()) {
     if (!weights.contains(input.name()))
       program.inputs.emplace_back(input.name(), decode_type(input));
@@ -279,10 +256,12 @@ Program decode(const ir::MappedFile& file, const mappings::ImportTable& table,
         program.declared_types.emplace(info.name(), decode_type(info));
     }
   }
-  for (const auto& entry : model.metadata_props()) program.metadata[entry.key()] = entry.value();
   inline_functions(model, graph);
-  program.main = decode_block(graph, {program.opset, table, files}, "");
-  files.require_moved_data_used();
+  program.main = decode_block(graph, context, "");
+  std::erase_if(initializers, [](const SourceOp& op) { return op.refusal.empty(); });
+  program.main.ops.insert(program.main.ops.begin(), initializers.begin(), initializers.end());
+  program.warnings = tensors.finish();
+  decode_metadata(model, program);
   return program;
 }
 

@@ -68,6 +68,8 @@ class Call {
     for (pb::ValueInfoProto& input : *graph.mutable_input()) rename(*input.mutable_name());
     for (pb::ValueInfoProto& output : *graph.mutable_output()) rename(*output.mutable_name());
     for (pb::TensorProto& tensor : *graph.mutable_initializer()) rename(*tensor.mutable_name());
+    for (pb::SparseTensorProto& tensor : *graph.mutable_sparse_initializer())
+      rename(*tensor.mutable_values()->mutable_name());
     for (pb::NodeProto& node : *graph.mutable_node()) bind(node);
   }
 
@@ -123,7 +125,42 @@ class Inliner {
   int64_t bytes_ = 0;
 };
 
+/// The version of ONNX's own domain that a model or a function imports, or 0.
+template <typename Proto>
+int64_t imported_opset(const Proto& proto) {
+  int64_t version = 0;
+  for (const pb::OperatorSetIdProto& opset : proto.opset_import()) {
+    if (opset.domain().empty() || opset.domain() == "ai.onnx") version = opset.version();
+  }
+  return version;
+}
+
+void for_each_node(const Nodes& nodes, const std::function<void(const pb::NodeProto&)>& visit) {
+  for (const pb::NodeProto& node : nodes) {
+    visit(node);
+    for (const pb::AttributeProto& attribute : node.attribute())
+      for_each_node(attribute.g().node(), visit);
+  }
+}
+
 }  // namespace
+
+int64_t standard_opset(const pb::ModelProto& model, const mappings::ImportTable& table) {
+  int64_t newest = 0;
+  for (const pb::FunctionProto& function : model.functions())
+    newest = std::max(newest, imported_opset(function));
+  const int64_t opset = imported_opset(model) == 0 ? newest : imported_opset(model);
+  for (const pb::FunctionProto& function : model.functions()) {
+    const int64_t own = imported_opset(function);
+    if (own == 0 || own == opset) continue;
+    for_each_node(function.node(), [&](const pb::NodeProto& node) {
+      if (table.find(node.op_type(), own) == table.find(node.op_type(), opset)) return;
+      ir::refuse("the function {} imports opset {} and the model {}, and {} differs between them",
+                 function.name(), own, opset, node.op_type());
+    });
+  }
+  return opset;
+}
 
 void inline_functions(const pb::ModelProto& model, pb::GraphProto& graph) {
   if (model.functions_size() > 0) Inliner(model).expand(*graph.mutable_node(), 0);

@@ -65,15 +65,16 @@ Values build(mappings::Translator& translator, const std::string& type,
   return results;
 }
 
-mappings::Imported read(const ir::MappedFile& file, const mappings::ImportOptions& options,
-                        const std::filesystem::path& data) {
-  const Program program = decode(file, options.table_or(table), data);
+mappings::Imported read(const ir::MappedFile& file, const ExternalData& data,
+                        const mappings::ImportOptions& options, ir::InputFiles& files) {
+  const Program program = decode(file, options.table_or(table), data, files);
   if (program.opset < kLowestOpset || program.opset > kHighestOpset) {
     ir::refuse("it has ONNX opset {}, and only {} to {} are supported", program.opset, kLowestOpset,
                kHighestOpset);
   }
   mappings::Imported result;
   result.format = fmt::format("ONNX opset {}", program.opset);
+  result.warnings = program.warnings;
   {
     OnnxTranslator translator(table(), options, result);
     for (const auto& [name, type] : program.inputs) translator.add_input(name, type);

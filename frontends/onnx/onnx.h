@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/base/mapped_file.h"
+#include "ir/base/input_files.h"
 #include "mappings/import.h"
 #include "mappings/import_table.h"
 #include "mappings/translator.h"
@@ -10,11 +10,19 @@ namespace graphferry::frontends::onnx {
 inline constexpr int64_t kLowestOpset = 7;
 inline constexpr int64_t kHighestOpset = 22;
 
+/// How to find the weights that a model keeps in other files.
+struct ExternalData {
+  /// The model's one such file, if that is not where the model says.
+  std::filesystem::path moved = {};
+  /// Where a file is missing, go on with zeros and a warning. That is enough to inspect a graph.
+  bool is_optional = false;
+};
+
 /// Whether a file starts as an ONNX model does.
 bool recognizes(std::string_view bytes);
-/// `data` is the model's one file of external data, if that is not where the model says.
-mappings::Imported read(const ir::MappedFile& file, const mappings::ImportOptions& options,
-                        const std::filesystem::path& data = {});
+/// Adds the files of external data that it reads to `files`.
+mappings::Imported read(const ir::MappedFile& file, const ExternalData& data,
+                        const mappings::ImportOptions& options, ir::InputFiles& files);
 const mappings::ImportTable& table();
 
 /// Builds one ONNX operator, by its row, within the translation of a model of any format. An absent

@@ -14,10 +14,11 @@ struct Program {
   /// Those that have a rank.
   std::map<std::string, ir::Type> declared_types;
   std::map<std::string, std::string> metadata;
+  ir::Strings warnings;
 };
 
 Program decode(const ir::MappedFile& file, const mappings::ImportTable& table,
-               const std::filesystem::path& data);
+               const ExternalData& data, ir::InputFiles& files);
 
 /// Puts positional operands into the slots that a row names. An empty variable is left out.
 mappings::Slots name_slots(const ir::Strings& variables, const ir::Strings& slots);

@@ -1,6 +1,7 @@
 graphferry_layer(frontends/paddle
   SOURCES
     characters.cpp
+    declarations.cpp
     json_graph.cpp
     lower/activation.cpp
     lower/arithmetic.cpp
@@ -27,6 +28,7 @@ graphferry_layer(frontends/paddle
     lower/suppression.cpp
     paddle.cpp
     protobuf_graph.cpp
+    state.cpp
     translator.cpp
     versions.cpp
     weights.cpp

@@ -3,23 +3,39 @@
 #include <yaml-cpp/yaml.h>
 
 #include "ir/base/error.h"
+#include "ir/base/utf8.h"
 
 namespace graphferry::frontends::paddle {
+namespace {
 
-void add_characters(const std::filesystem::path& graph, mappings::Imported& model) {
+/// One entry of the list. A list with a line too few or too many would shift every later
+/// character, so an entry that can't be one line of UTF-8 is an error.
+std::string character_in(const YAML::Node& entry) {
+  if (!entry.IsScalar() || entry.Scalar().find_first_of("\r\n") != std::string::npos)
+    throw YAML::Exception(entry.Mark(), "this character is empty, a line break or no text");
+  const std::string& text = entry.Scalar();
+  // PyYAML writes U+00A0 and U+0085 as "\_" and "\N", of which yaml-cpp 0.7 makes single bytes
+  // (src/exp.cpp). The tag of a quoted text is "!".
+  if (entry.Tag() == "!" && (text == "\xA0" || text == "\x85")) return "\xC2" + text;
+  if (!ir::is_utf8(text))
+    throw YAML::Exception(entry.Mark(), "this character is not UTF-8; save the file as UTF-8");
+  return text;
+}
+
+}  // namespace
+
+void add_characters(const std::filesystem::path& graph, mappings::Imported& model,
+                    ir::InputFiles& files) {
   const std::filesystem::path path = graph.parent_path() / "inference.yml";
   if (!std::filesystem::is_regular_file(path)) return;
+  files.add(path);
   try {
     const YAML::Node settings = YAML::LoadFile(path);
     const YAML::Node decoder = settings.IsMap() ? settings["PostProcess"] : YAML::Node();
     if (!decoder || !decoder.IsMap() || !decoder["character_dict"]) return;
     ir::Strings characters;
-    for (const YAML::Node& entry : decoder["character_dict"]) {
-      // A list with a line too few or too many would shift every later character.
-      if (!entry.IsScalar() || entry.Scalar().find_first_of("\r\n") != std::string::npos)
-        throw YAML::Exception(entry.Mark(), "this character is empty, a line break or no text");
-      characters.push_back(entry.Scalar());
-    }
+    for (const YAML::Node& entry : decoder["character_dict"])
+      characters.push_back(character_in(entry));
     if (!characters.empty()) model.graph.metadata["character"] = ir::join(characters, "\n");
   } catch (const YAML::Exception& error) {
     model.warnings.push_back(

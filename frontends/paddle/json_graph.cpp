@@ -61,13 +61,13 @@ ir::Attribute decode_value(const json& value, int depth = 0) {
   });
 }
 
-Declaration declaration_of(const json& result, const std::string& name) {
-  const json& type = result.at("TT");
+Declaration declaration_of(const json& type, const std::string& name) {
+  const bool is_sparse = type.at("#") == "1.t_selected_rows";
   const std::string element =
-      type.at("#") == "0.t_dtensor" ? type.at("D").at(0).at("#") : type.at("#");
+      type.at("#") == "0.t_dtensor" || is_sparse ? type.at("D").at(0).at("#") : type.at("#");
   const ir::DType dtype =
       ir::at_place("variable '" + name + "'", [&] { return paddle_wire::element_type(element); });
-  return {name, dtype, type.at("D").at(1).get<ir::Ints>()};
+  return {name, dtype, type.at("D").at(1).get<ir::Ints>(), is_sparse};
 }
 
 class Decoder {
@@ -205,6 +205,18 @@ class Decoder {
       } else {
         append(op.outputs, names.outputs, i, define(number, results[i], depth));
       }
+      if (number != 0) note_result_types(op, values_[number], results[i].at("TT"));
+    }
+  }
+
+  /// Records what the file declares for one result, which may be a list of tensors.
+  void note_result_types(const SourceOp& op, const Strings& variables, const json& type) {
+    for (size_t i = 0; i < variables.size(); ++i) {
+      const json& entry = type.at("#") == "0.t_vec" ? type.at("D").at(i) : type;
+      if (entry.at("#") != "0.t_dtensor") continue;
+      if (const auto declared =
+              type_if_supported([&] { return declaration_of(entry, variables[i]); }))
+        program_.result_types.emplace(std::pair(op.place, variables[i]), *declared);
     }
   }
 
@@ -218,7 +230,7 @@ class Decoder {
   void add_declaration(std::vector<Declaration>& list, const json& result, const std::string& name,
                        int depth) {
     values_[result.at("%")] = {name};
-    if (depths_.emplace(name, depth).second) list.push_back(declaration_of(result, name));
+    if (depths_.emplace(name, depth).second) list.push_back(declaration_of(result.at("TT"), name));
   }
 
   /// Makes a variable for a value, or one for each entry if it is a list.
@@ -237,7 +249,7 @@ class Decoder {
       variables = {name};
     }
     if (type.at("#") == "0.t_dtensor")
-      program_.declare([&] { return declaration_of(value, name); });
+      program_.declare(name, [&] { return declaration_of(type, name); });
     for (const std::string& variable : variables) depths_[variable] = depth;
     return variables;
   }

@@ -7,6 +7,23 @@
 #include "ir/base/error.h"
 
 namespace graphferry::frontends::paddle {
+namespace {
+
+/// We fill a SELECTED_ROWS table out to a dense one, which only a lookup can't tell from it.
+void refuse_other_uses_of_sparse_tables(Program& program) {
+  for (const Declaration& table : program.parameters) {
+    if (!table.is_sparse) continue;
+    for_each_op(program.main, [&](mappings::SourceOp& op) {
+      if (op.type.starts_with("lookup_table") || op.type == "embedding") return;
+      for (const auto& [slot, variables] : op.inputs) {
+        if (ir::contains(variables, table.name))
+          op.refusal = "only an embedding lookup can read a SELECTED_ROWS table";
+      }
+    });
+  }
+}
+
+}  // namespace
 
 ir::Type Declaration::type() const {
   ir::Shape shape;
@@ -16,13 +33,18 @@ ir::Type Declaration::type() const {
   return {dtype, shape};
 }
 
-void Program::declare(const std::function<Declaration()>& decode) {
+std::optional<ir::Type> type_if_supported(const std::function<Declaration()>& decode) {
   try {
-    const Declaration variable = decode();
-    declared_types.emplace(variable.name, variable.type());
+    return decode().type();
   } catch (const ir::Error& error) {
     if (error.kind() != ir::Error::Kind::Unsupported) throw;
+    return std::nullopt;
   }
+}
+
+void Program::declare(const std::string& variable, const std::function<Declaration()>& decode) {
+  if (const std::optional<ir::Type> type = type_if_supported(decode))
+    declared_types.emplace(variable, *type);
 }
 
 bool recognizes(std::string_view bytes) { return is_protobuf_graph(bytes) || is_json_graph(bytes); }
@@ -33,10 +55,11 @@ const mappings::ImportTable& table() {
 }
 
 mappings::Imported read(const ir::MappedFile& file, const Location& location,
-                        const mappings::ImportOptions& options) {
+                        const mappings::ImportOptions& options, ir::InputFiles& files) {
   const auto decode = is_protobuf_graph(file.bytes()) ? read_protobuf_graph : read_json_graph;
   Program program = decode(file.bytes(), options.table_or(table));
   bring_up_to_date(program);
+  refuse_other_uses_of_sparse_tables(program);
   if (program.output_names.empty()) {
     ir::refuse(
         "it has no outputs, so it is a training program. Export an inference model with "
@@ -45,7 +68,7 @@ mappings::Imported read(const ir::MappedFile& file, const Location& location,
 
   mappings::Imported result;
   result.format = program.format;
-  std::optional<ir::Tensors> weights = load_weights(program.parameters, location);
+  std::optional<ir::Tensors> weights = load_weights(program.parameters, location, files);
   if (!weights) {
     const std::string missing =
         fmt::format("its weights are not beside it, as {}, __params__, params or a file for each",
@@ -60,8 +83,9 @@ mappings::Imported read(const ir::MappedFile& file, const Location& location,
       translator.add_weight(program.parameters[i].name, (*weights)[i]);
     for (const Declaration& input : program.inputs) translator.add_input(input.name, input.type());
     translator.translate(program.main, program.output_names, program.declared_types);
+    if (result.obstacles.empty()) result.obstacles = translator.obstacles_from_state(*weights);
   }
-  add_characters(location.graph, result);
+  add_characters(location.graph, result, files);
   return result;
 }
 

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "ir/base/mapped_file.h"
+#include "ir/base/input_files.h"
 #include "mappings/import.h"
 #include "mappings/import_table.h"
 
@@ -20,8 +20,9 @@ struct Location {
 
 /// Whether a file starts as a Paddle graph does, in protobuf or in JSON.
 bool recognizes(std::string_view bytes);
+/// Adds the side files that it reads to `files`.
 mappings::Imported read(const ir::MappedFile& file, const Location& location,
-                        const mappings::ImportOptions& options);
+                        const mappings::ImportOptions& options, ir::InputFiles& files);
 const mappings::ImportTable& table();
 
 }  // namespace graphferry::frontends::paddle

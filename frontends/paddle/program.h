@@ -25,12 +25,17 @@ struct Declaration {
   ir::DType dtype;
   /// Negative where an extent is open.
   ir::Ints extents;
+  /// It is of the kind SELECTED_ROWS: a table of which only some rows may be stored.
+  bool is_sparse = false;
 };
+
+/// The type that `decode` gives. Nothing if it has an element type or a rank that we lack.
+std::optional<ir::Type> type_if_supported(const std::function<Declaration()>& decode);
 
 /// A graph of either format, in the neutral form.
 struct Program {
   /// Notes a variable's type, unless its element type is one that we lack.
-  void declare(const std::function<Declaration()>& decode);
+  void declare(const std::string& variable, const std::function<Declaration()>& decode);
 
   std::string format;
   /// The one that wrote the file, as far as that can be told.
@@ -43,6 +48,9 @@ struct Program {
   ir::Strings output_names;
   /// Declared shapes are often wrong, so these only settle what inference leaves open.
   std::map<std::string, ir::Type> declared_types;
+  /// The types that Paddle inferred for results, by the operator's place and the variable, where
+  /// they are reliable enough to hold our own inference against. JSON graphs have them.
+  std::map<std::pair<std::string, std::string>, ir::Type> result_types;
 };
 
 bool is_protobuf_graph(std::string_view bytes);

@@ -15,6 +15,9 @@ using mappings::SourceBlock;
 using mappings::SourceOp;
 using wire::AttributeKind;
 
+/// The kind of variable for a sparse table. We read it, but never write it.
+constexpr int kSelectedRows = 8;
+
 template <typename List, typename Field>
 List listed(const Field& field) {
   return List(field.begin(), field.end());
@@ -66,11 +69,14 @@ mappings::Slots decode_slots(const google::protobuf::RepeatedPtrField<wire::Op::
 }
 
 Declaration declaration_of(const wire::Variable& variable) {
-  const wire::TensorHeader& header = variable.type().dense().header();
+  const bool is_sparse = variable.persistable() && variable.type().kind() == kSelectedRows;
+  const wire::TensorHeader& header =
+      is_sparse ? variable.type().selected_rows() : variable.type().dense().header();
   return ir::at_place("variable '" + variable.name() + "'", [&]() -> Declaration {
-    if (variable.type().kind() != wire::kDenseTensor) ir::refuse("it is not a tensor of numbers");
+    if (variable.type().kind() != wire::kDenseTensor && !is_sparse)
+      ir::refuse("it is not a tensor of numbers");
     return {variable.name(), wire::element_type(header.element_type()),
-            listed<ir::Ints>(header.extents())};
+            listed<ir::Ints>(header.extents()), is_sparse};
   });
 }
 
@@ -85,9 +91,11 @@ class Decoder {
     for (const wire::Variable& variable : proto_.blocks(0).variables())
       variables[variable.name()] = &variable;
     for (const auto& [name, variable] : variables) {
-      if (variable->persistable() && variable->type().kind() == wire::kDenseTensor) {
+      const int kind = variable->type().kind();
+      // Paddle doesn't save a sparse table with the dense weights, so an unused one may be absent.
+      const bool is_stored = kind == wire::kDenseTensor || (kind == kSelectedRows && is_read(name));
+      if (variable->persistable() && is_stored)
         program_.parameters.push_back(declaration_of(*variable));
-      }
     }
     for (const auto& [column, name] : feeds_) {
       ir::require(variables.contains(name), "the input '{}' is not declared", name);
@@ -100,6 +108,14 @@ class Decoder {
   }
 
  private:
+  bool is_read(const std::string& variable) const {
+    bool found = false;
+    for_each_op(program_.main, [&](const SourceOp& op) {
+      for (const auto& [slot, variables] : op.inputs) found |= ir::contains(variables, variable);
+    });
+    return found;
+  }
+
   void decode_versions() {
     program_.op_versions.emplace();
     for (const wire::OpVersions::Entry& entry : proto_.op_versions().entries()) {
@@ -138,7 +154,7 @@ class Decoder {
     for (const wire::Variable& variable : proto.variables()) {
       written.erase(variable.name());
       if (variable.type().kind() != wire::kDenseTensor) continue;
-      program_.declare([&] { return declaration_of(variable); });
+      program_.declare(variable.name(), [&] { return declaration_of(variable); });
     }
     block.outer_writes.assign(written.begin(), written.end());
     return block;

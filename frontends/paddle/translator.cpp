@@ -27,7 +27,10 @@ const Lowerings& lowerings() {
 
 Translator::Translator(const Program& program, const mappings::ImportOptions& options,
                        mappings::Imported& result)
-    : mappings::Translator(paddle::table(), options, result), program_(program) {
+    : mappings::Translator(paddle::table(), options, result),
+      program_(program),
+      declarations_(program, options) {
+  for (const Declaration& parameter : program.parameters) parameters_.insert(parameter.name);
   for_each_op(program.main, [&](const SourceOp& op) {
     for (const auto& [slot, variables] : op.inputs) {
       for (const std::string& variable : variables) readers_.emplace(variable, &op);
@@ -60,11 +63,54 @@ void Translator::lower(const SourceOp& op) {
   if (std::ranges::any_of(inputs, is_complex) && !context.has("takes_complex")) {
     refuse("it is not supported for complex numbers");
   }
+  const std::map<std::string, Value> before = parameters_written_by(op);
+  declarations_.enter(op);
   const Values results =
       op.row->lowering.empty() ? context.emit_row() : lowerings().at(op.row->lowering)(context);
   context.finish(results);
   pass_on_lengths(inputs, results);
   restore_vectors_of_one(op);
+  declarations_.compare(op, *this);
+  for (const auto& [parameter, value] : before) {
+    if (peek(parameter) != value) assignments_[parameter].push_back(&op);
+  }
+}
+
+Value Translator::finish_output(const std::string& variable, const std::string& /*name*/) {
+  results_.push_back(variable);
+  return read(variable);
+}
+
+std::map<std::string, Value> Translator::parameters_written_by(const SourceOp& op) const {
+  std::map<std::string, Value> values;
+  for (const auto& [slot, variables] : op.outputs) {
+    for (const std::string& variable : variables) {
+      if (parameters_.contains(variable)) values[variable] = peek(variable);
+    }
+  }
+  return values;
+}
+
+std::vector<mappings::Obstacle> Translator::obstacles_from_state(const Tensors& weights) const {
+  std::vector<mappings::Obstacle> obstacles;
+  if (assignments_.empty()) return obstacles;
+  const std::set<std::string> read_first =
+      parameters_read_before_assigned(program_.main, results_, assignments_);
+  for (size_t i = 0; i < weights.size(); ++i) {
+    const std::string& name = program_.parameters[i].name;
+    if (!read_first.contains(name)) continue;
+    const Tensor& last = read(name).constant();
+    if (last && last.dtype() == weights[i].dtype() && last.bytes() == weights[i].bytes()) continue;
+    const SourceOp& op = *assignments_.at(name).back();
+    obstacles.push_back(
+        {op.type,
+         fmt::format("it changes the persistable variable '{}', which the next run reads, and a "
+                     "converted model keeps no state between runs; export the model with that "
+                     "state as an input and an output",
+                     name),
+         1, op.place});
+  }
+  return obstacles;
 }
 
 /// Most operators keep their first operand's division into sequences.

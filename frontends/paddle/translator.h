@@ -2,7 +2,9 @@
 
 #include <unordered_map>
 
+#include "frontends/paddle/declarations.h"
 #include "frontends/paddle/program.h"
+#include "frontends/paddle/state.h"
 #include "mappings/op_view.h"
 
 namespace graphferry::frontends::paddle {
@@ -27,13 +29,24 @@ class Translator : public mappings::Translator {
   Notes& notes(ir::Value value) { return notes_[value.id()]; }
   /// Whether nothing that needs the variable's rank lies between it and the model's outputs.
   bool rank_is_free(const std::string& variable, int depth = 0) const;
+  /// An obstacle for each parameter that one run changes and the next one reads. `weights` are the
+  /// parameters' saved values. Call it after a translation that met no other obstacle.
+  std::vector<mappings::Obstacle> obstacles_from_state(const ir::Tensors& weights) const;
 
  private:
   void lower(const mappings::SourceOp& op) override;
+  ir::Value finish_output(const std::string& variable, const std::string& name) override;
+  /// The current values of the parameters that the operator names as outputs.
+  std::map<std::string, ir::Value> parameters_written_by(const mappings::SourceOp& op) const;
   void restore_vectors_of_one(const mappings::SourceOp& op);
   void pass_on_lengths(const ir::Values& inputs, const ir::Values& results);
 
   const Program& program_;
+  DeclarationCheck declarations_;
+  std::set<std::string> parameters_;
+  Assignments assignments_;
+  /// The variables that have become outputs.
+  ir::Strings results_;
   std::unordered_map<size_t, Notes> notes_;
   std::unordered_multimap<std::string, const mappings::SourceOp*> readers_;
 };

@@ -5,6 +5,7 @@
 #include "ir/base/confined.h"
 #include "ir/base/error.h"
 #include "ir/base/stand_in.h"
+#include "ir/sparse.h"
 #include "mappings/paddle/wire.h"
 #include "program.pb.h"
 
@@ -12,6 +13,7 @@ namespace graphferry::frontends::paddle {
 namespace {
 
 namespace fs = std::filesystem;
+constexpr auto kWeights = ir::InputFiles::Role::Weights;
 
 /// A file of tensors, one after another and without names.
 class WeightsFile {
@@ -29,7 +31,9 @@ class WeightsFile {
     return ir::at_place(
         fmt::format("{}: byte {}, parameter '{}'", file_.path().string(), offset, parameter.name),
         [&] {
-          ir::Tensor tensor = read_record();
+          ir::require(take<uint32_t>() == 0, "this is not a Paddle tensor");
+          if (parameter.is_sparse && !is_at_dense_record()) return read_selected_rows(parameter);
+          ir::Tensor tensor = read_dense_record();
           const auto agree = [](int64_t found, int64_t declared) {
             return declared < 0 || found == declared;
           };
@@ -73,10 +77,39 @@ class WeightsFile {
     return number;
   }
 
-  ir::Tensor read_record() {
-    ir::require(take<uint32_t>() == 0, "this is not a Paddle tensor");
+  /// Whether a dense table follows, which is how Paddle saves one that is only declared sparse. Its
+  /// record has no sequence offsets and a version of 0, and then the size of its header. In that
+  /// place, a sparse record without rows has the upper half of its height, which is 0.
+  bool is_at_dense_record() const {
+    constexpr size_t kZeros = sizeof(uint64_t) + sizeof(uint32_t);
+    const size_t first = rest_.find_first_not_of('\0');
+    return kZeros <= first && first < kZeros + sizeof(uint32_t);
+  }
+
+  /// Reads the numbers of the stored rows, the table's height and those rows (Paddle 2.6,
+  /// paddle/fluid/framework/selected_rows_utils.cc). Other rows are zeros, which is what a lookup
+  /// gives for them where it doesn't fail.
+  ir::Tensor read_selected_rows(const Declaration& parameter) {
+    ir::Ints numbers;
+    for (auto count = take<uint64_t>(); count > 0; --count) numbers.push_back(take<int64_t>());
+    auto height = take<int64_t>();
+    const ir::Tensor rows = read_tensor();
+    ir::require(rows.dtype() == parameter.dtype && rows.rank() == 2 &&
+                    rows.dim(0) >= std::ssize(numbers) && parameter.extents.size() == 2 &&
+                    rows.dim(1) == parameter.extents[1],
+                "it lists {} rows and holds {}, but the graph declares {}{}", numbers.size(),
+                describe(rows), name_of(parameter.dtype), ir::to_string(parameter.extents));
+    for (int64_t number : numbers) height = std::max(height, ir::checked_add(number, 1));
+    return ir::densify(rows, numbers, {height, rows.dim(1)}, rows.dim(1));
+  }
+
+  ir::Tensor read_dense_record() {
     for (auto levels = take<uint64_t>(); levels > 0; --levels)
       take(take<uint64_t>());  // Sequence offsets.
+    return read_tensor();
+  }
+
+  ir::Tensor read_tensor() {
     ir::require(take<uint32_t>() == 0, "this is not a Paddle tensor");
     paddle_wire::TensorHeader header;
     ir::require(header.ParseFromString(std::string(take(take<uint32_t>()))),
@@ -104,9 +137,9 @@ ir::Tensors load_combined(const std::vector<Declaration>& parameters, const ir::
 }
 
 ir::Tensors load_separate(const std::vector<Declaration>& parameters, const fs::path& folder,
-                          const fs::path& graph) {
+                          const fs::path& graph, ir::InputFiles& files) {
   return ir::map(parameters, [&](const Declaration& parameter) {
-    WeightsFile file(ir::MappedFile(ir::confined_path(folder, parameter.name, graph)));
+    WeightsFile file(files.open(ir::confined_path(folder, parameter.name, graph), kWeights));
     ir::Tensor tensor = file.next(parameter);
     file.require_end();
     return tensor;
@@ -118,41 +151,43 @@ bool is_file(const fs::path& path) {
   return fs::is_regular_file(path, error);
 }
 
-}  // namespace
-
-std::optional<ir::Tensors> load_weights(const std::vector<Declaration>& parameters,
-                                        const Location& location) {
-  if (location.held_weights) return load_combined(parameters, *location.held_weights);
-  if (!location.weights.empty()) {
-    return fs::is_directory(location.weights)
-               ? load_separate(parameters, location.weights, location.graph)
-               : load_combined(parameters, ir::MappedFile(location.weights));
-  }
-  if (parameters.empty()) return ir::Tensors();
-  const fs::path folder = location.graph.parent_path();
+std::optional<ir::Tensors> load_beside(const std::vector<Declaration>& parameters,
+                                       const fs::path& graph, ir::InputFiles& files) {
+  const fs::path folder = graph.parent_path();
   const auto beside = [&](const char* extension) {
-    return fs::path(location.graph).replace_extension(extension);
+    return fs::path(graph).replace_extension(extension);
   };
-  for (const fs::path& path : {beside(".pdiparams"), fs::path(location.graph) += ".pdiparams",
+  for (const fs::path& path : {beside(".pdiparams"), fs::path(graph) += ".pdiparams",
                                beside(".params"), folder / "__params__", folder / "params"}) {
-    if (is_file(path)) return load_combined(parameters, ir::MappedFile(path));
+    if (is_file(path)) return load_combined(parameters, files.open(path, kWeights));
   }
   const auto has_file = [&](const Declaration& parameter) {
     return is_file(folder / parameter.name);
   };
-  if (std::ranges::any_of(parameters, has_file))
-    return load_separate(parameters, folder, location.graph);
-  return std::nullopt;
+  if (std::ranges::none_of(parameters, has_file)) return std::nullopt;
+  return load_separate(parameters, folder, graph, files);
+}
+
+}  // namespace
+
+std::optional<ir::Tensors> load_weights(const std::vector<Declaration>& parameters,
+                                        const Location& location, ir::InputFiles& files) {
+  if (location.held_weights) return load_combined(parameters, *location.held_weights);
+  if (!location.weights.empty()) {
+    return fs::is_directory(location.weights)
+               ? load_separate(parameters, location.weights, location.graph, files)
+               : load_combined(parameters, files.open(location.weights, kWeights));
+  }
+  if (parameters.empty()) return ir::Tensors();
+  std::optional<ir::Tensors> weights = load_beside(parameters, location.graph, files);
+  return weights ? weights : load_beside(parameters, ir::follow_link(location.graph), files);
 }
 
 ir::Tensors zero_weights(const std::vector<Declaration>& parameters) {
   return ir::map(parameters, [](const Declaration& parameter) {
     const ir::Ints shape =
         ir::map(parameter.extents, [](int64_t extent) { return std::max<int64_t>(extent, 0); });
-    const std::shared_ptr<void> zeros(std::calloc(byte_size(parameter.dtype, shape) + 1, 1),
-                                      std::free);
-    if (!zeros) throw std::bad_alloc();
-    return ir::Tensor::view(parameter.dtype, shape, zeros);
+    return ir::lazy_zeros(parameter.dtype, shape);
   });
 }
 

@@ -141,9 +141,10 @@ std::optional<Values> Builder::fold(const Node& node, const Inferred& results) {
     // What is deferred takes no memory, though it may still make the written file grow.
     if (values[0].recipe() != nullptr) room_to_fold_ += result_bytes - result_bytes / 8;
     return map(values, [&](const Tensor& tensor) { return constant(tensor); });
-  } catch (const Error&) {
-    return std::nullopt;  // The node may lie on a path that never runs, so it fails only if it
-                          // does.
+  } catch (const Error& error) {
+    if (error.kind() == Error::Kind::Internal) throw;
+    // The node may lie on a path that never runs, so it fails only if it does.
+    return std::nullopt;
   }
 }
 

@@ -106,6 +106,8 @@ def check(
         if reference is not None:
             if expect is not None:
                 raise BadInputError("give either reference or expect, not both")
+            if isinstance(inputs, (str, os.PathLike)) and report is not None:
+                _require_different_files(report, inputs)  # The program will get a copy of them.
             inputs, expect = _record(reference, source, converted, inputs, reading, scratch)
         arguments = [operand(source), operand(converted), *_reading_flags(**reading)]
         arguments += flags(atol=atol, rtol=rtol, report=report)
@@ -116,6 +118,14 @@ def check(
 def inspect(model: Path, **reading: Unpack[Reading]) -> _results.ModelInfo:
     """Describes a model, even one that can't be converted or whose weights are missing."""
     return _results.model_info(call("inspect", [operand(model), *_reading_flags(**reading)]))
+
+
+def _require_different_files(written: Path, read: Path) -> None:
+    if os.path.exists(written) and os.path.exists(read) and os.path.samefile(written, read):
+        raise BadInputError(
+            f"{written}: writing it would replace {read}, which this call reads; "
+            "choose another name"
+        )
 
 
 def _reading_flags(

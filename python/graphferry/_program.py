@@ -11,7 +11,7 @@ import os
 import subprocess
 from typing import TYPE_CHECKING, Any
 
-from graphferry._results import BadInputError, Error, UnsupportedError
+from graphferry._results import BadInputError, Error, InternalError, UnsupportedError
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -46,8 +46,9 @@ def call(command: str, arguments: Iterable[str]) -> dict[str, Any]:
     if done.returncode in (0, 1) and done.stdout:
         result: dict[str, Any] = json.loads(done.stdout)
         return result
-    kind = {2: BadInputError, 3: UnsupportedError}.get(done.returncode, Error)
-    if done.returncode > 0 and done.stdout:
-        raise kind(json.loads(done.stdout)["message"])
+    kind = {2: BadInputError, 3: UnsupportedError, 5: InternalError}.get(done.returncode, Error)
+    # If giving an output its name fails, the JSON is the result, and only stderr has the error.
+    if done.returncode > 0 and done.stdout and "error" in (reply := json.loads(done.stdout)):
+        raise kind(reply["message"])
     message = done.stderr.decode(errors="replace").strip()
     raise kind(message or f"graphferry ended with status {done.returncode}")

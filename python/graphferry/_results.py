@@ -107,6 +107,10 @@ class UnsupportedError(Error):
     """The model is valid, but can't be converted or run."""
 
 
+class InternalError(Error):
+    """A fault of graphferry's own, whatever the input was. Please report it."""
+
+
 class MismatchError(Error):
     """The converted model computes other numbers than its source, so it was not written."""
 

@@ -137,6 +137,19 @@ TEST_F(Files, ARunNeverReplacesAModel) {
   EXPECT_EQ(read_file(graph), before);
 }
 
+TEST_F(Files, ARunNeverReplacesExternalData) {
+  const fs::path data = scratch_.write("onnx/m.onnx.data", "1234");
+  EXPECT_THAT(error_of([&] { run({model_with_data_at("m.onnx.data")}, data); }),
+              HasSubstr("which this command reads"));
+  EXPECT_EQ(read_file(data), "1234");
+}
+
+TEST_F(Files, ExternalDataMayLieBesideTheModelThatALinkLeadsTo) {
+  scratch_.write("onnx/data", "1234");
+  fs::create_symlink(model_with_data_at("data"), scratch_ / "link.onnx");
+  EXPECT_EQ(error_converting({scratch_ / "link.onnx"}), "no error");
+}
+
 TEST_F(Files, AModelReadsNothingOutsideItsFolder) {
   const fs::path outside = scratch_.write("outside/secret", "1234");
   scratch_.write("onnx/inner/data", "1234");

@@ -23,9 +23,9 @@ class Cli : public ::testing::Test {
   /// Runs in the scratch folder, where `shapes` is the example model.
   Outcome graphferry(const std::string& arguments) const {
     const Scratch streams;
-    const std::string command =
-        fmt::format("cd '{}' && '{}' {} >'{}' 2>'{}'", scratch_.path().string(), GRAPHFERRY_PROGRAM,
-                    arguments, (streams / "out").string(), (streams / "err").string());
+    const std::string command = fmt::format("cd '{}' && {{ '{}' {}; }} >'{}' 2>'{}'",
+                                            scratch_.path().string(), GRAPHFERRY_PROGRAM, arguments,
+                                            (streams / "out").string(), (streams / "err").string());
     const int status = std::system(command.c_str());
     return {WEXITSTATUS(status), read_file(streams / "out"), read_file(streams / "err")};
   }
@@ -102,8 +102,8 @@ TEST_F(Cli, OptimizesUnlessToldNotTo) {
 TEST_F(Cli, WritesMetadataByteForByte) {
   const std::string bytes(
       "\xEF\xBB\xBF"
-      "a\r\n\0\xFF\n",
-      9);
+      "a\r\n\0\xC3\xA9\n",
+      10);
   scratch_.write("keys.txt", bytes);
   using Entries = std::map<std::string, std::string>;
   EXPECT_EQ(metadata("shapes --metadata keys=@keys.txt --metadata 'a=b=c, d'"),
@@ -121,6 +121,53 @@ TEST_F(Cli, TakesTheCharactersOfARecognizerFromItsSettings) {
   scratch_.write("shapes/inference.yml", "PostProcess:\n  character_dict:\n  - a\n  - [b]\n");
   EXPECT_THAT(graphferry("convert shapes -o m.onnx").out, HasSubstr("inference.yml: line 4"));
   EXPECT_TRUE(metadata("shapes").empty());
+}
+
+TEST_F(Cli, WritesOnlyUtf8AsMetadata) {
+  scratch_.write("gbk.txt", "\xD6\xD0\n");
+  const Outcome outcome = graphferry("convert shapes -o m.onnx --metadata keys=@gbk.txt");
+  EXPECT_EQ(outcome.exit_code, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("the metadata 'keys' is not UTF-8"));
+
+  scratch_.write("shapes/inference.yml", "PostProcess:\n  character_dict:\n  - a\n  - \xD6\xD0\n");
+  EXPECT_THAT(graphferry("convert shapes -o m.onnx").out,
+              HasSubstr("inference.yml: line 4: this character is not UTF-8"));
+  EXPECT_TRUE(metadata("shapes").empty());
+  scratch_.write("shapes/inference.yml", R"(PostProcess: {character_dict: ["\_", "\N", "\xe9"]})");
+  EXPECT_EQ(metadata("shapes")["character"], "\u00A0\n\xC2\x85\n\u00E9");
+}
+
+TEST_F(Cli, NeverReplacesAFileThatItReads) {
+  const std::string weights = read_file(scratch_ / "shapes/model.pdiparams");
+  const std::string graph = read_file(scratch_ / "shapes/model.pdmodel");
+  scratch_.write("keys.onnx", "a");
+  for (const char* command :
+       {"run shapes -o shapes/model.pdiparams", "paddle2onnx -m shapes -s shapes/model.pdiparams",
+        "paddle2onnx -m shapes -s shapes/model.pdmodel",
+        "convert shapes -o keys.onnx --metadata keys=@keys.onnx"}) {
+    const Outcome outcome = graphferry(command);
+    EXPECT_EQ(outcome.exit_code, 2) << command;
+    EXPECT_THAT(outcome.err, HasSubstr("would replace"));
+  }
+  EXPECT_EQ(read_file(scratch_ / "shapes/model.pdiparams"), weights);
+  EXPECT_EQ(read_file(scratch_ / "shapes/model.pdmodel"), graph);
+  EXPECT_EQ(read_file(scratch_ / "keys.onnx"), "a");
+}
+
+TEST_F(Cli, FailsAndLeavesItsOutputIfItCannotPrint) {
+  scratch_.write("old.onnx", "old");
+  for (const char* command :
+       {"convert shapes -o old.onnx", "convert shapes -o old.onnx --json", "run shapes -o old.onnx",
+        "paddle2onnx -m shapes -s old.onnx", "check shapes shapes", "inspect shapes",
+        "inspect shapes --ir", "ops", "--version", "paddle2onnx --help"}) {
+    for (const char* redirection : {">/dev/full", ">&-"}) {
+      SCOPED_TRACE(fmt::format("{} {}", command, redirection));
+      const Outcome outcome = graphferry(fmt::format("{} {}", command, redirection));
+      EXPECT_EQ(outcome.exit_code, 2);
+      EXPECT_THAT(outcome.err, HasSubstr("standard output: can't write"));
+      EXPECT_EQ(read_file(scratch_ / "old.onnx"), "old");
+    }
+  }
 }
 
 TEST_F(Cli, HalvesWeightsAndKeepsFloat32AtTheBoundary) {
@@ -242,7 +289,7 @@ TEST_F(Cli, ConvertsOntoItsOwnInput) {
 TEST_F(Cli, ExplainsItself) {
   EXPECT_EQ(graphferry("--version").out, "graphferry " + version() + "\n");
   EXPECT_THAT(graphferry("--help").out, AllOf(HasSubstr("convert"), HasSubstr("Exit codes")));
-  EXPECT_THAT(graphferry("inspect shapes --ir").out, HasSubstr("= Conv(%0, @conv2d_0.w_0"));
+  EXPECT_THAT(graphferry("inspect shapes --ir").out, HasSubstr("= Conv($0, @conv2d_0.w_0"));
   EXPECT_THAT(graphferry("ops").out, ::testing::ContainsRegex("paddle +conv2d +supported"));
   EXPECT_EQ(graphferry("").exit_code, 2);
   EXPECT_EQ(graphferry("convert shapes -o m.txt").exit_code, 2);

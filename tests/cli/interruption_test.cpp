@@ -21,11 +21,18 @@ Files files_in(const Scratch& folder) {
   return files;
 }
 
-bool changes_a_file(uint64_t call) {
+bool renames(uint64_t call) {
 #ifdef SYS_rename
-  if (call == SYS_rename || call == SYS_unlink) return true;
+  if (call == SYS_rename) return true;
 #endif
-  return call == SYS_write || call == SYS_linkat || call == SYS_renameat || call == SYS_unlinkat;
+  return call == SYS_renameat;
+}
+
+bool changes_a_file(uint64_t call) {
+#ifdef SYS_unlink
+  if (call == SYS_unlink) return true;
+#endif
+  return renames(call) || call == SYS_linkat || call == SYS_unlinkat;
 }
 
 /// The program, stopped before its first instruction.
@@ -51,19 +58,27 @@ class Process {
     ::ptrace(PTRACE_SETOPTIONS, id_, nullptr, PTRACE_O_TRACESYSGOOD | PTRACE_O_EXITKILL);
   }
 
-  /// Runs until it is about to change a file once more. False if it prints its result instead.
-  bool run_to_next_change() {
+  /// Runs until it is about to make a system call that `is_wanted`. False if it is about to exit.
+  bool run_to(const std::function<bool(uint64_t call, uint64_t argument)>& is_wanted) {
     for (;;) {
       ::ptrace(PTRACE_SYSCALL, id_, nullptr, nullptr);
       if (::waitpid(id_, &status_, 0) < 0 || !WIFSTOPPED(status_)) return false;
       __ptrace_syscall_info call = {};
       ::ptrace(PTRACE_GET_SYSCALL_INFO, id_, sizeof call, &call);
-      if (call.op != PTRACE_SYSCALL_INFO_ENTRY || !changes_a_file(call.entry.nr)) continue;
-      if (call.entry.nr != SYS_write) return true;
-      if (call.entry.args[0] == STDOUT_FILENO) return false;
-      // The sanitizers write to pipes.
-      if (fs::is_regular_file(fmt::format("/proc/{}/fd/{}", id_, call.entry.args[0]))) return true;
+      if (call.op != PTRACE_SYSCALL_INFO_ENTRY) continue;
+      if (call.entry.nr == SYS_exit_group) return false;
+      if (is_wanted(call.entry.nr, call.entry.args[0])) return true;
     }
+  }
+
+  /// Runs until it is about to change a file once more. False if it is about to exit instead.
+  bool run_to_next_change() {
+    return run_to([&](uint64_t call, uint64_t descriptor) {
+      // The sanitizers write to pipes.
+      if (call == SYS_write)
+        return fs::is_regular_file(fmt::format("/proc/{}/fd/{}", id_, descriptor));
+      return changes_a_file(call);
+    });
   }
 
   /// Sends the signal, unless it is 0, and gives the status with which the program ends.
@@ -111,13 +126,16 @@ class Interruption : public ::testing::TestWithParam<std::string> {
       for (size_t i = 0; i <= outcomes.size() && goes_on; ++i)
         goes_on = process.run_to_next_change();
       const int status = process.finish(signal);
-      EXPECT_TRUE(WIFSIGNALED(status) && WTERMSIG(status) == signal) << read_file(work_ / "log");
+      const bool is_stopped = WIFSIGNALED(status) && WTERMSIG(status) == signal;
+      EXPECT_TRUE(is_stopped || (!goes_on && status == 0)) << read_file(work_ / "log");
       outcomes.push_back(files_in(out_));
       if (outcomes.back().contains("m.npz") && outcomes.back()["m.npz"].starts_with("PK"))
         outcomes.back()["m.npz"] = std::to_string(outcomes.back()["m.npz"].size());  // It is dated.
     }
     EXPECT_GT(outcomes.size(), 3);
-    EXPECT_EQ(outcomes.front(), old_);
+    Files first = outcomes.front();
+    first.erase(".graphferry-lock");  // A kill leaves it, for the next conversion to remove.
+    EXPECT_EQ(first, old_);
     EXPECT_NE(outcomes.back(), old_);
     EXPECT_EQ(outcomes.back().size(), old_.size());
     return outcomes;
@@ -155,6 +173,17 @@ TEST_P(Interruption, AFullDiskLeavesTheOldFiles) {
                 AllOf(HasSubstr(out_ / "m."), HasSubstr("can't write: File too large")));
     EXPECT_EQ(files_in(out_), old_);
   }
+}
+
+TEST_P(Interruption, APowerCutCannotLoseBothTheOldFilesAndTheNew) {
+  Process process = start();
+  size_t synced = 0;
+  EXPECT_TRUE(process.run_to([&](uint64_t call, uint64_t /*argument*/) {
+    synced += call == SYS_fsync ? 1 : 0;
+    return renames(call);
+  }));
+  EXPECT_GE(synced, old_.size());
+  EXPECT_EQ(process.finish(), 0);
 }
 
 INSTANTIATE_TEST_SUITE_P(All, Interruption, ::testing::Values("m.onnx", "m.pdmodel", "m.npz"),

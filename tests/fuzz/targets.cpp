@@ -66,7 +66,8 @@ bool is_quick_to_run(const api::Loaded& model) {
     api::Sampler sampler(model.graph, limits);
     sampler.first();
     return loops_always_end(model.graph, sampler);
-  } catch (const ir::Error&) {
+  } catch (const ir::Error& error) {
+    if (error.kind() == ir::Error::Kind::Internal) throw;
     return false;
   }
 }
@@ -207,8 +208,9 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t mos
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {
     target->run({reinterpret_cast<const char*>(data), size});
-  } catch (const ir::Error&) {
-    return 0;
+  } catch (const ir::Error& error) {
+    // Only bad input and refusals are expected. An exception that escapes is a finding.
+    if (error.kind() == ir::Error::Kind::Internal) throw;
   }
   return 0;
 }

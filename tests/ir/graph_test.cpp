@@ -110,10 +110,10 @@ TEST(Error, GoesOnAfterANulInAName) {
 }
 
 TEST(Print, ShowsTypesAttributesAndOrigins) {
-  EXPECT_EQ(to_string(small_network()), R"(graph(%0 x0: float32[n, 2]) {
-  %1: float32[n, 2] = Mul(%0, 2)  # block 0, op 3 (swish)
-  %2 act: float32[n, 2] = LeakyRelu(%1, alpha=0.5)  # block 0, op 3 (swish)
-  return %2 as y0
+  EXPECT_EQ(to_string(small_network()), R"(graph($0 x0: float32[n, 2]) {
+  $1: float32[n, 2] = Mul($0, 2)  # block 0, op 3 (swish)
+  $2 act: float32[n, 2] = LeakyRelu($1, alpha=0.5)  # block 0, op 3 (swish)
+  return $2 as y0
 }
 )");
 }
@@ -130,14 +130,14 @@ TEST(Rewrite, PassesOnOriginsAndNames) {
 TEST(Verify, FindsAUseBeforeItsDefinition) {
   Graph graph = small_network();
   std::swap(graph.body.nodes[0], graph.body.nodes[1]);
-  EXPECT_THAT(error_of([&] { verify(graph); }),
+  EXPECT_THAT(internal_error_of([&] { verify(graph); }),
               AllOf(HasSubstr("op 3 (swish)"), HasSubstr("used where it is not defined")));
 }
 
 TEST(Verify, FindsAWrongType) {
   Graph graph = small_network();
   graph.body.nodes[0].op = Op::Less;
-  EXPECT_THAT(error_of([&] { verify(graph); }),
+  EXPECT_THAT(internal_error_of([&] { verify(graph); }),
               HasSubstr("is float32[n, 2], but should be bool[n, 2]"));
 }
 

@@ -42,7 +42,11 @@ Strings Scratch::listing() const {
 
 std::string error_of(const std::function<void()>& work) {
   const auto describe = [](const auto& error) {
-    return (error.kind() == decltype(error.kind())::BadInput ? "bad input: " : "unsupported: ") +
+    using Kind = decltype(error.kind());
+    if (error.kind() == Kind::Internal) ADD_FAILURE() << "internal error: " << error.what();
+    return (error.kind() == Kind::BadInput      ? "bad input: "
+            : error.kind() == Kind::Unsupported ? "unsupported: "
+                                                : "internal: ") +
            std::string(error.what());
   };
   try {
@@ -53,6 +57,18 @@ std::string error_of(const std::function<void()>& work) {
     return describe(error);
   }
   return "no error";
+}
+
+std::string internal_error_of(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const ir::Error& error) {
+    if (error.kind() == ir::Error::Kind::Internal) return error.what();
+  } catch (const graphferry::Error& error) {
+    if (error.kind() == graphferry::Error::Kind::Internal) return error.what();
+  }
+  ADD_FAILURE() << "there was no internal error";
+  return "";
 }
 
 Graph make_graph(const Types& inputs, const std::function<Values(const Values&)>& body) {

@@ -44,8 +44,10 @@ class Scratch {
   fs::path path_;
 };
 
-/// "bad input: ..." or "unsupported: ...", or "no error".
+/// "bad input: ..." or "unsupported: ...", or "no error". An internal error fails the test.
 std::string error_of(const std::function<void()>& work);
+/// The message of the internal error that `work` throws, for tests that cause one on purpose.
+std::string internal_error_of(const std::function<void()>& work);
 
 /// A graph with inputs x0, x1... of these types, and outputs y0, y1...
 Graph make_graph(const Types& inputs, const std::function<Values(const Values&)>& body);

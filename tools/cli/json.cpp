@@ -146,9 +146,10 @@ std::string to_json(const std::vector<OperatorInfo>& operators) {
 }
 
 std::string to_json(const Error& error) {
-  return serialize(
-      {{"error", error.kind() == Error::Kind::Unsupported ? "unsupported" : "bad-input"},
-       {"message", error.what()}});
+  const char* kind = error.kind() == Error::Kind::Unsupported ? "unsupported"
+                     : error.kind() == Error::Kind::BadInput  ? "bad-input"
+                                                              : "internal";
+  return serialize({{"error", kind}, {"message", error.what()}});
 }
 
 }  // namespace graphferry::cli

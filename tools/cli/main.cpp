@@ -6,6 +6,7 @@
 #include <fstream>
 #include <iostream>
 
+#include "console.h"
 #include "paddle2onnx.h"
 #include "present.h"
 #include "progress_line.h"
@@ -14,14 +15,15 @@
 namespace graphferry::cli {
 namespace {
 
-enum ExitCode { kDone = 0, kMismatch = 1, kBadInput = 2, kUnsupported = 3 };
-
 constexpr const char* kStandIn = "paddle2onnx";
 constexpr const char* kFooter = R"(Example:
   graphferry convert inference_model/ -o model.onnx
 
 Exit codes: 0 done, 1 the check found different numbers, 2 bad input or usage,
-3 valid but not convertible. After any but 0, the output file is as it was.)";
+3 valid but not convertible, 5 a fault of graphferry's own.
+After any but 0, the output file is as it was.)";
+
+ExitCode exit_code_of(Verdict verdict) { return verdict == Verdict::Mismatch ? kMismatch : kDone; }
 
 /// The command line, and what it asks for.
 class Command {
@@ -94,7 +96,10 @@ class Command {
     try {
       app_.parse(static_cast<int>(arguments.size()), arguments.data());
     } catch (const CLI::ParseError& error) {
-      return app_.exit(error) == 0 ? kDone : kBadInput;
+      std::ostringstream help;
+      if (app_.exit(error, help) != 0) return kBadInput;
+      print(help.str());
+      return kDone;
     }
     if (action_ == nullptr) {
       std::cerr << app_.help();
@@ -112,9 +117,9 @@ class Command {
       return (this->*action)();
     } catch (const Error& error) {
       progress_.reset();
-      if (wants_json_) std::cout << to_json(error);
-      std::cerr << "graphferry: " << printable(error.what()) << '\n';
-      return error.kind() == Error::Kind::Unsupported ? kUnsupported : kBadInput;
+      // The error is what matters, so a failure to print it as JSON is not reported over it.
+      if (wants_json_ && !has_result_) std::cout << to_json(error);
+      throw;
     }
   }
 
@@ -180,6 +185,7 @@ class Command {
       if (!file || std::filesystem::is_directory(path))
         throw CLI::ValidationError(path + " is not a file that can be read");
       text.assign(std::istreambuf_iterator<char>(file), {});
+      options_.protected_files.emplace_back(path);
     }
     options_.metadata[setting.substr(0, equals)] = text;
   }
@@ -222,54 +228,71 @@ class Command {
             ->check(CLI::NonNegativeNumber)};
   }
 
+  /// Prints a command's result. Commands that write files do this before the files get their
+  /// names, so that these are untouched if it fails.
   template <typename Result>
-  ExitCode print(const Result& result, Verdict verdict = Verdict::Match) {
+  void show(const Result& result) {
     progress_.reset();
-    std::cout << (wants_json_ ? to_json(result) : printable(to_text(result)));
-    return verdict == Verdict::Mismatch ? kMismatch : kDone;
+    has_result_ = true;
+    print(wants_json_ ? to_json(result) : printable(to_text(result)));
+  }
+
+  auto printer() {
+    return [this](const auto& result) { show(result); };
   }
 
   ExitCode convert() {
     options_.check = skips_check_ ? std::nullopt : std::optional(check_);
-    if (takes_all_examples_) {
-      const ExampleResults<ConvertResult> results = convert_examples(source_, output_, options_);
-      return print(results, verdict_of(results));
-    }
-    const ConvertResult result = graphferry::convert(source_, output_, options_);
-    return print(Conversion{output_.string(), result}, result.check.verdict);
+    if (takes_all_examples_)
+      return exit_code_of(verdict_of(convert_examples(source_, output_, options_, printer())));
+    const auto show_conversion = [&](const ConvertResult& result) {
+      show(Conversion{output_.string(), result});
+    };
+    return exit_code_of(
+        graphferry::convert(source_, output_, options_, show_conversion).check.verdict);
   }
 
   ExitCode stand_in() {
     const Paddle2Onnx request(stand_in_arguments_);
     if (!request.reply().empty()) {
-      std::cout << request.reply();
+      print(request.reply());
       return kDone;
     }
     wants_json_ = request.wants_json();
-    const Conversion conversion = request.convert();
-    return print(conversion, conversion.result.check.verdict);
+    return exit_code_of(request.convert(printer()));
   }
 
   ExitCode run() {
-    if (takes_all_examples_) return print(run_examples(source_, output_));
-    return print(graphferry::run(source_, output_, check_.inputs));
+    if (takes_all_examples_) {
+      run_examples(source_, output_, printer());
+    } else {
+      graphferry::run(source_, output_, check_.inputs, printer());
+    }
+    return kDone;
   }
 
   ExitCode check() {
     converted_.mappings = source_.mappings;
     const CheckResult result = graphferry::check(source_, converted_, check_);
-    return print(result, result.verdict);
+    show(result);
+    return exit_code_of(result.verdict);
   }
 
   ExitCode inspect() {
-    if (!dumps_) return print(graphferry::inspect(source_));
-    const std::string text = dump(source_);
-    progress_.reset();
-    std::cout << printable(text);
+    if (dumps_) {
+      const std::string text = dump(source_);
+      progress_.reset();
+      print(printable(text));
+    } else {
+      show(graphferry::inspect(source_));
+    }
     return kDone;
   }
 
-  ExitCode list_operators() { return print(operators()); }
+  ExitCode list_operators() {
+    show(operators());
+    return kDone;
+  }
 
   CLI::App app_;
   Action action_ = nullptr;
@@ -285,6 +308,8 @@ class Command {
   bool skips_check_ = false;
   bool wants_json_ = false;
   bool dumps_ = false;
+  /// Standard output holds one JSON document at most, even if a commit fails after the result.
+  bool has_result_ = false;
 };
 
 }  // namespace
@@ -296,10 +321,7 @@ int main(int argc, char** argv) {
   // would otherwise fault them in again.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 256 << 20);
-  try {
+  return graphferry::cli::run_program("graphferry", [&] {
     return graphferry::cli::Command().execute({argv, argv + argc});
-  } catch (const std::exception& error) {
-    std::cerr << "graphferry: internal error: " << graphferry::cli::printable(error.what()) << '\n';
-    return graphferry::cli::kUnsupported;
-  }
+  });
 }

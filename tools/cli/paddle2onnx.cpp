@@ -240,17 +240,19 @@ Paddle2Onnx::Paddle2Onnx(std::span<char*> arguments)
   if (!weights_name_.empty()) source_.params = folder_ / weights_name_;
 }
 
-Conversion Paddle2Onnx::convert() const {
+Verdict Paddle2Onnx::convert(const BeforeCommit<Conversion>& before_commit) const {
   if (names_external_data_ && inspect(source_).weight_bytes > INT32_MAX)
     fail(fmt::format("--external_filename: the weights can only go to {}.data", output_.string()));
   const NewFolders folders(output_.parent_path());
-  ConvertResult result = graphferry::convert(source_, output_, options_);
-  if (result.opset != options_.opset) {
-    result.warnings.push_back(
-        fmt::format("the opset was raised from {} to {}, which the model needs",
-                    options_.opset.value_or(0), result.opset));
-  }
-  return {output_.string(), result};
+  const auto pass_on = [&](ConvertResult result) {
+    if (result.opset != options_.opset) {
+      result.warnings.push_back(
+          fmt::format("the opset was raised from {} to {}, which the model needs",
+                      options_.opset.value_or(0), result.opset));
+    }
+    before_commit({output_.string(), std::move(result)});
+  };
+  return graphferry::convert(source_, output_, options_, pass_on).check.verdict;
 }
 
 }  // namespace graphferry::cli

@@ -16,8 +16,8 @@ class Paddle2Onnx {
   /// What --help or --version asked for, in place of a conversion.
   const std::string& reply() const { return reply_; }
   bool wants_json() const { return wants_json_; }
-  /// Makes the output's folder if need be.
-  Conversion convert() const;
+  /// Makes the output's folder if need be, and gives the check's verdict.
+  Verdict convert(const BeforeCommit<Conversion>& before_commit) const;
 
  private:
   struct Flag;

@@ -4,32 +4,33 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-#include <iostream>
+#include <sstream>
 
+#include "../cli/console.h"
 #include "../cli/present.h"
 
 namespace graphferry::cli {
 namespace {
 
-constexpr int kBadInput = 2;
-
 constexpr const char* kFooter = R"(Example:
   graphferry-round-trip models/ --junit round-trip.xml
 
 Exit codes: 0 nothing failed, 1 different numbers, 2 bad input or usage,
-3 a model is valid but not convertible. Of several, the lowest above 0 counts.)";
+3 a model is valid but not convertible, 5 a fault of graphferry's own.
+Of several, 5 counts, or else the lowest above 0.)";
 
-int exit_code_of(Outcome outcome, bool allows_unsupported) {
-  if (outcome == Outcome::Mismatch) return 1;
+ExitCode exit_code_of(Outcome outcome, bool allows_unsupported) {
+  if (outcome == Outcome::Internal) return kInternal;
+  if (outcome == Outcome::Mismatch) return kMismatch;
   if (outcome == Outcome::BadInput) return kBadInput;
-  return outcome == Outcome::Unsupported && !allows_unsupported ? 3 : 0;
+  return outcome == Outcome::Unsupported && !allows_unsupported ? kUnsupported : kDone;
 }
 
 /// The model comes last, so that rows line up though each is printed as soon as it is known.
 void print_row(const std::vector<std::string>& hops, const std::string& recordings,
                const std::string& error, const std::string& model) {
-  for (const std::string& hop : hops) std::cout << fmt::format("{:13}", hop);
-  std::cout << fmt::format("{:>10}  {:>13}  {}", recordings, error, printable(model)) << std::endl;
+  for (const std::string& hop : hops) print(fmt::format("{:13}", hop));
+  print(fmt::format("{:>10}  {:>13}  {}\n", recordings, error, printable(model)));
 }
 
 void print_result(const RoundTrip& trip, const std::vector<std::string>& chain) {
@@ -43,8 +44,7 @@ void print_result(const RoundTrip& trip, const std::vector<std::string>& chain) 
   }
   print_row(cells, std::to_string(trip.recordings), fmt::format("{:.2g}", error), trip.name());
   for (const Hop& hop : trip.hops) {
-    if (!hop.detail.empty())
-      std::cout << "  " << hop.format << ": " << printable(hop.detail) << '\n';
+    if (!hop.detail.empty()) print(fmt::format("  {}: {}\n", hop.format, printable(hop.detail)));
   }
 }
 
@@ -71,28 +71,28 @@ int execute(int argc, const char* const* argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kBadInput;
+    std::ostringstream help;
+    if (app.exit(error, help) != 0) return kBadInput;
+    print(help.str());
+    return kDone;
   }
 
   const std::vector<RoundTrip> results =
       round_trip(paths, options, [&](const RoundTrip& trip) { print_result(trip, options.chain); });
   std::map<Outcome, int> counts;
   for (const RoundTrip& trip : results) ++counts[trip.outcome()];
-  std::cout << results.size() << (results.size() == 1 ? " model" : " models");
-  for (const auto& [outcome, count] : counts) std::cout << ", " << count << ' ' << name_of(outcome);
-  std::cout << '\n';
+  print(fmt::format("{} {}", results.size(), results.size() == 1 ? "model" : "models"));
+  for (const auto& [outcome, count] : counts)
+    print(fmt::format(", {} {}", count, name_of(outcome)));
+  print("\n");
   if (!junit.empty()) write_junit(results, junit);
-  return counts.empty() ? 0 : exit_code_of(counts.rbegin()->first, allows_unsupported);
+  return counts.empty() ? kDone : exit_code_of(counts.rbegin()->first, allows_unsupported);
 }
 
 }  // namespace
 }  // namespace graphferry::cli
 
 int main(int argc, char** argv) {
-  try {
-    return graphferry::cli::execute(argc, argv);
-  } catch (const std::exception& error) {
-    std::cerr << "graphferry-round-trip: " << graphferry::cli::printable(error.what()) << '\n';
-    return graphferry::cli::kBadInput;
-  }
+  return graphferry::cli::run_program("graphferry-round-trip",
+                                      [&] { return graphferry::cli::execute(argc, argv); });
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <stdexcept>
@@ -19,6 +20,7 @@ class Error : public std::runtime_error {
   enum class Kind {
     BadInput,     ///< A file or an option is wrong. The message names the file, place and cause.
     Unsupported,  ///< The model is valid, but can't be converted or run.
+    Internal,     ///< A fault of graphferry's own, whatever the input was.
   };
 
   Error(Kind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
@@ -147,6 +149,9 @@ struct ConvertOptions {
   bool raises_opset = false;
   /// Writes ONNX whatever the output's extension.
   bool takes_any_name = false;
+  /// For any target: files that the caller has read for this conversion, such as those that gave
+  /// `metadata`. No output may replace one.
+  std::vector<std::filesystem::path> protected_files = {};
 };
 
 struct ConvertResult {
@@ -163,11 +168,18 @@ struct ConvertResult {
   std::string target_format = {};
 };
 
+/// Receives the result of a call just before its outputs get their names. If it throws `Error`, as
+/// a program may that can't record the result, the outputs are not written.
+template <typename Result>
+using BeforeCommit = std::function<void(const Result&)>;
+
 /// Writes the model in the format that the extension of `output` names, reads that back and
 /// compares it with the source. After an error or a mismatch, whatever was at `output` is
-/// untouched.
+/// untouched. Here and in the calls below, an output that would replace a file which the call reads
+/// is bad input, except that a model may be converted onto itself.
 ConvertResult convert(const Source& source, const std::filesystem::path& output,
-                      const ConvertOptions& options = {});
+                      const ConvertOptions& options = {},
+                      const BeforeCommit<ConvertResult>& before_commit = {});
 
 /// Runs two models on the same inputs, and compares their outputs.
 CheckResult check(const Source& source, const Source& converted, const CheckOptions& options = {});
@@ -182,7 +194,8 @@ struct RunResult {
 /// Runs the model on the CPU, and writes its outputs to an .npz file, by name and in order.
 /// `inputs` is an .npz file too. Without it, inputs are an NNAPI example's own, or else seeded.
 RunResult run(const Source& source, const std::filesystem::path& output,
-              const std::filesystem::path& inputs = {});
+              const std::filesystem::path& inputs = {},
+              const BeforeCommit<RunResult>& before_commit = {});
 
 /// What became of the examples of an NNAPI spec.
 template <typename Result>
@@ -200,11 +213,13 @@ struct ExampleResults {
 
 /// Converts each example of an NNAPI spec to NAME.onnx in `folder`, which is created if need be.
 /// After an error or a mismatch in any of them, none is written.
-ExampleResults<ConvertResult> convert_examples(const Source& source,
-                                               const std::filesystem::path& folder,
-                                               const ConvertOptions& options = {});
+ExampleResults<ConvertResult> convert_examples(
+    const Source& source, const std::filesystem::path& folder, const ConvertOptions& options = {},
+    const BeforeCommit<ExampleResults<ConvertResult>>& before_commit = {});
 /// Runs each example on its own inputs, and writes NAME.npz in `folder`.
-ExampleResults<RunResult> run_examples(const Source& source, const std::filesystem::path& folder);
+ExampleResults<RunResult> run_examples(
+    const Source& source, const std::filesystem::path& folder,
+    const BeforeCommit<ExampleResults<RunResult>>& before_commit = {});
 
 /// One reason that a model can't be converted.
 struct Obstacle {

@@ -18,9 +18,9 @@ struct RoundTripOptions {
 };
 
 /// From the best to the worst.
-enum class Outcome { Match, Unchecked, Unsupported, BadInput, Mismatch };
+enum class Outcome { Match, Unchecked, Unsupported, BadInput, Mismatch, Internal };
 
-/// "match", "unchecked", "unsupported", "bad-input" or "mismatch".
+/// "match", "unchecked", "unsupported", "bad-input", "mismatch" or "internal".
 const char* name_of(Outcome outcome);
 
 struct Hop {
@@ -41,6 +41,8 @@ struct RoundTrip {
   int recordings = 0;
   /// They end with the first that is worse than unchecked.
   std::vector<Hop> hops = {};
+  /// The files that were read: the graph, its weights and its recordings.
+  std::vector<std::filesystem::path> files = {};
 
   /// The worst of the hops'.
   Outcome outcome() const;
@@ -55,7 +57,8 @@ std::vector<RoundTrip> round_trip(const std::vector<std::filesystem::path>& path
                                   const RoundTripOptions& options = {},
                                   const std::function<void(const RoundTrip&)>& report = {});
 
-/// Writes a test case for each hop. The file appears whole or not at all.
+/// Writes a test case for each hop. The file appears whole or not at all, and may not replace one
+/// that was read for the results.
 void write_junit(const std::vector<RoundTrip>& results, const std::filesystem::path& path);
 
 }  // namespace graphferry

@@ -1,0 +1,146 @@
+#include "frontends/onnx/tensors.h"
+
+#include <charconv>
+
+#include "ir/base/confined.h"
+#include "ir/base/error.h"
+#include "ir/base/stand_in.h"
+#include "ir/sparse.h"
+
+namespace graphferry::frontends::onnx {
+namespace {
+
+namespace fs = std::filesystem;
+namespace pb = ::onnx;
+using ir::DType;
+using ir::Tensor;
+
+template <typename T, typename Field>
+Tensor listed(const Field& field, const ir::Ints& shape) {
+  return Tensor::of(std::vector<T>(field.begin(), field.end()), shape);
+}
+
+/// Stands in for a tensor whose file is missing. A short list may be a shape or another setting,
+/// for which zeros would mislead.
+Tensor placeholder(DType dtype, const ir::Ints& shape) {
+  constexpr int64_t kLongestSetting = 16;
+  if (shape.size() <= 1 && ir::product(shape) <= kLongestSetting)
+    ir::refuse("its value is in a file of external data that is missing");
+  return ir::lazy_zeros(dtype, shape);
+}
+
+/// The position in the flattened tensor of each row of `coordinates`.
+ir::Ints flat_positions(const Tensor& coordinates, const ir::Ints& shape) {
+  ir::require(coordinates.rank() == 2 && coordinates.dim(1) == std::ssize(shape) && !shape.empty(),
+              "its indices are {}, which doesn't suit the shape {}", describe(coordinates),
+              ir::to_string(shape));
+  const ir::Ints all = coordinates.to_ints();
+  ir::Ints positions(coordinates.dim(0));
+  for (size_t i = 0; i < all.size(); ++i) {
+    const int64_t size = shape[i % shape.size()];
+    ir::require(0 <= all[i] && all[i] < size, "the index {} lies outside {}", all[i],
+                ir::to_string(shape));
+    int64_t& position = positions[i / shape.size()];
+    position = ir::checked_add(ir::checked_multiply(position, size), all[i]);
+  }
+  return positions;
+}
+
+}  // namespace
+
+Tensor TensorDecoder::decode(const pb::TensorProto& proto) {
+  const DType dtype = ir::dtype_from_number(proto.data_type());
+  const ir::Ints shape(proto.dims().begin(), proto.dims().end());
+  if (proto.data_location() == pb::TensorProto::EXTERNAL) return external(proto, dtype, shape);
+  if (proto.has_raw_data()) return Tensor::copy_of(dtype, shape, proto.raw_data());
+  switch (dtype) {
+    case DType::Float32:
+      return listed<float>(proto.float_data(), shape);
+    case DType::Float64:
+      return listed<double>(proto.double_data(), shape);
+    case DType::Int64:
+      return listed<int64_t>(proto.int64_data(), shape);
+    case DType::UInt32:
+    case DType::UInt64:
+      return listed<int64_t>(proto.uint64_data(), shape).cast(dtype);
+    case DType::Float16:  // Its bits are listed.
+      return Tensor::copy_of(
+          dtype, shape, listed<int32_t>(proto.int32_data(), shape).cast(DType::UInt16).bytes());
+    default:
+      return listed<int32_t>(proto.int32_data(), shape).cast(dtype);
+  }
+}
+
+Tensor TensorDecoder::decode(const pb::SparseTensorProto& proto) {
+  const ir::Ints shape(proto.dims().begin(), proto.dims().end());
+  const Tensor values = decode(proto.values());
+  if (values.size() == 0) return ir::densify(values, {}, shape, 1);
+  const Tensor indices = decode(proto.indices());
+  if (!missing_.empty()) return placeholder(values.dtype(), shape);
+  const ir::Ints positions =
+      indices.rank() == 1 ? indices.to_ints() : flat_positions(indices, shape);
+  ir::require(std::ssize(positions) == values.size(), "it has {} values, but {} indices",
+              values.size(), positions.size());
+  return ir::densify(values, positions, shape, 1);
+}
+
+Tensor TensorDecoder::view(const pb::TensorProto& proto, std::string_view raw_data) const {
+  Tensor tensor =
+      Tensor::view(ir::dtype_from_number(proto.data_type()),
+                   {proto.dims().begin(), proto.dims().end()}, model_.share(raw_data.data()));
+  ir::require(tensor.bytes().size() == raw_data.size(), "{} bytes don't make a {} tensor",
+              raw_data.size(), describe(tensor));
+  return tensor;
+}
+
+ir::Strings TensorDecoder::finish() const {
+  ir::require(data_.moved.empty() || opened_.size() == 1,
+              "separate weights stand for one file of external data, and this model has {}",
+              opened_.size());
+  if (missing_.empty()) return {};
+  const size_t others = missing_.size() - 1;
+  return {fmt::format("its weights are missing: there is no {}{}", *missing_.begin(),
+                      others == 0 ? "" : fmt::format(", nor {} other files", others))};
+}
+
+/// Beside the model, or else beside the file that the model is a link to.
+fs::path TensorDecoder::path_of(const std::string& location) const {
+  if (!data_.moved.empty()) return data_.moved;
+  const auto beside = [&](const fs::path& model) {
+    return ir::confined_path(model.parent_path(), location, model);
+  };
+  std::error_code error;
+  fs::path path = beside(model_.path());
+  return fs::exists(path, error) ? path : beside(ir::follow_link(model_.path()));
+}
+
+Tensor TensorDecoder::external(const pb::TensorProto& proto, DType dtype, const ir::Ints& shape) {
+  std::map<std::string, std::string> entries;
+  for (const auto& entry : proto.external_data()) entries[entry.key()] = entry.value();
+  const auto number = [&](const char* key, size_t otherwise) {
+    const std::string& text = entries[key];
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), otherwise);
+    ir::require(text.empty() || (error == std::errc() && *end == '\0'), "its {} is '{}'", key,
+                text);
+    return otherwise;
+  };
+  const fs::path path = path_of(entries["location"]);
+  if (std::error_code error; data_.is_optional && data_.moved.empty() && !fs::exists(path, error)) {
+    missing_.insert(path.string());
+    return placeholder(dtype, shape);
+  }
+  const fs::path name = fs::path(entries["location"]).lexically_normal();
+  if (!opened_.contains(name))
+    opened_.emplace(name, files_.open(path, ir::InputFiles::Role::Weights));
+  const ir::MappedFile& file = opened_.at(name);
+  ir::reject_stand_in(file);
+  const size_t size = ir::byte_size(dtype, shape), offset = number("offset", 0),
+               whole = file.bytes().size();
+  ir::require(number("length", size) == size && offset <= whole && size <= whole - offset,
+              "it needs {} bytes at {} of {}, which has {}; that file may be cut short or of "
+              "another model",
+              size, offset, path.string(), whole);
+  return Tensor::view(dtype, shape, file.share(file.bytes().data() + offset));
+}
+
+}  // namespace graphferry::frontends::onnx

@@ -1,0 +1,149 @@
+#include "frontends/paddle/declarations.h"
+
+#include "ir/base/error.h"
+
+namespace graphferry::frontends::paddle {
+namespace {
+
+using mappings::SourceOp;
+
+enum class Part { ElementType, Shape };
+
+/// A declaration that Paddle itself gets wrong.
+struct Exemption {
+  std::string_view op;
+  std::string_view slot;
+  Part part;
+};
+
+// Each was seen in files of Paddle 3.3, whose functions in paddle/phi/infermeta disagree with
+// their own kernels.
+constexpr auto kExemptions = std::to_array<Exemption>({
+    // These set no element type, which then defaults to float32.
+    {"equal_all", "Out", Part::ElementType},
+    {"generate_proposals", "RpnRoiProbs", Part::ElementType},
+    {"generate_proposals", "RpnRoisNum", Part::ElementType},
+    {"unique", "Out", Part::ElementType},
+    {"unique", "Index", Part::ElementType},
+    {"unique_consecutive", "Index", Part::ElementType},
+    {"unique_consecutive", "Counts", Part::ElementType},
+    {"yolo_box", "Scores", Part::ElementType},
+    // These set no shape either, and so declare a float32 scalar.
+    {"array_pop", "Out", Part::ElementType},
+    {"array_pop", "Out", Part::Shape},
+    {"viterbi_decode", "Path", Part::ElementType},
+    {"viterbi_decode", "Path", Part::Shape},
+    // It declares the type of the lengths.
+    {"viterbi_decode", "Scores", Part::ElementType},
+    // It keeps a dynamic axis that the kernel drops if it turns out to be 1.
+    {"squeeze", "Out", Part::Shape},
+    {"squeeze_", "Out", Part::Shape},
+    // It declares the type of its weights, but sums integer ones in float64.
+    {"bincount", "Out", Part::ElementType},
+    // Where the size is a tensor, it declares the grid of a volume even for an image.
+    {"affine_grid", "Output", Part::Shape},
+    // These add 2 to the length of a box, even where that is -1 for a dynamic one.
+    {"matrix_nms", "Out", Part::Shape},
+    {"multiclass_nms3", "Out", Part::Shape},
+    // MatmulInferMeta takes the batch dimensions from the operand of higher rank, and doesn't
+    // broadcast them. The matmul that stands for an old `mul` declares that operator's shape.
+    {"matmul", "Out", Part::Shape},
+});
+
+bool is_exempt(const SourceOp& op, const std::string& slot, Part part) {
+  return std::ranges::any_of(kExemptions, [&](const Exemption& exemption) {
+    return exemption.op == op.type && exemption.slot == slot && exemption.part == part;
+  });
+}
+
+/// For a variable that a loop assigns first, paddle.jit makes a scalar placeholder, and declares it
+/// with the type that the loop gives the variable.
+bool is_loop_placeholder(const SourceOp& op) {
+  const ir::Attribute* shape = op.attributes.find("shape");
+  return op.type == "full" && shape != nullptr && shape->is_empty_list();
+}
+
+bool shapes_differ(const ir::Shape& a, const ir::Shape& b) {
+  return !std::ranges::equal(a, b, std::not_fn(ir::provably_differ));
+}
+
+/// Such as "float32[?, 3]". The symbols of a declaration would only repeat the variable's name.
+std::string describe(const ir::Type& type) {
+  return to_string(type.has_rank() ? ir::Type(type.dtype(), without_symbols(type.shape())) : type);
+}
+
+}  // namespace
+
+DeclarationCheck::DeclarationCheck(const Program& program, const mappings::ImportOptions& options)
+    : program_(program),
+      compares_shapes_(options.input_shapes.empty()),
+      used_(program.main.results.begin(), program.main.results.end()) {
+  for_each_op(program.main, [&](const SourceOp& op) {
+    for (const auto& [slot, variables] : op.inputs)
+      used_.insert(variables.begin(), variables.end());
+    for (const mappings::SourceBlock& block : op.blocks)
+      used_.insert(block.results.begin(), block.results.end());
+  });
+}
+
+bool DeclarationCheck::derives_from_untrue(const SourceOp& op) const {
+  const auto has_untrue = [&](const ir::Strings& variables) {
+    return std::ranges::any_of(variables, [&](const auto& name) { return untrue_.contains(name); });
+  };
+  return std::ranges::any_of(op.inputs, has_untrue, &mappings::Slots::value_type::second) ||
+         std::ranges::any_of(op.blocks, has_untrue, &mappings::SourceBlock::results);
+}
+
+bool DeclarationCheck::knows_more_of_an_operand(const SourceOp& op,
+                                                const mappings::Translator& translator) const {
+  const auto is_as_dynamic = [](const ir::Dim& declared, const ir::Dim& inferred) {
+    return declared.is_constant() || !inferred.is_constant();
+  };
+  for (const auto& [slot, variables] : op.inputs) {
+    for (const std::string& variable : variables) {
+      const auto declared = program_.declared_types.find(variable);
+      const ir::Value value = translator.peek(variable);
+      if (declared != program_.declared_types.end() && value && value.type().has_rank() &&
+          !std::ranges::equal(declared->second.shape(), value.shape(), is_as_dynamic))
+        return true;
+    }
+  }
+  return false;
+}
+
+void DeclarationCheck::enter(const SourceOp& op) {
+  if (op.blocks.empty() || !derives_from_untrue(op)) return;
+  for (const mappings::SourceBlock& block : op.blocks)
+    untrue_.insert(block.arguments.begin(), block.arguments.end());
+}
+
+void DeclarationCheck::compare(const SourceOp& op, const mappings::Translator& translator) {
+  if (is_loop_placeholder(op)) return;
+  const bool inherits_untruth = derives_from_untrue(op);
+  for (const auto& [slot, variables] : op.outputs) {
+    for (const std::string& variable : variables) {
+      if (inherits_untruth) untrue_.insert(variable);
+      const auto found = program_.result_types.find({op.place, variable});
+      if (inherits_untruth || found == program_.result_types.end() || !used_.contains(variable))
+        continue;
+      const ir::Value value = translator.peek(variable);
+      if (!value || value.type().is_sequence()) continue;
+      const ir::Type &declared = found->second, &inferred = value.type();
+      const auto contradict = [&](Part part) {
+        untrue_.insert(variable);
+        if (is_exempt(op, slot, part)) return;
+        if (part == Part::Shape && knows_more_of_an_operand(op, translator)) return;
+        ir::refuse(
+            "the file declares its output {} as {}, but graphferry computes {}, so it may misread "
+            "this operator",
+            slot, describe(declared), describe(inferred));
+      };
+      if (declared.dtype() != inferred.dtype()) contradict(Part::ElementType);
+      if (compares_shapes_ && inferred.has_rank() &&
+          shapes_differ(declared.shape(), inferred.shape()))
+        contradict(Part::Shape);
+    }
+  }
+}
+
+}  // namespace graphferry::frontends::paddle

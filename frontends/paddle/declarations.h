@@ -1,0 +1,37 @@
+#pragma once
+
+#include <set>
+
+#include "frontends/paddle/program.h"
+#include "mappings/translator.h"
+
+namespace graphferry::frontends::paddle {
+
+/// Compares the types that we infer with those that the file declares. These are Paddle's own
+/// inference, and so a second opinion on our reading of each operator.
+class DeclarationCheck {
+ public:
+  DeclarationCheck(const Program& program, const mappings::ImportOptions& options);
+
+  /// Call it before an operator is lowered.
+  void enter(const mappings::SourceOp& op);
+  /// Refuses an operator that has just been lowered, if a result contradicts its declaration. A
+  /// dynamic dimension contradicts nothing, and a result that nothing reads is not compared.
+  void compare(const mappings::SourceOp& op, const mappings::Translator& translator);
+
+ private:
+  bool derives_from_untrue(const mappings::SourceOp& op) const;
+  /// Whether we know a dimension of an operand that Paddle declares as dynamic. Several of its
+  /// operators, such as diag and conv2d_transpose, then compute a static size from the -1.
+  bool knows_more_of_an_operand(const mappings::SourceOp& op,
+                                const mappings::Translator& translator) const;
+
+  const Program& program_;
+  /// False if the options give an input another shape than Paddle inferred from.
+  bool compares_shapes_;
+  std::set<std::string> used_;
+  /// The variables whose declarations are known to be untrue, or were inferred from such.
+  std::set<std::string> untrue_;
+};
+
+}  // namespace graphferry::frontends::paddle
