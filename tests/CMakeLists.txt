@@ -8,7 +8,7 @@ target_compile_definitions(graphferry_tests PRIVATE
   GRAPHFERRY_ROOT="${PROJECT_SOURCE_DIR}" GRAPHFERRY_PROGRAM="$<TARGET_FILE:graphferry>")
 target_compile_options(graphferry_tests PRIVATE -O0)
 target_link_libraries(graphferry_tests PRIVATE graphferry_api GTest::gmock_main nlohmann_json::nlohmann_json
-  onnx_proto protobuf::libprotobuf)
+  onnx onnx_proto protobuf::libprotobuf)
 add_dependencies(graphferry_tests graphferry graphferry-round-trip)
 if(GRAPHFERRY_SANITIZE)
   target_precompile_headers(graphferry_tests PRIVATE support/support.h)

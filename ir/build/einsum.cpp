@@ -62,7 +62,20 @@ Labelled contract(const Labelled& a, const Labelled& b, const std::string& neede
     const Value merged = flatten(x.arranged(batch + down + across), middle, x.value.rank());
     return flatten(merged, std::ssize(batch), middle);
   };
-  const Value product = matmul(matrices(a, rows, inner), matrices(b, inner, columns));
+  // A dimension of 1 broadcasts, also along a label that is summed over.
+  const auto broadcast_to = [&](Labelled x, const Labelled& other) {
+    for (char label : inner) {
+      const auto axis = static_cast<int64_t>(x.labels.find(label));
+      if (x.value.dim(axis) != 1 ||
+          other.value.dim(static_cast<int64_t>(other.labels.find(label))) == 1)
+        continue;
+      x.value = expand(x.value,
+                       concatenated({other.extent_of(label)}, Terms(x.value.rank() - 1 - axis, 1)));
+    }
+    return x;
+  };
+  const Value product = matmul(matrices(broadcast_to(a, b), rows, inner),
+                               matrices(broadcast_to(b, a), inner, columns));
   Terms shape = {extents(product, 0, std::ssize(batch))};
   for (char label : rows) shape.emplace_back(a.extent_of(label));
   for (char label : columns) shape.emplace_back(b.extent_of(label));

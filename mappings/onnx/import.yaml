@@ -73,9 +73,9 @@ ops:
   - {op: Mish, lower: mish}
   - {op: Shrink, lower: shrink, attrs: {lambd: 0.5, bias: 0.0}}
   - {op: ThresholdedRelu, lower: thresholded_relu, attrs: {alpha: 1.0}}
-  - {op: Dropout, until: 9, lower: dropout, outputs: [Y, mask], with: {has_numeric_mask: true},
-     ignore: &training {only for training: [ratio, seed]}}
-  - {op: Dropout, since: 10, lower: dropout, inputs: [X, ratio, training_mode], outputs: [Y, mask],
+  # Before opset 12 the mask is left out: onnxruntime 1.32 gives zeros, and ONNX's reference ones.
+  - {op: Dropout, until: 11, lower: dropout, ignore: &training {only for training: [ratio, seed]}}
+  - {op: Dropout, since: 12, lower: dropout, inputs: [X, ratio, training_mode], outputs: [Y, mask],
      attrs: {training_mode: ~}, ignore: *training}
   - {op: RandomNormalLike, lower: random, attrs: {mean: ~, scale: ~, dtype: ~}}
   - {op: RandomUniformLike, lower: random, attrs: {low: ~, high: ~, dtype: ~}}
@@ -106,7 +106,7 @@ ops:
   - {op: EyeLike, lower: eye_like, attrs: {k: 0, dtype: ~}}
   - {op: Flatten, lower: flatten, attrs: {axis: 1}}
   - {op: Pad, lower: pad, inputs: [X, pads, value, axes], attrs: {pads: ~, value: 0, axes: ~, mode: constant}}
-  - {op: Range, ir: Range, inputs: [start, limit, delta]}
+  - {op: Range, lower: range, inputs: [start, limit, delta]}
   - {op: Reshape, lower: reshape, inputs: [X, shape], attrs: {allowzero: ~}}
   - {op: Shape, lower: shape, attrs: {start: 0, end: ~}}
   - {op: Size, lower: size}
@@ -200,11 +200,10 @@ ops:
      attrs: {image_shape: ~, block_shape: ~, strides: ~, pads: ~, dilations: ~}}
   - {op: GlobalAveragePool, ir: GlobalAveragePool}
   - {op: GlobalMaxPool, ir: GlobalMaxPool}
-  - op: BatchNormalization
-    ir: BatchNormalization
-    inputs: [X, scale, B, mean, variance]
-    attrs: {epsilon: ~, spatial: 1, training_mode: 0}
-    ignore: {only for training: momentum}
+  - {op: BatchNormalization, until: 13, lower: batch_normalization, inputs: [X, scale, B, mean, variance],
+     outputs: [Y, new_mean, new_variance], attrs: {epsilon: 1.0e-5, momentum: 0.9, spatial: 1}}
+  - {op: BatchNormalization, since: 14, lower: batch_normalization, inputs: [X, scale, B, mean, variance],
+     outputs: [Y, new_mean, new_variance], attrs: {epsilon: 1.0e-5, momentum: 0.9, training_mode: 0}}
   - {op: InstanceNormalization, ir: InstanceNormalization, inputs: [X, scale, B], attrs: {epsilon: ~}}
   - {op: LayerNormalization, lower: layer_normalization, inputs: [X, scale, B], outputs: [Y, mean, invStdDev],
      attrs: {axis: -1, epsilon: 1.0e-5, stash_type: 1}}
@@ -234,7 +233,7 @@ ops:
     attrs: {hidden_size: ~, direction: ~, activations: ~, layout: 0}
 
   # Images and boxes
-  - {op: GridSample, ir: GridSample, inputs: [X, grid],
+  - {op: GridSample, lower: grid_sample, inputs: [X, grid],
      attrs: {mode: {words: {linear: bilinear}}, padding_mode: ~, align_corners: ~}}
   - {op: AffineGrid, lower: affine_grid, inputs: [theta, size], attrs: {align_corners: 0}}
   - {op: NonMaxSuppression, lower: suppression, attrs: {center_point_box: 0},
@@ -263,7 +262,9 @@ ops:
 
   # Control flow and sequences
   - {op: If, lower: if, inputs: [condition], outputs: [rest]}
-  - {op: Loop, lower: loop, inputs: [trips, condition, rest], outputs: [rest]}
+  # Its attributes are not ONNX's: the reader takes them from the declarations of the body's inputs.
+  - {op: Loop, lower: loop, inputs: [trips, condition, rest], outputs: [rest],
+     attrs: {counter_is_vector: 0, condition_is_vector: 0}}
   - op: Scan
     since: 9
     lower: scan
@@ -275,8 +276,8 @@ ops:
   - {op: SequenceConstruct, lower: sequence_of, inputs: [rest]}
   - {op: SplitToSequence, lower: split_to_sequence, inputs: [X, split], attrs: {axis: 0, keepdims: 1}}
   - {op: ConcatFromSequence, ir: ConcatFromSequence, attrs: {axis: ~, new_axis: ~}}
-  - {op: SequenceAt, ir: SequenceAt, inputs: [X, position]}
+  - {op: SequenceAt, lower: at_position, inputs: [X, position]}
   - {op: SequenceEmpty, ir: SequenceEmpty, inputs: [], attrs: {dtype: ~}}
-  - {op: SequenceErase, ir: SequenceErase, inputs: [X, position]}
-  - {op: SequenceInsert, ir: SequenceInsert, inputs: [X, tensor, position]}
+  - {op: SequenceErase, lower: at_position, inputs: [X, position]}
+  - {op: SequenceInsert, lower: at_position, inputs: [X, tensor, position]}
   - {op: SequenceLength, ir: SequenceLength}

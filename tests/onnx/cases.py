@@ -348,3 +348,78 @@ case(
     Once <rate> (x) => (y) { t = Neg(x) y = LeakyRelu<alpha: float = @rate>(t) }
     """,
 )
+
+# Forms that change with the opset, unusual shapes and mixed types
+STATISTICS = {"s": [1.0, 2.0], "o": [0.0, 1.0], "m": [5.0, -5.0], "v": [2.0, 3.0]}
+case(
+    "BatchNormalization_mixed",
+    "y = BatchNormalization<epsilon = 0.0>(a, s, o, m, v)",
+    integers(-9, 9, 3, 2, 2, dtype="float16"),
+    opset=15,
+    **{**STATISTICS, "v": [4.0, 16.0]},
+)
+for opset, outputs, mode in (9, "y, z, w, p, q", ""), (15, "y, z, w", ", training_mode = 1"):
+    body = f"{outputs} = BatchNormalization<momentum = 0.8{mode}>(a, s, o, m, v)"
+    case(f"BatchNormalization_training_{opset}", body, normal(3, 2, 2), opset=opset, **STATISTICS)
+case(
+    "BatchNormalization_per_element",
+    "y = BatchNormalization<spatial = 0>(a, b, c, d, e)",
+    normal(3, 2, 2),
+    *[abs(normal(2, 2)) for _ in range(4)],
+    opset=7,
+)
+case("BatchNormalization_vector", "y = BatchNormalization(a, s, s, s, s)", normal(3), s=[2.0])
+case(
+    "LayerNormalization_broadcast",
+    "y = LayerNormalization(a, b, b) z = LayerNormalization(a, c, b)",
+    normal(2, 3, 4),
+    normal(1, 1, 4),
+    normal(3, 1),
+)
+case("QDQ_one_scale", QDQ.format(""), normal(2, 3), s=[0.1], o=np.int8([3]))
+case("Dequantize_bias", "y = DequantizeLinear(a, s)", integers(-99, 99, 4, dtype="int32"), s=[0.5])
+case(
+    "QLinearMatMul_vectors",
+    "y = QLinearMatMul(a, s, o, a, s, o, s, o)",
+    np.uint8([90, 120, 101]),
+    s=[0.1],
+    o=np.uint8([99]),
+)
+for name, scales in {"shrinks": [0.6, 0.6], "mixed": [1.5, 0.4]}.items():
+    case("Resize_10_" + name, "y = Resize(a, s)", normal(1, 1, 5, 7), opset=10, s=[1, 1, *scales])
+case("Resize_10_fed", "y = Resize(a, b)", normal(1, 1, 5, 7), np.float32([1, 1, 0.6, 2]), opset=10)
+case("Gemm_beta_0", "y = Gemm<beta = 0.0>(a, a, b)", normal(2, 2), np.float32([np.nan, np.inf]))
+for name, node in {
+    "Gemm": "Gemm<alpha = 0.0078125, transB = 1>(h, h)",
+    "ReduceL2": "ReduceL2(h)",
+    "LpNormalization": "LpNormalization(h)",
+}.items():
+    body = f"h = Cast<to = 10>(a) t = {node} y = Cast<to = 1>(t)"
+    case(name + "_large_float16", body, np.float32([[256, 256, 256, 256]]))
+case("Pow_odd_exponent", "y = Pow(a, b)", np.float32([-1, -1]), ints(2**24 + 1, 2))
+case("Celu_negative", "y = Celu<alpha = -2.0>(a)", normal(9))
+case("Range_vectors", "y = Range(a, e, s)", ints(1), e=[7], s=[2])
+case("Axes_twice", "y = ReduceSum(a, twice) z = Squeeze(y, twice)", normal(2, 3), twice=[1, -1])
+case("Pad_wrap_cropped", 'y = Pad<mode = "wrap">(a, p)', normal(4, 4), p=[-1, 2, 2, -2])
+case("Einsum_broadcast", 'y = Einsum<equation = "ij, jk">(a, b)', normal(2, 1), normal(3, 4))
+case(
+    "GridSample_mixed",
+    "h = Cast<to = 10>(a) t = GridSample(h, b) y = Cast<to = 1>(t)",
+    integers(0, 9, 1, 1, 3, 3, dtype="float32"),
+    integers(-4, 4, 1, 2, 2, 2, dtype="float32") / 4,
+)
+case(
+    "RNN_default_activations",
+    'y = RNN<hidden_size = 2, activations = ["Tanh", "Tanh"]>(a, b, b)',
+    normal(3, 2, 2),
+    normal(1, 2, 2),
+)
+case("SequenceAt_vector", "s = SequenceConstruct(a, b) y = SequenceAt(s, i)", *normal(2, 3), i=[1])
+case(
+    "Loop_vector_counter",
+    """y, z = Loop<body = l (int64[1] i, bool[1] go, float[2] s)
+                  => (bool[1] on, float[2] t, int64[1] u) {
+                     on = Identity(go) t = Add(s, s) u = Identity(i) }>(n, , a)""",
+    normal(2),
+    n=3,
+)

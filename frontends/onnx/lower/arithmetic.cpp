@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "frontends/onnx/lower/lowering.h"
+#include "ir/tensor_parts.h"
 
 namespace graphferry::frontends::onnx {
 namespace {
@@ -11,16 +12,24 @@ namespace {
 Values lower_variadic(OpView& op) {
   const Values terms = op.inputs("rest");
   require(!terms.empty(), "it has no operands");
-  Value y = terms[0];
-  for (Value term : sublist(terms, 1)) y = emit(function_of(op), {y, term});
-  return {op.has("averages") ? y / terms.size() : y};
+  const bool averages = op.has("averages");
+  const auto operand = [&](Value term) { return averages ? at_least_float32(term) : term; };
+  Value y = operand(terms[0]);
+  for (Value term : sublist(terms, 1)) y = emit(function_of(op), {y, operand(term)});
+  return {averages ? cast(y / terms.size(), terms[0].dtype()) : y};
 }
 
+/// The exponent may have another type than the base, and must not be rounded to that.
 Values lower_pow(OpView& op) {
-  const Value base = op.input("X");
-  const Value exponent = op.input("Y");
-  const DType dtype =
-      is_float(exponent.dtype()) && !is_float(base.dtype()) ? DType::Float64 : base.dtype();
+  const Value base = op.input("X"), exponent = op.input("Y");
+  DType dtype = base.dtype();
+  if (!is_float(dtype)) {
+    if (is_float(exponent.dtype())) dtype = DType::Float64;
+  } else if (exponent.dtype() != dtype && exponent.dtype() != DType::Float16 &&
+             !(exponent.constant() && casts_exactly(exponent.constant(), dtype))) {
+    const bool fits_float32 = dtype == DType::Float16 && exponent.dtype() == DType::Float32;
+    dtype = fits_float32 ? DType::Float32 : DType::Float64;
+  }
   return {cast(power(cast(base, dtype), cast(exponent, dtype)), base.dtype())};
 }
 
@@ -28,7 +37,9 @@ Values lower_cast_like(OpView& op) { return {cast(op.input("X"), op.input("model
 
 Values lower_celu(OpView& op) {
   const double alpha = op["alpha"].real();
-  return {emit(Op::Elu, {op.input("X") / alpha}) * alpha};
+  const Value x = op.input("X");
+  if (alpha < 0) return {where(x > 0, x, (exp(x / alpha) - 1) * alpha)};
+  return {emit(Op::Elu, {x / alpha}) * alpha};
 }
 
 Values lower_mish(OpView& op) {
@@ -74,8 +85,8 @@ Values lower_shift(OpView& op) {
 Values lower_dropout(OpView& op) {
   if (op.has("training_mode") && op["training_mode"].flag()) refuse("it is in training mode");
   const Value x = op.input("X");
-  const Value all = filled_like(x, 1);
-  return {x, op.has("has_numeric_mask") ? all : cast(all, DType::Bool)};
+  if (op.output_count("mask") == 0) return {x};
+  return {x, cast(filled_like(x, 1), DType::Bool)};
 }
 
 Values lower_random(OpView& op) {
@@ -86,18 +97,25 @@ Values lower_random(OpView& op) {
   return {emit(function_of(op), {model}, op.attributes_for(function_of(op)))};
 }
 
+/// A scale or a zero point. One of the shape [1] is for the whole tensor, whatever `axis` says, and
+/// onnxruntime's quantizer writes such for biases.
+Value quantization_parameter(OpView& op, const std::string& slot) {
+  const Value parameter = slot == "scale" ? op.input(slot) : op.optional_input(slot);
+  return op["block_size"].integer() == 0 ? scalar_if_single(parameter) : parameter;
+}
+
 /// A scale or a zero point, shaped to broadcast against `x`.
 Value per_element(OpView& op, Value parameter, Value x) {
   const int64_t block = op["block_size"].integer();
-  if (block == 0 && element_count(parameter.shape()) == 1) return reshape(parameter, {});
+  if (block == 0 && parameter.rank() == 0) return parameter;
   const int64_t axis = normalize_axis(op["axis"].integer(), x.rank());
   if (block == 0) return widen_back(parameter, x.rank() - axis);
   return gather(parameter, positions(extent(x, axis)) / block, axis);
 }
 
 Values lower_quantize(OpView& op) {
-  const Value x = op.input("X"), scale = op.input("scale");
-  Value zero = op.optional_input("zero_point");
+  const Value x = op.input("X"), scale = quantization_parameter(op, "scale");
+  Value zero = quantization_parameter(op, "zero_point");
   if (const int64_t asked = op["output_dtype"].integer(); asked != 0 && !zero)
     zero = cast(filled_like(scale, 0), dtype_from_number(asked));
   const DType dtype = zero ? zero.dtype() : DType::UInt8;
@@ -106,7 +124,7 @@ Values lower_quantize(OpView& op) {
         emit(Op::QuantizeLinear, {cast(x, scale.dtype()), scale, zero}, {{"axis", op["axis"]}})};
   require(is_integer(dtype) && size_of(dtype) <= 2, "it can't quantize to {}", name_of(dtype));
   Value steps =
-      cast(emit(Op::Round, {cast(x, scale.dtype()) / per_element(op, scale, x)}), DType::Float32);
+      emit(Op::Round, {cast(x, DType::Float32) / cast(per_element(op, scale, x), DType::Float32)});
   if (zero) steps = steps + cast(per_element(op, zero, x), DType::Float32);
   const int64_t levels = int64_t{1} << 8 * size_of(dtype);
   const int64_t lowest = dtype == DType::Int8 || dtype == DType::Int16 ? -levels / 2 : 0;
@@ -118,7 +136,8 @@ Value centred(Value x, Value zero, DType dtype) {
 }
 
 Values lower_dequantize(OpView& op) {
-  const Value x = op.input("X"), scale = op.input("scale"), zero = op.optional_input("zero_point");
+  const Value x = op.input("X"), scale = quantization_parameter(op, "scale"),
+              zero = quantization_parameter(op, "zero_point");
   if (size_of(x.dtype()) != 2 && op["block_size"].integer() == 0)
     return {emit(Op::DequantizeLinear, {x, scale, zero}, {{"axis", op["axis"]}})};
   const Value steps = centred(x, zero ? per_element(op, zero, x) : zero, DType::Float32);
@@ -136,33 +155,41 @@ Values lower_dynamic_quantize(OpView& op) {
 
 /// A vector of the left operand's has an entry for each row.
 Value by_row(Value parameter) {
-  return parameter && parameter.rank() == 1 && parameter.dim(0) != 1 ? unsqueeze(parameter, {1})
-                                                                     : parameter;
+  parameter = scalar_if_single(parameter);
+  return parameter && parameter.rank() == 1 ? unsqueeze(parameter, {1}) : parameter;
 }
 
 Value integer_product(OpView& op) {
-  return matmul(centred(op.input("A"), by_row(op.optional_input("a_zero")), DType::Int32),
-                centred(op.input("B"), op.optional_input("b_zero"), DType::Int32));
+  return matmul(
+      centred(op.input("A"), by_row(op.optional_input("a_zero")), DType::Int32),
+      centred(op.input("B"), scalar_if_single(op.optional_input("b_zero")), DType::Int32));
 }
 
 Values lower_integer_matmul(OpView& op) { return {integer_product(op)}; }
 
 Values lower_quantized_matmul(OpView& op) {
   const auto scale = [&](const char* slot) { return cast(op.input(slot), DType::Float32); };
-  const Value factor = by_row(scale("a_scale")) * scale("b_scale") / by_row(scale("y_scale"));
+  const Value factor =
+      by_row(scale("a_scale")) * scalar_if_single(scale("b_scale")) / by_row(scale("y_scale"));
   const Value steps = cast(integer_product(op), DType::Float32) * factor;
   return {
       emit(Op::QuantizeLinear, {steps, scalar_like(steps, 1), reshape(op.input("y_zero"), {})})};
 }
 
 Values lower_gemm(OpView& op) {
+  const double alpha = op["alpha"].real(), beta = op["beta"].real();
+  const DType dtype = op.input("A").dtype();
+  if (!is_float(dtype) && (alpha != std::trunc(alpha) || beta != std::trunc(beta)))
+    refuse("ONNX doesn't say how to round integers that alpha or beta makes fractions");
+  // The product may overflow float16 before alpha scales it down.
+  const auto operand = [&](Value x) { return alpha == 1 ? x : at_least_float32(x); };
   const auto factor = [&](const char* slot, const char* flag) {
-    return op[flag].flag() ? transpose(op.input(slot), {1, 0}) : op.input(slot);
+    return operand(op[flag].flag() ? transpose(op.input(slot), {1, 0}) : op.input(slot));
   };
-  const Value product = matmul(factor("A", "transA"), factor("B", "transB")) * op["alpha"].real();
-  const double beta = op["beta"].real();
+  const Value product = matmul(factor("A", "transA"), factor("B", "transB")) * alpha;
   const Value c = op.optional_input("C");
-  return {c ? product + c * beta : product};
+  // As in BLAS, a beta of 0 leaves C unread, even if it holds NaN.
+  return {cast(c && beta != 0 ? product + operand(c) * beta : product, dtype)};
 }
 
 Values lower_einsum(OpView& op) { return {einsum(op["equation"].text(), op.inputs("rest"))}; }
@@ -216,6 +243,15 @@ Values lower_cosine_window(OpView& op) {
 }
 
 }  // namespace
+
+Value at_least_float32(Value x) {
+  return x.dtype() == DType::Float16 ? cast(x, DType::Float32) : x;
+}
+
+Value scalar_if_single(Value x) {
+  return x && x.type().has_rank() && x.rank() > 0 && element_count(x.shape()) == 1 ? reshape(x, {})
+                                                                                   : x;
+}
 
 Lowerings arithmetic_lowerings() {
   return {

@@ -21,13 +21,22 @@ Values lower_if(OpView& op) {
 
 Values lower_loop(OpView& op) {
   const Value condition = op.optional_input("condition");
+  const auto as_declared = [&](Value scalar, const char* is_vector) {
+    return op[is_vector].flag() ? unsqueeze(scalar, {0}) : scalar;
+  };
   const auto body = [&](Value iteration, const Values& state) -> Trip {
-    const Values results =
-        results_of(op, 0, concatenated({iteration, op.builder().scalar(DType::Bool, 1)}, state));
+    const Values control = {
+        as_declared(iteration, "counter_is_vector"),
+        as_declared(op.builder().scalar(DType::Bool, 1), "condition_is_vector")};
+    const Values results = results_of(op, 0, concatenated(control, state));
     require(results.size() > state.size(), "its body gives too few outputs");
+    if (!condition && number_in(results[0]) != 1) {
+      refuse(
+          "it has no condition as an input, but its body computes one, which ONNX's specification "
+          "ignores and onnxruntime obeys; give it the constant true as its second input");
+    }
     const int64_t first_item = 1 + std::ssize(state);
-    return {sublist(results, 1, first_item), sublist(results, first_item),
-            condition ? results[0] : Value()};
+    return {sublist(results, 1, first_item), sublist(results, first_item), results[0]};
   };
   return op.builder().loop(op.optional_input("trips"), condition, op.inputs("rest"), body);
 }
@@ -68,6 +77,10 @@ Values lower_recurrent(OpView& op) {
   Attributes attributes = op.attributes_for(function_of(op));
   if (const Dim& hidden = op.input("R").dim(2); hidden.is_constant())
     attributes.set("hidden_size", hidden.value());
+  // RNN's default lists an activation for each of two directions, even where there is one.
+  if (function_of(op) == Op::RNN && op.has("activations") && op.input("W").dim(0) == 1 &&
+      op["activations"].texts().size() == 2)
+    attributes.set("activations", sublist(op["activations"].texts(), 0, 1));
   const Values results = op.builder().emit(function_of(op), operands, attributes);
   return map(results, [&](Value y) { return is_batch_first ? move_axis(y, -2, 0) : y; });
 }
@@ -88,6 +101,9 @@ Values lower_split_to_sequence(OpView& op) {
   const Value x = op.input("X"), given = op.optional_input("split");
   const int64_t axis = op["axis"].integer();
   const bool drops_axis = !op["keepdims"].flag() && !given;
+  if (given && given.rank() == 0 && !op["keepdims"].flag())
+    refuse(
+        "with a scalar split, ONNX's specification ignores keepdims = 0, and onnxruntime doesn't");
   Value sizes = given ? cast(given, DType::Int64) : op.builder().scalar(DType::Int64, 1);
   if (sizes.rank() == 0) sizes = expand(sizes, {(extent(x, axis) + sizes - 1) / sizes});
   const Value starts = cumulative_sum(sizes, 0, true);
@@ -100,6 +116,15 @@ Values lower_split_to_sequence(OpView& op) {
   return op.builder().loop(extent(sizes, 0), {}, {empty_sequence(op, x.dtype())}, append);
 }
 
+/// An operator on a sequence, whose position may come as a vector of one.
+Values lower_at_position(OpView& op) {
+  const Values operands = map(op.source().row->inputs, [&](const std::string& slot) {
+    const Value operand = op.optional_input(slot);
+    return slot == "position" ? scalar_if_single(operand) : operand;
+  });
+  return op.builder().emit(function_of(op), operands);
+}
+
 /// Whether a value is there is known now, since no input or operator here gives an optional one.
 Values lower_has_element(OpView& op) {
   return {op.builder().scalar(DType::Bool, op.optional_input("X") ? 1 : 0)};
@@ -109,6 +134,7 @@ Values lower_has_element(OpView& op) {
 
 Lowerings control_lowerings() {
   return {
+      {"at_position", lower_at_position},
       {"has_element", lower_has_element},
       {"if", lower_if},
       {"loop", lower_loop},

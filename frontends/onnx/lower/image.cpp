@@ -81,6 +81,19 @@ class Resampler {
   bool smooths_, excludes_outside_;
 };
 
+/// Refuses scales that are not 1, but too near it to change a size. The specification resamples
+/// then, but onnxruntime 1.32 copies the image if no size changes, and with `antialias` each axis
+/// whose size doesn't (core/providers/cpu/tensor/upsample.cc and upsample_antialias.h).
+void refuse_scales_that_keep_sizes(Value x, Value y, const Ints& axes, Value scales,
+                                   bool antialias) {
+  if (!scales.constant()) return;
+  const Floats factors = scales.constant().to_floats();
+  for (size_t i = 0; i < axes.size(); ++i) {
+    if (factors[i] != 1 && (antialias ? x.dim(axes[i]) == y.dim(axes[i]) : x.shape() == y.shape()))
+      refuse("runtimes disagree on a scale of {:g}, which leaves the size as it is", factors[i]);
+  }
+}
+
 Values lower_resize(OpView& op) {
   Value x = op.input("X");
   const Ints axes =
@@ -101,6 +114,8 @@ Values lower_resize(OpView& op) {
 
   const Resampler resampler(op);
   const std::string policy = op["keep_aspect_ratio_policy"].text();
+  if (policy != "stretch" && sizes && op.has("axes") && op["axes"].ints() != axes)
+    refuse("runtimes disagree on negative axes where the aspect ratio is kept");
   if (!resampler.is_needed() && (policy == "stretch" || !sizes)) {
     if (op.has("axes"))
       (sizes ? sizes : scales) = sizes ? for_each_axis(listed_axes, sizes, extents(x), x.rank())
@@ -131,15 +146,35 @@ Values lower_resize(OpView& op) {
                                           : Values();
     x = resampler.along(x, axes[i], gather(sizes, i), scale, ends);
   }
+  refuse_scales_that_keep_sizes(op.input("X"), x, axes, scales, op["antialias"].flag());
   return {x};
 }
 
-/// Before opset 11.
+/// Before opset 11. The nearest cell is the one below where an axis grows, and the one above where
+/// it shrinks (onnxruntime 1.32, core/providers/cpu/tensor/upsamplebase.h, and ONNX's own tests).
 Values lower_upsample(OpView& op) {
-  return {emit(Op::Resize, {op.input("X"), op.vector("scales", DType::Float32)},
-               {{"mode", op["mode"]},
-                {"coordinate_transformation_mode", "asymmetric"},
-                {"nearest_mode", "floor"}})};
+  const Value x = op.input("X"), scales = op.vector("scales", DType::Float32);
+  const auto resize = [&](Value image, Value factors, const char* rounding) {
+    return emit(Op::Resize, {image, factors},
+                {{"mode", op["mode"]},
+                 {"coordinate_transformation_mode", "asymmetric"},
+                 {"nearest_mode", rounding}});
+  };
+  if (op["mode"].text() != "nearest" || op.source().type == "Upsample" ||
+      number_in(any(scales < 1)) == 0)
+    return {resize(x, scales, "floor")};
+  if (number_in(any(scales > 1)) == 0) return {resize(x, scales, "ceil")};
+  return {resize(resize(x, minimum(scales, 1), "ceil"), maximum(scales, 1), "floor")};
+}
+
+/// The grid may have another element type than the image.
+Values lower_grid_sample(OpView& op) {
+  const Value x = op.input("X"), grid = op.input("grid");
+  if (!is_float(x.dtype())) refuse("only images of floats can be sampled");
+  const DType dtype = size_of(grid.dtype()) > size_of(x.dtype()) ? grid.dtype() : x.dtype();
+  return {cast(
+      emit(Op::GridSample, {cast(x, dtype), cast(grid, dtype)}, op.attributes_for(Op::GridSample)),
+      x.dtype())};
 }
 
 Values lower_affine_grid(OpView& op) {
@@ -150,8 +185,12 @@ Values lower_affine_grid(OpView& op) {
   for (int64_t axis = rank - 1; axis >= 0; --axis) {
     const Value count = cast(gather(plane, axis), theta.dtype());
     const Value twice = cast(positions(gather(plane, axis)), theta.dtype()) * 2;
+    // Both corners of an axis of 1 are the same cell. ONNX's reference puts it at -1, and
+    // onnxruntime 1.32 at 1, which is followed where the size is only known at run time.
+    const bool aligns = op["align_corners"].flag();
+    if (aligns && number_in(count) == 1) refuse("runtimes disagree on the corners of an axis of 1");
     const Value line =
-        op["align_corners"].flag() ? twice / maximum(count - 1, 1) - 1 : (twice + 1) / count - 1;
+        aligns ? where(count > 1, twice / (count - 1) - 1, 1) : (twice + 1) / count - 1;
     point.push_back(expand(widen_back(line, rank - axis), {plane}));
   }
   point.push_back(expand(scalar_like(theta, 1), {plane}));
@@ -174,9 +213,8 @@ Values lower_suppression(OpView& op) {
 
 Lowerings image_lowerings() {
   return {
-      {"affine_grid", lower_affine_grid},
-      {"resize", lower_resize},
-      {"suppression", lower_suppression},
+      {"affine_grid", lower_affine_grid}, {"grid_sample", lower_grid_sample},
+      {"resize", lower_resize},           {"suppression", lower_suppression},
       {"upsample", lower_upsample},
   };
 }

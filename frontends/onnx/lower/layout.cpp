@@ -23,6 +23,12 @@ Values lower_shape(OpView& op) {
   return {op["start"].flag() ? slice(shape, 0, op.scalar("start"), kToEnd) : shape};
 }
 
+Values lower_range(OpView& op) {
+  return {emit(Op::Range, map(op.source().row->inputs, [&](const std::string& slot) {
+                 return scalar_if_single(op.input(slot));
+               }))};
+}
+
 Values lower_size(OpView& op) { return {volume(op.input("X"))}; }
 
 Values lower_reshape(OpView& op) {
@@ -73,10 +79,12 @@ Values lower_pad(OpView& op) {
   const Value fill = op.scalar("value", x.dtype());
   if (op["mode"].text() != "wrap") return {pad(x, {pads}, fill, op["mode"].text())};
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
-    const Value before = gather(pads, axis), after = gather(pads, x.rank() + axis),
-                size = extent(x, axis);
-    if (pads.constant() && all_equal(stack({before, after}, 0).constant().to_ints(), 0)) continue;
-    x = gather(x, floored_remainder(positions(before + size + after) - before, size), axis);
+    const Value before = gather(pads, axis), after = gather(pads, x.rank() + axis);
+    if (number_in(before) == 0 && number_in(after) == 0) continue;
+    // A negative amount crops, and only what remains is repeated.
+    const Value first = maximum(-before, 0), kept = extent(x, axis) - first + minimum(after, 0);
+    const Value offsets = positions(before + extent(x, axis) + after) - maximum(before, 0);
+    x = gather(x, first + floored_remainder(offsets, kept), axis);
   }
   return {x};
 }
@@ -103,10 +111,23 @@ Values lower_split(OpView& op) {
                axis);
 }
 
+/// With a negative step, the specification clamps an end of INT_MAX to the last element, which
+/// leaves nothing. onnxruntime 1.32 runs on to the first
+/// (core/providers/cpu/tensor/slice_helper.h).
+void refuse_reversing_to_int_max(Value ends, Value steps) {
+  if (!steps || !steps.constant() || !ends.constant()) return;
+  const Ints last = ends.constant().to_ints(), strides = steps.constant().to_ints();
+  for (size_t i = 0; i < std::min(last.size(), strides.size()); ++i) {
+    if (strides[i] < 0 && (last[i] == INT32_MAX || last[i] == INT64_MAX))
+      refuse("runtimes disagree on an end of {} with a negative step", last[i]);
+  }
+}
+
 Values lower_slice(OpView& op) {
   const Value x = op.input("X");
   Values bounds = {op.vector("starts"), op.vector("ends"),
                    op.has("steps") ? op.vector("steps") : Value()};
+  refuse_reversing_to_int_max(bounds[1], bounds[2]);
   const Value axes =
       op.has("axes") ? op.vector("axes")
                      : op.builder().integers(iota(0, checked_count(count_of(bounds[0]), "axes")));
@@ -198,12 +219,22 @@ int64_t count_of(Value axes) {
   return axes.dim(0).value();
 }
 
+Ints distinct_axes(const Tensor& axes, Value x) {
+  if (!x.type().has_rank()) return axes.to_ints();
+  Ints distinct;
+  std::set<int64_t> seen;
+  for (int64_t axis : axes.to_ints()) {
+    if (seen.insert(normalize_axis(axis, x.rank())).second) distinct.push_back(axis);
+  }
+  return distinct;
+}
+
 Value listed(Value axes, int64_t rank) {
   return any(one_hot(floored_remainder(axes, rank), rank), {0});
 }
 
 Value squeeze_listed(Value x, Value axes) {
-  if (axes.constant()) return squeeze(x, axes.constant().to_ints());
+  if (axes.constant()) return squeeze(x, distinct_axes(axes.constant(), x));
   const int64_t rank = x.rank() - count_of(axes);
   if (rank == 0) return reshape(x, {});
   const Value kept = top_k(cast(listed(axes, x.rank()), DType::Int64), rank, 0, false).indices;
@@ -231,6 +262,7 @@ Lowerings layout_lowerings() {
       {"gather_nd", lower_gather_nd},
       {"one_hot", lower_one_hot},
       {"pad", lower_pad},
+      {"range", lower_range},
       {"reshape", lower_reshape},
       {"reverse_sequence", lower_reverse_sequence},
       {"shape", lower_shape},

@@ -23,8 +23,16 @@ Lowerings window_lowerings();
 
 /// The IR operator that the row gives as `function`, or else the one of the operator's own name.
 Op function_of(OpView& op);
+/// Casts float16 to float32, in which runtimes compute an operator that we take apart. Its steps
+/// could otherwise overflow where its result doesn't.
+Value at_least_float32(Value x);
+/// A tensor of one element as a scalar, which onnxruntime takes it for. Any other value, or an
+/// absent one, is given back.
+Value scalar_if_single(Value x);
 /// The length of a list of axes that the model may compute.
 int64_t count_of(Value axes);
+/// A constant list of axes of `x`, without the repeats that runtimes allow in it.
+Ints distinct_axes(const Tensor& axes, Value x);
 /// For each of `rank` axes, whether such a list has it.
 Value listed(Value axes, int64_t rank);
 /// Drops axes of extent 1 that the model may compute.

@@ -35,12 +35,13 @@ Values lower_reduce(OpView& op) {
   const bool needs_floats = function == "LogSumExp" || op.has("then");
   Value y = given.dtype() == DType::Bool               ? cast(given, DType::Int32)
             : needs_floats && !is_float(given.dtype()) ? cast(given, DType::Float64)
+            : needs_floats                             ? at_least_float32(given)
                                                        : given;
   if (!each.empty()) y = each == "square" ? y * y : abs(y);
   if (count_of(axes) == 0) {
     if (!may_skip) y = reduced(function, y, {}, keeps);
   } else if (axes.constant()) {
-    y = reduced(function, y, axes.constant().to_ints(), keeps);
+    y = reduced(function, y, distinct_axes(axes.constant(), y), keeps);
   } else {
     if (function == "ReduceMean" && !is_float(y.dtype()))
       refuse("a mean of integers needs constant axes");
@@ -97,15 +98,69 @@ struct Moments {
   Value mean, centred, variance;
 };
 
+/// In training, it normalizes by the batch's own statistics, and gives the running ones updated.
+Values batch_normalization(OpView& op, Value x, const Values& parameters) {
+  // Before opset 14, asking for the statistics is what chooses training.
+  const bool trains =
+      op.has("training_mode") ? op["training_mode"].flag() : op.source().outputs.size() > 1;
+  const double momentum = op["momentum"].real();
+  if (!trains)
+    return {
+        emit(Op::BatchNormalization, concatenated({x}, parameters), {{"epsilon", op["epsilon"]}})};
+  const Moments batch(x, concatenated({0}, iota(2, x.rank())));
+  const auto per_channel = [&](Value vector) { return widen_back(vector, x.rank() - 1); };
+  const Value normal = batch.centred / sqrt(batch.variance + op["epsilon"].real());
+  return {normal * per_channel(parameters[0]) + per_channel(parameters[1]),
+          parameters[2] * momentum + flatten(batch.mean) * (1 - momentum),
+          parameters[3] * momentum + flatten(batch.variance) * (1 - momentum)};
+}
+
+/// From opset 15, the parameters may have other element types than the input. With `spatial` = 0,
+/// or a vector as the input, each element of a sample is a channel.
+Values lower_batch_normalization(OpView& op) {
+  const Value x = op.input("X");
+  const Values operands =
+      map(op.source().row->inputs, [&](const std::string& slot) { return op.input(slot); });
+  const DType dtype = std::ranges::max(operands, {}, [](Value operand) {
+                        return size_of(operand.dtype());
+                      }).dtype();
+  const bool is_per_element = (op.has("spatial") && !op["spatial"].flag()) || x.rank() == 1;
+  const Values parameters = map(sublist(operands, 1), [&](Value parameter) {
+    return cast(is_per_element ? flatten(parameter) : parameter, dtype);
+  });
+  const Value samples = is_per_element ? reshape(x, {extent(x, 0), volume(x, 1)}) : x;
+  Values results = batch_normalization(op, cast(samples, dtype), parameters);
+  for (size_t i = 0; i < results.size(); ++i) {
+    const Value model = i == 0 ? x : operands[2 + i];
+    results[i] =
+        cast(is_per_element ? reshape(results[i], {extents(model)}) : results[i], model.dtype());
+  }
+  return results;
+}
+
+/// The scale and the bias may have any shape that broadcasts to the input's.
 Values lower_layer_normalization(OpView& op) {
   const Value x = op.input("X"), scale = op.input("scale"), bias = op.optional_input("B");
   const int64_t axis = normalize_axis(op["axis"].integer(), x.rank());
+  const auto outer_axes = [&](Value part) {
+    return iota(0, std::max<int64_t>(part.rank() - (x.rank() - axis), 0));
+  };
+  const auto varies_outside = [&](Value part) {
+    return part &&
+           std::ranges::any_of(outer_axes(part), [&](int64_t i) { return part.dim(i) != 1; });
+  };
   const auto spread = [&](Value part) {
+    if (part && !outer_axes(part).empty()) part = squeeze(part, outer_axes(part));
     return part && part.shape() != sublist(x.shape(), axis) ? expand(part, {extents(x, axis)})
                                                             : part;
   };
-  const Value y = emit(Op::LayerNormalization, {x, spread(scale), spread(bias)},
-                       op.attributes_for(Op::LayerNormalization));
+  const auto normalize = [&](Value factor, Value offset) {
+    return emit(Op::LayerNormalization, {x, spread(factor), spread(offset)},
+                op.attributes_for(Op::LayerNormalization));
+  };
+  const Value y = varies_outside(scale) || varies_outside(bias)
+                      ? normalize(scalar_like(x, 1), {}) * scale + (bias ? Term(bias) : Term(0))
+                      : normalize(scale, bias);
   if (op.source().outputs.size() == 1) return {y};
   const Moments moments(cast(x, DType::Float32), iota(axis, x.rank()));
   return {y, moments.mean, 1 / sqrt(moments.variance + op["epsilon"].real())};
@@ -130,16 +185,16 @@ Values lower_group_normalization(OpView& op) {
 }
 
 Values lower_mean_variance_normalization(OpView& op) {
-  const Moments moments(op.input("X"), op["axes"].ints());
-  return {moments.centred / (sqrt(moments.variance) + 1e-9)};
+  const Moments moments(at_least_float32(op.input("X")), op["axes"].ints());
+  return {cast(moments.centred / (sqrt(moments.variance) + 1e-9), op.input("X").dtype())};
 }
 
 Values lower_lp_normalization(OpView& op) {
-  const Value x = op.input("X");
+  const Value x = at_least_float32(op.input("X"));
   const Ints axes = {op["axis"].integer()};
   const Value norm =
       op["p"].integer() == 1 ? sum(abs(x), axes, true) : sqrt(sum(x * x, axes, true));
-  return {where(norm > 0, x / norm, 0)};
+  return {cast(where(norm > 0, x / norm, 0), op.input("X").dtype())};
 }
 
 Values lower_likelihood_loss(OpView& op) {
@@ -165,6 +220,7 @@ Values lower_likelihood_loss(OpView& op) {
 
 Lowerings reduction_lowerings() {
   return {
+      {"batch_normalization", lower_batch_normalization},
       {"best_index", lower_best_index},
       {"cumulative_sum", lower_cumulative_sum},
       {"group_normalization", lower_group_normalization},

@@ -18,6 +18,20 @@ Attributes attributes_named(OpView& op, const Strings& names) {
   return attributes;
 }
 
+/// Refuses the SAME padding that onnxruntime 1.32 computes otherwise than the specification
+/// (core/providers/common.h and cpu/nn/pool_attributes.h).
+void refuse_disputed_padding(OpView& op, const Window& window, size_t axis, const Dim& size) {
+  if (op.has("kernel_shape") && window.span(axis) != window.kernel[axis])
+    refuse("runtimes disagree on whether a pool's auto_pad allows for its dilations; give pads");
+  // Where the windows leave cells over, onnxruntime pads by a negative amount, and skips the first.
+  const int64_t stride = window.strides[axis];
+  const int64_t last_stride = size.is_constant() ? (size.value() - 1) % stride + 1 : stride;
+  if (last_stride - window.span(axis) >= (op["auto_pad"].text() == "SAME_UPPER" ? 2 : 3))
+    refuse(
+        "runtimes disagree on auto_pad where the stride is this much wider than the window; give "
+        "pads");
+}
+
 /// The window with `auto_pad` worked out, unless it is SAME_UPPER and depends on an open extent.
 Window read_window(OpView& op, const Ints& kernel, const Shape& input) {
   Attributes attributes = attributes_named(op, {"strides", "dilations", "pads"});
@@ -28,6 +42,7 @@ Window read_window(OpView& op, const Ints& kernel, const Shape& input) {
   require(auto_pad == "SAME_UPPER" || auto_pad == "SAME_LOWER", "auto_pad is '{}'", auto_pad);
   for (size_t axis = 0; axis < window.rank(); ++axis) {
     const Dim& size = input[axis + 2];
+    refuse_disputed_padding(op, window, axis, size);
     window.pads_to_same |= !size.is_constant() && window.strides[axis] > 1;
     const int64_t total = same_padding(size.is_constant() ? size.value() : 1, window.span(axis),
                                        window.strides[axis]);
@@ -80,6 +95,10 @@ Values lower_transposed_convolution(OpView& op) {
           (x.dim(axis + 2) - 1) * window.strides[axis] + window.span(axis) + extra[axis] - size;
       if (!excess.is_constant())
         refuse("output_shape needs fixed extents; --input-shape can fix them");
+      // The specification asks for stride times the input, and onnxruntime 1.32 gives less.
+      if (wanted.empty() && excess.value() < 0)
+        refuse(
+            "runtimes disagree on auto_pad where the stride is wider than the filter; give pads");
       const int64_t total = std::max<int64_t>(excess.value(), 0);
       extra[axis] += total - excess.value();
       pads[axis] = auto_pad == "SAME_UPPER" ? total / 2 : total - total / 2;
@@ -159,11 +178,12 @@ Values lower_average_pool(OpView& op) {
 
 Values lower_lp_pool(OpView& op) {
   const double p = op["p"].real();
-  const Value x = power(abs(op.input("X")), p);
-  if (!op.has("auto_pad")) return {power(sum(x, iota(2, x.rank()), true), 1 / p)};
+  const Value x = power(abs(at_least_float32(op.input("X"))), p);
+  const auto root = [&](Value sums) { return cast(power(sums, 1 / p), op.input("X").dtype()); };
+  if (!op.has("auto_pad")) return {root(sum(x, iota(2, x.rank()), true))};
   const Window window =
       rounded(op, read_window(op, op["kernel_shape"].ints(), x.shape()), x.shape());
-  return {power(pooled(Op::AveragePool, x, window, true) * product(window.kernel), 1 / p)};
+  return {root(pooled(Op::AveragePool, x, window, true) * product(window.kernel))};
 }
 
 Values lower_max_unpool(OpView& op) {
