@@ -1,4 +1,5 @@
 #include <nlohmann/json.hpp>
+#include <regex>
 
 #include "api/load.h"
 #include "program.pb.h"
@@ -177,6 +178,39 @@ TEST_F(PaddleFiles, FollowsTheReleaseThatWroteTheFile) {
   document["base_code"]["version"] = 5;
   scratch_.write("model.json", document.dump());
   EXPECT_THAT(error(), AllOf(HasSubstr("unsupported"), HasSubstr("version 5")));
+}
+
+TEST_F(PaddleFiles, RefusesAResultThatContradictsItsDeclaration) {
+  use("3.3/layers/conv_same_pointwise");
+  const auto error_with = [&](size_t part, const json& declared, const Source& source) {
+    json document = json::parse(bytes("graph"));
+    for (json& op : document["program"]["regions"][0]["blocks"][0]["ops"]) {
+      if (op["#"] == "1.conv2d") op["O"][0]["TT"]["D"][part] = declared;
+    }
+    scratch_.write("model.json", document.dump());
+    return error_of([&] { api::load(source, api::Purpose::Use); });
+  };
+  EXPECT_THAT(
+      error_with(1, {1, 3, 3, 4}, {path_}),
+      AllOf(HasSubstr("unsupported"), HasSubstr("conv2d x1"),
+            HasSubstr("as float32[1, 3, 3, 4], but graphferry computes float32[1, 3, 3, 3]")));
+  EXPECT_THAT(error_with(1, {3, 3, 3}, {path_}), HasSubstr("as float32[3, 3, 3], but"));
+  EXPECT_THAT(error_with(0, {{"#", "0.t_f64"}}, {path_}), HasSubstr("as float64[1, 3, 3, 3], but"));
+  EXPECT_EQ(error_with(1, {-1, 3, -1, 3}, {path_}), "no error");
+  EXPECT_EQ(error_with(1, {1, 3, 3, 3}, {path_, {}, {{"x0", {"5", "2", "9", "9"}}}}), "no error");
+}
+
+TEST_F(PaddleFiles, CutsAtTheTensorThatTheIrShowsUnderThatName) {
+  use("3.3/layers/conv_same_pointwise");
+  const std::string text = dump({path_});
+  const std::regex named(R"((%\d+)[^:,)]*: float32(\[[^\]]*\]))");
+  int count = 0;
+  for (std::sregex_iterator match(text.begin(), text.end(), named), end; match != end; ++match) {
+    EXPECT_EQ(to_string(outputs({.path = path_, .outputs = {match->str(1)}})[0].shape()),
+              match->str(2));
+    ++count;
+  }
+  EXPECT_GT(count, 0) << text;
 }
 
 TEST_F(PaddleFiles, ReadsJsonAsEditorsSaveIt) {
