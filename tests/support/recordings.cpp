@@ -3,6 +3,7 @@
 #include "api/load.h"
 #include "api/npz.h"
 #include "ir/passes/optimize.h"
+#include "tests/support/refusals.h"
 
 namespace graphferry::testing {
 
@@ -48,6 +49,12 @@ void RecordedCase::expect_outputs_through_onnx(const Graph& graph,
 
 namespace {
 
+using ::testing::StartsWith;
+
+std::string name_of(const RecordedCase::ParamType& which) {
+  return which.first + "/" + which.second;
+}
+
 TEST_P(RecordedCase, EvaluatesAsItsFrameworkDid) { recording_.expect_outputs_of(load()); }
 
 TEST_P(RecordedCase, SurvivesOnnx) { expect_outputs_through_onnx(load()); }
@@ -59,26 +66,34 @@ TEST_P(RecordedCase, SurvivesOptimizing) {
 TEST_P(RecordedCase, IsRightOrRefusedInOtherOpsets) {
   const Graph graph = load();
   expect_outputs_through_onnx(graph, 21);
+  Strings refused;
   for (int64_t opset : {7, 9, 10, 11, 13}) {
     SCOPED_TRACE(opset);
-    EXPECT_THAT(error_of([&] { expect_outputs_through_onnx(graph, opset); }),
-                ::testing::AnyOf("no error", HasSubstr("the lowest that can is")));
+    const std::string error = error_of([&] { expect_outputs_through_onnx(graph, opset); });
+    if (error == "no error") continue;
+    EXPECT_THAT(error, AllOf(StartsWith("unsupported"), HasSubstr("the lowest that can is")));
+    refused.push_back(std::to_string(opset));
   }
+  expect_listed_refusal(name_of(GetParam()), "opsets", join(refused, " "));
 }
 
-TEST_P(RecordedCase, IsRightOrRefusedWithOpenExtents) {
+TEST_P(RecordedCase, IsRightOrRefusedWithDynamicShapes) {
   // Extents of 1 stay, since frameworks too treat an axis differently when it is declared to be 1.
   for (const Port& input : inspect(source_).inputs) {
     Strings& extents = source_.input_shapes[input.name] = *input.shape;
     std::ranges::replace_if(
         extents, [](const std::string& extent) { return extent != "1"; }, "?");
   }
-  EXPECT_THAT(error_of([&] {
-                const Graph graph = load();
-                recording_.expect_outputs_of(graph);
-                expect_outputs_through_onnx(optimize(graph, evaluator::folding(Folding::kWeights)));
-              }),
-              ::testing::AnyOf("no error", ::testing::StartsWith("unsupported")));
+  const std::string error = error_of([&] {
+    const Graph graph = load();
+    recording_.expect_outputs_of(graph);
+    expect_outputs_through_onnx(optimize(graph, evaluator::folding(Folding::kWeights)));
+  });
+  const bool is_refused = error.starts_with("unsupported");
+  EXPECT_TRUE(is_refused || error == "no error") << error;
+  // The cause comes after the last of the places, one of which is a temporary path.
+  expect_listed_refusal(name_of(GetParam()), "dynamic shapes",
+                        is_refused ? error.substr(error.rfind(": ") + 2) : "");
 }
 
 auto cases_of(const std::string& format) {
