@@ -1,38 +1,44 @@
-#include <cmath>
+#include <limits>
 
 #include "evaluator/kernel.h"
 
 namespace graphferry::evaluator {
 namespace {
 
+template <typename T>
 struct Box {
-  float x1, y1, x2, y2;
+  T x1, y1, x2, y2;
 };
 
+template <typename T>
 struct Detection {
   int64_t image, label, box;
-  float score;
+  T score;
 };
 
-using Detections = std::vector<Detection>;
+template <typename T>
+using Detections = std::vector<Detection<T>>;
 
-Box box_of(const Call& call, const Detection& detection) {
+template <typename T>
+Box<T> box_of(const Call& call, const Detection<T>& detection) {
   const Tensor& boxes = call.input(0);
-  const float* corners = boxes.data<float>() + 4 * (detection.image * boxes.dim(1) + detection.box);
+  const T* corners = boxes.data<T>() + 4 * (detection.image * boxes.dim(1) + detection.box);
   return {corners[0], corners[1], corners[2], corners[3]};
 }
 
 /// Keeps the best `limit`, or all if it is negative. Ties stay in their order.
-void keep_best(Detections& detections, int64_t limit) {
-  std::ranges::stable_sort(detections, std::greater(), &Detection::score);
+template <typename T>
+void keep_best(Detections<T>& detections, int64_t limit) {
+  std::ranges::stable_sort(detections, std::greater(), &Detection<T>::score);
   if (limit >= 0 && limit < std::ssize(detections)) detections.resize(limit);
 }
 
-Detections candidates(const Call& call, int64_t image, int64_t label, float threshold,
-                      int64_t limit) {
+template <typename T>
+Detections<T> candidates(const Call& call, int64_t image, int64_t label, T threshold,
+                         int64_t limit) {
   const Tensor& scores = call.input(1);
-  const float* row = scores.data<float>() + (image * scores.dim(1) + label) * scores.dim(2);
-  Detections found;
+  const T* row = scores.data<T>() + (image * scores.dim(1) + label) * scores.dim(2);
+  Detections<T> found;
   for (int64_t box = 0; box < scores.dim(2); ++box) {
     if (row[box] > threshold) found.push_back({image, label, box, row[box]});
   }
@@ -40,44 +46,49 @@ Detections candidates(const Call& call, int64_t image, int64_t label, float thre
   return found;
 }
 
-Tensor to_rows(const Detections& detections) {
+template <typename T>
+Tensor to_rows(const Detections<T>& detections) {
   Ints rows;
-  for (const Detection& found : detections)
+  for (const Detection<T>& found : detections)
     rows.insert(rows.end(), {found.image, found.label, found.box});
   return Tensor::of(rows, {std::ssize(detections), 3});
 }
 
 /// `edge` is 1 where a box includes its far edges.
-float paddle_overlap(const Box& a, const Box& b, float edge) {
+template <typename T>
+T paddle_overlap(const Box<T>& a, const Box<T>& b, T edge) {
   if (b.x1 > a.x2 || b.x2 < a.x1 || b.y1 > a.y2 || b.y2 < a.y1) return 0;
-  const auto area = [&](const Box& box) {
+  const auto area = [&](const Box<T>& box) {
     return box.x2 < box.x1 || box.y2 < box.y1 ? 0
                                               : (box.x2 - box.x1 + edge) * (box.y2 - box.y1 + edge);
   };
-  const float shared = (std::min(a.x2, b.x2) - std::max(a.x1, b.x1) + edge) *
-                       (std::min(a.y2, b.y2) - std::max(a.y1, b.y1) + edge);
+  const T shared = (std::min(a.x2, b.x2) - std::max(a.x1, b.x1) + edge) *
+                   (std::min(a.y2, b.y2) - std::max(a.y1, b.y1) + edge);
   return shared / (area(a) + area(b) - shared);
 }
 
 /// ONNX takes any two opposite corners. Without area the result is NaN, which doesn't suppress.
-float onnx_overlap(const Box& a, const Box& b) {
-  const auto upright = [](const Box& box) -> Box {
+template <typename T>
+T onnx_overlap(const Box<T>& a, const Box<T>& b) {
+  const auto upright = [](const Box<T>& box) -> Box<T> {
     return {std::min(box.x1, box.x2), std::min(box.y1, box.y2), std::max(box.x1, box.x2),
             std::max(box.y1, box.y2)};
   };
-  return paddle_overlap(upright(a), upright(b), 0);
+  return paddle_overlap<T>(upright(a), upright(b), 0);
 }
 
+template <typename T>
 Tensors non_max_suppression(const Call& call) {
   const int64_t most = call.has(2) ? call.input(2).to_ints()[0] : 0;
-  const float overlap = call.has(3) ? *call.input(3).data<float>() : 0;
-  const float least_score = call.has(4) ? *call.input(4).data<float>() : -HUGE_VALF;
-  Detections all;
+  const T overlap = call.has(3) ? *call.input(3).data<T>() : 0;
+  const T least_score =
+      call.has(4) ? *call.input(4).data<T>() : -std::numeric_limits<T>::infinity();
+  Detections<T> all;
   for (int64_t image = 0; image < call.input(1).dim(0); ++image) {
     for (int64_t label = 0; label < call.input(1).dim(1); ++label) {
-      Detections kept;
-      for (const Detection& candidate : candidates(call, image, label, least_score, -1)) {
-        const auto suppresses = [&](const Detection& other) {
+      Detections<T> kept;
+      for (const Detection<T>& candidate : candidates<T>(call, image, label, least_score, -1)) {
+        const auto suppresses = [&](const Detection<T>& other) {
           return onnx_overlap(box_of(call, candidate), box_of(call, other)) > overlap;
         };
         if (std::ssize(kept) < most && std::ranges::none_of(kept, suppresses))
@@ -89,18 +100,19 @@ Tensors non_max_suppression(const Call& call) {
   return {to_rows(all)};
 }
 
-Detections suppress_class(const Call& call, int64_t image, int64_t label) {
-  auto threshold = static_cast<float>(call["iou_threshold"].real());
-  const auto eta = static_cast<float>(call["eta"].real());
-  const auto least_score = static_cast<float>(call["score_threshold"].real());
-  const float edge = call["pixels"].flag() ? 1 : 0;
+template <typename T>
+Detections<T> suppress_class(const Call& call, int64_t image, int64_t label) {
+  auto threshold = static_cast<T>(call["iou_threshold"].real());
+  const auto eta = static_cast<T>(call["eta"].real());
+  const auto least_score = static_cast<T>(call["score_threshold"].real());
+  const T edge = call["pixels"].flag() ? 1 : 0;
   const int64_t survivors = call["survivors"].integer();
-  Detections kept;
-  for (const Detection& candidate :
-       candidates(call, image, label, least_score, call["candidates"].integer())) {
+  Detections<T> kept;
+  for (const Detection<T>& candidate :
+       candidates<T>(call, image, label, least_score, call["candidates"].integer())) {
     if (std::ssize(kept) == survivors) break;
-    const Box box = box_of(call, candidate);
-    const auto tolerates = [&](const Detection& other) {
+    const Box<T> box = box_of(call, candidate);
+    const auto tolerates = [&](const Detection<T>& other) {
       return paddle_overlap(box, box_of(call, other), edge) <= threshold;
     };
     if (!std::ranges::all_of(kept, tolerates)) continue;
@@ -110,16 +122,17 @@ Detections suppress_class(const Call& call, int64_t image, int64_t label) {
   return kept;
 }
 
+template <typename T>
 Tensors multiclass_nms(const Call& call) {
-  Detections all;
+  Detections<T> all;
   for (int64_t image = 0; image < call.input(1).dim(0); ++image) {
-    Detections kept;
+    Detections<T> kept;
     for (int64_t label = 0; label < call.input(1).dim(1); ++label) {
       if (label == call["background"].integer()) continue;
-      kept = concatenated(std::move(kept), suppress_class(call, image, label));
+      kept = concatenated(std::move(kept), suppress_class<T>(call, image, label));
     }
     keep_best(kept, call["survivors"].integer());
-    std::ranges::stable_sort(kept, std::less(), &Detection::label);
+    std::ranges::stable_sort(kept, std::less(), &Detection<T>::label);
     all = concatenated(std::move(all), kept);
   }
   return {to_rows(all)};
@@ -128,8 +141,10 @@ Tensors multiclass_nms(const Call& call) {
 }  // namespace
 
 Kernels suppression_kernels() {
-  return {{Op::MulticlassNms, Domain::Single, multiclass_nms},
-          {Op::NonMaxSuppression, Domain::Single, non_max_suppression}};
+  return {{Op::MulticlassNms, Domain::Numbers,
+           by_float_type<multiclass_nms<float>, multiclass_nms<double>>},
+          {Op::NonMaxSuppression, Domain::Numbers,
+           by_float_type<non_max_suppression<float>, non_max_suppression<double>>}};
 }
 
 }  // namespace graphferry::evaluator
