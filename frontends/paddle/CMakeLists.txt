@@ -1,5 +1,6 @@
 graphferry_layer(frontends/paddle
   SOURCES
+    aliases.cpp
     characters.cpp
     declarations.cpp
     json_graph.cpp
@@ -11,6 +12,7 @@ graphferry_layer(frontends/paddle
     lower/creation.cpp
     lower/decoding.cpp
     lower/detections.cpp
+    lower/dynamic_rank.cpp
     lower/image.cpp
     lower/indexing.cpp
     lower/layout.cpp

@@ -1,5 +1,6 @@
 #include "frontends/paddle/translator.h"
 
+#include "frontends/paddle/lower/dynamic_rank.h"
 #include "frontends/paddle/lower/lowering.h"
 #include "frontends/paddle/paddle.h"
 #include "mappings/paddle/wire.h"
@@ -52,6 +53,7 @@ bool Translator::rank_is_free(const std::string& variable, int depth) const {
 }
 
 void Translator::lower(const SourceOp& op) {
+  if (lower_for_each_rank(*this, op, [&] { lower(op); })) return;
   Context context(op, *this);
   Values inputs;
   for (const std::string& slot : op.row->inputs) {
@@ -78,7 +80,7 @@ void Translator::lower(const SourceOp& op) {
 
 Value Translator::finish_output(const std::string& variable, const std::string& /*name*/) {
   results_.push_back(variable);
-  return read(variable);
+  return with_true_rank(*this, read(variable));
 }
 
 std::map<std::string, Value> Translator::parameters_written_by(const SourceOp& op) const {

@@ -19,6 +19,9 @@ struct Notes {
   ir::Value counted;
   /// The last axis holds a real and an imaginary part.
   bool is_complex = false;
+  /// The tensor's rank is the entry of `ranks` that this scalar picks; see lower/dynamic_rank.h.
+  ir::Value rank_selector;
+  ir::Ints ranks;
 };
 
 class Translator : public mappings::Translator {
@@ -27,6 +30,10 @@ class Translator : public mappings::Translator {
              mappings::Imported& result);
 
   Notes& notes(ir::Value value) { return notes_[value.id()]; }
+  /// Whether the file declares the variable as a tensor, and not as an array of them.
+  bool is_tensor(const std::string& variable) const {
+    return program_.declared_types.contains(variable);
+  }
   /// Whether nothing that needs the variable's rank lies between it and the model's outputs.
   bool rank_is_free(const std::string& variable, int depth = 0) const;
   /// An obstacle for each parameter that one run changes and the next one reads. `weights` are the

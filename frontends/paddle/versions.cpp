@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "frontends/paddle/aliases.h"
 #include "mappings/document.h"
 #include "mappings/import_table.h"
 
@@ -35,42 +36,78 @@ struct Upgrade {
   ir::Strings dropped;
 };
 
+Release release_in(const Document& spec, Release otherwise = 0) {
+  if (!spec) return otherwise;
+  const ir::Ints parts = spec.value().ints();
+  return release(parts.at(0), parts.at(1));
+}
+
+using OpVersions = std::map<std::string, int64_t>;
+
+/// The releases that may have written a file, both included.
+struct ReleaseRange {
+  Release earliest;
+  Release latest;
+};
+
+/// What marks the operator versions of some releases.
+struct Fingerprint {
+  explicit Fingerprint(const Document& spec)
+      : releases{release_in(spec["from"]), release_in(spec["to"], release_in(spec["from"]))},
+        has(spec["has"].values()),
+        lacks(spec["lacks"].texts()) {}
+
+  bool matches(const OpVersions& written) const {
+    const auto is_reached = [&](const auto& entry) {
+      return written.contains(entry.first) && written.at(entry.first) >= entry.second.integer();
+    };
+    return std::all_of(has.begin(), has.end(), is_reached) &&
+           std::ranges::none_of(lacks, [&](const std::string& op) { return written.contains(op); });
+  }
+
+  ReleaseRange releases;
+  ir::Attributes has;
+  ir::Strings lacks;
+};
+
 struct History {
   History() {
     const Document file = Document::embedded("paddle/versions.yaml").at(0);
-    file.allow_keys({"versions", "releases"});
+    file.allow_keys({"versions", "fingerprints", "releases"});
     for (const Document& op : file["versions"].children()) {
       for (const Document& step : op.children()) {
         step.allow_keys({"add", "rename", "drop", "note"});
         versions[op.key()].emplace_back(step);
       }
     }
+    for (const Document& spec : file["fingerprints"].children()) {
+      spec.allow_keys({"from", "to", "has", "lacks"});
+      fingerprints.emplace_back(spec);
+    }
     for (const Document& change : file["releases"].children()) {
       change.allow_keys({"op", "before", "since", "add", "drop"});
-      const auto bound = [&](const char* key, Release otherwise) {
-        if (!change[key]) return otherwise;
-        const ir::Ints parts = change[key].value().ints();
-        return release(parts.at(0), parts.at(1));
-      };
       for (const std::string& op : change["op"].texts()) {
         releases.emplace(
-            op, ReleaseChange{bound("since", 0), bound("before", INT64_MAX), Upgrade(change)});
+            op, ReleaseChange{release_in(change["since"]), release_in(change["before"], INT64_MAX),
+                              Upgrade(change)});
       }
     }
   }
 
   struct ReleaseChange {
+    bool applies_to(Release release) const { return since <= release && release < before; }
+
     Release since;
     Release before;
     Upgrade upgrade;
   };
 
   std::map<std::string, std::vector<Upgrade>> versions;
+  std::vector<Fingerprint> fingerprints;
   std::multimap<std::string, ReleaseChange> releases;
 };
 
-void apply_versions(const History& history, const std::map<std::string, int64_t>& written,
-                    SourceOp& op) {
+void apply_versions(const History& history, const OpVersions& written, SourceOp& op) {
   static const std::vector<Upgrade> none;
   const std::vector<Upgrade>& steps =
       history.versions.contains(op.type) ? history.versions.at(op.type) : none;
@@ -83,22 +120,57 @@ void apply_versions(const History& history, const std::map<std::string, int64_t>
     steps[step].apply(op);
 }
 
+/// A development build stamps no release, and counts as 2.0 so far. `legacy_format=True` stamps
+/// 2.4.2, whatever the release (fluid/framework/program_converter.cc). The operator versions tell
+/// more in both cases.
+ReleaseRange possible_writers(const History& history, const Program& program) {
+  if (program.op_versions &&
+      (program.release == release(2, 0) || program.release == release(2, 4, 2))) {
+    for (const Fingerprint& fingerprint : history.fingerprints) {
+      if (fingerprint.releases.earliest > program.release &&
+          fingerprint.matches(*program.op_versions))
+        return fingerprint.releases;
+    }
+  }
+  return {program.release, program.release};
+}
+
+void apply_releases(const History& history, const ReleaseRange& writers, const std::string& name,
+                    SourceOp& op) {
+  for (auto [entry, end] = history.releases.equal_range(name); entry != end; ++entry) {
+    const History::ReleaseChange& change = entry->second;
+    if (change.applies_to(writers.earliest) != change.applies_to(writers.latest)) {
+      op.refusal =
+          "Paddle's releases compute it differently, and the file doesn't say which one wrote it. "
+          "Save the model with a released version of Paddle, without legacy_format";
+    }
+    if (change.applies_to(writers.earliest)) change.upgrade.apply(op);
+  }
+}
+
+/// A sum that is declared as int64 was widened, even if nothing else shows a recent release.
+void follow_declared_sum(const Program& program, SourceOp& op) {
+  if (op.type != "reduce_sum" || !op.outputs.contains("Out")) return;
+  const auto declared = program.declared_types.find(op.outputs.at("Out")[0]);
+  if (declared != program.declared_types.end() && declared->second.dtype() == ir::DType::Int64)
+    op.attributes.set("widens", true);
+}
+
 }  // namespace
 
 void bring_up_to_date(Program& program) {
   static const History history;
+  const ReleaseRange writers = possible_writers(history, program);
+  program.release = writers.earliest;
   for_each_op(program.main, [&](SourceOp& op) {
     if (op.row == nullptr) return;
     if (program.op_versions) apply_versions(history, *program.op_versions, op);
     // The table knows an operator of a JSON graph by its row's protobuf name.
-    const std::string& name =
-        program.op_versions || op.row->names.empty() ? op.type : op.row->names[0];
-    for (auto [entry, end] = history.releases.equal_range(name); entry != end; ++entry) {
-      const History::ReleaseChange& change = entry->second;
-      if (change.since <= program.release && program.release < change.before)
-        change.upgrade.apply(op);
-    }
+    const bool has_own_name = program.op_versions || op.row->names.empty();
+    apply_releases(history, writers, has_own_name ? op.type : op.row->names[0], op);
+    follow_declared_sum(program, op);
   });
+  propagate_writes_to_aliases(program);
 }
 
 }  // namespace graphferry::frontends::paddle

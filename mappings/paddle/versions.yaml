@@ -83,6 +83,16 @@ versions:
   unique_consecutive: [{note: counts and axes}]
   yolo_box: [{add: {iou_aware: false, iou_aware_factor: 0.5}}]
 
+# How to tell the release of a protobuf graph whose stamp doesn't: by the operator versions that it
+# has reached, and the operators that it has no version for. The first that matches counts.
+fingerprints:
+  - {from: [3, 1], to: [3, 3], has: {assign_value: 0}, lacks: data_norm}
+  - {from: [3, 0], has: {assign_value: 0}}
+  - {from: [2, 6], has: {set_value: 4}, lacks: elementwise_floordiv}
+  - {from: [2, 5], has: {set_value: 4}}
+  - {from: [2, 4], has: {lstsq: 1}}
+  - {from: [2, 3], has: {expand_as_v2: 1}}
+
 # Changes in what operators compute, by the release that wrote the file.
 # docs/paddle.md says which of these bounds were measured.
 releases:
@@ -96,6 +106,14 @@ releases:
   - {op: elementwise_floordiv, before: [2, 6], add: {truncates: true}}
   - {op: fake_channel_wise_quantize_abs_max, since: [2, 0], add: {reads_stored_scales: true}}
   - {op: [strided_slice, set_value], before: [3, 0], add: {minus_one_is_before_zero: true}}
+  - {op: strided_slice, since: [2, 0], before: [3, 0], add: {end_stops_at_zero: true}}
   - {op: truncated_gaussian_random, before: [3, 0], add: {relative_bounds: true}}
   - {op: round, before: [3, 1], add: {halves_away: true}}
   - {op: hard_shrink, before: [3, 1], add: {zero_at_threshold: true}}
+  - {op: [equal, not_equal, equal_all], before: [3, 1], add: {tolerance: 1e-8}}
+  - {op: trace, before: [3, 1], add: {sorts_axes: true}}
+  - {op: grid_sampler, before: [3, 2], add: {halves_away: true}}
+  - op: [nearest_interp_v2, linear_interp_v2, bilinear_interp_v2, trilinear_interp_v2,
+         bicubic_interp_v2]
+    since: [3, 3]
+    add: {scales_in_float64: true, centers_single_cell: true}

@@ -213,6 +213,46 @@ TEST_F(PaddleFiles, CutsAtTheTensorThatTheIrShowsUnderThatName) {
   EXPECT_GT(count, 0) << text;
 }
 
+TEST_F(PaddleFiles, TellsTheReleaseOfADevelopmentBuildByItsOperatorVersions) {
+  use("2.6/elementwise/binary_int32");  // Its last output starts with -7 // 2.
+  edit_protobuf([](wire::Program& program) { program.clear_release(); });
+  EXPECT_EQ(outputs({path_}).back().to_ints()[0], -4);
+}
+
+TEST_F(PaddleFiles, RefusesWhatDependsOnAReleaseThatTheFileDoesNotName) {
+  use("2.6/image/grid_ties_zeros");
+  edit_protobuf([](wire::Program& program) {  // As the releases from 3.1 on all have them.
+    program.clear_release();
+    auto& entries = *program.mutable_op_versions()->mutable_entries();
+    std::ranges::find(entries, "data_norm", &wire::OpVersions::Entry::op)->set_op("assign_value");
+  });
+  EXPECT_THAT(error(), AllOf(HasSubstr("unsupported"), HasSubstr("which one wrote it")));
+}
+
+TEST_F(PaddleFiles, WidensASumThatIsDeclaredAsInt64) {
+  use("2.6/reduction/of_integers");
+  edit_protobuf([](wire::Program& program) {
+    program.clear_release();
+    program.clear_op_versions();
+  });
+  EXPECT_EQ(outputs({path_})[0].dtype(), DType::Int64);
+}
+
+TEST_F(PaddleFiles, RefusesAnOperatorThatIsMarkedForTraining) {
+  use("2.6/elementwise/dropout");
+  edit_protobuf([](wire::Program& program) {
+    auto& attributes = *first_op(program, "dropout").mutable_attributes();
+    std::ranges::find(attributes, "is_test", &wire::Attribute::name)->set_flag(false);
+  });
+  EXPECT_THAT(error(), AllOf(HasSubstr("unsupported"), HasSubstr("marked for training")));
+}
+
+TEST_F(PaddleFiles, RefusesAWriteToSharedMemoryThatMayChangeItsShape) {
+  use("2.6/control/assigned_through_view");
+  edit_protobuf([](wire::Program& program) { first_op(program, "assign").set_type("relu"); });
+  EXPECT_THAT(error(), AllOf(HasSubstr("unsupported"), HasSubstr("shares its memory")));
+}
+
 TEST_F(PaddleFiles, ReadsJsonAsEditorsSaveIt) {
   use("3.3/layers/conv_same_pointwise");
   std::string text = "\xEF\xBB\xBF\r\n";

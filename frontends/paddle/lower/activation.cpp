@@ -116,7 +116,7 @@ Values lower_softmax(Context& op) {
 }
 
 Values lower_dropout(Context& op) {
-  treat_as_inference(op);
+  require_inference(op);
   const std::string mode = op["mode"].text();
   const Value x = op.input("X");
   const Value dropped = op.scalar("p", DType::Float32);

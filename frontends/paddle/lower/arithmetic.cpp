@@ -6,11 +6,6 @@
 namespace graphferry::frontends::paddle {
 namespace {
 
-DType promoted(DType a, DType b) {
-  if (is_float(a) != is_float(b)) return is_float(a) ? a : b;
-  return holds(a, b) ? a : holds(b, a) ? b : DType::Int64;
-}
-
 /// X and Y, ready to broadcast. `axis` is where the one of lower rank starts within the other.
 Values aligned_operands(Context& op) {
   const DType dtype = promoted(op.input("X").dtype(), op.input("Y").dtype());
@@ -32,7 +27,12 @@ Values aligned_operands(Context& op) {
 
 Values lower_binary(Context& op) { return {emit(function_of(op), aligned_operands(op))}; }
 
-Values lower_not_equal(Context& op) { return {~emit(Op::Equal, aligned_operands(op))}; }
+Values lower_equal(Context& op) {
+  const Values v = aligned_operands(op);
+  return {nearly_equal(op, v[0], v[1])};
+}
+
+Values lower_not_equal(Context& op) { return {~lower_equal(op)[0]}; }
 
 Values lower_floor_divide(Context& op) {
   const Values v = aligned_operands(op);
@@ -107,17 +107,31 @@ Values lower_square(Context& op) { return {op.input("X") * op.input("X")}; }
 
 Values lower_rsqrt(Context& op) { return {emit(Op::Reciprocal, {sqrt(op.input("X"))})}; }
 
-Values lower_logarithm(Context& op) { return {log(op.input("X")) / std::log(op["base"].real())}; }
+/// X as floats. Exponentials and logarithms of integers are float32, whatever the file declares
+/// (phi/kernels/funcs/activation_functor.h).
+Value real_operand(Context& op) {
+  const Value x = op.input("X");
+  return is_float(x.dtype()) ? x : cast(x, DType::Float32);
+}
+
+Values lower_real_function(Context& op) { return {emit(function_of(op), {real_operand(op)})}; }
+
+Values lower_logarithm(Context& op) {
+  return {log(real_operand(op)) / std::log(op["base"].real())};
+}
 
 Values lower_log1p(Context& op) {
-  const Value x = op.input("X");
+  const Value x = real_operand(op);
   const Value sum = x + 1;
   // Near zero, the factor makes up for what the sum lost to rounding.
   return {where(equal(sum, 1), x, where(abs(x) < 0.5, log(sum) * (x / (sum - 1)), log(sum)))};
 }
 
 /// Without the cancellation of exp(x) - 1 near zero.
-Values lower_expm1(Context& op) { return {tanh(op.input("X") / 2) * (exp(op.input("X")) + 1)}; }
+Values lower_expm1(Context& op) {
+  const Value x = real_operand(op);
+  return {tanh(x / 2) * (exp(x) + 1)};
+}
 
 Values lower_logit(Context& op) {
   const double epsilon = op["eps"].real();
@@ -216,6 +230,7 @@ Lowerings arithmetic_lowerings() {
       {"classify", lower_classify},
       {"clip", lower_clip},
       {"complex_part", lower_complex_part},
+      {"equal", lower_equal},
       {"expm1", lower_expm1},
       {"extreme_of_numbers", lower_extreme_of_numbers},
       {"floor_divide", lower_floor_divide},
@@ -227,6 +242,7 @@ Lowerings arithmetic_lowerings() {
       {"logical", lower_logical},
       {"logit", lower_logit},
       {"not_equal", lower_not_equal},
+      {"real_function", lower_real_function},
       {"remainder", lower_remainder},
       {"round", lower_round},
       {"rsqrt", lower_rsqrt},

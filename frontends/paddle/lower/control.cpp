@@ -1,3 +1,4 @@
+#include "frontends/paddle/lower/dynamic_rank.h"
 #include "frontends/paddle/lower/lowering.h"
 
 namespace graphferry::frontends::paddle {
@@ -25,15 +26,22 @@ Value or_unassigned(Context& op, Value value) {
   return value ? value : op.builder().constant(Tensor::of(std::vector{kUnassigned}));
 }
 
+/// A value that enters or leaves a block.
+Value passed(Context& op, Value value) {
+  require_static_rank(op.translator(), value);
+  return if_assigned(value);
+}
+
 Values peek_all(Context& op, const Strings& variables) {
   return map(variables, [&](const std::string& variable) {
-    return if_assigned(op.translator().peek(variable));
+    return passed(op, op.translator().peek(variable));
   });
 }
 
 Values run_block(Context& op, const SourceBlock& block, const Strings& variables,
                  const Values& values, const Strings& wanted) {
-  return map(op.translator().run_block(block, variables, values, wanted), if_assigned);
+  return map(op.translator().run_block(block, variables, values, wanted),
+             [&](Value value) { return passed(op, value); });
 }
 
 /// Writes the last of `values` to the variables, and gives those before them.
@@ -170,10 +178,6 @@ Values lower_select_input(Context& op) {
 
 Value position_of(Context& op) { return reshape(op.input("I"), {}); }
 
-Value empty_array(Context& op, DType dtype) {
-  return op.builder().emit(Op::SequenceEmpty, {}, {{"dtype", dtype}})[0];
-}
-
 Values lower_create_array(Context& op) { return {empty_array(op, op.dtype("dtype"))}; }
 
 /// The array grows as far as it has to. Paddle leaves the gap unreadable, so any filler will do.
@@ -232,6 +236,14 @@ Values lower_array_to_tensor(Context& op) {
 
 Values lower_nothing(Context& /*op*/) { return {}; }
 
+/// A protobuf graph only declares its arrays, so one that nothing has written to is empty.
+Values lower_assign(Context& op) {
+  require(op.source().inputs.contains("X"), "the input X is missing");
+  const std::string& variable = op.source().inputs.at("X")[0];
+  if (op.translator().is_tensor(variable) || op.translator().peek(variable)) return {op.input("X")};
+  return {empty_array(op, DType::Float32)};
+}
+
 Values lower_pass_on(Context& op) { return {op.input(op.source().row->inputs[0])}; }
 
 }  // namespace
@@ -243,6 +255,7 @@ Lowerings control_lowerings() {
       {"array_read", lower_array_read},
       {"array_to_tensor", lower_array_to_tensor},
       {"array_write", lower_array_write},
+      {"assign", lower_assign},
       {"conditional_block", lower_conditional_block},
       {"create_array", lower_create_array},
       {"if", lower_if},

@@ -55,8 +55,10 @@ struct Sliding {
     for (int64_t axis = 0; !is_same && axis < std::ssize(kernel); ++axis) {
       const Dim room =
           x.dim(axis + 2) + before[axis] + after[axis] - (kernel[axis] - 1) * dilations[axis] - 1;
-      if (room.is_constant() && -strides[axis] < room.value() && room.value() < 0)
-        after[axis] -= room.value();
+      if (!room.is_constant() || room.value() >= 0) continue;
+      if (room.value() <= -strides[axis])
+        refuse("its window is larger than the padded input {}", to_string(x.shape()));
+      after[axis] -= room.value();
     }
   }
 
@@ -204,6 +206,24 @@ Value inclusive_average(Value x, Sliding sliding) {
   return emit(Op::AveragePool, {x}, attributes);
 }
 
+/// Corrects the averages of windows that miss the input. Paddle divides their sum of 0 by a length
+/// that is 0 if the window touches the input, and else negative (phi/kernels/funcs/pooling.cc).
+Value with_empty_windows(Value averages, Value x, const Sliding& sliding, bool is_inclusive) {
+  Values signs;
+  for (int64_t axis = 0; axis < std::ssize(sliding.kernel); ++axis) {
+    const int64_t kernel = sliding.kernel[axis], before = sliding.before[axis];
+    if (before < kernel && sliding.after[axis] < kernel) continue;
+    const int64_t margin = is_inclusive ? before : 0;
+    const Value starts = positions_along(averages, axis + 2) * sliding.strides[axis] - before;
+    const Value lengths =
+        minimum(starts + kernel, extent(x, axis + 2) + margin) - maximum(starts, -margin);
+    signs.push_back(emit(Op::Sign, {cast(lengths, x.dtype())}));
+  }
+  for (Value sign : signs) averages = where(sign > 0, averages, 0);
+  for (Value sign : signs) averages = averages / sign;
+  return averages;
+}
+
 Value pool(Context& op, Value x) {
   const std::string kind = op["pooling_type"].text();
   require(kind == "max" || kind == "avg", "there is no pooling type '{}'", kind);
@@ -224,11 +244,14 @@ Value pool(Context& op, Value x) {
   if (rounds_up && sliding.is_same) refuse("ceil_mode with SAME padding needs fixed extents");
   if (rounds_up) pad_for_ceiling(x, sliding);
   sliding.pad_to_first_window(x);
-  if (is_inclusive && !counts_whole_window) return inclusive_average(x, sliding);
+  if (is_inclusive && !counts_whole_window)
+    return with_empty_windows(inclusive_average(x, sliding), x, sliding, true);
   Attributes attributes = sliding.attributes();
   attributes.set("kernel_shape", sliding.kernel);
-  if (is_inclusive) attributes.set("count_include_pad", 1);
-  return emit(kind == "max" ? Op::MaxPool : Op::AveragePool, {x}, attributes);
+  if (kind == "max") return emit(Op::MaxPool, {x}, attributes);
+  attributes.set("count_include_pad", is_inclusive);
+  const Value averages = emit(Op::AveragePool, {x}, attributes);
+  return is_inclusive ? averages : with_empty_windows(averages, x, sliding, false);
 }
 
 Values lower_pool(Context& op) {

@@ -39,13 +39,17 @@ Values lower_listed_values(Context& op) {
   return {op.has("shape") ? reshape(values, {op.vector("shape")}) : values};
 }
 
+/// Paddle converts the bounds to the result's type, and counts the steps in that type
+/// (phi/kernels/funcs/range_function.h). ONNX's Range counts in float64, which can give one more.
 Values lower_range(Context& op) {
-  const Value start = op.input("Start");
-  const DType dtype = op.dtype("dtype", start.dtype());
-  const auto bound = [&](const char* slot) {
-    return reshape(cast(op.input(slot), is_float(start.dtype()) ? start.dtype() : dtype), {});
-  };
-  return {cast(emit(Op::Range, {bound("Start"), bound("End"), bound("Step")}), dtype)};
+  const DType dtype = op.dtype("dtype", op.input("Start").dtype());
+  const auto bound = [&](const char* slot) { return reshape(cast(op.input(slot), dtype), {}); };
+  const Value start = bound("Start"), end = bound("End"), step = bound("Step");
+  const bool includes_end = op["includes_end"].flag();
+  if (!is_float(dtype) && !includes_end) return {emit(Op::Range, {start, end, step})};
+  require(number_in(step) != 0, "the step is 0");
+  const Value steps = (end - start) / step;
+  return {cast(positions(includes_end ? steps + 1 : ceil(steps)), dtype) * step + start};
 }
 
 Values lower_linspace(Context& op) {

@@ -1,4 +1,7 @@
+#include <cmath>
+
 #include "frontends/paddle/lower/lowering.h"
+#include "ir/decompose/interpolate.h"
 
 namespace graphferry::frontends::paddle {
 namespace {
@@ -9,48 +12,93 @@ struct Target {
   Value sizes;
 };
 
+/// Whether the scales are constants with so few binary digits that float32 multiplies them exactly.
+bool multiply_exactly(Value scales) {
+  return scales.constant() && std::ranges::all_of(scales.constant().to_floats(), [](double scale) {
+           return std::trunc(scale * 64) == scale * 64;
+         });
+}
+
 Target target_of(Context& op, Value x) {
   const int64_t rank = x.rank() - 2;
   const Ints listed =
       sublist(Ints{op["out_d"].integer(), op["out_h"].integer(), op["out_w"].integer()},
               std::max<int64_t>(3 - rank, 0));
-  Value scales = op.vector("scale", DType::Float32);
+  Value scales =
+      op.vector("scale", op["scales_in_float64"].flag() ? DType::Float64 : DType::Float32);
   if (scales.constant() && (scales.dim(0) == 0 || scales.constant().to_floats()[0] <= 0))
     scales = {};
+  if (scales) scales = expand(scales, {rank});
+  if (scales && multiply_exactly(scales)) scales = cast(scales, DType::Float32);
   if (op.has("size")) {
     const bool scale_counts = !op["steps_by_size"].flag() && !op["align_corners"].flag() &&
                               !op.source().inputs.contains("SizeTensor");
-    return {scales && scale_counts ? expand(scales, {rank}) : Value(), op.vector("size")};
+    return {scale_counts ? scales : Value(), op.vector("size")};
   }
   if (!scales) return {{}, op.builder().integers(listed)};
-  scales = expand(scales, {rank});
-  if (!op["steps_by_size"].flag()) return {scales, {}};
   // A whole factor is exact either way, and spares the graph its shape arithmetic.
   const Value whole = cast(scales, DType::Int64);
-  if (scales.constant() && whole.constant().to_floats() == scales.constant().to_floats())
-    return {scales, {}};
-  return {{}, cast(cast(extents(x, 2), DType::Float32) * scales, DType::Int64)};
+  const bool is_whole =
+      scales.constant() && whole.constant().to_floats() == scales.constant().to_floats();
+  const bool steps_by_size = op["steps_by_size"].flag() ||
+                             (op["align_corners"].flag() && scales.dtype() == DType::Float64);
+  if (is_whole || !steps_by_size) return {scales, {}};
+  return {{}, cast(cast(extents(x, 2), scales.dtype()) * scales, DType::Int64)};
+}
+
+/// An output dimension of 1 samples the start of its axis. Since 3.3 it samples the centre, except
+/// in images of two dimensions (phi/kernels/cpu/interpolate_kernel.cc).
+const char* placement_of(Context& op, Value x) {
+  const std::string mode = op["mode"].text();
+  const bool is_asymmetric = op["align_mode"].integer() == 1 ? mode != "cubic" : mode == "nearest";
+  const bool centers_single_cell = op["centers_single_cell"].flag() && x.rank() != 4;
+  if (op["align_corners"].flag()) return "align_corners";
+  if (is_asymmetric) return "asymmetric";
+  return centers_single_cell ? "half_pixel" : "pytorch_half_pixel";
 }
 
 Values lower_interpolate(Context& op) {
   const Layout layout(op);
   const Value x = layout.to_channels_first(op.input("X"));
-  const std::string mode = op["mode"].text();
-  const bool is_asymmetric = op["align_mode"].integer() == 1 ? mode != "cubic" : mode == "nearest";
-  const char* placement = op["align_corners"].flag() ? "align_corners"
-                          : is_asymmetric            ? "asymmetric"
-                                                     : "pytorch_half_pixel";
-  const Target target = target_of(op, x);
-  Value y = emit(Op::Interpolate, {x, target.scales, target.scales ? Value() : target.sizes},
-                 {{"mode", mode}, {"coordinate_transformation_mode", placement}});
-  if (target.scales && target.sizes) {  // Paddle steps by the scale, and stops at the size.
-    const Tensor overshoots = any(target.sizes > extents(y, 2)).constant();
-    if (!overshoots || overshoots.to_ints()[0] != 0)
-      refuse("it has a scale, and also a size that may be larger than the scale gives");
-    for (int64_t axis = 2; axis < x.rank(); ++axis)
-      y = slice(y, axis, 0, gather(target.sizes, axis - 2));
+  const Attributes attributes = {{"mode", op["mode"]},
+                                 {"coordinate_transformation_mode", placement_of(op, x)}};
+  const auto [scales, sizes] = target_of(op, x);
+  const bool fits_operator = !scales || (!sizes && scales.dtype() == DType::Float32);
+  return {layout.restore(fits_operator ? emit(Op::Interpolate, {x, scales, sizes}, attributes)
+                                       : interpolate_by_gathering(x, scales, sizes, attributes))};
+}
+
+/// Moves each point of the grid to the centre of the cell that Paddle takes for the nearest
+/// (phi/kernels/cpu/grid_sample_kernel.cc). Runtimes break ties in other ways, but a centre is
+/// none.
+Value snap_to_cells(Context& op, Value x, Value grid) {
+  const std::string padding = op["padding_mode"].text();
+  require(contains(Strings{"zeros", "border", "reflection"}, padding),
+          "there is no padding mode '{}'", padding);
+  const bool corners = op["align_corners"].flag();
+  const double margin = corners ? 0 : 0.5;
+  const Value size = cast(reverse(extents(x, 2), 0), grid.dtype());
+  const Value span = corners ? size - 1 : size;
+  Value at = (grid + 1) * (span / 2) - margin;
+  if (padding == "reflection") {
+    const Value period = maximum(span * 2, 1);
+    const Value distance = abs(at + margin);
+    const Value phase = distance - floor(distance / period) * period;
+    at = minimum(phase, period - phase) - margin;
   }
-  return {layout.restore(y)};
+  const int64_t outside = padding == "zeros" ? 1 : 0;
+  at = minimum(maximum(at, -outside), size + (outside - 1));
+  const Value cells = op["halves_away"].flag() ? round_half_away(at) : emit(Op::Round, {at});
+  return (cells * 2 + 1) / size - 1;
+}
+
+Values lower_grid_sample(Context& op) {
+  const Value x = op.input("X");
+  const Value grid = op.input("Grid");
+  op.skip("halves_away");
+  if (op["mode"].text() != "nearest")
+    return {emit(Op::GridSample, {x, grid}, op.attributes_for(Op::GridSample))};
+  return {emit(Op::GridSample, {x, snap_to_cells(op, x, grid)}, {{"mode", "nearest"}})};
 }
 
 Values lower_affine_grid(Context& op) {
@@ -148,6 +196,7 @@ Lowerings image_lowerings() {
       {"affine_grid", lower_affine_grid},
       {"channel_shuffle", lower_channel_shuffle},
       {"fold", lower_fold},
+      {"grid_sample", lower_grid_sample},
       {"interpolate", lower_interpolate},
       {"pixel_shuffle", lower_pixel_shuffle},
       {"pixel_unshuffle", lower_pixel_unshuffle},

@@ -58,10 +58,19 @@ Values lower_index_add(Context& op) {
   return {move_axis(sums, 0, axis)};
 }
 
+/// One value for each index. Of values that are larger than the indices, only the corner is used.
+Value values_for(Value index, Value values) {
+  for (int64_t axis = 0; values.rank() == index.rank() && axis < index.rank(); ++axis) {
+    if (values.dim(axis) != index.dim(axis) && values.dim(axis) != 1)
+      values = slice(values, axis, 0, extent(index, axis));
+  }
+  return expand(values, {extents(index)});
+}
+
 Values lower_put_along_axis(Context& op) {
   Value x = op.input("Input");
   const Value index = op.input("Index");
-  const Value values = expand(op.input("Value"), {extents(index)});
+  const Value values = values_for(index, op.input("Value"));
   const int64_t axis = op["axis"].integer();
   const bool includes_self = op["include_self"].flag();
   const std::string reduction = op["reduce"].text();

@@ -1,3 +1,4 @@
+#include "frontends/paddle/lower/dynamic_rank.h"
 #include "frontends/paddle/lower/lowering.h"
 #include "ir/schema.h"
 
@@ -25,30 +26,28 @@ Values lower_flatten(Context& op) {
   return {flatten(x, first, last + 1)};
 }
 
-/// Paddle skips an axis whose extent isn't 1, so over an open extent the rank depends on the input.
-/// Where later operators need a rank, we take Paddle's own view when it builds a graph: an axis
-/// that is listed goes, and one that isn't stays.
+/// Paddle skips an axis whose size isn't 1, so over a dynamic dimension the rank depends on the
+/// input. Where later operators need a rank, an axis that is listed must be 1, as Paddle assumes
+/// when it builds a graph. Without a list, those operators branch on the rank.
 Values lower_squeeze(Context& op) {
   const Value x = op.input("X");
   const Ints listed = op["axes"].ints();
   if (x.rank() == 0) return {x};
   Ints ones;
-  Ints open;
+  Ints dynamic;
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     if (!listed.empty() && !contains(listed, axis) && !contains(listed, axis - x.rank())) continue;
-    if (!provably_differ(x.dim(axis), 1)) (x.dim(axis) == 1 ? ones : open).push_back(axis);
+    if (!provably_differ(x.dim(axis), 1)) (x.dim(axis) == 1 ? ones : dynamic).push_back(axis);
   }
-  Ints both = concatenated(ones, open);
+  Ints both = concatenated(ones, dynamic);
   std::ranges::sort(both);
-  if (open.empty()) return {squeeze(x, ones)};
+  if (dynamic.empty()) return {squeeze(x, ones)};
   if (op.output_count("Out") == 1 &&
       op.translator().rank_is_free(op.source().outputs.at("Out")[0])) {
     return {emit(Op::SqueezeOnes, {x}, {{"axes", both}})};
   }
   if (!listed.empty()) return {squeeze(x, both)};
-  op.translator().warn(
-      "squeeze without axes keeps its open axes, which Paddle would drop whenever they are 1");
-  return {squeeze(x, ones)};
+  return {squeeze_at_run_time(op.translator(), squeeze(x, ones))};
 }
 
 Values lower_unsqueeze(Context& op) {

@@ -49,9 +49,14 @@ Values lower_linear(Context& op) {
   return {biased(matmul(op.input("Input"), weights), op.optional_input("Bias"))};
 }
 
+/// As in BLAS, a term whose factor is 0 is not read, so a NaN in it doesn't reach the result.
 Values lower_addmm(Context& op) {
-  return {matmul(op.input("X"), op.input("Y")) * op["alpha"].real() +
-          op.input("Input") * op["beta"].real()};
+  const Value product = matmul(op.input("X"), op.input("Y"));
+  const Value addend = op.input("Input");
+  const double alpha = op["alpha"].real();
+  const double beta = op["beta"].real();
+  const Value scaled = alpha == 0 ? filled_like(product, 0) : product * alpha;
+  return {beta == 0 ? scaled : scaled + addend * beta};
 }
 
 Values lower_dot(Context& op) { return {sum(op.input("X") * op.input("Y"), {-1})}; }

@@ -1,5 +1,7 @@
 #include "frontends/paddle/lower/lowering.h"
 
+#include <cmath>
+
 #include "ir/tensor_parts.h"
 
 namespace graphferry::frontends::paddle {
@@ -42,14 +44,38 @@ Value along_axis(Value vector, Value x, int64_t axis) {
   return widen_back(flatten(vector), x.rank() - normalize_axis(axis, x.rank()));
 }
 
+Value empty_array(Context& op, DType dtype) {
+  return op.builder().emit(Op::SequenceEmpty, {}, {{"dtype", dtype}})[0];
+}
+
 Value distinct(Value x) {
   return x.constant() ? x.builder().weight("", x.constant()) : emit(Op::Identity, {x});
 }
 
-void treat_as_inference(Context& op) {
+DType promoted(DType a, DType b) {
+  if (is_float(a) != is_float(b)) return is_float(a) ? a : b;
+  return holds(a, b) ? a : holds(b, a) ? b : DType::Int64;
+}
+
+Value nearly_equal(Context& op, Value a, Value b) {
+  const double tolerance = op["tolerance"].real();
+  if (a.dtype() != DType::Float32 && a.dtype() != DType::Float64) return equal(a, b);
+  // From this magnitude on, no other float32 or float64 lies within the tolerance.
+  const double isolated = std::ldexp(tolerance, a.dtype() == DType::Float32 ? 25 : 54);
+  const auto is_isolated = [&](Value x) { return std::abs(number_in(x).value_or(0)) >= isolated; };
+  if (is_isolated(a) || is_isolated(b)) return equal(a, b);
+  // Paddle compares in float64, so a tolerance that float32 rounds down is itself close enough.
+  const bool rounds_down = a.dtype() == DType::Float32 && static_cast<float>(tolerance) < tolerance;
+  const Value gap = abs(a - b);
+  const Value close = rounds_down ? gap <= tolerance : gap < tolerance;
+  return number_in(a) || number_in(b) ? close : close | equal(a, b);  // Infinities have no gap.
+}
+
+void require_inference(Context& op) {
   if (op["is_test"].flag()) return;
-  op.translator().warn(op.source().type +
-                       " is marked for training, and is converted as it runs in inference");
+  refuse(
+      "it is marked for training. Export an inference model, with paddle.jit.save after "
+      "model.eval(), or with paddle.static.save_inference_model");
 }
 
 Value weights_for(Context& op, Value activations, Value weights) {

@@ -45,10 +45,18 @@ int64_t fixed_extent(Value x, int64_t axis);
 Value constant_like(Value model, const Floats& values, const Ints& shape);
 /// A vector, shaped to broadcast along one axis of `x`.
 Value along_axis(Value vector, Value x, int64_t axis);
+/// A tensor array without entries.
+Value empty_array(Context& op, DType dtype);
 /// A copy that can have notes of its own.
 Value distinct(Value x);
-/// Warns if the argument `is_test` is false. Paddle's predictor sets it, and so do we.
-void treat_as_inference(Context& op);
+/// The type in which C++ computes with two numbers of these types.
+DType promoted(DType a, DType b);
+/// Paddle's equality, which takes floats as equal if they differ by less than the argument
+/// `tolerance` (phi/kernels/funcs/compare_functors.h).
+Value nearly_equal(Context& op, Value a, Value b);
+/// Refuses an operator whose argument `is_test` is false. Paddle's executor then trains, while its
+/// predictor infers with some operators and trains with others.
+void require_inference(Context& op);
 /// Beside quantized activations, weights that hold small integers stay integers.
 Value weights_for(Context& op, Value activations, Value weights);
 

@@ -19,7 +19,7 @@ Values lower_batch_norm(Context& op) {
   if (is_frozen) {
     op.skip("is_test");
   } else {
-    treat_as_inference(op);
+    require_inference(op);
   }
   if (measures && !is_frozen) {
     const Ints axes = concatenated({0}, iota(2, x.rank()));
@@ -34,12 +34,14 @@ Values lower_batch_norm(Context& op) {
   return {op.input("X").rank() == 1 ? flatten(y) : layout.restore(y)};
 }
 
+/// In a matrix, each element is an instance of its own, so only the bias is left.
 Values lower_instance_norm(Context& op) {
   const Value x = op.input("X");
-  return {emit(
-      Op::InstanceNormalization,
-      {x, parameter(op, "Scale", x, extent(x, 1), 1), parameter(op, "Bias", x, extent(x, 1), 0)},
-      {{"epsilon", op["epsilon"]}})};
+  const Value y = emit(Op::InstanceNormalization,
+                       {widen_back(x, 3), parameter(op, "Scale", x, extent(x, 1), 1),
+                        parameter(op, "Bias", x, extent(x, 1), 0)},
+                       {{"epsilon", op["epsilon"]}});
+  return {x.rank() == 2 ? squeeze(y, {2}) : y};
 }
 
 Value scale_and_shift(Context& op, Value x, int64_t axis) {

@@ -34,6 +34,13 @@ Values lower_generate_proposals(Context& op) {
                                   {"eta", op["eta"]},
                                   {"pixels", pixels},
                                   {"survivors", survivors > 0 ? survivors : -1}};
+  // Without NMS, nothing sorts what std::nth_element has chosen (phi/kernels/cpu/
+  // generate_proposals_kernel.cc).
+  const Dim& anchor_count = all_scores.dim(1);
+  const bool takes_all =
+      candidates <= 0 || (anchor_count.is_constant() && anchor_count.value() <= candidates);
+  if (op["nms_thresh"].real() <= 0 && !takes_all)
+    refuse("with nms_thresh 0 and a pre_nms_top_n, Paddle's order of the proposals is arbitrary");
 
   const auto propose = [&](Value image) -> Values {
     const Value total = extent(all_scores, 1);

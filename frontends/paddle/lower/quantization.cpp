@@ -89,8 +89,12 @@ Values lower_quantize_linear(Context& op) {
   const Value x = op.input("X");
   const Grid grid = grid_of(op, op.input("Scale"), op["quant_axis"].integer());
   const bool halves_away = op["round_type"].flag();
-  treat_as_inference(op);
-  return {op["only_observer"].flag() ? x : as_floats(op, quantize(op, x, grid, halves_away))};
+  if (op["only_observer"].flag()) {
+    op.skip("is_test");
+    return {x};
+  }
+  require_inference(op);
+  return {as_floats(op, quantize(op, x, grid, halves_away))};
 }
 
 Values lower_dequantize_linear(Context& op) {
@@ -106,7 +110,7 @@ Values lower_fake_quantize(Context& op) {
       op.has("quant_axis") ? normalize_axis(op["quant_axis"].integer(), x.rank()) : -1;
   Value range = op.optional_input("InScale");
   if (range) {
-    treat_as_inference(op);
+    require_inference(op);
   } else if (op.has("is_test") && op["is_test"].flag() && op["reads_stored_scales"].flag()) {
     range = op.before_writing("OutScale");
   }

@@ -31,10 +31,11 @@ Values lower_equal_all(Context& op) {
   const Value x = op.input("X");
   const Value y = op.input("Y");
   const Value no = op.builder().scalar(DType::Bool, 0);
+  op.skip("tolerance");
   if (x.rank() != y.rank()) return {no};
   return op.builder().if_else(
       any(~equal(extents(x), extents(y))), [&] { return Values{no}; },
-      [&] { return Values{~any(~equal(x, y))}; });
+      [&] { return Values{~any(~nearly_equal(op, x, y))}; });
 }
 
 Values lower_logsumexp(Context& op) {
@@ -88,10 +89,11 @@ Values lower_arg_extreme(Context& op) {
 Values lower_cumsum(Context& op) {
   const Value x = op.input("X");
   const int64_t axis = op["axis"].integer();
-  const bool flat = op["flatten"].flag() || x.rank() == 0;
-  return {emit(
-      Op::CumSum, {flat ? flatten(x) : x},
-      {{"axis", flat ? 0 : axis}, {"exclusive", op["exclusive"]}, {"reverse", op["reverse"]}})};
+  const bool flat = op["flatten"].flag();
+  const Value sums =
+      emit(Op::CumSum, {flat ? flatten(x) : widen_front(x, 1)},
+           {{"axis", flat ? 0 : axis}, {"exclusive", op["exclusive"]}, {"reverse", op["reverse"]}});
+  return {!flat && x.rank() == 0 ? reshape(sums, {}) : sums};
 }
 
 Values lower_cumprod(Context& op) {
@@ -100,13 +102,14 @@ Values lower_cumprod(Context& op) {
   const auto oriented = [&, backwards = op["reverse"].flag()](Value x) {
     return backwards ? reverse(x, 0) : x;
   };
-  const Value rows = oriented(move_axis(op.input("X"), axis, 0));
+  const Value rows = oriented(move_axis(widen_front(op.input("X"), 1), axis, 0));
   const auto multiply = [&](Value i, const Values& state) -> Trip {
     const Value product = state[0] * gather(rows, i);
     return {{product}, {exclusive ? state[0] : product}};
   };
   const Value ones = expand(scalar_like(rows, 1), {extents(rows, 1)});
   const Value products = op.builder().loop(extent(rows, 0), {}, {ones}, multiply)[1];
+  if (op.input("X").rank() == 0) return {reshape(products, {})};
   return {move_axis(oriented(reshape(products, {extents(rows)})), 0, axis)};
 }
 

@@ -13,38 +13,63 @@ struct Bounds {
   bool drops;
 };
 
+/// The end that gives Paddle's elements in ONNX's Slice, where the step is negative.
+Value backward_end(Context& op, Value start, Value end, Value size) {
+  const auto has_quirk = [&](const char* name) { return op.has(name) && op[name].flag(); };
+  // onnxruntime reads the largest int32 and int64 as "through the first element".
+  end = minimum(end, INT32_MAX - 1);
+  // Since 3.0, a slice from before the first element is empty. ONNX would start at that element.
+  if (!has_quirk("minus_one_is_before_zero")) return where(start < -size, 0, end);
+  // In Paddle 2, `strided_slice` moves an end that lies before the first element onto that element,
+  // and so leaves it out (phi/kernels/funcs/strided_slice.h).
+  const Value stop = has_quirk("end_stops_at_zero") ? maximum(end, -size) : end;
+  return where(equal(end, -1), kToStart, stop);
+}
+
 std::vector<Bounds> bounds_of(Context& op, Value x) {
   const Ints axes = normalize_axes(op["axes"].ints(), x.rank());
   const Ints dropped = normalize_axes(op["decrease"].ints(), x.rank());
   const Value starts = op.vector("starts");
   const Value ends = op.vector("ends");
   const Value steps = op.has("steps") ? op.vector("steps") : op.builder().integers({});
-  const bool through_zero =
-      op.has("minus_one_is_before_zero") && op["minus_one_is_before_zero"].flag();
+  op.skip("minus_one_is_before_zero");
+  op.skip("end_stops_at_zero");
   std::vector<Bounds> all;
   for (int64_t i = 0; i < std::ssize(axes); ++i) {
     const Value step = steps.dim(0) == 0 ? scalar_like(steps, 1) : gather(steps, i);
     Bounds bounds = {axes[i], gather(starts, i), gather(ends, i), step, contains(dropped, axes[i])};
-    if (!step.constant() || step.constant().to_ints()[0] < 0) {
-      // Backwards from before the first element is empty, where ONNX would start at that element.
-      bounds.end = through_zero
-                       ? where((step < 0) & equal(bounds.end, -1), kToStart, bounds.end)
-                       : where((step < 0) & (bounds.start < -extent(x, axes[i])), 0, bounds.end);
+    if (number_in(step).value_or(-1) < 0) {
+      const Value backward = backward_end(op, bounds.start, bounds.end, extent(x, axes[i]));
+      bounds.end = where(step < 0, backward, bounds.end);
     }
     all.push_back(bounds);
   }
   return all;
 }
 
+/// One entry of a tensor array, or an array of several.
+Value slice_array(Context& op, Value array) {
+  require(op["axes"].ints() == Ints{0}, "an array has only axis 0");
+  if (!op["decrease"].is_empty_list()) {
+    for (const char* unused : {"ends", "steps", "minus_one_is_before_zero", "end_stops_at_zero"})
+      op.skip(unused);
+    return emit(Op::SequenceAt, {array, op.scalar("starts")});
+  }
+  if (array.type().kind() == Type::Kind::EmptySequence)
+    refuse("it slices an array that is always empty");
+  const Value all = positions(emit(Op::SequenceLength, {array}));
+  const Bounds bounds = bounds_of(op, all)[0];
+  const Value chosen = slice(all, 0, bounds.start, bounds.end, bounds.step);
+  const auto append = [&](Value i, const Values& state) -> Trip {
+    return {
+        {emit(Op::SequenceInsert, {state[0], emit(Op::SequenceAt, {array, gather(chosen, i)})})}};
+  };
+  return op.builder().loop(extent(chosen, 0), {}, {empty_array(op, array.dtype())}, append)[0];
+}
+
 Values lower_slice(Context& op) {
   Value x = op.input("Input");
-  if (x.type().is_sequence()) {
-    const Ints axes = op["axes"].ints();
-    op.skip("ends");
-    if (axes != Ints{0} || op["decrease"].is_empty_list())
-      refuse("only a single entry of an array can be sliced out");
-    return {emit(Op::SequenceAt, {x, op.scalar("starts")})};
-  }
+  if (x.type().is_sequence()) return {slice_array(op, x)};
   std::vector<Bounds> all = bounds_of(op, x);
   Ints axes;
   Terms starts, ends, steps;
@@ -154,9 +179,17 @@ Value diagonal_of(Value x, int64_t offset, int64_t row_axis, int64_t column_axis
 }
 
 Values lower_diagonal(Context& op) {
-  const Value diagonal = diagonal_of(op.input("Input"), op["offset"].integer(),
-                                     op["axis1"].integer(), op["axis2"].integer());
-  return {op["sums"].flag() ? sum(diagonal, {-1}) : diagonal};
+  return {diagonal_of(op.input("Input"), op["offset"].integer(), op["axis1"].integer(),
+                      op["axis2"].integer())};
+}
+
+/// The sum of a diagonal. Before 3.1 the earlier axis has the rows, in whichever order the two are
+/// given (phi/kernels/funcs/diagonal.h).
+Values lower_trace(Context& op) {
+  const Value x = op.input("Input");
+  Ints axes = normalize_axes({op["axis1"].integer(), op["axis2"].integer()}, x.rank());
+  if (op["sorts_axes"].flag()) std::ranges::sort(axes);
+  return {sum(diagonal_of(x, op["offset"].integer(), axes[0], axes[1]), {-1})};
 }
 
 /// The diagonal of a matrix, or the matrix that has a vector as its diagonal.
@@ -175,9 +208,9 @@ Values lower_diag(Context& op) {
 
 Lowerings slicing_lowerings() {
   return {
-      {"crop", lower_crop},         {"diag", lower_diag},           {"diagonal", lower_diagonal},
-      {"partial", lower_partial},   {"set_value", lower_set_value}, {"slice", lower_slice},
-      {"triangle", lower_triangle},
+      {"crop", lower_crop},       {"diag", lower_diag},           {"diagonal", lower_diagonal},
+      {"partial", lower_partial}, {"set_value", lower_set_value}, {"slice", lower_slice},
+      {"trace", lower_trace},     {"triangle", lower_triangle},
   };
 }
 

@@ -1,35 +1,44 @@
+#include <cmath>
+
 #include "frontends/paddle/lower/lowering.h"
 
 namespace graphferry::frontends::paddle {
 namespace {
 
-Values lower_top_k(Context& op) {
-  const Ranked best =
-      top_k(op.input("X"), op.scalar("k"), op["axis"].integer(), op["largest"].flag());
+/// The values and the indices of the first `k`. A scalar is its own first element.
+Values ranked(Value x, Term k, int64_t axis, bool largest) {
+  if (x.rank() == 0) return {x, x.builder().scalar(DType::Int64, 0)};
+  const Ranked best = top_k(x, k, axis, largest);
   return {best.values, best.indices};
+}
+
+Values lower_top_k(Context& op) {
+  return ranked(op.input("X"), op.scalar("k"), op["axis"].integer(), op["largest"].flag());
 }
 
 Values lower_argsort(Context& op) {
   const Value x = op.input("X");
   const int64_t axis = op["axis"].integer();
-  const Ranked all = top_k(x, extent(x, axis), axis, op["descending"].flag());
-  return {all.values, all.indices};
+  return ranked(x, extent(widen_front(x, 1), axis), axis, op["descending"].flag());
 }
 
 Values lower_kth_value(Context& op) {
   const int64_t axis = op["axis"].integer();
-  const Ranked smallest = top_k(op.input("X"), positive(op, "k"), axis, false);
   const Term last = op["keepdim"].flag() ? Term(op.builder().integers({-1})) : Term(-1);
-  return {gather(smallest.values, last, axis), gather(smallest.indices, last, axis)};
+  return map(ranked(op.input("X"), positive(op, "k"), axis, false), [&](Value smallest) {
+    return smallest.rank() == 0 ? smallest : gather(smallest, last, axis);
+  });
 }
 
+/// A NaN and both infinities come after everything (phi/kernels/impl/searchsorted_kernel_impl.h).
 Values lower_search_sorted(Context& op) {
-  const Value sorted = op.input("SortedSequence");
-  const Value values = unsqueeze(cast(op.input("Values"), sorted.dtype()), {-1});
+  const DType dtype = promoted(op.input("SortedSequence").dtype(), op.input("Values").dtype());
+  const Value sorted = cast(op.input("SortedSequence"), dtype);
+  const Value values = unsqueeze(cast(op.input("Values"), dtype), {-1});
   const Value row = sorted.rank() == 1 ? sorted : unsqueeze(sorted, {-2});
-  // Counted this way round, a NaN comes after everything.
-  const Value before = count(~(op["right"].flag() ? row > values : row >= values), {-1});
-  return {cast(before, op["out_int32"].flag() ? DType::Int32 : DType::Int64)};
+  Value is_after = op["right"].flag() ? row > values : row >= values;
+  if (is_float(op.input("Values").dtype())) is_after = is_after & (abs(values) < HUGE_VAL);
+  return {cast(count(~is_after, {-1}), op["out_int32"].flag() ? DType::Int32 : DType::Int64)};
 }
 
 Values lower_unique(Context& op) {

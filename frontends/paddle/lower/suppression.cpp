@@ -145,11 +145,20 @@ Values lower_matrix_nms(Context& op) {
           found.counts};
 }
 
-/// The boxes come best first.
+/// The boxes come best first. Unlike in multiclass_nms, a box that is inverted or has no area
+/// neither suppresses another nor is suppressed (phi/kernels/nms_kernel.h). ONNX's operator treats
+/// a box without area so, and an inverted box is therefore collapsed.
 Values lower_nms(Context& op) {
-  const Value boxes = op.input("Boxes");
-  return {surviving_boxes(boxes, cast(-positions(extent(boxes, 0)), boxes.dtype()),
-                          {{"iou_threshold", op["threshold"]}})};
+  const double threshold = op["threshold"].real();
+  if (threshold < 0) refuse("the threshold is {}, and only 0 or more is supported", threshold);
+  const Values corners = split(op.input("Boxes"), {2, 2}, 1);
+  const Value boxes = concat({corners[0], maximum(corners[0], corners[1])}, 1);
+  const Value total = extents(boxes, 0, 1);
+  const Value scores = cast(-positions(extent(boxes, 0)), boxes.dtype());
+  const Value found =
+      emit(Op::NonMaxSuppression, {unsqueeze(boxes, {0}), unsqueeze(scores, {0, 1}), total,
+                                   constant_like(boxes, {std::min(threshold, 1.0)}, {1})});
+  return {gather(found, 2, 1)};
 }
 
 }  // namespace

@@ -10,8 +10,8 @@ ops:
   - {op: cos, pir: cos, ir: Cos}
   - {op: cosh, pir: cosh, ir: Cosh}
   - {op: erf, pir: erf, ir: Erf}
-  - {op: exp, pir: exp, ir: Exp}
-  - {op: log, pir: log, ir: Log}
+  - {op: exp, pir: exp, lower: real_function, with: {function: Exp}}
+  - {op: log, pir: log, lower: real_function, with: {function: Log}}
   - {op: reciprocal, pir: reciprocal, ir: Reciprocal}
   - {op: sign, pir: sign, ir: Sign}
   - {op: sin, pir: sin, ir: Sin}
@@ -74,8 +74,7 @@ ops:
   - {op: sum, pir: add_n, lower: add_all}
 
   # Comparisons and logic
-  - {op: equal, pir: equal, lower: binary, with: {function: Equal}, inputs: [X, Y],
-     attrs: {axis: -1}}
+  - {op: equal, pir: equal, lower: equal, inputs: [X, Y], attrs: &equality {axis: -1, tolerance: 1e-15}}
   - {op: less_than, pir: less_than, lower: binary, with: {function: Less}, inputs: [X, Y],
      attrs: {axis: -1}}
   - {op: less_equal, pir: less_equal, lower: binary, with: {function: LessOrEqual}, inputs: [X, Y],
@@ -84,7 +83,7 @@ ops:
      attrs: {axis: -1}}
   - {op: greater_equal, pir: greater_equal, lower: binary, with: {function: GreaterOrEqual}, inputs: [X, Y],
      attrs: {axis: -1}}
-  - {op: not_equal, pir: not_equal, lower: not_equal, inputs: [X, Y], attrs: {axis: -1}}
+  - {op: not_equal, pir: not_equal, lower: not_equal, inputs: [X, Y], attrs: *equality}
   - {op: logical_and, pir: logical_and, lower: logical, with: {function: And}, inputs: [X, Y]}
   - {op: logical_or, pir: logical_or, lower: logical, with: {function: Or}, inputs: [X, Y]}
   - {op: logical_xor, pir: logical_xor, lower: logical, with: {function: Xor}, inputs: [X, Y]}

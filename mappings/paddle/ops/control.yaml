@@ -28,7 +28,8 @@ ops:
      attrs: {axis: 0, use_stack: false}}
 
   # Copies
-  - {op: [assign, share_data, rnn_memory_helper, memcpy, memcpy_d2h, memcpy_h2d],
+  - {op: assign, lower: assign, ignore: {an empty array has no value to read: X}}
+  - {op: [share_data, rnn_memory_helper, memcpy, memcpy_d2h, memcpy_h2d],
      pir: [assign, assign_array, share_data, memcpy, memcpy_d2h, memcpy_h2d, shadow_feed], lower: pass_on,
      ignore: {the operand has its own: dtype}}
   - {pir: assign_out_, pir_inputs: [X, Target], pir_overwrites: Target, lower: pass_on,

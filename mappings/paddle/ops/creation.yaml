@@ -33,7 +33,9 @@ ops:
       dtype: ~
   - {pir: assign_value_, pir_overwrites: X, lower: listed_values, attrs: *listed,
      ignore: {it is overwritten: X}}
-  - {op: range, pir: [arange, range_v2], lower: range, inputs: [Start, End, Step], attrs: {dtype: ~}}
+  - {op: range, pir: arange, lower: range, inputs: [Start, End, Step], with: {includes_end: false},
+     attrs: {dtype: ~}}
+  - {pir: range_v2, lower: range, inputs: [Start, End, Step], with: {includes_end: true}, attrs: {dtype: ~}}
   - {op: linspace, pir: linspace, lower: linspace, inputs: [Start, Stop, Num], attrs: {dtype: ~}}
   - {op: eye, pir: eye, pir_inputs: [num_rows, num_columns], lower: eye, inputs: [],
      attrs: {num_rows: ~, num_columns: -1, dtype: ~}}

@@ -15,6 +15,8 @@ ops:
       out_w: 0
       align_corners: true
       align_mode: 1
+      scales_in_float64: false
+      centers_single_cell: false
       layout: &layout {from: [data_layout, data_format], default: NCHW}
     ignore: &method {it repeats the operator's name: interp_method}
   - {op: [linear_interp_v2, bilinear_interp_v2, trilinear_interp_v2],
@@ -28,8 +30,8 @@ ops:
      with: {mode: linear, steps_by_size: true}, attrs: *resizing, ignore: *method}
   - {op: bicubic_interp, lower: interpolate,
      with: {mode: cubic, steps_by_size: true}, attrs: *resizing, ignore: *method}
-  - {op: grid_sampler, pir: grid_sample, ir: GridSample, inputs: [X, Grid], outputs: [Output],
-     attrs: {mode: bilinear, padding_mode: zeros, align_corners: true}}
+  - {op: grid_sampler, pir: grid_sample, lower: grid_sample, inputs: [X, Grid], outputs: [Output],
+     attrs: {mode: bilinear, padding_mode: zeros, align_corners: true, halves_away: false}}
   - op: affine_grid
     pir: affine_grid
     pir_inputs: [Theta, OutputShape]

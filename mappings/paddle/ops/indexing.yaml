@@ -15,6 +15,8 @@ ops:
     ignore: &flags {only for Paddle's shape inference: infer_flags}
   - {pir: slice_array_dense, pir_inputs: [Input, starts], lower: slice, inputs: [Input],
      with: {axes: [0], decrease: [0]}, attrs: {starts: ~}}
+  - {pir: slice_array, pir_inputs: [Input, starts, ends], lower: slice, inputs: [Input],
+     with: {axes: [0], decrease: []}, attrs: {starts: ~, ends: ~}}
   - op: strided_slice
     pir: strided_slice
     pir_inputs: [Input, starts, ends, strides]
@@ -27,6 +29,7 @@ ops:
       steps: {from: [StridesTensor, StridesTensorList, strides]}
       decrease: {from: decrease_axis, default: []}
       minus_one_is_before_zero: false
+      end_stops_at_zero: false
     ignore: *flags
   - op: set_value
     pir: set_value
@@ -61,9 +64,10 @@ ops:
   - {op: tril_triu, lower: triangle, attrs: {diagonal: 0, lower: false}}
   - {pir: tril, lower: triangle, with: {lower: true}, attrs: {diagonal: 0}}
   - {pir: triu, lower: triangle, with: {lower: false}, attrs: {diagonal: 0}}
-  - {op: diagonal, pir: diagonal, lower: diagonal, inputs: [Input], with: {sums: false},
-     attrs: &diagonal {offset: 0, axis1: 0, axis2: 1}}
-  - {op: trace, pir: trace, lower: diagonal, inputs: [Input], with: {sums: true}, attrs: *diagonal}
+  - {op: diagonal, pir: diagonal, lower: diagonal, inputs: [Input],
+     attrs: {offset: 0, axis1: 0, axis2: 1}}
+  - {op: trace, pir: trace, lower: trace, inputs: [Input],
+     attrs: {offset: 0, axis1: 0, axis2: 1, sorts_axes: false}}
   - {op: diag_v2, pir: diag, lower: diag, attrs: {offset: 0, padding_value: 0}}
 
   # Gathering and scattering

@@ -42,7 +42,7 @@ ops:
   - {pir: all, lower: all, attrs: *pir_reduction}
   - {op: mean, pir: mean_all, lower: reduce,
      with: {function: ReduceMean, axes: [], reduce_all: true, keep: false}}
-  - {op: equal_all, pir: equal_all, lower: equal_all, inputs: [X, Y]}
+  - {op: equal_all, pir: equal_all, lower: equal_all, inputs: [X, Y], attrs: {tolerance: 1e-15}}
   - {op: logsumexp, pir: logsumexp, lower: logsumexp,
      attrs: {axes: {from: axis, default: [0]}, keep: {from: keepdim, default: false}, reduce_all: false}}
   - {pir: var, lower: variance, with: {root: false},

@@ -150,3 +150,33 @@ case("assert", asserted, normal(2))
 case("unassigned", with_unassigned, normal(2, 2), int64s(3))
 case("set_in_loop", overwritten_in_loop, normal(2, 3), int64s(2))
 case("collected", collected_from_branches, normal(2, 3), int64s(3), only=LEGACY)
+
+
+def sliced_array(x, n):
+    array = paddle.tensor.create_array("float32", [x, x * 2, x * 3, x * 4])
+    join = paddle.tensor.manipulation.tensor_array_to_tensor
+    return [join(part, 0, use_stack=True)[0] for part in (array[1:-1], array[:n])]
+
+
+def popped_by_jit(x, position):
+    """As paddle.jit translates `pop` in Paddle 2: by slicing, or by copying an unwritten array."""
+    array = paddle.tensor.create_array("float32", [x, x * 2, x * 3])
+    paddle.jit.dy2static.convert_operators.convert_pop(array, position)
+    return paddle.tensor.manipulation.tensor_array_to_tensor(array, 0, use_stack=True)[0]
+
+
+def written_through_view(x):
+    y = x + 1
+    return static.setitem(y.detach(), 0, 9) + y
+
+
+def assigned_through_view(x):
+    y = x + 1
+    view = y.detach()
+    return paddle.assign(x * 3, y) + view
+
+
+case("sliced_array", sliced_array, normal(2), int64s(3))
+case("popped_by_jit", lambda x: [popped_by_jit(x, i) for i in (0, 1, -1)], normal(2), only=LEGACY)
+case("written_through_view", written_through_view, normal(3))
+case("assigned_through_view", assigned_through_view, normal(3), only=LEGACY)

@@ -144,3 +144,26 @@ case(
     normal(3, 1),
     only=FLUID,
 )
+# In float64, each of these lengths would differ by one.
+case(
+    "arange_counts_in_float32",
+    lambda x: [
+        paddle.arange(0, x, 0.1, "float32"),
+        paddle.arange(0, 0.3, 0.02, "float32"),
+        paddle.arange(0, 1, 0.02, "float32"),
+    ],
+    floats(0.3),
+)
+case("arange_truncates_its_bounds", lambda n: paddle.arange(0.5, 5.2, 1.5, "int64") + n, int64s(1))
+case(
+    "range_includes_its_end",
+    lambda x, n: [
+        paddle.range(0, 5),
+        paddle.range(0, x, 0.1),
+        paddle.range(n, 0, -2, "int64"),
+        paddle.range(1, n, 2, "int64"),
+    ],
+    floats(0.3),
+    int64s(6),
+    only=PIR,
+)

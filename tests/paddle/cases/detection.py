@@ -331,3 +331,8 @@ case(
     normal(2, 4, 2, 3),
     only=FLUID,
 )
+case(
+    "plain_nms_without_area",
+    lambda b: vision().nms(b, 0.3),
+    floats([3, 3, 3, 3], [3, 3, 3, 3], [0, 0, 4, 4], [4, 4, 0, 0], [0, 0, 4, 3]),
+)

@@ -236,3 +236,12 @@ case(
     floats(np.nan, 1, 1, 5),
     floats(np.nan, 1.05, 2, 5),
 )
+case("exp_and_log_of_integers", of_paddle("exp expm1 log log2 log10 log1p"), int64s(1, 2, 9))
+# Floats are equal within 1e-8 before release 3.1, and within 1e-15 since.
+for dtype in ("float32", "float64"):
+    case(
+        "equal_within_tolerance_" + dtype,
+        lambda x, y: [x == y, x != y, x == 0, x == 2, paddle.equal_all(x[:2], y[:2])],
+        np.array([1e-9, 1e-16, 1e-8, 2e-8, 2, np.inf, np.nan], dtype),
+        np.array([0, 0, 0, 0, 2 + 1e-9, np.inf, np.nan], dtype),
+    )

@@ -1,6 +1,6 @@
 """Resizing, sampling and rearranging images."""
 
-from .kit import FLUID, case, floats, int32s, layers, nn, normal, op
+from .kit import FLUID, case, dynamic, floats, int32s, layers, nn, normal, op
 
 
 def resized(mode, **options):
@@ -85,3 +85,35 @@ case(
 )
 case("unfold", lambda x: nn.unfold(x, [2, 3], [2, 1], [1, 0, 2, 1], [1, 2]), normal(2, 2, 4, 6))
 case("fold", lambda x: nn.fold(x, [4, 5], [2, 3], [2, 1], 1), normal(2, 12, 15))
+# 100 * 1.15 is 115 in float32, and 114 in the float64 of Paddle 3.3.
+for mode in ("nearest", "bilinear", "bicubic"):
+    case(mode + "_rounded_size", resized(mode, scale_factor=[1.0, 1.15]), normal(1, 1, 2, 100))
+    case(mode + "_keeps_size", resized(mode, scale_factor=1.25), dynamic(normal(1, 1, 3, 3)))
+    case(mode + "_scaled_to_one", resized(mode, scale_factor=0.25), dynamic(normal(1, 1, 6, 8)))
+    case(mode + "_float64", resized(mode, size=[3, 5]), normal(1, 1, 2, 3, dtype="float64"))
+case(
+    "bicubic_to_computed_one",
+    lambda x, n: nn.interpolate(x, n, mode="bicubic"),
+    normal(1, 1, 4, 5),
+    int32s(1, 3),
+)
+case(
+    "computed_scale",
+    lambda x, s: [nn.interpolate(x, scale_factor=s, mode=m) for m in ("nearest", "bilinear")],
+    normal(1, 1, 3, 10),
+    floats(1.1, 0.7),
+)
+case("linear_to_one", resized("linear", size=[1], data_format="NCW"), normal(1, 1, 5))
+case(
+    "trilinear_to_one",
+    resized("trilinear", size=[1, 3, 1], data_format="NCDHW"),
+    normal(1, 1, 3, 2, 4),
+)
+# Each point lies halfway between two cells.
+for padding in ("zeros", "border", "reflection"):
+    case(
+        "grid_ties_" + padding,
+        lambda x, g, p=padding: [nn.grid_sample(x, g, "nearest", p, c) for c in (True, False)],
+        normal(1, 1, 4, 5),
+        floats([[[k / 4, j / 2] for k in range(-7, 8, 2)] for j in range(-3, 4)]),
+    )

@@ -241,3 +241,44 @@ case(
 )
 case("bincount", lambda x, w: [x.bincount(), x.bincount(w, 6)], int64s(1, 3, 1), normal(3))
 case("histogram", lambda x: [x.histogram(4), x.histogram(3, -1, 2)], normal(20))
+case(
+    "sorting_a_scalar",
+    lambda x: [*paddle.topk(x, 1), *paddle.kthvalue(x, 1), paddle.sort(x), paddle.argsort(x)],
+    normal(),
+)
+case(
+    "searchsorted_mixed_types",
+    lambda n, x: [
+        paddle.searchsorted(n, x),
+        paddle.searchsorted(n, x, right=True),
+        paddle.searchsorted(x[:3], n),
+    ],
+    int64s(1, 2, 3, 5),
+    floats(0.5, 2.5, 3.5, -0.5, 2, -np.inf, np.inf, np.nan),
+)
+case(
+    "put_from_larger_values",
+    lambda x, i, v: [
+        paddle.put_along_axis(x, i, v, 1, how, broadcast=False) for how in ("assign", "add")
+    ],
+    normal(3, 4),
+    int64s([2, 0]),
+    normal(3, 4),
+)
+case(
+    "backwards_past_the_start",
+    lambda x, n: [
+        paddle.strided_slice(x, [0], [-2], [-7], [-1]),
+        paddle.strided_slice(x, [0], [9], n, [-2]),
+    ],
+    normal(5),
+    int32s(-6),
+)
+case(
+    "backwards_to_the_largest_end",
+    lambda x, n: paddle.strided_slice(x, [0], [3], n, [-1]),
+    normal(5),
+    int32s(2**31 - 1),
+    only=PIR,
+)
+case("trace_with_axes_swapped", lambda x: paddle.trace(x, -1, 1, 0), normal(3, 4, 2))

@@ -81,7 +81,17 @@ def sequence(array):
     return array.view(Sequence)
 
 
+class Dynamic(np.ndarray):
+    """An input whose dimensions are dynamic, but for the last."""
+
+
+def dynamic(array):
+    return array.view(Dynamic)
+
+
 def declare(name, array):
+    if isinstance(array, Dynamic):
+        return static.data(name, [-1] * (array.ndim - 1) + [array.shape[-1]], str(array.dtype))
     if isinstance(array, Sequence):
         return static.data(name, [-1, *array.shape[1:]], str(array.dtype), lod_level=1)
     return static.data(name, list(array.shape), str(array.dtype))
@@ -90,7 +100,7 @@ def declare(name, array):
 def to_feed(arrays):
     def convert(array):
         if not isinstance(array, Sequence):
-            return array
+            return np.asarray(array)
         return fluid.create_lod_tensor(np.asarray(array), [[len(array)]], fluid.CPUPlace())
 
     return {name: convert(array) for name, array in arrays.items()}

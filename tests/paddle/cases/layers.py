@@ -248,3 +248,14 @@ case(
     normal(3),
     only=PIR,
 )
+case(
+    "instance_norm_of_matrix",
+    lambda x: nn.instance_norm(x, weight=weight(normal(3)), bias=weight(normal(3))),
+    normal(2, 3),
+)
+# The last window of a row starts beyond the input, and that of a column just behind it.
+case(
+    "average_of_empty_windows",
+    lambda x: [nn.avg_pool2d(x, 1, 3, ceil_mode=True, exclusive=e) for e in (True, False)],
+    normal(1, 1, 3, 2),
+)

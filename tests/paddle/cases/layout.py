@@ -2,7 +2,7 @@
 
 import paddle
 
-from .kit import FLUID, case, flags, int32s, int64s, integers, layers, nn, normal, op
+from .kit import FLUID, case, dynamic, flags, int32s, int64s, integers, layers, nn, normal, op
 
 
 def pads(x, amounts, layout):
@@ -104,3 +104,17 @@ case(
     int32s(1, 0, 2, 1),
     only=FLUID,
 )
+
+
+def after_squeeze(x, y):
+    """What each of these computes depends on the rank that the squeeze leaves."""
+    squeezed = x.squeeze()
+    return [
+        nn.softmax(squeezed, 0) + 1,
+        (squeezed * y.squeeze()).sum(0),
+        squeezed.matmul(paddle.ones([3, 2])).max(),
+    ]
+
+
+for name, shape in (("none", (2, 2)), ("first", (1, 2)), ("second", (2, 1)), ("both", (1, 1))):
+    case("squeeze_drops_" + name, after_squeeze, dynamic(normal(*shape, 3)), dynamic(normal(1, 3)))

@@ -100,3 +100,9 @@ case(
 case(
     "fourier", lambda x: [paddle.fft.fft(x).as_real(), paddle.fft.ihfft(x).as_real()], normal(2, 6)
 )
+case(
+    "addmm_skips_a_term",
+    lambda a, x: [paddle.addmm(a, x, x, beta=0.0), paddle.addmm(x[:1], x, a, 2.0, alpha=0.0)],
+    floats([float("nan"), 1], [1, float("inf")]),
+    normal(2, 2),
+)

@@ -98,3 +98,4 @@ case(
     normal(2, 3),
     uniform(0.1, 1, 2, 3),
 )
+case("scans_of_scalar", lambda x: [paddle.cumsum(x, 0), paddle.cumprod(x, 0)], normal())
