@@ -103,6 +103,7 @@ releases:
   - {op: relu6, since: [2, 5], drop: threshold}
   - {op: hard_swish, since: [2, 5], drop: [threshold, scale, offset]}
   - {op: swish, since: [2, 5], drop: beta}
+  - {op: cumsum, since: [2, 5], add: {copies_single_element: true}}
   - {op: elementwise_floordiv, before: [2, 6], add: {truncates: true}}
   - {op: fake_channel_wise_quantize_abs_max, since: [2, 0], add: {reads_stored_scales: true}}
   - {op: [strided_slice, set_value], before: [3, 0], add: {minus_one_is_before_zero: true}}

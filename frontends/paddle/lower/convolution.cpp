@@ -1,3 +1,5 @@
+#include <cfloat>
+
 #include "frontends/paddle/lower/lowering.h"
 #include "ir/build/windows.h"
 #include "ir/ops/geometry.h"
@@ -286,7 +288,8 @@ Values lower_max_pool_with_index(Context& op) {
   table = flatten(table, rank);
   const Value cells = gather(flatten(x, 2), table, 2);
   const Value index = gather_elements(expand(table, {extents(cells)}), argmax(cells, -1, true), -1);
-  return {y, cast(squeeze(index, {-1}), DType::Int32)};
+  // Paddle's search starts from the lowest float32, at position -1. An empty window stays there.
+  return {y, cast(where(y > -FLT_MAX, squeeze(index, {-1}), -1), DType::Int32)};
 }
 
 }  // namespace

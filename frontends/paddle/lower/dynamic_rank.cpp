@@ -41,13 +41,9 @@ class Cases {
       const auto is_largest = [&](int64_t each) {
         return result_ranks_[i][each] == results[i].rank();
       };
-      const bool is_static = std::ranges::all_of(possible_, is_largest);
-      const Value result = is_static ? results[i] : distinct(results[i]);
-      if (!is_static) {
-        translator_.notes(result).rank_selector = selector_;
-        translator_.notes(result).ranks = result_ranks_[i];
-      }
-      translator_.write(outputs_[i], result);
+      translator_.write(outputs_[i], std::ranges::all_of(possible_, is_largest)
+                                         ? results[i]
+                                         : with_dynamic_rank(translator_, results[i], selector_, result_ranks_[i]));
     }
   }
 
@@ -127,6 +123,13 @@ class Cases {
 
 }  // namespace
 
+Value with_dynamic_rank(Translator& translator, Value padded, Value selector, const Ints& ranks) {
+  const Value marked = distinct(padded);
+  translator.notes(marked).rank_selector = selector;
+  translator.notes(marked).ranks = ranks;
+  return marked;
+}
+
 Value squeeze_at_run_time(Translator& translator, Value x) {
   Ints dynamic = iota(0, x.rank());
   std::erase_if(dynamic, [&](int64_t axis) { return x.dim(axis).is_constant(); });
@@ -134,13 +137,9 @@ Value squeeze_at_run_time(Translator& translator, Value x) {
   const Value sizes = extents(x, 0, end);
   const Value is_one = equal(sizes, 1);
   const Value ones_first = top_k(cast(is_one, DType::Int64), end, 0).indices;
-  const Value padded =
-      distinct(end == 1 ? x : reshape(x, {gather(sizes, ones_first), extents(x, end)}));
-  Notes& notes = translator.notes(padded);
-  notes.rank_selector = count(is_one);
-  notes.ranks =
-      map(iota(0, std::ssize(dynamic) + 1), [&](int64_t ones) { return x.rank() - ones; });
-  return padded;
+  const Value padded = end == 1 ? x : reshape(x, {gather(sizes, ones_first), extents(x, end)});
+  const Ints ranks = map(iota(0, std::ssize(dynamic) + 1), [&](int64_t n) { return x.rank() - n; });
+  return with_dynamic_rank(translator, padded, count(is_one), ranks);
 }
 
 bool lower_for_each_rank(Translator& translator, const SourceOp& op,

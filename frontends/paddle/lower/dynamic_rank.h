@@ -9,6 +9,10 @@
 // rank.
 namespace graphferry::frontends::paddle {
 
+/// Marks `padded` as a tensor whose rank is the entry of `ranks` that the int64 `selector` picks.
+ir::Value with_dynamic_rank(Translator& translator, ir::Value padded, ir::Value selector,
+                            const ir::Ints& ranks);
+
 /// Drops each dimension that is 1 at run time. All of `x`'s static dimensions must be other than 1.
 ir::Value squeeze_at_run_time(Translator& translator, ir::Value x);
 

@@ -110,8 +110,8 @@ Values lower_affine_grid(Context& op) {
   for (int64_t axis = 0; axis < rank; ++axis) {  // Theta's columns go x, y, z: the last axis first.
     const Value size = cast(gather(shape, axis + 2), theta.dtype());
     const Value index = cast(positions(size), theta.dtype());
-    const Value coordinate =
-        corners ? index * 2 / maximum(size - 1, 1) - 1 : (index * 2 + 1) / size - 1;
+    // With aligned corners, a size of 1 gives NaN in Paddle too.
+    const Value coordinate = corners ? index * 2 / (size - 1) - 1 : (index * 2 + 1) / size - 1;
     grid = grid + widen_back(coordinate, rank - axis + 1) *
                       unsqueeze(gather(theta, rank - 1 - axis, 2), iota(1, rank + 1));
   }

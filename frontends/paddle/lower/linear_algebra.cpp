@@ -1,6 +1,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "frontends/paddle/lower/dynamic_rank.h"
 #include "frontends/paddle/lower/lowering.h"
 
 namespace graphferry::frontends::paddle {
@@ -123,7 +124,11 @@ Values lower_least_squares(Context& op) {
   const Value solution = fixed_extent(a, -2) >= fixed_extent(a, -1)
                              ? solve(matmul(transposed(a), a), matmul(transposed(a), b))
                              : matmul(transposed(a), solve(matmul(a, transposed(a)), b));
-  return {cast(solution, op.input("X").dtype())};
+  const Value result = cast(solution, op.input("X").dtype());
+  // A batch of one loses its batch dimensions (phi/kernels/cpu/lstsq_kernel.cc).
+  const Value is_single = equal(volume(a, 0, a.rank() - 2), 1);
+  if (a.rank() == 2 || number_in(is_single) == 0) return {result};
+  return {with_dynamic_rank(op.translator(), result, cast(is_single, DType::Int64), {a.rank(), 2})};
 }
 
 /// The Fourier transform of real signals along one axis, as a product with its matrix.

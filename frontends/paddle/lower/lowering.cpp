@@ -100,9 +100,11 @@ Layout::Layout(Context& op) {
 Value image_windows(Value x, const Ints& kernel, const Ints& strides, const Ints& dilations,
                     const Ints& pads) {
   require(x.rank() == 4, "the input is {}, but must have 4 axes", to_string(x.shape()));
-  x = pad(x, {0, 0, pads[0], pads[1], 0, 0, pads[2], pads[3]});
+  // Paddle's division truncates, so a single window may overhang the padding by less than a stride.
+  const Value sizes = extents(x);
+  x = pad(x, {0, 0, pads[0], pads[1], 0, 0, pads[2] + strides[0] - 1, pads[3] + strides[1] - 1});
   for (int64_t axis : {1, 0}) {
-    const Value size = extent(x, axis + 2);
+    const Value size = gather(sizes, axis + 2) + (pads[axis] + pads[axis + 2]);
     const Value count =
         (size - checked_multiply(kernel[axis] - 1, dilations[axis]) - 1) / strides[axis] + 1;
     const Value taps = positions(scalar_like(size, kernel[axis])) * dilations[axis];

@@ -16,6 +16,9 @@ Values lower_reduce(Context& op) {
   const bool widens = op.has("widens") && op["widens"].flag() &&
                       (x.dtype() == DType::Bool || x.dtype() == DType::Int32);
   x = cast(x, op.dtype("dtype", widens ? DType::Int64 : x.dtype()));
+  // Paddle adds booleans up as booleans, and divides them so too.
+  if (x.dtype() == DType::Bool && contains(std::array{Op::ReduceSum, Op::ReduceMean}, function_of(op)))
+    return {any(x, reduced_axes(op), op["keep"].flag())};
   return {reduce(function_of(op), x, reduced_axes(op), op["keep"].flag())};
 }
 
@@ -90,9 +93,14 @@ Values lower_cumsum(Context& op) {
   const Value x = op.input("X");
   const int64_t axis = op["axis"].integer();
   const bool flat = op["flatten"].flag();
-  const Value sums =
-      emit(Op::CumSum, {flat ? flatten(x) : widen_front(x, 1)},
+  const Value terms = flat ? flatten(x) : widen_front(x, 1);
+  Value sums =
+      emit(Op::CumSum, {terms},
            {{"axis", flat ? 0 : axis}, {"exclusive", op["exclusive"]}, {"reverse", op["reverse"]}});
+  // Since 2.5, a single element is copied, even in an exclusive sum (phi/kernels/cpu/cum_kernel.cc).
+  const bool may_be_single = !provably_differ(element_count(x.shape()), 1);
+  if (op["copies_single_element"].flag() && op["exclusive"].flag() && may_be_single)
+    sums = where(equal(volume(x), 1), terms, sums);
   return {!flat && x.rank() == 0 ? reshape(sums, {}) : sums};
 }
 

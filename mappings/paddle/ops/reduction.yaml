@@ -70,7 +70,7 @@ ops:
   - {op: arg_min, pir: argmin, pir_inputs: [X, axis], lower: arg_extreme, with: {function: ArgMin},
      attrs: *arg}
   - {op: cumsum, pir: cumsum, pir_inputs: [X, axis], lower: cumsum,
-     attrs: {axis: -1, flatten: false, exclusive: false, reverse: false}}
+     attrs: {axis: -1, flatten: false, exclusive: false, reverse: false, copies_single_element: false}}
   - {op: cumprod, pir: cumprod, lower: cumprod, attrs: {dim: ~, exclusive: false, reverse: false}}
 
   # Losses
