@@ -108,11 +108,14 @@ releases:
   - {op: fake_channel_wise_quantize_abs_max, since: [2, 0], add: {reads_stored_scales: true}}
   - {op: [strided_slice, set_value], before: [3, 0], add: {minus_one_is_before_zero: true}}
   - {op: strided_slice, since: [2, 0], before: [3, 0], add: {end_stops_at_zero: true}}
+  - {op: [reshape, reshape2], since: [3, 0], add: {empty_input_keeps_zeros: true}}
   - {op: truncated_gaussian_random, before: [3, 0], add: {relative_bounds: true}}
   - {op: round, before: [3, 1], add: {halves_away: true}}
   - {op: hard_shrink, before: [3, 1], add: {zero_at_threshold: true}}
   - {op: [equal, not_equal, equal_all], before: [3, 1], add: {tolerance: 1e-8}}
   - {op: trace, before: [3, 1], add: {sorts_axes: true}}
+  - {op: [take_along_axis, put_along_axis], before: [3, 3], add: {merges_around_axis: true}}
+  - {op: put_along_axis, before: [3, 3], add: {truncates: true}}
   - {op: grid_sampler, before: [3, 2], add: {halves_away: true}}
   - op: [nearest_interp_v2, linear_interp_v2, bilinear_interp_v2, trilinear_interp_v2,
          bicubic_interp_v2]

@@ -169,7 +169,8 @@ Values lower_atan2(Context& op) {
   // A reciprocal tells the sign of a zero too.
   const auto is_negative = [](Value value) { return (value < 0) | (1 / value < 0); };
   // Two infinities lie on a diagonal, though their quotient is NaN.
-  const Value slope = where(equal(abs(y), abs(x)), emit(Op::Sign, {y}) * emit(Op::Sign, {x}), y / x);
+  const Value slope =
+      where(equal(abs(y), abs(x)), emit(Op::Sign, {y}) * emit(Op::Sign, {x}), y / x);
   const Value angle = emit(Op::Atan, {where(equal(y, 0), y, slope)});
   const Value half_turn =
       where(is_negative(y), scalar_like(y, -std::numbers::pi), std::numbers::pi);

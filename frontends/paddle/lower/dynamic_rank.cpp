@@ -43,7 +43,8 @@ class Cases {
       };
       translator_.write(outputs_[i], std::ranges::all_of(possible_, is_largest)
                                          ? results[i]
-                                         : with_dynamic_rank(translator_, results[i], selector_, result_ranks_[i]));
+                                         : with_dynamic_rank(translator_, results[i], selector_,
+                                                             result_ranks_[i]));
     }
   }
 

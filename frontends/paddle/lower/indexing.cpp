@@ -58,6 +58,33 @@ Values lower_index_add(Context& op) {
   return {move_axis(sums, 0, axis)};
 }
 
+/// Before 3.3, the kernels that index along an axis see each operand as [before, axis, after]
+/// (phi/kernels/funcs/gather_scatter_functor.cc). That picks other elements than the definition
+/// does where an operand is larger than the indices in a dimension that is merged into an earlier
+/// one.
+bool merges_dimensions(Context& op, Value index, const Values& operands, int64_t axis) {
+  const auto differs = [&](Value operand) {
+    return operand.rank() == index.rank() &&
+           std::ranges::any_of(iota(1, index.rank()), [&](int64_t other) {
+             return other != axis && other != axis + 1 && operand.dim(other) != index.dim(other);
+           });
+  };
+  return op["merges_around_axis"].flag() && std::ranges::any_of(operands, differs);
+}
+
+Value merged_around(Value x, int64_t axis) {
+  return reshape(x, {volume(x, 0, axis), extent(x, axis), volume(x, axis + 1)});
+}
+
+Values lower_take_along_axis(Context& op) {
+  const Value x = op.input("Input");
+  const Value index = op.input("Index");
+  const int64_t axis = normalize_axis(op["axis"].integer(), x.rank());
+  if (!merges_dimensions(op, index, {x}, axis)) return {gather_elements(x, index, axis)};
+  const Value taken = gather_elements(merged_around(x, axis), merged_around(index, axis), 1);
+  return {reshape(taken, {extents(index)})};
+}
+
 /// One value for each index. Of values that are larger than the indices, only the corner is used.
 Value values_for(Value index, Value values) {
   for (int64_t axis = 0; values.rank() == index.rank() && axis < index.rank(); ++axis) {
@@ -67,25 +94,36 @@ Value values_for(Value index, Value values) {
   return expand(values, {extents(index)});
 }
 
-Values lower_put_along_axis(Context& op) {
-  Value x = op.input("Input");
-  const Value index = op.input("Index");
-  const Value values = values_for(index, op.input("Value"));
-  const int64_t axis = op["axis"].integer();
+Value put_along_axis(Context& op, Value x, Value index, Value given, int64_t axis) {
+  const Value values = values_for(index, given);
   const bool includes_self = op["include_self"].flag();
+  const bool truncates = op["truncates"].flag();
   const std::string reduction = op["reduce"].text();
   const auto put = [&](Value data, Value updates, const std::string& how) {
     return scatter_elements(data, index, updates, axis, how);
   };
   if (reduction == "max" || reduction == "min")
-    return {put(includes_self ? x : put(x, values, "none"), values, reduction)};
-  if (reduction == "none") return {put(x, values, reduction)};
+    return put(includes_self ? x : put(x, values, "none"), values, reduction);
+  if (reduction == "none") return put(x, values, reduction);
   if (!includes_self) x = put(x, filled_like(values, reduction == "mul" ? 1 : 0), "none");
-  if (reduction != "mean") return {put(x, values, reduction)};
+  if (reduction != "mean") return put(x, values, reduction);
   const Value counts =
       maximum(put(filled_like(x, includes_self ? 1 : 0), filled_like(values, 1), "add"), 1);
   const Value totals = put(x, values, "add");
-  return {is_float(x.dtype()) ? totals / counts : floored_quotient(totals, counts)};
+  return is_float(x.dtype()) || truncates ? totals / counts : floored_quotient(totals, counts);
+}
+
+Values lower_put_along_axis(Context& op) {
+  const Value x = op.input("Input");
+  const Value index = op.input("Index");
+  const Value values = op.input("Value");
+  const int64_t axis = normalize_axis(op["axis"].integer(), x.rank());
+  if (!merges_dimensions(op, index, {x, values}, axis))
+    return {put_along_axis(op, x, index, values, axis)};
+  const Value updates = values.rank() == index.rank() ? values : values_for(index, values);
+  const Value y = put_along_axis(op, merged_around(x, axis), merged_around(index, axis),
+                                 merged_around(updates, axis), 1);
+  return {reshape(y, {extents(x)})};
 }
 
 Values lower_index_put(Context& op) {
@@ -164,6 +202,7 @@ Lowerings indexing_lowerings() {
       {"repeat_interleave", lower_repeat_interleave},
       {"scatter", lower_scatter},
       {"scatter_add", lower_scatter_add},
+      {"take_along_axis", lower_take_along_axis},
       {"unpool", lower_unpool},
   };
 }

@@ -5,9 +5,39 @@
 namespace graphferry::frontends::paddle {
 namespace {
 
+/// Reshapes an empty tensor. A -1 beside a 0 stands for what the other dimensions leave.
+Value reshape_empty(Value x, Value target) {
+  const auto nonzero_product = [](Value sizes) {
+    return reduce(Op::ReduceProd, maximum(sizes, 1));
+  };
+  const Value rest = nonzero_product(extents(x)) / nonzero_product(target);
+  return reshape(x, {where(target < 0, where(any(equal(target, 0)), rest, 0), target)});
+}
+
+/// Whether the target moves a dimension that may be 0 to another axis, and can have no other 0.
+bool moves_empty_dimension(Value x, Value target) {
+  const std::optional<Contents> known = contents_of(target.facts());
+  if (!known) return false;
+  bool moves = false;
+  for (size_t axis = 0; axis < known->size(); ++axis) {
+    const std::optional<Dim>& size = (*known)[axis];
+    if (size && size->lower_bound() > 0) continue;
+    if (!size || !contains(x.shape(), *size)) return false;
+    moves = moves || axis >= x.shape().size() || x.shape()[axis] != *size;
+  }
+  return moves;
+}
+
+/// A 0 in the target copies the input's dimension. Since 3.0 it means 0 if the input is empty
+/// (phi/infermeta/unary.cc).
 Values lower_reshape(Context& op) {
   const Value x = op.input("X");
-  return {reshape_keeping_zeros(x, op.translator().follow_batch(x, op.vector("shape")))};
+  const Value target = op.translator().follow_batch(x, op.vector("shape"));
+  if (op["empty_input_keeps_zeros"].flag() && x.type().has_rank()) {
+    if (contains(x.shape(), 0)) return {reshape_empty(x, target)};
+    if (moves_empty_dimension(x, target)) return {reshape(x, {target})};
+  }
+  return {reshape_keeping_zeros(x, target)};
 }
 
 Values lower_flatten_to_matrix(Context& op) {

@@ -11,15 +11,30 @@ Ints reduced_axes(Context& op) {
   return op["reduce_all"].flag() ? Ints{} : axes;
 }
 
+/// The result of a reduction of `x`, or `fallback` where that has no elements to reduce. Paddle 3
+/// fills such results in, where ONNX leaves them undefined or infinite.
+Value or_if_empty(Value result, Value x, const Ints& axes, double fallback) {
+  if (!x.type().has_rank()) return result;
+  for (int64_t axis : axes.empty() ? iota(0, x.rank()) : axes) {
+    if (x.rank() > 0 && x.dim(axis).lower_bound() <= 0)
+      result = where(extent(x, axis) > 0, result, fallback);
+  }
+  return result;
+}
+
 Values lower_reduce(Context& op) {
   Value x = op.input("X");
   const bool widens = op.has("widens") && op["widens"].flag() &&
                       (x.dtype() == DType::Bool || x.dtype() == DType::Int32);
   x = cast(x, op.dtype("dtype", widens ? DType::Int64 : x.dtype()));
+  const Op function = function_of(op);
+  const Ints axes = reduced_axes(op);
   // Paddle adds booleans up as booleans, and divides them so too.
-  if (x.dtype() == DType::Bool && contains(std::array{Op::ReduceSum, Op::ReduceMean}, function_of(op)))
-    return {any(x, reduced_axes(op), op["keep"].flag())};
-  return {reduce(function_of(op), x, reduced_axes(op), op["keep"].flag())};
+  if (x.dtype() == DType::Bool && (function == Op::ReduceSum || function == Op::ReduceMean))
+    return {any(x, axes, op["keep"].flag())};
+  const Value y = reduce(function, x, axes, op["keep"].flag());
+  if (function == Op::ReduceMax || function == Op::ReduceMin) return {or_if_empty(y, x, axes, 0)};
+  return {function == Op::ReduceMean && is_float(x.dtype()) ? or_if_empty(y, x, axes, NAN) : y};
 }
 
 Values lower_any(Context& op) {
@@ -52,10 +67,13 @@ Values lower_logsumexp(Context& op) {
 
 Value p_norm(Value x, double p, const Ints& axes, bool keep) {
   if (p == 0) return sum(cast(~equal(x, 0), x.dtype()), axes, keep);
-  if (std::isinf(p)) return reduce(p > 0 ? Op::ReduceMax : Op::ReduceMin, abs(x), axes, keep);
+  if (std::isinf(p))
+    return or_if_empty(reduce(p > 0 ? Op::ReduceMax : Op::ReduceMin, abs(x), axes, keep), x, axes,
+                       0);
   if (p == 1) return sum(abs(x), axes, keep);
   if (p == 2) return sqrt(sum(x * x, axes, keep));
-  return power(sum(power(abs(x), p), axes, keep), 1 / p);
+  const Value norm = power(sum(power(abs(x), p), axes, keep), 1 / p);
+  return p < 0 ? or_if_empty(norm, x, axes, 0) : norm;
 }
 
 Values lower_p_norm(Context& op) {
@@ -75,7 +93,8 @@ Values lower_variance(Context& op) {
   for (int64_t axis : axes) samples = samples * extent(x, axis);
   const double correction = op["correction"].real();
   const Value variance =
-      squares / (cast(samples, x.dtype()) - (op["unbiased"].flag() ? correction : 0));
+      or_if_empty(squares / (cast(samples, x.dtype()) - (op["unbiased"].flag() ? correction : 0)),
+                  x, axes, NAN);
   return {op["root"].flag() ? sqrt(variance) : variance};
 }
 
@@ -97,7 +116,8 @@ Values lower_cumsum(Context& op) {
   Value sums =
       emit(Op::CumSum, {terms},
            {{"axis", flat ? 0 : axis}, {"exclusive", op["exclusive"]}, {"reverse", op["reverse"]}});
-  // Since 2.5, a single element is copied, even in an exclusive sum (phi/kernels/cpu/cum_kernel.cc).
+  // Since 2.5, a single element is copied, even in an exclusive sum
+  // (phi/kernels/cpu/cum_kernel.cc).
   const bool may_be_single = !provably_differ(element_count(x.shape()), 1);
   if (op["copies_single_element"].flag() && op["exclusive"].flag() && may_be_single)
     sums = where(equal(volume(x), 1), terms, sums);

@@ -77,8 +77,8 @@ ops:
      attrs: {axis: {from: [dim, axis], default: 0}}}
   - {op: gather_nd, pir: gather_nd, lower: gather_nd, inputs: [X, Index]}
   - {op: index_sample, pir: index_sample, ir: GatherElements, inputs: [X, Index], with: {axis: 1}}
-  - {op: take_along_axis, pir: take_along_axis, ir: GatherElements, inputs: [Input, Index],
-     outputs: [Result], attrs: {axis: {from: [Axis, axis]}}}
+  - {op: take_along_axis, pir: take_along_axis, lower: take_along_axis, inputs: [Input, Index],
+     outputs: [Result], attrs: {axis: {from: [Axis, axis]}, merges_around_axis: false}}
   - op: lookup_table
     pir: lookup_table
     lower: embedding
@@ -113,6 +113,8 @@ ops:
     outputs: [Result]
     attrs:
       axis: {from: [Axis, axis]}
+      merges_around_axis: false
+      truncates: false
       include_self: {from: [Include_self, include_self], default: true}
       reduce: {from: [Reduce, reduce], default: assign,
                words: {assign: none, multiply: mul, amax: max, amin: min}}

@@ -2,7 +2,7 @@ defaults: {inputs: [X], outputs: [Out]}
 
 ops:
   - {op: [reshape, reshape2], pir: [reshape, legacy_reshape], pir_inputs: [X, Shape], lower: reshape,
-     attrs: {shape: {from: [ShapeTensor, Shape, shape], default: []}},
+     attrs: {shape: {from: [ShapeTensor, Shape, shape], default: []}, empty_input_keeps_zeros: false},
      ignore: {only saves memory: inplace}}
   - {op: [flatten, flatten2], lower: flatten_to_matrix, attrs: {axis: 1}}
   - {op: flatten_contiguous_range, pir: flatten, lower: flatten, attrs: {start_axis: 1, stop_axis: 1}}

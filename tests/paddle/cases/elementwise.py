@@ -245,3 +245,9 @@ for dtype in ("float32", "float64"):
         np.array([1e-9, 1e-16, 1e-8, 2e-8, 2, np.inf, np.nan], dtype),
         np.array([0, 0, 0, 0, 2 + 1e-9, np.inf, np.nan], dtype),
     )
+case(
+    "atan2_of_infinities",
+    lambda y, x: paddle.atan2(y, x),
+    floats(np.inf, -np.inf, np.inf, 1),
+    floats(np.inf, np.inf, -np.inf, -np.inf),
+)

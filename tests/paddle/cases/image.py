@@ -117,3 +117,5 @@ for padding in ("zeros", "border", "reflection"):
         normal(1, 1, 4, 5),
         floats([[[k / 4, j / 2] for k in range(-7, 8, 2)] for j in range(-3, 4)]),
     )
+case("affine_grid_of_one_row", lambda t: nn.affine_grid(t, [1, 1, 1, 2]), normal(1, 2, 3))
+case("unfold_overhanging", lambda x: nn.unfold(x, [1, 2], [1, 2]), normal(1, 2, 2, 1))

@@ -282,3 +282,19 @@ case(
     only=PIR,
 )
 case("trace_with_axes_swapped", lambda x: paddle.trace(x, -1, 1, 0), normal(3, 4, 2))
+case(
+    "along_axis_with_fewer_rows",
+    lambda x, i, v: [
+        paddle.take_along_axis(x, i, 2, broadcast=False),
+        paddle.put_along_axis(x, i, v, 2, "add", broadcast=False),
+    ],
+    normal(2, 3, 2),
+    integers(0, 2, 2, 2, 1),
+    normal(2, 4, 2),
+)
+case(
+    "put_mean_of_integers",
+    lambda x, i: paddle.put_along_axis(x, i, x * 2, 0, "mean"),
+    int64s(-1, 1, -3),
+    int64s(0, 1, 2),
+)

@@ -259,3 +259,9 @@ case(
     lambda x: [nn.avg_pool2d(x, 1, 3, ceil_mode=True, exclusive=e) for e in (True, False)],
     normal(1, 1, 3, 2),
 )
+case(
+    "index_of_empty_windows",
+    lambda x: nn.max_pool2d(x, 2, 3, return_mask=True, ceil_mode=True),
+    normal(1, 1, 6, 3),
+    only=PIR,
+)

@@ -2,7 +2,7 @@
 
 import paddle
 
-from .kit import FLUID, case, dynamic, flags, int32s, int64s, integers, layers, nn, normal, op
+from .kit import FLUID, PIR, case, dynamic, flags, int32s, int64s, integers, layers, nn, normal, op
 
 
 def pads(x, amounts, layout):
@@ -118,3 +118,11 @@ def after_squeeze(x, y):
 
 for name, shape in (("none", (2, 2)), ("first", (1, 2)), ("second", (2, 1)), ("both", (1, 1))):
     case("squeeze_drops_" + name, after_squeeze, dynamic(normal(*shape, 3)), dynamic(normal(1, 3)))
+
+
+def reshaped_nothing(x):
+    rows = paddle.gather_nd(x, paddle.nonzero(x[:, 0] > 99))
+    return [rows.reshape([1, paddle.shape(rows)[0], 3]), x[:, :0].reshape([0, -1])]
+
+
+case("reshape_of_nothing", reshaped_nothing, normal(2, 3), only=PIR)

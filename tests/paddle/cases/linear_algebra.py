@@ -106,3 +106,9 @@ case(
     floats([float("nan"), 1], [1, float("inf")]),
     normal(2, 2),
 )
+case(
+    "least_squares_of_one_system",
+    lambda a, b: paddle.linalg.lstsq(a, b, driver="gels")[0],
+    normal(1, 3, 2),
+    normal(1, 3, 2),
+)

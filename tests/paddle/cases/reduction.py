@@ -3,7 +3,22 @@
 import numpy as np
 import paddle
 
-from .kit import FLUID, PIR, case, flags, int32s, int64s, integers, layers, nn, normal, ops, uniform
+from .kit import (
+    FLUID,
+    PIR,
+    RELEASE,
+    case,
+    flags,
+    int32s,
+    int64s,
+    integers,
+    layers,
+    nn,
+    normal,
+    op,
+    ops,
+    uniform,
+)
 
 
 def reductions(x, axis, keep):
@@ -99,3 +114,19 @@ case(
     uniform(0.1, 1, 2, 3),
 )
 case("scans_of_scalar", lambda x: [paddle.cumsum(x, 0), paddle.cumprod(x, 0)], normal())
+case("mean_of_flags", lambda x: x.mean(1), np.array([[1, 0, 0], [0, 0, 0]], "bool"), only=PIR)
+
+
+def of_nothing(x):
+    nothing = paddle.masked_select(x, x > 99)
+    return [nothing.mean(), nothing.amax(), nothing.amin(), paddle.linalg.norm(nothing, np.inf)]
+
+
+def exclusive_sum(x):
+    if RELEASE == "3.3":
+        return ops.cumsum(x, 0, False, True, False)
+    return op("cumsum", {"X": x}, axis=0, exclusive=True)
+
+
+case("of_nothing", of_nothing, normal(3), only=PIR)
+case("exclusive_sum_of_one", exclusive_sum, normal(1))
