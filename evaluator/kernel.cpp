@@ -13,7 +13,7 @@ DType computed_type(DType dtype, Domain domain) {
   if (domain == Domain::Stored) return dtype;
   if (dtype == DType::UInt64) refuse("arithmetic on uint64 is not supported");
   if (!is_float(dtype)) return DType::Int64;
-  return dtype == DType::Float64 && domain == Domain::Numbers ? dtype : DType::Float32;
+  return dtype == DType::Float64 ? dtype : DType::Float32;
 }
 
 using KernelTable = std::map<Op, Kernel>;

@@ -14,7 +14,6 @@ using namespace ir;  // NOLINT(google-build-using-namespace): the IR is this lay
 enum class Domain {
   Stored,   ///< Each operand's own type: the kernel moves elements, or converts them itself.
   Numbers,  ///< float, double and int64.
-  Single,   ///< float and int64. Runtimes have no double-precision kernels for these either.
 };
 
 /// Weights lie at any address in their file. A kernel that reads them there saves a copy.

@@ -205,7 +205,7 @@ Kernels tuned_elementwise_kernels() {
       {Op::Transpose, transpose},
   };
   return map(kernels, [](const auto& entry) {
-    return Kernel{entry.first, Domain::Single, entry.second};
+    return Kernel{entry.first, Domain::Numbers, entry.second};
   });
 }
 

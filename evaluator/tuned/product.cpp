@@ -88,6 +88,8 @@ void multiply(Processor& processor, const ProductSizes& sizes,
   });
 }
 
-Kernels tuned_product_kernels() { return {{Op::MatMul, Domain::Single, matmul, Reads::Unaligned}}; }
+Kernels tuned_product_kernels() {
+  return {{Op::MatMul, Domain::Numbers, matmul, Reads::Unaligned}};
+}
 
 }  // namespace graphferry::evaluator

@@ -181,10 +181,10 @@ Tensors pool(const Call& call) {
 
 Kernels tuned_window_kernels() {
   return {
-      {Op::AveragePool, Domain::Single, pool},
-      {Op::Conv, Domain::Single, convolve, Reads::Unaligned},
-      {Op::ConvTranspose, Domain::Single, convolve_transposed},
-      {Op::MaxPool, Domain::Single, pool},
+      {Op::AveragePool, Domain::Numbers, pool},
+      {Op::Conv, Domain::Numbers, convolve, Reads::Unaligned},
+      {Op::ConvTranspose, Domain::Numbers, convolve_transposed},
+      {Op::MaxPool, Domain::Numbers, pool},
   };
 }
 

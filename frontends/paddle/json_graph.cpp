@@ -235,13 +235,16 @@ class Decoder {
 
   /// Makes a variable for a value, or one for each entry if it is a list.
   const Strings& define(int64_t number, const json& value, int depth) {
-    Strings& variables = values_[number];
+    const auto [entry, is_new] = values_.try_emplace(number);
+    Strings& variables = entry->second;
     if (number == 0) return variables;
+    ir::require(is_new, "value {} is defined twice", number);
     const json& type = value.at("TT");
     // Paddle's values have no names. We write one beside each, for the check to follow.
     std::string name = value.value("name", "");
     if (name.empty() || depths_.contains(name)) name = fmt::format("%{}", number);
-    ir::require(!depths_.contains(name), "value {} is defined twice", number);
+    // A model that we converted from Paddle 3 has names like these from its source.
+    while (depths_.contains(name)) name += "'";
     if (type.at("#") == "0.t_vec") {
       for (size_t i = 0; i < type.at("D").size(); ++i)
         variables.push_back(fmt::format("{}[{}]", name, i));

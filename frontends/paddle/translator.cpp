@@ -41,7 +41,8 @@ Translator::Translator(const Program& program, const mappings::ImportOptions& op
 
 bool Translator::rank_is_free(const std::string& variable, int depth) const {
   constexpr int kLongestChain = 8;
-  static const Strings elementwise = {"scale", "assign", "cast", "sigmoid", "relu", "tanh", "exp"};
+  static const Strings elementwise = {"scale",   "assign", "assign_", "cast",
+                                      "sigmoid", "relu",   "tanh",    "exp"};
   const auto [first, end] = readers_.equal_range(variable);
   if (first == end) return contains(program_.main.results, variable);
   return depth < kLongestChain && std::all_of(first, end, [&](const auto& entry) {

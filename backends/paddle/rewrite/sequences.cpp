@@ -86,6 +86,16 @@ Values simplify_sequence_erase(const Use& use) {
   return {append_entries(entries_before(sequence, position), sequence, position + 1, length)};
 }
 
+/// Paddle 3.3 joins only entries that all have one shape (ArrayToTensorInferMeta).
+Value concat_one_by_one(Value sequence, int64_t axis) {
+  const Value length = length_of(sequence);
+  const auto append = [&](Value iteration, const Values& state) -> Trip {
+    return {{concat({state[0], emit(Op::SequenceAt, {sequence, iteration + 1})}, axis)}};
+  };
+  const Value first = emit(Op::SequenceAt, {sequence, scalar_like(length, 0)});
+  return sequence.builder().loop(length - 1, {}, {first}, append)[0];
+}
+
 /// Paddle takes the axis to be one that the entries have, counted from the front.
 Values simplify_sequence_join(const Use& use) {
   const Value sequence = use.input(0);
@@ -94,6 +104,8 @@ Values simplify_sequence_join(const Use& use) {
   const int64_t given = use["axis"].integer();
   if (!entry.has_rank() && given >= 0) return {};
   const int64_t axis = normalize_axis(given, entry.rank() + (stacks ? 1 : 0));
+  if (!stacks && use.format == Format::Json && !entry.shape()[axis].is_constant())
+    return {concat_one_by_one(sequence, axis)};
   if (axis < entry.rank())
     return axis == given ? Values() : use.again(use.inputs, {{"axis", axis}});
   if (axis > 0) return {move_axis(use.again(use.inputs, {{"axis", 0}})[0], 0, axis)};
