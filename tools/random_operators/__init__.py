@@ -1,0 +1,1 @@
+"""A differential tester for the Paddle readers. `__main__.py` has the usage."""
