@@ -50,10 +50,15 @@ def via_run(graphferry: Path, model: Path, feeds: dict[str, Array]) -> list[Arra
         return [arrays[name] for name in arrays.files]
 
 
+def widened(array: Array) -> Array:
+    """An input or output as a model that is converted to Paddle has it: int16 becomes int32."""
+    return array.astype("int32") if array.dtype == "int16" else array
+
+
 def via_paddle(graphferry: Path, model: Path, feeds: dict[str, Array]) -> list[Array]:
     converted = model.with_name("converted" + SUFFIX)
     call(graphferry, "convert", model, "-o", converted)
-    return run_model(converted, feeds)
+    return run_model(converted, {name: widened(array) for name, array in feeds.items()})
 
 
 ROUTES: dict[str, Callable[[Path, Path, dict[str, Array]], list[Array]]] = {

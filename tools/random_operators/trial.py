@@ -13,7 +13,7 @@ import numpy as np
 from .draw import Draw
 from .framework import SUFFIX, Array, Tensor, run_model, save_model
 from .generators import GENERATORS
-from .routes import ROUTES, Stop
+from .routes import ROUTES, Stop, widened
 
 # Relative and absolute. Paddle keeps settings and image coordinates in float32 for any tensor.
 TOLERANCES = {"float32": (1e-3, 1e-4), "float64": (1e-5, 1e-5)}
@@ -101,8 +101,9 @@ def attempt(case: Case, settings: Settings, model: Path, on_accepted: Callable[[
     np.savez(model.with_name("expected.npz"), *expected)
     result = Result("match", "", operators)
     for route in settings.routes:
+        wanted = [widened(array) for array in expected] if route == "paddle" else expected
         try:
-            compare(expected, ROUTES[route](settings.graphferry, model, feeds))
+            compare(wanted, ROUTES[route](settings.graphferry, model, feeds))
         except Exception as error:
             verdict = error.verdict if isinstance(error, Stop) else "invalid"
             result = Result(verdict, f"via {route}: {summary(error)}", operators)

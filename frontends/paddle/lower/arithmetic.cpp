@@ -168,10 +168,10 @@ Values lower_atan2(Context& op) {
   const Value x = cast(op.input("X2"), dtype);
   // A reciprocal tells the sign of a zero too.
   const auto is_negative = [](Value value) { return (value < 0) | (1 / value < 0); };
-  // Two infinities lie on a diagonal, though their quotient is NaN.
+  // Two zeros or two infinities have a slope, though their quotient is NaN.
   const Value slope =
       where(equal(abs(y), abs(x)), emit(Op::Sign, {y}) * emit(Op::Sign, {x}), y / x);
-  const Value angle = emit(Op::Atan, {where(equal(y, 0), y, slope)});
+  const Value angle = emit(Op::Atan, {slope});
   const Value half_turn =
       where(is_negative(y), scalar_like(y, -std::numbers::pi), std::numbers::pi);
   return {where(is_negative(x), angle + half_turn, angle)};

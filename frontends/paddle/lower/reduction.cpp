@@ -127,17 +127,17 @@ Values lower_cumsum(Context& op) {
 Values lower_cumprod(Context& op) {
   const int64_t axis = op["dim"].integer();
   const bool exclusive = op["exclusive"].flag();
-  const auto oriented = [&, backwards = op["reverse"].flag()](Value x) {
-    return backwards ? reverse(x, 0) : x;
-  };
-  const Value rows = oriented(move_axis(widen_front(op.input("X"), 1), axis, 0));
+  const bool backwards = op["reverse"].flag();
+  // A scalar is copied, even in an exclusive product (phi/kernels/cpu/cumprod_kernel.cc).
+  if (op.input("X").rank() == 0) return {op.input("X")};
+  const auto oriented = [&](Value x) { return backwards ? reverse(x, 0) : x; };
+  const Value rows = oriented(move_axis(op.input("X"), axis, 0));
   const auto multiply = [&](Value i, const Values& state) -> Trip {
     const Value product = state[0] * gather(rows, i);
     return {{product}, {exclusive ? state[0] : product}};
   };
   const Value ones = expand(scalar_like(rows, 1), {extents(rows, 1)});
   const Value products = op.builder().loop(extent(rows, 0), {}, {ones}, multiply)[1];
-  if (op.input("X").rank() == 0) return {reshape(products, {})};
   return {move_axis(oriented(reshape(products, {extents(rows)})), 0, axis)};
 }
 

@@ -40,7 +40,7 @@ std::vector<Bounds> bounds_of(Context& op, Value x) {
     Bounds bounds = {axes[i], gather(starts, i), gather(ends, i), step, contains(dropped, axes[i])};
     if (number_in(step).value_or(-1) < 0) {
       const Value backward = backward_end(op, bounds.start, bounds.end, extent(x, axes[i]));
-      bounds.end = where(step < 0, backward, bounds.end);
+      bounds.end = step.constant() ? backward : where(step < 0, backward, bounds.end);
     }
     all.push_back(bounds);
   }

@@ -248,6 +248,6 @@ for dtype in ("float32", "float64"):
 case(
     "atan2_of_infinities",
     lambda y, x: paddle.atan2(y, x),
-    floats(np.inf, -np.inf, np.inf, 1),
-    floats(np.inf, np.inf, -np.inf, -np.inf),
+    floats(np.inf, -np.inf, np.inf, 1, 0),
+    floats(np.inf, np.inf, -np.inf, -np.inf, np.nan),
 )

@@ -39,7 +39,9 @@ def interpolate(d: Draw, mode: str, rank: int) -> Tensor:
     layout, channels = d.pick(*LAYOUTS[rank]), d.integer(1, 2)
     sizes = [d.pick(d.size(), d.size(), d.pick(6, 10, 14, 20, 100 // rank**2)) for _ in range(rank)]
     shape = [1, channels, *sizes] if layout[1] == "C" else [1, *sizes, channels]
-    x = d.tensor(shape, d.pick(*FLOATS))
+    # Coordinates are float32, so the rounding of large ones exceeds the tolerance for float64.
+    dtype = d.pick(*FLOATS) if max(sizes) < 10 else "float32"
+    x = d.tensor(shape, dtype, static_axis=1 if layout[1] == "C" else -1)
     target: dict[str, Any]
     if d.flag(0.4):
         target = {

@@ -17,6 +17,11 @@ def bound(d: Draw, size: int) -> int:
     return d.pick(*d.integers(-size - 2, size + 2, 6), 2**31 - 1, -(2**31) + 1)
 
 
+def end_for(step: int, end: int, size: int) -> int:
+    """Paddle 2 reads outside the tensor if a backward slice ends behind it."""
+    return min(end, size - 1) if step < 0 and not IS_PIR else end
+
+
 def plain_slice(d: Draw, x: Tensor) -> Tensor:
     axes = d.axes(x)[:2]
     starts, ends = ([bound(d, d.shape_of(x)[axis]) for axis in axes] for _ in range(2))
@@ -27,13 +32,15 @@ def strided_slice(d: Draw, x: Tensor) -> Tensor:
     axes = [axis % len(x.shape) for axis in d.axes(x)[: d.pick(1, 1, 2)]]
     starts, ends = ([bound(d, d.shape_of(x)[axis]) for axis in axes] for _ in range(2))
     steps = [d.pick(1, 2, -1, -1, -2, -3) for _ in axes]
+    ends = [end_for(step, end, d.shape_of(x)[a]) for step, end, a in zip(steps, ends, axes)]
     return paddle.strided_slice(x, axes, d.vector(starts), d.vector(ends), d.vector(steps))
 
 
 def subscript(d: Draw, x: Tensor) -> tuple[Any, ...]:
     def entry(size: int) -> Any:
         start, end = (d.pick(None, None, d.integer(-size - 2, size + 1)) for _ in range(2))
-        part = slice(start, end, d.pick(None, None, 2, -1, -2))
+        step = d.pick(None, None, 2, -1, -2)
+        part = slice(start, end and end_for(step or 1, end, size), step)
         return d.pick(d.integer(-size, size - 1), part, part, slice(None))
 
     entries = [entry(size) for size in d.shape_of(x)[: d.integer(1, len(x.shape))]]
