@@ -135,6 +135,16 @@ TEST_F(CntkFiles, AnAssignmentThatTheNextRunWouldSeeIsRefused) {
   EXPECT_THAT(error_in(source), AllOf(StartsWith("unsupported"), HasSubstr("the next run reads")));
 }
 
+TEST_F(CntkFiles, AGroupedConvolutionThatCntkMiscomputesIsRefused) {
+  std::string model(recordings("cntk").at("v2/windows/conv_groups").arrays.at("graph").bytes());
+  // The same weights, as a filter of [6, 3, 1, 4] in CNTK's order, whose even width pads unevenly.
+  for (size_t at = 0; (at = model.find("\3\3\2\4", at)) != std::string::npos;)
+    model.replace(at, 4, "\6\3\1\4");
+  Source source = {scratch_.write("model", model)};
+  source.input_shapes[inspect(source).inputs.at(0).name] = {"N", "2", "5", "6"};
+  EXPECT_THAT(error_in(source), AllOf(StartsWith("unsupported"), HasSubstr("more padding after")));
+}
+
 TEST_F(CntkFiles, TheContainerForLargeModelsReadsTheSame) {
   const Graph plain = api::load(file("checkpoint"), api::Purpose::Use).graph;
   const Graph contained = api::load(file("checkpoint_in_container"), api::Purpose::Use).graph;

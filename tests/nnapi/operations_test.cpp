@@ -69,6 +69,23 @@ TEST(NnapiQuantizedLstm, IsRefusedWithBiasesThatAndroidWouldDrop) {
               AllOf(HasSubstr("unsupported"), HasSubstr("biases must be constant zeros")));
 }
 
+TEST(NnapiWindows, NeverLeaveANegativePaddingToTheRuntime) {
+  const Scratch scratch;
+  const auto pooling = [&](int window) {
+    const std::string spec = fmt::format(R"(
+x, y = Input("x", "TENSOR_FLOAT32", "{{1, 4, 4, 1}}"), Output("y", "TENSOR_FLOAT32", "{{1, 1, 1, 1}}")
+Model().Operation("AVERAGE_POOL_2D", x, 1, 4, 4, {0}, {0}, 0).To(y)
+Example({{x: list(range(1, 17)), y: [1]}})
+)",
+                                         window);
+    return Source{.path = scratch.write("a.mod.py", spec),
+                  .input_shapes = {{"x", {"1", "H", "W", "1"}}}};
+  };
+  expect_match(convert(pooling(1), scratch / "m.onnx").check);
+  EXPECT_THAT(error_of([&] { convert(pooling(2), scratch / "m.onnx"); }),
+              AllOf(HasSubstr("unsupported"), HasSubstr("wider than the window")));
+}
+
 TEST(NnapiTable, HasACaseForEveryRow) {
   std::set<std::string> rows;
   for (const OperatorInfo& op : operators()) {

@@ -16,10 +16,25 @@ bool spans(Slide slide, const Dim& channels, int64_t groups) {
          slide.before(channels) == 0;
 }
 
+/// Whether the windows can reach further past the end of an axis than they start before it.
+bool pads_more_after(const Slide& slide, const Dim& size) {
+  if (const std::optional<int64_t> before = slide.before(size)) {
+    const Dim after = (slide.count(size) - 1) * slide.stride + slide.span() - size - *before;
+    if (after.is_constant()) return after.value() > std::max<int64_t>(*before, 0);
+  }
+  return slide.is_padded ? slide.span() % 2 == 0 : slide.upper > slide.lower;
+}
+
 Minibatch convolve(const Minibatch& x, Value weights, Slides slides, int64_t groups) {
   // Where the windows slide over the channels too, these are one more axis of a single plane.
   const bool is_usual = x.rank() > 1 && spans(slides[0], x.sample_shape()[0], groups);
   if (!is_usual && groups != 1) refuse("its groups don't each span their channels");
+  for (size_t axis = 1; groups != 1 && axis < slides.size(); ++axis) {
+    if (pads_more_after(slides[axis], x.sample_shape()[axis]))
+      refuse(
+          "with groups, and more padding after an axis than before it, CNTK 2.7's CPU engine "
+          "disagrees with the operator's definition");
+  }
   const Minibatch image = is_usual ? x : x.widened(x.rank() + 1);
   if (!is_usual) slides.insert(slides.begin(), Slide());
   const Value filter = reshape(weights, concatenated({-1}, to_terms(kernel_of(slides))));

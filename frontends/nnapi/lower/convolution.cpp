@@ -33,7 +33,8 @@ Attributes window_attributes(const Context& op, Value x, const Ints& kernel) {
                              : Ints{1, 1};
   if (!all_equal(dilations, 1)) attributes.set("dilations", dilations);
   if (!op.has("scheme")) attributes.set("pads", explicit_pads(op));
-  if (!op.has("scheme") || !pads_to_same(op)) return attributes;
+  // A window of one cell needs no padding, whatever the image's size.
+  if (!op.has("scheme") || !pads_to_same(op) || all_equal(kernel, 1)) return attributes;
 
   attributes.set("auto_pad", "SAME_UPPER");
   if (fixed_extents(sublist(x.shape(), 2))) {
@@ -42,6 +43,13 @@ Attributes window_attributes(const Context& op, Value x, const Ints& kernel) {
     attributes.set("pads", concatenated(window.before, window.after));
   } else if (!all_equal(dilations, 1)) {
     refuse("runtimes can't pad a dilated window to SAME unless the image's size is fixed");
+  } else if (!std::ranges::equal(kernel, strides_of(op),
+                                 [](int64_t size, int64_t stride) { return stride - size < 2; })) {
+    // onnxruntime 1.32 would pad by a negative amount, and skip the first cells
+    // (core/providers/common.h).
+    refuse(
+        "runtimes can't pad to SAME with a stride this much wider than the window, unless the "
+        "image's size is static");
   }
   return attributes;
 }
