@@ -21,6 +21,7 @@ struct Exemption {
 constexpr auto kExemptions = std::to_array<Exemption>({
     // These set no element type, which then defaults to float32.
     {"equal_all", "Out", Part::ElementType},
+    {"generate_proposals", "RpnRois", Part::ElementType},
     {"generate_proposals", "RpnRoiProbs", Part::ElementType},
     {"generate_proposals", "RpnRoisNum", Part::ElementType},
     {"unique", "Out", Part::ElementType},
@@ -33,6 +34,22 @@ constexpr auto kExemptions = std::to_array<Exemption>({
     {"array_pop", "Out", Part::Shape},
     {"viterbi_decode", "Path", Part::ElementType},
     {"viterbi_decode", "Path", Part::Shape},
+    // These declare the type of an integer operand, but their kernels give float32.
+    {"exp", "Out", Part::ElementType},
+    {"expm1", "Out", Part::ElementType},
+    {"log", "Out", Part::ElementType},
+    {"log10", "Out", Part::ElementType},
+    {"log1p", "Out", Part::ElementType},
+    {"log2", "Out", Part::ElementType},
+    // These scale a size in another precision than their kernels, and so may be one off.
+    {"bicubic_interp", "Out", Part::Shape},
+    {"bilinear_interp", "Out", Part::Shape},
+    {"linear_interp", "Out", Part::Shape},
+    {"nearest_interp", "Out", Part::Shape},
+    {"trilinear_interp", "Out", Part::Shape},
+    // These declare the type of their operand, but give booleans.
+    {"all", "Out", Part::ElementType},
+    {"any", "Out", Part::ElementType},
     // It declares the type of the lengths.
     {"viterbi_decode", "Scores", Part::ElementType},
     // It keeps a dynamic axis that the kernel drops if it turns out to be 1.
