@@ -57,7 +57,8 @@ void require_links_to_agree(const fs::path& output, const fs::path& weights,
               weights.string());
 }
 
-/// Refuses text that protobuf's strings can't hold, and that can't be changed for callers' sake.
+/// Refuses names of inputs, outputs and dimensions that are not UTF-8. Callers use them, so they
+/// can't be escaped as other names are.
 void require_utf8_interface(const ir::Graph& graph) {
   ir::Strings texts = ir::map(graph.outputs, [](const ir::Output& output) { return output.name; });
   for (ir::Value input : graph.inputs()) {
@@ -66,7 +67,8 @@ void require_utf8_interface(const ir::Graph& graph) {
   }
   for (const std::string& text : texts) {
     if (!ir::is_utf8(text))
-      ir::refuse("the name in '{}' is not UTF-8, which ONNX needs", ir::escape_non_utf8(text));
+      ir::refuse("the name in '{}' is not UTF-8, which every target format needs",
+                 ir::escape_non_utf8(text));
   }
 }
 
@@ -124,6 +126,7 @@ bool StagedModel::is_onnx() const {
 }
 
 StagedModel::Summary StagedModel::write(const ir::Graph& graph) {
+  require_utf8_interface(graph);
   const ir::Folding folding = evaluator::folding(ir::Folding::kWeights);
   if (!is_onnx()) {
     using backends::paddle::Format;
@@ -138,7 +141,6 @@ StagedModel::Summary StagedModel::write(const ir::Graph& graph) {
     return {is_json ? "Paddle 3 (JSON)" : "Paddle 2.6 (protobuf)", 0, written.op_count,
             size_of(*file_) + size_of(*weights_), written.warnings};
   }
-  require_utf8_interface(graph);
   const fs::path data = fs::path(graph_path_) += ".data";
   const auto open_data = [&]() -> ir::StagedFile& {
     ir::require(ir::is_utf8(data.filename().string()),

@@ -48,7 +48,8 @@ def call(command: str, arguments: Iterable[str]) -> dict[str, Any]:
         return result
     kind = {2: BadInputError, 3: UnsupportedError, 5: InternalError}.get(done.returncode, Error)
     # If giving an output its name fails, the JSON is the result, and only stderr has the error.
-    if done.returncode > 0 and done.stdout and "error" in (reply := json.loads(done.stdout)):
+    reply = json.loads(done.stdout) if done.returncode > 0 and done.stdout else {}
+    if "error" in reply:
         raise kind(reply["message"])
     message = done.stderr.decode(errors="replace").strip()
     raise kind(message or f"graphferry ended with status {done.returncode}")

@@ -127,6 +127,17 @@ TEST(Rewrite, PassesOnOriginsAndNames) {
   EXPECT_EQ(graph.body.results[0].name(), "act");
 }
 
+TEST(Print, TellsWhichOfTwoValuesANameMeans) {
+  const Graph graph = unary_graph(floats({2}), [](Value x) {
+    const Value first = exp(x), second = tanh(first);
+    first.name_if_unnamed("%7");
+    second.name_if_unnamed("%7");
+    return second;
+  });
+  EXPECT_THAT(to_string(graph), AllOf(HasSubstr("$1 %7 (overwritten later): float32[2] = Exp"),
+                                      HasSubstr("$2 %7: float32[2] = Tanh")));
+}
+
 TEST(Verify, FindsAUseBeforeItsDefinition) {
   Graph graph = small_network();
   std::swap(graph.body.nodes[0], graph.body.nodes[1]);

@@ -105,8 +105,10 @@ TEST_F(OnnxModels, PassesOnOnlyUtf8) {
                     Not(HasSubstr("k\xE9"))));
 
   graph.mutable_output(0)->set_name("t\xE9");
-  EXPECT_THAT(error_of([&] { convert(saved(model), scratch_ / "out.onnx"); }),
-              AllOf(HasSubstr("unsupported"), HasSubstr("'t\\xe9' is not UTF-8")));
+  for (const char* output : {"out.onnx", "a.pdmodel", "b.json"}) {
+    EXPECT_THAT(error_of([&] { convert(saved(model), scratch_ / output); }),
+                AllOf(HasSubstr("unsupported"), HasSubstr("'t\\xe9' is not UTF-8")));
+  }
 }
 
 TEST_F(OnnxModels, RefusesWhereTheSpecificationAndOnnxruntimeDisagree) {

@@ -91,6 +91,27 @@ def test_errors_have_types(root, inputs):
         graphferry.run(MODEL, inputs["image"])
 
 
+def test_a_fault_of_the_program_is_an_internal_error(monkeypatch):
+    program = Path("program").absolute()
+    program.write_text("""#!/bin/sh\necho '{"error": "internal", "message": "a slip"}'\nexit 5""")
+    program.chmod(0o755)
+    monkeypatch.setattr("graphferry._program.PROGRAM", program)
+    with pytest.raises(graphferry.InternalError, match="a slip"):
+        graphferry.inspect(MODEL)
+
+
+def test_no_output_replaces_a_file_that_is_read():
+    weights, inputs = Path(MODEL, "model.pdiparams"), Path(MODEL, "inputs.npz")
+    before = weights.read_bytes(), inputs.read_bytes()
+    with pytest.raises(graphferry.BadInputError, match="would replace"):
+        graphferry.paddle2onnx.export(f"{MODEL}/model.pdmodel", weights, weights)
+    graphferry.convert(MODEL, "m.onnx")
+    Path("r.html").symlink_to(inputs)
+    with pytest.raises(graphferry.BadInputError, match="would replace"):
+        graphferry.check(MODEL, "m.onnx", reference="onnxruntime", inputs=inputs, report="r.html")
+    assert (weights.read_bytes(), inputs.read_bytes()) == before
+
+
 def test_check_blames_an_operator():
     Path("wrong.yaml").write_text(WRONG)
     graphferry.convert(MODEL, "m.onnx", mappings="wrong.yaml")
