@@ -1,41 +1,18 @@
-graphferry_layer(api
-  SOURCES
-    built_model.cpp
-    check.cpp
-    compare.cpp
-    conversion.cpp
-    foreign.cpp
-    graphferry.cpp
-    guarded.cpp
-    inputs.cpp
-    load.cpp
-    mapping_file.cpp
-    mapping_steps.cpp
-    model.cpp
-    npz.cpp
-    output_guard.cpp
-    ports.cpp
-    prepare.cpp
-    progress.cpp
-    round_trip.cpp
-    round_trip_cases.cpp
-    staged_model.cpp
-  USES ir evaluator mappings frontends_cntk frontends_nnapi frontends_onnx frontends_paddle
-    backends_onnx backends_paddle
-  LINKS nlohmann_json::nlohmann_json ${ZIP_LIBRARY})
-add_subdirectory(check)
-target_include_directories(graphferry_api PUBLIC include)
+# The public headers. The check and the driver give their results in the same types.
+add_library(graphferry_headers INTERFACE)
+target_include_directories(graphferry_headers INTERFACE include)
+
+graphferry_layer(api USES support ir evaluator check driver frontends/common frontends/nnapi)
 set_source_files_properties(graphferry.cpp PROPERTIES
   COMPILE_DEFINITIONS GRAPHFERRY_VERSION="${PROJECT_VERSION}")
 
 # What our own programs link to: the public headers, and none of the layers' own. It is static, so
 # that each program is one file.
 add_library(graphferry_public INTERFACE)
-target_include_directories(graphferry_public INTERFACE include)
-target_link_libraries(graphferry_public INTERFACE $<LINK_ONLY:graphferry_api>)
+target_link_libraries(graphferry_public INTERFACE graphferry_headers $<LINK_ONLY:graphferry_api>)
 
 # What others link to. It is shared, so that they needn't find what it depends on.
-add_library(graphferry_library SHARED $<TARGET_OBJECTS:graphferry_api>)
+add_library(graphferry_library SHARED $<TARGET_OBJECTS:graphferry_api> $<TARGET_OBJECTS:graphferry_driver>)
 add_library(graphferry::graphferry ALIAS graphferry_library)
 set_target_properties(graphferry_library PROPERTIES
   EXPORT_NAME graphferry OUTPUT_NAME graphferry

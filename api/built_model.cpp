@@ -1,14 +1,14 @@
-#include "api/guarded.h"
 #include "api/model.h"
+#include "driver/guarded.h"
 #include "evaluator/evaluator.h"
 #include "frontends/nnapi/nnapi.h"
 #include "frontends/nnapi/table.h"
 #include "graphferry/linalg.h"
 #include "graphferry/nnapi.h"
-#include "ir/base/error.h"
 #include "ir/build/linalg.h"
-#include "ir/passes/dead_code.h"
+#include "ir/dead_code.h"
 #include "ir/verify.h"
+#include "support/error.h"
 
 // Graphs that are made in code.
 namespace graphferry {
@@ -21,27 +21,29 @@ constexpr const char* kPlace = "the graph";
 
 template <typename Work>
 auto guarded(Work work) {
-  return api::guarded(kPlace, work);
+  return driver::guarded(kPlace, work);
 }
 
-ir::Type fixed_type(const std::string& name, const ir::Ints& shape) {
+ir::Type fixed_type(const std::string& name, const support::Ints& shape) {
   byte_size(dtype_named(name), shape);  // Checks the rank and the extents.
   return {dtype_named(name), ir::to_shape(shape)};
 }
 
-Model finished(api::Loaded model) {
-  api::require_no_obstacles(model);
+Model finished(driver::Loaded model) {
+  driver::require_no_obstacles(model);
   verify(model.graph);
   return Model(std::make_shared<const Model::State>(Model::State{std::move(model), kPlace}));
 }
 
-ir::Ints wide(const std::vector<uint32_t>& numbers) { return {numbers.begin(), numbers.end()}; }
+support::Ints wide(const std::vector<uint32_t>& numbers) {
+  return {numbers.begin(), numbers.end()};
+}
 
 }  // namespace
 
 Model linalg::build(const Convolution& convolution) {
   return guarded([&] {
-    api::Loaded model;
+    driver::Loaded model;
     model.format = "linalg." + convolution.name;
     {
       ir::Builder builder(model.graph, evaluator::folding());
@@ -85,7 +87,7 @@ uint32_t Model::add_operand(const OperandType& type, const std::string& name) {
 
 void Model::set_operand_value(uint32_t index, const void* buffer, size_t length) {
   guarded([&] {
-    ir::require(buffer != nullptr || length == 0, "operand {}: the buffer is null", index);
+    support::require(buffer != nullptr || length == 0, "operand {}: the buffer is null", index);
     state_->set_operand_value(index, {static_cast<const char*>(buffer), length});
   });
 }
@@ -116,9 +118,10 @@ void Model::finish() {
 
 graphferry::Model Model::build() const {
   return guarded([&] {
-    ir::require(state_->is_finished(), "the model is not finished");
-    mappings::Evidence evidence;
-    mappings::Imported model = frontend::read(*state_, {evaluator::folding(), {}}, evidence);
+    support::require(state_->is_finished(), "the model is not finished");
+    ir::Evidence evidence;
+    frontends::common::Imported model =
+        frontend::read(*state_, {evaluator::folding(), {}}, evidence);
     return finished({std::move(model), std::move(evidence)});
   });
 }

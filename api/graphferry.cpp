@@ -4,23 +4,24 @@
 #include <list>
 #include <span>
 
-#include "api/check.h"
-#include "api/conversion.h"
-#include "api/guarded.h"
-#include "api/inputs.h"
-#include "api/npz.h"
-#include "api/output_guard.h"
-#include "api/ports.h"
-#include "api/progress.h"
-#include "ir/base/error.h"
+#include "check/check.h"
+#include "check/inputs.h"
+#include "check/npz.h"
+#include "check/ports.h"
+#include "check/progress.h"
+#include "driver/conversion.h"
+#include "driver/guarded.h"
+#include "driver/output_guard.h"
+#include "driver/ports.h"
 #include "ir/print.h"
+#include "support/error.h"
 
 namespace graphferry {
 namespace {
 
 namespace fs = std::filesystem;
-using api::guarded;
-using api::Purpose;
+using driver::guarded;
+using driver::Purpose;
 
 /// A folder for outputs, which goes away again if it is new and nothing was put in it.
 class OutputFolder {
@@ -34,12 +35,12 @@ class OutputFolder {
   }
 
   /// The path of an example's output. It must be none of the files that `model` was read from.
-  fs::path claim(const std::string& example, const char* extension, const api::Loaded& model) {
-    ir::require(
+  fs::path claim(const std::string& example, const char* extension, const driver::Loaded& model) {
+    support::require(
         !example.empty() && example.find_first_of(std::string("/\0", 2)) == std::string::npos,
         "its name can't be that of a file");
     fs::path path = path_ / (example + extension);
-    ir::require(!fs::is_directory(path), "{} is a folder", path.string());
+    support::require(!fs::is_directory(path), "{} is a folder", path.string());
     if (!guard_) guard_.emplace(model.files);
     guard_->claim(path);
     return path;
@@ -48,7 +49,7 @@ class OutputFolder {
  private:
   fs::path path_;
   bool is_new_;
-  std::optional<api::OutputGuard> guard_;
+  std::optional<driver::OutputGuard> guard_;
 };
 
 /// Gives staged outputs their names, once they are safely on the disk and the caller has the
@@ -60,25 +61,26 @@ void commit(Outputs&& outputs, const Result& result, const BeforeCommit<Result>&
   for (auto& output : outputs) output.commit();
 }
 
-ir::Tensors evaluate_on_own_inputs(const api::Loaded& model) {
-  const std::optional<ir::Tensors> recorded = api::recorded_inputs(model.graph, model.evidence);
-  return recorded ? api::evaluate("running", model.graph, *recorded, api::limits_for_own_inputs())
-                  : api::run_seeded(model.graph, {}).outputs;
+ir::Tensors evaluate_on_own_inputs(const driver::Loaded& model) {
+  const std::optional<ir::Tensors> recorded = checker::recorded_inputs(model.graph, model.evidence);
+  return recorded ? checker::evaluate("running", model.graph, *recorded,
+                                      checker::limits_for_own_inputs())
+                  : checker::run_seeded(model.graph, {}).outputs;
 }
 
 /// The arrays to write, and their description. Without `inputs`, it runs on its own.
-std::pair<std::vector<api::NamedTensor>, RunResult> run_model(
-    const api::Loaded& model, const std::optional<ir::Tensors>& inputs = std::nullopt) {
+std::pair<std::vector<checker::NamedTensor>, RunResult> run_model(
+    const driver::Loaded& model, const std::optional<ir::Tensors>& inputs = std::nullopt) {
   const auto start = std::chrono::steady_clock::now();
   const ir::Tensors outputs =
-      inputs ? api::evaluate("running", model.graph, *inputs) : evaluate_on_own_inputs(model);
+      inputs ? checker::evaluate("running", model.graph, *inputs) : evaluate_on_own_inputs(model);
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-  if (!inputs) require_valid_example(model);
+  if (!inputs) driver::require_valid_example(model);
   RunResult result = {{}, model.warnings, time.count()};
-  std::vector<api::NamedTensor> arrays;
+  std::vector<checker::NamedTensor> arrays;
   for (size_t i = 0; i < outputs.size(); ++i) {
     arrays.push_back({model.graph.outputs[i].name, outputs[i]});
-    result.outputs.push_back(api::to_port(arrays.back().name, outputs[i]));
+    result.outputs.push_back(checker::to_port(arrays.back().name, outputs[i]));
   }
   return {arrays, result};
 }
@@ -87,10 +89,10 @@ std::pair<std::vector<api::NamedTensor>, RunResult> run_model(
 
 ConvertResult convert(const Source& source, const fs::path& output, const ConvertOptions& options,
                       const BeforeCommit<ConvertResult>& before_commit) {
-  return guarded(source.path, [&] {
-    api::StagedModel staged(output, options);
-    const api::Loaded model = api::load_valid(source);
-    ConvertResult result = api::write_and_check(model, source.path.string(), staged, options);
+  return driver::guarded(source.path, [&] {
+    driver::StagedModel staged(output, options);
+    const driver::Loaded model = driver::load_valid(source);
+    ConvertResult result = driver::write_and_check(model, source.path.string(), staged, options);
     commit(std::span(&staged, result.check.verdict == Verdict::Mismatch ? 0 : 1), result,
            before_commit);
     return result;
@@ -100,21 +102,22 @@ ConvertResult convert(const Source& source, const fs::path& output, const Conver
 ExampleResults<ConvertResult> convert_examples(
     const Source& source, const fs::path& folder, const ConvertOptions& options,
     const BeforeCommit<ExampleResults<ConvertResult>>& before_commit) {
-  return guarded(source.path, [&] {
-    ir::require(!options.check || options.check->report.empty(),
-                "a report is of one example, not of all");
+  return driver::guarded(source.path, [&] {
+    support::require(!options.check || options.check->report.empty(),
+                     "a report is of one example, not of all");
     OutputFolder destination(folder);
-    std::list<api::StagedModel> staged;
+    std::list<driver::StagedModel> staged;
     ExampleResults<ConvertResult> results;
     bool all_pass = true;
-    results.left_out = api::for_each_example(source, [&](const std::string& name,
-                                                         const api::Loaded& model) {
-      const fs::path output = destination.claim(name, ".onnx", model);
-      results.done.push_back(
-          {name, output,
-           api::write_and_check(model, "writing", staged.emplace_back(output, options), options)});
-      all_pass &= results.done.back().result.check.verdict != Verdict::Mismatch;
-    });
+    results.left_out =
+        driver::for_each_example(source, [&](const std::string& name, const driver::Loaded& model) {
+          const fs::path output = destination.claim(name, ".onnx", model);
+          results.done.push_back(
+              {name, output,
+               driver::write_and_check(model, "writing", staged.emplace_back(output, options),
+                                       options)});
+          all_pass &= results.done.back().result.check.verdict != Verdict::Mismatch;
+        });
     if (!all_pass) staged.clear();
     commit(staged, results, before_commit);
     return results;
@@ -122,34 +125,34 @@ ExampleResults<ConvertResult> convert_examples(
 }
 
 CheckResult check(const Source& source, const Source& converted, const CheckOptions& options) {
-  return guarded(source.path, [&] {
-    const api::Loaded reference = api::load_valid(source);
-    ir::InputFiles files = reference.files;
-    const api::Loaded other = api::load(converted, Purpose::Use, files);
-    api::OutputGuard(files).add_files_of(options);
-    return api::check_graphs(
+  return driver::guarded(source.path, [&] {
+    const driver::Loaded reference = driver::load_valid(source);
+    support::InputFiles files = reference.files;
+    const driver::Loaded other = driver::load(converted, driver::Purpose::Use, files);
+    driver::OutputGuard(files).add_files_of(options);
+    return checker::check_graphs(
         reference.graph, other.graph, options, reference.evidence,
         fmt::format("{} against {}", converted.path.string(), source.path.string()),
-        api::Effort::Thorough);
+        checker::Effort::Thorough);
   });
 }
 
 RunResult run(const Source& source, const fs::path& output, const fs::path& inputs,
               const BeforeCommit<RunResult>& before_commit) {
-  return guarded(source.path, [&] {
-    ir::require(!fs::is_regular_file(output) || !api::is_model(output),
-                "{}: it is a model, which the arrays would replace; name an .npz file",
-                output.string());
-    const api::Loaded model = api::load(source, Purpose::Use);
-    api::OutputGuard guard(model.files);
+  return driver::guarded(source.path, [&] {
+    support::require(!fs::is_regular_file(output) || !driver::is_model(output),
+                     "{}: it is a model, which the arrays would replace; name an .npz file",
+                     output.string());
+    const driver::Loaded model = driver::load(source, driver::Purpose::Use);
+    driver::OutputGuard guard(model.files);
     guard.protect(inputs);
     guard.claim(output);
-    ir::StagedFile staged(output);
+    support::StagedFile staged(output);
     std::optional<ir::Tensors> given;
-    if (!inputs.empty()) given = api::read_inputs(model.graph, inputs);
+    if (!inputs.empty()) given = checker::read_inputs(model.graph, inputs);
     const auto [arrays, result] =
-        ir::at_place(source.path.string(), [&] { return run_model(model, given); });
-    api::write_npz(staged, arrays);
+        support::at_place(source.path.string(), [&] { return run_model(model, given); });
+    checker::write_npz(staged, arrays);
     commit(std::span(&staged, 1), result, before_commit);
     return RunResult(result);
   });
@@ -158,15 +161,15 @@ RunResult run(const Source& source, const fs::path& output, const fs::path& inpu
 ExampleResults<RunResult> run_examples(
     const Source& source, const fs::path& folder,
     const BeforeCommit<ExampleResults<RunResult>>& before_commit) {
-  return guarded(source.path, [&] {
+  return driver::guarded(source.path, [&] {
     OutputFolder destination(folder);
-    std::list<ir::StagedFile> staged;
+    std::list<support::StagedFile> staged;
     ExampleResults<RunResult> results;
     results.left_out =
-        api::for_each_example(source, [&](const std::string& name, const api::Loaded& model) {
+        driver::for_each_example(source, [&](const std::string& name, const driver::Loaded& model) {
           const auto [arrays, result] = run_model(model);
           const fs::path output = destination.claim(name, ".npz", model);
-          api::write_npz(staged.emplace_back(output), arrays);
+          checker::write_npz(staged.emplace_back(output), arrays);
           results.done.push_back({name, output, result});
         });
     commit(staged, results, before_commit);
@@ -175,23 +178,31 @@ ExampleResults<RunResult> run_examples(
 }
 
 ModelInfo inspect(const Source& source) {
-  return guarded(source.path, [&]() -> ModelInfo {
-    const api::Loaded model = api::load(source, Purpose::Inspect);
-    const auto obstacles = ir::map(model.obstacles, [](const mappings::Obstacle& found) {
-      return Obstacle{found.op, found.reason, found.count, found.first_place};
-    });
-    return {model.format,    api::input_ports(model), api::output_ports(model),
-            model.op_counts, model.weight_count,      model.weight_bytes,
-            obstacles,       model.warnings,          model.examples,
+  return driver::guarded(source.path, [&]() -> ModelInfo {
+    const driver::Loaded model = driver::load(source, driver::Purpose::Inspect);
+    const auto obstacles =
+        support::map(model.obstacles, [](const frontends::common::Obstacle& found) {
+          return Obstacle{found.op, found.reason, found.count, found.first_place};
+        });
+    return {model.format,
+            driver::input_ports(model),
+            driver::output_ports(model),
+            model.op_counts,
+            model.weight_count,
+            model.weight_bytes,
+            obstacles,
+            model.warnings,
+            model.examples,
             model.path};
   });
 }
 
 std::string dump(const Source& source) {
-  return guarded(source.path, [&] { return to_string(api::load(source, Purpose::Use).graph); });
+  return driver::guarded(
+      source.path, [&] { return to_string(driver::load(source, driver::Purpose::Use).graph); });
 }
 
-std::vector<OperatorInfo> operators() { return api::known_operators(); }
+std::vector<OperatorInfo> operators() { return driver::known_operators(); }
 
 std::string version() { return GRAPHFERRY_VERSION; }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/load.h"
+#include "driver/load.h"
 #include "graphferry/model.h"
 
 namespace graphferry {
@@ -9,7 +9,7 @@ namespace graphferry {
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wattributes"
 struct Model::State {
-  api::Loaded loaded;
+  driver::Loaded loaded;
   /// What errors are told of.
   std::string place;
 };

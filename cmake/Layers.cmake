@@ -1,20 +1,20 @@
-# A layer is a folder and the static library built from it.
+# A layer is a folder and the static library that is built from all the sources in it.
 #
-#   graphferry_layer(ir SOURCES ... USES other_layer ... LINKS third_party ...)
+#   graphferry_layer(frontends/onnx USES other/layer... LINKS third_party... [EXCLUDE regex])
 #
-# Code includes headers by their path from the root ("ir/graph.h"), but the root is on nobody's
-# include path. Each layer publishes a folder that holds only a link to itself, so including a layer
-# that is not in USES fails to compile.
+# Code includes headers by their path from the root, as in "ir/graph.h". A layer may include its own
+# headers and those of the layers in USES. tools/check_layers.py reads these calls and enforces that.
 function(graphferry_layer folder)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;USES;LINKS")
-  string(REPLACE "/" "_" name "${folder}")
-  set(view "${PROJECT_BINARY_DIR}/layers/${name}")
-  cmake_path(GET folder PARENT_PATH parent)
-  file(MAKE_DIRECTORY "${view}/${parent}")
-  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${view}/${folder}" SYMBOLIC)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "EXCLUDE" "USES;LINKS")
+  string(REPLACE "/" "_" target "graphferry_${folder}")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${folder}/*.cpp")
+  if(layer_EXCLUDE)
+    list(FILTER sources EXCLUDE REGEX "/${folder}/${layer_EXCLUDE}")
+  endif()
 
-  add_library(graphferry_${name} STATIC ${layer_SOURCES})
+  add_library(${target} STATIC ${sources})
+  list(TRANSFORM layer_USES REPLACE "/" "_")
   list(TRANSFORM layer_USES PREPEND graphferry_)
-  target_include_directories(graphferry_${name} PUBLIC "${view}")
-  target_link_libraries(graphferry_${name} PUBLIC ${layer_USES} PRIVATE ${layer_LINKS})
+  target_include_directories(${target} PUBLIC "${PROJECT_SOURCE_DIR}")
+  target_link_libraries(${target} PUBLIC ${layer_USES} PRIVATE ${layer_LINKS})
 endfunction()

@@ -1,32 +1,7 @@
 find_library(FARMHASH_LIBRARY farmhash REQUIRED)
 find_package(Threads REQUIRED)
 
-graphferry_layer(evaluator
-  SOURCES
-    folding.cpp
-    interpreter.cpp
-    kernel.cpp
-    kernels/binary.cpp
-    kernels/indexing.cpp
-    kernels/integer.cpp
-    kernels/layout.cpp
-    kernels/linear.cpp
-    kernels/normalization.cpp
-    kernels/recurrent.cpp
-    kernels/reduction.cpp
-    kernels/resampling.cpp
-    kernels/suppression.cpp
-    kernels/unary.cpp
-    kernels/window.cpp
-    processor.cpp
-    tuned/elementwise.cpp
-    tuned/padded_image.cpp
-    tuned/product.cpp
-    tuned/window.cpp
-    walk.cpp
-    work.cpp
-  USES ir
-  LINKS ${FARMHASH_LIBRARY} Threads::Threads)
+graphferry_layer(evaluator USES support ir LINKS ${FARMHASH_LIBRARY} Threads::Threads EXCLUDE simd/)
 # Kernels move elements as unsigned integers of their size, whatever their type.
 target_compile_options(graphferry_evaluator PRIVATE -fno-strict-aliasing -fno-math-errno
   -fno-trapping-math $<$<CONFIG:Release>:-O3>)

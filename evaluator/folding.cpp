@@ -1,6 +1,6 @@
 #include "evaluator/kernel.h"
+#include "ir/lazy_tensor.h"
 #include "ir/ops/geometry.h"
-#include "ir/tensor_parts.h"
 
 // Constant folding. Where an operator only moves or maps elements, a large result is deferred.
 namespace graphferry::evaluator {

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "evaluator/processor.h"
-#include "ir/base/error.h"
 #include "ir/schema.h"
+#include "support/error.h"
 
 namespace graphferry::evaluator {
 

@@ -1,7 +1,5 @@
 #include "evaluator/processor.h"
 
-#include <sched.h>
-
 #include <atomic>
 #include <charconv>
 #include <chrono>
@@ -10,7 +8,8 @@
 #include <mutex>
 #include <thread>
 
-#include "ir/base/error.h"
+#include "support/error.h"
+#include "support/os/system.h"
 
 namespace graphferry::evaluator {
 namespace {
@@ -21,7 +20,7 @@ constexpr double kLeastCyclesPerThread = 15'000;
 constexpr auto kVigil = std::chrono::microseconds(200);
 
 const simd::Routines* routines_for(Instructions instructions) {
-  ir::require(instructions <= best_instructions(), "this processor lacks those instructions");
+  support::require(instructions <= best_instructions(), "this processor lacks those instructions");
 #ifdef __x86_64__
   if (instructions == Instructions::Avx512) return &simd::avx512_routines();
   if (instructions == Instructions::Avx2) return &simd::avx2_routines();
@@ -31,10 +30,7 @@ const simd::Routines* routines_for(Instructions instructions) {
 
 /// The cores that the process may use, or fewer by the variable that numerical libraries heed.
 int default_threads() {
-  cpu_set_t allowed;
-  const int cores = ::sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                        ? CPU_COUNT(&allowed)
-                        : static_cast<int>(std::thread::hardware_concurrency());
+  const int cores = support::usable_cores();
   int wanted = cores;
   if (const char* text = std::getenv("OMP_NUM_THREADS"))
     std::from_chars(text, text + std::strlen(text), wanted);

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "evaluator/kernel.h"
-#include "ir/tensor_parts.h"
+#include "ir/lazy_tensor.h"
 
 namespace graphferry::evaluator {
 

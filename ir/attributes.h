@@ -8,8 +8,8 @@
 #include <variant>
 #include <vector>
 
-#include "ir/base/lists.h"
 #include "ir/tensor.h"
+#include "support/lists.h"
 
 namespace graphferry::ir {
 

@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
-#include "ir/base/error.h"
-#include "ir/base/lists.h"
+#include "support/error.h"
+#include "support/lists.h"
 
 namespace graphferry::ir {
 namespace {
@@ -72,7 +72,7 @@ struct Dim::Terms : std::map<Monomial, int64_t> {
   std::string spelled(std::string Atom::*spelling) const {
     Strings parts;
     for (auto term = rbegin(); term != rend(); ++term) {
-      Strings factors = ir::map(term->first, [&](const Atom& atom) { return atom.*spelling; });
+      Strings factors = support::map(term->first, [&](const Atom& atom) { return atom.*spelling; });
       if (term->second != 1 || factors.empty()) {
         factors.insert(factors.begin(), std::to_string(term->second));
       }

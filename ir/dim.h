@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "ir/prelude.h"
+
 namespace graphferry::ir {
 
 /// The extent of an axis: a polynomial with integer coefficients over symbols and floored

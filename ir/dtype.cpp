@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "ir/base/error.h"
+#include "support/error.h"
 
 namespace graphferry::ir {
 namespace {

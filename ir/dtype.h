@@ -5,6 +5,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include "ir/prelude.h"
+
 namespace graphferry::ir {
 
 /// Element types. Each has its number in ONNX's `TensorProto.DataType`, whose meaning we borrow.

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "ir/base/error.h"
+#include "support/error.h"
 
 namespace graphferry::ir {
 

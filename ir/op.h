@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "ir/prelude.h"
+
 namespace graphferry::ir {
 
 enum class Op : uint8_t {

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "ir/base/limits.h"
 #include "ir/ops/families.h"
+#include "support/limits.h"
 
 namespace graphferry::ir {
 

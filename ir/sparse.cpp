@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <unordered_set>
 
-#include "ir/base/error.h"
+#include "support/error.h"
 
 namespace graphferry::ir {
 

@@ -4,10 +4,10 @@
 
 #include <cstring>
 
-#include "ir/base/error.h"
-#include "ir/base/limits.h"
+#include "ir/lazy_tensor.h"
 #include "ir/tensor_memory.h"
-#include "ir/tensor_parts.h"
+#include "support/error.h"
+#include "support/limits.h"
 
 namespace graphferry::ir {
 namespace {

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/base/lists.h"
 #include "ir/dtype.h"
+#include "support/lists.h"
 
 namespace graphferry::ir {
 

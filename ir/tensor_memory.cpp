@@ -1,13 +1,12 @@
 #include "ir/tensor_memory.h"
 
-#include <sys/mman.h>
-
 #include <cstdlib>
 #include <map>
 #include <mutex>
 #include <utility>
 
-#include "ir/base/error.h"
+#include "ir/prelude.h"
+#include "support/os/system.h"
 
 namespace graphferry::ir {
 namespace {
@@ -37,7 +36,7 @@ Block new_block(int64_t size) {
     block.capacity = (size + alignment - 1) / alignment * alignment;
     block.start = std::aligned_alloc(alignment, block.capacity);
     if (block.start != nullptr && alignment == kHugePage)
-      ::madvise(block.start, block.capacity, MADV_HUGEPAGE);
+      prefer_huge_pages(block.start, block.capacity);
   }
   if (block.start == nullptr) throw std::bad_alloc();
   return block;

@@ -1,7 +1,7 @@
 #include "ir/type.h"
 
-#include "ir/base/error.h"
-#include "ir/base/limits.h"
+#include "support/error.h"
+#include "support/limits.h"
 
 namespace graphferry::ir {
 

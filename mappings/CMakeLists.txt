@@ -6,17 +6,5 @@ add_custom_command(OUTPUT embedded.cpp
   DEPENDS ${tables} "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake"
   VERBATIM)
 
-graphferry_layer(mappings
-  SOURCES
-    ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp
-    cut.cpp
-    document.cpp
-    export_table.cpp
-    import_table.cpp
-    op_view.cpp
-    suggest.cpp
-    translator.cpp
-  USES ir
-  LINKS yaml-cpp)
-
-add_subdirectory(paddle)
+graphferry_layer(mappings USES support ir LINKS yaml-cpp)
+target_sources(graphferry_mappings PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp")

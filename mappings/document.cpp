@@ -10,7 +10,7 @@
 #include <map>
 #include <sstream>
 
-#include "ir/base/error.h"
+#include "support/error.h"
 
 namespace graphferry::mappings {
 namespace {
@@ -39,7 +39,7 @@ class Document::Reader : public YAML::EventHandler {
 
   void OnDocumentStart(const YAML::Mark& mark) override {
     if (std::exchange(has_started_, true))
-      ir::fail("{}: a second YAML document starts here", place_of(mark));
+      support::fail("{}: a second YAML document starts here", place_of(mark));
   }
   void OnDocumentEnd() override {}
 
@@ -158,7 +158,7 @@ Document Document::parse(const TableFile& file) {
     while (parser.HandleNextDocument(reader)) {
     }
   } catch (const YAML::Exception& error) {
-    ir::fail("{}:{}: {}", file.path, error.mark.line + 1, error.msg);
+    support::fail("{}:{}: {}", file.path, error.mark.line + 1, error.msg);
   }
   return reader.take();
 }
@@ -177,11 +177,11 @@ const Document& Document::operator[](std::string_view key) const {
   return found == children_.end() ? missing : *found;
 }
 
-void Document::allow_keys(const ir::Strings& keys) const {
+void Document::allow_keys(const support::Strings& keys) const {
   if (!is_map()) fail("expected keys and values");
   for (const Document& child : children_) {
-    if (!ir::contains(keys, child.key_))
-      child.fail(fmt::format("the key '{}' is none of {}", child.key_, ir::join(keys)));
+    if (!support::contains(keys, child.key_))
+      child.fail(fmt::format("the key '{}' is none of {}", child.key_, support::join(keys)));
   }
 }
 
@@ -200,10 +200,10 @@ const std::string& Document::text() const {
   return text_;
 }
 
-ir::Strings Document::texts() const {
+support::Strings Document::texts() const {
   if (kind_ == Kind::Null) return {};
   if (kind_ != Kind::List) return {text()};
-  return ir::map(children_, [](const Document& item) { return item.text(); });
+  return support::map(children_, [](const Document& item) { return item.text(); });
 }
 
 int64_t Document::integer_or(int64_t fallback) const {
@@ -215,15 +215,15 @@ int64_t Document::integer_or(int64_t fallback) const {
 
 ir::Attribute Document::value() const {
   if (kind_ == Kind::List) {
-    const auto items = ir::map(children_, [](const Document& item) { return item.value(); });
+    const auto items = support::map(children_, [](const Document& item) { return item.value(); });
     const auto is_integer = [](const ir::Attribute& item) {
       return std::holds_alternative<int64_t>(item.storage());
     };
-    const ir::Strings words = texts();  // Also rejects a list within the list.
+    const support::Strings words = texts();  // Also rejects a list within the list.
     if (std::ranges::any_of(items, &ir::Attribute::is_text)) return words;
     if (std::ranges::all_of(items, is_integer))
-      return ir::map(items, std::mem_fn(&ir::Attribute::integer));
-    return ir::map(items, std::mem_fn(&ir::Attribute::real));
+      return support::map(items, std::mem_fn(&ir::Attribute::integer));
+    return support::map(items, std::mem_fn(&ir::Attribute::real));
   }
   if (kind_ == Kind::Plain) {
     if (text_ == "true" || text_ == "True") return true;
@@ -241,6 +241,6 @@ ir::Attributes Document::values() const {
   return attributes;
 }
 
-void Document::fail(const std::string& problem) const { ir::fail("{}: {}", place_, problem); }
+void Document::fail(const std::string& problem) const { support::fail("{}: {}", place_, problem); }
 
 }  // namespace graphferry::mappings

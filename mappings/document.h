@@ -32,11 +32,11 @@ class Document {
   const std::vector<Document>& items() const;
   const std::vector<Document>& entries() const;
   /// Fails if this map has any other key, since a misspelt one would be ignored in silence.
-  void allow_keys(const ir::Strings& keys) const;
+  void allow_keys(const support::Strings& keys) const;
 
   const std::string& text() const;
   /// A list of texts, where a single one may stand bare.
-  ir::Strings texts() const;
+  support::Strings texts() const;
   int64_t integer_or(int64_t fallback) const;
   /// A number, flag or text, or a list of them. Quotes make anything text.
   ir::Attribute value() const;

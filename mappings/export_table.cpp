@@ -22,7 +22,7 @@ ExportRow parse_row(const Document& spec, const Document& type_sets) {
   row.until = spec["until"].integer_or(row.until);
   row.types = element_types(spec["types"], type_sets);
   row.typed = spec["typed"].integer_or(0);
-  row.operands = ir::map(spec["operands"].children(), parse_operand);
+  row.operands = support::map(spec["operands"].children(), parse_operand);
   for (const Document& entry : spec["from_inputs"].children()) {
     row.from_inputs[entry.key()] = entry.integer_or(0);
   }
@@ -38,7 +38,8 @@ ExportRow parse_row(const Document& spec, const Document& type_sets) {
 std::vector<ir::DType> element_types(const Document& spec, const Document& type_sets) {
   std::vector<ir::DType> types;
   for (const std::string& word : spec.texts()) {
-    for (const std::string& name : type_sets[word] ? type_sets[word].texts() : ir::Strings{word}) {
+    for (const std::string& name :
+         type_sets[word] ? type_sets[word].texts() : support::Strings{word}) {
       const std::optional<ir::DType> dtype = ir::find_dtype(name);
       if (!dtype) spec.fail("there is no element type " + name);
       types.push_back(*dtype);

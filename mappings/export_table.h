@@ -40,7 +40,7 @@ struct ExportRow {
   /// IR attributes that this version lacks, with the one value that it implies.
   ir::Attributes implied;
   /// IR attributes to write even when they have the IR's default.
-  ir::Strings always;
+  support::Strings always;
   /// The target's words for the IR's.
   ir::Attributes words;
   /// Absent operands have to be written as empty tensors.

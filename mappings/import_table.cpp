@@ -1,9 +1,8 @@
 #include "mappings/import_table.h"
 
-#include <fnmatch.h>
-
-#include "ir/base/error.h"
 #include "ir/schema.h"
+#include "support/error.h"
+#include "support/os/system.h"
 
 namespace graphferry::mappings {
 namespace {
@@ -33,7 +32,7 @@ void parse_operands(const Document& spec, ImportRow& row) {
     if (operand.is_map()) {
       operand.allow_keys({"const"});
       row.operands.push_back({"", operand["const"].value().real()});
-    } else if (ir::contains(row.inputs, operand.text()) ||
+    } else if (support::contains(row.inputs, operand.text()) ||
                row.find_argument(operand.text()) != nullptr) {
       row.operands.push_back({operand.text()});
     } else {
@@ -41,7 +40,7 @@ void parse_operands(const Document& spec, ImportRow& row) {
     }
   }
   if (!spec["operands"])
-    row.operands = ir::map(row.inputs, [](const auto& name) { return Operand{name}; });
+    row.operands = support::map(row.inputs, [](const auto& name) { return Operand{name}; });
   const ir::Schema& schema = ir::schema_of(*row.op);
   if (row.operands.size() < schema.required_inputs || row.operands.size() > schema.most_inputs) {
     spec.fail(spec["ir"].text() + " takes another number of operands");
@@ -52,7 +51,7 @@ ImportRow parse_row(const Document& spec, const Document& defaults) {
   spec.allow_keys({"op", "id", "since", "until", "inputs", "outputs", "attrs", "with", "ignore",
                    "ir", "operands", "lower", "refuse", "pir", "pir_inputs", "pir_outputs",
                    "pir_overwrites"});
-  const auto names = [&](const char* key, const ir::Strings& fallback) {
+  const auto names = [&](const char* key, const support::Strings& fallback) {
     return spec[key] ? spec[key].texts() : fallback;
   };
   ImportRow row;
@@ -63,7 +62,7 @@ ImportRow parse_row(const Document& spec, const Document& defaults) {
   row.until = spec["until"].integer_or(row.until);
   row.inputs = names("inputs", defaults["inputs"].texts());
   row.outputs = names("outputs", defaults["outputs"].texts());
-  row.arguments = ir::map(spec["attrs"].children(), parse_argument);
+  row.arguments = support::map(spec["attrs"].children(), parse_argument);
   for (const Document& fixed : spec["with"].children()) {
     row.arguments.push_back({fixed.key(), {}, fixed.value(), {}});
   }
@@ -83,10 +82,11 @@ ImportRow parse_row(const Document& spec, const Document& defaults) {
 
 }  // namespace
 
-ir::Strings ignored_names(const Document& ignore) {
+support::Strings ignored_names(const Document& ignore) {
   if (ignore && !ignore.is_map()) ignore.fail("ignore needs a reason for its names");
-  ir::Strings names;
-  for (const Document& reason : ignore.children()) names = ir::concatenated(names, reason.texts());
+  support::Strings names;
+  for (const Document& reason : ignore.children())
+    names = support::concatenated(names, reason.texts());
   return names;
 }
 
@@ -96,15 +96,17 @@ const Argument* ImportRow::find_argument(std::string_view name) const {
 }
 
 bool ImportRow::declares(std::string_view name) const {
-  const auto reads = [&](const Argument& argument) { return ir::contains(argument.sources, name); };
-  return ir::contains(inputs, name) || std::ranges::any_of(arguments, reads);
+  const auto reads = [&](const Argument& argument) {
+    return support::contains(argument.sources, name);
+  };
+  return support::contains(inputs, name) || std::ranges::any_of(arguments, reads);
 }
 
 ImportTable::ImportTable(const std::vector<Document>& files, const ImportTable* base)
     : base_(base) {
   for (const Document& file : files) {
     file.allow_keys({"defaults", "ignore", "neutral", "ops"});
-    ignored_patterns_ = ir::concatenated(ignored_patterns_, ignored_names(file["ignore"]));
+    ignored_patterns_ = support::concatenated(ignored_patterns_, ignored_names(file["ignore"]));
     for (const auto& [name, value] : file["neutral"].values()) neutral_.set(name, value);
     for (const Document& spec : file["ops"].children()) {
       const ImportRow& row = rows_.emplace_back(parse_row(spec, file["defaults"]));
@@ -130,16 +132,16 @@ void ImportTable::index(const std::string& name) {
   const ImportRow& row = rows_.back();
   for (auto [entry, end] = by_name_.equal_range(name); entry != end; ++entry) {
     const ImportRow& other = rows_[entry->second];
-    ir::require(row.until < other.since || other.until < row.since,
-                "{}: {} already has a row, at {}", row.place, name, other.place);
+    support::require(row.until < other.since || other.until < row.since,
+                     "{}: {} already has a row, at {}", row.place, name, other.place);
   }
   by_name_.emplace(name, rows_.size() - 1);
 }
 
 void ImportTable::index_pir(const std::string& name) {
   const auto [entry, is_new] = by_pir_name_.emplace(name, rows_.size() - 1);
-  ir::require(is_new, "{}: {} already has a row, at {}", rows_.back().place, name,
-              rows_[entry->second].place);
+  support::require(is_new, "{}: {} already has a row, at {}", rows_.back().place, name,
+                   rows_[entry->second].place);
 }
 
 const ImportRow* ImportTable::find_own(const std::string& name, int64_t version) const {
@@ -170,7 +172,7 @@ const ImportRow* ImportTable::find_pir(const std::string& name) const {
 bool ImportTable::is_harmless(const std::string& name, const ir::Attribute& value) const {
   if (const ir::Attribute* neutral = neutral_.find(name)) return neutral->same_as(value);
   return std::ranges::any_of(ignored_patterns_, [&](const std::string& pattern) {
-    return ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+    return support::matches_wildcards(pattern, name);
   });
 }
 

@@ -10,17 +10,19 @@
 #include "ir/graph.h"
 #include "mappings/document.h"
 
+namespace graphferry::frontends::common {
+class OpView;
+}
+
 // The tables that say how each operator of a source format is read. docs/adding-an-operator.md
 // describes their keys.
 namespace graphferry::mappings {
-
-class OpView;
 
 /// A setting of an operator, which a file may hold as an attribute or as tensors.
 struct Argument {
   std::string name;
   /// Attributes and input slots, of which the first that is present counts.
-  ir::Strings sources;
+  support::Strings sources;
   std::optional<ir::Attribute> fallback;
   /// Translates the source's words into the IR's.
   ir::Attributes words;
@@ -38,19 +40,19 @@ struct ImportRow {
   bool declares(std::string_view name) const;
 
   std::string place;
-  ir::Strings names;
+  support::Strings names;
   /// The operator's number, in formats that go by one.
   std::optional<int64_t> id;
   int64_t since = 0;
   int64_t until = INT64_MAX;
-  ir::Strings inputs;
-  ir::Strings outputs;
+  support::Strings inputs;
+  support::Strings outputs;
   std::vector<Argument> arguments;
   /// Attributes and input slots that don't affect the results.
-  ir::Strings ignored;
+  support::Strings ignored;
 
   // Exactly one of these four says what becomes of the operator. Only users' rows have `steps`.
-  std::function<ir::Values(OpView&)> steps;
+  std::function<ir::Values(frontends::common::OpView&)> steps;
   std::optional<ir::Op> op;
   std::string lowering;
   std::string refusal;
@@ -58,9 +60,9 @@ struct ImportRow {
 
   /// The operator in Paddle 3's JSON, where operands and results have no names.
   struct Pir {
-    ir::Strings names;
-    ir::Strings inputs;
-    ir::Strings outputs;
+    support::Strings names;
+    support::Strings inputs;
+    support::Strings outputs;
     /// The input that the first result overwrites, if any.
     std::string overwrites;
   } pir;
@@ -93,11 +95,11 @@ class ImportTable {
   std::multimap<std::string, size_t> by_name_;
   std::map<int64_t, size_t> by_id_;
   std::map<std::string, size_t> by_pir_name_;
-  ir::Strings ignored_patterns_;
+  support::Strings ignored_patterns_;
   ir::Attributes neutral_;
 };
 
 /// The names under `ignore`, which maps each reason to those that it covers.
-ir::Strings ignored_names(const Document& ignore);
+support::Strings ignored_names(const Document& ignore);
 
 }  // namespace graphferry::mappings

@@ -3,10 +3,10 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "ir/base/error.h"
-#include "ir/base/limits.h"
-#include "ir/passes/uses.h"
+#include "ir/analysis/uses.h"
 #include "ir/schema.h"
+#include "support/error.h"
+#include "support/limits.h"
 
 namespace graphferry::backends::onnx {
 namespace {
@@ -68,10 +68,10 @@ void add_attribute(pb::NodeProto& node, const std::string& name, const ir::Attri
     add_attribute(node, name, Proto::FLOAT).set_f(static_cast<float>(value.real()));
   } else if (value.is_text()) {
     add_attribute(node, name, Proto::STRING).set_s(value.text());
-  } else if (const auto* texts = std::get_if<ir::Strings>(&storage)) {
+  } else if (const auto* texts = std::get_if<support::Strings>(&storage)) {
     add_attribute(node, name, Proto::STRINGS).mutable_strings()->Add(texts->begin(), texts->end());
   } else {
-    const ir::Ints ints = value.ints();
+    const support::Ints ints = value.ints();
     add_attribute(node, name, Proto::INTS).mutable_ints()->Add(ints.begin(), ints.end());
   }
 }
@@ -88,7 +88,7 @@ class Encoder {
     proto.set_name("graph");
     for (Value input : graph_.inputs()) declare(*proto.add_input(), define(input), input.type());
     // Outputs take their names first, so that the nodes that compute them need no Identity.
-    ir::Strings names;
+    support::Strings names;
     for (size_t i = 0; i < graph_.outputs.size(); ++i) names.push_back(reserve_output(i));
     for (const ir::Node& node : graph_.body.nodes) encode_node(node, proto);
     std::unordered_set<std::string> written;
@@ -143,7 +143,7 @@ class Encoder {
   const std::string& use(Value value) {
     const ir::Tensor& constant = value.constant();
     if (subgraph_ != nullptr && constant && is_integer(constant.dtype()) && constant.rank() <= 1 &&
-        constant.size() <= 2 * ir::limits::kRank) {
+        constant.size() <= 2 * support::limits::kRank) {
       return shared_initializer(constant);
     }
     std::string& name = names_[value.id()];
@@ -173,7 +173,7 @@ class Encoder {
     const ir::Output& output = graph_.outputs[index];
     if (type.has_rank() || type.is_sequence()) return type;
     if (!output.largest_rank)
-      ir::refuse("the rank of the output '{}' can't be told, and ONNX needs one", output.name);
+      support::refuse("the rank of the output '{}' can't be told, and ONNX needs one", output.name);
     encoded_.warnings.push_back(
         fmt::format("the rank of the output '{}' depends on the input; it is declared as {}",
                     output.name, *output.largest_rank));
@@ -240,7 +240,7 @@ class Encoder {
     for (Value output : node.outputs) proto.add_output(define(output, name_of(node.op)));
   }
 
-  ir::Strings operands(const ir::Node& node, const ExportRow& row) {
+  support::Strings operands(const ir::Node& node, const ExportRow& row) {
     const auto input = [&](size_t i) -> std::string {
       if (i >= node.inputs.size() || !node.inputs[i]) return "";
       const Value value = node.inputs[i];
@@ -249,7 +249,7 @@ class Encoder {
                           value.constant() && value.dtype() == ir::DType::Int8;
       return is_own ? add_initializer(value.constant(), value.name()) : use(value);
     };
-    ir::Strings names;
+    support::Strings names;
     for (size_t i = 0; row.operands.empty() && i < node.inputs.size(); ++i)
       names.push_back(input(i));
     for (const ExportOperand& operand : row.operands) {
@@ -276,7 +276,7 @@ class Encoder {
       }
       const bool is_default =
           spec.presence == ir::AttributeSpec::Presence::Defaulted && value->same_as(spec.value);
-      if (is_default && !ir::contains(row.always, spec.name)) continue;
+      if (is_default && !support::contains(row.always, spec.name)) continue;
       const ir::Attribute* word = value->is_text() ? row.words.find(value->text()) : nullptr;
       add_attribute(proto, spec.name, word == nullptr ? *value : *word);
     }
@@ -290,7 +290,8 @@ class Encoder {
     }
     if (node.op == Op::Conv ||
         node.op == Op::ConvTranspose) {  // Optional in ONNX, but not in OpenCV.
-      add_attribute(proto, "kernel_shape", *fixed_extents(ir::sublist(node.inputs[1].shape(), 2)));
+      add_attribute(proto, "kernel_shape",
+                    *fixed_extents(support::sublist(node.inputs[1].shape(), 2)));
     }
   }
 
@@ -320,7 +321,7 @@ class Encoder {
   const ir::Graph& graph_;
   int64_t opset_;
   Encoded& encoded_;
-  ir::Strings names_;
+  support::Strings names_;
   /// For each Add that becomes a Gemm, its MatMul. For that MatMul, null.
   std::unordered_map<const ir::Node*, const ir::Node*> products_;
   std::unordered_set<std::string> taken_;

@@ -12,7 +12,7 @@ struct Encoded {
   /// The data for each of the graph's initializers. Absent where the initializer holds it already.
   ir::Tensors payloads;
   int64_t node_count = 0;
-  ir::Strings warnings;
+  support::Strings warnings;
 };
 
 /// With `uses_gemm`, a product of two matrices and its bias become one node.

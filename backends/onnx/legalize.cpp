@@ -3,10 +3,10 @@
 #include <set>
 
 #include "backends/onnx/workarounds.h"
-#include "ir/base/error.h"
 #include "ir/build/math.h"
-#include "ir/decompose/decompose.h"
-#include "ir/passes/rewrite.h"
+#include "passes/decompose/decompose.h"
+#include "passes/rewrite.h"
+#include "support/error.h"
 
 namespace graphferry::backends::onnx {
 namespace {
@@ -47,7 +47,7 @@ bool expresses(const ExportRow& row, const Node& node, const Values& inputs, int
 }
 
 bool takes(const ExportRow& row, DType dtype) {
-  return row.types.empty() || ir::contains(row.types, dtype);
+  return row.types.empty() || support::contains(row.types, dtype);
 }
 
 /// Whether no opset has the operator for this element type, or for one that holds it.
@@ -70,13 +70,13 @@ class Legalizer {
     for (DType wide : {DType::Int32, DType::Int64, DType::Float32}) {
       if (const ExportRow* row = row_taking(wide, node, inputs);
           row != nullptr && holds(wide, inputs[row->typed].dtype())) {
-        return changed(computed_as(wide, row->typed, node, inputs));
+        return changed(passes::computed_as(wide, row->typed, node, inputs));
       }
     }
-    if (std::optional<Value> result = decompose(node.op, inputs, node.attributes))
+    if (std::optional<Value> result = passes::decompose(node.op, inputs, node.attributes))
       return changed({*result});
     if (lacks_kernel(node, inputs) || (is_pinned_ && node.op == ir::Op::Resize)) {
-      if (Values results = emulate(node.op, inputs, node.attributes); !results.empty())
+      if (Values results = passes::emulate(node.op, inputs, node.attributes); !results.empty())
         return changed(results);
     }
     return std::nullopt;
@@ -104,20 +104,20 @@ class Legalizer {
 
 Legal legalize_for(const ir::Graph& source, int64_t opset, const Options& options) {
   Legalizer legalizer(opset, options.opset && !options.raises_opset);
-  const ir::Rule rule = [&](const Node& node, const Values& inputs) {
+  const passes::Rule rule = [&](const Node& node, const Values& inputs) {
     return legalizer.replace(node, inputs);
   };
-  ir::Graph graph = rewrite(source, options.folding, rule);
+  ir::Graph graph = passes::rewrite(source, options.folding, rule);
   for (int pass = 1; legalizer.take_changed(); ++pass) {
-    if (pass == kMaxPasses) ir::internal_error("the rewrites for opset {} don't end", opset);
-    graph = rewrite(graph, options.folding, rule);
+    if (pass == kMaxPasses) support::internal_error("the rewrites for opset {} don't end", opset);
+    graph = passes::rewrite(graph, options.folding, rule);
   }
-  if (opset == 10) graph = rewrite(graph, options.folding, hide_shape_from_slice);
+  if (opset == 10) graph = passes::rewrite(graph, options.folding, hide_shape_from_slice);
   return {std::move(graph), opset};
 }
 
 /// A line for each kind of source operator that still needs something the opset lacks.
-ir::Strings gaps_in(const Legal& legal) {
+support::Strings gaps_in(const Legal& legal) {
   std::map<std::pair<std::string, std::string>, std::set<const ir::Origin*>> gaps;
   for_each_node(legal.graph.body, [&](const Node& node) {
     if (row_for(node, node.inputs, legal.opset) != nullptr) return;
@@ -125,7 +125,7 @@ ir::Strings gaps_in(const Legal& legal) {
     if (!node.outputs.empty()) need += fmt::format(" ({})", name_of(node.outputs[0].dtype()));
     gaps[{node.origin ? node.origin->op : "", need}].insert(node.origin.get());
   });
-  return ir::map(gaps, [](const auto& gap) {
+  return support::map(gaps, [](const auto& gap) {
     return fmt::format("\n  {} x{}: needs a form of {}", gap.first.first, gap.second.size(),
                        gap.first.second);
   });
@@ -143,19 +143,19 @@ const ExportRow* row_for(const Node& node, const Values& inputs, int64_t opset) 
 
 Legal legalize(const ir::Graph& graph, const Options& options) {
   const int64_t asked = options.opset.value_or(kDefaultOpset);
-  ir::require(kLowestOpset <= asked && asked <= kHighestOpset,
-              "the opset must be from {} to {}, not {}", kLowestOpset, kHighestOpset, asked);
-  ir::Strings first_gaps;
+  support::require(kLowestOpset <= asked && asked <= kHighestOpset,
+                   "the opset must be from {} to {}, not {}", kLowestOpset, kHighestOpset, asked);
+  support::Strings first_gaps;
   for (int64_t opset = asked;; ++opset) {
     Legal legal = legalize_for(graph, opset, options);
-    const ir::Strings gaps = gaps_in(legal);
+    const support::Strings gaps = gaps_in(legal);
     if (gaps.empty() && (opset == asked || !options.opset || options.raises_opset)) return legal;
     if (gaps.empty()) {
-      ir::refuse("opset {} can't express this model; the lowest that can is {}:{}", asked, opset,
-                 ir::join(first_gaps, ""));
+      support::refuse("opset {} can't express this model; the lowest that can is {}:{}", asked,
+                      opset, support::join(first_gaps, ""));
     }
     if (opset == kHighestOpset)
-      ir::refuse("no ONNX opset can express this model:{}", ir::join(gaps, ""));
+      support::refuse("no ONNX opset can express this model:{}", support::join(gaps, ""));
     if (opset == asked) first_gaps = gaps;
   }
 }

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "ir/base/staged_file.h"
 #include "ir/build/builder.h"
+#include "support/os/staged_file.h"
 
 namespace graphferry::backends::onnx {
 
@@ -28,16 +28,16 @@ struct Options {
 struct DataFile {
   /// What the model calls it, in its own folder.
   std::string name;
-  std::function<ir::StagedFile&()> open;
+  std::function<support::StagedFile&()> open;
 };
 
 struct Written {
   int64_t opset;
   int64_t node_count;
-  ir::Strings warnings;
+  support::Strings warnings;
 };
 
-Written write(const ir::Graph& graph, const Options& options, ir::StagedFile& file,
+Written write(const ir::Graph& graph, const Options& options, support::StagedFile& file,
               const DataFile& data = {});
 
 }  // namespace graphferry::backends::onnx

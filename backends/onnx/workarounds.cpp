@@ -2,20 +2,20 @@
 
 #include <limits>
 
-#include "ir/base/error.h"
 #include "ir/build/reshapes.h"
-#include "ir/decompose/decompose.h"
-#include "ir/decompose/integers.h"
 #include "ir/ops/geometry.h"
 #include "ir/schema.h"
+#include "passes/decompose/decompose.h"
+#include "passes/decompose/integers.h"
+#include "support/error.h"
 
 namespace graphferry::backends::onnx {
 namespace {
 
 using ir::Attributes;
-using ir::Ints;
 using ir::Op;
 using ir::Value;
+using support::Ints;
 
 Attributes with(Attributes attributes, const char* name, ir::Attribute value) {
   attributes.set(name, std::move(value));
@@ -30,8 +30,8 @@ std::optional<Value> pad_before_pooling(const ir::Node& node, Value x) {
     too_wide |= std::max(window.before[axis], window.after[axis]) >= window.kernel[axis];
   }
   if (!too_wide) return std::nullopt;
-  const Ints pads = ir::concatenated(ir::concatenated({0, 0}, window.before),
-                                     ir::concatenated({0, 0}, window.after));
+  const Ints pads = support::concatenated(support::concatenated({0, 0}, window.before),
+                                          support::concatenated({0, 0}, window.after));
   const auto pool = [&](Value image, double fill) {
     return emit(node.op, {pad(image, ir::to_terms(pads), fill)},
                 with(node.attributes, "pads", Ints{}));
@@ -46,7 +46,7 @@ std::optional<Value> sum_exactly(const ir::Node& node, Value x) {
   if (x.dtype() != ir::DType::Int64) return std::nullopt;
   const Ints given = node.attributes["axes"].ints();
   if (!x.type().has_rank()) x = flatten(x);
-  const Ints axes = given.empty() ? ir::iota(0, x.rank()) : given;
+  const Ints axes = given.empty() ? support::iota(0, x.rank()) : given;
   for (int64_t axis : axes) {
     x = slice(cumulative_sum(pad_axis(x, axis, 1, 0), axis), axis, -1, ir::kToEnd);
   }
@@ -56,15 +56,15 @@ std::optional<Value> sum_exactly(const ir::Node& node, Value x) {
 /// It takes powers of int64 in float64 too.
 std::optional<Value> power_exactly(Value base, Value exponent) {
   if (base.dtype() != ir::DType::Int64) return std::nullopt;
-  return power_by_squaring(base, exponent);
+  return passes::power_by_squaring(base, exponent);
 }
 
 /// It multiplies along an axis in float64, and saturates. That is exact for a tensor's dimensions.
 std::optional<Value> multiply_exactly(const ir::Node& node, Value x) {
   if (!is_integer(x.dtype()) || x.producer() == Op::Shape) return std::nullopt;
   const std::optional<ir::Contents> known = contents_of(x.facts());
-  if (known && !ir::contains(*known, std::nullopt)) return std::nullopt;
-  return product_by_halving(x, node.attributes);
+  if (known && !support::contains(*known, std::nullopt)) return std::nullopt;
+  return passes::product_by_halving(x, node.attributes);
 }
 
 /// It fuses a Transpose into a MatMul, and is then wrong if the other operand is a vector. It also
@@ -83,7 +83,7 @@ std::optional<Value> multiply_by_vector(Value a, Value b) {
 Value reshape_without_allowzero(Value x, Value target) {
   target = with_remainder_written_out(x, target);
   if (copying_matters(x, target)) {
-    if (!target.dim(0).is_constant()) ir::refuse("the rank of its result depends on the data");
+    if (!target.dim(0).is_constant()) support::refuse("the rank of its result depends on the data");
     Ints row(target.dim(0).value(), 1);
     row.back() = -1;
     const Value is_nonzero = cast(cast(target, ir::DType::Bool), ir::DType::Int64);
@@ -108,7 +108,8 @@ std::optional<Value> multiply_by_unfused_weights(Value x, Value weights) {
 std::optional<Value> resize_planes(const ir::Node& node, ir::Values inputs) {
   const Value x = inputs[0];
   if (node.attributes["mode"].text() != "cubic" || x.producer() != Op::Transpose || x.rank() != 4 ||
-      ir::sublist(node.outputs[0].shape(), 0, 2) != ir::sublist(node.inputs[0].shape(), 0, 2)) {
+      support::sublist(node.outputs[0].shape(), 0, 2) !=
+          support::sublist(node.inputs[0].shape(), 0, 2)) {
     return std::nullopt;
   }
   // `reshape` would build nothing for an image of one channel.
@@ -131,13 +132,14 @@ std::optional<Value> convolve_unsigned(const ir::Node& node, ir::Values inputs) 
   const size_t filter_zero = is_scaled ? 5 : 3;
   if (Value& zero = inputs[filter_zero]; zero && element_count(zero.shape()) != 1) {
     const Ints each = zero.constant() ? zero.constant().to_ints() : Ints();
-    if (each.empty() || !ir::all_equal(each, each[0]))
-      return decompose(node.op, inputs, node.attributes);
+    if (each.empty() || !support::all_equal(each, each[0]))
+      return passes::decompose(node.op, inputs, node.attributes);
     zero = scalar_like(zero, each[0]);
     return emit(node.op, inputs, node.attributes);
   }
   const DType result = node.outputs[0].dtype();
-  if (!ir::contains(std::array{inputs[0].dtype(), inputs[filter].dtype(), result}, DType::Int8))
+  if (!support::contains(std::array{inputs[0].dtype(), inputs[filter].dtype(), result},
+                         DType::Int8))
     return std::nullopt;
   const auto shifted = [](Value x, int amount, DType to) {
     return cast(cast(x, DType::Int32) + amount, to);
@@ -155,7 +157,7 @@ std::optional<Value> convolve_unsigned(const ir::Node& node, ir::Values inputs) 
 
 /// Before opset 13, Softmax spans all axes from its own on.
 std::optional<Value> softmax_on_last_axis(const ir::Node& node, Value x) {
-  const int64_t axis = ir::normalize_axis(node.attributes["axis"].integer(), x.rank());
+  const int64_t axis = support::normalize_axis(node.attributes["axis"].integer(), x.rank());
   if (axis == x.rank() - 1) return std::nullopt;
   return move_axis(emit(node.op, {move_axis(x, axis, -1)}), -1, axis);
 }
@@ -178,7 +180,7 @@ std::optional<Value> count_axes_from_front(const ir::Node& node, const ir::Value
     if (!ranked.type().has_rank() || ranked.rank() == 0) continue;
     const bool is_list = name == std::string_view("axes");
     if (!is_list && given->integer() >= 0) continue;
-    Ints axes = ir::normalize_axes(given->ints(), ranked.rank());
+    Ints axes = support::normalize_axes(given->ints(), ranked.rank());
     if (node.op == Op::Squeeze || node.op == Op::Unsqueeze) std::ranges::sort(axes);
     if (axes != given->ints()) return emit(node.op, inputs, with(node.attributes, name, axes));
   }
@@ -266,8 +268,8 @@ std::optional<ir::Values> hide_shape_from_slice(const ir::Node& node, const ir::
   };
   if (std::ranges::none_of(node.attributes["axes"].ints(), is_cut)) return std::nullopt;
   const Value hidden = emit(Op::Reshape, {inputs[0], emit(Op::Shape, {inputs[0]})});
-  return ir::Values{
-      emit(Op::Slice, ir::concatenated({hidden}, ir::sublist(inputs, 1)), node.attributes)};
+  return ir::Values{emit(Op::Slice, support::concatenated({hidden}, support::sublist(inputs, 1)),
+                         node.attributes)};
 }
 
 int64_t lowest_opset(const ir::Node& node, const ir::Values& inputs) {
@@ -281,7 +283,9 @@ int64_t lowest_opset(const ir::Node& node, const ir::Values& inputs) {
       return fits_resize_10(node, inputs) ? 0 : 11;
     case Op::ScatterElements:
     case Op::ScatterND:
-      return ir::contains(ir::Strings{"max", "min"}, node.attributes["reduction"].text()) ? 18 : 0;
+      return support::contains(support::Strings{"max", "min"}, node.attributes["reduction"].text())
+                 ? 18
+                 : 0;
     case Op::Loop:
     case Op::If: {
       const auto is_sequence = [](Value value) { return value.type().is_sequence(); };

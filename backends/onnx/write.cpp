@@ -3,11 +3,11 @@
 #include <onnx/defs/schema.h>
 
 #include "backends/onnx/encode.h"
-#include "ir/base/error.h"
-#include "ir/passes/optimize.h"
+#include "ir/lazy_tensor.h"
 #include "ir/tensor_memory.h"
-#include "ir/tensor_parts.h"
 #include "ir/verify.h"
+#include "passes/optimize/optimize.h"
+#include "support/error.h"
 
 namespace graphferry::backends::onnx {
 namespace {
@@ -25,7 +25,7 @@ void check(const Encoded& encoded, int64_t opset) {
   try {
     pb::checker::check_model(model);
   } catch (const pb::checker::ValidationError& error) {
-    ir::internal_error("ONNX's checker rejects the result: {}", error.what());
+    support::internal_error("ONNX's checker rejects the result: {}", error.what());
   }
 }
 
@@ -56,7 +56,7 @@ class Layout {
 
   int64_t size() const { return size_; }
 
-  void write(ir::StagedFile& file) const {
+  void write(support::StagedFile& file) const {
     for (const auto& [bytes, payload] : stretches_) {
       file.write(bytes);
       if (payload)
@@ -116,7 +116,8 @@ Layout externalize(Encoded& encoded, const std::string& location) {
   return data;
 }
 
-void stream(Encoded& encoded, int64_t most_bytes, ir::StagedFile& file, const DataFile& data_file) {
+void stream(Encoded& encoded, int64_t most_bytes, support::StagedFile& file,
+            const DataFile& data_file) {
   const ir::TensorMemory memory;
   Layout model = lay_out(encoded);
   std::optional<Layout> data;
@@ -125,8 +126,8 @@ void stream(Encoded& encoded, int64_t most_bytes, ir::StagedFile& file, const Da
     model = lay_out(encoded);
   }
   if (model.size() > most_bytes) {
-    ir::refuse("the result has {} MB, and a single ONNX file holds at most {} MB",
-               model.size() / 1'000'000, most_bytes / 1'000'000);
+    support::refuse("the result has {} MB, and a single ONNX file holds at most {} MB",
+                    model.size() / 1'000'000, most_bytes / 1'000'000);
   }
   if (data) data->write(data_file.open());
   model.write(file);
@@ -134,10 +135,10 @@ void stream(Encoded& encoded, int64_t most_bytes, ir::StagedFile& file, const Da
 
 }  // namespace
 
-Written write(const ir::Graph& graph, const Options& options, ir::StagedFile& file,
+Written write(const ir::Graph& graph, const Options& options, support::StagedFile& file,
               const DataFile& data) {
   Legal legal = legalize(graph, options);
-  if (options.optimize) merge_duplicates(legal.graph);
+  if (options.optimize) passes::merge_duplicates(legal.graph);
   verify(legal.graph);
   Encoded encoded = encode(legal, options.optimize);
   encoded.model.set_producer_name("graphferry");

@@ -16,7 +16,7 @@ constexpr int64_t kMaxGuardedRank = 6;
 bool is_layer(const Node& node) {
   using enum Op;
   if (node.op == MatMul) return node.inputs[0].constant() || node.inputs[1].constant();
-  return ir::contains(
+  return support::contains(
       std::array{AdaptivePool, AveragePool, BatchNormalization, Conv, ConvInteger, ConvTranspose,
                  GridSample, GRU, InstanceNormalization, Interpolate, LayerNormalization, LRN, LSTM,
                  MaxPool, MulticlassNms, QLinearConv, Resize, RNN, RoiAlign},
@@ -85,7 +85,7 @@ bool Emptiness::is_source(const Node& node) const {
   const bool scales_down = node.op == Resize && node.inputs[1] && node.inputs[1].constant() &&
                            std::ranges::min(node.inputs[1].constant().to_floats()) < 1;
   return (scales_down ||
-          ir::contains(std::array{Expand, Pad, Range, Slice, Split, Tile}, node.op)) &&
+          support::contains(std::array{Expand, Pad, Range, Slice, Split, Tile}, node.op)) &&
          std::ranges::any_of(node.outputs, may_vanish);
 }
 
@@ -105,7 +105,7 @@ bool Emptiness::mark(Value value, const ir::Values& sources) {
       if (!is_ranked_tensor(source)) return false;
       const auto found = std::ranges::find(source.shape(), value.dim(axis));
       return found != source.shape().end() &&
-             !ir::contains(axes(source), found - source.shape().begin());
+             !support::contains(axes(source), found - source.shape().begin());
     };
     const ir::Dim& dim = value.dim(axis);
     if (dim == 0 || (can_be_zero(dim) && std::ranges::none_of(sources, has_it_safely)))

@@ -18,14 +18,14 @@ class Emptiness {
   explicit Emptiness(const ir::Graph& graph);
 
   /// The axes of the value that are at risk.
-  const ir::Ints& axes(ir::Value value) const { return values_[value.id()].axes; }
+  const support::Ints& axes(ir::Value value) const { return values_[value.id()].axes; }
 
  private:
   struct Entry {
     bool feeds_layer = false;
     /// Its shape or its elements come from a tensor that may be empty.
     bool is_affected = false;
-    ir::Ints axes;
+    support::Ints axes;
   };
 
   /// Gives whether the region has a layer.

@@ -3,8 +3,8 @@
 #include <unordered_map>
 
 #include "backends/paddle/program.h"
-#include "ir/base/error.h"
-#include "mappings/paddle/wire.h"
+#include "formats/paddle/wire.h"
+#include "support/error.h"
 
 // Paddle 3's format (PIR). Its keys are terse: "#" is a kind, "%" a value's number, "I" and "O" an
 // operator's operands and results, "A" its attributes, "TT" a type, and "D" a payload.
@@ -25,7 +25,8 @@ json real(const char* tag, double number) {
 
 json encode_value(Kind kind, const ir::Attribute& value) {
   const auto list = [](Kind each, const auto& items) {
-    return tagged("0.a_array", ir::map(items, [&](auto item) { return encode_value(each, item); }));
+    return tagged("0.a_array",
+                  support::map(items, [&](auto item) { return encode_value(each, item); }));
   };
   // clang-format off
   switch (kind) {
@@ -61,7 +62,7 @@ json operation(const std::string& kind, json operands, json results,
     return {{"N", setting.name}, {"AT", encode_value(setting.kind, setting.value)}};
   };
   return {{"#", kind},
-          {"A", ir::map(settings, encode)},
+          {"A", support::map(settings, encode)},
           {"I", std::move(operands)},
           {"O", std::move(results)},
           {"OA", json::array()}};
@@ -102,7 +103,7 @@ class Encoder {
 
   /// Paddle skips the key "name", by which our check follows a tensor.
   json define(const Vars& variables) {
-    return ir::map(variables, [&](Var variable) {
+    return support::map(variables, [&](Var variable) {
       json value = fresh(encode_type(*variable));
       value["name"] = variable->name;
       numbers_[variable] = value_count_;
@@ -111,12 +112,14 @@ class Encoder {
   }
 
   json use(const Vars& variables) const {
-    return ir::map(variables, [&](Var variable) { return json{{"%", numbers_.at(variable)}}; });
+    return support::map(variables, [&](Var variable) {
+      return json{{"%", numbers_.at(variable)}};
+    });
   }
 
   json fresh_list(const Vars& variables) {
-    return fresh(
-        tagged("0.t_vec", ir::map(variables, [](Var variable) { return encode_type(*variable); })));
+    return fresh(tagged(
+        "0.t_vec", support::map(variables, [](Var variable) { return encode_type(*variable); })));
   }
 
   void encode_op(const Operation& op, json& ops) {
@@ -135,7 +138,7 @@ class Encoder {
         append(operands, use(slot.variables));
       }
     }
-    json regions = ir::map(op.blocks, [&](const Block& block) { return encode_block(block); });
+    json regions = support::map(op.blocks, [&](const Block& block) { return encode_block(block); });
     json results = json::array();
     json splits = json::array();
     for (const Slot& slot : op.outputs) {
@@ -154,7 +157,7 @@ class Encoder {
 
   json encode_block(const Block& block) {
     const int64_t number = ++block_count_;
-    json arguments = ir::map(block.arguments, [&](Var argument) -> json {
+    json arguments = support::map(block.arguments, [&](Var argument) -> json {
       numbers_[argument] = -++argument_count_;
       return {{"#", numbers_[argument]}, {"TT", encode_type(*argument)}, {"name", argument->name}};
     });
@@ -184,7 +187,7 @@ std::string to_json(const Program& program) {
   try {
     return Encoder().encode(program).dump();
   } catch (const json::type_error&) {
-    ir::refuse("the name of an input or an output is not UTF-8, which JSON needs");
+    support::refuse("the name of an input or an output is not UTF-8, which JSON needs");
   }
 }
 

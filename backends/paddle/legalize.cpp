@@ -4,8 +4,8 @@
 
 #include "backends/paddle/rewrite/rules.h"
 #include "backends/paddle/table.h"
-#include "ir/passes/optimize.h"
-#include "ir/passes/rewrite.h"
+#include "passes/optimize/optimize.h"
+#include "passes/rewrite.h"
 
 namespace graphferry::backends::paddle {
 namespace {
@@ -49,7 +49,8 @@ class Legalizer {
     graph = apply(graph, guard_against_empty);
     graph = apply(graph, std::bind_front(&Legalizer::widen, this));
     if (gaps_.empty()) {
-      merge_duplicate_nodes(graph);  // The rules ask for the same dimensions again and again.
+      passes::merge_duplicate_nodes(
+          graph);  // The rules ask for the same dimensions again and again.
       return graph;
     }
     const auto line = [](const auto& gap) {
@@ -80,7 +81,7 @@ class Legalizer {
         return std::nullopt;
       }
     };
-    Graph result = rewrite(graph, folding_, visit);
+    Graph result = passes::rewrite(graph, folding_, visit);
     changed_ = replaced.empty() ? std::nullopt : std::optional((*replaced.begin())->op);
     for (const auto& [node, reason] : refused)
       gaps_[{node->origin ? node->origin->op : "", reason}].insert(node->origin.get());
@@ -121,7 +122,7 @@ class Legalizer {
     const DType narrow = use.input(row->typed).dtype();
     for (DType wide : {DType::Int32, DType::Int64, DType::Float32}) {
       if (row->takes(wide) && holds(wide, narrow))
-        return computed_as(wide, row->typed, use.node, use.inputs);
+        return passes::computed_as(wide, row->typed, use.node, use.inputs);
     }
     refuse("Paddle's {} doesn't take {}", row->type, name_of(narrow));
   }
@@ -151,7 +152,7 @@ Values Use::again(const Values& operands, const Attributes& changes) const {
 }
 
 Values Use::decomposed() const {
-  const std::optional<Value> result = decompose(node.op, inputs, node.attributes);
+  const std::optional<Value> result = passes::decompose(node.op, inputs, node.attributes);
   if (!result) refuse("Paddle has no form of {}", name_of(node.op));
   return {*result};
 }

@@ -2,7 +2,7 @@
 #include <unordered_set>
 
 #include "backends/paddle/program.h"
-#include "ir/base/error.h"
+#include "support/error.h"
 
 namespace graphferry::backends::paddle {
 namespace {
@@ -43,9 +43,9 @@ class Names {
 
 }  // namespace
 
-ir::Strings name_variables(Program& program, const ir::Graph& source, Format format) {
+support::Strings name_variables(Program& program, const ir::Graph& source, Format format) {
   Names names(source, format);
-  ir::Strings warnings;
+  support::Strings warnings;
   std::unordered_set<Var> ports;
   const auto name_port = [&](Var port, const char* side, const std::string& wish) {
     if (!ports.insert(port).second) return;

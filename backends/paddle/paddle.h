@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ir/base/staged_file.h"
 #include "ir/build/builder.h"
+#include "support/os/staged_file.h"
 
 namespace graphferry::backends::paddle {
 
@@ -12,10 +12,10 @@ enum class Format {
 
 struct Written {
   int64_t op_count;
-  ir::Strings warnings;
+  support::Strings warnings;
 };
 
 Written write(const ir::Graph& graph, Format format, const ir::Folding& folding,
-              ir::StagedFile& graph_file, ir::StagedFile& weights_file);
+              support::StagedFile& graph_file, support::StagedFile& weights_file);
 
 }  // namespace graphferry::backends::paddle

@@ -24,7 +24,7 @@ struct Variable {
   ir::Tensor data = {};
 
   /// -1 stands for an open extent. Where the rank is open too, this is a guess.
-  ir::Ints extents() const;
+  support::Ints extents() const;
 };
 
 /// Null where an optional operand is absent.
@@ -89,10 +89,10 @@ struct Program {
 
 /// Gives each variable a name of its own, keeping those of `source` where it can. Tells of each
 /// output that had to be renamed.
-ir::Strings name_variables(Program& program, const ir::Graph& source, Format format);
+support::Strings name_variables(Program& program, const ir::Graph& source, Format format);
 
 std::string to_protobuf(const Program& program);
 std::string to_json(const Program& program);
-void write_weights(const Program& program, ir::StagedFile& file);
+void write_weights(const Program& program, support::StagedFile& file);
 
 }  // namespace graphferry::backends::paddle

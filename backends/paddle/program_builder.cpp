@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "ir/base/error.h"
-#include "ir/tensor_parts.h"
+#include "ir/lazy_tensor.h"
+#include "support/error.h"
 
 namespace graphferry::backends::paddle {
 namespace {
@@ -17,21 +17,21 @@ Setting settle(const SettingSpec& spec, const Row& row, const ir::Attributes& ar
   if (spec.kind == Kind::Int || spec.kind == Kind::Ints) {
     for (int64_t number : value.ints()) {
       if (!std::in_range<int32_t>(number))
-        ir::refuse("{} of {} is {}, but has only 32 bits", spec.name, row.type, number);
+        support::refuse("{} of {} is {}, but has only 32 bits", spec.name, row.type, number);
     }
   }
   const ir::Attribute* word = value.is_text() ? row.words.find(value.text()) : nullptr;
   return {spec.name, spec.kind, word == nullptr ? value : *word};
 }
 
-Vars in_slot(const Operands& operands, const ir::Strings& slots, const std::string& slot) {
+Vars in_slot(const Operands& operands, const support::Strings& slots, const std::string& slot) {
   const auto position = std::ranges::find(slots, slot) - slots.begin();
   return position < std::ssize(operands) && position < std::ssize(slots)
              ? operands[position].variables
              : Vars();
 }
 
-Type opened(const Type& type, const ir::Ints& axes) {
+Type opened(const Type& type, const support::Ints& axes) {
   ir::Shape shape = type.shape();
   for (int64_t axis : axes) shape[axis] = ir::Dim::unknown();
   return {type.dtype(), shape};
@@ -39,10 +39,10 @@ Type opened(const Type& type, const ir::Ints& axes) {
 
 }  // namespace
 
-ir::Ints Variable::extents() const {
-  if (!type.has_rank()) return ir::Ints(type.largest_rank().value_or(1), -1);
-  return ir::map(type.shape(),
-                 [](const ir::Dim& dim) { return dim.is_constant() ? dim.value() : -1; });
+support::Ints Variable::extents() const {
+  if (!type.has_rank()) return support::Ints(type.largest_rank().value_or(1), -1);
+  return support::map(type.shape(),
+                      [](const ir::Dim& dim) { return dim.is_constant() ? dim.value() : -1; });
 }
 
 DType stored_as(DType dtype) {
@@ -70,7 +70,7 @@ Var ProgramBuilder::parameter(const ir::Tensor& data, const std::string& name) {
 
 Var ProgramBuilder::scalar(DType dtype, double value) {
   Var& shared = scalars_[{dtype, value}];
-  if (shared == nullptr) shared = parameter(ir::Tensor::of(ir::Floats{value}, {}).cast(dtype));
+  if (shared == nullptr) shared = parameter(ir::Tensor::of(support::Floats{value}, {}).cast(dtype));
   return shared;
 }
 
@@ -82,17 +82,17 @@ void ProgramBuilder::add(const std::string& key, const Operands& inputs, const O
       arguments.set(name, (*operands)[0].variables[0]->type.dtype());
   }
   Operation op = {row.type, {}, {}, {}, std::move(blocks)};
-  for (const ir::Strings& sources : row.operands) {
-    Slot slot = {sources[0], {}, ir::contains(row.lists, sources[0])};
+  for (const support::Strings& sources : row.operands) {
+    Slot slot = {sources[0], {}, support::contains(row.lists, sources[0])};
     for (const std::string& source : sources) {
       if (!slot.variables.empty()) break;
-      slot.variables = ir::contains(row.inputs, source) ? in_slot(inputs, row.inputs, source)
-                                                        : Vars{as_tensor(arguments[source])};
+      slot.variables = support::contains(row.inputs, source) ? in_slot(inputs, row.inputs, source)
+                                                             : Vars{as_tensor(arguments[source])};
     }
     op.inputs.push_back(std::move(slot));
   }
   for (const std::string& name : row.results) {
-    Slot slot = {name, in_slot(outputs, row.outputs, name), ir::contains(row.lists, name)};
+    Slot slot = {name, in_slot(outputs, row.outputs, name), support::contains(row.lists, name)};
     if (slot.variables.empty() && op.blocks.empty())
       slot.variables = {declare(Type::unranked(outputs[0].variables[0]->type.dtype()))};
     op.outputs.push_back(std::move(slot));
@@ -103,11 +103,11 @@ void ProgramBuilder::add(const std::string& key, const Operands& inputs, const O
 
 /// A JSON graph takes as operands many of the attributes of a protobuf graph.
 Var ProgramBuilder::as_tensor(const ir::Attribute& argument) {
-  if (const auto* list = std::get_if<ir::Ints>(&argument.storage()))
+  if (const auto* list = std::get_if<support::Ints>(&argument.storage()))
     return call("full_int_array", {}, {DType::Int64, {std::ssize(*list)}}, {{"value", *list}});
   const bool is_real = std::holds_alternative<double>(argument.storage());
   return call("full", {}, {is_real ? DType::Float32 : DType::Int32, {1}},
-              {{"shape", ir::Ints{1}}, {"value", argument}});
+              {{"shape", support::Ints{1}}, {"value", argument}});
 }
 
 Var ProgramBuilder::call(const std::string& key, const Operands& inputs, const Type& result,
@@ -122,40 +122,41 @@ Var ProgramBuilder::cast(Var x, DType dtype) {
   return call("cast", {x}, x->type.with_dtype(dtype), {{"out_dtype", stored_as(dtype)}});
 }
 
-Var ProgramBuilder::reshape(Var x, const ir::Ints& target, const ir::Shape& shape) {
+Var ProgramBuilder::reshape(Var x, const support::Ints& target, const ir::Shape& shape) {
   return call("reshape2", {x}, {x->type.dtype(), shape}, {{"shape", target}});
 }
 
 Var ProgramBuilder::fill(const Type& type, Var value, Var shape) {
-  return call("fill_constant", {value, shape}, type,
-              {{"shape", shape == nullptr ? fixed_extents(type.shape()).value() : ir::Ints()}});
+  return call(
+      "fill_constant", {value, shape}, type,
+      {{"shape", shape == nullptr ? fixed_extents(type.shape()).value() : support::Ints()}});
 }
 
-Var ProgramBuilder::lengthen(Var x, const ir::Ints& axes) {
+Var ProgramBuilder::lengthen(Var x, const support::Ints& axes) {
   if (axes.empty()) return x;
   const DType dtype = x->type.dtype();
   const DType padded = table_.at("pad").takes(dtype) ? dtype : DType::Float32;
-  ir::Ints pairs(2 * x->type.rank(), 0);
+  support::Ints pairs(2 * x->type.rank(), 0);
   for (int64_t axis : axes) pairs[2 * axis + 1] = 1;
   return cast(call("pad", {cast(x, padded)}, opened(x->type, axes).with_dtype(padded),
                    {{"paddings", pairs}, {"value", 0.0}}),
               dtype);
 }
 
-Var ProgramBuilder::shorten(Var x, const ir::Ints& axes) {
+Var ProgramBuilder::shorten(Var x, const support::Ints& axes) {
   return axes.empty() ? x : slice(x, axes, 0, -1);
 }
 
-Var ProgramBuilder::slice(Var x, const ir::Ints& axes, int64_t begin, int64_t end) {
+Var ProgramBuilder::slice(Var x, const support::Ints& axes, int64_t begin, int64_t end) {
   ir::Shape shape = x->type.shape();
   for (int64_t axis : axes) shape[axis] = end < 0 ? ir::Dim::unknown() : end - begin;
-  const auto each = [&](int64_t number) { return ir::Ints(axes.size(), number); };
+  const auto each = [&](int64_t number) { return support::Ints(axes.size(), number); };
   return call("slice", {x}, {x->type.dtype(), shape},
               {{"axes", axes},
                {"starts", each(begin)},
                {"ends", each(end)},
                {"infer_flags", each(1)},
-               {"decrease_axis", ir::Ints()}});
+               {"decrease_axis", support::Ints()}});
 }
 
 Var ProgramBuilder::copy(Var from, Var to) {

@@ -47,15 +47,15 @@ class ProgramBuilder {
 
   Var cast(Var x, ir::DType dtype);
   /// As in Paddle, 0 keeps an extent and -1 is what remains.
-  Var reshape(Var x, const ir::Ints& target, const ir::Shape& shape);
+  Var reshape(Var x, const support::Ints& target, const ir::Shape& shape);
   /// A tensor of this type, all `value`. It has the extents in `shape`, or else those of the type.
   Var fill(const ir::Type& type, Var value, Var shape = nullptr);
   /// Adds a slice of zeros at the end of each of these axes, so that the tensor is not empty.
-  Var lengthen(Var x, const ir::Ints& axes);
+  Var lengthen(Var x, const support::Ints& axes);
   /// Takes that slice off again.
-  Var shorten(Var x, const ir::Ints& axes);
+  Var shorten(Var x, const support::Ints& axes);
   /// Keeps the elements from `begin` up to `end` on each of these axes. They count from the front.
-  Var slice(Var x, const ir::Ints& axes, int64_t begin, int64_t end);
+  Var slice(Var x, const support::Ints& axes, int64_t begin, int64_t end);
   /// Copies a tensor or an array, to a new variable unless `to` is given.
   Var copy(Var from, Var to = nullptr);
 

@@ -1,6 +1,6 @@
 #include "backends/paddle/program.h"
-#include "ir/tensor_parts.h"
-#include "mappings/paddle/wire.h"
+#include "formats/paddle/wire.h"
+#include "ir/lazy_tensor.h"
 #include "program.pb.h"
 
 namespace graphferry::backends::paddle {
@@ -131,7 +131,7 @@ std::string to_protobuf(const Program& program) {
 }
 
 /// The file has no names: its tensors go in the order of theirs.
-void write_weights(const Program& program, ir::StagedFile& file) {
+void write_weights(const Program& program, support::StagedFile& file) {
   Vars parameters = program.parameters;
   std::ranges::sort(parameters, {}, &Variable::name);
   for (Var parameter : parameters) {

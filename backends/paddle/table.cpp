@@ -50,14 +50,14 @@ Row parse_row(const Document& spec, const Document& type_sets, Format format) {
   Row row;
   row.key = spec["op"].text();
   row.type = in_format("op").text();
-  row.inputs = spec["inputs"] ? spec["inputs"].texts() : ir::Strings{"X"};
-  row.outputs = spec["outputs"] ? spec["outputs"].texts() : ir::Strings{"Out"};
+  row.inputs = spec["inputs"] ? spec["inputs"].texts() : support::Strings{"X"};
+  row.outputs = spec["outputs"] ? spec["outputs"].texts() : support::Strings{"Out"};
   row.lists = spec["lists"].texts();
   row.operands = in_format("inputs")
-                     ? ir::map(in_format("inputs").children(), std::mem_fn(&Document::texts))
-                     : std::vector<ir::Strings>{row.inputs};
+                     ? support::map(in_format("inputs").children(), std::mem_fn(&Document::texts))
+                     : std::vector<support::Strings>{row.inputs};
   row.results = in_format("outputs") ? in_format("outputs").texts() : row.outputs;
-  row.settings = ir::map(in_format("attrs").children(), parse_setting);
+  row.settings = support::map(in_format("attrs").children(), parse_setting);
   row.words = spec["words"].values();
   row.types = mappings::element_types(spec["types"], type_sets);
   row.typed = spec["typed"].integer_or(0);

@@ -25,12 +25,12 @@ struct Row {
   std::string type;
 
   /// The slots, in the order in which the backend passes and takes them.
-  ir::Strings inputs;
-  ir::Strings outputs;
-  ir::Strings lists;
+  support::Strings inputs;
+  support::Strings outputs;
+  support::Strings lists;
   /// The format's operands. Each is the first of some slots and arguments that is present.
-  std::vector<ir::Strings> operands;
-  ir::Strings results;
+  std::vector<support::Strings> operands;
+  support::Strings results;
   std::vector<SettingSpec> settings;
   /// Paddle's words for the IR's.
   ir::Attributes words;
@@ -42,7 +42,7 @@ struct Row {
   /// The function that writes a node. Without one, operands and attributes go as they are.
   std::string emission;
 
-  bool takes(ir::DType dtype) const { return types.empty() || ir::contains(types, dtype); }
+  bool takes(ir::DType dtype) const { return types.empty() || support::contains(types, dtype); }
 };
 
 class Table {

@@ -17,11 +17,11 @@ int64_t count_ops(const Block& block) {
 }  // namespace
 
 Written write(const ir::Graph& graph, Format format, const ir::Folding& folding,
-              ir::StagedFile& graph_file, ir::StagedFile& weights_file) {
+              support::StagedFile& graph_file, support::StagedFile& weights_file) {
   const ir::Graph legal = legalize(graph, format, folding);
   verify(legal);
   Program program = Emitter(legal, format).emit_graph();
-  ir::Strings warnings = name_variables(program, graph, format);
+  support::Strings warnings = name_variables(program, graph, format);
   if (!graph.metadata.empty()) warnings.emplace_back("Paddle's files have no place for metadata");
   graph_file.write(format == Format::Json ? to_json(program) : to_protobuf(program));
   const ir::TensorMemory memory;

@@ -11,17 +11,17 @@ const mappings::ImportTable& table() {
   return table;
 }
 
-mappings::Imported read(const ir::MappedFile& file, const mappings::ImportOptions& options) {
+common::Imported read(const support::MappedFile& file, const common::ImportOptions& options) {
   const Network network =
       is_v1_file(file.bytes()) ? read_v1_network(file) : read_v2_network(file, options.user_table);
   const Selection selection = select(network, options.outputs);
-  mappings::Imported result;
+  common::Imported result;
   result.format = network.format;
   if (!selection.dropped.empty()) {
     result.warnings.push_back("dropped, since only training needs them: " +
-                              ir::join(selection.dropped) + "; --outputs can keep one");
+                              support::join(selection.dropped) + "; --outputs can keep one");
   }
-  mappings::ImportOptions uncut = options;  // The selection has made the cut.
+  common::ImportOptions uncut = options;  // The selection has made the cut.
   uncut.outputs.clear();
   Translator(network, uncut, result).translate(selection);
   return result;

@@ -5,7 +5,7 @@
 #include <bit>
 
 #include "frontends/cntk/network.h"
-#include "ir/base/error.h"
+#include "support/error.h"
 
 namespace graphferry::frontends::cntk {
 namespace {
@@ -22,7 +22,7 @@ struct Field {
 };
 
 CodedInputStream stream_over(std::string_view bytes) {
-  ir::require(bytes.size() <= INT32_MAX, kDamaged);
+  support::require(bytes.size() <= INT32_MAX, kDamaged);
   return CodedInputStream(reinterpret_cast<const uint8_t*>(bytes.data()),
                           static_cast<int>(bytes.size()));
 }
@@ -55,7 +55,7 @@ std::vector<Field> fields_of(std::string_view message) {
       default:
         break;
     }
-    ir::require(is_whole && field.number != 0, kDamaged);
+    support::require(is_whole && field.number != 0, kDamaged);
     fields.push_back(field);
   }
   return fields;
@@ -70,12 +70,12 @@ Field field_of(std::string_view message, uint32_t number) {
   return last;
 }
 
-ir::Ints decode_shape(std::string_view message) {
+support::Ints decode_shape(std::string_view message) {
   const std::string_view packed = field_of(message, 1).bytes;
   CodedInputStream stream = stream_over(packed);
-  ir::Ints extents;
+  support::Ints extents;
   for (uint64_t extent = 0; stream.CurrentPosition() < std::ssize(packed);) {
-    ir::require(stream.ReadVarint64(&extent), kDamaged);
+    support::require(stream.ReadVarint64(&extent), kDamaged);
     extents.push_back(static_cast<int64_t>(extent));
   }
   return extents;
@@ -93,19 +93,19 @@ Entry::Entry(std::string_view message) {
 }
 
 std::string_view Entry::bytes_of(Kind kind) const {
-  ir::require(kind_ == kind, kDamaged);
+  support::require(kind_ == kind, kDamaged);
   return bytes_;
 }
 
 int64_t Entry::integer() const {
   if (kind_ == AxisKind) return axis().index;
-  ir::require(kind_ == Bool || kind_ == Int || kind_ == Size, kDamaged);
+  support::require(kind_ == Bool || kind_ == Int || kind_ == Size, kDamaged);
   return static_cast<int64_t>(bits_);
 }
 
 std::string Entry::text() const { return std::string(bytes_of(Text)); }
 
-ir::Ints Entry::shape() const { return decode_shape(bytes_of(Shape)); }
+support::Ints Entry::shape() const { return decode_shape(bytes_of(Shape)); }
 
 Axis Entry::axis() const {
   const std::string_view message = bytes_of(AxisKind);
@@ -116,18 +116,19 @@ Axis Entry::axis() const {
 }
 
 std::vector<Entry> Entry::list() const {
-  return ir::map(fields_of(bytes_of(List)), [](const Field& item) { return Entry(item.bytes); });
+  return support::map(fields_of(bytes_of(List)),
+                      [](const Field& item) { return Entry(item.bytes); });
 }
 
-ir::Strings Entry::texts() const {
-  return ir::map(list(), [](const Entry& item) { return item.text(); });
+support::Strings Entry::texts() const {
+  return support::map(list(), [](const Entry& item) { return item.text(); });
 }
 
 Dictionary Entry::dictionary() const { return Dictionary(bytes_of(Map)); }
 
 StoredArray Entry::array() const {
   const std::string_view message = bytes_of(Array);
-  if (field_of(message, 2).bits != 0) ir::refuse("sparse weights are not supported");
+  if (field_of(message, 2).bits != 0) support::refuse("sparse weights are not supported");
   const ir::DType dtype = element_type(static_cast<int64_t>(field_of(message, 1).bits));
   const Field values = field_of(message, dtype == ir::DType::Float64 ? 5 : 4);
   return {dtype, decode_shape(field_of(message, 3).bytes), field_of(values.bytes, 1).bytes};
@@ -152,8 +153,8 @@ ir::Attribute Entry::attribute() const {
   if (kind_ == List) {
     const std::vector<Entry> items = list();
     if (std::ranges::all_of(items, is_integer))
-      return ir::map(items, [](const Entry& item) { return item.integer(); });
-    if (std::ranges::all_of(items, is_real)) return ir::map(items, real);
+      return support::map(items, [](const Entry& item) { return item.integer(); });
+    if (std::ranges::all_of(items, is_real)) return support::map(items, real);
   }
   return "a structure";  // No operator reads one, so it is either ignored or refused.
 }
@@ -168,7 +169,7 @@ Dictionary::Dictionary(std::string_view message) {
 
 const Entry& Dictionary::operator[](const std::string& key) const {
   const auto found = entries_.find(key);
-  ir::require(found != entries_.end(), "its entry '{}' is missing", key);
+  support::require(found != entries_.end(), "its entry '{}' is missing", key);
   return found->second;
 }
 

@@ -20,7 +20,7 @@ struct Axis {
 struct StoredArray {
   ir::DType dtype;
   /// CNTK's order.
-  ir::Ints shape;
+  support::Ints shape;
   std::string_view data;
 };
 
@@ -31,10 +31,10 @@ class Entry {
 
   int64_t integer() const;
   std::string text() const;
-  ir::Ints shape() const;
+  support::Ints shape() const;
   Axis axis() const;
   std::vector<Entry> list() const;
-  ir::Strings texts() const;
+  support::Strings texts() const;
   Dictionary dictionary() const;
   StoredArray array() const;
   /// Shapes become lists, and axes numbers.

@@ -47,10 +47,10 @@ struct Minibatch {
 
   /// Of one sample.
   int64_t rank() const { return value.rank() - axes.count(); }
-  ir::Shape sample_shape() const { return ir::sublist(value.shape(), axes.count()); }
+  ir::Shape sample_shape() const { return support::sublist(value.shape(), axes.count()); }
   /// The axis of `value` for one of CNTK's, which counts from the fastest.
   int64_t axis(int64_t static_axis) const;
-  ir::Ints sample_axes() const { return ir::iota(axes.count(), value.rank()); }
+  support::Ints sample_axes() const { return support::iota(axes.count(), value.rank()); }
 
   /// With slow axes of 1 added, up to that rank.
   Minibatch widened(int64_t sample_rank) const;

@@ -1,12 +1,12 @@
 #include "frontends/cntk/network.h"
 
-#include "ir/base/error.h"
+#include "support/error.h"
 
 namespace graphferry::frontends::cntk {
 
 const Variable& Network::variable(const std::string& uid) const {
   const auto found = variables.find(uid);
-  ir::require(found != variables.end(), "'{}' is used, but the file doesn't define it", uid);
+  support::require(found != variables.end(), "'{}' is used, but the file doesn't define it", uid);
   return found->second;
 }
 
@@ -17,7 +17,7 @@ std::string Network::resolve(const std::string& uid) const {
     if (target.empty()) return *current;
     current = &target;
   }
-  ir::fail("'{}' stands for itself", uid);
+  support::fail("'{}' stands for itself", uid);
 }
 
 const Node* Network::producer(const std::string& uid) const {
@@ -35,12 +35,12 @@ ir::DType element_type(int64_t number) {
     case 4:
       return ir::DType::Float16;
     default:
-      ir::refuse("CNTK's element type number {} is not supported", number);
+      support::refuse("CNTK's element type number {} is not supported", number);
   }
 }
 
 void fail_on_trainer_state() {
-  ir::fail(
+  support::fail(
       "this is the state of a CNTK trainer, as in a .ckp file, which has no graph; convert the "
       "model that was saved beside it, under the same name without .ckp");
 }

@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "ir/attributes.h"
-#include "ir/base/mapped_file.h"
 #include "mappings/import_table.h"
+#include "support/os/mapped_file.h"
 
 // What both of CNTK's formats are decoded into: primitives over variables that go by their uids,
 // in no order and with cycles. Shapes and axes here are CNTK's, with the fastest axis first.
@@ -41,7 +41,7 @@ struct Variable {
   std::string name = {};
   ir::DType dtype = ir::DType::Float32;
   /// Of one sample. Only some results declare it.
-  std::optional<ir::Ints> shape = {};
+  std::optional<support::Ints> shape = {};
   bool has_batch_axis = false;
   /// Inputs with the same name here have the same lengths.
   std::optional<std::string> sequence_axis = {};
@@ -60,8 +60,8 @@ struct Node {
   /// Why it can't be converted, where the reader already knows.
   std::string refusal = {};
   /// None of these stands for another variable.
-  ir::Strings inputs = {};
-  ir::Strings outputs = {};
+  support::Strings inputs = {};
+  support::Strings outputs = {};
   ir::Attributes attributes = {};
 };
 
@@ -76,11 +76,11 @@ struct Network {
   std::string format;
   std::map<std::string, Variable> variables;
   std::vector<Node> nodes;
-  ir::Strings roots;
+  support::Strings roots;
   /// What a v1 file's author marked as the outputs.
-  ir::Strings output_group;
+  support::Strings output_group;
   /// Losses and metrics other than the table's, each with its operands, the prediction first.
-  std::map<std::string, ir::Strings> criteria;
+  std::map<std::string, support::Strings> criteria;
 };
 
 /// A shape in the other order: NumPy's for CNTK's, or CNTK's for NumPy's.
@@ -94,9 +94,9 @@ ir::DType element_type(int64_t number);
 
 bool is_v1_file(std::string_view bytes);
 bool is_v2_file(std::string_view bytes);
-Network read_v1_network(const ir::MappedFile& file);
+Network read_v1_network(const support::MappedFile& file);
 /// `user_table`, unless it is null, has rows for user functions.
-Network read_v2_network(const ir::MappedFile& file, const mappings::ImportTable* user_table);
+Network read_v2_network(const support::MappedFile& file, const mappings::ImportTable* user_table);
 [[noreturn]] void fail_on_trainer_state();
 
 }  // namespace graphferry::frontends::cntk

@@ -3,14 +3,14 @@
 #include <set>
 #include <unordered_map>
 
-#include "ir/base/error.h"
+#include "support/error.h"
 
 namespace graphferry::frontends::cntk {
 namespace {
 
-using ir::Strings;
-using mappings::SourceBlock;
-using mappings::SourceOp;
+using common::SourceBlock;
+using common::SourceOp;
+using support::Strings;
 using Nodes = std::vector<const Node*>;
 
 bool is_delay(const Node& node) { return node.row != nullptr && node.row->lowering == "delay"; }
@@ -81,7 +81,8 @@ class Scheduler {
 
  private:
   static bool is_cycle(const Nodes& component) {
-    return component.size() > 1 || ir::contains(component[0]->inputs, component[0]->outputs[0]);
+    return component.size() > 1 ||
+           support::contains(component[0]->inputs, component[0]->outputs[0]);
   }
 
   SourceOp to_op(const Node& node) const {
@@ -99,12 +100,12 @@ class Scheduler {
       op.outputs["Y"] = node.outputs;
       return op;
     }
-    const auto fill = [&](mappings::Slots& slots, const Strings& names, const Strings& uids) {
+    const auto fill = [&](common::Slots& slots, const Strings& names, const Strings& uids) {
       for (size_t i = 0; i < uids.size(); ++i) {
         const bool is_variadic = !names.empty() && names.back() == "rest";
-        ir::require(i < names.size() || is_variadic,
-                    "{} ({}): it has {} operands, but takes at most {}", op.place, op.type,
-                    uids.size(), names.size());
+        support::require(i < names.size() || is_variadic,
+                         "{} ({}): it has {} operands, but takes at most {}", op.place, op.type,
+                         uids.size(), names.size());
         slots[names[std::min(i, names.size() - 1)]].push_back(uids[i]);
       }
     };
@@ -146,9 +147,9 @@ class Scheduler {
       if (op.place.empty()) op.place = "the loop through " + node->uid;
     }
     for (const Nodes& component : components(network_, step)) {
-      ir::require(!is_cycle(component),
-                  "{} depends on itself, with no PastValue or FutureValue between",
-                  component[0]->uid);
+      support::require(!is_cycle(component),
+                       "{} depends on itself, with no PastValue or FutureValue between",
+                       component[0]->uid);
       op.blocks[kStep].ops.push_back(to_op(*component[0]));
     }
     return op;
@@ -169,7 +170,7 @@ SourceBlock schedule(const Network& network, const Selection& selection) {
 bool uses_sequences(const Node& node) {
   const auto has = [&](const char* attribute, int64_t value) {
     const ir::Attribute* found = node.attributes.find(attribute);
-    return found != nullptr && ir::contains(found->ints(), value);
+    return found != nullptr && support::contains(found->ints(), value);
   };
   if (node.type == "ReduceElements")
     return has("axis", kSequenceAxis) || has("axisVec", kSequenceAxis);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "frontends/cntk/selection.h"
-#include "mappings/source.h"
+#include "frontends/common/source.h"
 
 namespace graphferry::frontends::cntk {
 
@@ -14,7 +14,7 @@ enum RecurrenceBlock {
 };
 
 /// The selected nodes in an order in which they can run. Variables go by their uids.
-mappings::SourceBlock schedule(const Network& network, const Selection& selection);
+common::SourceBlock schedule(const Network& network, const Selection& selection);
 
 /// Whether the operator tells one step of a sequence from another.
 bool uses_sequences(const Node& node);

@@ -2,13 +2,13 @@
 
 #include <set>
 
-#include "ir/base/error.h"
-#include "mappings/suggest.h"
+#include "support/error.h"
+#include "support/suggest.h"
 
 namespace graphferry::frontends::cntk {
 namespace {
 
-using ir::Strings;
+using support::Strings;
 using Kind = Variable::Kind;
 using Set = std::set<std::string>;
 
@@ -126,15 +126,16 @@ Strings default_outputs(const Network& network, Strings& dropped) {
   for (const std::string& root : network.roots) {
     if (!criteria.taint(root)) {
       if (network.output_group.empty()) outputs.push_back(root);
-    } else if (!ir::contains(outputs, root)) {
+    } else if (!support::contains(outputs, root)) {
       dropped.push_back(name_or_uid(network, root));
     }
   }
   if (outputs.empty()) outputs = criteria.predictions();
-  ir::require(!outputs.empty(),
-              "it has no outputs but losses and metrics ({}), and doesn't tell which tensor is "
-              "its prediction; name one with --outputs",
-              ir::join(dropped));
+  support::require(
+      !outputs.empty(),
+      "it has no outputs but losses and metrics ({}), and doesn't tell which tensor is "
+      "its prediction; name one with --outputs",
+      support::join(dropped));
   return outputs;
 }
 
@@ -165,19 +166,21 @@ std::string find_tensor(const Network& network, const std::string& name) {
     if (is_result && !variable.is_in_block)
       known.push_back(variable.name.empty() ? uid : variable.name);
   }
-  ir::require(!by_rank.empty(), "there is no tensor '{}'{}", name, mappings::suggest(name, known));
+  support::require(!by_rank.empty(), "there is no tensor '{}'{}", name,
+                   support::suggest(name, known));
   const Strings& best = by_rank.begin()->second;
-  ir::require(best.size() == 1, "several tensors are called '{}', so give one of their uids: {}",
-              name, ir::join(best));
+  support::require(best.size() == 1,
+                   "several tensors are called '{}', so give one of their uids: {}", name,
+                   support::join(best));
   return best[0];
 }
 
 Selection select(const Network& network, const Strings& wanted) {
   Selection selection;
-  selection.outputs =
-      distinct(wanted.empty()
-                   ? default_outputs(network, selection.dropped)
-                   : ir::map(wanted, [&](const auto& name) { return find_tensor(network, name); }));
+  selection.outputs = distinct(wanted.empty() ? default_outputs(network, selection.dropped)
+                                              : support::map(wanted, [&](const auto& name) {
+                                                  return find_tensor(network, name);
+                                                }));
   std::set<const Node*> seen;
   for (const std::string& uid : ancestors(network, selection.outputs)) {
     if (const Node* node = network.producer(uid)) {
@@ -188,7 +191,7 @@ Selection select(const Network& network, const Strings& wanted) {
     }
   }
   selection.names =
-      name_ports(network, distinct(ir::concatenated(selection.inputs, selection.outputs)));
+      name_ports(network, distinct(support::concatenated(selection.inputs, selection.outputs)));
   for (const std::string& uid : wanted.empty() ? ancestors(network, network.roots) : Strings()) {
     if (network.variable(uid).kind == Kind::Input && !selection.names.contains(uid))
       selection.dropped.push_back("the input " + name_or_uid(network, uid));

@@ -6,16 +6,16 @@
 namespace graphferry::frontends::cntk {
 
 struct Selection {
-  ir::Strings inputs;
+  support::Strings inputs;
   /// These may stand for other variables, as a block's results do.
-  ir::Strings outputs;
+  support::Strings outputs;
   /// The name of each of the above, by uid.
   std::map<std::string, std::string> names;
-  ir::Strings weights;
+  support::Strings weights;
   /// The nodes that the outputs depend on.
   std::vector<const Node*> nodes;
   /// The names of the losses, metrics and inputs that were left out unasked.
-  ir::Strings dropped;
+  support::Strings dropped;
 };
 
 /// The uid of what the user calls `name`. Names need not be unique: the top level's results hide
@@ -24,6 +24,6 @@ std::string find_tensor(const Network& network, const std::string& name);
 
 /// Without `wanted`, the outputs are a v1 file's output group, else the roots that depend on no
 /// criterion, else the predictions that the criteria judge.
-Selection select(const Network& network, const ir::Strings& wanted);
+Selection select(const Network& network, const support::Strings& wanted);
 
 }  // namespace graphferry::frontends::cntk

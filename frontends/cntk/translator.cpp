@@ -7,8 +7,8 @@
 namespace graphferry::frontends::cntk {
 namespace {
 
-using mappings::SourceBlock;
-using mappings::SourceOp;
+using common::SourceBlock;
+using common::SourceOp;
 
 /// Every input has a sequence axis unless its author said otherwise. These are the ones that some
 /// operator looks along.
@@ -89,9 +89,9 @@ const Lowerings& lowerings() {
   return all;
 }
 
-Translator::Translator(const Network& network, const mappings::ImportOptions& options,
-                       mappings::Imported& result)
-    : mappings::Translator(table(), options, result), network_(network) {}
+Translator::Translator(const Network& network, const common::ImportOptions& options,
+                       common::Imported& result)
+    : common::Translator(table(), options, result), network_(network) {}
 
 void Translator::translate(const Selection& selection) {
   for (const std::string& uid : selection.weights) {
@@ -108,9 +108,9 @@ void Translator::translate(const Selection& selection) {
       for (const std::string& variable : variables) whole_readers_.emplace(variable, &op);
     }
   }
-  mappings::Translator::translate(main_, map(selection.outputs, [&](const std::string& uid) {
-                                    return selection.names.at(uid);
-                                  }));
+  common::Translator::translate(main_, map(selection.outputs, [&](const std::string& uid) {
+                                  return selection.names.at(uid);
+                                }));
 }
 
 void Translator::add_inputs(const Selection& selection) {

@@ -4,15 +4,15 @@
 
 #include "frontends/cntk/minibatch.h"
 #include "frontends/cntk/selection.h"
-#include "mappings/op_view.h"
+#include "frontends/common/op_view.h"
 
 namespace graphferry::frontends::cntk {
 
 /// Adds to each variable what CNTK knows of it beside its value.
-class Translator : public mappings::Translator {
+class Translator : public common::Translator {
  public:
-  Translator(const Network& network, const mappings::ImportOptions& options,
-             mappings::Imported& result);
+  Translator(const Network& network, const common::ImportOptions& options,
+             common::Imported& result);
 
   void translate(const Selection& selection);
 
@@ -21,30 +21,32 @@ class Translator : public mappings::Translator {
   const Network& network() const { return network_; }
   Minibatch get(const std::string& variable) const;
   /// Translates one step with `given` in place of those variables, and gives the `wanted`.
-  Minibatches run_step(const mappings::SourceBlock& step,
-                       const std::map<std::string, Minibatch>& given, const ir::Strings& wanted);
+  Minibatches run_step(const common::SourceBlock& step,
+                       const std::map<std::string, Minibatch>& given,
+                       const support::Strings& wanted);
   /// The same for a step with `unknown` arguments. What depends on them is left out, unless the
   /// file declares its shape. Gives the sample shapes that were found.
-  std::map<std::string, ir::Shape> probe_step(const mappings::SourceBlock& step,
+  std::map<std::string, ir::Shape> probe_step(const common::SourceBlock& step,
                                               const std::map<std::string, Minibatch>& given,
-                                              const ir::Strings& unknown, const DynamicAxes& axes);
+                                              const support::Strings& unknown,
+                                              const DynamicAxes& axes);
   /// Whether anything but `reader` needs more of the variable than its axes and single steps.
-  bool is_read_whole(const std::string& variable, const mappings::SourceOp& reader) const;
+  bool is_read_whole(const std::string& variable, const common::SourceOp& reader) const;
 
  private:
-  void lower(const mappings::SourceOp& op) override;
+  void lower(const common::SourceOp& op) override;
   void add_inputs(const Selection& selection);
   /// Gives false if the operator can be lowered after all.
-  bool skip_in_probe(const mappings::SourceOp& op);
+  bool skip_in_probe(const common::SourceOp& op);
   ir::Value finish_output(const std::string& variable, const std::string& name) override;
   std::string variable_named(const std::string& name,
-                             const mappings::SourceBlock& main) const override;
+                             const common::SourceBlock& main) const override;
   void note_start(const std::string& variable, ir::Value input) override;
 
   const Network& network_;
-  mappings::SourceBlock main_;
+  common::SourceBlock main_;
   std::unordered_map<std::string, Minibatch> notes_;
-  std::multimap<std::string, const mappings::SourceOp*> whole_readers_;
+  std::multimap<std::string, const common::SourceOp*> whole_readers_;
   bool is_in_step_ = false;
   struct Probe {
     std::set<std::string> unknown;
@@ -54,9 +56,9 @@ class Translator : public mappings::Translator {
 };
 
 /// An operator as its lowering sees it.
-class Context : public mappings::OpView {
+class Context : public common::OpView {
  public:
-  Context(const mappings::SourceOp& op, Translator& translator, ir::DType dtype)
+  Context(const common::SourceOp& op, Translator& translator, ir::DType dtype)
       : OpView(op, translator), translator_(translator), dtype_(dtype) {}
 
   Translator& translator() const { return translator_; }

@@ -2,12 +2,12 @@
 
 #include "frontends/cntk/cntk.h"
 #include "frontends/cntk/v1_stream.h"
-#include "ir/base/error.h"
+#include "support/error.h"
 
 namespace graphferry::frontends::cntk {
 namespace {
 
-using ir::Strings;
+using support::Strings;
 using Kind = Variable::Kind;
 
 constexpr int64_t kLastVersion = 31;
@@ -17,7 +17,7 @@ int64_t precision_named(const std::string& tag) {
   const std::string result = tag.substr(0, tag.find(','));  // A cast's has its operand's too.
   if (result == "double") return 2;
   if (result == "half") return 4;
-  ir::require(result == "float", "the file is damaged: a node has the precision '{}'", tag);
+  support::require(result == "float", "the file is damaged: a node has the precision '{}'", tag);
   return 1;
 }
 
@@ -33,7 +33,7 @@ std::pair<std::string, std::string> uid_and_name(const std::string& node_name) {
 class Reader {
  public:
   /// Before version 7, a file doesn't say how wide its numbers are, so `precision` does.
-  Reader(const ir::MappedFile& file, ir::DType precision) : in_(file), precision_(precision) {}
+  Reader(const support::MappedFile& file, ir::DType precision) : in_(file), precision_(precision) {}
 
   Network read() {
     if (!in_.accept("BCN")) fail_on_trainer_state();
@@ -41,8 +41,9 @@ class Reader {
       version_ = in_.size();
       in_.expect("EVersion");
     }
-    ir::require(1 <= version_ && version_ <= kLastVersion,
-                "it has version {} of CNTK's v1 format, whose last is {}", version_, kLastVersion);
+    support::require(1 <= version_ && version_ <= kLastVersion,
+                     "it has version {} of CNTK's v1 format, whose last is {}", version_,
+                     kLastVersion);
     network_.format = fmt::format("CNTK v1, version {}", version_);
 
     const int64_t count = in_.count();
@@ -67,7 +68,7 @@ class Reader {
     auto [uid, name] = uid_and_name(node_name);
     V1Record record = {
         version_, dtype, {Kind::Result, name, dtype}, {type, uid, table().find(type, 1)}};
-    ir::at_place(fmt::format("{} ({})", uid, type), [&] { read_v1_payload(in_, record); });
+    support::at_place(fmt::format("{} ({})", uid, type), [&] { read_v1_payload(in_, record); });
 
     if (record.variable.kind == Kind::Result) {
       if (uid != node_name) uid += "_Output_0";
@@ -77,14 +78,14 @@ class Reader {
       network_.nodes.push_back(std::move(record.node));
     }
     uids_[node_name] = uid;
-    ir::require(network_.variables.emplace(uid, std::move(record.variable)).second,
-                "two nodes are called {}", uid);
+    support::require(network_.variables.emplace(uid, std::move(record.variable)).second,
+                     "two nodes are called {}", uid);
   }
 
   const std::string& read_reference() {
     const std::string name = in_.text();
     const auto found = uids_.find(name);
-    ir::require(found != uids_.end(), "'{}' is used, but the file doesn't define it", name);
+    support::require(found != uids_.end(), "'{}' is used, but the file doesn't define it", name);
     return found->second;
   }
 
@@ -128,7 +129,7 @@ class Reader {
       if (value == nullptr || node.inputs.size() != 1 || !node.refusal.empty()) continue;
       const Variable& operand = network_.variable(node.inputs[0]);
       if (operand.kind != Kind::Input) continue;
-      node.attributes.set("value", ir::at_place(node.uid, [&] {
+      node.attributes.set("value", support::at_place(node.uid, [&] {
                             return value->tensor().reshaped(mirrored(*operand.shape));
                           }));
       node.inputs.clear();
@@ -172,7 +173,7 @@ bool is_v1_file(std::string_view bytes) {
          bytes.starts_with("B\0V\0e\0r\0s\0i\0o\0n\0"sv);
 }
 
-Network read_v1_network(const ir::MappedFile& file) {
+Network read_v1_network(const support::MappedFile& file) {
   return Reader(file, precision_of_first_matrix(file.bytes())).read();
 }
 

@@ -4,17 +4,17 @@
 #include <cfloat>
 
 #include "frontends/cntk/v1_stream.h"
-#include "ir/base/error.h"
+#include "support/error.h"
 
 namespace graphferry::frontends::cntk {
 namespace {
 
-using ir::Ints;
+using support::Ints;
 
 /// v1 counts static axes from 1, and has other numbers for the rest.
 int64_t to_v2_axis(int64_t axis) {
   constexpr auto kOthers = std::to_array({kAllStaticAxes, kAllAxes, kSequenceAxis, kBatchAxis});
-  ir::require(axis > -std::ssize(kOthers), "there is no axis {}", axis);
+  support::require(axis > -std::ssize(kOthers), "there is no axis {}", axis);
   return axis > 0 ? axis - 1 : kOthers[-axis];
 }
 
@@ -32,7 +32,7 @@ class Payload {
     const int64_t rows = in_.size();
     in_.size();  // Columns, which mean nothing.
     Ints shape = in_.shape(true);
-    if (rows != 0 && rows != ir::product(shape)) shape = {rows};
+    if (rows != 0 && rows != support::product(shape)) shape = {rows};
     const std::string axis = version_ >= 8 && in_.int32() == 1 ? in_.text() : "";
     if (version_ >= 10) in_.skip(sizeof(float));  // The learning rate.
     Variable& variable = record_.variable;
@@ -90,7 +90,7 @@ class Payload {
   }
 
   void crop() {
-    const ir::Floats offsets = {in_.read<double>(), in_.read<double>()};
+    const support::Floats offsets = {in_.read<double>(), in_.read<double>()};
     if (offsets[0] != DBL_MAX) set("offset", ir::Tensor::of(offsets).to_ints());
   }
 
@@ -132,7 +132,7 @@ class Payload {
 
   void transpose() {
     const Ints axes = version_ >= 3 ? Ints{in_.int32(), in_.int32()} : Ints{1, 2};
-    if (version_ >= 25 && ir::all_equal(axes, 0)) {
+    if (version_ >= 25 && support::all_equal(axes, 0)) {
       Ints order(in_.count());
       for (int64_t& axis : order) axis = to_v2_axis(in_.size());
       return set("axisVec", order);
@@ -158,7 +158,7 @@ class Payload {
     Ints begins, ends, axes, strides;
     for (int64_t left = version_ >= 22 ? in_.plausible(in_.int32()) : 1; left > 0; --left) {
       begins.push_back(in_.size());
-      ends.push_back(ir::checked_add(begins.back(), in_.size()));
+      ends.push_back(support::checked_add(begins.back(), in_.size()));
       axes.push_back(version_ >= 3 ? to_v2_axis(in_.int32()) : 0);
       strides.push_back(version_ >= 27 ? in_.int32() : 1);
     }
@@ -180,7 +180,7 @@ class Payload {
     const bool keeps = version_ < 24 || in_.flag();
     // CNTK's Python API shows a reduction of everything with its axes kept.
     set("reductionKeepDimensions",
-        keeps || ir::contains(axes, kAllStaticAxes) || ir::contains(axes, kAllAxes));
+        keeps || support::contains(axes, kAllStaticAxes) || support::contains(axes, kAllAxes));
   }
 
   // Sequences
@@ -355,7 +355,8 @@ void read_v1_payload(V1Stream& in, V1Record& record) {
   if (const auto found = kPayloads.find(record.node.type); found != kPayloads.end()) {
     (Payload(in, record).*found->second)();
   } else if (record.node.row == nullptr) {
-    ir::refuse("this type of node is not supported, and the format gives no way to read past it");
+    support::refuse(
+        "this type of node is not supported, and the format gives no way to read past it");
   }
 }
 

@@ -1,22 +1,22 @@
 #include "frontends/cntk/v1_stream.h"
 
-#include "ir/base/error.h"
-#include "ir/base/limits.h"
+#include "support/error.h"
+#include "support/limits.h"
 
 namespace graphferry::frontends::cntk {
 
 std::string_view V1Stream::take(size_t bytes) {
-  ir::require(bytes <= rest_.size(), "the file is cut short: {} more bytes are needed at byte {}",
-              bytes, position());
+  support::require(bytes <= rest_.size(),
+                   "the file is cut short: {} more bytes are needed at byte {}", bytes, position());
   const std::string_view taken = rest_.substr(0, bytes);
   rest_.remove_prefix(bytes);
   return taken;
 }
 
 int64_t V1Stream::plausible(int64_t count) const {
-  ir::require(0 <= count && count <= std::ssize(rest_),
-              "the file is cut short or damaged: a list before byte {} has {} entries", position(),
-              count);
+  support::require(0 <= count && count <= std::ssize(rest_),
+                   "the file is cut short or damaged: a list before byte {} has {} entries",
+                   position(), count);
   return count;
 }
 
@@ -30,7 +30,7 @@ std::string V1Stream::text() {
   try {
     return std::filesystem::path(units).string();
   } catch (const std::filesystem::filesystem_error&) {
-    ir::fail("the text before byte {} is not UTF-16", position());
+    support::fail("the text before byte {} is not UTF-16", position());
   }
 }
 
@@ -38,37 +38,38 @@ void V1Stream::skip_narrow_text() {
   while (flag()) continue;
 }
 
-ir::Ints V1Stream::shape(bool may_be_image) {
+support::Ints V1Stream::shape(bool may_be_image) {
   const int64_t rank = read<uint32_t>();
-  ir::Ints extents;
+  support::Ints extents;
   if (rank > 0) extents.push_back(read<uint32_t>());
-  if (may_be_image && ir::all_equal(extents, 0)) {
+  if (may_be_image && support::all_equal(extents, 0)) {
     const int64_t height = read<uint32_t>();
     return {read<uint32_t>(), rank, height};
   }
-  ir::require(rank <= ir::limits::kRank, "a shape before byte {} has {} axes", position(), rank);
+  support::require(rank <= support::limits::kRank, "a shape before byte {} has {} axes", position(),
+                   rank);
   while (std::ssize(extents) < rank) extents.push_back(read<uint32_t>());
   return extents;
 }
 
-ir::Ints V1Stream::flags() {
+support::Ints V1Stream::flags() {
   const std::string_view bytes = take(count());
-  return ir::map(bytes, [](char byte) -> int64_t { return byte != 0; });
+  return support::map(bytes, [](char byte) -> int64_t { return byte != 0; });
 }
 
 ir::Tensor V1Stream::matrix() {
   const char storage = read<char>();
-  if (storage == 's') ir::refuse("sparse weights are not supported");
+  if (storage == 's') support::refuse("sparse weights are not supported");
   expect("BMAT");
   const int64_t width = size();
-  ir::require(width == 2 || width == 4 || width == 8, "its weights have {} bytes each", width);
+  support::require(width == 2 || width == 4 || width == 8, "its weights have {} bytes each", width);
   const ir::DType dtype = width == 2   ? ir::DType::Float16
                           : width == 4 ? ir::DType::Float32
                                        : ir::DType::Float64;
   text();   // The matrix's own name.
   int32();  // Its format, which is always dense.
   const int64_t rows = size();
-  const ir::Ints shape = {size(), rows};
+  const support::Ints shape = {size(), rows};
   const std::string_view data = take(ir::byte_size(dtype, shape));
   expect("EMAT");
   return ir::Tensor::view(dtype, shape, file_.share(data.data()));
@@ -87,8 +88,8 @@ bool V1Stream::accept(std::string_view marker) {
 }
 
 void V1Stream::expect(std::string_view marker) {
-  ir::require(accept(marker), "the file is cut short or damaged: {} should stand at byte {}",
-              marker, position());
+  support::require(accept(marker), "the file is cut short or damaged: {} should stand at byte {}",
+                   marker, position());
 }
 
 }  // namespace graphferry::frontends::cntk

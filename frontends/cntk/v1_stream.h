@@ -9,7 +9,7 @@ namespace graphferry::frontends::cntk {
 /// The fields of a v1 file, which follow one another without tags or lengths.
 class V1Stream {
  public:
-  explicit V1Stream(const ir::MappedFile& file) : file_(file), rest_(file.bytes()) {}
+  explicit V1Stream(const support::MappedFile& file) : file_(file), rest_(file.bytes()) {}
 
   template <typename T>
   T read() {
@@ -28,8 +28,8 @@ class V1Stream {
   void skip_narrow_text();
   void skip(size_t bytes) { take(bytes); }
   /// `may_be_image` admits the oldest form: a width, a zero, a height and a number of channels.
-  ir::Ints shape(bool may_be_image = false);
-  ir::Ints flags();
+  support::Ints shape(bool may_be_image = false);
+  support::Ints flags();
   /// As [columns, rows], since CNTK's matrices are column-major.
   ir::Tensor matrix();
 
@@ -43,7 +43,7 @@ class V1Stream {
   std::string_view take(size_t bytes);
   size_t position() const { return file_.bytes().size() - rest_.size(); }
 
-  const ir::MappedFile& file_;
+  const support::MappedFile& file_;
   std::string_view rest_;
 };
 

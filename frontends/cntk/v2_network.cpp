@@ -4,13 +4,13 @@
 #include "frontends/cntk/cntk.h"
 #include "frontends/cntk/dictionary.h"
 #include "frontends/cntk/network.h"
-#include "ir/base/error.h"
-#include "ir/tensor_parts.h"
+#include "ir/lazy_tensor.h"
+#include "support/error.h"
 
 namespace graphferry::frontends::cntk {
 namespace {
 
-using ir::Strings;
+using support::Strings;
 using Kind = Variable::Kind;
 
 /// Past 2 GB, a file is these bytes, a 32-bit length, the dictionary, and then the weights.
@@ -32,7 +32,7 @@ const std::map<std::string, std::string> kCriterionBlocks = {
 
 class Reader {
  public:
-  Reader(const ir::MappedFile& file, std::string_view loose_weights,
+  Reader(const support::MappedFile& file, std::string_view loose_weights,
          const mappings::ImportTable* user_table)
       : file_(file), loose_weights_(loose_weights), user_table_(user_table) {}
 
@@ -41,10 +41,10 @@ class Reader {
     for (const Entry& entry : model["inputs"].list()) {
       const Dictionary variable = entry.dictionary();
       const std::string uid = variable["uid"].text();
-      ir::at_place("variable " + uid, [&] { add_variable(uid, variable); });
+      support::at_place("variable " + uid, [&] { add_variable(uid, variable); });
     }
-    ir::require(loose_weights_.empty(), "{} bytes are left after the last weights",
-                loose_weights_.size());
+    support::require(loose_weights_.empty(), "{} bytes are left after the last weights",
+                     loose_weights_.size());
     for (const Entry& entry : model["primitive_functions"].list()) {
       const Dictionary function = entry.dictionary();
       functions_.emplace(function["uid"].text(), function);
@@ -84,7 +84,8 @@ class Reader {
       data = loose_weights_.substr(0, size);
       loose_weights_.remove_prefix(data.size());
     }
-    ir::require(data.size() == size, "it needs {} bytes of weights, but has {}", size, data.size());
+    support::require(data.size() == size, "it needs {} bytes of weights, but has {}", size,
+                     data.size());
     const ir::Tensor view =
         ir::Tensor::view(stored, mirrored(array.shape), file_.share(data.data()));
     return deferred_cast(view, array.dtype);
@@ -92,7 +93,7 @@ class Reader {
 
   const Dictionary& function_named(const std::string& uid) const {
     const auto found = functions_.find(uid);
-    ir::require(found != functions_.end(), "the function {} is missing", uid);
+    support::require(found != functions_.end(), "the function {} is missing", uid);
     return found->second;
   }
 
@@ -107,11 +108,11 @@ class Reader {
   /// Adds the function to the network, unless it is there already.
   const Strings& outputs_of(const std::string& uid, int depth) {
     if (const auto done = outputs_.find(uid); done != outputs_.end()) return done->second;
-    if (depth > kDeepestBlock) ir::refuse("blocks nest more than {} deep", kDeepestBlock);
+    if (depth > kDeepestBlock) support::refuse("blocks nest more than {} deep", kDeepestBlock);
     const Dictionary& function = function_named(uid);
     if (opcode(function) == kBlock)
       return outputs_[uid] = add_block(uid, function, outputs_of(body_of(function), depth + 1));
-    return outputs_[uid] = ir::at_place(uid, [&] {
+    return outputs_[uid] = support::at_place(uid, [&] {
              return opcode(function) == kCombine ? function["inputs"].texts()
                                                  : add_primitive(uid, function);
            });
@@ -128,8 +129,8 @@ class Reader {
   Strings add_block(const std::string& uid, const Dictionary& block, const Strings& results) {
     const Strings arguments = block["block_function_composite_arguments_map_keys"].texts();
     Strings operands = block["block_function_composite_arguments_map_values"].texts();
-    ir::require(arguments.size() == operands.size(), "{}: it has {} arguments for {} operands", uid,
-                arguments.size(), operands.size());
+    support::require(arguments.size() == operands.size(), "{}: it has {} arguments for {} operands",
+                     uid, arguments.size(), operands.size());
     for (size_t i = 0; i < arguments.size(); ++i)
       define(arguments[i], Kind::BlockArgument, network_.variable(arguments[i]).name).target =
           operands[i];
@@ -204,10 +205,10 @@ class Reader {
   void see_through_blocks() {
     for (Node& node : network_.nodes) {
       for (std::string& input : node.inputs)
-        input = ir::at_place(node.uid, [&] { return network_.resolve(input); });
+        input = support::at_place(node.uid, [&] { return network_.resolve(input); });
     }
     for (const auto& [uid, alias] : network_.variables) {
-      if (alias.target.empty() || !alias.shape || ir::contains(*alias.shape, kUnknownShape))
+      if (alias.target.empty() || !alias.shape || support::contains(*alias.shape, kUnknownShape))
         continue;
       Variable& target = network_.variables.at(network_.resolve(uid));
       if (!target.shape) target.shape = alias.shape;
@@ -239,7 +240,7 @@ class Reader {
     }
   }
 
-  const ir::MappedFile& file_;
+  const support::MappedFile& file_;
   std::string_view loose_weights_;
   const mappings::ImportTable* user_table_;
   std::map<std::string, Dictionary> functions_;
@@ -261,7 +262,7 @@ bool is_v2_file(std::string_view bytes) {
          std::isalpha(static_cast<unsigned char>(length_end[3])) != 0;
 }
 
-Network read_v2_network(const ir::MappedFile& file, const mappings::ImportTable* user_table) {
+Network read_v2_network(const support::MappedFile& file, const mappings::ImportTable* user_table) {
   std::string_view message = file.bytes();
   std::string_view loose_weights;
   if (message.starts_with(kContainerMark)) {
@@ -269,14 +270,15 @@ Network read_v2_network(const ir::MappedFile& file, const mappings::ImportTable*
     const size_t header = kContainerMark.size() + sizeof length;
     if (message.size() >= header)
       std::memcpy(&length, &message[kContainerMark.size()], sizeof length);
-    ir::require(message.size() >= header + length, "it starts like a CNTK model, but is cut short");
+    support::require(message.size() >= header + length,
+                     "it starts like a CNTK model, but is cut short");
     loose_weights = message.substr(header + length);
     message = message.substr(header, length);
   }
   const Dictionary model(message);
   if (model.has("Learners")) fail_on_trainer_state();
-  ir::require(model.has("primitive_functions"),
-              "this is a CNTK dictionary without a graph; it may be cut short");
+  support::require(model.has("primitive_functions"),
+                   "this is a CNTK dictionary without a graph; it may be cut short");
   return Reader(file, loose_weights, user_table).read(model);
 }
 

@@ -2,10 +2,10 @@
 
 #include <unordered_map>
 
+#include "frontends/common/translator.h"
 #include "frontends/nnapi/table.h"
-#include "ir/base/error.h"
 #include "ir/build/layout.h"
-#include "mappings/translator.h"
+#include "support/error.h"
 
 // What all of NNAPI's lowerings share.
 namespace graphferry::frontends::nnapi {
@@ -28,11 +28,11 @@ struct Variables {
 /// lowering gives the outputs in order, either as stored or as real numbers.
 class Context {
  public:
-  Context(const mappings::SourceOp& op, mappings::Translator& translator, Variables& variables)
+  Context(const common::SourceOp& op, common::Translator& translator, Variables& variables)
       : op_(op), translator_(translator), variables_(variables) {}
 
-  const mappings::SourceOp& source() const { return op_; }
-  mappings::Translator& translator() const { return translator_; }
+  const common::SourceOp& source() const { return op_; }
+  common::Translator& translator() const { return translator_; }
   /// What the row gives under `with`.
   const Attribute& fixed(std::string_view name) const { return row().fixed[name]; }
 
@@ -89,8 +89,8 @@ class Context {
   const Strings& variables_of(const std::string& name) const;
   Tensor constant(const std::string& name, size_t index) const;
 
-  const mappings::SourceOp& op_;
-  mappings::Translator& translator_;
+  const common::SourceOp& op_;
+  common::Translator& translator_;
   Variables& variables_;
 };
 

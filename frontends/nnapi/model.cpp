@@ -4,14 +4,14 @@
 #include <cmath>
 #include <queue>
 
-#include "ir/base/error.h"
-#include "ir/base/limits.h"
+#include "support/error.h"
+#include "support/limits.h"
 
 namespace graphferry::frontends::nnapi {
 namespace {
 
 using ir::DType;
-using ir::require;
+using support::require;
 
 /// In the order of Android's codes.
 constexpr auto kKinds = std::to_array<OperandKind>({
@@ -44,14 +44,14 @@ double checked_scale(double scale) {
 
 const OperandKind& OperandKind::numbered(int64_t code) {
   if (code < 0 || code >= std::ssize(kKinds))
-    ir::refuse("the operand code {} is not supported", code);
+    support::refuse("the operand code {} is not supported", code);
   return kKinds[code];
 }
 
 const OperandKind& OperandKind::named(std::string_view name) {
   const auto* found = std::ranges::find(kKinds, name, &OperandKind::name);
   if (name.find("OEM") != std::string::npos)
-    ir::refuse("the vendor's type {} is not supported", name);
+    support::refuse("the vendor's type {} is not supported", name);
   require(found != kKinds.end(), "there is no operand type '{}'", name);
   return *found;
 }
@@ -74,7 +74,7 @@ const Operand& Model::operand(int64_t index) const {
   return operands_[index];
 }
 
-void Model::require_open(const ir::Ints& indices) const {
+void Model::require_open(const support::Ints& indices) const {
   require(!is_finished_, "the model is finished, so it can't change");
   for (int64_t index : indices) operand(index);
 }
@@ -87,9 +87,9 @@ Operand& Model::changeable(int64_t index) {
 int64_t Model::add_operand(OperandType type, std::string name) {
   require_open({});
   if (name.empty()) name = fmt::format("operand{}", operands_.size());
-  ir::at_place("operand '" + name + "'", [&] {
+  support::at_place("operand '" + name + "'", [&] {
     byte_size(type.kind->dtype, type.dimensions);  // Checks the rank and the extents.
-    require(type.kind->is_tensor() || ir::all_equal(type.dimensions, 1),
+    require(type.kind->is_tensor() || support::all_equal(type.dimensions, 1),
             "a scalar has no dimensions");
     if (!type.kind->is_tensor()) type.dimensions.clear();
     if (type.kind->is_quantized() && !type.kind->is_per_channel())
@@ -106,24 +106,24 @@ int64_t Model::add_operand(OperandType type, std::string name) {
 void Model::set_operand_value(int64_t index, std::string_view bytes) {
   Operand& target = changeable(index);
   const DType dtype = target.type.kind->dtype;
-  ir::Ints shape = target.type.dimensions;
+  support::Ints shape = target.type.dimensions;
   if (target.type.kind->is_tensor() && shape.empty()) shape = {std::ssize(bytes) / size_of(dtype)};
-  target.value = ir::at_place("operand '" + target.name + "'", [&] {
+  target.value = support::at_place("operand '" + target.name + "'", [&] {
     require(!target.type.is("SUBGRAPH"), "its value must be a model");
     return bytes.empty() ? ir::Tensor() : ir::Tensor::copy_of(dtype, shape, bytes);
   });
   target.is_omitted = bytes.empty();
 }
 
-void Model::set_channel_scales(int64_t index, int64_t axis, const ir::Floats& scales) {
+void Model::set_channel_scales(int64_t index, int64_t axis, const support::Floats& scales) {
   Operand& target = changeable(index);
-  ir::at_place("operand '" + target.name + "'", [&] {
-    const ir::Ints& shape = target.type.dimensions;
+  support::at_place("operand '" + target.name + "'", [&] {
+    const support::Ints& shape = target.type.dimensions;
     require(target.type.kind->is_per_channel(), "{} has no scale for each channel",
             target.type.kind->name);
     require(axis >= 0 && axis < std::ssize(shape) && shape[axis] == std::ssize(scales),
             "{} scales don't fit axis {} of {}", scales.size(), axis, ir::to_string(shape));
-    target.type.channel_scales = ir::map(scales, checked_scale);
+    target.type.channel_scales = support::map(scales, checked_scale);
     target.type.channel_axis = axis;
   });
 }
@@ -136,14 +136,14 @@ void Model::set_subgraph(int64_t index, std::shared_ptr<const Model> subgraph) {
   target.subgraph = std::move(subgraph);
 }
 
-void Model::add_operation(std::string type, ir::Ints inputs, ir::Ints outputs) {
-  require_open(ir::concatenated(inputs, outputs));
+void Model::add_operation(std::string type, support::Ints inputs, support::Ints outputs) {
+  require_open(support::concatenated(inputs, outputs));
   operations_.push_back(
       {std::move(type), std::move(inputs), std::move(outputs), std::ssize(operations_)});
 }
 
-void Model::identify_inputs_and_outputs(ir::Ints inputs, ir::Ints outputs) {
-  require_open(ir::concatenated(inputs, outputs));
+void Model::identify_inputs_and_outputs(support::Ints inputs, support::Ints outputs) {
+  require_open(support::concatenated(inputs, outputs));
   inputs_ = std::move(inputs);
   outputs_ = std::move(outputs);
 }
@@ -166,9 +166,9 @@ void Model::finish() {
       nesting_ = std::max(nesting_, inner->nesting_ + 1);
     }
   }
-  if (inlined_operations_ > kMostOperations || nesting_ > ir::limits::kRegionNesting) {
-    ir::refuse("the model passes the limit of {} operations, or of {} nested subgraphs",
-               kMostOperations, ir::limits::kRegionNesting);
+  if (inlined_operations_ > kMostOperations || nesting_ > support::limits::kRegionNesting) {
+    support::refuse("the model passes the limit of {} operations, or of {} nested subgraphs",
+                    kMostOperations, support::limits::kRegionNesting);
   }
   sort_operations();
   is_finished_ = true;
@@ -176,14 +176,14 @@ void Model::finish() {
 
 /// Keeps the given order as far as it can run.
 void Model::sort_operations() {
-  ir::Ints sources = ir::map(operands_, [](const Operand& operand) -> int64_t {
+  support::Ints sources = support::map(operands_, [](const Operand& operand) -> int64_t {
     return operand.value || operand.subgraph || operand.is_omitted ? 1 : 0;
   });
   for (int64_t input : inputs_) ++sources[input];
-  const ir::Ints given = sources;
-  std::vector<ir::Ints> readers(operands_.size());
-  ir::Ints awaited(operations_.size());
-  std::priority_queue<int64_t, ir::Ints, std::greater<>> ready;
+  const support::Ints given = sources;
+  std::vector<support::Ints> readers(operands_.size());
+  support::Ints awaited(operations_.size());
+  std::priority_queue<int64_t, support::Ints, std::greater<>> ready;
   for (const Operation& operation : operations_) {
     for (int64_t output : operation.outputs) ++sources[output];
     for (int64_t input : operation.inputs) {

@@ -30,11 +30,11 @@ struct OperandType {
 
   const OperandKind* kind = nullptr;
   /// An extent of 0 is unknown. A tensor without any has an unknown rank.
-  ir::Ints dimensions = {};
+  support::Ints dimensions = {};
   double scale = 0;
   int64_t zero_point = 0;
   int64_t channel_axis = 0;
-  ir::Floats channel_scales = {};
+  support::Floats channel_scales = {};
 };
 
 class Model;
@@ -50,8 +50,8 @@ struct Operand {
 
 struct Operation {
   std::string type;
-  ir::Ints inputs;
-  ir::Ints outputs;
+  support::Ints inputs;
+  support::Ints outputs;
   /// In the order that they were added.
   int64_t number = 0;
 };
@@ -65,10 +65,10 @@ class Model {
   int64_t add_operand(OperandType type, std::string name = "");
   /// No bytes mean that an optional operand is omitted.
   void set_operand_value(int64_t index, std::string_view bytes);
-  void set_channel_scales(int64_t index, int64_t axis, const ir::Floats& scales);
+  void set_channel_scales(int64_t index, int64_t axis, const support::Floats& scales);
   void set_subgraph(int64_t index, std::shared_ptr<const Model> subgraph);
-  void add_operation(std::string type, ir::Ints inputs, ir::Ints outputs);
-  void identify_inputs_and_outputs(ir::Ints inputs, ir::Ints outputs);
+  void add_operation(std::string type, support::Ints inputs, support::Ints outputs);
+  void identify_inputs_and_outputs(support::Ints inputs, support::Ints outputs);
   /// Checks that each operand has one source, and sorts the operations so that they can run.
   void finish();
 
@@ -76,20 +76,20 @@ class Model {
   const Operand& operand(int64_t index) const;
   const std::vector<Operand>& operands() const { return operands_; }
   const std::vector<Operation>& operations() const { return operations_; }
-  const ir::Ints& inputs() const { return inputs_; }
-  const ir::Ints& outputs() const { return outputs_; }
+  const support::Ints& inputs() const { return inputs_; }
+  const support::Ints& outputs() const { return outputs_; }
 
  private:
   Operand& changeable(int64_t index);
   /// Fails unless the model can still change, and has these operands.
-  void require_open(const ir::Ints& indices) const;
+  void require_open(const support::Ints& indices) const;
   void sort_operations();
 
   std::vector<Operand> operands_;
   std::set<std::string> names_;
   std::vector<Operation> operations_;
-  ir::Ints inputs_;
-  ir::Ints outputs_;
+  support::Ints inputs_;
+  support::Ints outputs_;
   int64_t inlined_operations_ = 0;
   int nesting_ = 0;
   bool is_finished_ = false;

@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "ir/base/error.h"
+#include "support/error.h"
 
 namespace graphferry::frontends::nnapi {
 namespace {
@@ -24,7 +24,7 @@ void parse_signature(const std::string& text, const std::string& prefix, const D
       signature.push_back(
           {prefix + word.substr(0, word.find_first_of("?.:")),
            colon == std::string::npos ? nullptr : &OperandKind::named(word.substr(colon + 1)),
-           ir::contains(word, '?'), word.ends_with("..."), is_trailing});
+           support::contains(word, '?'), word.ends_with("..."), is_trailing});
     }
   }
 }
@@ -70,8 +70,8 @@ const std::vector<Row>& table() {
   static const std::vector<Row> rows = [] {
     const Document file = Document::embedded("nnapi/operations.yaml").at(0);
     file.allow_keys({"groups", "ops"});
-    return ir::map(file["ops"].children(),
-                   [&](const Document& spec) { return parse_row(spec, file["groups"]); });
+    return support::map(file["ops"].children(),
+                        [&](const Document& spec) { return parse_row(spec, file["groups"]); });
   }();
   return rows;
 }
@@ -93,15 +93,15 @@ std::vector<const Parameter*> match(const Row& row, const std::vector<const Oper
   }
   const auto describe = [](const Signature& signature) {
     return "(" +
-           ir::join(ir::map(signature,
-                            [](const Parameter& parameter) {
-                              return parameter.is_trailing ? "[" + parameter.name + "]"
-                                                           : parameter.name;
-                            })) +
+           support::join(support::map(signature,
+                                      [](const Parameter& parameter) {
+                                        return parameter.is_trailing ? "[" + parameter.name + "]"
+                                                                     : parameter.name;
+                                      })) +
            ")";
   };
-  ir::fail("its {} operands don't fit {}", operands.size(),
-           ir::join(ir::map(row.signatures, describe), " or "));
+  support::fail("its {} operands don't fit {}", operands.size(),
+                support::join(support::map(row.signatures, describe), " or "));
 }
 
 }  // namespace graphferry::frontends::nnapi

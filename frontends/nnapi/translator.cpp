@@ -1,12 +1,12 @@
 #include "frontends/nnapi/context.h"
 #include "frontends/nnapi/nnapi.h"
-#include "ir/passes/transposes.h"
+#include "passes/layout/transposes.h"
 
 namespace graphferry::frontends::nnapi {
 namespace {
 
-using mappings::SourceBlock;
-using mappings::SourceOp;
+using common::SourceBlock;
+using common::SourceOp;
 
 const Lowerings& lowerings() {
   static const Lowerings all = [] {
@@ -41,11 +41,10 @@ void require_same_encodings(const std::vector<const Operand*>& outer,
   }
 }
 
-class Translator : public mappings::Translator {
+class Translator : public common::Translator {
  public:
-  Translator(const mappings::ImportOptions& options, mappings::Imported& result,
-             Variables& variables)
-      : mappings::Translator(no_table(), options, result), variables_(variables) {}
+  Translator(const common::ImportOptions& options, common::Imported& result, Variables& variables)
+      : common::Translator(no_table(), options, result), variables_(variables) {}
 
   void run(const Model& model) {
     const SourceBlock main = block_for(model);
@@ -161,8 +160,8 @@ class Translator : public mappings::Translator {
 
 }  // namespace
 
-mappings::Imported read(const Model& model, const mappings::ImportOptions& options,
-                        mappings::Evidence& evidence) {
+common::Imported read(const Model& model, const common::ImportOptions& options,
+                      ir::Evidence& evidence) {
   for (const Operand& operand : model.operands()) {
     if (operand.type.kind->is_quantized()) evidence.quantized.insert(operand.name);
   }
@@ -173,11 +172,12 @@ mappings::Imported read(const Model& model, const mappings::ImportOptions& optio
   for (;;) {
     const size_t settings = variables.settings.size();
     variables.operands.clear();
-    mappings::Imported result;
+    common::Imported result;
     Translator(options, result, variables).run(model);
     if (variables.settings.size() > settings) continue;
     result.format = "NNAPI";
-    if (result.obstacles.empty()) result.graph = cancel_transposes(result.graph, options.folding);
+    if (result.obstacles.empty())
+      result.graph = passes::cancel_transposes(result.graph, options.folding);
     return result;
   }
 }

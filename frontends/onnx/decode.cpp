@@ -7,17 +7,17 @@
 #include "frontends/onnx/functions.h"
 #include "frontends/onnx/program.h"
 #include "frontends/onnx/tensors.h"
-#include "ir/base/error.h"
-#include "ir/base/utf8.h"
+#include "support/error.h"
+#include "support/utf8.h"
 
 namespace graphferry::frontends::onnx {
 namespace {
 
 namespace pb = ::onnx;
+using common::SourceBlock;
+using common::SourceOp;
 using ir::DType;
 using ir::Tensor;
-using mappings::SourceBlock;
-using mappings::SourceOp;
 
 constexpr const char* kDamaged = "it starts like an ONNX model, but is cut short or damaged";
 
@@ -26,7 +26,7 @@ constexpr const char* kDamaged = "it starts like an ONNX model, but is cut short
 std::vector<std::string_view> parse_except(std::string_view bytes, int field,
                                            google::protobuf::MessageLite& message) {
   using google::protobuf::internal::WireFormatLite;
-  ir::require(bytes.size() <= INT32_MAX, "an ONNX file can't be larger than 2 GiB");
+  support::require(bytes.size() <= INT32_MAX, "an ONNX file can't be larger than 2 GiB");
   google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(bytes.data()),
                                                 static_cast<int>(bytes.size()));
   std::vector<std::string_view> found;
@@ -35,19 +35,20 @@ std::vector<std::string_view> parse_except(std::string_view bytes, int field,
     const uint32_t tag = stream.ReadTag();
     if (tag == WireFormatLite::MakeTag(field, WireFormatLite::WIRETYPE_LENGTH_DELIMITED)) {
       int length = 0;
-      ir::require(stream.ReadVarintSizeAsInt(&length) && stream.Skip(length), kDamaged);
+      support::require(stream.ReadVarintSizeAsInt(&length) && stream.Skip(length), kDamaged);
       found.push_back(bytes.substr(stream.CurrentPosition() - length, length));
     } else {
-      ir::require(tag != 0 && WireFormatLite::SkipField(&stream, tag), kDamaged);
+      support::require(tag != 0 && WireFormatLite::SkipField(&stream, tag), kDamaged);
       rest += bytes.substr(start, stream.CurrentPosition() - start);
     }
   }
-  ir::require(message.ParseFromString(rest), kDamaged);
+  support::require(message.ParseFromString(rest), kDamaged);
   return found;
 }
 
 ir::Type decode_type(const pb::ValueInfoProto& info) {
-  if (!info.type().has_tensor_type()) ir::refuse("the input '{}' is not a tensor", info.name());
+  if (!info.type().has_tensor_type())
+    support::refuse("the input '{}' is not a tensor", info.name());
   const pb::TypeProto::Tensor& tensor = info.type().tensor_type();
   const DType dtype = ir::dtype_from_number(tensor.elem_type());
   if (!tensor.has_shape()) return ir::Type::unranked(dtype);
@@ -72,17 +73,17 @@ ir::Attribute decode_attribute(const pb::AttributeProto& proto, TensorDecoder& t
     case pb::AttributeProto::STRING:
       return proto.s();
     case pb::AttributeProto::INTS:
-      return ir::Ints(proto.ints().begin(), proto.ints().end());
+      return support::Ints(proto.ints().begin(), proto.ints().end());
     case pb::AttributeProto::FLOATS:
-      return ir::Floats(proto.floats().begin(), proto.floats().end());
+      return support::Floats(proto.floats().begin(), proto.floats().end());
     case pb::AttributeProto::STRINGS:
-      return ir::Strings(proto.strings().begin(), proto.strings().end());
+      return support::Strings(proto.strings().begin(), proto.strings().end());
     case pb::AttributeProto::TENSOR:
       return tensors.decode(proto.t());
     case pb::AttributeProto::SPARSE_TENSOR:
       return tensors.decode(proto.sparse_tensor());
     default:
-      ir::refuse("the attribute {} is of a kind that is not supported", proto.name());
+      support::refuse("the attribute {} is of a kind that is not supported", proto.name());
   }
 }
 
@@ -103,8 +104,8 @@ SourceOp decode_initializer(const std::string& name, const Context& model, const
   op.outputs = {{"Y", {name}}};
   try {
     op.attributes.set("value", decode());
-  } catch (ir::Error& error) {
-    if (error.kind() != ir::Error::Kind::Unsupported) {
+  } catch (support::Error& error) {
+    if (error.kind() != support::Error::Kind::Unsupported) {
       error.locate(op.place);
       throw;
     }
@@ -158,9 +159,9 @@ SourceOp decode_node(const pb::NodeProto& node, const Context& model, const std:
   op.place = node.name().empty() ? place : fmt::format("{} '{}'", place, node.name());
   op.row = model.table.find(op.type, model.opset);
   op.inputs = name_slots({node.input().begin(), node.input().end()},
-                         op.row == nullptr ? ir::Strings{} : op.row->inputs);
+                         op.row == nullptr ? support::Strings{} : op.row->inputs);
   op.outputs = name_slots({node.output().begin(), node.output().end()},
-                          op.row == nullptr ? ir::Strings{} : op.row->outputs);
+                          op.row == nullptr ? support::Strings{} : op.row->outputs);
   for (const pb::AttributeProto& attribute : node.attribute()) {
     if (attribute.type() == pb::AttributeProto::GRAPH) {
       const auto position = attribute.name() == "then_branch" ? op.blocks.begin() : op.blocks.end();
@@ -171,8 +172,8 @@ SourceOp decode_node(const pb::NodeProto& node, const Context& model, const std:
     }
     try {
       op.attributes.set(attribute.name(), decode_attribute(attribute, model.tensors));
-    } catch (const ir::Error& error) {
-      if (error.kind() != ir::Error::Kind::Unsupported) throw;
+    } catch (const support::Error& error) {
+      if (error.kind() != support::Error::Kind::Unsupported) throw;
       op.refusal = error.what();
     }
   }
@@ -198,20 +199,20 @@ SourceBlock decode_block(const pb::GraphProto& graph, const Context& model,
 
 void decode_metadata(const pb::ModelProto& model, Program& program) {
   for (const pb::StringStringEntryProto& entry : model.metadata_props()) {
-    if (ir::is_utf8(entry.key()) && ir::is_utf8(entry.value())) {
+    if (support::is_utf8(entry.key()) && support::is_utf8(entry.value())) {
       program.metadata[entry.key()] = entry.value();
     } else {
       program.warnings.push_back(
           fmt::format("the metadata '{}' is not UTF-8, which ONNX needs, so it is left out",
-                      ir::escape_non_utf8(entry.key())));
+                      support::escape_non_utf8(entry.key())));
     }
   }
 }
 
 }  // namespace
 
-mappings::Slots name_slots(const ir::Strings& variables, const ir::Strings& slots) {
-  mappings::Slots named;
+common::Slots name_slots(const support::Strings& variables, const support::Strings& slots) {
+  common::Slots named;
   for (size_t i = 0; i < variables.size(); ++i) {
     if (variables[i].empty()) continue;
     const bool is_rest = !slots.empty() && slots.back() == "rest";
@@ -223,20 +224,20 @@ mappings::Slots name_slots(const ir::Strings& variables, const ir::Strings& slot
   return named;
 }
 
-Program decode(const ir::MappedFile& file, const mappings::ImportTable& table,
-               const ExternalData& data, ir::InputFiles& files) {
+Program decode(const support::MappedFile& file, const mappings::ImportTable& table,
+               const ExternalData& data, support::InputFiles& files) {
   pb::ModelProto model;
   pb::GraphProto graph;
   const auto graphs = parse_except(file.bytes(), pb::ModelProto::kGraphFieldNumber, model);
-  ir::require(graphs.size() == 1 && model.opset_import_size() > 0, kDamaged);
+  support::require(graphs.size() == 1 && model.opset_import_size() > 0, kDamaged);
   const auto dense = parse_except(graphs[0], pb::GraphProto::kInitializerFieldNumber, graph);
   Program program;
   program.opset = standard_opset(model, table);
   TensorDecoder tensors(file, data, files);
   const Context context = {program.opset, table, tensors};
 
-  std::vector<SourceOp> initializers = ir::concatenated(
-      ir::map(dense, [&](std::string_view bytes) { return decode_weight(bytes, context); }),
+  std::vector<SourceOp> initializers = support::concatenated(
+      support::map(dense, [&](std::string_view bytes) { return decode_weight(bytes, context); }),
       decode_initializers(graph, context, ""));
   graph.clear_sparse_initializer();
   std::set<std::string> weights;

@@ -2,8 +2,8 @@
 
 #include <google/protobuf/unknown_field_set.h>
 
-#include "ir/base/error.h"
-#include "ir/base/limits.h"
+#include "support/error.h"
+#include "support/limits.h"
 
 namespace graphferry::frontends::onnx {
 namespace {
@@ -32,7 +32,7 @@ class Call {
   Call(const pb::NodeProto& node, const pb::FunctionProto& function, std::string prefix)
       : prefix_(std::move(prefix)) {
     constexpr int kDefaultsField = 11;
-    ir::require(
+    support::require(
         node.input_size() <= function.input_size() && node.output_size() <= function.output_size(),
         "a call of {} has too many inputs or outputs", function.name());
     for (int i = 0; i < function.input_size(); ++i)
@@ -42,7 +42,8 @@ class Call {
     }
     for (const std::string& bytes : newer_field(function.unknown_fields(), kDefaultsField)) {
       pb::AttributeProto attribute;
-      ir::require(attribute.ParseFromString(bytes), "a default of {} is damaged", function.name());
+      support::require(attribute.ParseFromString(bytes), "a default of {} is damaged",
+                       function.name());
       attributes_[attribute.name()] = attribute;
     }
     for (const pb::AttributeProto& attribute : node.attribute())
@@ -93,8 +94,8 @@ class Inliner {
   }
 
   void expand(Nodes& nodes, int depth) {
-    if (depth > 2 * ir::limits::kRegionNesting)
-      ir::refuse("functions and subgraphs nest more than {} deep", depth - 1);
+    if (depth > 2 * support::limits::kRegionNesting)
+      support::refuse("functions and subgraphs nest more than {} deep", depth - 1);
     constexpr int kOverloadField = 8;
     for (pb::NodeProto& node : std::exchange(nodes, {})) {
       const auto found = functions_.find(
@@ -112,7 +113,7 @@ class Inliner {
         call.bind(inner);
         bytes_ += static_cast<int64_t>(inner.SpaceUsedLong());
       }
-      if (bytes_ > kMostBytes) ir::refuse("its functions expand to more than 1 GiB");
+      if (bytes_ > kMostBytes) support::refuse("its functions expand to more than 1 GiB");
       expand(body, depth + 1);
       for (pb::NodeProto& inner : body) *nodes.Add() = std::move(inner);
     }
@@ -155,8 +156,9 @@ int64_t standard_opset(const pb::ModelProto& model, const mappings::ImportTable&
     if (own == 0 || own == opset) continue;
     for_each_node(function.node(), [&](const pb::NodeProto& node) {
       if (table.find(node.op_type(), own) == table.find(node.op_type(), opset)) return;
-      ir::refuse("the function {} imports opset {} and the model {}, and {} differs between them",
-                 function.name(), own, opset, node.op_type());
+      support::refuse(
+          "the function {} imports opset {} and the model {}, and {} differs between them",
+          function.name(), own, opset, node.op_type());
     });
   }
   return opset;

@@ -11,13 +11,13 @@ Values results_of(OpView& op) {
   return lowering.empty() ? op.emit_row() : lowerings().at(lowering)(op);
 }
 
-class OnnxTranslator : public mappings::Translator {
+class OnnxTranslator : public common::Translator {
  public:
   using Translator::Translator;
 
  private:
-  void lower(const mappings::SourceOp& op) override {
-    mappings::OpView view(op, *this);
+  void lower(const common::SourceOp& op) override {
+    common::OpView view(op, *this);
     view.finish(results_of(view));
   }
 };
@@ -49,10 +49,10 @@ const mappings::ImportTable& table() {
   return table;
 }
 
-Values build(mappings::Translator& translator, const std::string& type,
+Values build(common::Translator& translator, const std::string& type,
              const mappings::ImportRow& row, const Values& operands, const Attributes& attributes,
              size_t result_count) {
-  mappings::SourceOp op;
+  common::SourceOp op;
   op.type = type;
   op.row = &row;
   op.attributes = attributes;
@@ -65,14 +65,14 @@ Values build(mappings::Translator& translator, const std::string& type,
   return results;
 }
 
-mappings::Imported read(const ir::MappedFile& file, const ExternalData& data,
-                        const mappings::ImportOptions& options, ir::InputFiles& files) {
+common::Imported read(const support::MappedFile& file, const ExternalData& data,
+                      const common::ImportOptions& options, support::InputFiles& files) {
   const Program program = decode(file, options.table_or(table), data, files);
   if (program.opset < kLowestOpset || program.opset > kHighestOpset) {
-    ir::refuse("it has ONNX opset {}, and only {} to {} are supported", program.opset, kLowestOpset,
-               kHighestOpset);
+    support::refuse("it has ONNX opset {}, and only {} to {} are supported", program.opset,
+                    kLowestOpset, kHighestOpset);
   }
-  mappings::Imported result;
+  common::Imported result;
   result.format = fmt::format("ONNX opset {}", program.opset);
   result.warnings = program.warnings;
   {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "ir/base/input_files.h"
-#include "mappings/import.h"
+#include "frontends/common/import.h"
+#include "frontends/common/translator.h"
 #include "mappings/import_table.h"
-#include "mappings/translator.h"
+#include "support/os/input_files.h"
 
 namespace graphferry::frontends::onnx {
 
@@ -21,13 +21,13 @@ struct ExternalData {
 /// Whether a file starts as an ONNX model does.
 bool recognizes(std::string_view bytes);
 /// Adds the files of external data that it reads to `files`.
-mappings::Imported read(const ir::MappedFile& file, const ExternalData& data,
-                        const mappings::ImportOptions& options, ir::InputFiles& files);
+common::Imported read(const support::MappedFile& file, const ExternalData& data,
+                      const common::ImportOptions& options, support::InputFiles& files);
 const mappings::ImportTable& table();
 
 /// Builds one ONNX operator, by its row, within the translation of a model of any format. An absent
 /// operand is left out.
-ir::Values build(mappings::Translator& translator, const std::string& type,
+ir::Values build(common::Translator& translator, const std::string& type,
                  const mappings::ImportRow& row, const ir::Values& operands,
                  const ir::Attributes& attributes, size_t result_count);
 

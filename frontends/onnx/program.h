@@ -1,7 +1,7 @@
 #pragma once
 
+#include "frontends/common/source.h"
 #include "frontends/onnx/onnx.h"
-#include "mappings/source.h"
 
 namespace graphferry::frontends::onnx {
 
@@ -10,17 +10,17 @@ struct Program {
   int64_t opset = 0;
   std::vector<std::pair<std::string, ir::Type>> inputs;
   std::vector<std::pair<std::string, ir::Tensor>> weights;
-  mappings::SourceBlock main;
+  common::SourceBlock main;
   /// Those that have a rank.
   std::map<std::string, ir::Type> declared_types;
   std::map<std::string, std::string> metadata;
-  ir::Strings warnings;
+  support::Strings warnings;
 };
 
-Program decode(const ir::MappedFile& file, const mappings::ImportTable& table,
-               const ExternalData& data, ir::InputFiles& files);
+Program decode(const support::MappedFile& file, const mappings::ImportTable& table,
+               const ExternalData& data, support::InputFiles& files);
 
 /// Puts positional operands into the slots that a row names. An empty variable is left out.
-mappings::Slots name_slots(const ir::Strings& variables, const ir::Strings& slots);
+common::Slots name_slots(const support::Strings& variables, const support::Strings& slots);
 
 }  // namespace graphferry::frontends::onnx

@@ -2,10 +2,10 @@
 
 #include <charconv>
 
-#include "ir/base/confined.h"
-#include "ir/base/error.h"
-#include "ir/base/stand_in.h"
 #include "ir/sparse.h"
+#include "support/confined_path.h"
+#include "support/error.h"
+#include "support/placeholder_file.h"
 
 namespace graphferry::frontends::onnx {
 namespace {
@@ -16,32 +16,33 @@ using ir::DType;
 using ir::Tensor;
 
 template <typename T, typename Field>
-Tensor listed(const Field& field, const ir::Ints& shape) {
+Tensor listed(const Field& field, const support::Ints& shape) {
   return Tensor::of(std::vector<T>(field.begin(), field.end()), shape);
 }
 
 /// Stands in for a tensor whose file is missing. A short list may be a shape or another setting,
 /// for which zeros would mislead.
-Tensor placeholder(DType dtype, const ir::Ints& shape) {
+Tensor placeholder(DType dtype, const support::Ints& shape) {
   constexpr int64_t kLongestSetting = 16;
-  if (shape.size() <= 1 && ir::product(shape) <= kLongestSetting)
-    ir::refuse("its value is in a file of external data that is missing");
+  if (shape.size() <= 1 && support::product(shape) <= kLongestSetting)
+    support::refuse("its value is in a file of external data that is missing");
   return ir::lazy_zeros(dtype, shape);
 }
 
 /// The position in the flattened tensor of each row of `coordinates`.
-ir::Ints flat_positions(const Tensor& coordinates, const ir::Ints& shape) {
-  ir::require(coordinates.rank() == 2 && coordinates.dim(1) == std::ssize(shape) && !shape.empty(),
-              "its indices are {}, which doesn't suit the shape {}", describe(coordinates),
-              ir::to_string(shape));
-  const ir::Ints all = coordinates.to_ints();
-  ir::Ints positions(coordinates.dim(0));
+support::Ints flat_positions(const Tensor& coordinates, const support::Ints& shape) {
+  support::require(
+      coordinates.rank() == 2 && coordinates.dim(1) == std::ssize(shape) && !shape.empty(),
+      "its indices are {}, which doesn't suit the shape {}", describe(coordinates),
+      ir::to_string(shape));
+  const support::Ints all = coordinates.to_ints();
+  support::Ints positions(coordinates.dim(0));
   for (size_t i = 0; i < all.size(); ++i) {
     const int64_t size = shape[i % shape.size()];
-    ir::require(0 <= all[i] && all[i] < size, "the index {} lies outside {}", all[i],
-                ir::to_string(shape));
+    support::require(0 <= all[i] && all[i] < size, "the index {} lies outside {}", all[i],
+                     ir::to_string(shape));
     int64_t& position = positions[i / shape.size()];
-    position = ir::checked_add(ir::checked_multiply(position, size), all[i]);
+    position = support::checked_add(support::checked_multiply(position, size), all[i]);
   }
   return positions;
 }
@@ -50,7 +51,7 @@ ir::Ints flat_positions(const Tensor& coordinates, const ir::Ints& shape) {
 
 Tensor TensorDecoder::decode(const pb::TensorProto& proto) {
   const DType dtype = ir::dtype_from_number(proto.data_type());
-  const ir::Ints shape(proto.dims().begin(), proto.dims().end());
+  const support::Ints shape(proto.dims().begin(), proto.dims().end());
   if (proto.data_location() == pb::TensorProto::EXTERNAL) return external(proto, dtype, shape);
   if (proto.has_raw_data()) return Tensor::copy_of(dtype, shape, proto.raw_data());
   switch (dtype) {
@@ -72,15 +73,15 @@ Tensor TensorDecoder::decode(const pb::TensorProto& proto) {
 }
 
 Tensor TensorDecoder::decode(const pb::SparseTensorProto& proto) {
-  const ir::Ints shape(proto.dims().begin(), proto.dims().end());
+  const support::Ints shape(proto.dims().begin(), proto.dims().end());
   const Tensor values = decode(proto.values());
   if (values.size() == 0) return ir::densify(values, {}, shape, 1);
   const Tensor indices = decode(proto.indices());
   if (!missing_.empty()) return placeholder(values.dtype(), shape);
-  const ir::Ints positions =
+  const support::Ints positions =
       indices.rank() == 1 ? indices.to_ints() : flat_positions(indices, shape);
-  ir::require(std::ssize(positions) == values.size(), "it has {} values, but {} indices",
-              values.size(), positions.size());
+  support::require(std::ssize(positions) == values.size(), "it has {} values, but {} indices",
+                   values.size(), positions.size());
   return ir::densify(values, positions, shape, 1);
 }
 
@@ -88,15 +89,15 @@ Tensor TensorDecoder::view(const pb::TensorProto& proto, std::string_view raw_da
   Tensor tensor =
       Tensor::view(ir::dtype_from_number(proto.data_type()),
                    {proto.dims().begin(), proto.dims().end()}, model_.share(raw_data.data()));
-  ir::require(tensor.bytes().size() == raw_data.size(), "{} bytes don't make a {} tensor",
-              raw_data.size(), describe(tensor));
+  support::require(tensor.bytes().size() == raw_data.size(), "{} bytes don't make a {} tensor",
+                   raw_data.size(), describe(tensor));
   return tensor;
 }
 
-ir::Strings TensorDecoder::finish() const {
-  ir::require(data_.moved.empty() || opened_.size() == 1,
-              "separate weights stand for one file of external data, and this model has {}",
-              opened_.size());
+support::Strings TensorDecoder::finish() const {
+  support::require(data_.moved.empty() || opened_.size() == 1,
+                   "separate weights stand for one file of external data, and this model has {}",
+                   opened_.size());
   if (missing_.empty()) return {};
   const size_t others = missing_.size() - 1;
   return {fmt::format("its weights are missing: there is no {}{}", *missing_.begin(),
@@ -107,21 +108,22 @@ ir::Strings TensorDecoder::finish() const {
 fs::path TensorDecoder::path_of(const std::string& location) const {
   if (!data_.moved.empty()) return data_.moved;
   const auto beside = [&](const fs::path& model) {
-    return ir::confined_path(model.parent_path(), location, model);
+    return support::confined_path(model.parent_path(), location, model);
   };
   std::error_code error;
   fs::path path = beside(model_.path());
-  return fs::exists(path, error) ? path : beside(ir::follow_link(model_.path()));
+  return fs::exists(path, error) ? path : beside(support::follow_link(model_.path()));
 }
 
-Tensor TensorDecoder::external(const pb::TensorProto& proto, DType dtype, const ir::Ints& shape) {
+Tensor TensorDecoder::external(const pb::TensorProto& proto, DType dtype,
+                               const support::Ints& shape) {
   std::map<std::string, std::string> entries;
   for (const auto& entry : proto.external_data()) entries[entry.key()] = entry.value();
   const auto number = [&](const char* key, size_t otherwise) {
     const std::string& text = entries[key];
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), otherwise);
-    ir::require(text.empty() || (error == std::errc() && *end == '\0'), "its {} is '{}'", key,
-                text);
+    support::require(text.empty() || (error == std::errc() && *end == '\0'), "its {} is '{}'", key,
+                     text);
     return otherwise;
   };
   const fs::path path = path_of(entries["location"]);
@@ -131,15 +133,15 @@ Tensor TensorDecoder::external(const pb::TensorProto& proto, DType dtype, const 
   }
   const fs::path name = fs::path(entries["location"]).lexically_normal();
   if (!opened_.contains(name))
-    opened_.emplace(name, files_.open(path, ir::InputFiles::Role::Weights));
-  const ir::MappedFile& file = opened_.at(name);
-  ir::reject_stand_in(file);
+    opened_.emplace(name, files_.open(path, support::InputFiles::Role::Weights));
+  const support::MappedFile& file = opened_.at(name);
+  support::reject_stand_in(file);
   const size_t size = ir::byte_size(dtype, shape), offset = number("offset", 0),
                whole = file.bytes().size();
-  ir::require(number("length", size) == size && offset <= whole && size <= whole - offset,
-              "it needs {} bytes at {} of {}, which has {}; that file may be cut short or of "
-              "another model",
-              size, offset, path.string(), whole);
+  support::require(number("length", size) == size && offset <= whole && size <= whole - offset,
+                   "it needs {} bytes at {} of {}, which has {}; that file may be cut short or of "
+                   "another model",
+                   size, offset, path.string(), whole);
   return Tensor::view(dtype, shape, file.share(file.bytes().data() + offset));
 }
 

@@ -11,7 +11,7 @@ namespace graphferry::frontends::onnx {
 /// Decodes a model's tensors, wherever and however their elements are stored.
 class TensorDecoder {
  public:
-  TensorDecoder(const ir::MappedFile& model, ExternalData data, ir::InputFiles& files)
+  TensorDecoder(const support::MappedFile& model, ExternalData data, support::InputFiles& files)
       : model_(model), data_(std::move(data)), files_(files) {}
 
   ir::Tensor decode(const ::onnx::TensorProto& proto);
@@ -20,17 +20,18 @@ class TensorDecoder {
   ir::Tensor view(const ::onnx::TensorProto& proto, std::string_view raw_data) const;
 
   /// Call it once all is decoded. Gives a warning for the files that were missing, if any were.
-  ir::Strings finish() const;
+  support::Strings finish() const;
 
  private:
-  ir::Tensor external(const ::onnx::TensorProto& proto, ir::DType dtype, const ir::Ints& shape);
+  ir::Tensor external(const ::onnx::TensorProto& proto, ir::DType dtype,
+                      const support::Ints& shape);
   std::filesystem::path path_of(const std::string& location) const;
 
-  const ir::MappedFile& model_;
+  const support::MappedFile& model_;
   ExternalData data_;
-  ir::InputFiles& files_;
+  support::InputFiles& files_;
   /// The files of external data, by the names that the model has for them.
-  std::map<std::filesystem::path, ir::MappedFile> opened_;
+  std::map<std::filesystem::path, support::MappedFile> opened_;
   std::set<std::string> missing_;
 };
 

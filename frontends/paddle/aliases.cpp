@@ -2,17 +2,17 @@
 
 #include <span>
 
-#include "mappings/cut.h"
+#include "frontends/common/cut.h"
 
 namespace graphferry::frontends::paddle {
 namespace {
 
-using ir::Strings;
-using mappings::SourceBlock;
-using mappings::SourceOp;
+using common::SourceBlock;
+using common::SourceOp;
+using support::Strings;
 
 bool reads(const SourceOp& op, const std::string& variable) {
-  const auto has_it = [&](const auto& slot) { return ir::contains(slot.second, variable); };
+  const auto has_it = [&](const auto& slot) { return support::contains(slot.second, variable); };
   bool found = std::ranges::any_of(op.inputs, has_it);
   for (const SourceBlock& block : op.blocks) {
     for_each_op(block, [&](const SourceOp& inner) {
@@ -23,7 +23,7 @@ bool reads(const SourceOp& op, const std::string& variable) {
 }
 
 /// The one variable in a slot. Empty if it has none, or several.
-std::string variable_in(const mappings::Slots& slots, const char* slot) {
+std::string variable_in(const common::Slots& slots, const char* slot) {
   const auto found = slots.find(slot);
   return found != slots.end() && found->second.size() == 1 ? found->second[0] : "";
 }
@@ -95,7 +95,8 @@ class Aliases {
   }
 
   bool is_read_later(const std::string& variable) const {
-    return ir::contains(block_.results, variable) || ir::contains(block_.outer_writes, variable) ||
+    return support::contains(block_.results, variable) ||
+           support::contains(block_.outer_writes, variable) ||
            std::ranges::any_of(std::span(block_.ops).subspan(position_ + 1),
                                [&](const SourceOp& op) { return reads(op, variable); });
   }
@@ -103,7 +104,7 @@ class Aliases {
   /// Whether the variable belongs to an enclosing block, which expects no write to it from here.
   bool is_only_outside(const std::string& variable) const {
     return &block_ != &program_.main && !written_.contains(variable) &&
-           !ir::contains(block_.outer_writes, variable);
+           !support::contains(block_.outer_writes, variable);
   }
 
   const Program& program_;

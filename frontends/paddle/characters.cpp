@@ -2,8 +2,8 @@
 
 #include <yaml-cpp/yaml.h>
 
-#include "ir/base/error.h"
-#include "ir/base/utf8.h"
+#include "support/error.h"
+#include "support/utf8.h"
 
 namespace graphferry::frontends::paddle {
 namespace {
@@ -17,15 +17,15 @@ std::string character_in(const YAML::Node& entry) {
   // PyYAML writes U+00A0 and U+0085 as "\_" and "\N", of which yaml-cpp 0.7 makes single bytes
   // (src/exp.cpp). The tag of a quoted text is "!".
   if (entry.Tag() == "!" && (text == "\xA0" || text == "\x85")) return "\xC2" + text;
-  if (!ir::is_utf8(text))
+  if (!support::is_utf8(text))
     throw YAML::Exception(entry.Mark(), "this character is not UTF-8; save the file as UTF-8");
   return text;
 }
 
 }  // namespace
 
-void add_characters(const std::filesystem::path& graph, mappings::Imported& model,
-                    ir::InputFiles& files) {
+void add_characters(const std::filesystem::path& graph, common::Imported& model,
+                    support::InputFiles& files) {
   const std::filesystem::path path = graph.parent_path() / "inference.yml";
   if (!std::filesystem::is_regular_file(path)) return;
   files.add(path);
@@ -33,10 +33,10 @@ void add_characters(const std::filesystem::path& graph, mappings::Imported& mode
     const YAML::Node settings = YAML::LoadFile(path);
     const YAML::Node decoder = settings.IsMap() ? settings["PostProcess"] : YAML::Node();
     if (!decoder || !decoder.IsMap() || !decoder["character_dict"]) return;
-    ir::Strings characters;
+    support::Strings characters;
     for (const YAML::Node& entry : decoder["character_dict"])
       characters.push_back(character_in(entry));
-    if (!characters.empty()) model.graph.metadata["character"] = ir::join(characters, "\n");
+    if (!characters.empty()) model.graph.metadata["character"] = support::join(characters, "\n");
   } catch (const YAML::Exception& error) {
     model.warnings.push_back(
         fmt::format("{}: line {}: {}; so its characters are not in the metadata", path.string(),

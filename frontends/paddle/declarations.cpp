@@ -1,11 +1,11 @@
 #include "frontends/paddle/declarations.h"
 
-#include "ir/base/error.h"
+#include "support/error.h"
 
 namespace graphferry::frontends::paddle {
 namespace {
 
-using mappings::SourceOp;
+using common::SourceOp;
 
 enum class Part { ElementType, Shape };
 
@@ -91,28 +91,28 @@ std::string describe(const ir::Type& type) {
 
 }  // namespace
 
-DeclarationCheck::DeclarationCheck(const Program& program, const mappings::ImportOptions& options)
+DeclarationCheck::DeclarationCheck(const Program& program, const common::ImportOptions& options)
     : program_(program),
       compares_shapes_(options.input_shapes.empty()),
       used_(program.main.results.begin(), program.main.results.end()) {
   for_each_op(program.main, [&](const SourceOp& op) {
     for (const auto& [slot, variables] : op.inputs)
       used_.insert(variables.begin(), variables.end());
-    for (const mappings::SourceBlock& block : op.blocks)
+    for (const common::SourceBlock& block : op.blocks)
       used_.insert(block.results.begin(), block.results.end());
   });
 }
 
 bool DeclarationCheck::derives_from_untrue(const SourceOp& op) const {
-  const auto has_untrue = [&](const ir::Strings& variables) {
+  const auto has_untrue = [&](const support::Strings& variables) {
     return std::ranges::any_of(variables, [&](const auto& name) { return untrue_.contains(name); });
   };
-  return std::ranges::any_of(op.inputs, has_untrue, &mappings::Slots::value_type::second) ||
-         std::ranges::any_of(op.blocks, has_untrue, &mappings::SourceBlock::results);
+  return std::ranges::any_of(op.inputs, has_untrue, &common::Slots::value_type::second) ||
+         std::ranges::any_of(op.blocks, has_untrue, &common::SourceBlock::results);
 }
 
 bool DeclarationCheck::knows_more_of_an_operand(const SourceOp& op,
-                                                const mappings::Translator& translator) const {
+                                                const common::Translator& translator) const {
   const auto is_as_dynamic = [](const ir::Dim& declared, const ir::Dim& inferred) {
     return declared.is_constant() || !inferred.is_constant();
   };
@@ -130,11 +130,11 @@ bool DeclarationCheck::knows_more_of_an_operand(const SourceOp& op,
 
 void DeclarationCheck::enter(const SourceOp& op) {
   if (op.blocks.empty() || !derives_from_untrue(op)) return;
-  for (const mappings::SourceBlock& block : op.blocks)
+  for (const common::SourceBlock& block : op.blocks)
     untrue_.insert(block.arguments.begin(), block.arguments.end());
 }
 
-void DeclarationCheck::compare(const SourceOp& op, const mappings::Translator& translator) {
+void DeclarationCheck::compare(const SourceOp& op, const common::Translator& translator) {
   if (is_loop_placeholder(op)) return;
   const bool inherits_untruth = derives_from_untrue(op);
   for (const auto& [slot, variables] : op.outputs) {
@@ -150,7 +150,7 @@ void DeclarationCheck::compare(const SourceOp& op, const mappings::Translator& t
         untrue_.insert(variable);
         if (is_exempt(op, slot, part)) return;
         if (part == Part::Shape && knows_more_of_an_operand(op, translator)) return;
-        ir::refuse(
+        support::refuse(
             "the file declares its output {} as {}, but graphferry computes {}, so it may misread "
             "this operator",
             slot, describe(declared), describe(inferred));

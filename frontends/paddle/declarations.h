@@ -2,8 +2,8 @@
 
 #include <set>
 
+#include "frontends/common/translator.h"
 #include "frontends/paddle/program.h"
-#include "mappings/translator.h"
 
 namespace graphferry::frontends::paddle {
 
@@ -11,20 +11,20 @@ namespace graphferry::frontends::paddle {
 /// inference, and so a second opinion on our reading of each operator.
 class DeclarationCheck {
  public:
-  DeclarationCheck(const Program& program, const mappings::ImportOptions& options);
+  DeclarationCheck(const Program& program, const common::ImportOptions& options);
 
   /// Call it before an operator is lowered.
-  void enter(const mappings::SourceOp& op);
+  void enter(const common::SourceOp& op);
   /// Refuses an operator that has just been lowered, if a result contradicts its declaration. A
   /// dynamic dimension contradicts nothing, and a result that nothing reads is not compared.
-  void compare(const mappings::SourceOp& op, const mappings::Translator& translator);
+  void compare(const common::SourceOp& op, const common::Translator& translator);
 
  private:
-  bool derives_from_untrue(const mappings::SourceOp& op) const;
+  bool derives_from_untrue(const common::SourceOp& op) const;
   /// Whether we know a dimension of an operand that Paddle declares as dynamic. Several of its
   /// operators, such as diag and conv2d_transpose, then compute a static size from the -1.
-  bool knows_more_of_an_operand(const mappings::SourceOp& op,
-                                const mappings::Translator& translator) const;
+  bool knows_more_of_an_operand(const common::SourceOp& op,
+                                const common::Translator& translator) const;
 
   const Program& program_;
   /// False if the options give an input another shape than Paddle inferred from.

@@ -2,21 +2,21 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "formats/paddle/wire.h"
 #include "frontends/paddle/paddle.h"
 #include "frontends/paddle/program.h"
-#include "ir/base/error.h"
-#include "ir/base/limits.h"
-#include "mappings/paddle/wire.h"
+#include "support/error.h"
+#include "support/limits.h"
 
 // Paddle 3's format (PIR). Its keys are terse: "#" is a kind, "%" a value's number, "I" and "O" an
 // operator's operands and results, "A" its attributes, "TT" a type, and "D" a payload.
 namespace graphferry::frontends::paddle {
 namespace {
 
-using ir::Strings;
-using mappings::SourceBlock;
-using mappings::SourceOp;
+using common::SourceBlock;
+using common::SourceOp;
 using nlohmann::json;
+using support::Strings;
 
 constexpr int64_t kNewestFormat = 4;
 
@@ -27,13 +27,13 @@ constexpr std::array<Release, kNewestFormat> kReleases = {release(3, 0), release
 const json& list_at(const json& object, const char* key) {
   static const json none = json::array();
   const json& list = object.contains(key) ? object.at(key) : none;
-  ir::require(list.is_array(), "\"{}\" is not a list", key);
+  support::require(list.is_array(), "\"{}\" is not a list", key);
   return list;
 }
 
 /// An attribute's payload, which is a number, a text or a list of them, each maybe wrapped again.
 ir::Attribute decode_value(const json& value, int depth = 0) {
-  ir::require(depth < 8, "an attribute is nested too deeply");
+  support::require(depth < 8, "an attribute is nested too deeply");
   if (value.is_object() && value.contains("VD")) {  // JSON has no words for these numbers.
     const std::string word = value.at("VD");
     return word == "INF" ? HUGE_VAL : word == "-INF" ? -HUGE_VAL : std::nan("");
@@ -48,15 +48,15 @@ ir::Attribute decode_value(const json& value, int depth = 0) {
   if (value.is_number()) return value.get<double>();
   if (!value.is_array()) return value.get<std::string>();
   const auto items =
-      ir::map(value, [&](const json& item) { return decode_value(item, depth + 1); });
+      support::map(value, [&](const json& item) { return decode_value(item, depth + 1); });
   const auto is_integer = [](const ir::Attribute& item) {
     return std::holds_alternative<int64_t>(item.storage());
   };
   if (std::ranges::all_of(items, is_integer))
-    return ir::map(items, std::mem_fn(&ir::Attribute::integer));
+    return support::map(items, std::mem_fn(&ir::Attribute::integer));
   if (std::ranges::none_of(items, &ir::Attribute::is_text))
-    return ir::map(items, std::mem_fn(&ir::Attribute::real));
-  return ir::map(items, [](const ir::Attribute& item) {
+    return support::map(items, std::mem_fn(&ir::Attribute::real));
+  return support::map(items, [](const ir::Attribute& item) {
     return item.is_text() ? item.text() : item.to_string();
   });
 }
@@ -65,9 +65,9 @@ Declaration declaration_of(const json& type, const std::string& name) {
   const bool is_sparse = type.at("#") == "1.t_selected_rows";
   const std::string element =
       type.at("#") == "0.t_dtensor" || is_sparse ? type.at("D").at(0).at("#") : type.at("#");
-  const ir::DType dtype =
-      ir::at_place("variable '" + name + "'", [&] { return paddle_wire::element_type(element); });
-  return {name, dtype, type.at("D").at(1).get<ir::Ints>(), is_sparse};
+  const ir::DType dtype = support::at_place("variable '" + name + "'",
+                                            [&] { return paddle_wire::element_type(element); });
+  return {name, dtype, type.at("D").at(1).get<support::Ints>(), is_sparse};
 }
 
 class Decoder {
@@ -78,8 +78,8 @@ class Decoder {
     const json& base = document.at("base_code");
     const int64_t version = base.at("version");
     if (base.at("magic") != "pir" || version < 1 || version > kNewestFormat) {
-      ir::refuse("it is in version {} of Paddle's JSON format, and only 1 to {} are known", version,
-                 kNewestFormat);
+      support::refuse("it is in version {} of Paddle's JSON format, and only 1 to {} are known",
+                      version, kNewestFormat);
     }
     program_.format = fmt::format("Paddle 3 (JSON, version {})", version);
     program_.release = kReleases.at(version - 1);
@@ -93,24 +93,24 @@ class Decoder {
 
  private:
   SourceBlock decode_block(const json& region, int depth) {
-    ir::require(depth <= ir::limits::kRegionNesting, "blocks nest more than {} deep",
-                ir::limits::kRegionNesting);
+    support::require(depth <= support::limits::kRegionNesting, "blocks nest more than {} deep",
+                     support::limits::kRegionNesting);
     const int64_t number = block_count_++;
     SourceBlock block;
     if (list_at(region, "blocks").empty()) return block;
     const json& proto = region.at("blocks").at(0);
     for (const json& argument : list_at(proto, "args")) {
       block.arguments =
-          ir::concatenated(block.arguments, define(argument.at("#"), argument, depth));
+          support::concatenated(block.arguments, define(argument.at("#"), argument, depth));
     }
     int64_t index = 0;
     for (const json& op : list_at(proto, "ops")) {
       const std::string place = fmt::format("block {}, op {}", number, index++);
-      ir::at_place(place, [&] {
+      support::at_place(place, [&] {
         try {
           decode_op(op, place, block, depth);
         } catch (const json::exception& error) {
-          ir::fail("{}", error.what());
+          support::fail("{}", error.what());
         }
       });
     }
@@ -143,10 +143,11 @@ class Decoder {
     for (const json& attribute : list_at(proto, "A")) {
       op.attributes.set(attribute.at("N").get<std::string>(), decode_value(attribute.at("AT")));
     }
-    const auto operands = ir::map(
+    const auto operands = support::map(
         list_at(proto, "I"), [&](const json& operand) { return variables_of(operand.at("%")); });
     Strings flat;
-    for (const Strings& variables : operands) flat = ir::concatenated(std::move(flat), variables);
+    for (const Strings& variables : operands)
+      flat = support::concatenated(std::move(flat), variables);
     const json& results = list_at(proto, "O");
 
     // These only name values, or pack them into lists and unpack them.
@@ -154,7 +155,7 @@ class Decoder {
       add_declaration(is_persistable(proto) ? program_.parameters : program_.inputs, results.at(0),
                       op.attributes["name"].text(), depth);
     } else if (kind == "1.fetch") {
-      ir::require(flat.size() == 1, "fetch needs one value");
+      support::require(flat.size() == 1, "fetch needs one value");
       fetches_.emplace(op.attributes["col"].integer(),
                        std::pair(op.attributes["name"].text(), flat[0]));
     } else if (kind == "2.yield") {
@@ -163,8 +164,8 @@ class Decoder {
       values_[results.at(0).at("%")] = flat;
     } else if (kind == "0.split" || kind == "0.slice") {
       const int64_t first = kind == "0.slice" ? op.attributes["index"].integer() : 0;
-      ir::require(first >= 0 && first + std::ssize(results) <= std::ssize(flat),
-                  "it takes more values than its list has");
+      support::require(first >= 0 && first + std::ssize(results) <= std::ssize(flat),
+                       "it takes more values than its list has");
       for (size_t i = 0; i < results.size(); ++i) values_[results[i].at("%")] = {flat[first + i]};
     } else if (kind != "0.shadow_output") {
       for (const json& region : list_at(proto, "regions"))
@@ -186,7 +187,7 @@ class Decoder {
     if (in_place) op.row = table_.find_pir(op.type.substr(0, op.type.size() - 1));
     const mappings::ImportRow::Pir names =
         op.row == nullptr ? mappings::ImportRow::Pir() : op.row->pir;
-    const auto append = [&](mappings::Slots& slots, const Strings& named, size_t position,
+    const auto append = [&](common::Slots& slots, const Strings& named, size_t position,
                             const Strings& variables) {
       // Branches and loops take any number, which all go to their last slot.
       if (!op.blocks.empty() && !named.empty()) position = std::min(position, named.size() - 1);
@@ -223,7 +224,7 @@ class Decoder {
   static bool is_persistable(const json& proto) {
     return std::ranges::any_of(list_at(proto, "OA"), [](const json& attribute) {
       return attribute.at("N") == "persistable" &&
-             ir::contains(decode_value(attribute.at("AT")).ints(), 1);
+             support::contains(decode_value(attribute.at("AT")).ints(), 1);
     });
   }
 
@@ -238,7 +239,7 @@ class Decoder {
     const auto [entry, is_new] = values_.try_emplace(number);
     Strings& variables = entry->second;
     if (number == 0) return variables;
-    ir::require(is_new, "value {} is defined twice", number);
+    support::require(is_new, "value {} is defined twice", number);
     const json& type = value.at("TT");
     // Paddle's values have no names. We write one beside each, for the check to follow.
     std::string name = value.value("name", "");
@@ -259,7 +260,7 @@ class Decoder {
 
   Strings variables_of(int64_t number) const {
     if (number == 0) return {};  // An operand that is left out.
-    ir::require(values_.contains(number), "value {} is used before it is defined", number);
+    support::require(values_.contains(number), "value {} is used before it is defined", number);
     return values_.at(number);
   }
 
@@ -286,7 +287,8 @@ Program read_json_graph(std::string_view bytes, const mappings::ImportTable& tab
   try {
     return Decoder(table).decode(json::parse(bytes));
   } catch (const json::exception& error) {
-    ir::fail("it starts like a Paddle JSON graph, but is cut short or damaged: {}", error.what());
+    support::fail("it starts like a Paddle JSON graph, but is cut short or damaged: {}",
+                  error.what());
   }
 }
 

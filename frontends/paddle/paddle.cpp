@@ -4,7 +4,7 @@
 #include "frontends/paddle/translator.h"
 #include "frontends/paddle/versions.h"
 #include "frontends/paddle/weights.h"
-#include "ir/base/error.h"
+#include "support/error.h"
 
 namespace graphferry::frontends::paddle {
 namespace {
@@ -13,10 +13,10 @@ namespace {
 void refuse_other_uses_of_sparse_tables(Program& program) {
   for (const Declaration& table : program.parameters) {
     if (!table.is_sparse) continue;
-    for_each_op(program.main, [&](mappings::SourceOp& op) {
+    for_each_op(program.main, [&](common::SourceOp& op) {
       if (op.type.starts_with("lookup_table") || op.type == "embedding") return;
       for (const auto& [slot, variables] : op.inputs) {
-        if (ir::contains(variables, table.name))
+        if (support::contains(variables, table.name))
           op.refusal = "only an embedding lookup can read a SELECTED_ROWS table";
       }
     });
@@ -36,8 +36,8 @@ ir::Type Declaration::type() const {
 std::optional<ir::Type> type_if_supported(const std::function<Declaration()>& decode) {
   try {
     return decode().type();
-  } catch (const ir::Error& error) {
-    if (error.kind() != ir::Error::Kind::Unsupported) throw;
+  } catch (const support::Error& error) {
+    if (error.kind() != support::Error::Kind::Unsupported) throw;
     return std::nullopt;
   }
 }
@@ -54,26 +54,26 @@ const mappings::ImportTable& table() {
   return table;
 }
 
-mappings::Imported read(const ir::MappedFile& file, const Location& location,
-                        const mappings::ImportOptions& options, ir::InputFiles& files) {
+common::Imported read(const support::MappedFile& file, const Location& location,
+                      const common::ImportOptions& options, support::InputFiles& files) {
   const auto decode = is_protobuf_graph(file.bytes()) ? read_protobuf_graph : read_json_graph;
   Program program = decode(file.bytes(), options.table_or(table));
   bring_up_to_date(program);
   refuse_other_uses_of_sparse_tables(program);
   if (program.output_names.empty()) {
-    ir::refuse(
+    support::refuse(
         "it has no outputs, so it is a training program. Export an inference model with "
         "paddle.jit.save or paddle.static.save_inference_model");
   }
 
-  mappings::Imported result;
+  common::Imported result;
   result.format = program.format;
   std::optional<ir::Tensors> weights = load_weights(program.parameters, location, files);
   if (!weights) {
     const std::string missing =
         fmt::format("its weights are not beside it, as {}, __params__, params or a file for each",
                     location.graph.filename().replace_extension(".pdiparams").string());
-    ir::require(location.weights_are_optional, "{}; --params names them", missing);
+    support::require(location.weights_are_optional, "{}; --params names them", missing);
     result.warnings.push_back(missing);
     weights = zero_weights(program.parameters);
   }

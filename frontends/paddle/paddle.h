@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
-#include "ir/base/input_files.h"
-#include "mappings/import.h"
+#include "frontends/common/import.h"
 #include "mappings/import_table.h"
+#include "support/os/input_files.h"
 
 namespace graphferry::frontends::paddle {
 
@@ -15,14 +15,14 @@ struct Location {
   /// Where no weights are found, go on with zeros and a warning. That is enough to inspect a graph.
   bool weights_are_optional = false;
   /// All the weights, where the caller holds them. It goes before `weights`.
-  std::optional<ir::MappedFile> held_weights = {};
+  std::optional<support::MappedFile> held_weights = {};
 };
 
 /// Whether a file starts as a Paddle graph does, in protobuf or in JSON.
 bool recognizes(std::string_view bytes);
 /// Adds the side files that it reads to `files`.
-mappings::Imported read(const ir::MappedFile& file, const Location& location,
-                        const mappings::ImportOptions& options, ir::InputFiles& files);
+common::Imported read(const support::MappedFile& file, const Location& location,
+                      const common::ImportOptions& options, support::InputFiles& files);
 const mappings::ImportTable& table();
 
 }  // namespace graphferry::frontends::paddle

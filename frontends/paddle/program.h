@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "frontends/common/source.h"
 #include "ir/type.h"
 #include "mappings/import_table.h"
-#include "mappings/source.h"
 
 namespace graphferry::frontends::paddle {
 
@@ -24,7 +24,7 @@ struct Declaration {
   std::string name;
   ir::DType dtype;
   /// Negative where an extent is open.
-  ir::Ints extents;
+  support::Ints extents;
   /// It is of the kind SELECTED_ROWS: a table of which only some rows may be stored.
   bool is_sparse = false;
 };
@@ -44,8 +44,8 @@ struct Program {
   std::optional<std::map<std::string, int64_t>> op_versions;
   std::vector<Declaration> inputs;
   std::vector<Declaration> parameters;
-  mappings::SourceBlock main;
-  ir::Strings output_names;
+  common::SourceBlock main;
+  support::Strings output_names;
   /// Declared shapes are often wrong, so these only settle what inference leaves open.
   std::map<std::string, ir::Type> declared_types;
   /// The types that Paddle inferred for results, by the operator's place and the variable, where

@@ -1,18 +1,18 @@
 #include <set>
 
+#include "formats/paddle/wire.h"
 #include "frontends/paddle/paddle.h"
 #include "frontends/paddle/program.h"
-#include "ir/base/error.h"
-#include "ir/base/limits.h"
-#include "mappings/paddle/wire.h"
 #include "program.pb.h"
+#include "support/error.h"
+#include "support/limits.h"
 
 namespace graphferry::frontends::paddle {
 namespace {
 
 namespace wire = paddle_wire;
-using mappings::SourceBlock;
-using mappings::SourceOp;
+using common::SourceBlock;
+using common::SourceOp;
 using wire::AttributeKind;
 
 /// The kind of variable for a sparse table. We read it, but never write it.
@@ -41,29 +41,29 @@ std::optional<ir::Attribute> decode_value(const wire::Attribute& attribute) {
     case Float: return attribute.float_value();
     case Double: return attribute.double_value();
     case Text: return attribute.text();
-    case Flags: return listed<ir::Ints>(attribute.flags());
-    case Int32s: return listed<ir::Ints>(attribute.int32_values());
-    case Int64s: return listed<ir::Ints>(attribute.int64_values());
-    case Floats: return listed<ir::Floats>(attribute.float_values());
-    case Doubles: return listed<ir::Floats>(attribute.double_values());
-    case Texts: return listed<ir::Strings>(attribute.texts());
+    case Flags: return listed<support::Ints>(attribute.flags());
+    case Int32s: return listed<support::Ints>(attribute.int32_values());
+    case Int64s: return listed<support::Ints>(attribute.int64_values());
+    case Floats: return listed<support::Floats>(attribute.float_values());
+    case Doubles: return listed<support::Floats>(attribute.double_values());
+    case Texts: return listed<support::Strings>(attribute.texts());
     // clang-format on
     case Scalar:
       if (attribute.scalar().has_real()) return attribute.scalar().real();
       return integer_of(attribute.scalar());
     case Scalars:
       if (std::ranges::any_of(attribute.scalars(), &wire::Scalar::has_real))
-        return ir::map(attribute.scalars(), real_of);
-      return ir::map(attribute.scalars(), integer_of);
+        return support::map(attribute.scalars(), real_of);
+      return support::map(attribute.scalars(), integer_of);
     default:
       return std::nullopt;
   }
 }
 
-mappings::Slots decode_slots(const google::protobuf::RepeatedPtrField<wire::Op::Slot>& slots) {
-  mappings::Slots named;
+common::Slots decode_slots(const google::protobuf::RepeatedPtrField<wire::Op::Slot>& slots) {
+  common::Slots named;
   for (const wire::Op::Slot& slot : slots) {
-    if (!slot.variables().empty()) named[slot.name()] = listed<ir::Strings>(slot.variables());
+    if (!slot.variables().empty()) named[slot.name()] = listed<support::Strings>(slot.variables());
   }
   return named;
 }
@@ -72,11 +72,11 @@ Declaration declaration_of(const wire::Variable& variable) {
   const bool is_sparse = variable.persistable() && variable.type().kind() == kSelectedRows;
   const wire::TensorHeader& header =
       is_sparse ? variable.type().selected_rows() : variable.type().dense().header();
-  return ir::at_place("variable '" + variable.name() + "'", [&]() -> Declaration {
+  return support::at_place("variable '" + variable.name() + "'", [&]() -> Declaration {
     if (variable.type().kind() != wire::kDenseTensor && !is_sparse)
-      ir::refuse("it is not a tensor of numbers");
+      support::refuse("it is not a tensor of numbers");
     return {variable.name(), wire::element_type(header.element_type()),
-            listed<ir::Ints>(header.extents()), is_sparse};
+            listed<support::Ints>(header.extents()), is_sparse};
   });
 }
 
@@ -98,7 +98,7 @@ class Decoder {
         program_.parameters.push_back(declaration_of(*variable));
     }
     for (const auto& [column, name] : feeds_) {
-      ir::require(variables.contains(name), "the input '{}' is not declared", name);
+      support::require(variables.contains(name), "the input '{}' is not declared", name);
       program_.inputs.push_back(declaration_of(*variables[name]));
     }
     for (const auto& [column, name] : fetches_) program_.output_names.push_back(name);
@@ -111,7 +111,8 @@ class Decoder {
   bool is_read(const std::string& variable) const {
     bool found = false;
     for_each_op(program_.main, [&](const SourceOp& op) {
-      for (const auto& [slot, variables] : op.inputs) found |= ir::contains(variables, variable);
+      for (const auto& [slot, variables] : op.inputs)
+        found |= support::contains(variables, variable);
     });
     return found;
   }
@@ -130,17 +131,17 @@ class Decoder {
   }
 
   SourceBlock decode_block(int index, int depth) {
-    ir::require(0 <= index && index < proto_.blocks_size(), "there is no block {}", index);
-    ir::require(decoded_.insert(index).second, "block {} is used twice", index);
-    ir::require(depth <= ir::limits::kRegionNesting, "blocks nest more than {} deep",
-                ir::limits::kRegionNesting);
+    support::require(0 <= index && index < proto_.blocks_size(), "there is no block {}", index);
+    support::require(decoded_.insert(index).second, "block {} is used twice", index);
+    support::require(depth <= support::limits::kRegionNesting, "blocks nest more than {} deep",
+                     support::limits::kRegionNesting);
     const wire::Block& proto = proto_.blocks(index);
     SourceBlock block;
     std::set<std::string> written;
     for (int i = 0; i < proto.ops_size(); ++i) {
       SourceOp op = decode_op(proto.ops(i), fmt::format("block {}, op {}", index, i), depth);
       if (index == 0 && (op.type == "feed" || op.type == "fetch")) {
-        ir::at_place(op.place, [&] { add_port(op); });
+        support::at_place(op.place, [&] { add_port(op); });
         continue;
       }
       for (const SourceBlock& inner : op.blocks)
@@ -176,7 +177,7 @@ class Decoder {
       } else if (kind == AttributeKind::Variable) {
         op.inputs[attribute.name()] = {attribute.variable()};
       } else if (kind == AttributeKind::Variables && !attribute.variables().empty()) {
-        op.inputs[attribute.name()] = listed<ir::Strings>(attribute.variables());
+        op.inputs[attribute.name()] = listed<support::Strings>(attribute.variables());
       } else if (const std::optional<ir::Attribute> value = decode_value(attribute)) {
         op.attributes.set(attribute.name(), *value);
       } else {
@@ -189,8 +190,8 @@ class Decoder {
 
   void add_port(SourceOp& op) {
     const bool is_feed = op.type == "feed";
-    const ir::Strings& variables = is_feed ? op.outputs["Out"] : op.inputs["X"];
-    ir::require(variables.size() == 1, "{} needs one variable", op.type);
+    const support::Strings& variables = is_feed ? op.outputs["Out"] : op.inputs["X"];
+    support::require(variables.size() == 1, "{} needs one variable", op.type);
     (is_feed ? feeds_ : fetches_).emplace(op.attributes["col"].integer(), variables[0]);
   }
 
@@ -215,9 +216,9 @@ bool is_protobuf_graph(std::string_view bytes) {
 
 Program read_protobuf_graph(std::string_view bytes, const mappings::ImportTable& table) {
   wire::Program proto;
-  ir::require(bytes.size() <= INT32_MAX &&
-                  proto.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())),
-              "it starts like a Paddle graph, but is cut short or damaged");
+  support::require(bytes.size() <= INT32_MAX &&
+                       proto.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())),
+                   "it starts like a Paddle graph, but is cut short or damaged");
   return Decoder(proto, table).decode();
 }
 

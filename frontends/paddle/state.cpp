@@ -2,14 +2,14 @@
 
 #include <ranges>
 
-#include "mappings/cut.h"
+#include "frontends/common/cut.h"
 #include "mappings/import_table.h"
 
 namespace graphferry::frontends::paddle {
 namespace {
 
-using mappings::SourceBlock;
-using mappings::SourceOp;
+using common::SourceBlock;
+using common::SourceOp;
 using Variables = std::set<std::string>;
 
 /// A backward liveness analysis. Only an assignment to a parameter ends a variable's life, and
@@ -22,12 +22,13 @@ class Liveness {
   void step_back(const SourceOp& op, Variables& live) const {
     for (const std::string& variable : written_by(op)) {
       const auto found = assignments_.find(variable);
-      if (found != assignments_.end() && ir::contains(found->second, &op)) live.erase(variable);
+      if (found != assignments_.end() && support::contains(found->second, &op))
+        live.erase(variable);
     }
     for (const auto& [slot, variables] : op.inputs) {
       // An operand that the row ignores is one that the operator only overwrites, if anything.
       const bool is_unread =
-          op.blocks.empty() && op.row != nullptr && ir::contains(op.row->ignored, slot);
+          op.blocks.empty() && op.row != nullptr && support::contains(op.row->ignored, slot);
       for (const std::string& variable : variables) {
         if (!is_unread || !assignments_.contains(variable)) live.insert(variable);
       }
@@ -45,7 +46,7 @@ class Liveness {
 
 }  // namespace
 
-Variables parameters_read_before_assigned(const SourceBlock& main, const ir::Strings& results,
+Variables parameters_read_before_assigned(const SourceBlock& main, const support::Strings& results,
                                           const Assignments& assignments) {
   const Liveness liveness(assignments);
   Variables live(results.begin(), results.end());

@@ -1,13 +1,13 @@
 #include "frontends/paddle/translator.h"
 
+#include "formats/paddle/wire.h"
 #include "frontends/paddle/lower/dynamic_rank.h"
 #include "frontends/paddle/lower/lowering.h"
 #include "frontends/paddle/paddle.h"
-#include "mappings/paddle/wire.h"
 
 namespace graphferry::frontends::paddle {
 
-using mappings::SourceOp;
+using common::SourceOp;
 
 const Lowerings& lowerings() {
   static const Lowerings all = [] {
@@ -26,9 +26,9 @@ const Lowerings& lowerings() {
   return all;
 }
 
-Translator::Translator(const Program& program, const mappings::ImportOptions& options,
-                       mappings::Imported& result)
-    : mappings::Translator(paddle::table(), options, result),
+Translator::Translator(const Program& program, const common::ImportOptions& options,
+                       common::Imported& result)
+    : common::Translator(paddle::table(), options, result),
       program_(program),
       declarations_(program, options) {
   for (const Declaration& parameter : program.parameters) parameters_.insert(parameter.name);
@@ -94,8 +94,8 @@ std::map<std::string, Value> Translator::parameters_written_by(const SourceOp& o
   return values;
 }
 
-std::vector<mappings::Obstacle> Translator::obstacles_from_state(const Tensors& weights) const {
-  std::vector<mappings::Obstacle> obstacles;
+std::vector<common::Obstacle> Translator::obstacles_from_state(const Tensors& weights) const {
+  std::vector<common::Obstacle> obstacles;
   if (assignments_.empty()) return obstacles;
   const std::set<std::string> read_first =
       parameters_read_before_assigned(program_.main, results_, assignments_);

@@ -2,10 +2,10 @@
 
 #include <unordered_map>
 
+#include "frontends/common/op_view.h"
 #include "frontends/paddle/declarations.h"
 #include "frontends/paddle/program.h"
 #include "frontends/paddle/state.h"
-#include "mappings/op_view.h"
 
 namespace graphferry::frontends::paddle {
 
@@ -21,13 +21,13 @@ struct Notes {
   bool is_complex = false;
   /// The tensor's rank is the entry of `ranks` that this scalar picks; see lower/dynamic_rank.h.
   ir::Value rank_selector;
-  ir::Ints ranks;
+  support::Ints ranks;
 };
 
-class Translator : public mappings::Translator {
+class Translator : public common::Translator {
  public:
-  Translator(const Program& program, const mappings::ImportOptions& options,
-             mappings::Imported& result);
+  Translator(const Program& program, const common::ImportOptions& options,
+             common::Imported& result);
 
   Notes& notes(ir::Value value) { return notes_[value.id()]; }
   /// Whether the file declares the variable as a tensor, and not as an array of them.
@@ -38,14 +38,14 @@ class Translator : public mappings::Translator {
   bool rank_is_free(const std::string& variable, int depth = 0) const;
   /// An obstacle for each parameter that one run changes and the next one reads. `weights` are the
   /// parameters' saved values. Call it after a translation that met no other obstacle.
-  std::vector<mappings::Obstacle> obstacles_from_state(const ir::Tensors& weights) const;
+  std::vector<common::Obstacle> obstacles_from_state(const ir::Tensors& weights) const;
 
  private:
-  void lower(const mappings::SourceOp& op) override;
+  void lower(const common::SourceOp& op) override;
   ir::Value finish_output(const std::string& variable, const std::string& name) override;
   /// The current values of the parameters that the operator names as outputs.
-  std::map<std::string, ir::Value> parameters_written_by(const mappings::SourceOp& op) const;
-  void restore_vectors_of_one(const mappings::SourceOp& op);
+  std::map<std::string, ir::Value> parameters_written_by(const common::SourceOp& op) const;
+  void restore_vectors_of_one(const common::SourceOp& op);
   void pass_on_lengths(const ir::Values& inputs, const ir::Values& results);
 
   const Program& program_;
@@ -53,15 +53,15 @@ class Translator : public mappings::Translator {
   std::set<std::string> parameters_;
   Assignments assignments_;
   /// The variables that have become outputs.
-  ir::Strings results_;
+  support::Strings results_;
   std::unordered_map<size_t, Notes> notes_;
-  std::unordered_multimap<std::string, const mappings::SourceOp*> readers_;
+  std::unordered_multimap<std::string, const common::SourceOp*> readers_;
 };
 
 /// What a lowering is given.
-class Context : public mappings::OpView {
+class Context : public common::OpView {
  public:
-  Context(const mappings::SourceOp& op, Translator& translator)
+  Context(const common::SourceOp& op, Translator& translator)
       : OpView(op, translator), translator_(translator) {}
 
   Translator& translator() const { return translator_; }

@@ -9,8 +9,8 @@
 namespace graphferry::frontends::paddle {
 namespace {
 
+using common::SourceOp;
 using mappings::Document;
-using mappings::SourceOp;
 
 /// What to do to an operator that was written before some change to it.
 struct Upgrade {
@@ -33,12 +33,12 @@ struct Upgrade {
 
   ir::Attributes added;
   ir::Attributes renamed;
-  ir::Strings dropped;
+  support::Strings dropped;
 };
 
 Release release_in(const Document& spec, Release otherwise = 0) {
   if (!spec) return otherwise;
-  const ir::Ints parts = spec.value().ints();
+  const support::Ints parts = spec.value().ints();
   return release(parts.at(0), parts.at(1));
 }
 
@@ -67,7 +67,7 @@ struct Fingerprint {
 
   ReleaseRange releases;
   ir::Attributes has;
-  ir::Strings lacks;
+  support::Strings lacks;
 };
 
 struct History {

@@ -2,36 +2,36 @@
 
 #include <cstring>
 
-#include "ir/base/confined.h"
-#include "ir/base/error.h"
-#include "ir/base/stand_in.h"
+#include "formats/paddle/wire.h"
 #include "ir/sparse.h"
-#include "mappings/paddle/wire.h"
 #include "program.pb.h"
+#include "support/confined_path.h"
+#include "support/error.h"
+#include "support/placeholder_file.h"
 
 namespace graphferry::frontends::paddle {
 namespace {
 
 namespace fs = std::filesystem;
-constexpr auto kWeights = ir::InputFiles::Role::Weights;
+constexpr auto kWeights = support::InputFiles::Role::Weights;
 
 /// A file of tensors, one after another and without names.
 class WeightsFile {
  public:
-  explicit WeightsFile(ir::MappedFile file) : file_(std::move(file)), rest_(file_.bytes()) {
-    ir::reject_stand_in(file_);
+  explicit WeightsFile(support::MappedFile file) : file_(std::move(file)), rest_(file_.bytes()) {
+    support::reject_stand_in(file_);
     // Python's pickles start with their protocol.
-    ir::require(!rest_.starts_with('\x80'),
-                "{}: this is a training checkpoint, not the weights of an inference model",
-                file_.path().string());
+    support::require(!rest_.starts_with('\x80'),
+                     "{}: this is a training checkpoint, not the weights of an inference model",
+                     file_.path().string());
   }
 
   ir::Tensor next(const Declaration& parameter) {
     const size_t offset = file_.bytes().size() - rest_.size();
-    return ir::at_place(
+    return support::at_place(
         fmt::format("{}: byte {}, parameter '{}'", file_.path().string(), offset, parameter.name),
         [&] {
-          ir::require(take<uint32_t>() == 0, "this is not a Paddle tensor");
+          support::require(take<uint32_t>() == 0, "this is not a Paddle tensor");
           if (parameter.is_sparse && !is_at_dense_record()) return read_selected_rows(parameter);
           ir::Tensor tensor = read_dense_record();
           const auto agree = [](int64_t found, int64_t declared) {
@@ -42,11 +42,11 @@ class WeightsFile {
                                  tensor.dtype() == ir::DType::Int8 ||
                                  parameter.dtype == ir::DType::Int8;
           const bool same_shape = std::ranges::equal(tensor.shape(), parameter.extents, agree) ||
-                                  (tensor.size() == 1 && ir::all_equal(parameter.extents, 1));
+                                  (tensor.size() == 1 && support::all_equal(parameter.extents, 1));
           // A recurrent layer's dropout state is scratch space, saved empty.
           const bool is_scratch =
               tensor.size() == 0 && parameter.name.find("dropout_state") != std::string::npos;
-          ir::require(
+          support::require(
               (same_type && same_shape) || is_scratch,
               "it is {}, but the graph declares {}{}; these may be the weights of another model",
               describe(tensor), name_of(parameter.dtype), ir::to_string(parameter.extents));
@@ -55,16 +55,17 @@ class WeightsFile {
   }
 
   void require_end() const {
-    ir::require(rest_.empty(),
-                "{}: {} bytes are left after the graph's last parameter; these may be the weights "
-                "of another model",
-                file_.path().string(), rest_.size());
+    support::require(
+        rest_.empty(),
+        "{}: {} bytes are left after the graph's last parameter; these may be the weights "
+        "of another model",
+        file_.path().string(), rest_.size());
   }
 
  private:
   std::string_view take(uint64_t count) {
-    ir::require(count <= rest_.size(),
-                "the file is cut short, or holds the weights of another model");
+    support::require(count <= rest_.size(),
+                     "the file is cut short, or holds the weights of another model");
     const std::string_view taken = rest_.substr(0, count);
     rest_.remove_prefix(count);
     return taken;
@@ -90,16 +91,16 @@ class WeightsFile {
   /// paddle/fluid/framework/selected_rows_utils.cc). Other rows are zeros, which is what a lookup
   /// gives for them where it doesn't fail.
   ir::Tensor read_selected_rows(const Declaration& parameter) {
-    ir::Ints numbers;
+    support::Ints numbers;
     for (auto count = take<uint64_t>(); count > 0; --count) numbers.push_back(take<int64_t>());
     auto height = take<int64_t>();
     const ir::Tensor rows = read_tensor();
-    ir::require(rows.dtype() == parameter.dtype && rows.rank() == 2 &&
-                    rows.dim(0) >= std::ssize(numbers) && parameter.extents.size() == 2 &&
-                    rows.dim(1) == parameter.extents[1],
-                "it lists {} rows and holds {}, but the graph declares {}{}", numbers.size(),
-                describe(rows), name_of(parameter.dtype), ir::to_string(parameter.extents));
-    for (int64_t number : numbers) height = std::max(height, ir::checked_add(number, 1));
+    support::require(rows.dtype() == parameter.dtype && rows.rank() == 2 &&
+                         rows.dim(0) >= std::ssize(numbers) && parameter.extents.size() == 2 &&
+                         rows.dim(1) == parameter.extents[1],
+                     "it lists {} rows and holds {}, but the graph declares {}{}", numbers.size(),
+                     describe(rows), name_of(parameter.dtype), ir::to_string(parameter.extents));
+    for (int64_t number : numbers) height = std::max(height, support::checked_add(number, 1));
     return ir::densify(rows, numbers, {height, rows.dim(1)}, rows.dim(1));
   }
 
@@ -110,24 +111,25 @@ class WeightsFile {
   }
 
   ir::Tensor read_tensor() {
-    ir::require(take<uint32_t>() == 0, "this is not a Paddle tensor");
+    support::require(take<uint32_t>() == 0, "this is not a Paddle tensor");
     paddle_wire::TensorHeader header;
-    ir::require(header.ParseFromString(std::string(take(take<uint32_t>()))),
-                "the tensor's header is damaged");
+    support::require(header.ParseFromString(std::string(take(take<uint32_t>()))),
+                     "the tensor's header is damaged");
     const ir::DType dtype = paddle_wire::element_type(header.element_type());
-    const ir::Ints shape(header.extents().begin(), header.extents().end());
+    const support::Ints shape(header.extents().begin(), header.extents().end());
     const ir::Tensor view =
         ir::Tensor::view(dtype, shape, file_.share(take(byte_size(dtype, shape)).data()));
     // Kernels take a boolean to be exactly 0 or 1.
     return dtype == ir::DType::Bool ? view.cast(ir::DType::UInt8).cast(dtype) : view;
   }
 
-  ir::MappedFile file_;
+  support::MappedFile file_;
   std::string_view rest_;
 };
 
-ir::Tensors load_combined(const std::vector<Declaration>& parameters, const ir::MappedFile& whole) {
-  ir::Ints order = ir::iota(0, std::ssize(parameters));
+ir::Tensors load_combined(const std::vector<Declaration>& parameters,
+                          const support::MappedFile& whole) {
+  support::Ints order = support::iota(0, std::ssize(parameters));
   std::ranges::sort(order, {}, [&](int64_t i) -> const std::string& { return parameters[i].name; });
   WeightsFile file(whole);
   ir::Tensors tensors(parameters.size());
@@ -137,9 +139,9 @@ ir::Tensors load_combined(const std::vector<Declaration>& parameters, const ir::
 }
 
 ir::Tensors load_separate(const std::vector<Declaration>& parameters, const fs::path& folder,
-                          const fs::path& graph, ir::InputFiles& files) {
-  return ir::map(parameters, [&](const Declaration& parameter) {
-    WeightsFile file(files.open(ir::confined_path(folder, parameter.name, graph), kWeights));
+                          const fs::path& graph, support::InputFiles& files) {
+  return support::map(parameters, [&](const Declaration& parameter) {
+    WeightsFile file(files.open(support::confined_path(folder, parameter.name, graph), kWeights));
     ir::Tensor tensor = file.next(parameter);
     file.require_end();
     return tensor;
@@ -152,7 +154,7 @@ bool is_file(const fs::path& path) {
 }
 
 std::optional<ir::Tensors> load_beside(const std::vector<Declaration>& parameters,
-                                       const fs::path& graph, ir::InputFiles& files) {
+                                       const fs::path& graph, support::InputFiles& files) {
   const fs::path folder = graph.parent_path();
   const auto beside = [&](const char* extension) {
     return fs::path(graph).replace_extension(extension);
@@ -171,7 +173,7 @@ std::optional<ir::Tensors> load_beside(const std::vector<Declaration>& parameter
 }  // namespace
 
 std::optional<ir::Tensors> load_weights(const std::vector<Declaration>& parameters,
-                                        const Location& location, ir::InputFiles& files) {
+                                        const Location& location, support::InputFiles& files) {
   if (location.held_weights) return load_combined(parameters, *location.held_weights);
   if (!location.weights.empty()) {
     return fs::is_directory(location.weights)
@@ -180,13 +182,13 @@ std::optional<ir::Tensors> load_weights(const std::vector<Declaration>& paramete
   }
   if (parameters.empty()) return ir::Tensors();
   std::optional<ir::Tensors> weights = load_beside(parameters, location.graph, files);
-  return weights ? weights : load_beside(parameters, ir::follow_link(location.graph), files);
+  return weights ? weights : load_beside(parameters, support::follow_link(location.graph), files);
 }
 
 ir::Tensors zero_weights(const std::vector<Declaration>& parameters) {
-  return ir::map(parameters, [](const Declaration& parameter) {
-    const ir::Ints shape =
-        ir::map(parameter.extents, [](int64_t extent) { return std::max<int64_t>(extent, 0); });
+  return support::map(parameters, [](const Declaration& parameter) {
+    const support::Ints shape = support::map(
+        parameter.extents, [](int64_t extent) { return std::max<int64_t>(extent, 0); });
     return ir::lazy_zeros(parameter.dtype, shape);
   });
 }

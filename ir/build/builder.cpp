@@ -1,8 +1,8 @@
 #include "ir/build/builder.h"
 
-#include "ir/base/error.h"
-#include "ir/base/limits.h"
 #include "ir/schema.h"
+#include "support/error.h"
+#include "support/limits.h"
 
 namespace graphferry::ir {
 namespace {

@@ -1,7 +1,7 @@
 #include <cctype>
 
-#include "ir/base/error.h"
 #include "ir/build/layout.h"
+#include "support/error.h"
 
 namespace graphferry::ir {
 namespace {

@@ -1,7 +1,7 @@
 #include "ir/build/layout.h"
 
-#include "ir/base/error.h"
 #include "ir/schema.h"
+#include "support/error.h"
 
 namespace graphferry::ir {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "ir/base/error.h"
 #include "ir/build/layout.h"
+#include "support/error.h"
 
 namespace graphferry::ir {
 namespace {

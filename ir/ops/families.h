@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ir/base/error.h"
 #include "ir/schema.h"
+#include "support/error.h"
 
 // Each family lists its schemas explicitly: a static archive would drop self-registering objects.
 namespace graphferry::ir {

@@ -1,6 +1,6 @@
 #include "ir/ops/geometry.h"
 
-#include "ir/base/error.h"
+#include "support/error.h"
 
 namespace graphferry::ir {
 namespace {

@@ -1,6 +1,6 @@
-#include "ir/base/limits.h"
 #include "ir/ops/families.h"
 #include "ir/ops/geometry.h"
+#include "support/limits.h"
 
 namespace graphferry::ir {
 namespace {

@@ -1,7 +1,7 @@
 #include <onnx/onnx_pb.h>
 #include <zip.h>
 
-#include "api/npz.h"
+#include "check/npz.h"
 #include "tests/support/support.h"
 
 // Files as people bring them: mistaken for others, unusual, or hostile.
@@ -94,7 +94,7 @@ TEST_F(Files, APointerIsNamedWhereverItStandsIn) {
   EXPECT_THAT(error_converting({scratch_ / "shapes"}), is_told("model.pdmodel"));
   scratch_.write("onnx/data", kLfsPointer);  // It is long enough to pass for the weights.
   EXPECT_THAT(error_converting({model_with_data_at("data")}), is_told("data"));
-  EXPECT_THAT(error_of([&] { api::read_npz(scratch_ / "onnx/data"); }), is_told("data"));
+  EXPECT_THAT(error_of([&] { checker::read_npz(scratch_ / "onnx/data"); }), is_told("data"));
 }
 
 TEST_F(Files, AFolderMustHoldJustOneModel) {
@@ -114,11 +114,11 @@ TEST_F(Files, NamesMayBeInAnyScriptAndPathsMayBeLinks) {
   }
   fs::create_directory(scratch_ / "мои 模型");
   fs::create_symlink(write_onnx(graph, scratch_ / "мои 模型/a b.onnx"), scratch_ / "link");
-  api::write_npz(scratch_ / "é.npz", {{name, Tensor::of(Floats{1, 2})}});
+  checker::write_npz(scratch_ / "é.npz", {{name, Tensor::of(Floats{1, 2})}});
   for (const char* output : {"出 1.onnx", "出 2.pdmodel", "出 3.json"}) {
     EXPECT_EQ(convert({scratch_ / "link"}, scratch_ / output).check.verdict, Verdict::Match);
     run({scratch_ / output}, scratch_ / "ü.npz", scratch_ / "é.npz");
-    const api::NamedTensor result = api::read_npz(scratch_ / "ü.npz").at(0);
+    const checker::NamedTensor result = checker::read_npz(scratch_ / "ü.npz").at(0);
     EXPECT_EQ(result.name, name + "'");
     EXPECT_THAT(result.tensor.to_floats(), ElementsAre(2, 4));
   }
@@ -183,16 +183,18 @@ TEST_F(Files, AParameterNamesNoFileOutsideItsFolder) {
 }
 
 TEST_F(Files, ArraysMayComeFromOtherMachinesAndArchivers) {
-  const std::vector<api::NamedTensor> arrays = api::read_npz(
+  const std::vector<checker::NamedTensor> arrays = checker::read_npz(
       zipped({{"x.npy", npy("'>i2'", "(2L,)", "\1\2\xFF\xFE")}, {"__MACOSX/._x.npy", "litter"}}));
   ASSERT_EQ(arrays.size(), 1);
   EXPECT_THAT(arrays[0].tensor.to_ints(), ElementsAre(258, -2));
-  api::write_npz(scratch_ / "none.npz", {});
-  EXPECT_TRUE(api::read_npz(scratch_ / "none.npz").empty());
+  checker::write_npz(scratch_ / "none.npz", {});
+  EXPECT_TRUE(checker::read_npz(scratch_ / "none.npz").empty());
 }
 
 TEST_F(Files, WrongArraysAreExplained) {
-  const auto error_in = [](const fs::path& path) { return error_of([&] { api::read_npz(path); }); };
+  const auto error_in = [](const fs::path& path) {
+    return error_of([&] { checker::read_npz(path); });
+  };
   const std::vector<std::pair<std::string, std::string>> arrays_and_causes = {
       {npy("'|O'", "()", ""), "Python objects"},
       {npy("'<c8'", "(1,)", "12345678"), "its type 'c8'"},

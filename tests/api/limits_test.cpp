@@ -1,4 +1,4 @@
-#include "ir/base/limits.h"
+#include "support/limits.h"
 
 #include "tests/support/support.h"
 

@@ -2,7 +2,7 @@
 
 #include <future>
 
-#include "api/npz.h"
+#include "check/npz.h"
 #include "tests/support/support.h"
 
 // The library as a program that embeds it uses it.
@@ -12,7 +12,7 @@ namespace {
 class Library : public ::testing::Test {
  protected:
   static Array recorded(const char* file) {
-    const Tensor tensor = api::read_npz(repository("examples/shapes") / file)[0].tensor;
+    const Tensor tensor = checker::read_npz(repository("examples/shapes") / file)[0].tensor;
     return {"float32", tensor.shape(), std::string(tensor.bytes())};
   }
 

@@ -1,11 +1,11 @@
 #include <future>
 
-#include "api/guarded.h"
-#include "api/load.h"
-#include "api/staged_model.h"
+#include "driver/guarded.h"
+#include "driver/load.h"
+#include "driver/staged_model.h"
 #include "graphferry/model.h"
 #include "graphferry/round_trip.h"
-#include "ir/base/error.h"
+#include "support/error.h"
 #include "tests/support/support.h"
 
 // No output replaces a file that its command reads or writes, or parts a graph from its weights.
@@ -54,14 +54,14 @@ class Outputs : public ::testing::Test {
 
   void write_paddle(float factor, const fs::path& path) const {
     fs::create_directories(path.parent_path());
-    api::StagedModel staged(path, options_);
+    driver::StagedModel staged(path, options_);
     staged.write(times(factor));
     staged.commit();
   }
 
   static double factor_of(const fs::path& path) {
     const Tensor ones = Tensor::of(std::vector<float>(32, 1));
-    return evaluator::evaluate(api::load({path}, api::Purpose::Use).graph, {ones})[0]
+    return evaluator::evaluate(driver::load({path}, driver::Purpose::Use).graph, {ones})[0]
         .to_floats()[0];
   }
 
@@ -175,7 +175,7 @@ TEST_F(Outputs, ALinkNeverPartsAGraphFromItsWeights) {
 }
 
 TEST_F(Outputs, TwoFormatsNeverShareWeightsThoughBothWereStaged) {
-  api::StagedModel late(scratch_ / "m.json", options_);
+  driver::StagedModel late(scratch_ / "m.json", options_);
   late.write(times(3));
   write_paddle(2, scratch_ / "m.pdmodel");
   expect_rejected("which belongs to", [&] { late.commit(); });
@@ -211,14 +211,14 @@ TEST_F(Outputs, AReaderNoticesAGraphThatIsReplacedMeanwhile) {
 
 TEST(InternalErrors, AreWhateverNoInputShouldCause) {
   const auto message_of = [](const std::function<void()>& work) {
-    return internal_error_of([&] { api::guarded("m", work); });
+    return internal_error_of([&] { driver::guarded("m", work); });
   };
   EXPECT_THAT(message_of([] { internal_error("a slip"); }), HasSubstr("internal error: a slip"));
   EXPECT_THAT(message_of([] { throw std::out_of_range("at"); }),
               HasSubstr("internal error: m: at"));
   EXPECT_THAT(message_of([] { throw std::runtime_error("odd"); }), HasSubstr("m: odd"));
   const Scratch scratch;
-  EXPECT_THAT(message_of([&] { api::read_back({scratch.write("m.onnx", "\x08\x07\x3A")}); }),
+  EXPECT_THAT(message_of([&] { driver::read_back({scratch.write("m.onnx", "\x08\x07\x3A")}); }),
               HasSubstr("can't be read back"));
 }
 

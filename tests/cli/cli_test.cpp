@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "api/npz.h"
+#include "check/npz.h"
 #include "tests/support/support.h"
 
 // The program as users run it.
@@ -230,8 +230,8 @@ TEST_F(Cli, CheckFindsAWrongOperator) {
 
 TEST_F(Cli, RunsAsPaddleDid) {
   ASSERT_EQ(graphferry("run shapes --inputs shapes/inputs.npz -o out.npz").exit_code, 0);
-  const api::NamedTensor expected = api::read_npz(scratch_ / "shapes/outputs.npz").at(0);
-  const api::NamedTensor found = api::read_npz(scratch_ / "out.npz").at(0);
+  const checker::NamedTensor expected = checker::read_npz(scratch_ / "shapes/outputs.npz").at(0);
+  const checker::NamedTensor found = checker::read_npz(scratch_ / "out.npz").at(0);
   EXPECT_EQ(found.name, expected.name);
   EXPECT_TRUE(close(expected.tensor, found.tensor));
   EXPECT_EQ(
@@ -244,7 +244,7 @@ TEST_F(Cli, LeavesTheOutputAloneAfterAnyFailure) {
   scratch_.write("m.onnx", "old");
   scratch_.write("page.pdmodel", "<html>");
   scratch_.write("cut.pdmodel", read_file(scratch_ / "shapes/model.pdmodel").substr(0, 999));
-  api::write_npz(scratch_ / "wrong.npz", {{"y", Tensor::zeros(DType::Float32, {3, 3})}});
+  checker::write_npz(scratch_ / "wrong.npz", {{"y", Tensor::zeros(DType::Float32, {3, 3})}});
   const Strings before = scratch_.listing();
   const std::vector<std::tuple<std::string, int, std::string>> failures = {
       {"missing", 2, "missing: No such file"},

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "api/load.h"
+#include "driver/load.h"
 #include "frontends/cntk/translator.h"
 #include "tests/support/recordings.h"
 
@@ -48,7 +48,8 @@ TEST(CntkRecurrence, StandardCellsBecomeOperatorsAndOthersLoops) {
     for (const auto& [prefix, op] : op_by_prefix) {
       if (name.find("/recurrence/" + prefix) == std::string::npos) continue;
       const Scratch scratch;
-      const Strings ops = ops_of(api::load(recording.stage(scratch), api::Purpose::Use).graph);
+      const Strings ops =
+          ops_of(driver::load(recording.stage(scratch), driver::Purpose::Use).graph);
       EXPECT_THAT(ops, Contains(op)) << name;
       EXPECT_EQ(contains(ops, "Loop"), op == "Loop") << name;
     }
@@ -67,7 +68,7 @@ class CntkFiles : public ::testing::Test {
   }
 
   static std::string error_in(const Source& source) {
-    return error_of([&] { api::load(source, api::Purpose::Use); });
+    return error_of([&] { driver::load(source, driver::Purpose::Use); });
   }
 
   Scratch scratch_;
@@ -130,7 +131,7 @@ TEST_F(CntkFiles, OnlySequenceAxesThatAreUsedStay) {
 TEST_F(CntkFiles, AnAssignmentThatTheNextRunWouldSeeIsRefused) {
   Source source = recordings("cntk").at("v2/arithmetic/assign").stage(scratch_);
   EXPECT_THAT(inspect(source).warnings, IsEmpty());
-  const Graph graph = api::load(source, api::Purpose::Use).graph;
+  const Graph graph = driver::load(source, driver::Purpose::Use).graph;
   source.outputs = {graph.outputs[0].name, "Parameter1255"};  // The target of its Assign.
   EXPECT_THAT(error_in(source), AllOf(StartsWith("unsupported"), HasSubstr("the next run reads")));
 }
@@ -146,8 +147,8 @@ TEST_F(CntkFiles, AGroupedConvolutionThatCntkMiscomputesIsRefused) {
 }
 
 TEST_F(CntkFiles, TheContainerForLargeModelsReadsTheSame) {
-  const Graph plain = api::load(file("checkpoint"), api::Purpose::Use).graph;
-  const Graph contained = api::load(file("checkpoint_in_container"), api::Purpose::Use).graph;
+  const Graph plain = driver::load(file("checkpoint"), driver::Purpose::Use).graph;
+  const Graph contained = driver::load(file("checkpoint_in_container"), driver::Purpose::Use).graph;
   std::mt19937 engine = seeded_engine();
   const Tensors x = {random_floats({2, 3}, engine)};
   EXPECT_TRUE(close(evaluator::evaluate(plain, x)[0], evaluator::evaluate(contained, x)[0]));

@@ -1,10 +1,10 @@
 #include <fstream>
 
-#include "ir/base/mapped_file.h"
-#include "ir/passes/optimize.h"
+#include "ir/lazy_tensor.h"
 #include "ir/schema.h"
 #include "ir/tensor_memory.h"
-#include "ir/tensor_parts.h"
+#include "passes/optimize/optimize.h"
+#include "support/os/mapped_file.h"
 #include "tests/support/support.h"
 
 // Deferred constants against those that are computed at once, and the memory that they take.
@@ -124,7 +124,7 @@ TEST(Folding, AWeightIsTransposedCastAndScaledInAFractionOfItsSize) {
     const Value stored_weight = x[0].builder().weight("w", weight);
     return Values{matmul(x[0], cast(transpose(stored_weight, {1, 0}), DType::Float32)) * 3};
   });
-  const Graph folded = optimize(graph, evaluator::folding(Folding::kWeights));
+  const Graph folded = passes::optimize(graph, evaluator::folding(Folding::kWeights));
   ASSERT_THAT(ops_of(folded), ElementsAre("MatMul"));
   EXPECT_EQ(streamed(constants_of(folded)[0].constant()), std::string(16 << 20, '\0'));
   EXPECT_THAT(error_of([&] { weight.clone(); }), HasSubstr("more than 4 MiB at once"));

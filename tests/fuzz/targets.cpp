@@ -4,11 +4,11 @@
 #include <fstream>
 #include <iostream>
 
-#include "api/check/sampler.h"
-#include "api/conversion.h"
-#include "api/inputs.h"
-#include "ir/base/error.h"
+#include "check/inputs.h"
+#include "check/sampler.h"
+#include "driver/conversion.h"
 #include "ir/build/layout.h"
+#include "support/error.h"
 #include "tests/fuzz/mutate.h"
 
 // One libFuzzer program for all readers; --target=NAME picks one. Whatever a reader accepts goes on
@@ -38,22 +38,23 @@ fs::path save(const char* name, std::string_view bytes) {
 }
 
 /// A loop may end on the check's first inputs, and not on its later ones.
-bool loops_always_end(const ir::Graph& graph, api::Sampler& sampler) {
+bool loops_always_end(const ir::Graph& graph, checker::Sampler& sampler) {
   bool has_loop = false;
   for_each_node(graph.body, [&](const ir::Node& node) { has_loop |= node.op == ir::Op::Loop; });
   if (!has_loop) return true;
-  using enum api::Flavor;
-  return std::ranges::all_of(std::array{Unit, Ties, Large, Normal}, [&](api::Flavor flavor) {
+  using enum checker::Flavor;
+  return std::ranges::all_of(std::array{Unit, Ties, Large, Normal}, [&](checker::Flavor flavor) {
     return sampler.with_flavor(flavor).has_value();
   });
 }
 
 /// The check's own limits allow seconds of work, which the sanitizers would turn into minutes.
-bool is_quick_to_run(const api::Loaded& model) {
+bool is_quick_to_run(const driver::Loaded& model) {
   evaluator::Options limits = {
       .most_loop_trips = 100, .most_tensor_bytes = 1 << 18, .most_steps = 1e6};
   try {
-    const std::optional<ir::Tensors> recorded = api::recorded_inputs(model.graph, model.evidence);
+    const std::optional<ir::Tensors> recorded =
+        checker::recorded_inputs(model.graph, model.evidence);
     for (ir::Value input : model.graph.inputs()) {
       double size = 1;
       for (const ir::Dim& dim : input.shape()) size *= dim.is_constant() ? dim.value() : 8;
@@ -63,11 +64,11 @@ bool is_quick_to_run(const api::Loaded& model) {
       evaluator::evaluate(model.graph, *recorded, limits);
       return true;
     }
-    api::Sampler sampler(model.graph, limits);
+    checker::Sampler sampler(model.graph, limits);
     sampler.first();
     return loops_always_end(model.graph, sampler);
-  } catch (const ir::Error& error) {
-    if (error.kind() == ir::Error::Kind::Internal) throw;
+  } catch (const support::Error& error) {
+    if (error.kind() == support::Error::Kind::Internal) throw;
     return false;
   }
 }
@@ -75,7 +76,7 @@ bool is_quick_to_run(const api::Loaded& model) {
 /// Each input picks its own target and options, so that a finding needs nothing but its file.
 Engine engine_for(std::string_view input) { return Engine(std::hash<std::string_view>()(input)); }
 
-void convert_loaded(const api::Loaded& model, Engine& engine) {
+void convert_loaded(const driver::Loaded& model, Engine& engine) {
   constexpr std::array kOutputs = {"a.onnx", "a.onnx", "b.pdmodel", "c.json"};
   const fs::path output = folder() / kOutputs[engine() % kOutputs.size()];
   ConvertOptions options;
@@ -84,15 +85,15 @@ void convert_loaded(const api::Loaded& model, Engine& engine) {
     if (engine() % 4 == 0) options.opset = 7 + engine() % 15;
     options.fp16 = options.check && engine() % 8 == 0;
   }
-  api::StagedModel staged(output, options);
-  api::write_and_check(model, "writing", staged, options);
+  driver::StagedModel staged(output, options);
+  driver::write_and_check(model, "writing", staged, options);
 }
 
 void convert_source(Source source, std::string_view input) {
   Engine engine = engine_for(input);
   source.dequantize = engine() % 8 == 0;
   source.channels_first = engine() % 8 == 0;
-  convert_loaded(api::load(source, api::Purpose::Use), engine);
+  convert_loaded(driver::load(source, driver::Purpose::Use), engine);
 }
 
 void convert_file(std::string_view input) { convert_source({save("model", input)}, input); }
@@ -117,7 +118,7 @@ void convert_spec(std::string_view input) {
   Source source = {save("model.mod.py", input)};
   Engine engine = engine_for(input);
   if (engine() % 4 == 0) {
-    const ir::Strings examples = api::load(source, api::Purpose::Inspect).examples;
+    const support::Strings examples = driver::load(source, driver::Purpose::Inspect).examples;
     if (!examples.empty()) source.example = examples[engine() % examples.size()];
   }
   convert_source(source, input);
@@ -137,7 +138,7 @@ fs::path save_arrays(std::string_view input) {
 void convert_with_arrays(std::string_view input) {
   constexpr std::array kTypes = {ir::DType::Float32, ir::DType::Int64, ir::DType::Bool};
   Engine engine = engine_for(input);
-  api::Loaded model;
+  driver::Loaded model;
   {
     ir::Builder builder(model.graph, evaluator::folding());
     const ir::Type type(kTypes[engine() % kTypes.size()], ir::unknown_shape(2));
@@ -145,8 +146,8 @@ void convert_with_arrays(std::string_view input) {
   }
   const fs::path arrays = save_arrays(input);
   const ConvertOptions options = {.check = {{arrays, engine() % 2 == 0 ? arrays : ""}}};
-  api::StagedModel staged(folder() / "a.onnx", options);
-  api::write_and_check(model, "writing", staged, options);
+  driver::StagedModel staged(folder() / "a.onnx", options);
+  driver::write_and_check(model, "writing", staged, options);
 }
 
 struct Target {
@@ -208,9 +209,9 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t mos
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {
     target->run({reinterpret_cast<const char*>(data), size});
-  } catch (const ir::Error& error) {
+  } catch (const support::Error& error) {
     // Only bad input and refusals are expected. An exception that escapes is a finding.
-    if (error.kind() == ir::Error::Kind::Internal) throw;
+    if (error.kind() == support::Error::Kind::Internal) throw;
   }
   return 0;
 }

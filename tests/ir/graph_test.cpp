@@ -1,8 +1,8 @@
-#include "ir/base/error.h"
-#include "ir/passes/rewrite.h"
 #include "ir/print.h"
 #include "ir/schema.h"
 #include "ir/verify.h"
+#include "passes/rewrite.h"
+#include "support/error.h"
 #include "tests/support/support.h"
 
 namespace graphferry::testing {
@@ -78,8 +78,9 @@ TEST(Builder, GivesAnEmptySequenceTheTypeOfWhatGoesIntoIt) {
     return Values{emit(Op::SequenceLength,
                        builder.loop(x[0], {}, builder.emit(Op::SequenceEmpty, {}), body))};
   });
-  EXPECT_THAT(evaluator::evaluate(rewrite(graph, {}), {Tensor::of(Ints{3}, {})})[0].to_ints(),
-              ElementsAre(3));
+  EXPECT_THAT(
+      evaluator::evaluate(passes::rewrite(graph, {}), {Tensor::of(Ints{3}, {})})[0].to_ints(),
+      ElementsAre(3));
 }
 
 TEST(DeadCode, DropsLoopStateThatNothingNeeds) {
@@ -106,7 +107,7 @@ TEST(Error, GoesOnAfterANulInAName) {
   const std::string name("a\0b", 3);
   EXPECT_THAT(
       [&] { at_place(name, [&] { fail("'{}' is missing", name); }); },
-      ::testing::ThrowsMessage<ir::Error>(::testing::StrEq("a\\x00b: 'a\\x00b' is missing")));
+      ::testing::ThrowsMessage<support::Error>(::testing::StrEq("a\\x00b: 'a\\x00b' is missing")));
 }
 
 TEST(Print, ShowsTypesAttributesAndOrigins) {
@@ -119,9 +120,10 @@ TEST(Print, ShowsTypesAttributesAndOrigins) {
 }
 
 TEST(Rewrite, PassesOnOriginsAndNames) {
-  const Graph graph = rewrite(small_network(), {}, [](const Node& node, const Values& inputs) {
-    return node.op == Op::LeakyRelu ? std::optional(Values{abs(-inputs[0])}) : std::nullopt;
-  });
+  const Graph graph =
+      passes::rewrite(small_network(), {}, [](const Node& node, const Values& inputs) {
+        return node.op == Op::LeakyRelu ? std::optional(Values{abs(-inputs[0])}) : std::nullopt;
+      });
   EXPECT_THAT(ops_of(graph), ElementsAre("Mul", "Neg", "Abs"));
   EXPECT_EQ(graph.body.nodes[1].origin->op, "swish");
   EXPECT_EQ(graph.body.results[0].name(), "act");

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "ir/base/mapped_file.h"
+#include "support/os/mapped_file.h"
 #include "tests/support/support.h"
 
 namespace graphferry::testing {

@@ -1,10 +1,10 @@
-#include "mappings/op_view.h"
+#include "frontends/common/op_view.h"
 #include "tests/support/support.h"
 
 namespace graphferry::testing {
 namespace {
 
-using mappings::SourceOp;
+using frontends::common::SourceOp;
 
 mappings::ImportTable table_of(const std::string& rows) {
   const std::string text =
@@ -12,22 +12,23 @@ mappings::ImportTable table_of(const std::string& rows) {
   return mappings::ImportTable({mappings::Document::parse({"rows.yaml", text})});
 }
 
-class RowsOnly : public mappings::Translator {
+class RowsOnly : public frontends::common::Translator {
  public:
   using Translator::Translator;
 
  private:
   void lower(const SourceOp& op) override {
-    mappings::OpView view(op, *this);
+    frontends::common::OpView view(op, *this);
     view.finish(view.emit_row());
   }
 };
 
 /// Translates a chain of operators, each given by its type and its attributes.
-mappings::Imported translate(const std::string& rows,
-                             const std::vector<std::pair<std::string, Attributes>>& chain) {
+frontends::common::Imported translate(
+    const std::string& rows, const std::vector<std::pair<std::string, Attributes>>& chain) {
   const mappings::ImportTable table = table_of(rows);
-  mappings::SourceBlock block = {.arguments = {}, .ops = {}, .results = {"x"}, .outer_writes = {}};
+  frontends::common::SourceBlock block = {
+      .arguments = {}, .ops = {}, .results = {"x"}, .outer_writes = {}};
   for (const auto& [type, attributes] : chain) {
     block.ops.push_back({type,
                          fmt::format("op {}", block.ops.size()),
@@ -38,9 +39,9 @@ mappings::Imported translate(const std::string& rows,
                          attributes,
                          {}});
   }
-  mappings::Imported result;
+  frontends::common::Imported result;
   {
-    const mappings::ImportOptions options;
+    const frontends::common::ImportOptions options;
     RowsOnly translator(table, options, result);
     translator.add_input("x", floats({}));
     translator.translate(block, {"y"});
@@ -48,12 +49,12 @@ mappings::Imported translate(const std::string& rows,
   return result;
 }
 
-double output_for(const mappings::Imported& model, float x) {
+double output_for(const frontends::common::Imported& model, float x) {
   return evaluator::evaluate(model.graph, {Tensor::of(std::vector{x}, {})})[0].to_floats()[0];
 }
 
-Strings reasons(const mappings::Imported& model) {
-  return map(model.obstacles, [](const mappings::Obstacle& found) {
+Strings reasons(const frontends::common::Imported& model) {
+  return map(model.obstacles, [](const frontends::common::Obstacle& found) {
     return fmt::format("{} x{}: {}", found.op, found.count, found.reason);
   });
 }

@@ -1,7 +1,7 @@
 #include <set>
 
-#include "api/check.h"
-#include "api/conversion.h"
+#include "check/check.h"
+#include "driver/conversion.h"
 #include "tests/support/support.h"
 
 // Every case of tests/nnapi/cases/, in the evaluator and through ONNX.
@@ -13,12 +13,12 @@ Strings families() {
 }
 
 void for_each_case(const std::string& family,
-                   const std::function<void(const api::Loaded&)>& visit) {
+                   const std::function<void(const driver::Loaded&)>& visit) {
   const Scratch scratch;
   const fs::path cases = repository("tests/nnapi/cases");
   const fs::path spec = scratch.write(
       family + ".mod.py", read_file(cases / "kit.py") + read_file(cases / (family + ".py")));
-  api::for_each_example({spec}, [&](const std::string& name, const api::Loaded& model) {
+  driver::for_each_example({spec}, [&](const std::string& name, const driver::Loaded& model) {
     SCOPED_TRACE(name);
     visit(model);
   });
@@ -34,18 +34,18 @@ void expect_match(const CheckResult& result) {
 class NnapiFamily : public ::testing::TestWithParam<std::string> {};
 
 TEST_P(NnapiFamily, Evaluates) {
-  for_each_case(GetParam(), [](const api::Loaded& model) {
-    expect_match(api::check_graphs(model.graph, model.graph, {}, model.evidence));
+  for_each_case(GetParam(), [](const driver::Loaded& model) {
+    expect_match(checker::check_graphs(model.graph, model.graph, {}, model.evidence));
   });
 }
 
 TEST_P(NnapiFamily, ConvertsToOnnx) {
-  for_each_case(GetParam(), [](const api::Loaded& model) {
+  for_each_case(GetParam(), [](const driver::Loaded& model) {
     for (int opset : {14, 17, 21}) {
       const Scratch scratch;
       const ConvertOptions options = {opset};
-      api::StagedModel staged(scratch / "m.onnx", options);
-      const auto convert = [&] { return api::write_and_check(model, "", staged, options); };
+      driver::StagedModel staged(scratch / "m.onnx", options);
+      const auto convert = [&] { return driver::write_and_check(model, "", staged, options); };
       if (model.op_counts.contains("LSH_PROJECTION")) {
         EXPECT_THAT(error_of(convert),
                     AllOf(HasSubstr("unsupported"), HasSubstr("LSH_PROJECTION x1")));
@@ -93,7 +93,7 @@ TEST(NnapiTable, HasACaseForEveryRow) {
   }
   EXPECT_EQ(rows.size(), 107);
   for (const std::string& family : families()) {
-    for_each_case(family, [&](const api::Loaded& model) {
+    for_each_case(family, [&](const driver::Loaded& model) {
       for (const auto& [name, count] : model.op_counts) rows.erase(name);
     });
   }

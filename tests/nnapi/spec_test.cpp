@@ -1,6 +1,6 @@
 #include "frontends/nnapi/spec/spec.h"
 
-#include "api/npz.h"
+#include "check/npz.h"
 #include "frontends/nnapi/python/interpreter.h"
 #include "tests/support/support.h"
 
@@ -230,7 +230,7 @@ TEST_F(SpecFile, WritesAllExamplesOrNone) {
   EXPECT_TRUE(fs::exists(scratch_ / "out/s_sum.onnx") &&
               fs::exists(scratch_ / "out/s_sum_relaxed.onnx"));
   run_examples(spec(good), scratch_ / "out");
-  EXPECT_THAT(api::read_npz(scratch_ / "out/s_sum_relaxed.npz").at(0).tensor.to_floats(),
+  EXPECT_THAT(checker::read_npz(scratch_ / "out/s_sum_relaxed.npz").at(0).tensor.to_floats(),
               ElementsAre(-2, 1.25, 1.75, 10));
 }
 

@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "api/load.h"
 #include "backends/onnx/onnx.h"
+#include "driver/load.h"
 #include "frontends/onnx/lower/lowering.h"
 #include "tests/support/recordings.h"
 
@@ -73,9 +73,9 @@ TEST(OnnxWriter, PutsTheWeightsOfALargeModelInAFileOfTheirOwn) {
   fs::rename(scratch / "m.data", scratch / "elsewhere");
   const Source moved = {scratch / "m.onnx", scratch / "elsewhere"};
   EXPECT_TRUE(close(evaluator::evaluate(graph, {x})[0],
-                    evaluator::evaluate(api::load(moved, api::Purpose::Use).graph, {x})[0]));
+                    evaluator::evaluate(driver::load(moved, driver::Purpose::Use).graph, {x})[0]));
   write(whole);
-  EXPECT_THAT(error_of([&] { api::load(moved, api::Purpose::Use); }),
+  EXPECT_THAT(error_of([&] { driver::load(moved, driver::Purpose::Use); }),
               HasSubstr("this model has 0"));
 }
 

@@ -1,6 +1,6 @@
 #include <onnx/defs/parser.h>
 
-#include "api/load.h"
+#include "driver/load.h"
 #include "tests/support/support.h"
 
 // Valid ONNX models that the recorded cases can't express, and those that have no right answer.
@@ -26,12 +26,12 @@ class OnnxModels : public ::testing::Test {
   }
 
   Floats result(const pb::ModelProto& model, const std::vector<float>& x) const {
-    const Graph graph = api::load(saved(model), api::Purpose::Use).graph;
+    const Graph graph = driver::load(saved(model), driver::Purpose::Use).graph;
     return evaluator::evaluate(graph, {Tensor::of(x)})[0].to_floats();
   }
 
   std::string error(const pb::ModelProto& model) const {
-    return error_of([&] { api::load(saved(model), api::Purpose::Use); });
+    return error_of([&] { driver::load(saved(model), driver::Purpose::Use); });
   }
 
   Scratch scratch_;

@@ -22,7 +22,7 @@ Strings contradictions_in(const fs::path& path) {
   bring_up_to_date(program);
   // A variable has one declaration, which can't describe each of several writes.
   std::map<std::string, Strings> writers;
-  for_each_op(program.main, [&](const mappings::SourceOp& op) {
+  for_each_op(program.main, [&](const frontends::common::SourceOp& op) {
     for (const auto& [slot, variables] : op.outputs) {
       for (const std::string& variable : variables) writers[variable].push_back(op.place);
     }
@@ -37,8 +37,8 @@ Strings contradictions_in(const fs::path& path) {
   InputFiles files;
   const Tensors weights = load_weights(program.parameters, {path, {}}, files)
                               .value_or(zero_weights(program.parameters));
-  const mappings::ImportOptions options = {evaluator::folding(), {}};
-  mappings::Imported result;
+  const frontends::common::ImportOptions options = {evaluator::folding(), {}};
+  frontends::common::Imported result;
   paddle::Translator translator(program, options, result);
   for (size_t i = 0; i < weights.size(); ++i)
     translator.add_weight(program.parameters[i].name, weights[i]);
@@ -47,7 +47,7 @@ Strings contradictions_in(const fs::path& path) {
   translator.translate(program.main, program.output_names, program.declared_types);
 
   Strings found;
-  for (const mappings::Obstacle& obstacle : result.obstacles) {
+  for (const frontends::common::Obstacle& obstacle : result.obstacles) {
     const size_t start = obstacle.reason.find("its output "), end = obstacle.reason.find(", so it");
     if (obstacle.reason.starts_with("the file declares"))
       found.push_back(obstacle.op + ": " + obstacle.reason.substr(start, end - start));

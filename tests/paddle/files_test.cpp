@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 #include <regex>
 
-#include "api/load.h"
+#include "driver/load.h"
 #include "program.pb.h"
 #include "tests/support/recordings.h"
 
@@ -35,7 +35,7 @@ class PaddleFiles : public ::testing::Test {
   }
 
   Tensors outputs(const Source& source) const {
-    const Graph graph = api::load(source, api::Purpose::Use).graph;
+    const Graph graph = driver::load(source, driver::Purpose::Use).graph;
     return evaluator::evaluate(graph, map(graph.inputs(), [&](Value x) {
                                  return recording_->arrays.at("in/" + x.name());
                                }));
@@ -188,7 +188,7 @@ TEST_F(PaddleFiles, RefusesAResultThatContradictsItsDeclaration) {
       if (op["#"] == "1.conv2d") op["O"][0]["TT"]["D"][part] = declared;
     }
     scratch_.write("model.json", document.dump());
-    return error_of([&] { api::load(source, api::Purpose::Use); });
+    return error_of([&] { driver::load(source, driver::Purpose::Use); });
   };
   EXPECT_THAT(
       error_with(1, {1, 3, 3, 4}, {path_}),
@@ -277,7 +277,8 @@ TEST_F(PaddleFiles, KeepsQuantizedWeightsAsIntegers) {
 
 TEST_F(PaddleFiles, NeverUnrollsALoop) {
   use("2.6/control/nested_often");
-  EXPECT_EQ(std::ranges::count(ops_of(api::load({path_}, api::Purpose::Use).graph), "Loop"), 2);
+  EXPECT_EQ(std::ranges::count(ops_of(driver::load({path_}, driver::Purpose::Use).graph), "Loop"),
+            2);
 }
 
 TEST_F(PaddleFiles, LetsTheRankOfAnOutputFollowItsInput) {

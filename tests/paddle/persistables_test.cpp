@@ -1,5 +1,5 @@
-#include "api/load.h"
-#include "mappings/paddle/wire.h"
+#include "driver/load.h"
+#include "formats/paddle/wire.h"
 #include "program.pb.h"
 #include "tests/support/support.h"
 
@@ -65,7 +65,8 @@ class Persistable : public ::testing::Test {
   Floats result(const Tensor& x) {
     add_port("fetch", {{"X", "y"}}, {});
     const Source source = {scratch_.write("__model__", program_.SerializeAsString())};
-    return evaluator::evaluate(api::load(source, api::Purpose::Use).graph, {x})[0].to_floats();
+    return evaluator::evaluate(driver::load(source, driver::Purpose::Use).graph, {x})[0]
+        .to_floats();
   }
 
   void start_with_state() { start(DType::Float32, {2}, dense_record({2}, {10, 20})); }

@@ -1,6 +1,6 @@
-#include "api/load.h"
-#include "api/staged_model.h"
 #include "backends/paddle/emit/emitter.h"
+#include "driver/load.h"
+#include "driver/staged_model.h"
 #include "tests/support/recordings.h"
 
 namespace graphferry::testing {
@@ -8,10 +8,10 @@ namespace {
 
 namespace paddle = backends::paddle;
 
-api::StagedModel::Summary write_model(const Graph& graph, const fs::path& path) {
+driver::StagedModel::Summary write_model(const Graph& graph, const fs::path& path) {
   const ConvertOptions options;
-  api::StagedModel staged(path, options);
-  api::StagedModel::Summary summary = staged.write(graph);
+  driver::StagedModel staged(path, options);
+  driver::StagedModel::Summary summary = staged.write(graph);
   staged.commit();
   return summary;
 }
@@ -21,7 +21,7 @@ TEST_P(RecordedCase, SurvivesBothPaddleFormats) {
   for (const char* name : {"first.pdmodel", "second.json"}) {
     SCOPED_TRACE(name);
     write_model(graph, scratch_ / name);
-    graph = api::load({scratch_ / name}, api::Purpose::Use).graph;
+    graph = driver::load({scratch_ / name}, driver::Purpose::Use).graph;
     recording_.expect_outputs_of(graph);
   }
 }
@@ -76,7 +76,7 @@ TEST_F(PaddleWriter, PadsAnExclusiveSumThatMayHaveOneElement) {
     return Values{cumulative_sum(x[0], 0, true)};
   });
   EXPECT_TRUE(operators_of(graph).contains("pad"));
-  const Graph written = api::load({scratch_ / "m.pdmodel"}, api::Purpose::Use).graph;
+  const Graph written = driver::load({scratch_ / "m.pdmodel"}, driver::Purpose::Use).graph;
   EXPECT_THAT(evaluator::evaluate(written, {Tensor::of(std::vector{3.F, 4.F})})[0].to_floats(),
               ElementsAre(0, 3));
 }
@@ -88,7 +88,7 @@ TEST_F(PaddleWriter, RegroupsWhatASearchFindsWithoutReshapingAnEmptyTensor) {
       scratch_ / "m.pdmodel");
   // It is the gather that makes up for missing elements.
   EXPECT_TRUE(inspect({scratch_ / "m.pdmodel"}).operators.contains("gather"));
-  const Graph written = api::load({scratch_ / "m.pdmodel"}, api::Purpose::Use).graph;
+  const Graph written = driver::load({scratch_ / "m.pdmodel"}, driver::Purpose::Use).graph;
   const auto found_in = [&](const std::vector<float>& cells) {
     return evaluator::evaluate(written, {Tensor::of(cells, {2, 2})})[0].to_ints();
   };
@@ -102,7 +102,7 @@ TEST_F(PaddleWriter, StillFailsToRegroupFindsThatDoNotFit) {
                            return Values{reshape(emit(Op::NonZero, x), {4, -1})};
                          }),
               scratch_ / "m.pdmodel");
-  const Graph written = api::load({scratch_ / "m.pdmodel"}, api::Purpose::Use).graph;
+  const Graph written = driver::load({scratch_ / "m.pdmodel"}, driver::Purpose::Use).graph;
   const auto found_in = [&](const std::vector<float>& cells) {
     return evaluator::evaluate(written, {Tensor::of(cells, {2, 2})})[0].to_ints();
   };

@@ -1,6 +1,6 @@
 #include <sys/wait.h>
 
-#include "api/npz.h"
+#include "check/npz.h"
 #include "graphferry/round_trip.h"
 #include "tests/support/support.h"
 
@@ -25,9 +25,10 @@ class Harness : public ::testing::Test {
   }
 
   void record(const std::string& stem, float second) const {
-    api::write_npz(scratch_ / (stem + ".inputs.npz"), {{"x0", Tensor::of(std::vector{1.F, 2.F})}});
-    api::write_npz(scratch_ / (stem + ".outputs.npz"),
-                   {{"y0", Tensor::of(std::vector{2.F, second})}});
+    checker::write_npz(scratch_ / (stem + ".inputs.npz"),
+                       {{"x0", Tensor::of(std::vector{1.F, 2.F})}});
+    checker::write_npz(scratch_ / (stem + ".outputs.npz"),
+                       {{"y0", Tensor::of(std::vector{2.F, second})}});
   }
 
   int run_program(const std::string& flags) const {
@@ -73,10 +74,10 @@ TEST_F(Harness, ReadsABundleOfRecordingsWithItsTolerances) {
     const std::string manifest = fmt::format(
         R"({{"examples": [{{"name": "e", "inputs": [{{"name": "x0"}}], "outputs": [{{"atol": {}, "rtol": 0}}]}}]}})",
         atol);
-    api::write_npz(scratch_ / "m.expected.npz",
-                   {{"manifest", Tensor::of(Ints(manifest.begin(), manifest.end()))},
-                    {"e/in/0", Tensor::of(std::vector{1.F, 2.F})},
-                    {"e/out/0", Tensor::of(std::vector{2.F, 4.5F})}});
+    checker::write_npz(scratch_ / "m.expected.npz",
+                       {{"manifest", Tensor::of(Ints(manifest.begin(), manifest.end()))},
+                        {"e/in/0", Tensor::of(std::vector{1.F, 2.F})},
+                        {"e/out/0", Tensor::of(std::vector{2.F, 4.5F})}});
     return round_trip({model}).at(0).outcome();
   };
   EXPECT_EQ(outcome_within(0.6), Outcome::Match);

@@ -1,8 +1,8 @@
 #include <set>
 
-#include "api/load.h"
-#include "api/npz.h"
-#include "api/staged_model.h"
+#include "check/npz.h"
+#include "driver/load.h"
+#include "driver/staged_model.h"
 #include "tests/round_trip/random_graph.h"
 
 // Random graphs go through every writer and reader, and must evaluate the same. GRAPHFERRY_SEEDS
@@ -18,12 +18,12 @@ uint32_t seed_count() {
 Graph through(const Graph& graph, const fs::path& path, const Strings& opened = {}) {
   const ConvertOptions options;
   fs::create_directories(path.parent_path());
-  api::StagedModel staged(path, options);
+  driver::StagedModel staged(path, options);
   staged.write(graph);
   staged.commit();
   Source source = {path};
   if (!opened.empty()) source.input_shapes["x"] = opened;
-  return api::load(source, api::Purpose::Use).graph;
+  return driver::load(source, driver::Purpose::Use).graph;
 }
 
 class Property : public ::testing::TestWithParam<uint32_t> {
@@ -43,10 +43,11 @@ class Property : public ::testing::TestWithParam<uint32_t> {
     if (kept == nullptr) return scratch_ / variant;
     fs::path path = fs::path(kept) / fmt::format("{}-{}", GetParam(), variant);
     fs::create_directories(path);
-    api::write_npz(path / "inputs.npz", {{"zero", sample_.inputs[0]}, {"x", sample_.inputs[1]}});
-    api::write_npz(path / "outputs.npz", map(iota(0, std::ssize(expected_)), [&](int64_t i) {
-                     return api::NamedTensor{sample_.graph.outputs[i].name, expected_[i]};
-                   }));
+    checker::write_npz(path / "inputs.npz",
+                       {{"zero", sample_.inputs[0]}, {"x", sample_.inputs[1]}});
+    checker::write_npz(path / "outputs.npz", map(iota(0, std::ssize(expected_)), [&](int64_t i) {
+                         return checker::NamedTensor{sample_.graph.outputs[i].name, expected_[i]};
+                       }));
     return path;
   }
 

@@ -1,7 +1,7 @@
 #include "tests/round_trip/random_graph.h"
 
-#include "ir/base/error.h"
-#include "ir/passes/dead_code.h"
+#include "ir/dead_code.h"
+#include "support/error.h"
 
 namespace graphferry::testing {
 namespace {

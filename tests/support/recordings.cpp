@@ -1,8 +1,8 @@
 #include "tests/support/recordings.h"
 
-#include "api/load.h"
-#include "api/npz.h"
-#include "ir/passes/optimize.h"
+#include "check/npz.h"
+#include "driver/load.h"
+#include "passes/optimize/optimize.h"
 #include "tests/support/refusals.h"
 
 namespace graphferry::testing {
@@ -34,13 +34,13 @@ const std::map<std::string, Recording>& recordings(const std::string& format) {
        fs::recursive_directory_iterator(repository("tests/" + format + "/recordings"))) {
     if (!file.is_regular_file()) continue;
     const fs::path family = file.path().parent_path().filename() / file.path().stem();
-    for (const auto& [key, tensor] : api::read_npz(file.path()))
+    for (const auto& [key, tensor] : checker::read_npz(file.path()))
       found[family / key.substr(0, key.find('/'))].arrays[key.substr(key.find('/') + 1)] = tensor;
   }
   return found;
 }
 
-Graph RecordedCase::load() const { return api::load(source_, api::Purpose::Use).graph; }
+Graph RecordedCase::load() const { return driver::load(source_, driver::Purpose::Use).graph; }
 
 void RecordedCase::expect_outputs_through_onnx(const Graph& graph,
                                                std::optional<int64_t> opset) const {
@@ -60,7 +60,7 @@ TEST_P(RecordedCase, EvaluatesAsItsFrameworkDid) { recording_.expect_outputs_of(
 TEST_P(RecordedCase, SurvivesOnnx) { expect_outputs_through_onnx(load()); }
 
 TEST_P(RecordedCase, SurvivesOptimizing) {
-  expect_outputs_through_onnx(optimize(load(), evaluator::folding(Folding::kWeights)));
+  expect_outputs_through_onnx(passes::optimize(load(), evaluator::folding(Folding::kWeights)));
 }
 
 TEST_P(RecordedCase, IsRightOrRefusedInOtherOpsets) {
@@ -87,7 +87,7 @@ TEST_P(RecordedCase, IsRightOrRefusedWithDynamicShapes) {
   const std::string error = error_of([&] {
     const Graph graph = load();
     recording_.expect_outputs_of(graph);
-    expect_outputs_through_onnx(optimize(graph, evaluator::folding(Folding::kWeights)));
+    expect_outputs_through_onnx(passes::optimize(graph, evaluator::folding(Folding::kWeights)));
   });
   const bool is_refused = error.starts_with("unsupported");
   EXPECT_TRUE(is_refused || error == "no error") << error;

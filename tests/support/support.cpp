@@ -2,12 +2,12 @@
 
 #include <fstream>
 
-#include "api/compare.h"
-#include "api/load.h"
 #include "backends/onnx/onnx.h"
-#include "ir/base/error.h"
-#include "ir/base/mapped_file.h"
-#include "ir/passes/dead_code.h"
+#include "check/compare.h"
+#include "driver/load.h"
+#include "ir/dead_code.h"
+#include "support/error.h"
+#include "support/os/mapped_file.h"
 
 namespace graphferry::testing {
 
@@ -51,7 +51,7 @@ std::string error_of(const std::function<void()>& work) {
   };
   try {
     work();
-  } catch (const ir::Error& error) {
+  } catch (const support::Error& error) {
     return describe(error);
   } catch (const graphferry::Error& error) {
     return describe(error);
@@ -62,8 +62,8 @@ std::string error_of(const std::function<void()>& work) {
 std::string internal_error_of(const std::function<void()>& work) {
   try {
     work();
-  } catch (const ir::Error& error) {
-    if (error.kind() == ir::Error::Kind::Internal) return error.what();
+  } catch (const support::Error& error) {
+    if (error.kind() == support::Error::Kind::Internal) return error.what();
   } catch (const graphferry::Error& error) {
     if (error.kind() == graphferry::Error::Kind::Internal) return error.what();
   }
@@ -116,14 +116,14 @@ fs::path write_onnx(const Graph& graph, const fs::path& path, std::optional<int6
   return path;
 }
 
-Graph read_onnx(const fs::path& path) { return api::load({path}, api::Purpose::Use).graph; }
+Graph read_onnx(const fs::path& path) { return driver::load({path}, driver::Purpose::Use).graph; }
 
 ::testing::AssertionResult close(const Tensor& expected, const Tensor& actual) {
   if (expected.shape() != actual.shape()) {
     return ::testing::AssertionFailure()
            << "is " << describe(actual) << ", expected " << describe(expected);
   }
-  const Difference difference = api::compare("", expected, actual, {.rtol = 1e-4}).difference;
+  const Difference difference = checker::compare("", expected, actual, {.rtol = 1e-4}).difference;
   return difference.matches ? ::testing::AssertionSuccess()
                             : ::testing::AssertionFailure() << difference.detail;
 }

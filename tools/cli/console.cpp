@@ -1,4 +1,4 @@
-#include "console.h"
+#include "tools/cli/console.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <iostream>
 
-#include "present.h"
+#include "tools/cli/present.h"
 
 namespace graphferry::cli {
 namespace {

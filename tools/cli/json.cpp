@@ -1,7 +1,7 @@
 #include <charconv>
 #include <nlohmann/json.hpp>
 
-#include "present.h"
+#include "tools/cli/present.h"
 
 namespace graphferry::cli {
 namespace {

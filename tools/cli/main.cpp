@@ -6,11 +6,11 @@
 #include <fstream>
 #include <iostream>
 
-#include "console.h"
-#include "paddle2onnx.h"
-#include "present.h"
-#include "progress_line.h"
-#include "signals.h"
+#include "tools/cli/console.h"
+#include "tools/cli/paddle2onnx.h"
+#include "tools/cli/present.h"
+#include "tools/cli/progress_line.h"
+#include "tools/cli/signals.h"
 
 namespace graphferry::cli {
 namespace {

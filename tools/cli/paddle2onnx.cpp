@@ -1,4 +1,4 @@
-#include "paddle2onnx.h"
+#include "tools/cli/paddle2onnx.h"
 
 #include <fmt/format.h>
 #include <getopt.h>

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "present.h"
+#include "tools/cli/present.h"
 
 namespace graphferry::cli {
 

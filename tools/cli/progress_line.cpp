@@ -1,4 +1,4 @@
-#include "progress_line.h"
+#include "tools/cli/progress_line.h"
 
 #include <fmt/core.h>
 #include <unistd.h>

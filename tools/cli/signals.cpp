@@ -1,4 +1,4 @@
-#include "signals.h"
+#include "tools/cli/signals.h"
 
 #include <pthread.h>
 #include <sys/resource.h>

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "present.h"
+#include "tools/cli/present.h"
 
 namespace graphferry::cli {
 namespace {

@@ -6,8 +6,8 @@
 #include <CLI/Formatter.hpp>
 #include <sstream>
 
-#include "../cli/console.h"
-#include "../cli/present.h"
+#include "tools/cli/console.h"
+#include "tools/cli/present.h"
 
 namespace graphferry::cli {
 namespace {

@@ -13,11 +13,11 @@ using ir::Value;
 using Role = Variable::Role;
 
 Types types_of(const ir::Values& values) {
-  return ir::map(values, [](Value value) { return value.type(); });
+  return support::map(values, [](Value value) { return value.type(); });
 }
 
 Vars declare_all(Emitter& out, const Types& types) {
-  return ir::map(types, [&](const Type& type) { return out.declare(type); });
+  return support::map(types, [&](const Type& type) { return out.declare(type); });
 }
 
 /// The variables of enclosing blocks in these slots of the block's operators. A protobuf graph's
@@ -38,7 +38,7 @@ void add_with_block(Emitter& out, const std::string& key, Var condition, Block b
   const Vars written = outer_variables(block, &Operation::outputs);
   Vars read = outer_variables(block, &Operation::inputs);
   for (Var variable : key == "while" ? written : Vars()) {
-    if (!ir::contains(read, variable)) read.push_back(variable);
+    if (!support::contains(read, variable)) read.push_back(variable);
   }
   std::vector<Block> blocks;
   blocks.push_back(std::move(block));
@@ -50,9 +50,10 @@ void add_with_block(Emitter& out, const std::string& key, Var condition, Block b
 /// different tensor that the block computes.
 void yield(Emitter& out, Block& block, const Vars& results) {
   for (Var result : results) {
-    const bool is_argument = ir::contains(block.arguments, result) && !result->type.is_sequence();
+    const bool is_argument =
+        support::contains(block.arguments, result) && !result->type.is_sequence();
     const bool is_own =
-        out.is_local(result) && !is_argument && !ir::contains(block.results, result);
+        out.is_local(result) && !is_argument && !support::contains(block.results, result);
     block.results.push_back(is_own ? result : out.copy(result));
   }
 }
@@ -81,7 +82,7 @@ Vars if_else(Emitter& out, Var condition, const Types& types, const Branch& then
   const Vars if_true = run_if(condition, then_branch);
   const Vars if_false = run_if(out.call("logical_not", {condition}, condition->type), else_branch);
   Var mask = out.cast(condition, DType::Int32);
-  return ir::map(ir::iota(0, std::ssize(types)), [&](int64_t i) {
+  return support::map(support::iota(0, std::ssize(types)), [&](int64_t i) {
     return out.call("select_input", {Vars{if_false[i], if_true[i]}, mask}, types[i]);
   });
 }
@@ -90,7 +91,7 @@ Vars if_else(Emitter& out, Var condition, const Types& types, const Branch& then
 /// next condition, then the next state.
 Vars repeat(Emitter& out, Var condition, const Vars& state,
             const std::function<Vars(const Vars&)>& body) {
-  const Types types = ir::map(state, [](Var variable) { return variable->type; });
+  const Types types = support::map(state, [](Var variable) { return variable->type; });
   if (out.is_json()) {
     std::vector<Block> blocks;
     blocks.push_back(out.build_block([&](Block& block) {
@@ -101,18 +102,18 @@ Vars repeat(Emitter& out, Var condition, const Vars& state,
     out.add("while", {out.copy(condition), state}, {results}, {}, std::move(blocks));
     return results;
   }
-  const Vars targets = ir::concatenated({out.copy(condition)}, state);
+  const Vars targets = support::concatenated({out.copy(condition)}, state);
   add_with_block(out, "while", targets[0], out.build_block([&](Block&) {
     for (Var variable : state) ++variable->depth;  // For this while, the block owns them.
     Vars next = body(state);
     for (Var variable : state) --variable->depth;
     // All are read before any is written.
     for (size_t i = 0; i < next.size(); ++i) {
-      if (next[i] != targets[i] && ir::contains(targets, next[i])) next[i] = out.copy(next[i]);
+      if (next[i] != targets[i] && support::contains(targets, next[i])) next[i] = out.copy(next[i]);
     }
     for (size_t i = 0; i < next.size(); ++i) {
       if (next[i]->type.kind() == Type::Kind::EmptySequence && next[i] != targets[i])
-        ir::refuse("a .pdmodel's loop can't empty an array");
+        support::refuse("a .pdmodel's loop can't empty an array");
       if (next[i] != targets[i]) out.copy(next[i], targets[i]);
     }
   }));
@@ -144,7 +145,7 @@ class Carrier {
  public:
   Carrier(Emitter& out, const ir::Values& values)
       : out_(out),
-        axes_(ir::map(values, [&](Value value) { return out.emptiness().axes(value); })) {}
+        axes_(support::map(values, [&](Value value) { return out.emptiness().axes(value); })) {}
 
   /// These take the variables of the values from `first` on.
   Vars pack(Vars variables, size_t first = 0) const {
@@ -161,7 +162,7 @@ class Carrier {
 
  private:
   Emitter& out_;
-  std::vector<ir::Ints> axes_;
+  std::vector<support::Ints> axes_;
 };
 
 Vars emit_if(Emitter& out, const Node& node) {
@@ -174,7 +175,7 @@ Vars emit_if(Emitter& out, const Node& node) {
 
 /// A loop's items, joined. Paddle can't join none, and the IR then has 0 for each open extent.
 Var stack_items(Emitter& out, Var array, Var trips, const Type& type) {
-  ir::Ints open = ir::iota(0, type.rank());
+  support::Ints open = support::iota(0, type.rank());
   std::erase_if(open, [&](int64_t axis) { return type.shape()[axis].is_constant(); });
   const auto some = [&] {
     return Vars{
@@ -182,8 +183,8 @@ Var stack_items(Emitter& out, Var array, Var trips, const Type& type) {
   };
   const auto none = [&] {
     const auto or_spare = [](const ir::Dim& dim) { return dim.is_constant() ? dim : 1; };
-    return Vars{
-        out.fill({type.dtype(), ir::map(type.shape(), or_spare)}, out.scalar(type.dtype(), 0))};
+    return Vars{out.fill({type.dtype(), support::map(type.shape(), or_spare)},
+                         out.scalar(type.dtype(), 0))};
   };
   Var any = out.call("greater_than", {trips, out.scalar(DType::Int64, 0)}, {DType::Bool, {}});
   return out.shorten(if_else(out, any, {type}, some, none)[0], open);
@@ -193,20 +194,20 @@ Var stack_items(Emitter& out, Var array, Var trips, const Type& type) {
 Vars emit_loop(Emitter& out, const Node& node) {
   const ir::Region& body = node.regions[0];
   const int64_t carried = std::ssize(node.inputs) - 2;
-  const Types stacks = types_of(ir::sublist(node.outputs, carried));
+  const Types stacks = types_of(support::sublist(node.outputs, carried));
   Var limit = out[node.inputs[0]];
   const auto goes_on = [&](Value given, Var condition, Var counter) {
     if (limit == nullptr) return condition;
     Var within = out.call("less_than", {counter, limit}, condition->type);
-    if (fixed_or_none(given) == ir::Ints{1}) return within;
+    if (fixed_or_none(given) == support::Ints{1}) return within;
     return out.call("logical_and", {condition, within}, condition->type);
   };
 
   Vars state = {out.copy(out.scalar(DType::Int64, 0))};
-  const Carrier carrier(out, ir::sublist(body.arguments, 1));
+  const Carrier carrier(out, support::sublist(body.arguments, 1));
   for (int64_t i = 0; i < carried; ++i) {
     const Value argument = body.arguments[1 + i];
-    const ir::Ints& at_risk = out.emptiness().axes(argument);
+    const support::Ints& at_risk = out.emptiness().axes(argument);
     state.push_back(at_risk.empty() ? out.take(node.inputs[2 + i], argument.type())
                                     : out.copy(out.lengthen(out[node.inputs[2 + i]], at_risk),
                                                out.declare(argument.type())));
@@ -214,28 +215,28 @@ Vars emit_loop(Emitter& out, const Node& node) {
   for (const Type& stack : stacks) state.push_back(empty_array(out, Type::sequence_of(stack)));
 
   const auto trip = [&](const Vars& now) {
-    const Vars arguments = carrier.unpack(ir::sublist(now, 0, 1 + carried), 1);
+    const Vars arguments = carrier.unpack(support::sublist(now, 0, 1 + carried), 1);
     const Vars results = carrier.pack(out.emit_region(body, arguments), 1);
     for (size_t i = 1 + carried; i < now.size(); ++i) {
       // Paddle can't stack scalars, so each item gets its first axis here.
       const DType dtype = results[i]->type.dtype();
       Var item = out.table().at("unsqueeze2").takes(dtype) ? results[i]
                                                            : out.cast(results[i], DType::Float32);
-      const Type rows(item->type.dtype(), ir::concatenated({1}, item->type.shape()));
-      Var row = out.cast(out.call("unsqueeze2", {item}, rows, {{"axes", ir::Ints{0}}}), dtype);
+      const Type rows(item->type.dtype(), support::concatenated({1}, item->type.shape()));
+      Var row = out.cast(out.call("unsqueeze2", {item}, rows, {{"axes", support::Ints{0}}}), dtype);
       write_to_array(out, now[i], row, array_length(out, now[i]));
     }
     Var counter = out.call("elementwise_add", {now[0], out.scalar(DType::Int64, 1)}, now[0]->type);
-    return ir::concatenated(
-        ir::concatenated({goes_on(body.results[0], results[0], counter), counter},
-                         ir::sublist(results, 1, 1 + carried)),
-        ir::sublist(now, 1 + carried));
+    return support::concatenated(
+        support::concatenated({goes_on(body.results[0], results[0], counter), counter},
+                              support::sublist(results, 1, 1 + carried)),
+        support::sublist(now, 1 + carried));
   };
   state = carrier.unpack(
       repeat(out, goes_on(node.inputs[1], out[node.inputs[1]], state[0]), state, trip), 1);
   for (size_t i = 0; i < stacks.size(); ++i)
     state[1 + carried + i] = stack_items(out, state[1 + carried + i], state[0], stacks[i]);
-  return ir::sublist(state, 1);
+  return support::sublist(state, 1);
 }
 
 Vars emit_sequence_empty(Emitter& out, const Node& node) {

@@ -15,8 +15,8 @@ const Emissions& emissions() {
   return all;
 }
 
-ir::Ints fixed_or_none(Value vector) {
-  return vector && vector.constant() ? vector.constant().to_ints() : ir::Ints();
+support::Ints fixed_or_none(Value vector) {
+  return vector && vector.constant() ? vector.constant().to_ints() : support::Ints();
 }
 
 Emitter::Emitter(const ir::Graph& graph, Format format)
@@ -35,7 +35,7 @@ Program Emitter::emit_graph() {
     // An output names its variable, so it needs one of its own.
     Var result = results[i];
     const bool is_shared =
-        result->role != Variable::Role::Local || ir::contains(program_.outputs, result);
+        result->role != Variable::Role::Local || support::contains(program_.outputs, result);
     const bool passes_through = !is_json() && result->role == Variable::Role::Input &&
                                 graph_.body.results[i].name() == graph_.outputs[i].name;
     if (is_json() && results.size() > 1) {
@@ -85,11 +85,11 @@ Vars Emitter::by_row(const std::string& key, const Node& node, const Operands& i
   // Some kernels, such as that of `split`, are silently wrong on a negative axis.
   if (const ir::Attribute* axis = all.find("axis");
       axis != nullptr && node.inputs[0].type().has_rank())
-    all.set("axis", ir::normalize_axis(axis->integer(), node.inputs[0].rank()));
+    all.set("axis", support::normalize_axis(axis->integer(), node.inputs[0].rank()));
   for (const auto& [name, value] : arguments) all.set(name, value);
-  Vars outputs = ir::map(node.outputs, [&](Value output) { return declare(output.type()); });
+  Vars outputs = support::map(node.outputs, [&](Value output) { return declare(output.type()); });
   const Row& row = table().at(key);
-  const bool is_list = ir::contains(row.lists, row.outputs[0]);
+  const bool is_list = support::contains(row.lists, row.outputs[0]);
   add(key, inputs, is_list ? Operands{outputs} : Operands(outputs.begin(), outputs.end()), all);
   return outputs;
 }
@@ -108,16 +108,16 @@ Vars Emitter::emit_region(const ir::Region& region, const Vars& arguments) {
   for (size_t i = 0; i < arguments.size(); ++i) variables_[region.arguments[i].id()] = arguments[i];
   for (const Node& node : region.nodes) {
     if (is_gate_of_swish(node, flow_)) continue;
-    ir::at_place(node.origin ? to_string(*node.origin) : std::string(name_of(node.op)),
-                 [&] { emit_node(node); });
+    support::at_place(node.origin ? to_string(*node.origin) : std::string(name_of(node.op)),
+                      [&] { emit_node(node); });
   }
-  return ir::map(region.results, [&](Value result) { return (*this)[result]; });
+  return support::map(region.results, [&](Value result) { return (*this)[result]; });
 }
 
 void Emitter::emit_node(const Node& node) {
   const std::string& emission = table().find(node.op)->emission;
   const auto operand = [&](Value input) -> Operand { return (*this)[input]; };
-  const Vars outputs = emission.empty() ? by_row(node, ir::map(node.inputs, operand))
+  const Vars outputs = emission.empty() ? by_row(node, support::map(node.inputs, operand))
                                         : emissions().at(emission)(*this, node);
   for (size_t i = 0; i < outputs.size(); ++i) {
     variables_[node.outputs[i].id()] = outputs[i];

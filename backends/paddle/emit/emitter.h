@@ -3,7 +3,7 @@
 #include "backends/paddle/emptiness.h"
 #include "backends/paddle/flow.h"
 #include "backends/paddle/program_builder.h"
-#include "ir/base/error.h"
+#include "support/error.h"
 
 namespace graphferry::backends::paddle {
 
@@ -49,7 +49,7 @@ class Emitter : public ProgramBuilder {
 };
 
 /// The elements of a constant vector, or none if it is not constant.
-ir::Ints fixed_or_none(ir::Value vector);
+support::Ints fixed_or_none(ir::Value vector);
 
 /// The functions that rows name under `emit`. Each gives the variables of a node's outputs.
 using Emissions = std::map<std::string, Vars (*)(Emitter&, const ir::Node&)>;

@@ -1,6 +1,6 @@
 #include "backends/paddle/emit/emitter.h"
+#include "ir/lazy_tensor.h"
 #include "ir/ops/geometry.h"
-#include "ir/tensor_parts.h"
 
 namespace graphferry::backends::paddle {
 namespace {
@@ -8,11 +8,11 @@ namespace {
 using ir::Attributes;
 using ir::Dim;
 using ir::DType;
-using ir::Ints;
 using ir::Node;
 using ir::Op;
 using ir::Type;
 using ir::Value;
+using support::Ints;
 
 /// The arguments that convolutions and pools share.
 Attributes sliding(const ir::Window& window) {
@@ -33,7 +33,7 @@ Attributes sliding(const ir::Window& window) {
 Vars emit_conv(Emitter& out, const Node& node) {
   const Value x = node.inputs[0];
   const Value filter = node.inputs[1];
-  const Ints kernel = fixed_extents(ir::sublist(filter.shape(), 2)).value();
+  const Ints kernel = fixed_extents(support::sublist(filter.shape(), 2)).value();
   Attributes arguments = sliding({node.attributes, kernel, x.shape()});
   arguments.set("output_size", Ints());
   std::string key = fmt::format("conv{}d", kernel.size());
@@ -60,7 +60,7 @@ Vars emit_pool(Emitter& out, const Node& node) {
 
 /// A protobuf graph has to name the statistics as outputs too, though inference doesn't write them.
 Vars emit_batch_norm(Emitter& out, const Node& node) {
-  Operands inputs = ir::map(node.inputs, [&](Value input) -> Operand { return out[input]; });
+  Operands inputs = support::map(node.inputs, [&](Value input) -> Operand { return out[input]; });
   if (out.is_json()) return out.by_row(node, inputs);
   // No variable may be two outputs of one operator.
   if (node.inputs[3] == node.inputs[4]) inputs[4] = out.copy(inputs[4].variables[0]);
@@ -80,12 +80,12 @@ Var gate_weights(Emitter& out, Op cell, Value all, int64_t index, int64_t count)
   const Ints gates = cell == Op::LSTM  ? Ints{0, 2, 3, 1}
                      : cell == Op::GRU ? Ints{1, 0, 2}
                                        : Ints{0};
-  Ints shape = ir::sublist(all.constant().shape(), 1);
+  Ints shape = support::sublist(all.constant().shape(), 1);
   shape[0] /= count / all.constant().dim(0);
-  const int64_t gate_count = std::ssize(gates), gate_size = ir::product(shape) / gate_count;
+  const int64_t gate_count = std::ssize(gates), gate_size = support::product(shape) / gate_count;
   if (gate_size == 0) return out.parameter(ir::Tensor::zeros(all.dtype(), shape));
   const ir::Tensor rows = all.constant().reshaped({count * gate_count, gate_size});
-  const ir::Tensors ordered = ir::map(gates, [&](int64_t gate) {
+  const ir::Tensors ordered = support::map(gates, [&](int64_t gate) {
     return deferred_part(rows, {{index * gate_count + gate, 0}, {1, gate_size}});
   });
   return out.parameter(deferred_concatenation(ordered, 0).reshaped(shape));
@@ -102,14 +102,14 @@ Vars emit_rnn(Emitter& out, const Node& node) {
   for (int64_t i = 0; i < 2 * directions; ++i)
     weights.push_back(gate_weights(out, node.op, node.inputs[3], i, 2 * directions));
   const Vars initial =
-      ir::map(ir::sublist(node.inputs, 5), [&](Value state) { return out[state]; });
-  const Vars last =
-      ir::map(ir::sublist(node.outputs, 1), [&](Value state) { return out.declare(state.type()); });
+      support::map(support::sublist(node.inputs, 5), [&](Value state) { return out[state]; });
+  const Vars last = support::map(support::sublist(node.outputs, 1),
+                                 [&](Value state) { return out.declare(state.type()); });
 
   const Type scratch(DType::UInt8, {0});
   Var dropout = out.is_json() ? out.fill(scratch, out.scalar(DType::UInt8, 0)) : nullptr;
   Var y = out.declare({node.outputs[0].dtype(), {shape[0], shape[2], directions * hidden}});
-  const bool is_relu = ir::contains(node.attributes["activations"].texts(), "Relu");
+  const bool is_relu = support::contains(node.attributes["activations"].texts(), "Relu");
   const std::string mode = node.op != Op::RNN ? std::string(name_of(node.op))
                            : is_relu          ? "RNN_RELU"
                                               : "RNN_TANH";
@@ -121,7 +121,7 @@ Vars emit_rnn(Emitter& out, const Node& node) {
            {"hidden_size", hidden}});
   y = out.reshape(y, {0, 0, directions, hidden}, {shape[0], shape[2], directions, hidden});
   y = out.call("transpose2", {y}, node.outputs[0].type(), {{"perm", Ints{0, 2, 1, 3}}});
-  return ir::concatenated({y}, last);
+  return support::concatenated({y}, last);
 }
 
 Vars emit_interpolate(Emitter& out, const Node& node) {
@@ -131,22 +131,23 @@ Vars emit_interpolate(Emitter& out, const Node& node) {
   const std::string& mode = node.attributes["mode"].text();
   const std::string& placement = node.attributes["coordinate_transformation_mode"].text();
   const std::string method =
-      mode == "nearest" ? mode : ir::Strings{"", "bi", "tri"}[x.rank() - 3] + mode;
+      mode == "nearest" ? mode : support::Strings{"", "bi", "tri"}[x.rank() - 3] + mode;
   Ints listed = fixed_or_none(sizes);
   listed.insert(listed.begin(), 3 - listed.size(), -1);
   const bool has_fixed_scales = scales && scales.constant();
-  return out.by_row(method + "_interp_v2", node,
-                    {out[x],
-                     sizes && !sizes.constant() ? out.cast(out[sizes], DType::Int32) : nullptr,
-                     {},
-                     has_fixed_scales ? nullptr : out[scales]},
-                    {{"out_d", listed[0]},
-                     {"out_h", listed[1]},
-                     {"out_w", listed[2]},
-                     {"scale", has_fixed_scales ? scales.constant().to_floats() : ir::Floats()},
-                     {"interp_method", method},
-                     {"align_corners", placement == "align_corners"},
-                     {"align_mode", placement == "asymmetric" ? 1 : 0}});
+  return out.by_row(
+      method + "_interp_v2", node,
+      {out[x],
+       sizes && !sizes.constant() ? out.cast(out[sizes], DType::Int32) : nullptr,
+       {},
+       has_fixed_scales ? nullptr : out[scales]},
+      {{"out_d", listed[0]},
+       {"out_h", listed[1]},
+       {"out_w", listed[2]},
+       {"scale", has_fixed_scales ? scales.constant().to_floats() : support::Floats()},
+       {"interp_method", method},
+       {"align_corners", placement == "align_corners"},
+       {"align_mode", placement == "asymmetric" ? 1 : 0}});
 }
 
 /// The regions are in the order of their images, and Paddle takes how many each image has.

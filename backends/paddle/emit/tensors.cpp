@@ -6,10 +6,10 @@ namespace graphferry::backends::paddle {
 namespace {
 
 using ir::DType;
-using ir::Ints;
 using ir::Node;
 using ir::Op;
 using ir::Value;
+using support::Ints;
 
 double number_in(Value scalar) { return scalar.constant().to_floats()[0]; }
 
@@ -109,7 +109,7 @@ Vars emit_expand(Emitter& out, const Node& node) {
 }
 
 Vars emit_concat(Emitter& out, const Node& node) {
-  return out.by_row(node, {ir::map(node.inputs, [&](Value part) { return out[part]; })});
+  return out.by_row(node, {support::map(node.inputs, [&](Value part) { return out[part]; })});
 }
 
 Vars emit_split(Emitter& out, const Node& node) {
@@ -120,9 +120,9 @@ Vars emit_split(Emitter& out, const Node& node) {
 Vars emit_pad(Emitter& out, const Node& node) {
   const Ints pads = fixed_or_none(node.inputs[1]);
   const int64_t rank = node.inputs[0].rank();
-  const bool is_volume = rank == 5 && ir::all_equal({pads[0], pads[1], pads[5], pads[6]}, 0);
+  const bool is_volume = rank == 5 && support::all_equal({pads[0], pads[1], pads[5], pads[6]}, 0);
   Ints pairs;
-  for (int64_t axis : is_volume ? Ints{4, 3, 2} : ir::iota(0, rank))
+  for (int64_t axis : is_volume ? Ints{4, 3, 2} : support::iota(0, rank))
     pairs.insert(pairs.end(), {pads[axis], pads[rank + axis]});
   const double value = node.inputs.size() > 2 ? number_in(node.inputs[2]) : 0;
   return out.by_row(is_volume ? "pad3d" : "pad", node, {out[node.inputs[0]]},
@@ -130,20 +130,20 @@ Vars emit_pad(Emitter& out, const Node& node) {
 }
 
 Ints as_int32(const Ints& bounds) {
-  return ir::map(bounds,
-                 [](int64_t bound) { return std::clamp<int64_t>(bound, -INT32_MAX, INT32_MAX); });
+  return support::map(
+      bounds, [](int64_t bound) { return std::clamp<int64_t>(bound, -INT32_MAX, INT32_MAX); });
 }
 
 Vars emit_slice(Emitter& out, const Node& node) {
   Var x = out[node.inputs[0]];
-  const Ints axes = ir::normalize_axes(node.attributes["axes"].ints(), x->type.rank());
+  const Ints axes = support::normalize_axes(node.attributes["axes"].ints(), x->type.rank());
   const Ints steps = node.inputs.size() > 3 ? fixed_or_none(node.inputs[3]) : Ints{1};
   if (steps[0] < 0) return out.by_row("flip", node, {x}, {{"axis", axes}});
   const bool is_fixed = node.inputs[1].constant() && node.inputs[2].constant();
   const auto listed = [&](size_t input) {
     return is_fixed ? as_int32(fixed_or_none(node.inputs[input])) : Ints(axes.size(), -1);
   };
-  return out.by_row(ir::all_equal(steps, 1) ? "slice" : "strided_slice", node,
+  return out.by_row(support::all_equal(steps, 1) ? "slice" : "strided_slice", node,
                     is_fixed ? Operands{x} : Operands{x, out[node.inputs[1]], out[node.inputs[2]]},
                     {{"axes", axes},
                      {"starts", listed(1)},
@@ -156,7 +156,7 @@ Vars emit_slice(Emitter& out, const Node& node) {
 /// An index that is one constant number makes a slice that drops its axis.
 Vars emit_gather(Emitter& out, const Node& node) {
   Var x = out[node.inputs[0]];
-  const int64_t axis = ir::normalize_axis(node.attributes["axis"].integer(), x->type.rank());
+  const int64_t axis = support::normalize_axis(node.attributes["axis"].integer(), x->type.rank());
   if (node.inputs[1].rank() == 1) {
     // The predictor of 3.3 gives an empty result of `gather` the shape that axis 0 would have.
     const char* key = out.is_json() && axis > 0 ? "index_select" : "gather";
@@ -199,7 +199,7 @@ Vars emit_top_k(Emitter& out, const Node& node) {
 Vars emit_unique(Emitter& out, const Node& node) {
   const ir::Attribute* axis = node.attributes.find("axis");
   const Ints axes =
-      axis == nullptr ? Ints() : ir::normalize_axes(axis->ints(), node.inputs[0].rank());
+      axis == nullptr ? Ints() : support::normalize_axes(axis->ints(), node.inputs[0].rank());
   return out.by_row(node, {out[node.inputs[0]]}, {{"axis", axes}, {"dtype", DType::Int64}});
 }
 
@@ -207,7 +207,7 @@ Vars emit_unique(Emitter& out, const Node& node) {
 
 bool is_gate_of_swish(const Node& node, const Flow& flow) {
   const Node* user = node.op == Op::Sigmoid ? flow.only_user(node.outputs[0]) : nullptr;
-  return user != nullptr && user->op == Op::Mul && ir::contains(user->inputs, node.inputs[0]);
+  return user != nullptr && user->op == Op::Mul && support::contains(user->inputs, node.inputs[0]);
 }
 
 Emissions tensor_emissions() {

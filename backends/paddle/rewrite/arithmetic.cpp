@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "backends/paddle/rewrite/rules.h"
-#include "ir/decompose/integers.h"
+#include "passes/decompose/integers.h"
 
 namespace graphferry::backends::paddle {
 namespace {
@@ -40,7 +40,7 @@ Values simplify_mod(const Use& use) {
 /// Paddle takes powers of integers in float64, which loses bits past 2^53.
 Values simplify_pow(const Use& use) {
   if (use.input(0).dtype() != DType::Int64) return {};
-  return {power_by_squaring(use.input(0), use.input(1))};
+  return {passes::power_by_squaring(use.input(0), use.input(1))};
 }
 
 /// Paddle's bounds are float32 attributes, and must be in order.
@@ -137,7 +137,7 @@ Values simplify_matmul(const Use& use) {
   const double largest_sum = largest_magnitude(use.node.inputs[0], use.flow) *
                              largest_magnitude(use.node.inputs[1], use.flow) *
                              static_cast<double>(depth.is_constant() ? depth.value() : INT32_MAX);
-  if (largest_sum > 0x1p53) return {matmul_by_summing(a, b)};
+  if (largest_sum > 0x1p53) return {passes::matmul_by_summing(a, b)};
   const DType exact = largest_sum > 0x1p24 ? DType::Float64 : DType::Float32;
   return {cast(cast(matmul(cast(a, exact), cast(b, exact)), DType::Int64), a.dtype())};
 }

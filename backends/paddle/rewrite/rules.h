@@ -5,11 +5,11 @@
 #include "backends/paddle/emptiness.h"
 #include "backends/paddle/flow.h"
 #include "backends/paddle/paddle.h"
-#include "ir/base/error.h"
 #include "ir/build/layout.h"
-#include "ir/decompose/decompose.h"
+#include "ir/lazy_tensor.h"
 #include "ir/schema.h"
-#include "ir/tensor_parts.h"
+#include "passes/decompose/decompose.h"
+#include "support/error.h"
 
 // What the export table can't state, because it turns on shapes, on constants, or on how Paddle's
 // kernels differ from the IR. Each rule builds IR in place of a node.
@@ -44,7 +44,7 @@ struct Use {
   /// By the IR's own decomposition. Refuses if there is none.
   Values decomposed() const;
   /// Builds the operator from its definition. It must be one that `ir::emulate` knows.
-  Values emulated() const { return emulate(node.op, inputs, node.attributes); }
+  Values emulated() const { return passes::emulate(node.op, inputs, node.attributes); }
 };
 
 /// Gives what replaces the node's outputs, or nothing if it stays.

@@ -1,17 +1,19 @@
 #include "backends/paddle/rewrite/rules.h"
-#include "ir/decompose/recurrent.h"
+#include "passes/decompose/recurrent.h"
 
 // Recurrent layers, and lists of tensors.
 namespace graphferry::backends::paddle {
 namespace {
 
-using enum RecurrentLayer::Operand;
+using enum passes::RecurrentLayer::Operand;
 
-RecurrentLayer layer_of(const Use& use) { return {use.node.op, use.inputs, use.node.attributes}; }
+passes::RecurrentLayer layer_of(const Use& use) {
+  return {use.node.op, use.inputs, use.node.attributes};
+}
 
 bool paddle_has_cell(const Use& use) {
   const Op op = use.node.op;
-  const RecurrentLayer layer = layer_of(use);
+  const passes::RecurrentLayer layer = layer_of(use);
   const Strings first = layer.activations(0);
   const bool is_usual = first == layer.usual_activations() || (op == Op::RNN && first[0] == "Relu");
   const auto is_weight = [&](size_t input) {
@@ -34,7 +36,7 @@ Values simplify_recurrent(const Use& use) {
 
 /// Paddle needs the biases and the initial state, and keeps that state for an empty sequence.
 Values conform_recurrent(const Use& use) {
-  const RecurrentLayer layer = layer_of(use);
+  const passes::RecurrentLayer layer = layer_of(use);
   const Value lengths = use.input(kLengths);
   const Values operands = {use.input(kInput), use.input(kInputWeights), use.input(kStateWeights),
                            layer.biases(), lengths ? cast(lengths, DType::Int32) : lengths};

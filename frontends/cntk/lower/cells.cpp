@@ -42,12 +42,12 @@ Value take(std::map<std::string, Value>& terms, const std::string& variable) {
 
 class Recognizer {
  public:
-  Recognizer(Translator& translator, const mappings::SourceBlock& step, int64_t hidden)
+  Recognizer(Translator& translator, const common::SourceBlock& step, int64_t hidden)
       : translator_(translator),
         step_(step),
         hidden_(hidden),
         inner_(step.arguments.begin(), step.arguments.end()) {
-    for (const mappings::SourceOp& op : step.ops) inner_.insert(op.outputs.begin()->second[0]);
+    for (const common::SourceOp& op : step.ops) inner_.insert(op.outputs.begin()->second[0]);
   }
 
   std::optional<Cell> run() {
@@ -358,7 +358,7 @@ class Recognizer {
   }
 
   Translator& translator_;
-  const mappings::SourceBlock& step_;
+  const common::SourceBlock& step_;
   int64_t hidden_;
   /// The variables that change from step to step within the recurrence.
   std::set<std::string> inner_;
@@ -380,7 +380,7 @@ Values Layer::run(const Minibatch& x) const {
   return results;
 }
 
-std::optional<Cell> recognize_cell(Translator& translator, const mappings::SourceBlock& step,
+std::optional<Cell> recognize_cell(Translator& translator, const common::SourceBlock& step,
                                    int64_t hidden) {
   return Recognizer(translator, step, hidden).run();
 }

@@ -31,7 +31,7 @@ struct Cell {
 
 /// Reads the arithmetic of one step, whose delays all have an offset of 1 and `hidden` elements.
 /// Gates may be spelled in any way that is linear: fused or apart, stabilized, or spliced.
-std::optional<Cell> recognize_cell(Translator& translator, const mappings::SourceBlock& step,
+std::optional<Cell> recognize_cell(Translator& translator, const common::SourceBlock& step,
                                    int64_t hidden);
 
 }  // namespace graphferry::frontends::cntk

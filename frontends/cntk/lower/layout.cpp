@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "frontends/cntk/lower/lowering.h"
-#include "ir/base/limits.h"
+#include "support/limits.h"
 
 namespace graphferry::frontends::cntk {
 namespace {

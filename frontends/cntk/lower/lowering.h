@@ -1,7 +1,7 @@
 #pragma once
 
 #include "frontends/cntk/translator.h"
-#include "ir/base/error.h"
+#include "support/error.h"
 
 // What all of CNTK's lowerings share. Each gives the outputs of its row, in order.
 namespace graphferry::frontends::cntk {

@@ -7,8 +7,8 @@
 namespace graphferry::frontends::cntk {
 namespace {
 
-using mappings::SourceBlock;
-using mappings::SourceOp;
+using common::SourceBlock;
+using common::SourceOp;
 
 class Recurrence {
  public:

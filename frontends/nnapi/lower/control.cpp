@@ -4,7 +4,7 @@ namespace graphferry::frontends::nnapi {
 namespace {
 
 Values run(const Context& op, size_t index, const Values& operands) {
-  const mappings::SourceBlock& block = op.source().blocks[index];
+  const common::SourceBlock& block = op.source().blocks[index];
   Values results = op.translator().run_block(block, block.arguments, operands, block.results);
   require(!contains(results, Value()), "a subgraph never writes one of its outputs");
   return results;

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "frontends/nnapi/context.h"
-#include "ir/base/fixed_point.h"
+#include "support/fixed_point.h"
 
 namespace graphferry::frontends::nnapi {
 namespace {

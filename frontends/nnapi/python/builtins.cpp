@@ -40,7 +40,7 @@ Value to_float(Call& call) {
 }
 
 Value range(Call& call) {
-  ir::Ints bounds = ir::map(call.rest(), [](Value bound) { return bound.integer(); });
+  support::Ints bounds = support::map(call.rest(), [](Value bound) { return bound.integer(); });
   require(!bounds.empty() && bounds.size() <= 3, "range takes one to three arguments");
   if (bounds.size() == 1) bounds.insert(bounds.begin(), 0);
   const int64_t step = bounds.size() == 3 ? bounds[2] : 1;
@@ -73,7 +73,7 @@ Value round(Call& call) {
 /// Each item after what it is compared by.
 std::vector<std::pair<Value, Value>> keyed(Call& call, const Values& items) {
   const Value key = call.optional(Call::kByName, "key");
-  return ir::map(items, [&](Value item) {
+  return support::map(items, [&](Value item) {
     return std::pair(key.is_none() ? item : invoke(key, Call(call.heap, {item})), item);
   });
 }
@@ -95,7 +95,7 @@ Values sorted(Call& call, const Values& unsorted) {
     call.heap.spend(1);
     return compare(call.heap, precedes, a.first, b.first);
   });
-  return ir::map(items, [](const auto& item) { return item.second; });
+  return support::map(items, [](const auto& item) { return item.second; });
 }
 
 Value sum(Call& call) {
@@ -106,12 +106,13 @@ Value sum(Call& call) {
 
 /// Calls `make` with the first items of all the iterables, then with the second, and so on.
 Value zipped(Heap& heap, const Values& iterables, const std::function<Value(Values)>& make) {
-  const auto lists = ir::map(iterables, [&](Value iterable) { return items_of(heap, iterable); });
+  const auto lists =
+      support::map(iterables, [&](Value iterable) { return items_of(heap, iterable); });
   size_t count = lists.empty() ? 0 : SIZE_MAX;
   for (const Values& list : lists) count = std::min(count, list.size());
   Values results;
   for (size_t i = 0; i < count; ++i)
-    results.push_back(make(ir::map(lists, [&](const Values& list) { return list[i]; })));
+    results.push_back(make(support::map(lists, [&](const Values& list) { return list[i]; })));
   return heap.list(std::move(results));
 }
 
@@ -129,8 +130,8 @@ Value map(Call& call) {
 Value enumerate(Call& call) {
   const int64_t start = call.optional(1, "start", int64_t{0}).integer();
   int64_t count = 0;
-  return call.heap.list(ir::map(items_at(call), [&](Value item) {
-    return call.heap.tuple({ir::checked_add(start, count++), item});
+  return call.heap.list(support::map(items_at(call), [&](Value item) {
+    return call.heap.tuple({support::checked_add(start, count++), item});
   }));
 }
 
@@ -225,7 +226,7 @@ std::optional<Value> List::attribute(Heap& heap, std::string_view name) {
 std::optional<Value> Dict::attribute(Heap& heap, std::string_view name) {
   const auto listing = [&](Value (*pick)(Heap&, Value key, Value value)) {
     return heap.function([this, pick](Call& call) {
-      return call.heap.list(ir::map(
+      return call.heap.list(support::map(
           entries, [&](const auto& entry) { return pick(call.heap, entry.first, entry.second); }));
     });
   };

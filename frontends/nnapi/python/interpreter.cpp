@@ -72,7 +72,7 @@ class Interpreter {
         : interpreter_(interpreter), outer_(std::exchange(interpreter.place_, node.place)) {
       interpreter.heap_.spend(1);
       if (++interpreter.depth_ > 2 * kTallestTree)
-        ir::refuse("the spec's expressions and calls nest too deeply");
+        support::refuse("the spec's expressions and calls nest too deeply");
     }
     Visit(const Visit&) = delete;
     Visit& operator=(const Visit&) = delete;
@@ -296,7 +296,7 @@ class Interpreter {
   }
 
   Value function(const Node& node, Scope& outer) {
-    Values defaults = ir::map(node.children, [&](const Node& parameter) {
+    Values defaults = support::map(node.children, [&](const Node& parameter) {
       return parameter.kind == Kind::Keyword ? evaluate(parameter.children[0], outer) : Value();
     });
     heap_.reserve(std::ssize(defaults) + 4);
@@ -348,7 +348,7 @@ void interpret(std::string_view source, const Members& globals, Heap& heap) {
       require(interpreter.run(statement, scope).kind == Kind::Block,
               "the statement at {} leaves no function or loop", to_string(statement.place));
     }
-  } catch (ir::Error& error) {
+  } catch (support::Error& error) {
     error.locate(to_string(interpreter.place()));
     throw;
   }

@@ -146,7 +146,7 @@ Value Lexer::string(bool is_raw) {
 
 void Lexer::symbol() {
   const char first = peek();
-  const auto is_among = [&](std::string_view letters) { return ir::contains(letters, first); };
+  const auto is_among = [&](std::string_view letters) { return support::contains(letters, first); };
   require(is_among(",()[]{}:.;+-*/%<>=!&|^~@"), "the character 0x{:02x} has no place here", first);
   ++at_;
   if (is_among("([{")) ++open_brackets_;

@@ -111,7 +111,7 @@ class Generator : public Typed<Generator> {
       return heap.function([this](Call& call) {
         const Value low = call.required(0, "a");
         const int64_t span = binary(call.heap, "-", call.required(1, "b"), low).integer();
-        return low.integer() + below(ir::checked_add(span, 1));
+        return low.integer() + below(support::checked_add(span, 1));
       });
     }
     if (name != "choice") return std::nullopt;
@@ -163,7 +163,7 @@ Value product(Call& call) {
     const Values items = items_of(call.heap, factor);
     for (Value head : std::exchange(tuples, {})) {
       for (Value item : items)
-        tuples.push_back(call.heap.tuple(ir::concatenated(head.as<List>().elements, {item})));
+        tuples.push_back(call.heap.tuple(support::concatenated(head.as<List>().elements, {item})));
     }
   }
   return call.heap.list(std::move(tuples));
@@ -222,7 +222,7 @@ Value copied(Heap& heap, Value value, bool is_deep) {
   const Nested nested;
   const auto inner = [&](Value item) { return is_deep ? copied(heap, item, true) : item; };
   if (const List* list = value.get_if<List>()) {
-    List& copy = heap.list(ir::map(items_of(heap, value), inner)).as<List>();
+    List& copy = heap.list(support::map(items_of(heap, value), inner)).as<List>();
     copy.is_tuple = list->is_tuple;
     copy.field_names = list->field_names;
     return &copy;

@@ -4,12 +4,12 @@
 #include <numbers>
 
 #include "frontends/nnapi/python/library.h"
-#include "ir/base/limits.h"
+#include "support/limits.h"
 
 namespace graphferry::frontends::nnapi::python {
 namespace {
 
-using ir::Ints;
+using support::Ints;
 
 int64_t rank_of(const Array& array) { return std::ssize(array.shape); }
 
@@ -20,15 +20,15 @@ Ints integers_in(Heap& heap, const Values& arguments) {
 }
 
 std::vector<Ints> all_positions(Heap& heap, const Ints& shape) {
-  return ir::map(shape, [&](int64_t extent) {
+  return support::map(shape, [&](int64_t extent) {
     heap.reserve(extent, sizeof(int64_t));
-    return ir::iota(0, extent);
+    return support::iota(0, extent);
   });
 }
 
 /// Each element of the result comes from the sum of one offset for each axis.
 Array& gathered(Heap& heap, const Array& source, const std::vector<Ints>& offsets, double fill) {
-  const Ints shape = ir::map(offsets, [](const Ints& axis) { return std::ssize(axis); });
+  const Ints shape = support::map(offsets, [](const Ints& axis) { return std::ssize(axis); });
   Array& result = Array::filled(heap, shape, fill, source.is_integer);
   heap.spend(std::ssize(result.numbers) * (rank_of(result) / 4));
   for (int64_t i = 0; i < std::ssize(result.numbers); ++i) {
@@ -45,7 +45,8 @@ Array& gathered(Heap& heap, const Array& source, const std::vector<Ints>& offset
 
 std::vector<Ints> to_offsets(std::vector<Ints> positions, const Ints& shape) {
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    const int64_t stride = ir::product(ir::sublist(shape, static_cast<int64_t>(axis) + 1));
+    const int64_t stride =
+        support::product(support::sublist(shape, static_cast<int64_t>(axis) + 1));
     for (int64_t& position : positions[axis])
       position = position < 0 ? position : position * stride;
   }
@@ -68,14 +69,15 @@ void flatten_into(Heap& heap, Value value, size_t axis, Array& array) {
 
 Value to_list(Heap& heap, Value value) {
   if (value.is_number()) return value;
-  return heap.list(ir::map(items_of(heap, value), [&](Value row) { return to_list(heap, row); }));
+  return heap.list(
+      support::map(items_of(heap, value), [&](Value row) { return to_list(heap, row); }));
 }
 
 Array& concatenate(Heap& heap, const Values& parts, int64_t axis) {
   require(!parts.empty(), "there is nothing to concatenate");
-  const auto arrays = ir::map(parts, [&](Value part) { return &Array::from(heap, part); });
+  const auto arrays = support::map(parts, [&](Value part) { return &Array::from(heap, part); });
   Ints shape = arrays[0]->shape;
-  axis = ir::normalize_axis(axis, std::ssize(shape));
+  axis = support::normalize_axis(axis, std::ssize(shape));
   shape[axis] = 0;
   bool is_integer = true;
   for (const Array* array : arrays) {
@@ -83,11 +85,12 @@ Array& concatenate(Heap& heap, const Values& parts, int64_t axis) {
     const int64_t length =
         other.size() == shape.size() ? std::exchange(other[axis], shape[axis]) : 0;
     require(other == shape, "the arrays' shapes don't fit together");
-    shape[axis] = ir::checked_add(shape[axis], length);
+    shape[axis] = support::checked_add(shape[axis], length);
     is_integer &= array->is_integer;
   }
   Array& result = Array::filled(heap, shape, 0, is_integer);
-  const int64_t rows = result.numbers.empty() ? 0 : ir::product(ir::sublist(shape, 0, axis));
+  const int64_t rows =
+      result.numbers.empty() ? 0 : support::product(support::sublist(shape, 0, axis));
   heap.spend(rows * std::ssize(arrays));
   auto to = result.numbers.begin();
   for (int64_t row = 0; row < rows; ++row) {
@@ -124,23 +127,23 @@ Value pad(const Array& array, Call& call, size_t first) {
     const int64_t after = widths.element(2 * axis + 1).integer();
     require(before >= 0 && after >= 0, "a width is negative");
     heap.reserve(before + after + array.shape[axis]);
-    positions.push_back(ir::map(ir::iota(-before, array.shape[axis] + after), [&](int64_t at) {
-      return padded_position(mode, at, array.shape[axis]);
-    }));
+    positions.push_back(
+        support::map(support::iota(-before, array.shape[axis] + after),
+                     [&](int64_t at) { return padded_position(mode, at, array.shape[axis]); }));
   }
   return &array.picked(heap, positions, array.is_integer ? std::trunc(fill) : fill);
 }
 
 Value split(const Array& array, Call& call, size_t first) {
   const int64_t count = call.required(first, "indices_or_sections").integer();
-  const int64_t axis =
-      ir::normalize_axis(call.optional(first + 1, "axis", int64_t{0}).integer(), rank_of(array));
+  const int64_t axis = support::normalize_axis(
+      call.optional(first + 1, "axis", int64_t{0}).integer(), rank_of(array));
   require(count > 0 && array.shape[axis] % count == 0, "the axis has no {} equal parts", count);
   const int64_t length = array.shape[axis] / count;
   Values parts;
   for (int64_t i = 0; i < count; ++i) {
     std::vector<Ints> positions = all_positions(call.heap, array.shape);
-    positions[axis] = ir::iota(i * length, (i + 1) * length);
+    positions[axis] = support::iota(i * length, (i + 1) * length);
     parts.emplace_back(&array.picked(call.heap, positions));
   }
   return call.heap.list(parts);
@@ -182,7 +185,8 @@ const std::unordered_map<std::string_view, Routine>& routines() {
        [](const Array& array, Call& call, size_t first) -> Value {
          Ints order = integers_in(call.heap, call.rest(first));
          if (order.empty())
-           order = ir::map(ir::iota(0, rank_of(array)), [](int64_t axis) { return -1 - axis; });
+           order = support::map(support::iota(0, rank_of(array)),
+                                [](int64_t axis) { return -1 - axis; });
          return &array.transposed(call.heap, order);
        }},
   };
@@ -218,13 +222,13 @@ Value arange(Call& call) {
 }  // namespace
 
 Array& Array::filled(Heap& heap, const Ints& shape, double value, bool is_integer) {
-  require(std::ssize(shape) <= ir::limits::kRank &&
+  require(std::ssize(shape) <= support::limits::kRank &&
               std::ranges::all_of(shape, [](int64_t n) { return n >= 0; }),
-          "an array can't have the shape {}", ir::to_string(shape));
-  heap.reserve(ir::checked_add(ir::product(shape), std::ssize(shape)), sizeof(double));
+          "an array can't have the shape {}", support::to_string(shape));
+  heap.reserve(support::checked_add(support::product(shape), std::ssize(shape)), sizeof(double));
   Array& array = *heap.make<Array>();
   array.shape = shape;
-  array.numbers.resize(ir::product(shape), value);
+  array.numbers.resize(support::product(shape), value);
   array.is_integer = is_integer;
   return array;
 }
@@ -233,13 +237,13 @@ const Array& Array::from(Heap& heap, Value value) {
   if (const Array* array = value.get_if<Array>()) return *array;
   Array& array = *heap.make<Array>();
   for (Value first = value; !first.is_number();) {
-    require(first.get_if<Text>() == nullptr && rank_of(array) < ir::limits::kRank,
-            "an array needs numbers, in up to {} levels of lists", ir::limits::kRank);
+    require(first.get_if<Text>() == nullptr && rank_of(array) < support::limits::kRank,
+            "an array needs numbers, in up to {} levels of lists", support::limits::kRank);
     const Values items = items_of(heap, first);
     array.shape.push_back(std::ssize(items));
     first = items.empty() ? Value(0.0) : items[0];
   }
-  array.is_integer = !ir::contains(array.shape, 0);
+  array.is_integer = !support::contains(array.shape, 0);
   flatten_into(heap, value, 0, array);
   return array;
 }
@@ -262,8 +266,8 @@ std::optional<Value> Array::attribute(Heap& heap, std::string_view name) {
 Values Array::items(Heap& heap) const {
   require(!shape.empty(), "an array without axes has no items");
   heap.reserve(shape[0]);
-  const Ints inner = ir::sublist(shape, 1);
-  return ir::map(ir::iota(0, shape[0]), [&](int64_t i) -> Value {
+  const Ints inner = support::sublist(shape, 1);
+  return support::map(support::iota(0, shape[0]), [&](int64_t i) -> Value {
     if (inner.empty()) return element(i);
     Array& row = filled(heap, inner, 0, is_integer);
     std::copy_n(numbers.begin() + i * std::ssize(row.numbers), row.numbers.size(),
@@ -281,22 +285,22 @@ Value Array::element(size_t index) const {
 Array& Array::reshaped(Heap& heap, Ints new_shape) const {
   if (const auto open = std::ranges::find(new_shape, -1); open != new_shape.end()) {
     *open = 1;
-    *open = std::ssize(numbers) / std::max<int64_t>(ir::product(new_shape), 1);
+    *open = std::ssize(numbers) / std::max<int64_t>(support::product(new_shape), 1);
   }
-  require(ir::product(new_shape) == std::ssize(numbers), "{} elements don't make the shape {}",
-          numbers.size(), ir::to_string(new_shape));
+  require(support::product(new_shape) == std::ssize(numbers), "{} elements don't make the shape {}",
+          numbers.size(), support::to_string(new_shape));
   Array& result = filled(heap, new_shape, 0, is_integer);
   result.numbers = numbers;
   return result;
 }
 
 Array& Array::transposed(Heap& heap, const Ints& order) const {
-  require(order.size() == shape.size(), "{} doesn't permute {} axes", ir::to_string(order),
+  require(order.size() == shape.size(), "{} doesn't permute {} axes", support::to_string(order),
           shape.size());
   const std::vector<Ints> offsets = to_offsets(all_positions(heap, shape), shape);
   return gathered(heap, *this,
-                  ir::map(ir::normalize_axes(order, rank_of(*this)),
-                          [&](int64_t axis) { return offsets[axis]; }),
+                  support::map(support::normalize_axes(order, rank_of(*this)),
+                               [&](int64_t axis) { return offsets[axis]; }),
                   0);
 }
 
@@ -330,7 +334,7 @@ Value combine_arrays(Heap& heap, Value a, Value b,
   const Array& right = Array::from(heap, b);
   const size_t rank = std::max(left.shape.size(), right.shape.size());
   const auto widened = [&](const Array& array) {
-    return ir::concatenated(Ints(rank - array.shape.size(), 1), array.shape);
+    return support::concatenated(Ints(rank - array.shape.size(), 1), array.shape);
   };
   const auto broadcast = [&](const Array& array, const Array& other) -> const Array& {
     const Ints own = widened(array);
@@ -345,8 +349,8 @@ Value combine_arrays(Heap& heap, Value a, Value b,
   };
   const Array& x = broadcast(left, right);
   const Array& y = broadcast(right, left);
-  require(x.shape == y.shape, "the shapes {} and {} don't broadcast", ir::to_string(left.shape),
-          ir::to_string(right.shape));
+  require(x.shape == y.shape, "the shapes {} and {} don't broadcast",
+          support::to_string(left.shape), support::to_string(right.shape));
   Array& result = Array::filled(heap, x.shape, 0, x.is_integer && y.is_integer);
   heap.spend(std::ssize(result.numbers));
   for (size_t i = 0; i < result.numbers.size(); ++i) {

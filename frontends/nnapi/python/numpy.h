@@ -12,7 +12,7 @@ struct Array : Typed<Array> {
 
   /// From a number, an array, or lists of them.
   static const Array& from(Heap& heap, Value value);
-  static Array& filled(Heap& heap, const ir::Ints& shape, double value, bool is_integer);
+  static Array& filled(Heap& heap, const support::Ints& shape, double value, bool is_integer);
 
   bool truth() const override;
   std::optional<Value> attribute(Heap& heap, std::string_view name) override;
@@ -21,14 +21,14 @@ struct Array : Typed<Array> {
   /// The array, or its number if it has no axes.
   Value value();
   Value element(size_t index) const;
-  Array& reshaped(Heap& heap, ir::Ints new_shape) const;
-  Array& transposed(Heap& heap, const ir::Ints& order) const;
+  Array& reshaped(Heap& heap, support::Ints new_shape) const;
+  Array& transposed(Heap& heap, const support::Ints& order) const;
   /// The elements at these positions along each axis.
-  Array& picked(Heap& heap, const std::vector<ir::Ints>& positions, double fill = 0) const;
+  Array& picked(Heap& heap, const std::vector<support::Ints>& positions, double fill = 0) const;
   Value subscript(Heap& heap, Value index) const;
 
-  ir::Ints shape;
-  ir::Floats numbers;
+  support::Ints shape;
+  support::Floats numbers;
   bool is_integer = false;
 };
 

@@ -15,22 +15,23 @@ bool is_array(Value value) { return value.get_if<Array>() != nullptr; }
 int64_t integer_power(int64_t base, int64_t exponent) {
   if (exponent == 0) return 1;
   const int64_t root = integer_power(base, exponent / 2);
-  return ir::checked_multiply(ir::checked_multiply(root, root), exponent % 2 == 0 ? 1 : base);
+  return support::checked_multiply(support::checked_multiply(root, root),
+                                   exponent % 2 == 0 ? 1 : base);
 }
 
 /// Python's integers have no bounds. Ours fail beyond 64 bits.
 std::optional<int64_t> on_integers(std::string_view symbol, int64_t a, int64_t b) {
-  if (symbol == "+") return ir::checked_add(a, b);
-  if (symbol == "-") return ir::checked_add(a, ir::checked_multiply(b, -1));
-  if (symbol == "*") return ir::checked_multiply(a, b);
+  if (symbol == "+") return support::checked_add(a, b);
+  if (symbol == "-") return support::checked_add(a, support::checked_multiply(b, -1));
+  if (symbol == "*") return support::checked_multiply(a, b);
   if (symbol == "&") return a & b;
   if (symbol == "|") return a | b;
   if (symbol == "^") return a ^ b;
   if (symbol == "**" && b >= 0) return integer_power(a, b);
-  if (symbol == "<<" && b >= 0) return ir::checked_multiply(a, integer_power(2, b));
+  if (symbol == "<<" && b >= 0) return support::checked_multiply(a, integer_power(2, b));
   if (symbol == ">>" && b >= 0) return a >> std::min<int64_t>(b, 63);
   if ((symbol != "//" && symbol != "%") || b == 0) return std::nullopt;
-  if (b == -1) return symbol == "%" ? 0 : ir::checked_multiply(a, -1);
+  if (b == -1) return symbol == "%" ? 0 : support::checked_multiply(a, -1);
   const bool rounded_up = a % b != 0 && (a < 0) != (b < 0);
   return symbol == "%" ? a % b + (rounded_up ? b : 0) : a / b - (rounded_up ? 1 : 0);
 }
@@ -125,7 +126,7 @@ Value binary(Heap& heap, std::string_view symbol, Value a, Value b) {
   if (symbol == "+" && a.type_name() == b.type_name()) {
     if (text != nullptr) return heap.text(text->text + b.text());
     if (list != nullptr)
-      return like(heap, *list, ir::concatenated(list->elements, b.as<List>().elements));
+      return like(heap, *list, support::concatenated(list->elements, b.as<List>().elements));
   }
   undefined(symbol, a, b);
 }
@@ -173,7 +174,7 @@ void assign_subscript(Heap& heap, Value container, Value index, Value value) {
     list->elements[checked_position(index.integer(), length)] = value;
     return;
   }
-  const ir::Ints positions = index.as<Slice>().positions(heap, length);
+  const support::Ints positions = index.as<Slice>().positions(heap, length);
   const Values items = items_of(heap, value);
   require(items.size() == positions.size(), "a slice of {} items can't take {}", positions.size(),
           items.size());

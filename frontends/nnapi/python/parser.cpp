@@ -23,7 +23,7 @@ int precedence(std::string_view symbol) {
   for (const Words& group :
        {Words{"|"}, {"^"}, {"&"}, {"<<", ">>"}, {"+", "-"}, {"*", "/", "//", "%"}}) {
     ++level;
-    if (ir::contains(group, symbol)) return level;
+    if (support::contains(group, symbol)) return level;
   }
   return 0;
 }
@@ -52,12 +52,12 @@ class Parser {
 
   Token take() { return std::exchange(token_, lexer_.next()); }
   bool at(std::string_view text) const { return token_.text == text; }
-  bool at_any(Words texts) const { return ir::contains(texts, token_.text); }
+  bool at_any(Words texts) const { return support::contains(texts, token_.text); }
   bool accept(std::string_view text) { return at(text) && (take(), true); }
   bool accept(Token::Kind kind) { return token_.kind == kind && (take(), true); }
 
   [[noreturn]] void unexpected(std::string_view wanted) const {
-    if (ir::contains(kUnsupportedWords, token_.text) || at("@"))
+    if (support::contains(kUnsupportedWords, token_.text) || at("@"))
       fail("'{}' is not part of the Python that specs may use", token_.text);
     const bool is_visible = token_.kind < Token::Kind::Newline;
     fail("expected {}, but found {}", wanted,
@@ -75,7 +75,7 @@ class Parser {
     Node node = {kind, place, text, std::move(children)};
     for (const Node& child : node.children) node.height = std::max(node.height, child.height + 1);
     if (node.height > kTallestTree)
-      ir::refuse("an expression passes the budget of {} links in a chain", kTallestTree);
+      support::refuse("an expression passes the budget of {} links in a chain", kTallestTree);
     return node;
   }
 
@@ -86,8 +86,8 @@ class Parser {
   }
 
   Node name(std::string_view wanted = "a name") {
-    if (token_.kind != Token::Kind::Name || ir::contains(kReservedWords, token_.text) ||
-        ir::contains(kUnsupportedWords, token_.text)) {
+    if (token_.kind != Token::Kind::Name || support::contains(kReservedWords, token_.text) ||
+        support::contains(kUnsupportedWords, token_.text)) {
       unexpected(wanted);
     }
     const Token token = take();
@@ -463,7 +463,7 @@ Node parse(std::string_view source, Heap& heap) {
   Lexer lexer(source, heap);
   try {
     return Parser(lexer, heap).statements_until(Token::Kind::End);
-  } catch (ir::Error& error) {
+  } catch (support::Error& error) {
     error.locate(to_string(lexer.place()));
     throw;
   }

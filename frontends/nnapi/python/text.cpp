@@ -29,7 +29,7 @@ std::string format_field(Heap& heap, Value value, std::string_view specification
     if (specification.size() <= kLongestSpecification && (type == 'd' || type == 'x'))
       return fmt::format(fmt::runtime(pattern), value.integer());
     if (specification.size() <= kLongestSpecification &&
-        ir::contains(std::string_view("efg"), type))
+        support::contains(std::string_view("efg"), type))
       return fmt::format(fmt::runtime(pattern), value.real());
   } catch (const std::runtime_error& error) {
     fail("the format '{}' is wrong: {}", specification, error.what());

@@ -78,7 +78,7 @@ Value Call::required(size_t index, std::string_view name) {
 
 Values Call::rest(size_t first) {
   taken_ = positional_.size();
-  return ir::sublist(positional_, static_cast<int64_t>(first));
+  return support::sublist(positional_, static_cast<int64_t>(first));
 }
 
 void Call::require_all_taken() const {
@@ -89,7 +89,7 @@ void Call::require_all_taken() const {
 
 void Heap::reserve(int64_t count, int64_t size) {
   if (count > (kMostBytes - bytes_) / size)
-    ir::refuse("the spec passes its budget of {} MiB of memory", kMostBytes >> 20);
+    support::refuse("the spec passes its budget of {} MiB of memory", kMostBytes >> 20);
   bytes_ += std::max<int64_t>(count, 0) * size;
 }
 
@@ -118,14 +118,14 @@ Value Heap::module(const std::string& name, Members members) {
 }
 
 Nested::Nested(int most) {
-  if (nesting >= most) ir::refuse("the spec passes its budget of {} levels of nesting", most);
+  if (nesting >= most) support::refuse("the spec passes its budget of {} levels of nesting", most);
   ++nesting;
 }
 
 Nested::~Nested() { --nesting; }
 
 Values Text::items(Heap& heap) const {
-  return ir::map(text, [&](char letter) { return heap.text({letter}); });
+  return support::map(text, [&](char letter) { return heap.text({letter}); });
 }
 
 void List::extend(Heap& heap, const Values& more) {
@@ -134,7 +134,7 @@ void List::extend(Heap& heap, const Values& more) {
 }
 
 Values Dict::items(Heap& /*heap*/) const {
-  return ir::map(entries, [](const auto& entry) { return entry.first; });
+  return support::map(entries, [](const auto& entry) { return entry.first; });
 }
 
 Value* Dict::find(Heap& heap, Value key) {
@@ -165,7 +165,7 @@ void Dict::update(Heap& heap, Value source) {
   }
 }
 
-ir::Ints Slice::positions(Heap& heap, int64_t length) const {
+support::Ints Slice::positions(Heap& heap, int64_t length) const {
   const int64_t stride = step.is_none() ? 1 : std::clamp(step.integer(), -length - 1, length + 1);
   require(stride != 0, "a slice's step is 0");
   const int64_t low = stride > 0 ? 0 : -1;
@@ -173,7 +173,7 @@ ir::Ints Slice::positions(Heap& heap, int64_t length) const {
     if (given.is_none()) return is_low ? low : low + length;
     return std::clamp(given.integer() + (given.integer() < 0 ? length : 0), low, low + length);
   };
-  ir::Ints picked;
+  support::Ints picked;
   const int64_t end = bound(stop, stride < 0);
   for (int64_t i = bound(start, stride > 0); stride > 0 ? i < end : i > end; i += stride)
     picked.push_back(i);
@@ -196,8 +196,8 @@ Values items_of(Heap& heap, Value iterable) {
   return items;
 }
 
-ir::Ints integers_of(Heap& heap, Value iterable) {
-  return ir::map(items_of(heap, iterable), [](Value item) { return item.integer(); });
+support::Ints integers_of(Heap& heap, Value iterable) {
+  return support::map(items_of(heap, iterable), [](Value item) { return item.integer(); });
 }
 
 Value invoke(Value function, Call call) {

@@ -8,14 +8,14 @@
 #include <variant>
 #include <vector>
 
-#include "ir/base/error.h"
-#include "ir/base/lists.h"
+#include "support/error.h"
+#include "support/lists.h"
 
 // The values of the Python subset, and the heap whose budgets bound every spec.
 namespace graphferry::frontends::nnapi::python {
 
-using ir::fail;
-using ir::require;
+using support::fail;
+using support::require;
 
 class Call;
 class Heap;
@@ -128,7 +128,7 @@ class Heap {
 
   void spend(int64_t steps) {
     steps_ += steps;
-    if (steps_ > kMostSteps) ir::refuse("the spec passes its budget of {} steps", kMostSteps);
+    if (steps_ > kMostSteps) support::refuse("the spec passes its budget of {} steps", kMostSteps);
   }
   /// Accounts for `count` items of `size` bytes, before they are allocated.
   void reserve(int64_t count, int64_t size = sizeof(Value));
@@ -213,7 +213,7 @@ struct Slice : Typed<Slice> {
 
   Slice(Value start, Value stop, Value step) : start(start), stop(stop), step(step) {}
   /// What it picks from a sequence of that length.
-  ir::Ints positions(Heap& heap, int64_t length) const;
+  support::Ints positions(Heap& heap, int64_t length) const;
 
   Value start;
   Value stop;
@@ -235,7 +235,7 @@ struct Provided : Object {
 
 /// What a `for` visits.
 Values items_of(Heap& heap, Value iterable);
-ir::Ints integers_of(Heap& heap, Value iterable);
+support::Ints integers_of(Heap& heap, Value iterable);
 Value invoke(Value function, Call call);
 bool equal(Heap& heap, Value a, Value b);
 /// `index` counted from the front. Fails if it is outside a sequence of that length.

@@ -15,7 +15,7 @@ struct DraftOperand {
   OperandType type;
   Role role = Role::Internal;
   /// A parameter's value, or the example's data for an input or an output. Null if there is none.
-  std::shared_ptr<const ir::Floats> data = {};
+  std::shared_ptr<const support::Floats> data = {};
   std::shared_ptr<const Draft> subgraph = {};
   bool may_be_internal = true;
   /// Declared as `Parameter`, not by a shorthand.

@@ -10,12 +10,12 @@
 namespace graphferry::frontends::nnapi {
 namespace {
 
-using ir::require;
 using python::Heap;
 using spec::Draft;
 using spec::DraftOperand;
 using spec::Role;
 using spec::SpecExample;
+using support::require;
 
 /// All that makes one example.
 struct Recipe {
@@ -41,8 +41,8 @@ Draft draft_of(const spec::SpecModel& model, const spec::Feed* feed, Heap& heap)
     if (const auto* inner = value.get_if<spec::SpecModel>()) {
       operand.subgraph = std::make_shared<const Draft>(draft_of(*inner, nullptr, heap));
     } else if (!value.is_none()) {
-      operand.data = ir::at_place("operand '" + operand.name + "'", [&] {
-        return std::make_shared<const ir::Floats>(python::Array::from(heap, value).numbers);
+      operand.data = support::at_place("operand '" + operand.name + "'", [&] {
+        return std::make_shared<const support::Floats>(python::Array::from(heap, value).numbers);
       });
       heap.reserve(std::ssize(*operand.data), sizeof(double));
     }
@@ -62,10 +62,10 @@ std::optional<Draft> follow(const Recipe& recipe, Heap& heap) {
 /// The operand's data as a vector. It must fill the extents that are known.
 ir::Tensor elements_of(const DraftOperand& operand) {
   const OperandType& type = operand.type;
-  const ir::Floats& data = *operand.data;
+  const support::Floats& data = *operand.data;
   const bool is_open =
-      ir::contains(type.dimensions, 0) || (type.dimensions.empty() && type.kind->is_tensor());
-  require(is_open || data.empty() || std::ssize(data) == ir::product(type.dimensions),
+      support::contains(type.dimensions, 0) || (type.dimensions.empty() && type.kind->is_tensor());
+  require(is_open || data.empty() || std::ssize(data) == support::product(type.dimensions),
           "operand '{}' has the shape {}, but {} values", operand.name,
           ir::to_string(type.dimensions), data.size());
   const auto [least, greatest] = range_of(type.kind->dtype);
@@ -78,21 +78,21 @@ ir::Tensor elements_of(const DraftOperand& operand) {
 
 /// With the declared shape, of which the count of elements can fill in one unknown extent.
 std::optional<ir::Tensor> shaped(const ir::Tensor& elements, const OperandType& type) {
-  ir::Ints shape = type.dimensions;
+  support::Ints shape = type.dimensions;
   if (shape.empty() && type.kind->is_tensor()) return std::nullopt;
   if (const auto open = std::ranges::find(shape, 0); open != shape.end()) {
     *open = 1;
-    if (ir::contains(shape, 0)) return std::nullopt;
-    *open = elements.size() / ir::product(shape);
+    if (support::contains(shape, 0)) return std::nullopt;
+    *open = elements.size() / support::product(shape);
   }
-  return ir::product(shape) == elements.size() ? std::optional(elements.reshaped(shape))
-                                               : std::nullopt;
+  return support::product(shape) == elements.size() ? std::optional(elements.reshaped(shape))
+                                                    : std::nullopt;
 }
 
 Model build(const Draft& draft) {
   Model model;
-  ir::Ints inputs;
-  ir::Ints outputs;
+  support::Ints inputs;
+  support::Ints outputs;
   for (const DraftOperand& operand : draft.operands) {
     OperandType type = operand.type;
     type.channel_scales.clear();
@@ -117,12 +117,12 @@ Model build(const Draft& draft) {
 }
 
 /// With the tolerances of Android's test suite.
-mappings::RecordedOutput recorded_output(const DraftOperand& operand, bool is_relaxed,
-                                         bool is_mobilenet) {
+ir::RecordedOutput recorded_output(const DraftOperand& operand, bool is_relaxed,
+                                   bool is_mobilenet) {
   if (!operand.data) return {};
   const ir::Tensor elements = elements_of(operand);
   const std::optional<ir::Tensor> tensor = shaped(elements, operand.type);
-  mappings::RecordedOutput output = {tensor.value_or(elements), tensor.has_value()};
+  ir::RecordedOutput output = {tensor.value_or(elements), tensor.has_value()};
   const OperandKind& kind = *operand.type.kind;
   if (kind.is_quantized()) {
     output.absolute_tolerance = is_mobilenet ? 3 : 1;
@@ -135,8 +135,8 @@ mappings::RecordedOutput recorded_output(const DraftOperand& operand, bool is_re
   return output;
 }
 
-mappings::Recording record(const Draft& draft, const std::string& name, bool must_fail) {
-  mappings::Recording recording = {"example " + name, {}, {}, must_fail};
+ir::Recording record(const Draft& draft, const std::string& name, bool must_fail) {
+  ir::Recording recording = {"example " + name, {}, {}, must_fail};
   for (const DraftOperand& operand : draft.operands) {
     if (operand.is_output()) {
       recording.outputs[operand.name] =
@@ -180,10 +180,10 @@ void for_each_recipe(const SpecExample& example, spec::Feed feed,
 }
 
 std::string name_of(const Recipe& recipe, const std::string& stem) {
-  ir::Strings parts = {stem, recipe.example->model->name, recipe.example->name};
+  support::Strings parts = {stem, recipe.example->model->name, recipe.example->name};
   for (const spec::Variation* variation : recipe.variations) parts.push_back(variation->name());
   std::erase(parts, "");
-  return ir::join(parts, "_");
+  return support::join(parts, "_");
 }
 
 }  // namespace
@@ -196,7 +196,7 @@ struct Spec::State {
 
 bool Spec::recognizes(std::string_view bytes) {
   const auto has = [&](std::string_view part) { return bytes.find(part) != std::string::npos; };
-  return !ir::contains(bytes, '\0') && has(".Operation(") && has("Example(");
+  return !support::contains(bytes, '\0') && has(".Operation(") && has("Example(");
 }
 
 Spec::Spec(std::string_view text, const std::filesystem::path& file)
@@ -211,11 +211,11 @@ Spec::Spec(std::string_view text, const std::filesystem::path& file)
   int64_t tried = 0;
   const auto add = [&](const Recipe& recipe) {
     if (++tried > kMostExamples)
-      ir::refuse("the spec passes its budget of {} examples", kMostExamples);
+      support::refuse("the spec passes its budget of {} examples", kMostExamples);
     const std::string name = name_of(recipe, stem);
     heap.reserve(std::ssize(name) + 2 * std::ssize(recipe.variations), 4);
     const bool exists = std::ranges::none_of(recipe.variations, &spec::Variation::may_not_apply) ||
-                        ir::at_place("example " + name, [&] { return follow(recipe, heap); });
+                        support::at_place("example " + name, [&] { return follow(recipe, heap); });
     if (!exists) return;
     std::string unique = name;
     while (!state_->recipes.emplace(unique, recipe).second)
@@ -242,10 +242,10 @@ Example Spec::example(const std::string& name) const {
   require(found != state_->recipes.end(),
           "there is no example '{}'; the first of {} is {}, and `inspect` lists them all", name,
           names_.size(), names_[0]);
-  return ir::at_place("example " + name, [&]() -> Example {
+  return support::at_place("example " + name, [&]() -> Example {
     Heap heap;  // Each example has budgets of its own.
     const std::optional<Draft> draft = follow(found->second, heap);
-    if (!draft) ir::fail("its variations don't apply");
+    if (!draft) support::fail("its variations don't apply");
     return {build(*draft), record(*draft, name, found->second.example->must_fail)};
   });
 }

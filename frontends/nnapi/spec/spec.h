@@ -3,13 +3,13 @@
 #include <filesystem>
 
 #include "frontends/nnapi/model.h"
-#include "mappings/evidence.h"
+#include "ir/reference_data.h"
 
 namespace graphferry::frontends::nnapi {
 
 struct Example {
   Model model;
-  mappings::Recording recording;
+  ir::Recording recording;
 };
 
 /// A `.mod.py` file of Android's test generator.
@@ -26,7 +26,7 @@ class Spec {
   ~Spec();
 
   /// Android's names for the examples, of which there is at least one.
-  const ir::Strings& names() const { return names_; }
+  const support::Strings& names() const { return names_; }
   /// Whether Android expects that example to be rejected.
   bool must_fail(const std::string& name) const;
   Example example(const std::string& name) const;
@@ -35,7 +35,7 @@ class Spec {
   struct State;
 
   std::unique_ptr<State> state_;
-  ir::Strings names_;
+  support::Strings names_;
 };
 
 }  // namespace graphferry::frontends::nnapi

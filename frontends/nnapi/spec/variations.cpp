@@ -8,10 +8,10 @@
 namespace graphferry::frontends::nnapi::spec {
 namespace {
 
-using ir::Floats;
-using ir::Ints;
-using ir::require;
 using python::Heap;
+using support::Floats;
+using support::Ints;
+using support::require;
 
 /// The words of type variations, the most telling first, and the type that each stands for.
 constexpr auto kTypeWords = std::to_array<std::pair<std::string_view, std::string_view>>({
@@ -45,7 +45,7 @@ const Floats& data_of(const DraftOperand& operand) {
 /// The scale of element `index`, where there is one for each channel. Else 1.
 double channel_scale(const OperandType& type, int64_t index) {
   if (type.channel_scales.empty()) return 1;
-  const int64_t axis = ir::normalize_axis(type.channel_axis, std::ssize(type.dimensions));
+  const int64_t axis = support::normalize_axis(type.channel_axis, std::ssize(type.dimensions));
   int64_t channel = index;
   for (int64_t inner = std::ssize(type.dimensions) - 1; inner > axis; --inner)
     channel /= type.dimensions[inner];
@@ -77,19 +77,19 @@ double converted(double number, int64_t index, const OperandType& from, const Op
 void rearrange(DraftOperand& operand, const Ints& order, const Ints& dropped, Heap& heap) {
   Ints& shape = operand.type.dimensions;
   require(shape.size() == order.size(), "it has {} axes, not {}", shape.size(), order.size());
-  const Ints moved = ir::map(order, [&](int64_t axis) { return shape[axis]; });
-  if (operand.data && ir::product(shape) > 0) {
+  const Ints moved = support::map(order, [&](int64_t axis) { return shape[axis]; });
+  if (operand.data && support::product(shape) > 0) {
     python::Array array;
     array.numbers = *operand.data;
     const python::Array& transposed = array.reshaped(heap, shape).transposed(heap, order);
     std::vector<Ints> positions =
-        ir::map(moved, [](int64_t extent) { return ir::iota(0, extent); });
+        support::map(moved, [](int64_t extent) { return support::iota(0, extent); });
     for (int64_t axis : dropped) positions[axis] = {0};
     set_data(operand, transposed.picked(heap, positions).numbers, heap);
   }
   shape.clear();
   for (int64_t axis = 0; axis < std::ssize(moved); ++axis) {
-    if (!ir::contains(dropped, axis)) shape.push_back(moved[axis]);
+    if (!support::contains(dropped, axis)) shape.push_back(moved[axis]);
   }
 }
 
@@ -132,7 +132,7 @@ class TypeChange : public Variation {
     require(target.type.kind != nullptr, "the variation gives it no type");
     const OperandType before = std::exchange(operand.type, target.type);
     operand.type.dimensions = before.dimensions;
-    if (!operand.data || ir::product(before.dimensions) == 0) return;
+    if (!operand.data || support::product(before.dimensions) == 0) return;
     Floats data = *operand.data;
     for (int64_t i = 0; i < std::ssize(data); ++i)
       data[i] = converted(data[i], i, before, operand.type);
@@ -171,7 +171,8 @@ class LayoutChange : public Variation {
     if (operand.type.is("BOOL")) return set_data(operand, {to_nchw_ ? 1.0 : 0.0}, heap);
     if (operand.type.dimensions.size() != 1 || data_of(operand).size() != 4)
       return rearrange(operand, order, {}, heap);
-    set_data(operand, ir::map(order, [&](int64_t axis) { return data_of(operand)[axis]; }), heap);
+    set_data(operand, support::map(order, [&](int64_t axis) { return data_of(operand)[axis]; }),
+             heap);
   }
 
   bool to_nchw_;
@@ -180,13 +181,15 @@ class LayoutChange : public Variation {
 class AxisChange : public Variation {
  public:
   AxisChange(int64_t from, int64_t to, int64_t rank, int64_t dropped)
-      : order_(ir::iota(0, rank)), axis_(ir::normalize_axis(to, rank)), from_end_(to < 0) {
-    from = ir::normalize_axis(from, rank);
+      : order_(support::iota(0, rank)),
+        axis_(support::normalize_axis(to, rank)),
+        from_end_(to < 0) {
+    from = support::normalize_axis(from, rank);
     order_.erase(order_.begin() + from);
     order_.insert(order_.begin() + axis_, from);
-    Ints others = ir::iota(0, rank);
+    Ints others = support::iota(0, rank);
     others.erase(others.begin() + axis_);
-    dropped_ = ir::sublist(others, 0, std::max<int64_t>(dropped, 0));
+    dropped_ = support::sublist(others, 0, std::max<int64_t>(dropped, 0));
     axis_ -= std::min(axis_, std::ssize(dropped_));
   }
 
@@ -228,9 +231,10 @@ class ActivationChange : public Variation {
     };
     const double low = bound(kActivations[code_].low);
     const double high = bound(kActivations[code_].high);
-    set_data(operand,
-             ir::map(*operand.data, [&](double x) { return std::min(std::max(x, low), high); }),
-             heap);
+    set_data(
+        operand,
+        support::map(*operand.data, [&](double x) { return std::min(std::max(x, low), high); }),
+        heap);
   }
 
   int64_t code_;
@@ -263,7 +267,7 @@ class Internalization : public Variation {
 
   bool apply(Draft& draft, Heap& /*heap*/) const override {
     if (draft.operations.size() != 1) return false;
-    for (int64_t index : ir::iota(0, std::ssize(draft.operands))) {
+    for (int64_t index : support::iota(0, std::ssize(draft.operands))) {
       if (suits(draft.operands[index])) add_zero(draft, index);
     }
     return draft.operations.size() > 1;
@@ -323,11 +327,11 @@ void Variation::transform_all(Draft& draft, const Targets& chosen, Heap& heap) c
   for (DraftOperand& operand : draft.operands) {
     const auto target = left.extract(operand.name);
     if (target)
-      ir::at_place("operand '" + operand.name + "'",
-                   [&] { transform(operand, target.mapped(), heap); });
+      support::at_place("operand '" + operand.name + "'",
+                        [&] { transform(operand, target.mapped(), heap); });
   }
   if (!left.empty())
-    ir::fail("a variation names the operand '{}', which the model lacks", left.begin()->first);
+    support::fail("a variation names the operand '{}', which the model lacks", left.begin()->first);
 }
 
 Variation* change_types(Heap& heap, const std::string& word, double scale, int64_t zero_point) {

@@ -3,12 +3,11 @@
 #include <charconv>
 
 #include "frontends/nnapi/python/numpy.h"
-#include "ir/base/limits.h"
+#include "support/limits.h"
 
 namespace graphferry::frontends::nnapi::spec {
 namespace {
 
-using ir::require;
 using python::Call;
 using python::Dict;
 using python::Heap;
@@ -16,6 +15,7 @@ using python::List;
 using python::Text;
 using python::Value;
 using python::Values;
+using support::require;
 
 /// Of an operand, a model, an example or a variation. Names are copied often.
 constexpr size_t kLongestName = 1024;
@@ -24,7 +24,7 @@ struct ChannelScales : python::Typed<ChannelScales> {
   static constexpr const char* kTypeName = "a SymmPerChannelQuantParams";
 
   int64_t axis = 0;
-  ir::Floats scales;
+  support::Floats scales;
 };
 
 /// Takes any setting, since none of them changes what a model computes.
@@ -37,7 +37,7 @@ struct Configuration : python::Typed<Configuration> {
 std::string name_from(Heap& heap, Value name) {
   if (name.is_none()) return "";
   if (name.text().size() > kLongestName)
-    ir::refuse("a name passes the limit of {} bytes", kLongestName);
+    support::refuse("a name passes the limit of {} bytes", kLongestName);
   heap.reserve(std::ssize(name.text()), 2);
   return name.text();
 }
@@ -59,8 +59,8 @@ void set_channel_scales(Heap& heap, OperandType& type, Value parameters) {
 }
 
 /// The numbers of a list such as "0.5f, 127".
-ir::Floats numbers_in(std::string_view text) {
-  ir::Floats numbers;
+support::Floats numbers_in(std::string_view text) {
+  support::Floats numbers;
   for (size_t at = 0; (at = text.find_first_not_of(", \t\n", at)) != std::string::npos;) {
     const auto [end, error] =
         std::from_chars(&text[at], text.data() + text.size(), numbers.emplace_back());
@@ -80,12 +80,13 @@ OperandType parse_type(Heap& heap, const std::string& kind, std::string_view tex
   const size_t close = text.find('}');
   require(open < close && close != std::string::npos, "the shape '{}' lacks its braces",
           text.substr(0, 40));
-  type.dimensions = ir::map(numbers_in(text.substr(open + 1, close - open - 1)), [](double extent) {
-    require(extent == static_cast<double>(python::to_integer(extent)),
-            "the extent {} is no integer", extent);
-    return python::to_integer(extent);
-  });
-  const ir::Floats rest = numbers_in(text.substr(close + 1));
+  type.dimensions =
+      support::map(numbers_in(text.substr(open + 1, close - open - 1)), [](double extent) {
+        require(extent == static_cast<double>(python::to_integer(extent)),
+                "the extent {} is no integer", extent);
+        return python::to_integer(extent);
+      });
+  const support::Floats rest = numbers_in(text.substr(close + 1));
   require(rest.size() <= 2, "only a scale and a zero point can follow a shape");
   if (!rest.empty()) type.scale = rest[0];
   if (rest.size() == 2) type.zero_point = python::to_integer(rest[1]);
@@ -158,7 +159,7 @@ Group axis_variations(Call& call, std::string_view method) {
       rank = std::ssize(operand.declared.type.dimensions);
       continue;
     }
-    const ir::Floats& numbers = python::Array::from(heap, operand.value).numbers;
+    const support::Floats& numbers = python::Array::from(heap, operand.value).numbers;
     require(numbers.size() == 1, "the axis '{}' must be one number", operand.declared.name);
     axis = python::to_integer(numbers[0]);
   }
@@ -169,7 +170,8 @@ Group axis_variations(Call& call, std::string_view method) {
   };
   if (takes_list) {
     const Value given = call.required(0, "");
-    for (int64_t number : given.is_int() ? ir::Ints{given.integer()} : integers_of(heap, given))
+    for (int64_t number :
+         given.is_int() ? support::Ints{given.integer()} : integers_of(heap, given))
       method == "AddAxis" ? add(number, 0)
                           : add(axis < 0 ? axis + rank : axis, rank - std::max<int64_t>(number, 0));
     return with_default(call, group);
@@ -193,7 +195,7 @@ Group group_for(Call& call, std::string_view method) {
   };
   if (method == "AddVariations")
     return with_default(
-        call, ir::map(call.rest(), [&](Value given) { return variation_from(heap, given); }));
+        call, support::map(call.rest(), [&](Value given) { return variation_from(heap, given); }));
   if (method == "AddNchw")
     return with_default(call, {on_operands(change_layout(heap, "nchw"))}, heap.text("nhwc"));
   if (method == "AddRelaxed")
@@ -201,9 +203,9 @@ Group group_for(Call& call, std::string_view method) {
   if (method == "AddRelu")
     return with_default(call, {on_operands(change_activation(heap, "relu"))});
   if (method != "AddAllActivations") return axis_variations(call, method);
-  return ir::map(ir::Strings{"none", "relu", "relu1", "relu6"}, [&](const std::string& word) {
-    return on_operands(change_activation(heap, word));
-  });
+  return support::map(
+      support::Strings{"none", "relu", "relu1", "relu6"},
+      [&](const std::string& word) { return on_operands(change_activation(heap, word)); });
 }
 
 python::Members variation_classes(Heap& heap) {
@@ -272,9 +274,9 @@ std::optional<Value> SpecOperand::attribute(Heap& heap, std::string_view member)
   return chaining(heap, this, [this](Call&) { declared.may_be_internal = false; });
 }
 
-ir::Ints SpecModel::add(Heap& heap, const Values& used) {
+support::Ints SpecModel::add(Heap& heap, const Values& used) {
   heap.reserve(std::ssize(used) + 1, sizeof(Operation));
-  return ir::map(used, [&](Value item) {
+  return support::map(used, [&](Value item) {
     SpecOperand* operand = &vocabulary.operand_for(item);
     if (indices.emplace(operand, operands.size()).second) operands.push_back(operand);
     return indices[operand];
@@ -310,18 +312,18 @@ std::optional<Value> SpecModel::attribute(Heap& heap, std::string_view member) {
 }
 
 std::optional<Value> SpecExample::attribute(Heap& heap, std::string_view member) {
-  static const ir::Strings adders = {"AddVariations",
-                                     "AddNchw",
-                                     "AddRelaxed",
-                                     "AddRelu",
-                                     "AddAllActivations",
-                                     "AddAxis",
-                                     "AddAllPositiveAxis",
-                                     "AddAllAxis",
-                                     "AddDims",
-                                     "AddAllDims",
-                                     "AddAllDimsAndPositiveAxis",
-                                     "AddAllDimsAndAxis"};
+  static const support::Strings adders = {"AddVariations",
+                                          "AddNchw",
+                                          "AddRelaxed",
+                                          "AddRelu",
+                                          "AddAllActivations",
+                                          "AddAxis",
+                                          "AddAllPositiveAxis",
+                                          "AddAllAxis",
+                                          "AddDims",
+                                          "AddAllDims",
+                                          "AddAllDimsAndPositiveAxis",
+                                          "AddAllDimsAndAxis"};
   if (const auto method = std::ranges::find(adders, member); method != adders.end()) {
     return chaining(heap, this, [this, method](Call& call) {
       groups.push_back(group_for(call, *method));
@@ -337,10 +339,10 @@ std::optional<Value> SpecExample::attribute(Heap& heap, std::string_view member)
 
 SpecOperand& Vocabulary::declare(const std::string& name, OperandType type, Role role,
                                  Value value) {
-  require(std::ssize(type.dimensions) <= ir::limits::kRank &&
+  require(std::ssize(type.dimensions) <= support::limits::kRank &&
               std::ranges::none_of(type.dimensions, [](int64_t n) { return n < 0; }),
           "an operand can't have the shape {}",
-          ir::to_string(ir::sublist(type.dimensions, 0, ir::limits::kRank + 1)));
+          ir::to_string(support::sublist(type.dimensions, 0, support::limits::kRank + 1)));
   std::string unique = name;
   while (!repeats_.emplace(unique, 0).second) unique = name + std::to_string(++repeats_[name]);
   heap_.reserve(std::ssize(type.dimensions) + 8);
@@ -369,7 +371,7 @@ SpecOperand& Vocabulary::operand_for(Value value) {
                                       : "FLOAT32",
                      value);
   const List* list = value.get_if<List>();
-  if (list == nullptr) ir::fail("{} can't be an operand", value.type_name());
+  if (list == nullptr) support::fail("{} can't be an operand", value.type_name());
   const bool has_integers = std::ranges::all_of(list->elements, &Value::is_int);
   require(has_integers || std::ranges::all_of(list->elements, &Value::is_float),
           "a list that is an operand must hold only ints or only floats");

@@ -26,7 +26,7 @@ struct SpecModel : python::Typed<SpecModel> {
   bool changes() const override { return true; }
   std::optional<python::Value> attribute(python::Heap& heap, std::string_view member) override;
   /// The operands' indices. Those that are new are appended.
-  ir::Ints add(python::Heap& heap, const python::Values& used);
+  support::Ints add(python::Heap& heap, const python::Values& used);
 
   Vocabulary& vocabulary;
   std::string name;

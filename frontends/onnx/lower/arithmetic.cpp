@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "frontends/onnx/lower/lowering.h"
-#include "ir/tensor_parts.h"
+#include "ir/lazy_tensor.h"
 
 namespace graphferry::frontends::onnx {
 namespace {

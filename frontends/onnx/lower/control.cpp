@@ -7,7 +7,7 @@ namespace {
 
 Values results_of(OpView& op, size_t index, const Values& arguments) {
   require(index < op.source().blocks.size(), "a subgraph is missing");
-  const mappings::SourceBlock& block = op.source().blocks[index];
+  const common::SourceBlock& block = op.source().blocks[index];
   Values results = op.translator().run_block(block, block.arguments, arguments, block.results);
   require(!contains(results, Value()), "an output of its subgraph is never written");
   return results;

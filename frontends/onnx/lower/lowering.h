@@ -1,14 +1,14 @@
 #pragma once
 
-#include "ir/base/error.h"
+#include "frontends/common/op_view.h"
 #include "ir/build/layout.h"
-#include "mappings/op_view.h"
+#include "support/error.h"
 
 // What all of ONNX's lowerings share. Each gives the outputs of its row, in order.
 namespace graphferry::frontends::onnx {
 
 using namespace ir;  // NOLINT(google-build-using-namespace): the IR is a lowering's vocabulary.
-using mappings::OpView;
+using common::OpView;
 using Lowerings = std::map<std::string, Values (*)(OpView&)>;
 
 /// The functions that rows of mappings/onnx/import.yaml name.

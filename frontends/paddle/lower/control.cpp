@@ -4,7 +4,7 @@
 namespace graphferry::frontends::paddle {
 namespace {
 
-using mappings::SourceBlock;
+using common::SourceBlock;
 
 const SourceBlock& block_of(Context& op, size_t index) {
   require(index < op.source().blocks.size(), "it lacks a block");
@@ -70,7 +70,7 @@ Values ranked_like(const Values& models, Values values) {
 
 bool reads_before_writing(const SourceBlock& block, const std::string& variable) {
   const auto has_it = [&](const auto& slot) { return contains(slot.second, variable); };
-  for (const mappings::SourceOp& op : block.ops) {
+  for (const common::SourceOp& op : block.ops) {
     const auto passes_it = [&](const SourceBlock& inner) {
       return reads_before_writing(inner, variable);
     };

@@ -5,7 +5,7 @@
 namespace graphferry::frontends::paddle {
 namespace {
 
-using mappings::SourceOp;
+using common::SourceOp;
 
 /// The rank in a case that an earlier operator has ruled out, since Paddle would have failed there.
 constexpr int64_t kImpossible = -1;

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "frontends/paddle/lower/lowering.h"
-#include "ir/decompose/interpolate.h"
+#include "ir/build/interpolate.h"
 
 namespace graphferry::frontends::paddle {
 namespace {

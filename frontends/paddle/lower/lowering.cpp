@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "ir/tensor_parts.h"
+#include "ir/lazy_tensor.h"
 
 namespace graphferry::frontends::paddle {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "frontends/paddle/translator.h"
-#include "ir/base/error.h"
 #include "ir/build/layout.h"
+#include "support/error.h"
 
 // What all of Paddle's lowerings share. Each gives the outputs of its row, in order.
 namespace graphferry::frontends::paddle {

@@ -1,5 +1,5 @@
 #include "frontends/paddle/lower/lowering.h"
-#include "ir/tensor_parts.h"
+#include "ir/lazy_tensor.h"
 
 namespace graphferry::frontends::paddle {
 namespace {

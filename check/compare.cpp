@@ -1,0 +1,152 @@
+#include "check/compare.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <utility>
+
+namespace graphferry::checker {
+namespace {
+
+using ir::DType;
+using ir::Tensor;
+
+constexpr double kShareOfMean = 1e-4, kRelative = 1e-3;
+constexpr double kHalfShareOfLargest = 0.02, kHalfSparedShare = 0.01;
+
+/// Calls `work` with the tensors' elements as spans. Most are float32, and need no copy.
+template <typename Work, typename... Rest>
+auto with_elements(const Work& work, const Tensor& first, const Rest&... rest) {
+  if (first.dtype() == DType::Float32)
+    return work(first.aligned().elements<float>(), rest.aligned().template elements<float>()...);
+  return work(first.cast(DType::Float64).elements<double>(),
+              rest.cast(DType::Float64).template elements<double>()...);
+}
+
+/// The lowest float stands for minus infinity, as the maximum of nothing.
+bool is_ordinary(double x) { return std::abs(x) < 1e38; }
+
+struct Spread {
+  double least = HUGE_VAL, greatest = -HUGE_VAL, magnitude = 0;
+};
+
+template <typename T>
+Spread spread_of(std::span<const T> values) {
+  Spread spread;
+  for (const double x : values) {
+    if (!is_ordinary(x)) continue;
+    spread = {std::min(spread.least, x), std::max(spread.greatest, x),
+              spread.magnitude + std::abs(x)};
+  }
+  spread.magnitude /= static_cast<double>(std::max<size_t>(values.size(), 1));
+  return spread;
+}
+
+struct Bounds {
+  double absolute = 0, relative = 0, spared_share = 0;
+};
+
+/// The absolute part follows the tensor's own scale: a fixed one would pass any tensor of small
+/// numbers.
+Bounds bounds_for(DType dtype, const Spread& spread, const Tolerance& tolerance) {
+  if (tolerance.in_steps) return {tolerance.atol.value_or(1)};
+  if (tolerance.is_halved && !tolerance.atol && !tolerance.rtol) {
+    const double largest = std::max({0.0, -spread.least, spread.greatest});
+    return {is_float(dtype) ? kHalfShareOfLargest * largest : 0, 0, kHalfSparedShare};
+  }
+  if (!is_float(dtype)) return {};
+  const double coarseness = dtype == DType::Float16 ? 10 : 1;
+  return {tolerance.atol.value_or(
+              std::min(kShareOfMean * coarseness * spread.magnitude, tolerance.largest_atol)),
+          tolerance.rtol.value_or(kRelative * coarseness)};
+}
+
+support::Ints index_of(int64_t position, support::Ints shape) {
+  for (auto extent = shape.rbegin(); extent != shape.rend(); ++extent) {
+    position /= std::exchange(*extent, position % *extent);
+  }
+  return shape;
+}
+
+template <typename T>
+Comparison compare_elements(const Tensor& reference, std::span<const T> expected,
+                            std::span<const T> actual, const Tolerance& tolerance) {
+  const Bounds bounds = bounds_for(reference.dtype(), spread_of(expected), tolerance);
+  Comparison result;
+  Difference& difference = result.difference;
+  int64_t failures = 0, worst = 0;
+  double worst_excess = 0;
+  for (int64_t i = 0; i < reference.size(); ++i) {
+    const double want = expected[i], have = actual[i];
+    if (want == have || (std::isnan(want) && std::isnan(have))) continue;
+    const bool is_finite = std::isfinite(want) && std::isfinite(have);
+    const double error = is_finite ? std::abs(want - have) : HUGE_VAL;
+    const double allowed = is_finite ? bounds.absolute + bounds.relative * std::abs(want) : 0;
+    difference.largest_error = std::max(difference.largest_error, error);
+    if (error > result.severity * allowed)
+      result.severity = allowed > 0 ? error / allowed : HUGE_VAL;
+    failures += error > allowed ? 1 : 0;
+    if (error - allowed > worst_excess)
+      std::tie(worst, worst_excess) = std::pair(i, error - allowed);
+  }
+  result.failing_share = static_cast<double>(failures) / static_cast<double>(reference.size());
+  difference.matches = std::isfinite(worst_excess) && result.failing_share <= bounds.spared_share;
+  if (difference.matches) return result;
+  difference.worst = {index_of(worst, reference.shape()), expected[worst], actual[worst]};
+  const int digits = is_float(reference.dtype()) ? 7 : 19;
+  difference.detail = fmt::format(
+      "{} of {} elements differ; {} is {:.{}g}, expected {:.{}g}", failures, reference.size(),
+      ir::to_string(difference.worst->index), actual[worst], digits, expected[worst], digits);
+  if (tolerance.in_steps)
+    difference.detail += fmt::format(", {} steps apart", difference.largest_error);
+  return result;
+}
+
+}  // namespace
+
+Comparison compare(const std::string& name, const Tensor& reference, const Tensor& actual,
+                   const Tolerance& tolerance) {
+  if (reference.dtype() != actual.dtype() && widens(actual.dtype(), reference.dtype()))
+    return compare(name, reference.cast(actual.dtype()), actual, tolerance);
+  const auto failure = [&](const std::string& detail) {
+    return Comparison{{name, false, 0, detail}, HUGE_VAL, 1};
+  };
+  // Frameworks disagree on whether one number is a scalar or a vector.
+  const bool same_shape =
+      reference.shape() == actual.shape() || (reference.size() == 1 && actual.size() == 1);
+  if (reference.dtype() != actual.dtype() || !same_shape)
+    return failure(fmt::format("is {}, expected {}", describe(actual), describe(reference)));
+  if (reference.bytes() == actual.bytes()) return {{name, true, 0, "", tolerance.in_steps}};
+
+  Comparison result = with_elements(
+      [&](auto expected, auto found) {
+        return compare_elements(reference, expected, found, tolerance);
+      },
+      reference, actual);
+  if (is_integer(reference.dtype()) && result.difference.largest_error == 0)
+    return failure("integers differ in digits that a float can't show");
+  result.difference.tensor = name;
+  result.difference.in_steps = tolerance.in_steps;
+  return result;
+}
+
+Summary summarize(const Tensor& tensor) {
+  const auto summarize_elements = [&](auto values) -> Summary {
+    const Spread spread = spread_of(values);
+    if (spread.least > spread.greatest || (spread.least == spread.greatest && values.size() > 1 &&
+                                           std::ranges::all_of(values, is_ordinary)))
+      return {Worth::Nothing, spread.magnitude};
+    // An element at either end of the range, or on a whole number, may have been clamped or
+    // rounded.
+    const auto margin = [&](double x) {
+      return kShareOfMean * spread.magnitude + kRelative * std::abs(x);
+    };
+    const size_t free = std::ranges::count_if(values, [&](double x) {
+      return x > spread.least + margin(x) && x < spread.greatest - margin(x) && x != std::floor(x);
+    });
+    return {free * 10 >= values.size() ? Worth::Much : Worth::Little, spread.magnitude};
+  };
+  return with_elements(summarize_elements, tensor);
+}
+
+}  // namespace graphferry::checker

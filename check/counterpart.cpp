@@ -1,0 +1,55 @@
+#include "check/counterpart.h"
+
+#include "check/compare.h"
+#include "check/progress.h"
+#include "support/error.h"
+
+namespace graphferry::checker {
+namespace {
+
+support::Strings input_names(const ir::Graph& graph) {
+  return support::map(graph.inputs(), [](ir::Value input) { return input.name(); });
+}
+
+}  // namespace
+
+support::Ints pair_up(const support::Strings& wanted, const support::Strings& given) {
+  std::map<std::string, int64_t> places;
+  for (const std::string& name : given) places.emplace(name, places.size());
+  const bool is_by_name =
+      places.size() == given.size() && std::ranges::is_permutation(wanted, given);
+  return is_by_name ? support::map(wanted, [&](const std::string& name) { return places.at(name); })
+                    : support::iota(0, std::ssize(wanted));
+}
+
+support::Strings output_names(const ir::Graph& graph) {
+  return support::map(graph.outputs, [](const ir::Output& output) { return output.name; });
+}
+
+Counterpart::Counterpart(const ir::Graph& source, const ir::Graph& converted)
+    : converted_(converted),
+      input_places_(pair_up(input_names(source), input_names(converted))),
+      output_places_(pair_up(output_names(source), output_names(converted))) {
+  support::require(source.inputs().size() == converted.inputs().size() &&
+                       source.outputs.size() == converted.outputs.size(),
+                   "the source has {} inputs and {} outputs, and the other model {} and {}",
+                   source.inputs().size(), source.outputs.size(), converted.inputs().size(),
+                   converted.outputs.size());
+}
+
+ir::Values Counterpart::inputs() const {
+  return support::map(input_places_, [&](int64_t place) { return converted_.inputs()[place]; });
+}
+
+ir::Tensors Counterpart::run(std::string_view activity, const ir::Tensors& inputs,
+                             const evaluator::Options& options) const {
+  ir::Tensors feeds(inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const ir::DType taken = converted_.inputs()[input_places_[i]].dtype();
+    feeds[input_places_[i]] = widens(taken, inputs[i].dtype()) ? inputs[i].cast(taken) : inputs[i];
+  }
+  const ir::Tensors outputs = evaluate(activity, converted_, feeds, options);
+  return support::map(output_places_, [&](int64_t place) { return outputs[place]; });
+}
+
+}  // namespace graphferry::checker

@@ -1,0 +1,236 @@
+#include "check/npz.h"
+
+#include <zip.h>
+
+#include <charconv>
+#include <cstring>
+#include <set>
+
+#include "evaluator/evaluator.h"
+#include "support/error.h"
+#include "support/os/mapped_file.h"
+#include "support/placeholder_file.h"
+
+namespace graphferry::checker {
+namespace {
+
+using ir::Tensor;
+using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
+using Buffer = std::unique_ptr<zip_source_t, decltype(&zip_source_free)>;
+
+constexpr std::string_view kMagic = "\x93NUMPY";
+/// NumPy itself reads no header longer than 10,000 bytes.
+constexpr uint32_t kLongestHeader = 65'536;
+/// Deflate, which numpy.savez_compressed uses, packs no tighter.
+constexpr uint64_t kBestCompression = 1032;
+
+/// NumPy's code for a type, without the byte order: "f4" for float32.
+std::string code_of(ir::DType dtype) { return name_of(dtype)[0] + std::to_string(size_of(dtype)); }
+
+/// One file of an archive, read from front to back.
+class Member {
+ public:
+  Member(zip_t* archive, const zip_stat_t& entry)
+      : file_(zip_fopen_index(archive, entry.index, 0), zip_fclose), left_(entry.size) {
+    if (!file_) support::fail("it can't be unpacked: {}", zip_strerror(archive));
+  }
+
+  uint64_t left() const { return left_; }
+
+  void read(char* to, uint64_t size) {
+    support::require(size <= left_, "it is cut short");
+    support::require(zip_fread(file_.get(), to, size) == static_cast<zip_int64_t>(size),
+                     "it is damaged");
+    left_ -= size;
+    char beyond = 0;  // Reading past the end makes libzip verify the checksum.
+    support::require(left_ > 0 || zip_fread(file_.get(), &beyond, 1) == 0, "it is damaged");
+  }
+
+  std::string read(uint64_t size) {
+    std::string bytes(size, '\0');
+    read(bytes.data(), size);
+    return bytes;
+  }
+
+ private:
+  std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file_;
+  uint64_t left_;
+};
+
+/// The Python dictionary that heads an array.
+std::string read_header(Member& member) {
+  const std::string start = member.read(std::min<uint64_t>(member.left(), kMagic.size() + 2));
+  support::require(start.starts_with(kMagic), "it is not a NumPy array");
+  const std::string digits = member.read(start[kMagic.size()] == 1 ? 2 : 4);
+  uint32_t length = 0;
+  std::memcpy(&length, digits.data(), digits.size());
+  support::require(length <= kLongestHeader, "its header has {} bytes", length);
+  return member.read(length);
+}
+
+/// The header from the value of `key` on.
+std::string_view value_in(std::string_view header, std::string_view key) {
+  const size_t first = header.find_first_not_of(": ", header.find(':', header.find(key)));
+  support::require(first != std::string_view::npos, "its header lacks {}", key);
+  return header.substr(first);
+}
+
+support::Ints parse_shape(std::string_view text) {
+  support::require(text.starts_with('('), "its shape is damaged");
+  support::Ints shape;
+  for (;;) {  // Python 2 wrote an L after each number.
+    text.remove_prefix(std::min(text.find_first_not_of("(L, "), text.size()));
+    if (text.starts_with(')')) return shape;
+    const auto [end, error] =
+        std::from_chars(text.data(), text.data() + text.size(), shape.emplace_back());
+    support::require(error == std::errc(), "its shape is damaged");
+    text.remove_prefix(end - text.data());
+  }
+}
+
+ir::DType parse_dtype(std::string_view code) {
+  for (const char* name : {"bool", "float16", "float32", "float64", "int8", "int16", "int32",
+                           "int64", "uint8", "uint16", "uint32", "uint64"}) {
+    if (const ir::DType dtype = *ir::find_dtype(name); code == code_of(dtype)) return dtype;
+  }
+  support::require(code != "O",
+                   "it holds Python objects; give each array its own name, as in "
+                   "numpy.savez(path, **arrays)");
+  support::fail("its type '{}' is not one of real numbers or booleans", code);
+}
+
+Tensor read_array(Member member) {
+  const std::string header = read_header(member);
+  support::Ints shape = parse_shape(value_in(header, "'shape'"));
+  const bool is_fortran = value_in(header, "'fortran_order'").starts_with("True");
+  if (is_fortran) std::ranges::reverse(shape);
+  const std::string_view description = value_in(header, "'descr'");
+  support::require(description.size() > 2 && description[0] == '\'',
+                   "it holds records, not numbers");
+  const std::string_view code = description.substr(2, description.find('\'', 2) - 2);
+  const bool is_text = code.starts_with('U') && shape.empty();  // It is read as its code points.
+  if (is_text) shape = {static_cast<int64_t>(member.left() / 4)};
+  const ir::DType dtype = is_text ? ir::DType::UInt32 : parse_dtype(code);
+
+  const ir::Type type(dtype, ir::to_shape(shape));
+  const uint64_t size = byte_size(dtype, shape);
+  support::require(size == member.left(), "{} bytes don't make a {} array", member.left(),
+                   to_string(type));
+  Tensor tensor = Tensor::uninitialized(dtype, shape);
+  char* bytes = tensor.mutable_data<char>();
+  if (size > 0) member.read(bytes, size);
+  for (uint64_t at = 0; description[1] == '>' && at < size; at += size_of(dtype))
+    std::reverse(bytes + at, bytes + at + size_of(dtype));
+  if (dtype == ir::DType::Bool) tensor = tensor.cast(ir::DType::UInt8).cast(dtype);
+  if (!is_fortran) return tensor;
+  support::Ints reversed = support::iota(0, tensor.rank());
+  std::ranges::reverse(reversed);
+  return evaluator::evaluate(ir::Op::Transpose, {{"perm", reversed}}, {tensor})[0];
+}
+
+std::string to_npy(const Tensor& tensor) {
+  const support::Strings extents =
+      support::map(tensor.shape(), [](int64_t extent) { return fmt::format("{},", extent); });
+  std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}), }}",
+                                   size_of(tensor.dtype()) == 1 ? '|' : '<',
+                                   code_of(tensor.dtype()), support::join(extents, " "));
+  // The data starts at a multiple of 64 bytes, of which 10 precede the header.
+  header.resize((header.size() + 11 + 63) / 64 * 64 - 11, ' ');
+  header += '\n';
+  std::string bytes(kMagic);
+  bytes += {1, 0, static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)};
+  return bytes.append(header).append(tensor.bytes());
+}
+
+/// Null unless the buffer holds an archive, or `flags` make one.
+Archive open_archive(const Buffer& buffer, int flags) {
+  if (!buffer) throw std::bad_alloc();
+  Archive archive(zip_open_from_source(buffer.get(), flags, nullptr), zip_discard);
+  if (archive) zip_source_keep(buffer.get());  // The archive frees it too.
+  return archive;
+}
+
+Buffer buffer_over(std::string_view bytes) {
+  return {zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr), zip_source_free};
+}
+
+std::string why_no_archive(std::string_view bytes) {
+  if (bytes.starts_with("PK")) return "it starts like an .npz file, but is cut short or damaged";
+  if (bytes.starts_with(kMagic))
+    return "this is one array, without a name; save it with numpy.savez(path, NAME=array)";
+  return support::describe_stand_in(bytes).value_or(
+      "this is not an .npz file, as numpy.savez writes");
+}
+
+/// What archivers add when a person packs arrays by hand.
+bool is_litter(std::string_view name) {
+  return name.ends_with('/') || name.starts_with("__MACOSX/");
+}
+
+}  // namespace
+
+std::vector<NamedTensor> read_npz(const std::filesystem::path& path) {
+  const support::MappedFile file(path);
+  const std::string_view bytes = file.bytes();
+  return support::at_place(path.string(), [&] {
+    const Archive archive = open_archive(buffer_over(bytes), ZIP_RDONLY);
+    if (!archive || bytes.empty()) support::fail("{}", why_no_archive(bytes));
+    // Entries may claim any size, and may all point at the same bytes.
+    uint64_t room = kBestCompression * bytes.size();
+    std::vector<NamedTensor> arrays;
+    for (zip_int64_t i = 0; i < zip_get_num_entries(archive.get(), 0); ++i) {
+      zip_stat_t entry;
+      support::require(zip_stat_index(archive.get(), i, 0, &entry) == 0, "entry {} is damaged", i);
+      std::string name = entry.name;
+      if (is_litter(name)) continue;
+      if (name.ends_with(".npy")) name.resize(name.size() - 4);
+      support::at_place("array '" + name + "'", [&] {
+        support::require(entry.size <= room, "it claims {} bytes, more than the file can hold",
+                         entry.size);
+        room -= entry.size;
+        arrays.push_back({name, read_array(Member(archive.get(), entry))});
+      });
+    }
+    return arrays;
+  });
+}
+
+void write_npz(const std::filesystem::path& path, const std::vector<NamedTensor>& arrays) {
+  support::StagedFile file(path);
+  write_npz(file, arrays);
+  file.commit();
+}
+
+void write_npz(support::StagedFile& file, const std::vector<NamedTensor>& arrays) {
+  // Given a path, libzip would write beside it, under a name that Ctrl-C leaves behind.
+  const Buffer buffer = buffer_over({});
+  {
+    const support::Strings contents =
+        support::map(arrays, [](const NamedTensor& array) { return to_npy(array.tensor); });
+    Archive archive = open_archive(buffer, ZIP_TRUNCATE);
+    if (!archive) throw std::bad_alloc();
+    std::set<std::string> names;
+    for (size_t i = 0; i < arrays.size(); ++i) {
+      std::string name = arrays[i].name;
+      for (int repeat = 2; !names.insert(name).second; ++repeat)
+        name = fmt::format("{}.{}", arrays[i].name, repeat);
+      Buffer source = buffer_over(contents[i]);
+      const zip_int64_t index =
+          zip_file_add(archive.get(), (name + ".npy").c_str(), source.get(), ZIP_FL_ENC_GUESS);
+      if (index >= 0) std::ignore = source.release();
+      if (index < 0 || zip_set_file_compression(archive.get(), index, ZIP_CM_STORE, 0) != 0)
+        support::fail("the array '{}' can't be stored: {}", name, zip_strerror(archive.get()));
+    }
+    if (zip_close(archive.get()) != 0) throw std::bad_alloc();
+    std::ignore = archive.release();
+  }
+  // libzip writes nothing for an archive without entries.
+  if (arrays.empty()) return file.write(std::string("PK\5\6").append(18, '\0'));
+  if (zip_source_open(buffer.get()) != 0) throw std::bad_alloc();
+  std::string block(size_t{1} << 20, '\0');
+  for (zip_int64_t size = 0;
+       (size = zip_source_read(buffer.get(), block.data(), block.size())) > 0;)
+    file.write({block.data(), static_cast<size_t>(size)});
+}
+
+}  // namespace graphferry::checker

@@ -1,0 +1,38 @@
+#include "driver/conversion.h"
+
+#include "check/check.h"
+#include "check/progress.h"
+#include "driver/ports.h"
+#include "driver/prepare.h"
+#include "support/error.h"
+
+namespace graphferry::driver {
+
+ConvertResult write_and_check(const Loaded& model, const std::string& place, StagedModel& staged,
+                              const ConvertOptions& options) {
+  support::Strings warnings = model.warnings;
+  checker::report_progress("converting");
+  const StagedModel::Summary written = support::at_place(place, [&] {
+    return staged.is_onnx() ? staged.write(prepare_for_onnx(model, options, warnings))
+                            : staged.write(model.graph);
+  });
+  OutputGuard guard(model.files);
+  for (const std::filesystem::path& path : options.protected_files) guard.protect(path);
+  if (options.check) guard.add_files_of(*options.check);
+  staged.claim_in(guard);
+  const Source converted = staged.source();
+  return {model.format,
+          input_ports(model),
+          output_ports(model),
+          written.opset,
+          written.nodes,
+          written.bytes,
+          support::concatenated(warnings, written.warnings),
+          options.check ? checker::check_graphs(model.graph, read_back(converted).graph,
+                                                *options.check, model.evidence,
+                                                fmt::format("{} as {}", place, written.format))
+                        : CheckResult{.reason = "the check was skipped"},
+          written.format};
+}
+
+}  // namespace graphferry::driver

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace graphferry::driver {
+
+/// Whether the tests hold that operator against outputs recorded in the real framework.
+bool is_recorded(const std::string& format, const std::string& op);
+
+}  // namespace graphferry::driver

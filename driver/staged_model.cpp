@@ -1,0 +1,190 @@
+#include "driver/staged_model.h"
+
+#include "backends/onnx/onnx.h"
+#include "backends/paddle/paddle.h"
+#include "evaluator/evaluator.h"
+#include "frontends/paddle/paddle.h"
+#include "support/error.h"
+#include "support/os/folder_lock.h"
+#include "support/utf8.h"
+
+namespace graphferry::driver {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string extension_of(const fs::path& path) {
+  std::string extension = path.extension().string();
+  std::ranges::transform(extension, extension.begin(),
+                         [](unsigned char c) { return std::tolower(c); });
+  return extension;
+}
+
+fs::path weights_of(fs::path graph) { return graph.replace_extension(".pdiparams"); }
+
+fs::path other_name_for(fs::path output) {
+  return output.replace_filename(output.stem().string() + "_converted" +
+                                 output.extension().string());
+}
+
+bool is_paddle_graph(const fs::path& path) {
+  return fs::is_regular_file(path) &&
+         frontends::paddle::recognizes(support::MappedFile(path).bytes());
+}
+
+/// Fails if another Paddle graph looks for the same weights, as all with one stem do.
+void require_no_sibling_graph(const fs::path& graph) {
+  for (const char* extension : {".pdmodel", ".json", ""}) {
+    const fs::path other = fs::path(graph).replace_extension(extension);
+    support::require(
+        other == graph || !is_paddle_graph(other),
+        "{}: its weights would go to {}, which belongs to {}; choose another name, such as {}",
+        graph.string(), weights_of(graph).string(), other.string(), other_name_for(graph).string());
+  }
+}
+
+/// Fails if a symbolic link would part the graph from its weights. `weights` is beside the real
+/// graph, and `apparent` is where a program that is given `output` looks for them.
+void require_links_to_agree(const fs::path& output, const fs::path& weights,
+                            const fs::path& apparent) {
+  support::require(
+      support::follow_link(weights) == weights,
+      "{}: its weights would go through the link {} and replace {}, which may belong to "
+      "another graph; remove the link, or choose another name",
+      output.string(), weights.string(), support::follow_link(weights).string());
+  support::require(
+      !fs::exists(apparent) || fs::canonical(apparent) == fs::weakly_canonical(weights),
+      "{}: it is a link to {}, but {} is not a link to {}, so the new graph would stand "
+      "beside old weights; remove the link, or choose another name",
+      output.string(), support::follow_link(output).string(), apparent.string(), weights.string());
+}
+
+/// Refuses names of inputs, outputs and dimensions that are not UTF-8. Callers use them, so they
+/// can't be escaped as other names are.
+void require_utf8_interface(const ir::Graph& graph) {
+  support::Strings texts =
+      support::map(graph.outputs, [](const ir::Output& output) { return output.name; });
+  for (ir::Value input : graph.inputs()) {
+    texts.push_back(input.name());
+    texts.push_back(to_string(input.type()));  // It has the names of the dimensions.
+  }
+  for (const std::string& text : texts) {
+    if (!support::is_utf8(text))
+      support::refuse("the name in '{}' is not UTF-8, which every target format needs",
+                      support::escape_non_utf8(text));
+  }
+}
+
+int64_t size_of(support::StagedFile& file) {
+  return static_cast<int64_t>(fs::file_size(file.finish()));
+}
+
+}  // namespace
+
+StagedModel::StagedModel(const fs::path& output, const ConvertOptions& options)
+    : output_(output), graph_path_(support::follow_link(output)), options_(options) {
+  const std::string extension = is_onnx() ? ".onnx" : extension_of(output);
+  const bool is_paddle = extension == ".pdmodel" || extension == ".json";
+  support::require(is_paddle || extension == ".onnx",
+                   "{}: the output's name must end in .onnx, .pdmodel or .json", output.string());
+  if (is_paddle) {
+    support::require(!options.opset, "{}: only ONNX has opsets", output.string());
+    support::require(!options.fp16 && options.metadata.empty(),
+                     "{}: half precision and metadata are for ONNX alone", output.string());
+    support::require(
+        extension_of(graph_path_) == extension,
+        "{}: it is a link to {}, whose name doesn't end in {}; remove the link, or choose "
+        "another name",
+        output.string(), graph_path_.string(), extension);
+  }
+  support::require(
+      is_paddle || extension_of(output) == ".onnx" || !is_paddle_graph(output),
+      "{}: it is a Paddle model, which an ONNX file would replace; choose another name",
+      output.string());
+  for (const auto& [key, text] : options.metadata) {
+    support::require(support::is_utf8(key) && support::is_utf8(text),
+                     "the metadata '{}' is not UTF-8, which ONNX needs; convert it, as with iconv",
+                     support::escape_non_utf8(key));
+  }
+  file_.emplace(output);
+  if (is_paddle) stage_weights(weights_of(graph_path_));
+}
+
+void StagedModel::stage_weights(const fs::path& path) {
+  weights_path_ = path;
+  weights_.emplace(path);
+  const support::FolderLock lock(
+      path.parent_path());  // A concurrent commit has no graph for a moment.
+  require_own_weights();
+}
+
+void StagedModel::require_own_weights() const {
+  require_links_to_agree(
+      output_, weights_path_,
+      is_onnx() ? output_.parent_path() / weights_path_.filename() : weights_of(output_));
+  if (!is_onnx()) require_no_sibling_graph(graph_path_);
+  support::require(
+      !fs::exists(weights_path_) || fs::exists(graph_path_),
+      "{}: its weights would replace {}, which may belong to another graph; remove that, "
+      "or choose another name, such as {}",
+      output_.string(), weights_path_.string(), other_name_for(output_).string());
+}
+
+bool StagedModel::is_onnx() const {
+  return options_.takes_any_name || extension_of(output_) == ".onnx";
+}
+
+StagedModel::Summary StagedModel::write(const ir::Graph& graph) {
+  require_utf8_interface(graph);
+  const ir::Folding folding = evaluator::folding(ir::Folding::kWeights);
+  if (!is_onnx()) {
+    using backends::paddle::Format;
+    const bool is_json = extension_of(output_) == ".json";
+    backends::paddle::Written written = backends::paddle::write(
+        graph, is_json ? Format::Json : Format::Protobuf, folding, *file_, *weights_);
+    if (graph_path_ != output_ && !fs::is_symlink(weights_of(output_))) {
+      written.warnings.push_back(
+          fmt::format("{} is a link, so the weights are beside the graph that it leads to, in {}",
+                      output_.string(), weights_path_.string()));
+    }
+    return {is_json ? "Paddle 3 (JSON)" : "Paddle 2.6 (protobuf)", 0, written.op_count,
+            size_of(*file_) + size_of(*weights_), written.warnings};
+  }
+  const fs::path data = fs::path(graph_path_) += ".data";
+  const auto open_data = [&]() -> support::StagedFile& {
+    support::require(support::is_utf8(data.filename().string()),
+                     "{}: the model must name this file, so the name must be UTF-8", data.string());
+    stage_weights(data);
+    return *weights_;
+  };
+  backends::onnx::Written written = backends::onnx::write(
+      graph, {options_.opset, folding, version(), options_.optimize, options_.raises_opset}, *file_,
+      {data.filename(), open_data});
+  if (weights_) {
+    written.warnings.push_back(
+        fmt::format("the model passes 2 GiB, so its weights are in {}, which must stay beside it",
+                    data.string()));
+  }
+  return {fmt::format("ONNX opset {}", written.opset), static_cast<int>(written.opset),
+          written.node_count, size_of(*file_) + (weights_ ? size_of(*weights_) : 0),
+          written.warnings};
+}
+
+Source StagedModel::source() {
+  return {file_->finish(), weights_ ? weights_->finish() : fs::path()};
+}
+
+void StagedModel::claim_in(OutputGuard& guard) const { guard.claim_model(output_, weights_path_); }
+
+void StagedModel::sync() {
+  file_->sync();
+  if (weights_) weights_->sync();
+}
+
+void StagedModel::commit() {
+  if (!weights_) return file_->commit();
+  // Another conversion may have taken the weights' name since it was staged.
+  file_->commit_with(*weights_, [&] { require_own_weights(); });
+}
+
+}  // namespace graphferry::driver

@@ -1,0 +1,191 @@
+#include <limits>
+
+#include "evaluator/fast/padded_image.h"
+#include "evaluator/fast/product.h"
+
+namespace graphferry::evaluator {
+namespace {
+
+/// Computes all the windows of a padded image, over its whole span.
+using Slide = std::function<void(int64_t plane, const float* padded, simd::Taps taps, float* y)>;
+
+/// For operators in which each plane of `y` reads one plane of the first operand.
+void slide_over_planes(const Call& call, const PaddedImage& layout, float padding, Tensor& y,
+                       const Slide& slide) {
+  const Tensor& x = call.input(0);
+  const int64_t planes = y.dim(0) * y.dim(1), multiplier = y.dim(1) / x.dim(1);
+  const int64_t image_size = x.size() / (planes / multiplier), positions = y.size() / planes;
+  const simd::Taps taps = {layout.tap_offsets().data(), std::ssize(layout.tap_offsets())};
+  const int64_t cycles = image_size + positions * taps.count / 8;
+  call.processor().for_ranges(planes, cycles, [&](int64_t begin, int64_t end) {
+    std::vector<float> padded(layout.size() + simd::kSlack, padding);
+    std::vector<float> spanned(layout.span() + simd::kSlack);
+    for (int64_t plane = begin; plane < end; ++plane) {
+      layout.fill(floats_of(x) + plane / multiplier * image_size, padded.data());
+      slide(plane, padded.data(), taps, spanned.data());
+      layout.compact(spanned.data(), y.mutable_data<float>() + plane * positions);
+    }
+  });
+}
+
+/// Each output channel reads one input channel, which leaves no matrix product worth having.
+void convolve_depthwise(const Call& call, const PaddedImage& layout, Tensor& y) {
+  const int64_t channels = y.dim(1), span = layout.span();
+  slide_over_planes(
+      call, layout, 0, y, [&](int64_t plane, const float* padded, simd::Taps taps, float* sums) {
+        const int64_t channel = plane % channels;
+        call.routines().weigh_windows(padded, taps, floats_of(call.input(1)) + channel * taps.count,
+                                      call.has(2) ? floats_of(call.input(2))[channel].value : 0,
+                                      sums, span);
+      });
+}
+
+/// Multiplies each group's filters by the matrix that has a column for each of its windows.
+void convolve_dense(const Call& call, Tensor& y, const std::function<Packer(int64_t)>& windows_of) {
+  const Tensor& filter = call.input(1);
+  const int64_t groups = call["group"].integer(), count = y.dim(0) * groups;
+  const int64_t outputs = filter.dim(0) / groups, depth = filter.size() / filter.dim(0);
+  const int64_t positions = y.size() / count / outputs;
+  multiply(call.processor(), {count, outputs, depth, positions}, [&](int64_t i) -> Product {
+    const int64_t first = i % groups * outputs;
+    return {floats_of(filter) + first * depth,
+            depth,
+            1,
+            windows_of(i),
+            y.mutable_data<float>() + i * outputs * positions,
+            call.has(2) ? floats_of(call.input(2)) + first : nullptr};
+  });
+}
+
+/// The matrix of windows is never whole: its panels come straight from a padded copy of the input.
+void convolve_padded(const Call& call, const Sweep& sweep, const PaddedImage& layout, Tensor& y) {
+  const Tensor& x = call.input(0);
+  const int64_t planes = x.dim(0) * x.dim(1), inputs = call.input(1).dim(1), size = layout.size();
+  Tensor copy = Tensor::uninitialized(DType::Float32, {planes * size + simd::kSlack});
+  auto* padded = copy.mutable_data<float>();
+  std::fill_n(padded + planes * size, simd::kSlack, 0);
+  call.processor().for_ranges(planes, size, [&](int64_t begin, int64_t end) {
+    for (int64_t plane = begin; plane < end; ++plane) {
+      std::fill_n(padded + plane * size, size, 0);
+      layout.fill(floats_of(x) + plane * sweep.image_size(), padded + plane * size);
+    }
+  });
+  Ints offsets;
+  for (int64_t channel = 0; channel < inputs; ++channel) {
+    for (int64_t tap : layout.tap_offsets()) offsets.push_back(channel * size + tap);
+  }
+
+  const simd::Routines& routines = call.routines();
+  const auto pack = [&](const float* image, int64_t row, int64_t column, const simd::Panels& all) {
+    const int64_t width = routines.panel_width, length = sweep.row_length();
+    std::array<simd::Move, 2 * simd::kSlack> moves = {};
+    for (int64_t first = 0; first < all.columns; first += width) {
+      int64_t count = 0;
+      for (int64_t to = 0; to < std::min(width, all.columns - first);) {
+        const int64_t position = column + first + to;
+        moves[count++] = {layout.row_offset(position / length) + position % length, to};
+        to += std::min(routines.lanes, length - position % length);
+      }
+      routines.pack_windows(image, {&offsets[row], all.depth}, moves.data(), count,
+                            all.data + first / width * all.stride);
+    }
+  };
+  convolve_dense(call, y, [&](int64_t i) -> Packer {
+    return std::bind_front(std::cref(pack), padded + i * inputs * size);
+  });
+}
+
+Tensors convolve(const Call& call) {
+  const Tensor& x = call.input(0);
+  const Sweep sweep(filter_window(call), x.shape(), call.output_shape());
+  const int64_t inputs = call.input(1).dim(1), groups = call["group"].integer();
+  const bool is_depthwise = groups > 1 && inputs == 1;
+  Tensor y = call.output();
+  if (sweep.is_pointwise() && !is_depthwise) {
+    convolve_dense(call, y, [&](int64_t i) {
+      return matrix_packer(call.routines(), floats_of(x) + i * inputs * sweep.image_size(),
+                           sweep.image_size());
+    });
+    return {y};
+  }
+  const std::optional<PaddedImage> layout = PaddedImage::of(sweep);
+  if (!layout) return {};
+  if (is_depthwise) {
+    convolve_depthwise(call, *layout, y);
+  } else {
+    convolve_padded(call, sweep, *layout, y);
+  }
+  return {y};
+}
+
+/// A product gives what each input cell adds through each tap, for a few output channels at a time.
+Tensors convolve_transposed(const Call& call) {
+  constexpr int64_t kMostShares = 1 << 20;
+  const Tensor& x = call.input(0);
+  const Tensor& filter = call.input(1);
+  Tensor y = biased_output(call);
+  const Sweep sweep(filter_window(call), y.shape(), x.shape());
+  const int64_t groups = call["group"].integer();
+  const int64_t inputs = filter.dim(0) / groups, outputs = filter.dim(1);
+  const int64_t taps = sweep.taps(), positions = sweep.positions();
+  if (inputs == 1) return {};
+  const int64_t at_once = std::clamp<int64_t>(kMostShares / taps / positions, 1, outputs);
+  Tensor shares = Tensor::uninitialized(DType::Float32, {at_once, taps, positions});
+  for (int64_t group = 0; group < y.dim(0) * groups; ++group) {  // Counted across the batch.
+    for (int64_t first = 0; first < outputs; first += at_once) {
+      const int64_t channels = std::min(at_once, outputs - first);
+      multiply(call.processor(), {1, channels * taps, inputs, positions}, [&](int64_t) -> Product {
+        return {
+            floats_of(filter) + (group % groups * inputs * outputs + first) * taps, 1,
+            outputs * taps,
+            matrix_packer(call.routines(), floats_of(x) + group * inputs * positions, positions),
+            shares.mutable_data<float>()};
+      });
+      call.processor().for_ranges(channels, taps * positions, [&](int64_t begin, int64_t end) {
+        for (int64_t line = begin * taps; line < end * taps; ++line) {
+          float* image = y.mutable_data<float>() +
+                         (group * outputs + first + line / taps) * sweep.image_size();
+          const float* share = shares.data<float>() + line * positions;
+          sweep.for_each_cell(
+              line % taps, [=](int64_t position, int64_t cell) { image[cell] += share[position]; });
+        }
+      });
+    }
+  }
+  return {y};
+}
+
+Tensors pool(const Call& call) {
+  const Sweep sweep(pool_window(call), call.input(0).shape(), call.output_shape());
+  const std::optional<PaddedImage> layout = PaddedImage::of(sweep);
+  if (!layout) return {};
+  const int64_t span = layout->span();
+  Tensor y = call.output();
+  if (call.op() == Op::MaxPool) {
+    slide_over_planes(call, *layout, std::numeric_limits<float>::lowest(), y,
+                      [&](int64_t, const float* padded, simd::Taps taps, float* largest) {
+                        call.routines().largest_in_windows(padded, taps, largest, span);
+                      });
+    return {y};
+  }
+  const std::vector<simd::Unaligned> ones(sweep.taps(), {1});
+  slide_over_planes(call, *layout, 0, y,
+                    [&](int64_t, const float* padded, simd::Taps taps, float* sums) {
+                      call.routines().weigh_windows(padded, taps, ones.data(), 0, sums, span);
+                    });
+  divide_by_window_sizes(call, y);
+  return {y};
+}
+
+}  // namespace
+
+Kernels tuned_window_kernels() {
+  return {
+      {Op::AveragePool, Domain::Numbers, pool},
+      {Op::Conv, Domain::Numbers, convolve, Reads::Unaligned},
+      {Op::ConvTranspose, Domain::Numbers, convolve_transposed},
+      {Op::MaxPool, Domain::Numbers, pool},
+  };
+}
+
+}  // namespace graphferry::evaluator

@@ -1,0 +1,188 @@
+#include <limits>
+#include <numbers>
+#include <random>
+
+#include "evaluator/reference/arithmetic.h"
+#include "evaluator/walk.h"
+
+namespace graphferry::evaluator {
+namespace {
+
+template <typename T, typename Function>
+void transform(const Tensor& x, Tensor& y, Function function) {
+  std::transform(x.data<T>(), x.data<T>() + x.size(), y.mutable_data<T>(),
+                 [&](T value) { return static_cast<T>(function(value)); });
+}
+
+template <typename Function>
+Tensors on_floats(const Call& call, Function function) {
+  Tensor y = call.output();
+  with_float_type(y.dtype(), [&]<typename T>(T) { transform<T>(call.input(0), y, function); });
+  return {y};
+}
+
+template <typename Function>
+Tensors on_numbers(const Call& call, Function function) {
+  Tensor y = call.output();
+  with_number_type(y.dtype(), [&]<typename T>(T) { transform<T>(call.input(0), y, function); });
+  return {y};
+}
+
+/// A kernel from a function that needs no attributes.
+template <typename Function>
+Kernel of_floats(Op op, Function /*stateless*/) {
+  return {op, Domain::Numbers, [](const Call& call) { return on_floats(call, Function()); }};
+}
+
+template <typename Function>
+Kernel of_numbers(Op op, Function /*stateless*/) {
+  return {op, Domain::Numbers, [](const Call& call) { return on_numbers(call, Function()); }};
+}
+
+Tensors leaky_relu(const Call& call) {
+  const double alpha = call["alpha"].real();
+  return on_floats(call, [=]<typename T>(T x) { return x < 0 ? x * static_cast<T>(alpha) : x; });
+}
+
+Tensors elu(const Call& call) {
+  const double alpha = call["alpha"].real();
+  const double gamma = call.op() == Op::Selu ? call["gamma"].real() : 1;
+  return on_floats(call, [=](double x) { return gamma * (x < 0 ? alpha * std::expm1(x) : x); });
+}
+
+Tensors hard_sigmoid(const Call& call) {
+  const double alpha = call["alpha"].real();
+  const double beta = call["beta"].real();
+  return on_floats(call, [=]<typename T>(T x) {
+    return std::clamp<T>(x * static_cast<T>(alpha) + static_cast<T>(beta), 0, 1);
+  });
+}
+
+Tensors gelu(const Call& call) {
+  if (call["approximate"].text() == "none") {
+    return on_floats(
+        call, []<typename T>(T x) { return x / 2 * (1 + std::erf(x / std::numbers::sqrt2_v<T>)); });
+  }
+  return on_floats(call, [](double x) {
+    return x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
+  });
+}
+
+Tensors clip(const Call& call) {
+  Tensor y = call.output();
+  with_number_type(y.dtype(), [&]<typename T>(T) {
+    using Limits = std::numeric_limits<T>;
+    const T low = call.has(1) ? *call.input(1).data<T>() : Limits::lowest();
+    const T high = call.has(2) ? *call.input(2).data<T>() : Limits::max();
+    transform<T>(call.input(0), y, [=](T x) { return std::min(std::max(x, low), high); });
+  });
+  return {y};
+}
+
+/// Every run draws the same numbers, so that two forms of one model can be compared.
+Tensors random_like(const Call& call) {
+  std::mt19937_64 engine(call.input(0).size());
+  if (call.op() == Op::RandomNormalLike) {
+    std::normal_distribution<double> normal;
+    const double mean = call["mean"].real();
+    const double scale = call["scale"].real();
+    return on_floats(call, [&](double) { return mean + scale * normal(engine); });
+  }
+  std::uniform_real_distribution<double> unit;
+  const double low = call["low"].real();
+  const double high = call["high"].real();
+  return on_floats(call, [&](double) { return low + (high - low) * unit(engine); });
+}
+
+/// Calls `convert(x, scale, zero point)` for each element, with the parameters of its channel.
+template <typename Convert>
+Tensors requantize(const Call& call, Convert convert) {
+  const Tensor x = call.input(0).cast(DType::Float32);
+  const Floats scales = call.input(1).to_floats();
+  const Floats zeros = call.has(2) ? call.input(2).to_floats() : Floats(scales.size());
+  const Lanes lanes =
+      call.input(1).rank() == 0 ? Lanes({1, x.size()}, 0) : Lanes(x.shape(), call.axis());
+  Tensor y = Tensor::uninitialized(DType::Float32, x.shape());
+  for (int64_t row = 0; row < lanes.outer * lanes.length; ++row) {
+    const auto scale = static_cast<float>(scales[row % lanes.length]);
+    const auto zero = static_cast<float>(zeros[row % lanes.length]);
+    for (int64_t i = row * lanes.inner; i < (row + 1) * lanes.inner; ++i) {
+      y.mutable_data<float>()[i] = convert(x.data<float>()[i], scale, zero);
+    }
+  }
+  return {y};
+}
+
+Tensors quantize(const Call& call) {
+  const float low = call.has(2) && call.input(2).dtype() == DType::Int8 ? -128 : 0;
+  return requantize(call, [=](float x, float scale, float zero) {
+    return std::clamp(std::nearbyint(x / scale) + zero, low, low + 255);
+  });
+}
+
+Tensors dequantize(const Call& call) {
+  return requantize(call, [](float x, float scale, float zero) { return (x - zero) * scale; });
+}
+
+Tensors is_nan(const Call& call) {
+  const auto flags = map(call.input(0).to_floats(), [](double x) { return std::isnan(x); });
+  return {Tensor::of(flags, call.output_shape())};
+}
+
+/// The evaluator casts every result to its inferred type.
+Tensors pass_through(const Call& call) { return {call.input(0)}; }
+
+}  // namespace
+
+Kernels unary_kernels() {
+  return {
+      of_numbers(Op::Abs, []<typename T>(T x) { return x <= 0 ? kSubtract(T{}, x) : x; }),
+      of_numbers(Op::Neg, []<typename T>(T x) { return kMultiply(x, T{-1}); }),
+      of_numbers(Op::Not, [](auto x) { return x == 0; }),
+      of_numbers(Op::Relu, []<typename T>(T x) { return std::max(x, T{}); }),
+      of_numbers(Op::Sign, []<typename T>(T x) { return x > 0   ? T{1}
+                                                        : x < 0 ? T{-1}
+                                                                : x; }),
+      of_floats(Op::Acos, [](auto x) { return std::acos(x); }),
+      of_floats(Op::Acosh, [](auto x) { return std::acosh(x); }),
+      of_floats(Op::Asin, [](auto x) { return std::asin(x); }),
+      of_floats(Op::Asinh, [](auto x) { return std::asinh(x); }),
+      of_floats(Op::Atan, [](auto x) { return std::atan(x); }),
+      of_floats(Op::Atanh, [](auto x) { return std::atanh(x); }),
+      of_floats(Op::Ceil, [](auto x) { return std::ceil(x); }),
+      of_floats(Op::Cos, [](auto x) { return std::cos(x); }),
+      of_floats(Op::Cosh, [](auto x) { return std::cosh(x); }),
+      of_floats(Op::Erf, [](auto x) { return std::erf(x); }),
+      of_floats(Op::Exp, [](auto x) { return std::exp(x); }),
+      of_floats(Op::Floor, [](auto x) { return std::floor(x); }),
+      of_floats(Op::HardSwish, []<typename T>(T x) { return x * std::clamp<T>(x + 3, 0, 6) / 6; }),
+      of_floats(Op::Log, [](auto x) { return std::log(x); }),
+      of_floats(Op::Reciprocal, [](auto x) { return 1 / x; }),
+      of_floats(Op::Round, [](auto x) { return std::nearbyint(x); }),
+      of_floats(Op::Sigmoid, [](auto x) { return logistic(x); }),
+      of_floats(Op::Sin, [](auto x) { return std::sin(x); }),
+      of_floats(Op::Sinh, [](auto x) { return std::sinh(x); }),
+      of_floats(
+          Op::Softplus,
+          []<typename T>(T x) { return std::max(x, T{}) + std::log1p(std::exp(-std::abs(x))); }),
+      of_floats(Op::Softsign, [](auto x) { return x / (1 + std::abs(x)); }),
+      of_floats(Op::Sqrt, [](auto x) { return std::sqrt(x); }),
+      of_floats(Op::Tan, [](auto x) { return std::tan(x); }),
+      of_floats(Op::Tanh, [](auto x) { return std::tanh(x); }),
+      {Op::Cast, Domain::Stored, pass_through},
+      {Op::Identity, Domain::Stored, pass_through},
+      {Op::IsNaN, Domain::Stored, is_nan},
+      {Op::Clip, Domain::Numbers, clip},
+      {Op::Elu, Domain::Numbers, elu},
+      {Op::Selu, Domain::Numbers, elu},
+      {Op::Gelu, Domain::Numbers, gelu},
+      {Op::HardSigmoid, Domain::Numbers, hard_sigmoid},
+      {Op::LeakyRelu, Domain::Numbers, leaky_relu},
+      {Op::RandomNormalLike, Domain::Numbers, random_like},
+      {Op::RandomUniformLike, Domain::Numbers, random_like},
+      {Op::QuantizeLinear, Domain::Stored, quantize},
+      {Op::DequantizeLinear, Domain::Stored, dequantize},
+  };
+}
+
+}  // namespace graphferry::evaluator

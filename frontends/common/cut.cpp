@@ -1,0 +1,40 @@
+#include "frontends/common/cut.h"
+
+namespace graphferry::frontends::common {
+namespace {
+
+void add_reads(const SourceOp& op, std::set<std::string>& variables) {
+  for (const auto& [slot, names] : op.inputs) variables.insert(names.begin(), names.end());
+  for (const SourceBlock& block : op.blocks) {
+    variables.insert(block.results.begin(), block.results.end());
+    for (const SourceOp& inner : block.ops) add_reads(inner, variables);
+  }
+}
+
+}  // namespace
+
+support::Strings written_by(const SourceOp& op) {
+  support::Strings variables;
+  for (const auto& [slot, names] : op.outputs)
+    variables = support::concatenated(std::move(variables), names);
+  for (const SourceBlock& block : op.blocks)
+    variables = support::concatenated(std::move(variables), block.outer_writes);
+  return variables;
+}
+
+Cut cut_at(const SourceBlock& main, const support::Strings& variables,
+           const support::Strings& given) {
+  Cut cut = {{}, {variables.begin(), variables.end()}};
+  const auto is_needed = [&](const std::string& variable) {
+    return cut.variables.contains(variable) && !support::contains(given, variable);
+  };
+  for (auto op = main.ops.rbegin(); op != main.ops.rend(); ++op) {
+    if (std::ranges::none_of(written_by(*op), is_needed)) continue;
+    cut.ops.push_back(&*op);
+    add_reads(*op, cut.variables);
+  }
+  std::ranges::reverse(cut.ops);
+  return cut;
+}
+
+}  // namespace graphferry::frontends::common

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/build/builder.h"
+#include "mappings/import_table.h"
+
+// What every frontend takes and gives.
+namespace graphferry::frontends::common {
+
+struct ImportOptions {
+  const mappings::ImportTable& table_or(const mappings::ImportTable& (*built_in)()) const {
+    return user_table == nullptr ? built_in() : *user_table;
+  }
+
+  ir::Folding folding;
+  /// Replaces the declared shapes of these inputs.
+  std::map<std::string, ir::Shape> input_shapes;
+  /// Replaces the outputs, unless it is empty.
+  support::Strings outputs = {};
+  /// Tensors that become inputs.
+  support::Strings start_at = {};
+  /// The rounding of activations will be removed, so its details don't matter.
+  bool dequantizes = false;
+  /// The user's rows for this format, if there are any.
+  const mappings::ImportTable* user_table = nullptr;
+};
+
+/// One reason that a model can't be converted, with all the operators that it applies to.
+struct Obstacle {
+  std::string op;
+  std::string reason;
+  int64_t count;
+  std::string first_place;
+};
+
+struct Port {
+  std::string name;
+  /// Unknown for an output that lies behind an obstacle.
+  std::optional<ir::Type> type;
+};
+
+struct Imported {
+  /// For a person, such as "Paddle 2.4.2 (protobuf)".
+  std::string format;
+  /// Whole only if there are no obstacles.
+  ir::Graph graph;
+  std::vector<Port> outputs;
+  std::map<std::string, int64_t> op_counts;
+  int64_t weight_count = 0;
+  int64_t weight_bytes = 0;
+  std::vector<Obstacle> obstacles;
+  support::Strings warnings;
+};
+
+}  // namespace graphferry::frontends::common

@@ -1,0 +1,1 @@
+graphferry_layer(passes USES support ir)

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "ir/graph.h"
+#include "passes/prelude.h"
+
+// Exact forms of the integer operators that runtimes compute in floating point. They wrap on
+// overflow, as the evaluator does.
+namespace graphferry::passes {
+
+Value power_by_squaring(Value base, Value exponent);
+/// The attributes of these two are those of a reduction.
+Value product_by_halving(Value x, const Attributes& attributes);
+Value mean_by_summing(Value x, const Attributes& attributes);
+/// It takes memory for every product of two elements.
+Value matmul_by_summing(Value a, Value b);
+
+}  // namespace graphferry::passes

@@ -1,0 +1,186 @@
+#include "passes/layout/transposes.h"
+
+#include <unordered_map>
+
+#include "ir/build/layout.h"
+#include "passes/rewrite.h"
+
+namespace graphferry::passes {
+namespace {
+
+bool is_elementwise(Op op) {
+  using enum Op;
+  static constexpr std::array kOps = {Abs,
+                                      Add,
+                                      And,
+                                      Cast,
+                                      Ceil,
+                                      Clip,
+                                      Cos,
+                                      DequantizeLinear,
+                                      Div,
+                                      Elu,
+                                      Equal,
+                                      Erf,
+                                      Exp,
+                                      Floor,
+                                      Gelu,
+                                      Greater,
+                                      GreaterOrEqual,
+                                      HardSigmoid,
+                                      HardSwish,
+                                      Identity,
+                                      LeakyRelu,
+                                      Less,
+                                      LessOrEqual,
+                                      Log,
+                                      Max,
+                                      Min,
+                                      Mul,
+                                      Neg,
+                                      Not,
+                                      Or,
+                                      Pow,
+                                      PRelu,
+                                      QuantizeLinear,
+                                      Reciprocal,
+                                      Relu,
+                                      Round,
+                                      Selu,
+                                      Sigmoid,
+                                      Sign,
+                                      Sin,
+                                      Softplus,
+                                      Softsign,
+                                      Sqrt,
+                                      Sub,
+                                      Tanh,
+                                      Where};
+  return contains(kOps, op);
+}
+
+bool is_reduction(Op op) {
+  using enum Op;
+  return contains(std::array{ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum}, op);
+}
+
+/// Those of which only the first operand is data, and the others are settings.
+bool works_along_axes(Op op) {
+  using enum Op;
+  return is_reduction(op) ||
+         contains(std::array{LogSoftmax, Pad, Resize, Slice, Softmax, Split}, op);
+}
+
+class Canceller {
+ public:
+  std::optional<Values> replace(const Node& node, const Values& inputs) {
+    if (node.op == Op::Transpose)
+      return Values{transposed(inputs[0], node.attributes["perm"].ints())};
+    if (!keeps_axes(node.op)) return std::nullopt;
+    const Values data = works_along_axes(node.op) ? sublist(inputs, 0, 1) : inputs;
+    const auto first = std::ranges::find_if(data, [&](Value x) { return find(x) != nullptr; });
+    if (first == data.end()) return std::nullopt;
+    Ints order = find(*first)->order;
+    const std::optional<Values> operands = untransposed(node, inputs, order);
+    if (!operands) return std::nullopt;
+
+    Attributes attributes = node.attributes;
+    const int64_t rank = std::ssize(order);
+    const bool is_coding = node.op == Op::QuantizeLinear || node.op == Op::DequantizeLinear;
+    if (attributes.find("axis") != nullptr && !is_coding)
+      attributes.set("axis", order[normalize_axis(attributes["axis"].integer(), rank)]);
+    if (attributes.find("axes") != nullptr) {
+      const Ints axes = map(normalize_axes(attributes["axes"].ints(), rank),
+                            [&](int64_t axis) { return order[axis]; });
+      attributes.set("axes", axes);
+      if (is_reduction(node.op) && !attributes["keepdims"].flag())
+        order = without(order, axes.empty() ? order : axes);
+    }
+    const Values moved = inputs[0].builder().emit(node.op, *operands, attributes);
+    if (node.op != Op::DequantizeLinear)
+      return map(moved, [&](Value y) { return transposed(y, order); });
+    // A transpose that stays must not part a Dequantize from its reader, which runtimes fuse.
+    const Value in_place = emit(node.op, inputs, attributes);
+    known_[in_place.id()] = {moved[0], order};
+    return Values{in_place};
+  }
+
+ private:
+  struct Transposed {
+    Value source;
+    Ints order;
+  };
+
+  /// The permutation that is left once some of the source's axes are gone.
+  static Ints without(Ints order, const Ints& gone) {
+    std::erase_if(order, [&](int64_t axis) { return contains(gone, axis); });
+    return map(order, [&](int64_t axis) {
+      return axis - std::ranges::count_if(gone, [&](int64_t x) { return x < axis; });
+    });
+  }
+
+  /// The operands as they were before the transpose, if each is at hand.
+  std::optional<Values> untransposed(const Node& node, Values operands, const Ints& order) const {
+    const int64_t rank = std::ssize(order);
+    const Ints back = inverse_permutation(order);
+    if ((node.op == Op::QuantizeLinear || node.op == Op::DequantizeLinear) &&
+        operands[1].rank() > 0)
+      return std::nullopt;
+    if (works_along_axes(node.op)) {
+      operands[0] = find(operands[0])->source;
+      Builder& builder = operands[0].builder();
+      const Ints far_side = map(back, [&](int64_t axis) { return axis + rank; });
+      if (node.op == Op::Pad)
+        operands[1] = gather(operands[1], builder.integers(concatenated(back, far_side)));
+      if (node.op == Op::Resize) {
+        // Runtimes interpolate channels first, or last. They may not in any other layout.
+        if (rank != 4 || order != Ints{0, 2, 3, 1}) return std::nullopt;
+        operands.back() = gather(operands.back(), builder.integers(back));
+      }
+      return operands;
+    }
+    for (Value& operand : operands) {
+      if (const Transposed* known = find(operand); known != nullptr && known->order == order) {
+        operand = known->source;
+      } else if (operand && operand.type() != Type(operand.dtype(), {})) {
+        const bool is_free =
+            operand.constant() ||
+            (operand.type().has_rank() &&
+             std::ranges::count(operand.shape(), 1) + 2 >= operand.rank() && rank > 3);
+        if (!is_free || operand.rank() > rank) return std::nullopt;
+        operand = transpose(widen_front(operand, rank), back);
+      }
+    }
+    return operands;
+  }
+
+  const Transposed* find(Value value) const {
+    const auto found = value ? known_.find(value.id()) : known_.end();
+    return found == known_.end() ? nullptr : &found->second;
+  }
+
+  Value transposed(Value x, Ints order) {
+    if (const Transposed* earlier = find(x)) {
+      order = map(order, [&](int64_t axis) { return earlier->order[axis]; });
+      x = earlier->source;
+    }
+    const Value y = transpose(x, order);
+    if (y != x && !y.constant()) known_[y.id()] = {x, order};
+    return y;
+  }
+
+  std::unordered_map<size_t, Transposed> known_;
+};
+
+}  // namespace
+
+bool keeps_axes(Op op) { return is_elementwise(op) || works_along_axes(op) || op == Op::Concat; }
+
+Graph cancel_transposes(const Graph& graph, const Folding& folding) {
+  Canceller canceller;
+  return rewrite(graph, folding, [&](const Node& node, const Values& inputs) {
+    return canceller.replace(node, inputs);
+  });
+}
+
+}  // namespace graphferry::passes

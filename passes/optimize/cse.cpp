@@ -1,0 +1,107 @@
+#include <unordered_map>
+
+#include "ir/dead_code.h"
+#include "passes/optimize/optimize.h"
+#include "support/error.h"
+
+namespace graphferry::passes {
+namespace {
+
+/// The same for equal nodes, and seldom for others.
+std::string summary_of(const Node& node) {
+  std::string summary(name_of(node.op));
+  for (Value input : node.inputs) summary += input ? fmt::format(" {}", input.id()) : " -";
+  return summary;
+}
+
+bool same_attributes(const Node& a, const Node& b) {
+  return std::ranges::equal(a.attributes, b.attributes, [](const auto& x, const auto& y) {
+    const bool is_real = std::holds_alternative<double>(x.second.storage());
+    return x.first == y.first &&
+           (is_real ? x.second.real() == y.second.real() : x.second.same_as(y.second));
+  });
+}
+
+/// Empty unless inference knows every element, as it does of shapes.
+std::string summary_of(Value value) {
+  const std::optional<Contents>& contents = value.facts().contents;
+  if (!contents || contains(*contents, std::nullopt)) return "";
+  return to_string(value.type()) +
+         join(map(*contents, [](const auto& dim) { return dim->to_string(); }));
+}
+
+class Merger {
+ public:
+  Merger(const Graph& graph, bool merges_weights)
+      : replacements_(graph.value_count()), merges_weights_(merges_weights) {}
+
+  void merge(Region& region) {
+    // What a region computes is out of reach once it ends.
+    std::vector<std::vector<const Node*>*> additions;
+    const auto earlier = [&](const std::string& summary, const Node& node,
+                             auto is_same) -> const Node* {
+      constexpr int64_t kMostCompared = 32;
+      std::vector<const Node*>& alike = seen_[summary];
+      for (const Node* other :
+           sublist(alike, std::max<int64_t>(std::ssize(alike) - kMostCompared, 0))) {
+        if (is_same(*other)) return other;
+      }
+      alike.push_back(&node);
+      additions.push_back(&alike);
+      return nullptr;
+    };
+    for (Node& node : region.nodes) {
+      for (Value& input : node.inputs) replace(input);
+      for (Region& inner : node.regions) merge(inner);
+      if (!node.regions.empty() || node.op == Op::RandomNormalLike ||
+          node.op == Op::RandomUniformLike)
+        continue;
+      const std::string contents = summary_of(node.outputs[0]);
+      const Node* twin = !contents.empty() && node.outputs.size() == 1
+                             ? earlier(contents, node,
+                                       [&](const Node& other) {
+                                         return other.outputs[0].facts().contents ==
+                                                node.outputs[0].facts().contents;
+                                       })
+                             : earlier(summary_of(node), node, [&](const Node& other) {
+                                 return same_attributes(node, other);
+                               });
+      for (size_t i = 0; twin != nullptr && i < node.outputs.size(); ++i)
+        replacements_[node.outputs[i].id()] = twin->outputs[i];
+    }
+    for (Value& result : region.results) replace(result);
+    for (std::vector<const Node*>* alike : additions) alike->pop_back();
+  }
+
+ private:
+  void replace(Value& value) {
+    constexpr int64_t kSmall = 16;
+    if (!value) return;
+    Value& replacement = replacements_[value.id()];
+    // The builder shares small constants, but not those that have names.
+    if (const Tensor& constant = value.constant();
+        merges_weights_ && !replacement && constant && constant.size() <= kSmall)
+      replacement =
+          constants_.emplace(describe(constant).append(constant.bytes()), value).first->second;
+    if (replacement) value = replacement;
+  }
+
+  Values replacements_;
+  bool merges_weights_;
+  std::unordered_map<std::string, std::vector<const Node*>> seen_;
+  std::unordered_map<std::string, Value> constants_;
+};
+
+}  // namespace
+
+void merge_duplicates(Graph& graph) {
+  Merger(graph, true).merge(graph.body);
+  remove_dead_code(graph);
+}
+
+void merge_duplicate_nodes(Graph& graph) {
+  Merger(graph, false).merge(graph.body);
+  remove_dead_code(graph);
+}
+
+}  // namespace graphferry::passes

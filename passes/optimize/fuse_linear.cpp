@@ -1,0 +1,211 @@
+#include <cfloat>
+#include <cmath>
+#include <unordered_map>
+
+#include "ir/analysis/uses.h"
+#include "ir/build/layout.h"
+#include "passes/optimize/optimize.h"
+#include "passes/rewrite.h"
+
+namespace graphferry::passes {
+namespace {
+
+using OriginPointer = std::shared_ptr<const Origin>;
+
+/// Rescaling rounds a layer's weights anew, by about 1e-7. A huge bias means that it nearly cancels
+/// the layer's sums, which would leave that error in a much smaller result.
+constexpr double kLargestScaledBias = 1024;
+
+OriginPointer merged(const OriginPointer& first, const OriginPointer& second) {
+  if (!first || !second || first == second) return first ? first : second;
+  return std::make_shared<const Origin>(Origin{first->op + " + " + second->op, first->place});
+}
+
+/// Whether the value is a constant with no element beyond `limit`, and no NaN.
+bool is_within(double limit, Value x) {
+  return x.constant() && std::ranges::all_of(x.constant().to_floats(),
+                                             [&](double each) { return std::abs(each) <= limit; });
+}
+
+/// x * scale + shift, where each is a constant vector over the channels, a scalar, or absent.
+struct Affine {
+  Value x, scale, shift;
+};
+
+/// A convolution or a matrix product, with constant weights.
+struct Layer {
+  int64_t channel_axis() const { return op == Op::MatMul ? -1 : 1; }
+
+  Value channels() const {
+    if (op == Op::ConvTranspose) return extent(weights, 1) * attributes["group"].integer();
+    return extent(weights, op == Op::Conv ? 0 : 1);
+  }
+
+  void apply(const Affine& after) {
+    if (after.scale) {
+      Value factors = expand(after.scale, {channels()});
+      if (bias) bias = bias * factors;
+      if (op ==
+          Op::ConvTranspose) {  // Its weights are [inputs, outputs of the input's group, ...].
+        const int64_t groups = attributes["group"].integer();
+        const Value inputs = extent(weights, 0);
+        factors = gather(reshape(factors, {groups, -1}), positions(inputs) / (inputs / groups));
+      }
+      weights = weights * (op == Op::MatMul ? factors : widen_back(factors, weights.rank()));
+    }
+    if (after.shift) bias = bias ? bias + after.shift : expand(after.shift, {channels()});
+  }
+
+  Value build() const {
+    x.builder().set_origin(origin);
+    if (op != Op::MatMul) return emit(op, {x, weights, bias}, attributes);
+    return bias ? matmul(x, weights) + bias : matmul(x, weights);
+  }
+
+  Op op;
+  Value x, weights, bias;
+  Attributes attributes;
+  OriginPointer origin;
+  /// Changing shared weights would copy them.
+  bool owns_weights;
+};
+
+/// The constant as a vector, if it varies only along that axis of `x` and doesn't enlarge it.
+Value along_channels(Value constant, Value x, int64_t axis) {
+  if (!constant.constant() || !x.type().has_rank() || constant.rank() > x.rank() || x.rank() == 0)
+    return {};
+  if (number_in(constant)) return reshape(constant, {});
+  const int64_t from_end = normalize_axis(axis, x.rank()) - x.rank();
+  const bool fits = -from_end <= constant.rank() && constant.dim(from_end) == x.dim(from_end) &&
+                    element_count(constant.shape()) == x.dim(from_end);
+  return fits ? flatten(constant) : Value();
+}
+
+/// The node as a function of its operand `index`.
+std::optional<Affine> as_affine(const Node& node, const Values& in, size_t index, int64_t axis) {
+  const Value x = in[index];
+  std::optional<Affine> affine;
+  if (node.op == Op::BatchNormalization && index == 0 && normalize_axis(axis, x.rank()) == 1 &&
+      std::ranges::all_of(sublist(in, 1), [](Value part) { return bool(part.constant()); })) {
+    const Value scale = in[1] / sqrt(in[4] + node.attributes["epsilon"].real());
+    affine = {x, scale, in[2] - in[3] * scale};
+  } else if (in.size() == 2 && contains(std::array{Op::Add, Op::Sub, Op::Mul, Op::Div}, node.op)) {
+    const Value other = along_channels(in[1 - index], x, axis);
+    if (!other) return std::nullopt;
+    if (node.op == Op::Add) affine = {x, {}, other};
+    if (node.op == Op::Mul) affine = {x, other, {}};
+    if (node.op == Op::Sub && index == 0) affine = {x, {}, -other};
+    if (node.op == Op::Div && index == 0) affine = {x, 1 / other, {}};
+  }
+  const bool is_finite = affine && (!affine->scale || is_within(FLT_MAX, affine->scale));
+  return is_finite ? affine : std::nullopt;
+}
+
+class Fuser {
+ public:
+  Fuser(const Graph& graph, int64_t largest_weights)
+      : uses_(graph), largest_weights_(largest_weights) {}
+
+  std::optional<Values> replace(const Node& node, const Values& inputs) {
+    const DType dtype = node.outputs.empty() ? DType::Bool : node.outputs[0].dtype();
+    if (!node.regions.empty() || (dtype != DType::Float32 && dtype != DType::Float64))
+      return std::nullopt;
+    if (std::optional<Layer> layer = as_layer(node, inputs)) {
+      if (node.op == Op::Conv) take_in_what_precedes(*layer);
+      return finish(node, *layer);
+    }
+    for (size_t i = 0; i < std::min<size_t>(inputs.size(), 2); ++i) {
+      const auto found = inputs[i] ? layers_.find(inputs[i].id()) : layers_.end();
+      if (found == layers_.end() || !inputs[i].type().has_rank() || inputs[i].rank() == 0) continue;
+      Layer layer = found->second;
+      const std::optional<Affine> after = as_affine(node, inputs, i, layer.channel_axis());
+      if (!after || (after->scale && !layer.owns_weights)) continue;
+      layer.apply(*after);
+      if (after->scale && layer.bias && !is_within(kLargestScaledBias, layer.bias)) continue;
+      layer.origin = merged(layer.origin, node.origin);
+      return finish(node, layer);
+    }
+    return note_what_may_precede(node, inputs);
+  }
+
+ private:
+  std::optional<Layer> as_layer(const Node& node, const Values& in) const {
+    if (node.op != Op::Conv && node.op != Op::ConvTranspose && node.op != Op::MatMul)
+      return std::nullopt;
+    const Value bias = in.size() > 2 ? in[2] : Value();
+    if (in[0].constant() || !in[1].constant() || (bias && !bias.constant()) ||
+        (node.op == Op::MatMul && in[1].rank() != 2))
+      return std::nullopt;
+    const bool owns_weights =
+        uses_.is_read_once(node.inputs[1]) && 2 * in[1].constant().size() <= largest_weights_;
+    return Layer{node.op, in[0], in[1], bias, node.attributes, node.origin, owns_weights};
+  }
+
+  Values finish(const Node& node, const Layer& layer) {
+    const Value y = layer.build();
+    if (uses_.is_read_once(node.outputs[0])) layers_.emplace(y.id(), layer);
+    return {y};
+  }
+
+  /// Notes padding with zeros, and scaling by a number. A shift stays where it is: it may be large
+  /// beside the spread of the data, and would then cancel digits if it came after the layer.
+  std::optional<Values> note_what_may_precede(const Node& node, const Values& inputs) {
+    if (inputs.size() < 2 || node.outputs.size() != 1 || !uses_.is_read_once(node.outputs[0]))
+      return std::nullopt;
+    if (node.op == Op::Pad) {
+      const bool is_zeros = node.attributes["mode"].text() == "constant" &&
+                            (inputs.size() < 3 || number_in(inputs[2]) == 0);
+      if (!is_zeros || !inputs[1].constant()) return std::nullopt;
+      const Value y = emit(node.op, inputs, node.attributes);
+      padded_.emplace(y.id(), std::pair(inputs[0], inputs[1].constant().to_ints()));
+      return Values{y};
+    }
+    if (inputs.size() != 2 || !inputs[0] || !inputs[1]) return std::nullopt;
+    const size_t index = number_in(inputs[0]) ? 1 : 0;
+    const std::optional<Affine> affine =
+        number_in(inputs[1 - index]) ? as_affine(node, inputs, index, 0) : std::nullopt;
+    if (!affine || affine->shift || inputs[index].constant()) return std::nullopt;
+    const Value y = emit(node.op, inputs);
+    affine_.emplace(y.id(), *affine);
+    return Values{y};
+  }
+
+  void take_in_what_precedes(Layer& conv) const {
+    if (conv.attributes["auto_pad"].text() != "NOTSET") return;
+    Ints pads = conv.attributes["pads"].ints();
+    const int64_t rank = conv.x.rank(), spatial = rank - 2;
+    pads.resize(2 * spatial);
+    if (const auto found = padded_.find(conv.x.id()); found != padded_.end()) {
+      const auto& [image, more] = found->second;
+      if (std::ranges::min(more) < 0 ||
+          !all_equal({more[0], more[1], more[rank], more[rank + 1]}, 0))
+        return;
+      for (int64_t i = 0; i < 2 * spatial; ++i) pads[i] += more[i + (i < spatial ? 2 : 4)];
+      conv.attributes.set("pads", pads);
+      conv.x = image;
+    }
+    for (auto found = affine_.find(conv.x.id()); found != affine_.end() && conv.owns_weights;
+         found = affine_.find(conv.x.id())) {
+      conv.weights = conv.weights * found->second.scale;
+      conv.x = found->second.x;
+    }
+  }
+
+  Uses uses_;
+  int64_t largest_weights_;
+  /// By their results in the new graph, where only one node reads these.
+  std::unordered_map<size_t, Layer> layers_;
+  std::unordered_map<size_t, Affine> affine_;
+  std::unordered_map<size_t, std::pair<Value, Ints>> padded_;
+};
+
+}  // namespace
+
+Graph fuse_linear(const Graph& graph, const Folding& folding) {
+  Fuser fuser(graph, folding.limit);
+  return rewrite(graph, folding, [&](const Node& node, const Values& inputs) {
+    return fuser.replace(node, inputs);
+  });
+}
+
+}  // namespace graphferry::passes

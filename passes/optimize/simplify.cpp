@@ -1,0 +1,125 @@
+#include <unordered_map>
+
+#include "ir/build/layout.h"
+#include "passes/optimize/optimize.h"
+#include "passes/rewrite.h"
+
+namespace graphferry::passes {
+namespace {
+
+bool is_all(Value x, double number) {
+  constexpr int64_t kLargest = 4096;
+  return x && x.constant() && x.constant().size() <= kLargest &&
+         std::ranges::all_of(x.constant().to_floats(),
+                             [&](double value) { return value == number; });
+}
+
+/// The operand that the node gives back, provided that its result has that operand's type.
+Value neutral_operand(const Node& node, const Values& in) {
+  switch (node.op) {
+    case Op::Add:
+    case Op::Mul: {
+      const double neutral = node.op == Op::Mul ? 1 : 0;
+      return is_all(in[1], neutral) ? in[0] : is_all(in[0], neutral) ? in[1] : Value();
+    }
+    case Op::Sub:
+    case Op::Pad:
+      return is_all(in[1], 0) ? in[0] : Value();
+    case Op::Div:
+    case Op::Pow:
+    case Op::Tile:
+      return is_all(in[1], 1) ? in[0] : Value();
+    case Op::Slice:
+      return in.size() < 4 || is_all(in[3], 1) ? in[0] : Value();
+    case Op::Cast:
+    case Op::Concat:
+    case Op::Expand:
+      return in.size() == 1 || node.op == Op::Expand ? in[0] : Value();
+    default:
+      return {};
+  }
+}
+
+/// Whether the node leaves its operand's elements in their order.
+bool only_regroups(const Node& node, Value x) {
+  if (node.op != Op::Transpose)
+    return node.op == Op::Reshape || node.op == Op::Squeeze || node.op == Op::Unsqueeze;
+  Ints order = node.attributes["perm"].ints();
+  std::erase_if(order, [&](int64_t axis) { return x.dim(axis) == 1; });
+  return std::ranges::is_sorted(order);
+}
+
+/// A constant target that reshapes `x` to `shape`, whatever their open extents are.
+std::optional<Ints> constant_target(Value x, const Shape& shape) {
+  if (contains(shape, 0)) return std::nullopt;
+  Ints kept, inferred;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const bool stays =
+        x.type().has_rank() && axis < x.shape().size() && x.shape()[axis] == shape[axis];
+    inferred.push_back(shape[axis].is_constant() ? shape[axis].value() : -1);
+    kept.push_back(inferred.back() == -1 && stays ? 0 : inferred.back());
+  }
+  // Beside an extent that turns out to be 0, a -1 would be ambiguous.
+  if (!contains(kept, -1)) return kept;
+  return std::ranges::count(inferred, -1) == 1 ? std::optional(inferred) : std::nullopt;
+}
+
+class Simplifier {
+ public:
+  std::optional<Values> replace(const Node& node, const Values& inputs) {
+    if (node.op == Op::Identity) return inputs;
+    if (!node.regions.empty() || inputs.empty() || inputs[0].constant())
+      return dropped(node, inputs);
+    if (only_regroups(node, inputs[0])) return Values{regrouped(node, inputs)};
+    if (node.op == Op::Cast) return Values{converted(inputs[0], node.attributes["to"].dtype())};
+    return dropped(node, inputs);
+  }
+
+ private:
+  static std::optional<Values> dropped(const Node& node, const Values& inputs) {
+    const Value x = neutral_operand(node, inputs);
+    if (!x) return std::nullopt;
+    const Value y = emit(node.op, inputs, node.attributes);
+    return Values{x.type().has_rank() && x.type() == y.type() ? x : y};
+  }
+
+  Value regrouped(const Node& node, const Values& inputs) {
+    const Value y = emit(node.op, inputs, node.attributes);
+    if (!y.type().has_rank() || y.constant()) return y;
+    const auto earlier = regrouped_.find(inputs[0].id());
+    const Value source = earlier == regrouped_.end() ? inputs[0] : earlier->second;
+    if (source.type() == y.type()) return source;
+    Value result = y;
+    // A lone transpose stays, for another to cancel.
+    if (source != inputs[0] || (node.op == Op::Reshape && !inputs[1].constant())) {
+      if (const std::optional<Ints> target = constant_target(source, y.shape())) {
+        const Value direct = emit(Op::Reshape, {source, y.builder().integers(*target)});
+        if (direct.type() == y.type()) result = direct;
+      }
+    }
+    regrouped_[result.id()] = source;
+    return result;
+  }
+
+  Value converted(Value x, DType dtype) {
+    if (const auto earlier = widened_.find(x.id()); earlier != widened_.end()) x = earlier->second;
+    const Value y = cast(x, dtype);
+    if (y != x && !y.constant() && holds(dtype, x.dtype())) widened_[y.id()] = x;
+    return y;
+  }
+
+  /// By the value that a chain ends in, the one that it starts from.
+  std::unordered_map<size_t, Value> regrouped_;
+  std::unordered_map<size_t, Value> widened_;
+};
+
+}  // namespace
+
+Graph simplify(const Graph& graph, const Folding& folding) {
+  Simplifier simplifier;
+  return rewrite(graph, folding, [&](const Node& node, const Values& inputs) {
+    return simplifier.replace(node, inputs);
+  });
+}
+
+}  // namespace graphferry::passes

@@ -1,0 +1,121 @@
+#include <unordered_map>
+
+#include "ir/build/layout.h"
+#include "passes/precision/precision.h"
+#include "passes/rewrite.h"
+
+namespace graphferry::passes {
+namespace {
+
+/// How integers stand for reals: (integer - zero) * scale, each shaped to broadcast.
+struct Coding {
+  Coding(Value given_scale, Value given_zero, int64_t rank, int64_t axis) {
+    const auto shaped = [&](Value x) {
+      return element_count(x.shape()) == 1 ? reshape(x, {})
+                                           : widen_back(x, rank - normalize_axis(axis, rank));
+    };
+    scale = shaped(given_scale);
+    zero = given_zero ? shaped(cast(given_zero, scale.dtype())) : scalar_like(scale, 0);
+  }
+
+  Value decode(Value integers) const {
+    const Value steps = cast(integers, scale.dtype());
+    return (number_in(zero) == 0 ? steps : steps - zero) * scale;
+  }
+
+  bool operator==(const Coding& other) const {
+    const auto same = [](Value a, Value b) {
+      return a == b || (a.constant() && b.constant() && a.type() == b.type() &&
+                        a.constant().bytes() == b.constant().bytes());
+    };
+    return same(scale, other.scale) && same(zero, other.zero);
+  }
+
+  Value scale, zero;
+};
+
+class Dequantizer {
+ public:
+  std::optional<Values> replace(const Node& node, Values in) {
+    const auto coding = [&](size_t data, int64_t axis) {
+      in.resize(std::max(in.size(), data + 3));
+      return Coding(in[data + 1], in[data + 2], in[data].rank(), axis);
+    };
+    switch (node.op) {
+      case Op::QuantizeLinear: {
+        const Coding to = coding(0, node.attributes["axis"].integer());
+        return Values{encode(in[0], to, node.outputs[0].dtype())};
+      }
+      case Op::DequantizeLinear: {
+        const Coding from = coding(0, node.attributes["axis"].integer());
+        return Values{real_of(in[0], from)};
+      }
+      case Op::QLinearConv: {
+        const Coding input = coding(0, 1), filter = coding(3, 0);
+        const Value bias = in.size() > 8
+                               ? cast(in[8], DType::Float32) * flatten(filter.scale) * input.scale
+                               : Value();
+        Attributes sliding = node.attributes;
+        sliding.erase("fixed_point");
+        const Value y =
+            emit(Op::Conv, {real_of(in[0], input), real_of(in[3], filter), bias}, sliding);
+        return Values{encode(y, Coding(in[6], in[7], y.rank(), 1), node.outputs[0].dtype())};
+      }
+      case Op::Reshape:
+      case Op::Squeeze:
+      case Op::Transpose:
+      case Op::Unsqueeze:
+        return moved(node, in);
+      default:
+        return std::nullopt;
+    }
+  }
+
+ private:
+  struct Encoded {
+    Value real;
+    Coding coding;
+  };
+
+  /// The integers are dead code, unless they are an output or something computes with them.
+  Value encode(Value x, const Coding& coding, DType dtype) {
+    const auto bound = [&](int steps) {
+      return coding.decode(scalar_like(x, dtype == DType::Int8 ? steps - 128 : steps));
+    };
+    const Value real = coding.scale.rank() == 0 && coding.zero.rank() == 0
+                           ? clip(x, bound(0), bound(255))
+                           : minimum(maximum(x, bound(0)), bound(255));
+    const Value integers = cast(emit(Op::Round, {real / coding.scale}) + coding.zero, dtype);
+    if (!integers.constant()) encoded_.emplace(integers.id(), Encoded{real, coding});
+    return integers;
+  }
+
+  Value real_of(Value integers, const Coding& coding) const {
+    const auto known = encoded_.find(integers.id());
+    return known != encoded_.end() && known->second.coding == coding ? known->second.real
+                                                                     : coding.decode(integers);
+  }
+
+  std::optional<Values> moved(const Node& node, Values in) {
+    const auto known = encoded_.find(in[0].id());
+    if (known == encoded_.end() || known->second.coding.scale.rank() > 0) return std::nullopt;
+    const Value integers = emit(node.op, in, node.attributes);
+    in[0] = known->second.real;
+    encoded_.emplace(integers.id(),
+                     Encoded{emit(node.op, in, node.attributes), known->second.coding});
+    return Values{integers};
+  }
+
+  std::unordered_map<size_t, Encoded> encoded_;
+};
+
+}  // namespace
+
+Graph dequantize(const Graph& graph, const Folding& folding) {
+  Dequantizer dequantizer;
+  return rewrite(graph, folding, [&](const Node& node, const Values& inputs) {
+    return dequantizer.replace(node, inputs);
+  });
+}
+
+}  // namespace graphferry::passes

@@ -1,0 +1,100 @@
+#include "passes/rewrite.h"
+
+#include "ir/build/math.h"
+#include "ir/dead_code.h"
+#include "support/error.h"
+
+namespace graphferry::passes {
+namespace {
+
+class Rewriter {
+ public:
+  Rewriter(const Graph& source, Builder& builder, const Rule& rule)
+      : builder_(builder), rule_(rule), images_(source.value_count()) {}
+
+  Values copy_region(const Region& region, const Values& arguments) {
+    bind(region.arguments, arguments);
+    for (const Node& node : region.nodes) {
+      builder_.set_origin(node.origin);
+      at_place(node.origin ? to_string(*node.origin) : std::string(name_of(node.op)),
+               [&] { bind(node.outputs, replace(node)); });
+    }
+    return images_of(region.results);
+  }
+
+ private:
+  Values replace(const Node& node) {
+    const Values inputs = images_of(node.inputs);
+    if (std::optional<Values> outputs = rule_ ? rule_(node, inputs) : std::nullopt) return *outputs;
+    if (node.op == Op::If) {
+      return builder_.if_else(
+          inputs[0], [&] { return copy_region(node.regions[0], {}); },
+          [&] { return copy_region(node.regions[1], {}); });
+    }
+    if (node.op == Op::Loop) {
+      const auto body = [&](Value iteration, const Values& state) -> Trip {
+        const Values results = copy_region(node.regions[0], concatenated({iteration}, state));
+        const int64_t first_item = 1 + std::ssize(state);
+        return {sublist(results, 1, first_item), sublist(results, first_item), results[0]};
+      };
+      return builder_.loop(inputs[0], inputs[1], sublist(inputs, 2), body);
+    }
+    return builder_.emit(node.op, inputs, node.attributes);
+  }
+
+  void bind(const Values& originals, const Values& images) {
+    for (size_t i = 0; i < originals.size(); ++i) {
+      images_[originals[i].id()] = images[i];
+      if (!images[i].constant()) images[i].name_if_unnamed(originals[i].name());
+    }
+  }
+
+  Values images_of(const Values& originals) {
+    return map(originals, [&](Value original) {
+      if (!original) return original;
+      Value& image = images_[original.id()];
+      if (!image) {
+        image = original.name().empty() ? builder_.constant(original.constant())
+                                        : builder_.weight(original.name(), original.constant());
+      }
+      return image;
+    });
+  }
+
+  Builder& builder_;
+  const Rule& rule_;
+  Values images_;
+};
+
+}  // namespace
+
+Graph rewrite(const Graph& graph, const Folding& folding, const Rule& rule) {
+  Graph result;
+  {
+    Builder builder(result, folding);
+    const Values inputs =
+        map(graph.inputs(), [&](Value input) { return builder.input(input.name(), input.type()); });
+    result.body.results = Rewriter(graph, builder, rule).copy_region(graph.body, inputs);
+  }
+  result.outputs = graph.outputs;
+  result.metadata = graph.metadata;
+  remove_dead_code(result);
+  return result;
+}
+
+Values copy_into(Builder& builder, const Graph& graph, const Values& inputs) {
+  return Rewriter(graph, builder, {}).copy_region(graph.body, inputs);
+}
+
+Values computed_as(DType dtype, size_t typed, const Node& node, Values inputs) {
+  const DType original = inputs[typed].dtype();
+  for (size_t i = typed; i < inputs.size(); ++i) {
+    if (inputs[i] && inputs[i].dtype() == original) inputs[i] = cast(inputs[i], dtype);
+  }
+  Values results = inputs[typed].builder().emit(node.op, inputs, node.attributes);
+  for (size_t i = 0; i < results.size(); ++i)
+    results[i] = cast(results[i], node.outputs[i].dtype());
+  return results;
+}
+
+}  // namespace graphferry::passes

@@ -1,0 +1,30 @@
+#include "support/error.h"
+
+namespace graphferry::support {
+namespace {
+
+/// A name from a model may hold a NUL, at which what() would end the message.
+std::string without_nuls(const std::string& text) {
+  std::string whole;
+  for (const char letter : text) {
+    if (letter == '\0') {
+      whole += "\\x00";
+    } else {
+      whole += letter;
+    }
+  }
+  return whole;
+}
+
+}  // namespace
+
+Error::Error(Kind kind, const std::string& message)
+    : kind_(kind), message_(without_nuls(message)) {}
+
+void Error::locate(const std::string& place) { message_ = without_nuls(place) + ": " + message_; }
+
+void throw_error(Error::Kind kind, fmt::string_view format, fmt::format_args args) {
+  throw Error(kind, fmt::vformat(format, args));
+}
+
+}  // namespace graphferry::support

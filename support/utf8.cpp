@@ -1,0 +1,21 @@
+#include "support/utf8.h"
+
+#include <fmt/core.h>
+#include <utf8.h>
+
+namespace graphferry::support {
+
+bool is_utf8(std::string_view text) { return utf8::is_valid(text.begin(), text.end()); }
+
+std::string escape_non_utf8(std::string_view text) {
+  std::string escaped;
+  for (;;) {
+    const size_t valid = utf8::find_invalid(text.begin(), text.end()) - text.begin();
+    escaped += text.substr(0, valid);
+    if (valid == text.size()) return escaped;
+    escaped += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[valid]));
+    text.remove_prefix(valid + 1);
+  }
+}
+
+}  // namespace graphferry::support

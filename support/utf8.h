@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// A model may name things with any bytes, but protobuf's strings and JSON hold only UTF-8.
+namespace graphferry::support {
+
+bool is_utf8(std::string_view text);
+/// The text, with each byte that is not part of a UTF-8 character spelled out, as in `\xe9`.
+std::string escape_non_utf8(std::string_view text);
+
+}  // namespace graphferry::support
