@@ -17,11 +17,11 @@ namespace {
 
 using api::dtype_named;
 
-constexpr const char* kPlace = "the graph";
+constexpr const char* kLocation = "the graph";
 
 template <typename Work>
 auto guarded(Work work) {
-  return driver::guarded(kPlace, work);
+  return driver::guarded(kLocation, work);
 }
 
 ir::Type fixed_type(const std::string& name, const support::Ints& shape) {
@@ -32,7 +32,7 @@ ir::Type fixed_type(const std::string& name, const support::Ints& shape) {
 Model finished(driver::Loaded model) {
   driver::require_no_obstacles(model);
   verify(model.graph);
-  return Model(std::make_shared<const Model::State>(Model::State{std::move(model), kPlace}));
+  return Model(std::make_shared<const Model::State>(Model::State{std::move(model), kLocation}));
 }
 
 support::Ints wide(const std::vector<uint32_t>& numbers) {
@@ -47,7 +47,8 @@ Model linalg::build(const Convolution& convolution) {
     model.format = "linalg." + convolution.name;
     {
       ir::Builder builder(model.graph, evaluator::folding());
-      builder.set_origin(std::make_shared<const ir::Origin>(ir::Origin{convolution.name, kPlace}));
+      builder.set_origin(
+          std::make_shared<const ir::Origin>(ir::Origin{convolution.name, kLocation}));
       const Array& kernel = convolution.kernel;
       const ir::Value input =
           builder.input("input", fixed_type(convolution.input_type, convolution.input_shape));
@@ -119,10 +120,10 @@ void Model::finish() {
 graphferry::Model Model::build() const {
   return guarded([&] {
     support::require(state_->is_finished(), "the model is not finished");
-    ir::Evidence evidence;
+    ir::ReferenceData reference_data;
     frontends::common::Imported model =
-        frontend::read(*state_, {evaluator::folding(), {}}, evidence);
-    return finished({std::move(model), std::move(evidence)});
+        frontend::read(*state_, {evaluator::folding(), {}}, reference_data);
+    return finished({std::move(model), std::move(reference_data)});
   });
 }
 

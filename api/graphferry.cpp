@@ -62,9 +62,10 @@ void commit(Outputs&& outputs, const Result& result, const BeforeCommit<Result>&
 }
 
 ir::Tensors evaluate_on_own_inputs(const driver::Loaded& model) {
-  const std::optional<ir::Tensors> recorded = checker::recorded_inputs(model.graph, model.evidence);
+  const std::optional<ir::Tensors> recorded =
+      checker::recorded_inputs(model.graph, model.reference_data);
   return recorded ? checker::evaluate("running", model.graph, *recorded,
-                                      checker::limits_for_own_inputs())
+                                      checker::limits_for_random_inputs())
                   : checker::run_seeded(model.graph, {}).outputs;
 }
 
@@ -131,7 +132,7 @@ CheckResult check(const Source& source, const Source& converted, const CheckOpti
     const driver::Loaded other = driver::load(converted, driver::Purpose::Use, files);
     driver::OutputGuard(files).add_files_of(options);
     return checker::check_graphs(
-        reference.graph, other.graph, options, reference.evidence,
+        reference.graph, other.graph, options, reference.reference_data,
         fmt::format("{} against {}", converted.path.string(), source.path.string()),
         checker::Effort::Thorough);
   });
@@ -151,7 +152,7 @@ RunResult run(const Source& source, const fs::path& output, const fs::path& inpu
     std::optional<ir::Tensors> given;
     if (!inputs.empty()) given = checker::read_inputs(model.graph, inputs);
     const auto [arrays, result] =
-        support::at_place(source.path.string(), [&] { return run_model(model, given); });
+        support::with_location(source.path.string(), [&] { return run_model(model, given); });
     checker::write_npz(staged, arrays);
     commit(std::span(&staged, 1), result, before_commit);
     return RunResult(result);
@@ -182,7 +183,7 @@ ModelInfo inspect(const Source& source) {
     const driver::Loaded model = driver::load(source, driver::Purpose::Inspect);
     const auto obstacles =
         support::map(model.obstacles, [](const frontends::common::Obstacle& found) {
-          return Obstacle{found.op, found.reason, found.count, found.first_place};
+          return Obstacle{found.op, found.reason, found.count, found.first_location};
         });
     return {model.format,
             driver::input_ports(model),

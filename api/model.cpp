@@ -30,7 +30,7 @@ std::vector<Port> Model::outputs() const { return driver::output_ports(state_->l
 std::vector<std::string> Model::warnings() const { return state_->loaded.warnings; }
 
 std::vector<Array> Model::run(const std::vector<Array>& inputs) const {
-  return driver::guarded(state_->place, [&] {
+  return driver::guarded(state_->location, [&] {
     return support::map(
         evaluator::evaluate(state_->loaded.graph, support::map(inputs, api::to_tensor)),
         [](const ir::Tensor& output) {
@@ -42,9 +42,10 @@ std::vector<Array> Model::run(const std::vector<Array>& inputs) const {
 
 ConvertResult Model::convert(const std::filesystem::path& output,
                              const ConvertOptions& options) const {
-  return driver::guarded(state_->place, [&] {
+  return driver::guarded(state_->location, [&] {
     driver::StagedModel staged(output, options);
-    ConvertResult result = driver::write_and_check(state_->loaded, state_->place, staged, options);
+    ConvertResult result =
+        driver::write_and_check(state_->loaded, state_->location, staged, options);
     if (result.check.verdict != Verdict::Mismatch) staged.commit();
     return result;
   });

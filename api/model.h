@@ -11,7 +11,7 @@ namespace graphferry {
 struct Model::State {
   driver::Loaded loaded;
   /// What errors are told of.
-  std::string place;
+  std::string location;
 };
 #pragma GCC diagnostic pop
 

@@ -26,12 +26,12 @@ bool computes_in_half_precision(const Graph& graph) {
 /// Whether a few more runs would go unnoticed. It goes by size, since a verdict mustn't depend on
 /// the machine.
 bool is_small(const Graph& graph, const Tensors& inputs) {
-  constexpr int64_t kMostNodes = 200, kMostElements = 50'000;
+  constexpr int64_t kMaxNodes = 200, kMaxElements = 50'000;
   int64_t elements = 0, nodes = 0;
   for (ir::Value constant : constants_of(graph)) elements += constant.constant().size();
   for (const ir::Tensor& input : inputs) elements += input.size();
   for_each_node(graph.body, [&](const ir::Node&) { ++nodes; });
-  return nodes <= kMostNodes && elements <= kMostElements;
+  return nodes <= kMaxNodes && elements <= kMaxElements;
 }
 
 bool is_image(ir::Value x) {
@@ -40,14 +40,14 @@ bool is_image(ir::Value x) {
          (counts_colors(x.dim(1)) || counts_colors(x.dim(-1)));
 }
 
-std::vector<Flavor> flavors_for(const Graph& graph, Effort effort) {
-  std::vector flavors = {Flavor::Unit, Flavor::Ties, Flavor::Large};
-  const auto add_if = [&](Flavor flavor, bool (*suits)(ir::Value)) {
+std::vector<Distribution> flavors_for(const Graph& graph, Effort effort) {
+  std::vector flavors = {Distribution::Unit, Distribution::Ties, Distribution::Large};
+  const auto add_if = [&](Distribution distribution, bool (*suits)(ir::Value)) {
     if (effort == Effort::Thorough && std::ranges::any_of(graph.inputs(), suits))
-      flavors.push_back(flavor);
+      flavors.push_back(distribution);
   };
-  add_if(Flavor::Pixels, is_image);
-  add_if(Flavor::Wide, [](ir::Value x) { return widens(x.dtype(), ir::DType::Int32); });
+  add_if(Distribution::Pixels, is_image);
+  add_if(Distribution::Wide, [](ir::Value x) { return widens(x.dtype(), ir::DType::Int32); });
   return flavors;
 }
 
@@ -59,7 +59,7 @@ Tensors read_expected(const Graph& source, const std::filesystem::path& path) {
                    "{}: it has the arrays {}, but the model's outputs are {}", path.string(),
                    support::join(names), support::join(output_names(source)));
   return support::map(pair_up(output_names(source), names),
-                      [&](int64_t place) { return arrays[place].tensor; });
+                      [&](int64_t location) { return arrays[location].tensor; });
 }
 
 /// Nothing if the graph was cut at tensors that the recording lacks.
@@ -72,28 +72,27 @@ std::optional<std::vector<ir::RecordedOutput>> recorded_outputs(const Graph& sou
   return support::map(names, [&](const std::string& name) { return recording.outputs.at(name); });
 }
 
-Bench bench_for(const Graph& source, const Graph& converted, const CheckOptions& options,
-                const ir::Evidence& evidence) {
-  const bool is_halved =
-      computes_in_half_precision(converted) && !computes_in_half_precision(source);
-  Tolerances tolerances = {{options.atol, options.rtol, false, is_halved}, evidence.quantized};
+CheckContext bench_for(const Graph& source, const Graph& converted, const CheckOptions& options,
+                       const ir::ReferenceData& reference_data) {
+  const bool is_fp16 = computes_in_half_precision(converted) && !computes_in_half_precision(source);
+  Tolerances tolerances = {{options.atol, options.rtol, false, is_fp16}, reference_data.quantized};
   for (ir::Value result : source.body.results) {
     if ((result.producer() == ir::Op::Softmax || result.producer() == ir::Op::Sigmoid) &&
-        result.dtype() != ir::DType::Float16 && !is_halved)
+        result.dtype() != ir::DType::Float16 && !is_fp16)
       tolerances.probabilities.insert(result.id());
   }
-  return {source, Counterpart(source, converted), tolerances,
-          options.inputs.empty() ? limits_for_own_inputs() : evaluator::Options()};
+  return {source, ConvertedModel(source, converted), tolerances,
+          options.inputs.empty() ? limits_for_random_inputs() : evaluator::Options()};
 }
 
 class Check {
  public:
   Check(const Graph& source, const Graph& converted, const CheckOptions& options,
-        const ir::Evidence& evidence, Effort effort)
+        const ir::ReferenceData& reference_data, Effort effort)
       : options_(options),
-        evidence_(evidence),
+        reference_data_(reference_data),
         effort_(effort),
-        bench_(bench_for(source, converted, options, evidence)) {}
+        bench_(bench_for(source, converted, options, reference_data)) {}
 
   CheckResult run() {
     try {
@@ -116,14 +115,14 @@ class Check {
   void run_trials() {
     const Graph& source = bench_.source;
     const std::optional<Tensors> given = options_.inputs.empty()
-                                             ? recorded_inputs(source, evidence_)
+                                             ? recorded_inputs(source, reference_data_)
                                              : read_inputs(source, options_.inputs);
     if (!given) return run_on_made_up_inputs();
     const auto recorded = options_.inputs.empty()
-                              ? recorded_outputs(source, evidence_.recording.value())
+                              ? recorded_outputs(source, reference_data_.recording.value())
                               : std::nullopt;
     if (recorded) {
-      result_.recording = evidence_.recording.value().title;
+      result_.recording = reference_data_.recording.value().title;
       trials_.push_back(try_against(bench_, *given, *recorded));
     } else if (!options_.expect.empty()) {
       trials_.push_back(try_against(bench_, *given, read_expected(source, options_.expect)));
@@ -144,12 +143,13 @@ class Check {
     const bool starts_small = is_small(bench_.source, trials_[0].inputs);
     if (!starts_small && !passes(sampler.with_other_sizes())) return;
     // Half precision was fitted to ordinary numbers.
-    const bool is_halved = bench_.tolerances.all.is_halved;
-    const bool is_thorough = effort_ == Effort::Thorough && !is_halved;
+    const bool is_fp16 = bench_.tolerances.all.is_fp16;
+    const bool is_thorough = effort_ == Effort::Thorough && !is_fp16;
     const bool wants_more =
-        is_thorough || (is_small(bench_.source, trials_.back().inputs) && !is_halved);
-    for (Flavor flavor : flavors_for(bench_.source, effort_)) {
-      if ((wants_more || !untested_outputs().empty()) && !passes(sampler.with_flavor(flavor)))
+        is_thorough || (is_small(bench_.source, trials_.back().inputs) && !is_fp16);
+    for (Distribution distribution : flavors_for(bench_.source, effort_)) {
+      if ((wants_more || !untested_outputs().empty()) &&
+          !passes(sampler.with_distribution(distribution)))
         return;
     }
     if (starts_small && !passes(sampler.with_other_sizes())) return;
@@ -208,7 +208,7 @@ class Check {
       result_.notes.push_back(
           "these were empty, constant or not a number, so their match shows nothing: " +
           support::join(untested));
-    if (bench_.tolerances.all.is_halved)
+    if (bench_.tolerances.all.is_fp16)
       result_.notes.emplace_back("the tolerances are those of half precision");
     if (result_.recording.empty() && options_.expect.empty())
       result_.notes.emplace_back(
@@ -217,9 +217,9 @@ class Check {
   }
 
   const CheckOptions& options_;
-  const ir::Evidence& evidence_;
+  const ir::ReferenceData& reference_data_;
   Effort effort_;
-  Bench bench_;
+  CheckContext bench_;
   std::vector<Trial> trials_;
   CheckResult result_;
 };
@@ -227,10 +227,11 @@ class Check {
 }  // namespace
 
 CheckResult check_graphs(const Graph& source, const Graph& converted, const CheckOptions& options,
-                         const ir::Evidence& evidence, const std::string& title, Effort effort) {
+                         const ir::ReferenceData& reference_data, const std::string& title,
+                         Effort effort) {
   support::require(options.expect.empty() || !options.inputs.empty(),
                    "expected outputs need the inputs that gave them");
-  Check check(source, converted, options, evidence, effort);
+  Check check(source, converted, options, reference_data, effort);
   if (options.report.empty()) return check.run();
 
   // A slip of the hand must not put a page in place of a model.

@@ -14,7 +14,7 @@ enum class Effort { Quick, Thorough };
 /// inputs, a recording in the evidence gives them, and the expected outputs. `title` heads a
 /// report.
 CheckResult check_graphs(const ir::Graph& source, const ir::Graph& converted,
-                         const CheckOptions& options, const ir::Evidence& evidence = {},
+                         const CheckOptions& options, const ir::ReferenceData& reference_data = {},
                          const std::string& title = "", Effort effort = Effort::Quick);
 
 }  // namespace graphferry::checker

@@ -50,7 +50,7 @@ struct Bounds {
 /// numbers.
 Bounds bounds_for(DType dtype, const Spread& spread, const Tolerance& tolerance) {
   if (tolerance.in_steps) return {tolerance.atol.value_or(1)};
-  if (tolerance.is_halved && !tolerance.atol && !tolerance.rtol) {
+  if (tolerance.is_fp16 && !tolerance.atol && !tolerance.rtol) {
     const double largest = std::max({0.0, -spread.least, spread.greatest});
     return {is_float(dtype) ? kHalfShareOfLargest * largest : 0, 0, kHalfSparedShare};
   }
@@ -135,7 +135,7 @@ Summary summarize(const Tensor& tensor) {
     const Spread spread = spread_of(values);
     if (spread.least > spread.greatest || (spread.least == spread.greatest && values.size() > 1 &&
                                            std::ranges::all_of(values, is_ordinary)))
-      return {Worth::Nothing, spread.magnitude};
+      return {Informativeness::Nothing, spread.magnitude};
     // An element at either end of the range, or on a whole number, may have been clamped or
     // rounded.
     const auto margin = [&](double x) {
@@ -144,7 +144,8 @@ Summary summarize(const Tensor& tensor) {
     const size_t free = std::ranges::count_if(values, [&](double x) {
       return x > spread.least + margin(x) && x < spread.greatest - margin(x) && x != std::floor(x);
     });
-    return {free * 10 >= values.size() ? Worth::Much : Worth::Little, spread.magnitude};
+    return {free * 10 >= values.size() ? Informativeness::Much : Informativeness::Little,
+            spread.magnitude};
   };
   return with_elements(summarize_elements, tensor);
 }

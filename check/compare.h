@@ -15,7 +15,7 @@ struct Tolerance {
   bool in_steps = false;
   /// Errors of half precision follow a tensor's largest values, and flip the few elements that lie
   /// near a threshold.
-  bool is_halved = false;
+  bool is_fp16 = false;
   /// Bounds the default of `atol`.
   double largest_atol = HUGE_VAL;
 };
@@ -34,14 +34,14 @@ Comparison compare(const std::string& name, const ir::Tensor& reference, const i
                    const Tolerance& tolerance);
 
 /// How much a match of this tensor says about what computed it.
-enum class Worth {
+enum class Informativeness {
   Nothing,  ///< It is empty, constant or not a number.
   Little,   ///< It is saturated or tiny, or has whole numbers, so it can hide a fault.
   Much,
 };
 
 struct Summary {
-  Worth worth = Worth::Nothing;
+  Informativeness worth = Informativeness::Nothing;
   /// The mean of the finite elements' magnitudes. Rearranging a tensor doesn't change it.
   double magnitude = 0;
 };

@@ -26,7 +26,7 @@ support::Strings output_names(const ir::Graph& graph) {
   return support::map(graph.outputs, [](const ir::Output& output) { return output.name; });
 }
 
-Counterpart::Counterpart(const ir::Graph& source, const ir::Graph& converted)
+ConvertedModel::ConvertedModel(const ir::Graph& source, const ir::Graph& converted)
     : converted_(converted),
       input_places_(pair_up(input_names(source), input_names(converted))),
       output_places_(pair_up(output_names(source), output_names(converted))) {
@@ -37,19 +37,20 @@ Counterpart::Counterpart(const ir::Graph& source, const ir::Graph& converted)
                    converted.outputs.size());
 }
 
-ir::Values Counterpart::inputs() const {
-  return support::map(input_places_, [&](int64_t place) { return converted_.inputs()[place]; });
+ir::Values ConvertedModel::inputs() const {
+  return support::map(input_places_,
+                      [&](int64_t location) { return converted_.inputs()[location]; });
 }
 
-ir::Tensors Counterpart::run(std::string_view activity, const ir::Tensors& inputs,
-                             const evaluator::Options& options) const {
+ir::Tensors ConvertedModel::run(std::string_view activity, const ir::Tensors& inputs,
+                                const evaluator::Options& options) const {
   ir::Tensors feeds(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     const ir::DType taken = converted_.inputs()[input_places_[i]].dtype();
     feeds[input_places_[i]] = widens(taken, inputs[i].dtype()) ? inputs[i].cast(taken) : inputs[i];
   }
   const ir::Tensors outputs = evaluate(activity, converted_, feeds, options);
-  return support::map(output_places_, [&](int64_t place) { return outputs[place]; });
+  return support::map(output_places_, [&](int64_t location) { return outputs[location]; });
 }
 
 }  // namespace graphferry::checker

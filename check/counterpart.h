@@ -9,10 +9,10 @@ support::Ints pair_up(const support::Strings& wanted, const support::Strings& gi
 support::Strings output_names(const ir::Graph& graph);
 
 /// The converted model, behind the inputs and outputs of the source. Both must outlive it.
-class Counterpart {
+class ConvertedModel {
  public:
   /// Fails unless the two have as many inputs, and as many outputs.
-  Counterpart(const ir::Graph& source, const ir::Graph& converted);
+  ConvertedModel(const ir::Graph& source, const ir::Graph& converted);
 
   const ir::Graph& graph() const { return converted_; }
   /// In the source's order.

@@ -89,7 +89,7 @@ Fault blame(const Trace& trace, const Replay& replay, size_t symptom) {
   for (size_t step = symptom; difference.tensor.empty() && step < trace.steps().size(); ++step)
     difference.tensor = trace.steps()[step].value.name();
   const ir::Origin origin = node != nullptr && node->origin ? *node->origin : ir::Origin();
-  return {suspect, {origin.op, origin.place, difference, origin.row}};
+  return {suspect, {origin.op, origin.location, difference, origin.row}};
 }
 
 bool is_graded(const Replay& replay, size_t step, Grade grade) {
@@ -147,7 +147,7 @@ std::optional<Fault> find_cause(const Trace& trace, const Replay& replay,
 Diagnosis look_behind(const Trace& trace, const Replay& replay, size_t output) {
   const Region region = region_behind(trace, {step_of_output(trace, output)}, [&](size_t step) {
     return replay[step] && replay[step]->holds() &&
-           trace.steps()[step].summary.worth == Worth::Much;
+           trace.steps()[step].summary.worth == Informativeness::Much;
   });
   Diagnosis diagnosis;
   for (size_t step : region.inside) {
@@ -161,7 +161,7 @@ Diagnosis look_behind(const Trace& trace, const Replay& replay, size_t output) {
   }
   for (size_t step : support::concatenated(region.border, region.inside)) {
     const Step& own = trace.steps()[step];
-    if (replay[step] && replay[step]->holds() && own.summary.worth != Worth::Nothing)
+    if (replay[step] && replay[step]->holds() && own.summary.worth != Informativeness::Nothing)
       diagnosis.witnesses.push_back(own.value.name().empty() && own.node->origin
                                         ? to_string(*own.node->origin)
                                         : own.value.name());

@@ -28,8 +28,8 @@ bool counts_from_zero(Value value) {
 InputRole role_in(const ir::Node& node, size_t operand) {
   if (!node.inputs[0] || !node.inputs[0].type().has_rank()) return {};
   const Value data = node.inputs[0];
-  const auto is = [&](std::initializer_list<Op> ops, size_t place) {
-    return operand == place && support::contains(ops, node.op);
+  const auto is = [&](std::initializer_list<Op> ops, size_t location) {
+    return operand == location && support::contains(ops, node.op);
   };
   if (is({Op::Div, Op::Mod}, 1)) return {Kind::Divisor};
   if (is({Op::MulticlassNms, Op::NonMaxSuppression}, 0) || is({Op::RoiAlign}, 1))
@@ -56,10 +56,9 @@ InputRole role_by_name(Value input, const ir::Values& inputs) {
     return std::ranges::any_of(
         words, [&](const char* word) { return input.name().find(word) != std::string::npos; });
   };
-  const auto other = [&](int64_t least_rank) {
-    return std::ranges::find_if(inputs, [&](Value x) {
-      return x != input && x.type().has_rank() && x.rank() >= least_rank;
-    });
+  const auto other = [&](int64_t min_rank) {
+    return std::ranges::find_if(
+        inputs, [&](Value x) { return x != input && x.type().has_rank() && x.rank() >= min_rank; });
   };
   if (has({"mask"}) && is_integer(input.dtype())) return {Kind::Mask};
   if (has({"len"}) && is_integer(input.dtype()) && input.rank() == 1 && other(2) != inputs.end())

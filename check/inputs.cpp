@@ -31,12 +31,13 @@ ir::Tensors read_inputs(const ir::Graph& graph, const std::filesystem::path& pat
   });
 }
 
-std::optional<ir::Tensors> recorded_inputs(const ir::Graph& graph, const ir::Evidence& evidence) {
-  if (!evidence.recording) return std::nullopt;
+std::optional<ir::Tensors> recorded_inputs(const ir::Graph& graph,
+                                           const ir::ReferenceData& reference_data) {
+  if (!reference_data.recording) return std::nullopt;
   ir::Tensors inputs;
   for (Value input : graph.inputs()) {
-    const auto found = evidence.recording->inputs.find(input.name());
-    if (found == evidence.recording->inputs.end() || !fits(found->second, input.type()))
+    const auto found = reference_data.recording->inputs.find(input.name());
+    if (found == reference_data.recording->inputs.end() || !fits(found->second, input.type()))
       return std::nullopt;
     inputs.push_back(found->second);
   }

@@ -12,15 +12,16 @@ namespace graphferry::checker {
 ir::Tensors read_inputs(const ir::Graph& graph, const std::filesystem::path& path);
 
 /// The inputs that the source itself has recorded, if it has all that the graph takes.
-std::optional<ir::Tensors> recorded_inputs(const ir::Graph& graph, const ir::Evidence& evidence);
+std::optional<ir::Tensors> recorded_inputs(const ir::Graph& graph,
+                                           const ir::ReferenceData& reference_data);
 
 /// Inputs that the user didn't choose can send a loop on for ever, or let every box through a
 /// detector.
-inline evaluator::Options limits_for_own_inputs() {
-  return {.most_loop_trips = 100'000,
-          .most_tensor_bytes = int64_t{1} << 30,
-          .most_live_bytes = int64_t{2} << 30,
-          .most_steps = 2e9};
+inline evaluator::Options limits_for_random_inputs() {
+  return {.max_loop_iterations = 100'000,
+          .max_tensor_bytes = int64_t{1} << 30,
+          .max_live_bytes = int64_t{2} << 30,
+          .max_work = 2e9};
 }
 
 struct Sample {

@@ -158,7 +158,7 @@ std::string why_no_archive(std::string_view bytes) {
   if (bytes.starts_with("PK")) return "it starts like an .npz file, but is cut short or damaged";
   if (bytes.starts_with(kMagic))
     return "this is one array, without a name; save it with numpy.savez(path, NAME=array)";
-  return support::describe_stand_in(bytes).value_or(
+  return support::describe_placeholder_file(bytes).value_or(
       "this is not an .npz file, as numpy.savez writes");
 }
 
@@ -172,7 +172,7 @@ bool is_litter(std::string_view name) {
 std::vector<NamedTensor> read_npz(const std::filesystem::path& path) {
   const support::MappedFile file(path);
   const std::string_view bytes = file.bytes();
-  return support::at_place(path.string(), [&] {
+  return support::with_location(path.string(), [&] {
     const Archive archive = open_archive(buffer_over(bytes), ZIP_RDONLY);
     if (!archive || bytes.empty()) support::fail("{}", why_no_archive(bytes));
     // Entries may claim any size, and may all point at the same bytes.
@@ -184,7 +184,7 @@ std::vector<NamedTensor> read_npz(const std::filesystem::path& path) {
       std::string name = entry.name;
       if (is_litter(name)) continue;
       if (name.ends_with(".npy")) name.resize(name.size() - 4);
-      support::at_place("array '" + name + "'", [&] {
+      support::with_location("array '" + name + "'", [&] {
         support::require(entry.size <= room, "it claims {} bytes, more than the file can hold",
                          entry.size);
         room -= entry.size;

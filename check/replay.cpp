@@ -43,7 +43,7 @@ double error_of_positions(const Trace& trace, const Step& step) {
 
 class Replayer {
  public:
-  Replayer(const Trace& trace, const Counterpart& converted, const Tolerances& tolerances,
+  Replayer(const Trace& trace, const ConvertedModel& converted, const Tolerances& tolerances,
            Guidance guidance)
       : trace_(trace),
         converted_(converted),
@@ -128,7 +128,7 @@ class Replayer {
 
   std::optional<Candidate> find_by_value(const Tensor& tensor, bool must_be_new) const {
     const Summary summary = summarize(tensor);
-    if (summary.worth == Worth::Nothing) return std::nullopt;
+    if (summary.worth == Informativeness::Nothing) return std::nullopt;
     std::optional<Candidate> taken;
     for (size_t step : trace_.steps_like(tensor.size(), summary.magnitude)) {
       const bool is_new =
@@ -180,7 +180,7 @@ class Replayer {
     Pairing pairing = {basis, Grade::Agrees, compare(name, reference, actual, tolerance)};
     const Comparison& found = pairing.comparison;
     const bool is_coarse =
-        tolerance.in_steps || tolerance.is_halved || tolerance.atol || tolerance.rtol;
+        tolerance.in_steps || tolerance.is_fp16 || tolerance.atol || tolerance.rtol;
     if (found.difference.matches) {
       // The noise is that of 128 roundings, and an operator may well make 16.
       if (!is_coarse && guidance_ != Guidance::Tolerance && found.severity > kPlainRounding &&
@@ -188,7 +188,7 @@ class Replayer {
           found.severity > trace_.noise_at(step).severity / 8)
         pairing.grade = Grade::Drifts;
     } else {
-      pairing.grade = tolerance.is_halved ? Grade::Differs : excuse(step, found, basis);
+      pairing.grade = tolerance.is_fp16 ? Grade::Differs : excuse(step, found, basis);
     }
     return pairing;
   }
@@ -211,7 +211,7 @@ class Replayer {
   }
 
   const Trace& trace_;
-  const Counterpart& converted_;
+  const ConvertedModel& converted_;
   const Tolerances& tolerances_;
   Guidance guidance_;
   Replay pairings_;
@@ -223,7 +223,7 @@ class Replayer {
 
 }  // namespace
 
-Replay replay(const Trace& trace, const Counterpart& converted, const Tolerances& tolerances,
+Replay replay(const Trace& trace, const ConvertedModel& converted, const Tolerances& tolerances,
               Guidance guidance, const evaluator::Options& limits) {
   return Replayer(trace, converted, tolerances, guidance).run(limits);
 }

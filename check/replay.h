@@ -44,7 +44,7 @@ enum class Guidance {
 inline constexpr double kPlainRounding = 0.1;
 
 /// Runs the converted model on the trace's inputs, as far as it will go.
-Replay replay(const Trace& trace, const Counterpart& converted, const Tolerances& tolerances,
+Replay replay(const Trace& trace, const ConvertedModel& converted, const Tolerances& tolerances,
               Guidance guidance, const evaluator::Options& limits);
 
 }  // namespace graphferry::checker

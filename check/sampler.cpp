@@ -14,7 +14,7 @@ using ir::Tensor;
 using ir::Value;
 using Kind = InputRole::Kind;
 
-constexpr int64_t kMostElements = 50'000'000;
+constexpr int64_t kMaxElements = 50'000'000;
 
 // Unequal sizes come first, since they show swapped axes. Image networks need multiples of 32, or
 // else the one size that they were trained on.
@@ -41,29 +41,31 @@ std::vector<Sizes> sizes_after(const Sizes& first) {
           {first.batch, 32, 64}};
 }
 
-class Dice {
+class Rng {
  public:
-  explicit Dice(uint32_t seed) : engine_(seed) {}
+  explicit Rng(uint32_t seed) : engine_(seed) {}
 
   double between(int64_t least, int64_t greatest) {
     return static_cast<double>(
         std::uniform_int_distribution(least, std::max(least, greatest))(engine_));
   }
 
-  double real(Flavor flavor) {
-    if (flavor == Flavor::Unit) return std::uniform_real_distribution(0.05, 0.95)(engine_);
-    if (flavor == Flavor::Pixels) return between(0, 255);
-    if (flavor == Flavor::Ties) return std::round(normal_(engine_) * 3) / 2;
-    return normal_(engine_) * (flavor == Flavor::Large ? 12 : 1);
+  double real(Distribution distribution) {
+    if (distribution == Distribution::Unit)
+      return std::uniform_real_distribution(0.05, 0.95)(engine_);
+    if (distribution == Distribution::Pixels) return between(0, 255);
+    if (distribution == Distribution::Ties) return std::round(normal_(engine_) * 3) / 2;
+    return normal_(engine_) * (distribution == Distribution::Large ? 12 : 1);
   }
 
   /// Bytes span their range. Other integers may be counts or settings, so they are small.
-  double integer(DType dtype, Flavor flavor) {
+  double integer(DType dtype, Distribution distribution) {
     if (dtype == DType::Bool) return between(0, 1);
     if (dtype == DType::UInt8) return between(0, 255);
     if (dtype == DType::Int8) return between(-128, 127);
-    if (flavor == Flavor::Wide && holds(dtype, DType::Int32)) return between(1 << 29, INT32_MAX);
-    return between(flavor == Flavor::Ties && holds(dtype, DType::Int8) ? -7 : 0, 7);
+    if (distribution == Distribution::Wide && holds(dtype, DType::Int32))
+      return between(1 << 29, INT32_MAX);
+    return between(distribution == Distribution::Ties && holds(dtype, DType::Int8) ? -7 : 0, 7);
   }
 
  private:
@@ -72,27 +74,27 @@ class Dice {
 };
 
 /// The element at `place` of an input that isn't plain data.
-double element_for(Kind kind, const support::Ints& bounds, int64_t place, int64_t row_size,
-                   double as_data, Flavor flavor, Dice& dice) {
+double element_for(Kind kind, const support::Ints& bounds, int64_t location, int64_t row_size,
+                   double as_data, Distribution distribution, Rng& rng) {
   const int64_t bound = bounds.empty() ? 2 : std::ranges::min(bounds);
-  const int64_t column = place % row_size;
+  const int64_t column = location % row_size;
   switch (kind) {
     case Kind::Index:
-      return dice.between(0, bound - 1);
+      return rng.between(0, bound - 1);
     case Kind::Length:  // A padded batch is as long as its longest sequence.
-      return dice.between(place == 0 ? bound : 1, bound);
+      return rng.between(location == 0 ? bound : 1, bound);
     case Kind::Count:
-      return dice.between(bound, flavor == Flavor::Ties && place == 0 ? bound : 7);
+      return rng.between(bound, distribution == Distribution::Ties && location == 0 ? bound : 7);
     case Kind::Boxes:
-      return dice.real(Flavor::Unit) * 6 + (column % 4 < 2 ? 0 : 6);
+      return rng.real(Distribution::Unit) * 6 + (column % 4 < 2 ? 0 : 6);
     case Kind::Mask:
-      return column == 0 || dice.between(0, 3) > 0 ? 1 : 0;
+      return column == 0 || rng.between(0, 3) > 0 ? 1 : 0;
     case Kind::ImageSize:
       return column < std::ssize(bounds) ? static_cast<double>(bounds[column]) : 1;
     case Kind::ScaleFactor:
-      return dice.between(6, 10) / 8;
+      return rng.between(6, 10) / 8;
     default:
-      return as_data == 0 || flavor == Flavor::Wide ? dice.between(1, 7) : as_data;
+      return as_data == 0 || distribution == Distribution::Wide ? rng.between(1, 7) : as_data;
   }
 }
 
@@ -114,7 +116,7 @@ Sampler::Sampler(const ir::Graph& graph, evaluator::Options limits, const ir::Va
 
 Sample Sampler::first() {
   const bool has_open_extent = !std::ranges::all_of(
-      shapes_, [](const ir::Shape& shape) { return fixed_extents(shape).has_value(); });
+      shapes_, [](const ir::Shape& shape) { return static_shape(shape).has_value(); });
   const bool has_integers =
       std::ranges::any_of(graph_.inputs(), [](Value input) { return is_integer(input.dtype()); });
   constexpr std::array kIntegers = {Integers::Varied, Integers::OnesOrByRole, Integers::Ones,
@@ -125,7 +127,7 @@ Sample Sampler::first() {
     for (Integers integers : std::span(kIntegers).first(has_integers ? kIntegers.size() : 1)) {
       try {
         integers_ = integers;
-        return run(sizes, Flavor::Normal);
+        return run(sizes, Distribution::Normal);
       } catch (const support::Error& error) {
         if (error.kind() != support::Error::Kind::BadInput)
           throw;  // Others would hit the limit too.
@@ -154,16 +156,18 @@ std::optional<Sample> Sampler::with_first_of(const std::vector<Sizes>& candidate
   for (const Sizes& sizes : candidates) {
     if (sizes.last == 0 || support::contains(tried, shapes(sizes))) continue;
     tried.push_back(shapes(sizes));
-    if (std::optional<Sample> sample = attempt(sizes, Flavor::Normal)) return sample;
+    if (std::optional<Sample> sample = attempt(sizes, Distribution::Normal)) return sample;
   }
   return std::nullopt;
 }
 
-std::optional<Sample> Sampler::with_flavor(Flavor flavor) { return attempt(sizes_, flavor); }
+std::optional<Sample> Sampler::with_distribution(Distribution distribution) {
+  return attempt(sizes_, distribution);
+}
 
-std::optional<Sample> Sampler::attempt(const Sizes& sizes, Flavor flavor) {
+std::optional<Sample> Sampler::attempt(const Sizes& sizes, Distribution distribution) {
   try {
-    return run(sizes, flavor);
+    return run(sizes, distribution);
   } catch (const support::Error& error) {
     if (error.kind() == support::Error::Kind::Internal) throw;
     return std::nullopt;
@@ -194,18 +198,18 @@ std::vector<support::Ints> Sampler::shapes_for(const Sizes& sizes,
   return shapes;
 }
 
-Sample Sampler::run(const Sizes& sizes, Flavor flavor) {
+Sample Sampler::run(const Sizes& sizes, Distribution distribution) {
   std::map<std::string, int64_t> symbols;
   const std::vector<support::Ints> shapes = shapes_for(sizes, symbols);
   int64_t elements = 0;
   for (const support::Ints& shape : shapes)
     elements = support::checked_add(elements, support::product(shape));
-  if (elements > kMostElements)
+  if (elements > kMaxElements)
     support::refuse(
         "the inputs pass the limit of {} made-up elements; give real ones with --inputs",
-        kMostElements);
+        kMaxElements);
 
-  Dice dice(seed_);
+  Rng rng(seed_);
   Sample sample;
   for (size_t i = 0; i < shapes.size(); ++i) {
     const DType dtype = graph_.inputs()[i].dtype();
@@ -219,18 +223,18 @@ Sample Sampler::run(const Sizes& sizes, Flavor flavor) {
     });
     Tensor values =
         Tensor::uninitialized(is_float(dtype) ? DType::Float32 : DType::Int64, shapes[i]);
-    for (int64_t place = 0; place < values.size(); ++place) {
+    for (int64_t location = 0; location < values.size(); ++location) {
       double x = is_plain          ? (integers_ == Integers::Zeros ? 0 : 1)
-                 : is_float(dtype) ? dice.real(flavor)
-                                   : dice.integer(dtype, flavor);
-      if (dtype == DType::Bool && place == 0) x = seed_ % 2;  // A condition goes both ways.
+                 : is_float(dtype) ? rng.real(distribution)
+                                   : rng.integer(dtype, distribution);
+      if (dtype == DType::Bool && location == 0) x = seed_ % 2;  // A condition goes both ways.
       if (follows_role)
-        x = element_for(roles_[i].kind, bounds, place, shapes[i].empty() ? 1 : shapes[i].back(), x,
-                        flavor, dice);
+        x = element_for(roles_[i].kind, bounds, location, shapes[i].empty() ? 1 : shapes[i].back(),
+                        x, distribution, rng);
       if (is_float(dtype)) {
-        values.mutable_data<float>()[place] = static_cast<float>(x);
+        values.mutable_data<float>()[location] = static_cast<float>(x);
       } else {
-        values.mutable_data<int64_t>()[place] = static_cast<int64_t>(x);
+        values.mutable_data<int64_t>()[location] = static_cast<int64_t>(x);
       }
     }
     sample.inputs.push_back(values.cast(dtype));

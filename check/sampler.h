@@ -6,7 +6,7 @@
 namespace graphferry::checker {
 
 /// The kinds of numbers that inputs are made of. Each shows faults that the others can't.
-enum class Flavor {
+enum class Distribution {
   Normal,
   Ties,    ///< Halves and whole numbers of both signs, with many repeats.
   Unit,    ///< Between 0 and 1, where logarithms and the like are defined.
@@ -36,7 +36,7 @@ class Sampler {
   /// The same, for sizes that leave a deep network more than a few pixels.
   std::optional<Sample> with_large_sizes();
   /// In the latest sizes. Nothing if the graph fails on such numbers.
-  std::optional<Sample> with_flavor(Flavor flavor);
+  std::optional<Sample> with_distribution(Distribution distribution);
 
  private:
   /// What the integers are. A graph that fails on some may run on plainer ones.
@@ -45,8 +45,8 @@ class Sampler {
   std::vector<support::Ints> shapes_for(const Sizes& sizes,
                                         std::map<std::string, int64_t>& symbols) const;
   std::optional<Sample> with_first_of(const std::vector<Sizes>& candidates);
-  Sample run(const Sizes& sizes, Flavor flavor);
-  std::optional<Sample> attempt(const Sizes& sizes, Flavor flavor);
+  Sample run(const Sizes& sizes, Distribution distribution);
+  std::optional<Sample> attempt(const Sizes& sizes, Distribution distribution);
 
   const ir::Graph& graph_;
   evaluator::Options limits_;

@@ -12,7 +12,7 @@ namespace {
 using ir::Tensor;
 using ir::Value;
 
-constexpr int64_t kMostBytes = int64_t{4} << 30;
+constexpr int64_t kMaxBytes = int64_t{4} << 30;
 
 /// Moves each float up or down by that many roundings.
 Tensor nudged(const Tensor& tensor, double roundings, std::minstd_rand& engine) {
@@ -45,13 +45,13 @@ Trace::Trace(const ir::Graph& graph, const ir::Tensors& inputs, const evaluator:
 
 void Trace::add(Value value, const ir::Node* node, const Tensor& tensor) {
   bytes_ += tensor.size() * size_of(tensor.dtype());
-  if (bytes_ > kMostBytes) support::refuse("its tensors take more than {} GiB", kMostBytes >> 30);
+  if (bytes_ > kMaxBytes) support::refuse("its tensors take more than {} GiB", kMaxBytes >> 30);
   const size_t step = steps_.size();
   steps_.push_back({value, node, tensor, summarize(tensor)});
   by_value_[value.id()] = step;
   if (const auto [entry, is_new] = by_name_.emplace(value.name(), step); !is_new)
     entry->second.reset();
-  if (const Summary& summary = steps_.back().summary; summary.worth != Worth::Nothing)
+  if (const Summary& summary = steps_.back().summary; summary.worth != Informativeness::Nothing)
     by_size_and_magnitude_.emplace(std::pair(tensor.size(), summary.magnitude), step);
 }
 
@@ -65,10 +65,10 @@ std::optional<size_t> Trace::step_named(const std::string& name) const {
 }
 
 std::vector<size_t> Trace::steps_like(int64_t size, double magnitude) const {
-  constexpr size_t kMostOnEachSide = 6;
+  constexpr size_t kMaxOnEachSide = 6;
   std::vector<std::pair<double, size_t>> near;
   const auto take = [&](auto entry, const auto& end) {
-    for (size_t taken = 0; entry != end && taken < kMostOnEachSide; ++entry, ++taken) {
+    for (size_t taken = 0; entry != end && taken < kMaxOnEachSide; ++entry, ++taken) {
       const double distance = std::abs(entry->first.second - magnitude);
       if (entry->first.first != size || distance > 0.01 * magnitude) break;
       near.emplace_back(distance, entry->second);

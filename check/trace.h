@@ -12,7 +12,7 @@ namespace graphferry::checker {
 /// How far each tensor of the source may be off.
 struct Tolerances {
   Tolerance of(const std::string& name, ir::Value value) const {
-    return {all.atol, all.rtol, quantized.contains(name), all.is_halved,
+    return {all.atol, all.rtol, quantized.contains(name), all.is_fp16,
             probabilities.contains(value.id()) ? kSmallestProbability : HUGE_VAL};
   }
 

@@ -16,7 +16,7 @@ using Judge = std::function<Comparison(size_t output, const Tensor& actual)>;
 /// A framework's probabilities are precise only down to about this size.
 constexpr double kSmallestRecordedProbability = 1e-6;
 
-Judge judge_by(const Bench& bench, const Tensors& expected,
+Judge judge_by(const CheckContext& bench, const Tensors& expected,
                double smallest_probability = kSmallestRecordedProbability) {
   return [&, smallest_probability](size_t i, const Tensor& actual) {
     const std::string& name = bench.source.outputs[i].name;
@@ -31,7 +31,7 @@ Comparisons judge_all(const Judge& judge, const Tensors& outputs) {
                       [&](int64_t i) { return judge(i, outputs[i]); });
 }
 
-Comparisons run_converted(const Bench& bench, const Tensors& inputs, const Judge& judge) {
+Comparisons run_converted(const CheckContext& bench, const Tensors& inputs, const Judge& judge) {
   try {
     return judge_all(judge,
                      bench.converted.run("running the converted model", inputs, bench.limits));
@@ -54,7 +54,7 @@ Trial trial_of(const Tensors& inputs, const Comparisons& outputs) {
 }
 
 /// Runs `work` on a trace of the source. If that passes a limit, the outputs' verdict stands.
-void investigate(const Bench& bench, Trial& trial,
+void investigate(const CheckContext& bench, Trial& trial,
                  const std::function<void(const Trace&, const Replay&)>& work) {
   try {
     const Trace trace(bench.source, trial.inputs, bench.limits);
@@ -78,17 +78,17 @@ bool depends_on_data(const ir::Graph& graph, ir::Value output) {
 }
 
 /// The outputs match. But one that is saturated, or only just matches, may hide a fault.
-void look_for_hidden_faults(const Bench& bench, const Tensors& expected, const Comparisons& found,
-                            Trial& trial) {
+void look_for_hidden_faults(const CheckContext& bench, const Tensors& expected,
+                            const Comparisons& found, Trial& trial) {
   const Tolerance& asked = bench.tolerances.all;
-  const bool is_coarse = asked.atol || asked.rtol || asked.is_halved;
+  const bool is_coarse = asked.atol || asked.rtol || asked.is_fp16;
   std::vector<size_t> doubtful;
   for (size_t i = 0; i < expected.size(); ++i) {
-    const Worth worth = summarize(expected[i]).worth;
-    trial.is_tested[i] =
-        worth != Worth::Nothing || !depends_on_data(bench.source, bench.source.body.results[i]);
+    const Informativeness worth = summarize(expected[i]).worth;
+    trial.is_tested[i] = worth != Informativeness::Nothing ||
+                         !depends_on_data(bench.source, bench.source.body.results[i]);
     const bool is_clear =
-        is_coarse || (worth == Worth::Much && found[i].severity <= kPlainRounding);
+        is_coarse || (worth == Informativeness::Much && found[i].severity <= kPlainRounding);
     if (!trial.is_tested[i] || !is_clear) doubtful.push_back(i);
   }
   if (doubtful.empty()) return;
@@ -128,7 +128,7 @@ const Pairing* first_of(const Replay& replayed, Pairing::Grade grade) {
 }
 
 /// An operator that differs outright goes before an earlier one that only drifts.
-std::optional<Fault> locate(const Bench& bench, const Trace& trace, const Replay& replayed,
+std::optional<Fault> locate(const CheckContext& bench, const Trace& trace, const Replay& replayed,
                             const Trial& trial) {
   const std::vector<size_t> outputs = failing_outputs(trial);
   std::optional<Fault> earliest = find_cause(trace, replayed, outputs);
@@ -139,11 +139,11 @@ std::optional<Fault> locate(const Bench& bench, const Trace& trace, const Replay
 }
 
 /// The outputs differ. That is a fault only if some operator differs by itself.
-void explain_difference(const Bench& bench, Trial& trial) {
+void explain_difference(const CheckContext& bench, Trial& trial) {
   investigate(bench, trial, [&](const Trace& trace, const Replay& replayed) {
     trial.fault = locate(bench, trace, replayed, trial);
     // What half precision loses on the way is lost to the user too.
-    if (trial.fault || bench.tolerances.all.is_halved) return;
+    if (trial.fault || bench.tolerances.all.is_fp16) return;
     const Pairing* unstable = first_of(replayed, Pairing::Grade::Unstable);
     const auto is_namesake_unlike = [](const std::optional<Pairing>& pairing) {
       return pairing && pairing->basis == Pairing::Basis::Name &&
@@ -170,7 +170,7 @@ void explain_difference(const Bench& bench, Trial& trial) {
 }
 
 /// Whether rounding alone moves the source's outputs as far as they are from the framework's.
-bool is_noise(const Bench& bench, const Trace& trace, const Trial& trial) {
+bool is_noise(const CheckContext& bench, const Trace& trace, const Trial& trial) {
   constexpr double kMargin = 4;
   const Tensors own = support::map(bench.source.body.results, [&](ir::Value result) {
     return trace.steps()[trace.step_of(result).value()].tensor;
@@ -184,10 +184,10 @@ bool is_noise(const Bench& bench, const Trace& trace, const Trial& trial) {
 }
 
 /// The outputs differ from the framework's. Either the conversion is wrong, or our reading is.
-void explain_departure(const Bench& bench, bool excuses_noise, Trial& trial) {
+void explain_departure(const CheckContext& bench, bool excuses_noise, Trial& trial) {
   investigate(bench, trial, [&](const Trace& trace, const Replay& replayed) {
     trial.fault = locate(bench, trace, replayed, trial);
-    if (trial.fault || bench.tolerances.all.is_halved) return;
+    if (trial.fault || bench.tolerances.all.is_fp16) return;
     if (excuses_noise && is_noise(bench, trace, trial)) {
       trial.verdict = Verdict::Unchecked;
       trial.reason =
@@ -203,7 +203,7 @@ void explain_departure(const Bench& bench, bool excuses_noise, Trial& trial) {
 
 }  // namespace
 
-Trial try_on(const Bench& bench, const Sample& sample) {
+Trial try_on(const CheckContext& bench, const Sample& sample) {
   const Comparisons found = run_converted(bench, sample.inputs, judge_by(bench, sample.outputs, 0));
   Trial trial = trial_of(sample.inputs, found);
   if (trial.verdict == Verdict::Match) {
@@ -220,7 +220,7 @@ Trial try_on(const Bench& bench, const Sample& sample) {
   return trial;
 }
 
-Trial try_against(const Bench& bench, const Tensors& inputs, const Tensors& expected) {
+Trial try_against(const CheckContext& bench, const Tensors& inputs, const Tensors& expected) {
   const Comparisons found = run_converted(bench, inputs, judge_by(bench, expected));
   Trial trial = trial_of(inputs, found);
   if (trial.verdict == Verdict::Match) {
@@ -231,14 +231,14 @@ Trial try_against(const Bench& bench, const Tensors& inputs, const Tensors& expe
   return trial;
 }
 
-Trial try_against(const Bench& bench, const Tensors& inputs,
+Trial try_against(const CheckContext& bench, const Tensors& inputs,
                   const std::vector<ir::RecordedOutput>& expected) {
   const Judge judge = [&](size_t i, const Tensor& actual) -> Comparison {
     const std::string& name = bench.source.outputs[i].name;
     const ir::RecordedOutput& recorded = expected[i];
     if (!recorded.tensor) return {{name, true, 0, "the recording leaves it open"}};
     Tolerance tolerance = bench.tolerances.of(name, bench.source.body.results[i]);
-    if (!tolerance.is_halved || tolerance.in_steps) {
+    if (!tolerance.is_fp16 || tolerance.in_steps) {
       tolerance.atol = tolerance.atol.value_or(recorded.absolute_tolerance);
       tolerance.rtol = tolerance.rtol.value_or(recorded.relative_tolerance);
     }

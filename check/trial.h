@@ -7,9 +7,9 @@
 namespace graphferry::checker {
 
 /// What two models are compared by, on any inputs.
-struct Bench {
+struct CheckContext {
   const ir::Graph& source;
-  Counterpart converted;
+  ConvertedModel converted;
   Tolerances tolerances;
   evaluator::Options limits;
 };
@@ -27,12 +27,13 @@ struct Trial {
 };
 
 /// Holds the converted model against the source's own run.
-Trial try_on(const Bench& bench, const Sample& sample);
+Trial try_on(const CheckContext& bench, const Sample& sample);
 
 /// Holds it against outputs from the source framework. Those that come with tolerances of their
 /// own are trusted to be a good test.
-Trial try_against(const Bench& bench, const ir::Tensors& inputs, const ir::Tensors& expected);
-Trial try_against(const Bench& bench, const ir::Tensors& inputs,
+Trial try_against(const CheckContext& bench, const ir::Tensors& inputs,
+                  const ir::Tensors& expected);
+Trial try_against(const CheckContext& bench, const ir::Tensors& inputs,
                   const std::vector<ir::RecordedOutput>& expected);
 
 }  // namespace graphferry::checker

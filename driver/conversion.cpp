@@ -8,11 +8,11 @@
 
 namespace graphferry::driver {
 
-ConvertResult write_and_check(const Loaded& model, const std::string& place, StagedModel& staged,
+ConvertResult write_and_check(const Loaded& model, const std::string& location, StagedModel& staged,
                               const ConvertOptions& options) {
   support::Strings warnings = model.warnings;
   checker::report_progress("converting");
-  const StagedModel::Summary written = support::at_place(place, [&] {
+  const StagedModel::Summary written = support::with_location(location, [&] {
     return staged.is_onnx() ? staged.write(prepare_for_onnx(model, options, warnings))
                             : staged.write(model.graph);
   });
@@ -29,8 +29,8 @@ ConvertResult write_and_check(const Loaded& model, const std::string& place, Sta
           written.bytes,
           support::concatenated(warnings, written.warnings),
           options.check ? checker::check_graphs(model.graph, read_back(converted).graph,
-                                                *options.check, model.evidence,
-                                                fmt::format("{} as {}", place, written.format))
+                                                *options.check, model.reference_data,
+                                                fmt::format("{} as {}", location, written.format))
                         : CheckResult{.reason = "the check was skipped"},
           written.format};
 }

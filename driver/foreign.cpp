@@ -85,7 +85,7 @@ std::optional<std::string> advice_for(std::string_view bytes) {
   for (const Signature& signature : kSignatures) {
     if (fits(signature, bytes)) return std::string(signature.advice);
   }
-  return support::describe_stand_in(bytes);
+  return support::describe_placeholder_file(bytes);
 }
 
 }  // namespace
@@ -95,7 +95,7 @@ std::string describe_foreign(std::string_view bytes) {
 }
 
 std::string describe_foreign_folder(const fs::path& folder) {
-  constexpr int64_t kMostNotes = 5;
+  constexpr int64_t kMaxNotes = 5;
   support::Strings files, folders;
   for (const fs::path& path :
        std::set<fs::path>(fs::directory_iterator(folder), fs::directory_iterator())) {
@@ -114,7 +114,7 @@ std::string describe_foreign_folder(const fs::path& folder) {
     }
   }
   return "the folder holds no model" +
-         support::join(support::sublist(support::concatenated(files, folders), 0, kMostNotes), "");
+         support::join(support::sublist(support::concatenated(files, folders), 0, kMaxNotes), "");
 }
 
 }  // namespace graphferry::driver

@@ -52,11 +52,11 @@ support::MappedFile open_file(const Source& source, const fs::path& path, Role r
 
 Loaded read_example(const nnapi::Example& example,
                     const frontends::common::ImportOptions& options) {
-  ir::Evidence evidence = {{}, example.recording};
-  frontends::common::Imported model = support::at_place(
-      example.recording.title, [&] { return nnapi::read(example.model, options, evidence); });
+  ir::ReferenceData reference_data = {{}, example.recording};
+  frontends::common::Imported model = support::with_location(
+      example.recording.title, [&] { return nnapi::read(example.model, options, reference_data); });
   model.format += " spec, " + example.recording.title;
-  return {std::move(model), std::move(evidence)};
+  return {std::move(model), std::move(reference_data)};
 }
 
 Loaded read_spec(const Request& request) {
@@ -157,7 +157,7 @@ fs::path find_model_in(const fs::path& folder) {
   return *graphs.begin();
 }
 
-ir::Dim parse_extent(const std::string& text) {
+ir::Dim parse_dimension(const std::string& text) {
   int64_t number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (text == "-1" || text == "?") return ir::Dim::distinct_symbol();
@@ -173,7 +173,7 @@ auto with_file(const Source& source, Purpose purpose, support::InputFiles& files
   frontends::common::ImportOptions options = {
       evaluator::folding(), {}, source.outputs, source.start_at, source.dequantize};
   for (const auto& [name, extents] : source.input_shapes)
-    options.input_shapes[name] = support::map(extents, parse_extent);
+    options.input_shapes[name] = support::map(extents, parse_dimension);
   const frontends::user::UserTables user_tables =
       frontends::user::read_mapping_files(support::map(source.mappings, [&](const fs::path& path) {
         return open_file(source, path, Role::Other, files);
@@ -182,7 +182,7 @@ auto with_file(const Source& source, Purpose purpose, support::InputFiles& files
   const support::MappedFile file =
       open_file(source, is_folder ? find_model_in(source.path) : source.path, Role::Graph, files);
   const fs::path& path = file.path();
-  return support::at_place(path.string(), [&] {
+  return support::with_location(path.string(), [&] {
     const Format* format = format_of(path, file, true);
     if (format == nullptr) support::fail("{}", describe_foreign(file.bytes()));
     support::require(format->name == "paddle" || format->name == "onnx" || source.params.empty(),
@@ -245,8 +245,8 @@ support::Strings for_each_example(
       }
       Loaded model = read_example(spec.example(name), request.options);
       model.files = files;
-      support::at_place("example " + name,
-                        [&] { visit(name, checked(std::move(model), source, Purpose::Use)); });
+      support::with_location("example " + name,
+                             [&] { visit(name, checked(std::move(model), source, Purpose::Use)); });
     }
     return left_out;
   });
@@ -254,12 +254,12 @@ support::Strings for_each_example(
 
 Loaded load_valid(const Source& source) {
   Loaded model = load(source, Purpose::Use);
-  support::at_place(source.path.string(), [&] { require_valid_example(model); });
+  support::with_location(source.path.string(), [&] { require_valid_example(model); });
   return model;
 }
 
 void require_valid_example(const Loaded& model) {
-  const std::optional<ir::Recording>& recording = model.evidence.recording;
+  const std::optional<ir::Recording>& recording = model.reference_data.recording;
   if (recording && recording->must_fail)
     support::fail("{}: the spec says that Android rejects it", recording->title);
 }
@@ -267,7 +267,7 @@ void require_valid_example(const Loaded& model) {
 void require_no_obstacles(const frontends::common::Imported& model) {
   if (model.obstacles.empty()) return;
   const auto line = [](const frontends::common::Obstacle& obstacle) {
-    return fmt::format("\n  {} x{} ({}): {}", obstacle.op, obstacle.count, obstacle.first_place,
+    return fmt::format("\n  {} x{} ({}): {}", obstacle.op, obstacle.count, obstacle.first_location,
                        obstacle.reason);
   };
   support::refuse("these operators can't be converted:{}",

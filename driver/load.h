@@ -12,7 +12,7 @@ namespace graphferry::driver {
 enum class Purpose { Inspect, Use };
 
 struct Loaded : frontends::common::Imported {
-  ir::Evidence evidence = {};
+  ir::ReferenceData reference_data = {};
   /// The names of all the models in the file, where it can hold several.
   support::Strings examples = {};
   /// The file that holds the graph.

@@ -31,8 +31,8 @@ void make_channels_first(Loaded& model) {
     model.outputs[i].type = model.graph.body.results[i].type();
   if (moved.ports.empty())
     model.warnings.emplace_back("no input or output is a channels-last image, so none has changed");
-  if (!model.evidence.recording) return;
-  ir::Recording& recording = *model.evidence.recording;
+  if (!model.reference_data.recording) return;
+  ir::Recording& recording = *model.reference_data.recording;
   for (const std::string& name : std::set(moved.ports.begin(), moved.ports.end())) {
     if (recording.inputs.contains(name)) move_channels(recording.inputs[name]);
     if (!recording.outputs.contains(name)) continue;
@@ -45,7 +45,7 @@ void make_channels_first(Loaded& model) {
 }
 
 /// The values that come near float16's limit on the inputs of the check.
-std::set<size_t> large_values(const ir::Graph& graph, const ir::Evidence& evidence,
+std::set<size_t> large_values(const ir::Graph& graph, const ir::ReferenceData& reference_data,
                               const CheckOptions& check) {
   constexpr float kLarge = 65504.0F / 8;  // Other inputs may bring more.
   std::set<size_t> large;
@@ -57,10 +57,10 @@ std::set<size_t> large_values(const ir::Graph& graph, const ir::Evidence& eviden
       large.insert(value.id());
   };
   evaluator::Options options =
-      check.inputs.empty() ? checker::limits_for_own_inputs() : evaluator::Options();
+      check.inputs.empty() ? checker::limits_for_random_inputs() : evaluator::Options();
   options.observe = [&](const ir::Node&, ir::Value value, Tensor& tensor) { note(value, tensor); };
   const std::optional<ir::Tensors> given = check.inputs.empty()
-                                               ? checker::recorded_inputs(graph, evidence)
+                                               ? checker::recorded_inputs(graph, reference_data)
                                                : checker::read_inputs(graph, check.inputs);
   if (!given) {
     checker::run_seeded(graph, options);
@@ -74,10 +74,10 @@ std::set<size_t> large_values(const ir::Graph& graph, const ir::Evidence& eviden
 ir::Graph halved(const ir::Graph& graph, const Loaded& model, const ConvertOptions& options,
                  support::Strings& warnings) {
   const CheckOptions check = options.check.value_or(CheckOptions());
-  const std::set<size_t> large = support::at_place("finding what float16 can't hold", [&] {
-    return large_values(graph, model.evidence, check);
+  const std::set<size_t> large = support::with_location("finding what float16 can't hold", [&] {
+    return large_values(graph, model.reference_data, check);
   });
-  if (check.inputs.empty() && !model.evidence.recording)
+  if (check.inputs.empty() && !model.reference_data.recording)
     warnings.emplace_back(
         "what would overflow in float16 was found on made-up inputs; give real ones with --inputs");
   // What a loop or a branch computes wasn't seen.
@@ -89,7 +89,7 @@ ir::Graph halved(const ir::Graph& graph, const Loaded& model, const ConvertOptio
       });
     }
   }
-  return passes::to_half_precision(graph, weight_folding(), [&](ir::Value x) {
+  return passes::convert_to_fp16(graph, weight_folding(), [&](ir::Value x) {
     return large.contains(x.id()) || unseen.contains(x.id());
   });
 }
@@ -100,7 +100,7 @@ void adapt(Loaded& model, const Source& source) {
   if (!model.obstacles.empty()) return;
   if (source.dequantize) {
     model.graph = passes::dequantize(model.graph, weight_folding());
-    if (model.evidence.recording) model.evidence.recording->outputs.clear();
+    if (model.reference_data.recording) model.reference_data.recording->outputs.clear();
     model.warnings.emplace_back(
         "activations are no longer rounded, so results differ from the quantized model's");
   }

@@ -95,7 +95,7 @@ class Bundle {
 
 /// Each hop is compared with the recorded outputs, and with the source on the same inputs.
 void add_recording(Case& start, const ir::Recording& recording) {
-  const std::set<std::string>& quantized = start.model.evidence.quantized;
+  const std::set<std::string>& quantized = start.model.reference_data.quantized;
   start.references.push_back(
       {"the source", {}, {quantized, {{recording.title, recording.inputs, {}}}}});
   start.references.push_back({recording.title, {}, {quantized, recording}});
@@ -105,10 +105,10 @@ void add_recording(Case& start, const ir::Recording& recording) {
 Case load_bundled(Source source, const fs::path& path, support::InputFiles& files) {
   try {
     const Bundle bundle(path);
-    support::at_place(path.string(), [&] { bundle.adjust(source); });
+    support::with_location(path.string(), [&] { bundle.adjust(source); });
     Case start = {load(source, Purpose::Use, files)};
-    for (const auto& recording :
-         support::at_place(path.string(), [&] { return bundle.recordings(start.model.graph); }))
+    for (const auto& recording : support::with_location(
+             path.string(), [&] { return bundle.recordings(start.model.graph); }))
       add_recording(start, recording);
     return start;
   } catch (const json::exception& error) {
@@ -140,9 +140,10 @@ Case load_case(const Source& source, support::InputFiles& files) {
   for (const fs::path& path : {source.path, bundle, inputs, outputs}) files.add(path);
   Case start = bundle.empty() ? Case{load(source, Purpose::Use, files)}
                               : load_bundled(source, bundle, files);
-  if (start.model.evidence.recording) add_recording(start, *start.model.evidence.recording);
+  if (start.model.reference_data.recording)
+    add_recording(start, *start.model.reference_data.recording);
 
-  const ir::Evidence plain = {start.model.evidence.quantized, std::nullopt};
+  const ir::ReferenceData plain = {start.model.reference_data.quantized, std::nullopt};
   if (!inputs.empty() || start.references.empty())
     start.references.push_back({"the source", {inputs}, plain});
   if (!outputs.empty()) {

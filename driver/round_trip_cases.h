@@ -10,7 +10,7 @@ struct Reference {
   /// For a person, such as "the source".
   std::string against;
   CheckOptions options;
-  ir::Evidence evidence;
+  ir::ReferenceData reference_data;
 };
 
 struct Case {

@@ -17,14 +17,14 @@ Instructions best_instructions();
 
 struct Options {
   /// Going past a limit is an `Unsupported` error. The trips of all loops count together.
-  int64_t most_loop_trips = support::limits::kLoopTrips;
-  int64_t most_tensor_bytes = support::limits::kTensorBytes;
+  int64_t max_loop_iterations = support::limits::kLoopIterations;
+  int64_t max_tensor_bytes = support::limits::kTensorBytes;
   /// Sees each tensor that a node of the graph's own body computes, in order, and may replace it.
   std::function<void(const ir::Node&, ir::Value, ir::Tensor&)> observe = {};
   /// Of all the tensors that the run has computed and still needs.
-  int64_t most_live_bytes = support::limits::kTensorBytes;
+  int64_t max_live_bytes = support::limits::kTensorBytes;
   /// Of all nodes together: see work.h. A graph may take 64 more for each byte of its constants.
-  double most_steps = support::limits::kSteps;
+  double max_work = support::limits::kWork;
   Instructions instructions = best_instructions();
   /// 0 means one for each core. Results don't depend on it.
   int threads = 0;

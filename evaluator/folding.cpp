@@ -13,8 +13,8 @@ int64_t total_size(const Tensors& tensors) {
 }
 
 Tensors compute(Op op, const Attributes& attributes, const Tensors& inputs,
-                double most_steps = limits::kSteps) {
-  Options options = {.most_steps = most_steps, .threads = 1};
+                double max_work = limits::kWork) {
+  Options options = {.max_work = max_work, .threads = 1};
   // A converted file must not depend on the processor that wrote it.
   options.instructions =
       total_size(inputs) <= Folding::kSmall ? Instructions::Plain : Instructions::Baseline;
@@ -32,24 +32,24 @@ bool maps_elements(Op op, const Tensors& inputs) {
 }
 
 /// The part of an operand that a box of the result reads, where the operand is broadcast.
-Tensor broadcast_part(const Tensor& operand, const Box& box) {
+Tensor broadcast_part(const Tensor& operand, const TensorSlice& box) {
   if (!operand) return operand;
-  Box own = Box::whole(operand.shape());
+  TensorSlice own = TensorSlice::whole(operand.shape());
   const int64_t skipped = std::ssize(box.corner) - operand.rank();
   for (int64_t axis = 0; axis < operand.rank(); ++axis) {
     if (own.extents[axis] == 1) continue;
     own.corner[axis] = box.corner[skipped + axis];
     own.extents[axis] = box.extents[skipped + axis];
   }
-  return part_of(operand, own);
+  return read_slice(operand, own);
 }
 
 /// Nothing if the slice skips elements.
-std::optional<Box> sliced_box(const Attributes& attributes, const Tensors& inputs) {
+std::optional<TensorSlice> sliced_box(const Attributes& attributes, const Tensors& inputs) {
   if (inputs.size() > 3 && inputs[3] && !all_equal(inputs[3].to_ints(), 1)) return std::nullopt;
   const Ints axes = normalize_axes(attributes["axes"].ints(), inputs[0].rank());
   const Ints starts = inputs[1].to_ints(), ends = inputs[2].to_ints();
-  Box box = Box::whole(inputs[0].shape());
+  TensorSlice box = TensorSlice::whole(inputs[0].shape());
   for (size_t i = 0; i < axes.size(); ++i) {
     const SliceRange range = slice_range(starts[i], ends[i], 1, inputs[0].dim(axes[i]));
     box.corner[axes[i]] = range.first;
@@ -59,11 +59,11 @@ std::optional<Box> sliced_box(const Attributes& attributes, const Tensors& input
 }
 
 Tensors split_parts(const Tensor& x, const Ints& sizes, int64_t axis) {
-  Box box = Box::whole(x.shape());
+  TensorSlice box = TensorSlice::whole(x.shape());
   box.extents[axis] = 0;
   return map(sizes, [&](int64_t size) {
     box.corner[axis] += std::exchange(box.extents[axis], size);
-    return deferred_part(x, box);
+    return lazy_slice(x, box);
   });
 }
 
@@ -73,23 +73,26 @@ Tensors defer(Op op, const Attributes& attributes, const Tensors& inputs, int64_
   const Tensor& x = inputs[0];
   const auto axis = [&] { return normalize_axis(attributes["axis"].integer(), x.rank()); };
   if (maps_elements(op, inputs)) {
-    return {deferred(type.dtype(), *fixed_extents(type.shape()), steps, [=](const Box& box) {
-      const auto part = [&](const Tensor& input) { return broadcast_part(input, box); };
-      return compute(op, attributes, map(inputs, part))[0];
-    })};
+    return {
+        lazy_tensor(type.dtype(), *static_shape(type.shape()), steps, [=](const TensorSlice& box) {
+          const auto part = [&](const Tensor& input) { return broadcast_part(input, box); };
+          return compute(op, attributes, map(inputs, part))[0];
+        })};
   }
   if (op == Op::Transpose) {
-    return {deferred(type.dtype(), *fixed_extents(type.shape()), steps, [=](const Box& box) {
-      const Ints back = inverse_permutation(attributes["perm"].ints());
-      const Box source = {map(back, [&](int64_t a) { return box.corner[a]; }),
-                          map(back, [&](int64_t a) { return box.extents[a]; })};
-      return compute(op, attributes, {part_of(x, source)})[0];
-    })};
+    return {
+        lazy_tensor(type.dtype(), *static_shape(type.shape()), steps, [=](const TensorSlice& box) {
+          const Ints back = inverse_permutation(attributes["perm"].ints());
+          const TensorSlice source = {map(back, [&](int64_t a) { return box.corner[a]; }),
+                                      map(back, [&](int64_t a) { return box.extents[a]; })};
+          return compute(op, attributes, {read_slice(x, source)})[0];
+        })};
   }
-  if (op == Op::Concat) return {deferred_concatenation(inputs, axis())};
+  if (op == Op::Concat) return {lazy_concat(inputs, axis())};
   if (op == Op::Split) return split_parts(x, inputs[1].to_ints(), axis());
-  const std::optional<Box> box = op == Op::Slice ? sliced_box(attributes, inputs) : std::nullopt;
-  return box ? Tensors{deferred_part(x, *box)} : Tensors();
+  const std::optional<TensorSlice> box =
+      op == Op::Slice ? sliced_box(attributes, inputs) : std::nullopt;
+  return box ? Tensors{lazy_slice(x, *box)} : Tensors();
 }
 
 Tensors fold(Op op, const Attributes& attributes, const Tensors& inputs) {
@@ -97,16 +100,17 @@ Tensors fold(Op op, const Attributes& attributes, const Tensors& inputs) {
   int64_t steps = 1;
   bool has_empty = false;
   for (const Tensor& input : inputs) {
-    steps += steps_of(input);
+    steps += depth_of(input);
     has_empty |= input.size() == 0;
   }
-  const bool defers = size > Folding::kSmall && !has_empty && steps <= Recipe::kMostSteps;
+  const bool defers = size > Folding::kSmall && !has_empty && steps <= LazyTensor::kMaxSteps;
   Tensors results = defers ? defer(op, attributes, inputs, steps) : Tensors();
   // A node that would take much longer than reading its operands is left to the runtime.
   if (results.empty())
     return compute(op, attributes, inputs, 1e7 + 256 * static_cast<double>(size));
   for (Tensor& result : results) {  // Passes read small constants at will.
-    if (result.size() <= Folding::kSmall) result = part_of(result, Box::whole(result.shape()));
+    if (result.size() <= Folding::kSmall)
+      result = read_slice(result, TensorSlice::whole(result.shape()));
   }
   return results;
 }

@@ -29,10 +29,10 @@ Tensor join_tensors(Tensors parts, int64_t axis, bool stack, const Options& opti
   return evaluate(Op::Concat, {{"axis", axis}}, parts, options)[0];
 }
 
-double most_steps_for(const Graph& graph, const Options& options) {
-  double steps = options.most_steps;
+double max_work_for(const Graph& graph, const Options& options) {
+  double steps = options.max_work;
   for (Value weight : constants_of(graph)) {
-    steps += Work::kStepsPerWeightByte *
+    steps += Work::kWorkPerWeightByte *
              static_cast<double>(byte_size(weight.dtype(), weight.constant().shape()));
   }
   return steps;
@@ -43,9 +43,9 @@ class Interpreter {
   Interpreter(const Graph& graph, const Options& options)
       : graph_(graph),
         options_(options),
-        memory_(options.most_live_bytes),
+        memory_(options.max_live_bytes),
         processor_(options),
-        work_(most_steps_for(graph, options)),
+        work_(max_work_for(graph, options)),
         data_(graph.value_count()) {}
 
   Data run_region(const Region& region, Data arguments) {
@@ -106,7 +106,7 @@ class Interpreter {
 
   Data run_node(const Node& node) {
     Data inputs = load(node.inputs);
-    work_.add(Work::kStepsPerNode);
+    work_.add(Work::kWorkPerNode);
     for (const Datum& input : inputs) work_.add(100 * static_cast<double>(input.sequence.size()));
     if (node.op == Op::If) return run_region(node.regions[scalar_of(inputs[0]) != 0 ? 0 : 1], {});
     if (node.op == Op::Loop) return run_loop(node, inputs);
@@ -125,8 +125,8 @@ class Interpreter {
     const size_t state_size = state.size();
     std::vector<Tensors> items(node.outputs.size() - state_size);
     for (int64_t trip = 0; go_on && trip < limit; ++trip) {
-      if (++trips_ > options_.most_loop_trips) {
-        refuse("loops ran for more than {} trips", options_.most_loop_trips);
+      if (++iterations_ > options_.max_loop_iterations) {
+        refuse("loops ran for more than {} trips", options_.max_loop_iterations);
       }
       state.insert(state.begin(), {Tensor::of(Ints{trip}, {})});
       const Data results = run_region(node.regions[0], std::move(state));
@@ -178,7 +178,7 @@ class Interpreter {
   Work work_;
   Data data_;
   std::unordered_map<const Region*, std::vector<Values>> last_uses_;
-  int64_t trips_ = 0;
+  int64_t iterations_ = 0;
 };
 
 }  // namespace

@@ -26,7 +26,7 @@ KernelTable table_of(std::initializer_list<Kernels (*)()> families) {
   return all;
 }
 
-const Kernel& plain_kernel(Op op) {
+const Kernel& reference_kernel(Op op) {
   static const KernelTable kernels =
       table_of({unary_kernels, binary_kernels, layout_kernels, indexing_kernels, reduction_kernels,
                 window_kernels, integer_kernels, linear_kernels, normalization_kernels,
@@ -37,9 +37,9 @@ const Kernel& plain_kernel(Op op) {
 }
 
 /// Null unless there is one, and it takes such operands.
-const Kernel* tuned_kernel(Op op, const Tensors& inputs, const Inferred& results) {
+const Kernel* fast_kernel(Op op, const Tensors& inputs, const Inferred& results) {
   static const KernelTable kernels =
-      table_of({tuned_elementwise_kernels, tuned_product_kernels, tuned_window_kernels});
+      table_of({fast_elementwise_kernels, fast_matmul_kernels, fast_window_kernels});
   const auto suits = [&](const Tensor& input) {
     const bool is_widened = input.dtype() == DType::Float16 && op != Op::Transpose;
     return !input || (input.size() > 0 && (input.dtype() == DType::Float32 || is_widened));
@@ -64,28 +64,28 @@ Inferred with_signature(Op op, const Attributes& attributes, const Tensors& inpu
 }  // namespace
 
 Call::Call(const Kernel& kernel, const Attributes& attributes, Tensors inputs,
-           const Inferred& results, int64_t most_bytes, Processor& processor)
+           const Inferred& results, int64_t max_bytes, Processor& processor)
     : op_(kernel.op),
       attributes_(attributes),
       inputs_(std::move(inputs)),
       results_(results),
       domain_(kernel.domain),
-      most_bytes_(most_bytes),
+      max_bytes_(max_bytes),
       processor_(processor) {
   for (Tensor& input : inputs_) {
     if (!input) continue;
     const DType dtype = computed_type(input.dtype(), domain_);
-    if (kernel.reads == Reads::Aligned || dtype != input.dtype() || input.recipe() != nullptr)
+    if (kernel.reads == Reads::Aligned || dtype != input.dtype() || input.lazy() != nullptr)
       input = input.cast(dtype);
   }
 }
 
 Ints Call::output_shape(size_t index) const {
   const Type& type = results_.at(index).type;
-  const std::optional<Ints> shape = fixed_extents(type.shape());
+  const std::optional<Ints> shape = static_shape(type.shape());
   require(shape.has_value(), "the operands don't determine the result's shape");
-  if (byte_size(type.dtype(), *shape) > most_bytes_) {
-    refuse("a {} tensor passes the limit of {} MiB", to_string(type), most_bytes_ >> 20);
+  if (byte_size(type.dtype(), *shape) > max_bytes_) {
+    refuse("a {} tensor passes the limit of {} MiB", to_string(type), max_bytes_ >> 20);
   }
   return *shape;
 }
@@ -113,11 +113,11 @@ Tensors run_kernel(Op op, const Attributes& attributes, const Tensors& inputs,
     return inferred;
   });
   const auto run = [&](const Kernel& kernel) {
-    return kernel.run({kernel, attributes, inputs, results, options.most_tensor_bytes, processor});
+    return kernel.run({kernel, attributes, inputs, results, options.max_tensor_bytes, processor});
   };
-  const Kernel* tuned = processor.is_tuned() ? tuned_kernel(op, inputs, results) : nullptr;
+  const Kernel* tuned = processor.is_fast() ? fast_kernel(op, inputs, results) : nullptr;
   Tensors outputs = tuned == nullptr ? Tensors() : run(*tuned);
-  if (outputs.empty()) outputs = run(plain_kernel(op));
+  if (outputs.empty()) outputs = run(reference_kernel(op));
   for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = outputs[i].cast(results[i].type.dtype());
   return outputs;
 }
@@ -125,7 +125,7 @@ Tensors run_kernel(Op op, const Attributes& attributes, const Tensors& inputs,
 Tensors evaluate(Op op, const Attributes& attributes, const Tensors& inputs,
                  const Options& options) {
   Processor processor(options);
-  Work work(options.most_steps);
+  Work work(options.max_work);
   return run_kernel(op, attributes, inputs, options, processor, work);
 }
 

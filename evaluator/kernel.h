@@ -34,7 +34,7 @@ struct Kernel {
 class Call {
  public:
   Call(const Kernel& kernel, const Attributes& attributes, Tensors inputs, const Inferred& results,
-       int64_t most_bytes, Processor& processor);
+       int64_t max_bytes, Processor& processor);
 
   Processor& processor() const { return processor_; }
   const simd::Routines& routines() const { return processor_.routines(); }
@@ -58,7 +58,7 @@ class Call {
   Tensors inputs_;
   const Inferred& results_;
   Domain domain_;
-  int64_t most_bytes_;
+  int64_t max_bytes_;
   Processor& processor_;
 };
 
@@ -84,9 +84,9 @@ Kernels recurrent_kernels();
 Kernels resampling_kernels();
 Kernels suppression_kernels();
 
-Kernels tuned_elementwise_kernels();
-Kernels tuned_product_kernels();
-Kernels tuned_window_kernels();
+Kernels fast_elementwise_kernels();
+Kernels fast_matmul_kernels();
+Kernels fast_window_kernels();
 
 /// The axes that a reduction or a global pool folds.
 Ints reduced_axes(const Call& call);

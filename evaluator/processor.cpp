@@ -15,9 +15,9 @@ namespace graphferry::evaluator {
 namespace {
 
 /// Less than this is not worth handing to another thread.
-constexpr double kLeastCyclesPerThread = 15'000;
+constexpr double kMinCyclesPerThread = 15'000;
 /// How long an idle thread looks out for the next operator's work before it sleeps.
-constexpr auto kVigil = std::chrono::microseconds(200);
+constexpr auto kSpinTime = std::chrono::microseconds(200);
 
 const simd::Routines* routines_for(Instructions instructions) {
   support::require(instructions <= best_instructions(), "this processor lacks those instructions");
@@ -73,9 +73,9 @@ class Job {
 
 }  // namespace
 
-class Processor::Team {
+class Processor::ThreadPool {
  public:
-  ~Team() { post(nullptr); }
+  ~ThreadPool() { post(nullptr); }
 
   void run(int64_t threads, int64_t count, const std::function<void(int64_t)>& task) {
     const auto job = std::make_shared<Job>(count, task);
@@ -100,7 +100,7 @@ class Processor::Team {
 
   void serve() {
     for (int64_t seen = 0;;) {
-      const auto bedtime = std::chrono::steady_clock::now() + kVigil;
+      const auto bedtime = std::chrono::steady_clock::now() + kSpinTime;
       while (posts_ == seen && std::chrono::steady_clock::now() < bedtime) pause();
       std::unique_lock lock(mutex_, std::defer_lock);
       while (!lock.try_lock()) std::this_thread::yield();  // Blocking would put it to sleep.
@@ -140,10 +140,10 @@ Processor::Processor(const Options& options)
 Processor::~Processor() = default;
 
 int64_t Processor::threads_for(double cycles) const {
-  if (cycles < 2 * kLeastCyclesPerThread) return 1;
+  if (cycles < 2 * kMinCyclesPerThread) return 1;
   static const int cores = default_threads();
   return static_cast<int64_t>(
-      std::min<double>(cycles / kLeastCyclesPerThread, threads_ > 0 ? threads_ : cores));
+      std::min<double>(cycles / kMinCyclesPerThread, threads_ > 0 ? threads_ : cores));
 }
 
 void Processor::for_each(int64_t count, double cycles, const std::function<void(int64_t)>& task) {
@@ -152,7 +152,7 @@ void Processor::for_each(int64_t count, double cycles, const std::function<void(
     for (int64_t i = 0; i < count; ++i) task(i);
     return;
   }
-  if (!team_) team_ = std::make_unique<Team>();
+  if (!team_) team_ = std::make_unique<ThreadPool>();
   team_->run(threads, count, task);
 }
 

@@ -18,7 +18,7 @@ class Processor {
   ~Processor();
 
   /// Whether there are `routines`, or only plain loops.
-  bool is_tuned() const { return routines_ != nullptr; }
+  bool is_fast() const { return routines_ != nullptr; }
   const simd::Routines& routines() const { return *routines_; }
 
   /// How many threads share work that takes one of them about that many `cycles`.
@@ -31,11 +31,11 @@ class Processor {
                   const std::function<void(int64_t, int64_t)>& task);
 
  private:
-  class Team;
+  class ThreadPool;
 
   const simd::Routines* routines_;
   int threads_;
-  std::unique_ptr<Team> team_;
+  std::unique_ptr<ThreadPool> team_;
 };
 
 }  // namespace graphferry::evaluator

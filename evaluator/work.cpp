@@ -67,8 +67,7 @@ double extra_work(const Signature& in, const Shape& result) {
     case Op::GRU:
     case Op::LSTM:
     case Op::RNN:
-      return size / cells({result[3]}) *
-             (Work::kStepsPerNode + (per_filter(1) + per_filter(2)) / 8);
+      return size / cells({result[3]}) * (Work::kWorkPerNode + (per_filter(1) + per_filter(2)) / 8);
     case Op::AveragePool:
     case Op::MaxPool:
       return (size + 16) * cells(to_shape(in["kernel_shape"].ints()));
@@ -103,7 +102,7 @@ double extra_work(const Signature& in, const Shape& result) {
 
 void Work::add(double steps) {
   steps_ += steps;
-  if (steps_ > most_steps_) refuse("the run would pass its limit of {:.2g} steps", most_steps_);
+  if (steps_ > max_work_) refuse("the run would pass its limit of {:.2g} steps", max_work_);
 }
 
 void Work::add(const Signature& in, const Inferred& results) {

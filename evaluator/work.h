@@ -9,18 +9,18 @@ namespace graphferry::evaluator {
 class Work {
  public:
   /// What a node costs whatever its operands are.
-  static constexpr double kStepsPerNode = 2000;
+  static constexpr double kWorkPerNode = 2000;
   /// Large models take more work, and their owners expect it.
-  static constexpr double kStepsPerWeightByte = 64;
+  static constexpr double kWorkPerWeightByte = 64;
 
-  explicit Work(double most_steps) : most_steps_(most_steps) {}
+  explicit Work(double max_work) : max_work_(max_work) {}
 
   void add(double steps);
   /// What a kernel will take, as far as its real operands tell.
   void add(const ir::Signature& in, const ir::Inferred& results);
 
  private:
-  double most_steps_;
+  double max_work_;
   double steps_ = 0;
 };
 

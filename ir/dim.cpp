@@ -12,8 +12,8 @@ namespace graphferry::ir {
 namespace {
 
 // Past these sizes an expression gives way to an unknown, which keeps inference linear.
-constexpr size_t kMostTerms = 8;
-constexpr size_t kMostFactors = 8;
+constexpr size_t kMaxTerms = 8;
+constexpr size_t kMaxFactors = 8;
 constexpr size_t kLongestQuotient = 200;
 constexpr size_t kMaxBroadcastOperands = 16;
 
@@ -101,8 +101,8 @@ struct Dim::Terms : std::map<Monomial, int64_t> {
 };
 
 Dim::Dim(Terms terms) {
-  const auto too_long = [](const auto& term) { return term.first.size() > kMostFactors; };
-  if (terms.size() > kMostTerms || std::ranges::any_of(terms, too_long)) {
+  const auto too_long = [](const auto& term) { return term.first.size() > kMaxFactors; };
+  if (terms.size() > kMaxTerms || std::ranges::any_of(terms, too_long)) {
     *this = unknown();
   } else if (terms.size() == terms.count({})) {
     constant_ = terms[{}];

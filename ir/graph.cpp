@@ -19,7 +19,7 @@ struct Graph::Arena {
   Builder* builder = nullptr;
 };
 
-std::string to_string(const Origin& origin) { return origin.place + " (" + origin.op + ")"; }
+std::string to_string(const Origin& origin) { return origin.location + " (" + origin.op + ")"; }
 
 Value::State& Value::state() const {
   if (state_ == nullptr) fail("an operand is missing");

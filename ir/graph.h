@@ -18,7 +18,7 @@ class Builder;
 /// The operator of the source model that a node came from.
 struct Origin {
   std::string op;        ///< Its type, such as "conv2d".
-  std::string place;     ///< Such as "block 0, op 41", with the operator's name if it has one.
+  std::string location;  ///< Such as "block 0, op 41", with the operator's name if it has one.
   std::string row = {};  ///< Of the table that maps it, such as "paddle/ops/layers.yaml:12".
 };
 

@@ -22,7 +22,7 @@ int64_t offset_of(const Ints& corner, const Ints& strides) {
 
 /// Calls `visit(offset, length)` for each run of a box that is contiguous in a tensor, in order.
 template <typename Visit>
-void for_each_run(const Ints& shape, const Box& box, Visit visit) {
+void for_each_run(const Ints& shape, const TensorSlice& box, Visit visit) {
   int64_t outer = std::ssize(shape), length = 1;
   while (outer > 0) {
     length *= box.extents[--outer];
@@ -42,7 +42,7 @@ void for_each_run(const Ints& shape, const Box& box, Visit visit) {
 }
 
 /// Copies a stored tensor into a box of another.
-void place(const Tensor& part, const Ints& corner, Tensor& whole) {
+void location(const Tensor& part, const Ints& corner, Tensor& whole) {
   const int64_t width = size_of(part.dtype());
   const char* from = part.data<char>();
   for_each_run(whole.shape(), {corner, part.shape()}, [&](int64_t offset, int64_t length) {
@@ -79,8 +79,8 @@ std::vector<Group> groups_of(const Ints& shape, const Ints& source) {
 
 /// A box of `source` as it is under another shape. In each group of axes, the box lies within a
 /// range of row-major positions, and a box of the source covers that range.
-Tensor reshaped_part(const Tensor& source, const Ints& shape, const Box& box) {
-  Box cover;
+Tensor reshaped_part(const Tensor& source, const Ints& shape, const TensorSlice& box) {
+  TensorSlice cover;
   Ints cover_sizes, skips, strides;
   const std::vector<Group> groups = groups_of(shape, source.shape());
   for (const Group& group : groups) {
@@ -109,16 +109,17 @@ Tensor reshaped_part(const Tensor& source, const Ints& shape, const Box& box) {
       std::ranges::find_if(box.extents, [](int64_t extent) { return extent > 1; }) -
       box.extents.begin();
   if (product(cover_sizes) > std::max(4 * result.size(), kFewElements) && result.size() > 1) {
-    Box half = box;  // Most of the cover would be wasted, and less of those of its halves is.
+    TensorSlice half =
+        box;  // Most of the cover would be wasted, and less of those of its halves is.
     half.extents[axis] /= 2;
     Ints corner(shape.size());
-    place(reshaped_part(source, shape, half), corner, result);
+    location(reshaped_part(source, shape, half), corner, result);
     half.corner[axis] += corner[axis] = half.extents[axis];
     half.extents[axis] = box.extents[axis] - corner[axis];
-    place(reshaped_part(source, shape, half), corner, result);
+    location(reshaped_part(source, shape, half), corner, result);
     return result;
   }
-  const Tensor covered = part_of(source, cover);
+  const Tensor covered = read_slice(source, cover);
   if (covered.size() == result.size()) return covered.reshaped(box.extents);
 
   const Ints group_strides = strides_of(cover_sizes);
@@ -139,26 +140,26 @@ Tensor reshaped_part(const Tensor& source, const Ints& shape, const Box& box) {
 
 /// A piece of a transposed weight has a little of every row of the file, so large weights need
 /// large pieces. The others are quickest in pieces that stay in the cache.
-int64_t piece_size(const Tensor& tensor) {
-  return tensor.recipe() ? std::clamp<int64_t>(tensor.size() / 32, 128 << 10, 4 << 20) : 2 << 20;
+int64_t chunk_size(const Tensor& tensor) {
+  return tensor.lazy() ? std::clamp<int64_t>(tensor.size() / 32, 128 << 10, 4 << 20) : 2 << 20;
 }
 
 }  // namespace
 
-const Tensor& Recipe::kept(const Ints& shape) const {
-  std::call_once(once_, [&] { kept_ = compute(Box::whole(shape)); });
+const Tensor& LazyTensor::kept(const Ints& shape) const {
+  std::call_once(once_, [&] { kept_ = compute(TensorSlice::whole(shape)); });
   return kept_;
 }
 
-Tensor deferred(DType dtype, const Ints& shape, int64_t steps,
-                std::function<Tensor(const Box&)> compute) {
-  return Tensor::from_recipe(dtype, shape, std::make_shared<Recipe>(steps, std::move(compute)));
+Tensor lazy_tensor(DType dtype, const Ints& shape, int64_t steps,
+                   std::function<Tensor(const TensorSlice&)> compute) {
+  return Tensor::from_lazy(dtype, shape, std::make_shared<LazyTensor>(steps, std::move(compute)));
 }
 
-int64_t steps_of(const Tensor& tensor) { return tensor.recipe() ? tensor.recipe()->steps : 0; }
+int64_t depth_of(const Tensor& tensor) { return tensor.lazy() ? tensor.lazy()->steps : 0; }
 
-Tensor part_of(const Tensor& tensor, const Box& box) {
-  if (tensor.recipe() && product(box.extents) > 0) return tensor.recipe()->compute(box);
+Tensor read_slice(const Tensor& tensor, const TensorSlice& box) {
+  if (tensor.lazy() && product(box.extents) > 0) return tensor.lazy()->compute(box);
   Tensor part = Tensor::uninitialized(tensor.dtype(), box.extents);
   const int64_t width = size_of(tensor.dtype());
   char* to = part.mutable_data<char>();
@@ -177,10 +178,10 @@ Tensor part_of(const Tensor& tensor, const Box& box) {
   return part;
 }
 
-bool all_pieces(const Tensor& tensor, const std::function<bool(const Tensor&)>& test) {
-  const int64_t most = piece_size(tensor);
+bool all_chunks(const Tensor& tensor, const std::function<bool(const Tensor&)>& test) {
+  const int64_t most = chunk_size(tensor);
   bool holds = true;
-  if (!tensor.recipe()) {
+  if (!tensor.lazy()) {
     const int64_t width = size_of(tensor.dtype());
     for (int64_t start = 0; holds && start < tensor.size(); start += most) {
       const int64_t size = std::min(most, tensor.size() - start);
@@ -197,72 +198,72 @@ bool all_pieces(const Tensor& tensor, const std::function<bool(const Tensor&)>& 
   const int64_t axis =
       std::ranges::find_if(strides, [&](int64_t stride) { return stride <= most; }) -
       strides.begin();
-  Box box = Box::whole(tensor.shape());
+  TensorSlice box = TensorSlice::whole(tensor.shape());
   std::fill_n(box.extents.begin(), axis, 1);
   for (int64_t start = 0; holds && start < tensor.size(); start += product(box.extents)) {
     for (int64_t a = 0; a <= axis; ++a) box.corner[a] = start / strides[a] % tensor.dim(a);
     box.extents[axis] = std::min(most / strides[axis], tensor.dim(axis) - box.corner[axis]);
-    holds = test(part_of(tensor, box));
+    holds = test(read_slice(tensor, box));
   }
   return holds;
 }
 
-void for_each_piece(const Tensor& tensor, const std::function<void(const Tensor&)>& visit) {
-  all_pieces(tensor, [&](const Tensor& piece) {
-    visit(piece);
+void for_each_chunk(const Tensor& tensor, const std::function<void(const Tensor&)>& visit) {
+  all_chunks(tensor, [&](const Tensor& chunk) {
+    visit(chunk);
     return true;
   });
 }
 
 bool casts_exactly(const Tensor& tensor, DType dtype) {
-  return all_pieces(tensor, [&](const Tensor& piece) {
-    return piece.cast(dtype).to_floats() == piece.to_floats();
+  return all_chunks(tensor, [&](const Tensor& chunk) {
+    return chunk.cast(dtype).to_floats() == chunk.to_floats();
   });
 }
 
-Tensor deferred_cast(const Tensor& tensor, DType dtype) {
+Tensor lazy_cast(const Tensor& tensor, DType dtype) {
   if (dtype == tensor.dtype()) return tensor;
   if (tensor.size() <= kFewElements) return tensor.cast(dtype);
-  return deferred(dtype, tensor.shape(), steps_of(tensor) + 1,
-                  [=](const Box& box) { return part_of(tensor, box).cast(dtype); });
+  return lazy_tensor(dtype, tensor.shape(), depth_of(tensor) + 1,
+                     [=](const TensorSlice& box) { return read_slice(tensor, box).cast(dtype); });
 }
 
-Tensor deferred_reshape(const Tensor& tensor, const Ints& shape) {
+Tensor lazy_reshape(const Tensor& tensor, const Ints& shape) {
   if (shape == tensor.shape()) return tensor;
-  if (tensor.size() <= 1 || steps_of(tensor) >= Recipe::kMostSteps)
+  if (tensor.size() <= 1 || depth_of(tensor) >= LazyTensor::kMaxSteps)
     return tensor.aligned().reshaped(shape);
-  return deferred(tensor.dtype(), shape, steps_of(tensor) + 1,
-                  [=](const Box& box) { return reshaped_part(tensor, shape, box); });
+  return lazy_tensor(tensor.dtype(), shape, depth_of(tensor) + 1,
+                     [=](const TensorSlice& box) { return reshaped_part(tensor, shape, box); });
 }
 
-Tensor deferred_concatenation(const Tensors& parts, int64_t axis) {
+Tensor lazy_concat(const Tensors& parts, int64_t axis) {
   Ints shape = parts[0].shape(), ends;
   shape[axis] = 0;
   int64_t steps = 0;
   for (const Tensor& part : parts) {
     ends.push_back(shape[axis] += part.dim(axis));
-    steps += steps_of(part);
+    steps += depth_of(part);
   }
-  return deferred(parts[0].dtype(), shape, steps + 1, [=](const Box& box) {
+  return lazy_tensor(parts[0].dtype(), shape, steps + 1, [=](const TensorSlice& box) {
     Tensor result = Tensor::uninitialized(parts[0].dtype(), box.extents);
     Ints corner(box.corner.size());
     for (size_t i = std::ranges::upper_bound(ends, box.corner[axis]) - ends.begin();
          corner[axis] < box.extents[axis]; ++i) {
       const int64_t from = box.corner[axis] + corner[axis];
-      Box own = box;
+      TensorSlice own = box;
       own.corner[axis] = from - (ends[i] - parts[i].dim(axis));
       own.extents[axis] = std::min(ends[i] - from, box.extents[axis] - corner[axis]);
-      place(part_of(parts[i], own), corner, result);
+      location(read_slice(parts[i], own), corner, result);
       corner[axis] += own.extents[axis];
     }
     return result;
   });
 }
 
-Tensor deferred_part(const Tensor& tensor, const Box& box) {
-  return deferred(tensor.dtype(), box.extents, steps_of(tensor) + 1, [=](Box inner) {
+Tensor lazy_slice(const Tensor& tensor, const TensorSlice& box) {
+  return lazy_tensor(tensor.dtype(), box.extents, depth_of(tensor) + 1, [=](TensorSlice inner) {
     for (size_t axis = 0; axis < box.corner.size(); ++axis) inner.corner[axis] += box.corner[axis];
-    return part_of(tensor, inner);
+    return read_slice(tensor, inner);
   });
 }
 

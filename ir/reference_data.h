@@ -29,7 +29,7 @@ struct Recording {
   bool must_fail = false;
 };
 
-struct Evidence {
+struct ReferenceData {
   /// The tensors whose integers count steps of a scale. Implementations may differ by a step.
   std::set<std::string> quantized;
   std::optional<Recording> recording;

@@ -105,8 +105,8 @@ Attributes complete_attributes(Op op, const Attributes& given) {
 
 Inferred infer(const Signature& signature) {
   const Schema& schema = schema_of(signature.op());
-  require(signature.input_count() <= schema.most_inputs, "{} takes at most {} operands, not {}",
-          name_of(schema.op), schema.most_inputs, signature.input_count());
+  require(signature.input_count() <= schema.max_inputs, "{} takes at most {} operands, not {}",
+          name_of(schema.op), schema.max_inputs, signature.input_count());
   for (size_t input = 0; input < std::max(schema.required_inputs, signature.input_count());
        ++input) {
     if (input >= schema.required_inputs && !signature.has(input)) continue;

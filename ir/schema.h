@@ -67,7 +67,7 @@ struct Schema {
 
   Op op;
   size_t required_inputs;
-  size_t most_inputs;
+  size_t max_inputs;
   /// Checks the operands, so that kernels needn't, and tells what comes out.
   Inferred (*infer)(const Signature&);
   std::vector<AttributeSpec> attributes = {};

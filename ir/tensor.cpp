@@ -104,31 +104,31 @@ Tensor Tensor::copy_of(DType dtype, Ints shape, std::string_view bytes) {
   return tensor;
 }
 
-Tensor Tensor::from_recipe(DType dtype, Ints shape, std::shared_ptr<const Recipe> recipe) {
+Tensor Tensor::from_lazy(DType dtype, Ints shape, std::shared_ptr<const LazyTensor> lazy) {
   Tensor tensor(dtype, std::move(shape));
-  tensor.recipe_ = std::move(recipe);
+  tensor.lazy_ = std::move(lazy);
   return tensor;
 }
 
-const void* Tensor::computed_data() const { return recipe_->kept(shape_).data_.get(); }
+const void* Tensor::computed_data() const { return lazy_->kept(shape_).data_.get(); }
 
 std::string_view Tensor::bytes() const {
   return {data<char>(), static_cast<size_t>(size_ * size_of(dtype_))};
 }
 
 Tensor Tensor::aligned() const {
-  if (recipe_) return recipe_->compute(Box::whole(shape_));
+  if (lazy_) return lazy_->compute(TensorSlice::whole(shape_));
   return reinterpret_cast<uintptr_t>(data_.get()) % size_of(dtype_) == 0 ? *this : clone();
 }
 
 Tensor Tensor::clone() const {
-  return copy_of(dtype_, shape_, (recipe_ ? aligned() : *this).bytes());
+  return copy_of(dtype_, shape_, (lazy_ ? aligned() : *this).bytes());
 }
 
 Tensor Tensor::reshaped(Ints shape) const {
   Tensor tensor = view(dtype_, std::move(shape), data_);
   if (tensor.size_ != size_) fail("can't reshape {} to {}", describe(*this), describe(tensor));
-  return recipe_ ? deferred_reshape(*this, tensor.shape_) : tensor;
+  return lazy_ ? lazy_reshape(*this, tensor.shape_) : tensor;
 }
 
 Tensor Tensor::cast(DType dtype) const {

@@ -12,7 +12,7 @@
 
 namespace graphferry::ir {
 
-class Recipe;
+class LazyTensor;
 
 /// Dense, row-major data. Copies share the bytes, which only their creator may write.
 ///
@@ -29,7 +29,7 @@ class Tensor {
   /// A view of bytes that something else owns, typically a mapped file. They may be unaligned.
   static Tensor view(DType dtype, Ints shape, std::shared_ptr<const void> bytes);
   static Tensor copy_of(DType dtype, Ints shape, std::string_view bytes);
-  static Tensor from_recipe(DType dtype, Ints shape, std::shared_ptr<const Recipe> recipe);
+  static Tensor from_lazy(DType dtype, Ints shape, std::shared_ptr<const LazyTensor> lazy);
 
   template <typename T>
   static Tensor of(const std::vector<T>& values, Ints shape) {
@@ -54,7 +54,7 @@ class Tensor {
   /// Typed access needs aligned bytes: see `aligned`.
   template <typename T>
   const T* data() const {
-    return static_cast<const T*>(recipe_ ? computed_data() : data_.get());
+    return static_cast<const T*>(lazy_ ? computed_data() : data_.get());
   }
   template <typename T>
   T* mutable_data() {
@@ -66,7 +66,7 @@ class Tensor {
   }
 
   /// Null unless the tensor is deferred.
-  const Recipe* recipe() const { return recipe_.get(); }
+  const LazyTensor* lazy() const { return lazy_.get(); }
   /// The first byte, and what keeps it alive. Null if the tensor is deferred.
   const std::shared_ptr<const void>& storage() const { return data_; }
 
@@ -87,7 +87,7 @@ class Tensor {
   Ints shape_;
   int64_t size_ = -1;
   std::shared_ptr<const void> data_;
-  std::shared_ptr<const Recipe> recipe_;
+  std::shared_ptr<const LazyTensor> lazy_;
 };
 
 using Tensors = std::vector<Tensor>;

@@ -16,7 +16,7 @@ constexpr int64_t kSmallestReused = INT64_MAX;
 #else
 constexpr int64_t kSmallestReused = 32 << 10;
 #endif
-constexpr int64_t kMostIdleBytes = 64 << 20;
+constexpr int64_t kMaxIdleBytes = 64 << 20;
 constexpr int64_t kCacheLine = 64;
 constexpr int64_t kHugePage = 2 << 20;
 
@@ -46,12 +46,12 @@ Block new_block(int64_t size) {
 
 class TensorMemory::Pool {
  public:
-  explicit Pool(int64_t most_bytes) : most_bytes_(most_bytes) {}
+  explicit Pool(int64_t max_bytes) : max_bytes_(max_bytes) {}
 
   Block take(int64_t size) {
     const std::scoped_lock lock(mutex_);
-    if (size > most_bytes_ - live_bytes_)
-      refuse("its tensors need more than {} MiB at once, which is the limit", most_bytes_ >> 20);
+    if (size > max_bytes_ - live_bytes_)
+      refuse("its tensors need more than {} MiB at once, which is the limit", max_bytes_ >> 20);
     const auto fit = size < kSmallestReused ? idle_.end() : idle_.lower_bound(size);
     const bool reuses = fit != idle_.end() && fit->first / 4 <= size;
     const Block block = reuses ? Block{fit->second, fit->first} : new_block(size);
@@ -70,7 +70,7 @@ class TensorMemory::Pool {
     // Ahead of its equals, since it is the likeliest to be in the cache.
     idle_.emplace_hint(idle_.lower_bound(block.capacity), block.capacity, block.start);
     idle_bytes_ += block.capacity;
-    trim(kMostIdleBytes);
+    trim(kMaxIdleBytes);
   }
 
   void close() {
@@ -80,8 +80,8 @@ class TensorMemory::Pool {
   }
 
  private:
-  void trim(int64_t most_idle_bytes) {
-    while (idle_bytes_ > most_idle_bytes) {
+  void trim(int64_t max_idle_bytes) {
+    while (idle_bytes_ > max_idle_bytes) {
       const auto largest = idle_.extract(std::prev(idle_.end()));
       idle_bytes_ -= largest.key();
       std::free(largest.mapped());
@@ -89,7 +89,7 @@ class TensorMemory::Pool {
   }
 
   std::mutex mutex_;  // Any thread may drop a tensor.
-  int64_t most_bytes_;
+  int64_t max_bytes_;
   int64_t live_bytes_ = 0;
   int64_t idle_bytes_ = 0;
   bool is_closed_ = false;
@@ -97,8 +97,8 @@ class TensorMemory::Pool {
   std::multimap<int64_t, void*> idle_;
 };
 
-TensorMemory::TensorMemory(int64_t most_bytes)
-    : pool_(std::make_shared<Pool>(most_bytes)), outer_(std::exchange(latest, this)) {}
+TensorMemory::TensorMemory(int64_t max_bytes)
+    : pool_(std::make_shared<Pool>(max_bytes)), outer_(std::exchange(latest, this)) {}
 
 TensorMemory::~TensorMemory() {
   latest = outer_;

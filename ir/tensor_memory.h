@@ -9,7 +9,7 @@ namespace graphferry::ir {
 /// large ones is used again: a fresh page costs more than most kernels spend on filling it.
 class TensorMemory {
  public:
-  explicit TensorMemory(int64_t most_bytes = INT64_MAX);
+  explicit TensorMemory(int64_t max_bytes = INT64_MAX);
   TensorMemory(const TensorMemory&) = delete;
   TensorMemory& operator=(const TensorMemory&) = delete;
   ~TensorMemory();

@@ -7,7 +7,7 @@ namespace graphferry::ir {
 
 Shape to_shape(const Ints& extents) { return {extents.begin(), extents.end()}; }
 
-std::optional<Ints> fixed_extents(const Shape& shape) {
+std::optional<Ints> static_shape(const Shape& shape) {
   if (!std::ranges::all_of(shape, &Dim::is_constant)) return std::nullopt;
   return map(shape, [](const Dim& dim) { return dim.value(); });
 }

@@ -14,7 +14,7 @@ using Shape = std::vector<Dim>;
 
 Shape to_shape(const Ints& extents);
 /// The extents, if all are constant.
-std::optional<Ints> fixed_extents(const Shape& shape);
+std::optional<Ints> static_shape(const Shape& shape);
 Shape unknown_shape(int64_t rank);
 /// Keeps the constant extents, and replaces every other by a new unknown.
 Shape without_symbols(Shape shape);

@@ -18,8 +18,8 @@ class Verifier {
   void verify_region(const Region& region) {
     define(region.arguments);
     for (const Node& node : region.nodes) {
-      at_place(node.origin ? to_string(*node.origin) : std::string(name_of(node.op)),
-               [&] { verify_node(node); });
+      with_location(node.origin ? to_string(*node.origin) : std::string(name_of(node.op)),
+                    [&] { verify_node(node); });
     }
     for (Value result : region.results) use(result);
     retire(region.arguments);

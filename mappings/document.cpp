@@ -17,8 +17,8 @@ namespace {
 
 // docs/mappings.md states these limits to users.
 constexpr size_t kDeepest = 32;
-constexpr size_t kMostKeys = 1000;
-constexpr size_t kMostBytes = size_t{128} << 20;
+constexpr size_t kMaxKeys = 1000;
+constexpr size_t kMaxBytes = size_t{128} << 20;
 
 template <typename Number>
 std::optional<Number> parse_number(const std::string& text) {
@@ -33,7 +33,7 @@ std::optional<Number> parse_number(const std::string& text) {
 /// Builds a document from the parser's events. Aliases are copied, so it counts what they add.
 class Document::Reader : public YAML::EventHandler {
  public:
-  explicit Reader(std::string_view path) : path_(path) { root_.place_ = place_of({}); }
+  explicit Reader(std::string_view path) : path_(path) { root_.location_ = place_of({}); }
 
   Document take() { return std::move(root_); }
 
@@ -95,16 +95,16 @@ class Document::Reader : public YAML::EventHandler {
 
   void charge(size_t bytes, const Document& node) {
     size_ += bytes;
-    if (size_ > kMostBytes)
-      node.fail(fmt::format("with its aliases, the file grows past {} MiB", kMostBytes >> 20));
+    if (size_ > kMaxBytes)
+      node.fail(fmt::format("with its aliases, the file grows past {} MiB", kMaxBytes >> 20));
   }
 
   Document& open(Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor) {
     Document& node = open_.emplace_back(Open{{}, anchor, size_}).node;
     node.kind_ = kind;
-    node.place_ = place_of(mark);
+    node.location_ = place_of(mark);
     if (open_.size() > kDeepest) node.fail(fmt::format("it nests more than {} deep", kDeepest));
-    charge(sizeof node + node.place_.size(), node);
+    charge(sizeof node + node.location_.size(), node);
     return node;
   }
 
@@ -129,14 +129,14 @@ class Document::Reader : public YAML::EventHandler {
       const std::vector<Document>& siblings = parent.node.children_;
       if (std::ranges::find(siblings, child.text_, &Document::key_) != siblings.end())
         child.fail(child.text_ + " is given twice");
-      if (siblings.size() == kMostKeys)
-        child.fail(fmt::format("a map has more than {} keys", kMostKeys));
+      if (siblings.size() == kMaxKeys)
+        child.fail(fmt::format("a map has more than {} keys", kMaxKeys));
       parent.key = std::move(child);
       return;
     }
     if (const std::optional<Document> key = std::exchange(parent.key, std::nullopt)) {
       child.key_ = key->text_;
-      child.place_ = key->place_;
+      child.location_ = key->location_;
     }
     parent.node.children_.push_back(std::move(child));
   }
@@ -241,6 +241,8 @@ ir::Attributes Document::values() const {
   return attributes;
 }
 
-void Document::fail(const std::string& problem) const { support::fail("{}: {}", place_, problem); }
+void Document::fail(const std::string& problem) const {
+  support::fail("{}: {}", location_, problem);
+}
 
 }  // namespace graphferry::mappings

@@ -23,7 +23,7 @@ class Document {
   bool is_list() const { return kind_ == Kind::List; }
   const std::string& key() const { return key_; }
   /// Such as "paddle/math.yaml:12".
-  const std::string& place() const { return place_; }
+  const std::string& location() const { return location_; }
 
   const Document& operator[](std::string_view key) const;
   /// The items of a list, or the values of a map.
@@ -52,7 +52,7 @@ class Document {
   Kind kind_ = Kind::Null;
   std::string key_;
   std::string text_;
-  std::string place_;
+  std::string location_;
   std::vector<Document> children_;
 };
 

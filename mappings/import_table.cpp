@@ -42,7 +42,7 @@ void parse_operands(const Document& spec, ImportRow& row) {
   if (!spec["operands"])
     row.operands = support::map(row.inputs, [](const auto& name) { return Operand{name}; });
   const ir::Schema& schema = ir::schema_of(*row.op);
-  if (row.operands.size() < schema.required_inputs || row.operands.size() > schema.most_inputs) {
+  if (row.operands.size() < schema.required_inputs || row.operands.size() > schema.max_inputs) {
     spec.fail(spec["ir"].text() + " takes another number of operands");
   }
 }
@@ -55,7 +55,7 @@ ImportRow parse_row(const Document& spec, const Document& defaults) {
     return spec[key] ? spec[key].texts() : fallback;
   };
   ImportRow row;
-  row.place = spec.place();
+  row.location = spec.location();
   row.names = spec["op"].texts();
   if (spec["id"]) row.id = spec["id"].value().integer();
   row.since = spec["since"].integer_or(row.since);
@@ -133,15 +133,15 @@ void ImportTable::index(const std::string& name) {
   for (auto [entry, end] = by_name_.equal_range(name); entry != end; ++entry) {
     const ImportRow& other = rows_[entry->second];
     support::require(row.until < other.since || other.until < row.since,
-                     "{}: {} already has a row, at {}", row.place, name, other.place);
+                     "{}: {} already has a row, at {}", row.location, name, other.location);
   }
   by_name_.emplace(name, rows_.size() - 1);
 }
 
 void ImportTable::index_pir(const std::string& name) {
   const auto [entry, is_new] = by_pir_name_.emplace(name, rows_.size() - 1);
-  support::require(is_new, "{}: {} already has a row, at {}", rows_.back().place, name,
-                   rows_[entry->second].place);
+  support::require(is_new, "{}: {} already has a row, at {}", rows_.back().location, name,
+                   rows_[entry->second].location);
 }
 
 const ImportRow* ImportTable::find_own(const std::string& name, int64_t version) const {

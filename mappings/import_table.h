@@ -39,7 +39,7 @@ struct ImportRow {
   /// Whether the row has a use for an attribute or input slot of that name.
   bool declares(std::string_view name) const;
 
-  std::string place;
+  std::string location;
   support::Strings names;
   /// The operator's number, in formats that go by one.
   std::optional<int64_t> id;

@@ -16,8 +16,8 @@ class Rewriter {
     bind(region.arguments, arguments);
     for (const Node& node : region.nodes) {
       builder_.set_origin(node.origin);
-      at_place(node.origin ? to_string(*node.origin) : std::string(name_of(node.op)),
-               [&] { bind(node.outputs, replace(node)); });
+      with_location(node.origin ? to_string(*node.origin) : std::string(name_of(node.op)),
+                    [&] { bind(node.outputs, replace(node)); });
     }
     return images_of(region.results);
   }
@@ -32,7 +32,7 @@ class Rewriter {
           [&] { return copy_region(node.regions[1], {}); });
     }
     if (node.op == Op::Loop) {
-      const auto body = [&](Value iteration, const Values& state) -> Trip {
+      const auto body = [&](Value iteration, const Values& state) -> Iteration {
         const Values results = copy_region(node.regions[0], concatenated({iteration}, state));
         const int64_t first_item = 1 + std::ssize(state);
         return {sublist(results, 1, first_item), sublist(results, first_item), results[0]};

@@ -21,7 +21,9 @@ std::string without_nuls(const std::string& text) {
 Error::Error(Kind kind, const std::string& message)
     : kind_(kind), message_(without_nuls(message)) {}
 
-void Error::locate(const std::string& place) { message_ = without_nuls(place) + ": " + message_; }
+void Error::locate(const std::string& location) {
+  message_ = without_nuls(location) + ": " + message_;
+}
 
 void throw_error(Error::Kind kind, fmt::string_view format, fmt::format_args args) {
   throw Error(kind, fmt::vformat(format, args));

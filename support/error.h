@@ -21,7 +21,7 @@ class Error : public std::exception {
 
   Kind kind() const { return kind_; }
   const char* what() const noexcept override { return message_.c_str(); }
-  void locate(const std::string& place);
+  void locate(const std::string& location);
 
  private:
   Kind kind_;
@@ -56,11 +56,11 @@ void require(bool condition, fmt::format_string<Args...> format, Args&&... args)
 
 /// Runs `work`, and prepends `place` to any error that it throws.
 template <typename Work>
-decltype(auto) at_place(const std::string& place, Work&& work) {
+decltype(auto) with_location(const std::string& location, Work&& work) {
   try {
     return work();
   } catch (Error& error) {
-    error.locate(place);
+    error.locate(location);
     throw;
   }
 }

@@ -20,8 +20,8 @@ inline constexpr int64_t kParts = 65'536;
 inline constexpr int64_t kFoldedBytes = int64_t{256} << 20;
 /// One tensor that we compute. Weights are views of their file, and don't count.
 inline constexpr int64_t kTensorBytes = int64_t{16} << 30;
-inline constexpr int64_t kLoopTrips = 10'000'000;
+inline constexpr int64_t kLoopIterations = 10'000'000;
 /// The work of one run, in steps of about a nanosecond: see evaluator/work.h.
-inline constexpr double kSteps = 1e13;
+inline constexpr double kWork = 1e13;
 
 }  // namespace graphferry::support::limits

@@ -7,7 +7,7 @@
 
 namespace graphferry::support {
 
-std::optional<std::string> describe_stand_in(std::string_view bytes) {
+std::optional<std::string> describe_placeholder_file(std::string_view bytes) {
   std::string start(bytes.substr(0, 512));
   start.erase(0, start.find_first_not_of(" \t\r\n\xEF\xBB\xBF"));
   std::ranges::transform(start, start.begin(), [](unsigned char c) { return std::tolower(c); });
@@ -21,8 +21,8 @@ std::optional<std::string> describe_stand_in(std::string_view bytes) {
   return std::nullopt;
 }
 
-void reject_stand_in(const MappedFile& file) {
-  if (const std::optional<std::string> advice = describe_stand_in(file.bytes()))
+void reject_placeholder_file(const MappedFile& file) {
+  if (const std::optional<std::string> advice = describe_placeholder_file(file.bytes()))
     fail("{}: {}", file.path().string(), *advice);
 }
 

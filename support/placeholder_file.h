@@ -9,8 +9,8 @@
 namespace graphferry::support {
 
 /// If the bytes are what a download gives in place of any file, says so and what to do about it.
-std::optional<std::string> describe_stand_in(std::string_view bytes);
+std::optional<std::string> describe_placeholder_file(std::string_view bytes);
 /// Fails with that description, after the name of the file.
-void reject_stand_in(const MappedFile& file);
+void reject_placeholder_file(const MappedFile& file);
 
 }  // namespace graphferry::support

@@ -291,7 +291,7 @@ class Encoder {
     if (node.op == Op::Conv ||
         node.op == Op::ConvTranspose) {  // Optional in ONNX, but not in OpenCV.
       add_attribute(proto, "kernel_shape",
-                    *fixed_extents(support::sublist(node.inputs[1].shape(), 2)));
+                    *static_shape(support::sublist(node.inputs[1].shape(), 2)));
     }
   }
 

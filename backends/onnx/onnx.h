@@ -21,7 +21,7 @@ struct Options {
   /// `opset` is only the lowest to try.
   bool raises_opset = false;
   /// Protobuf's limit. A larger model has its weights in a `DataFile`.
-  int64_t most_file_bytes = INT32_MAX;
+  int64_t max_file_bytes = INT32_MAX;
 };
 
 /// Where external data goes, should there be any.

@@ -38,7 +38,7 @@ std::optional<Value> pad_before_pooling(const ir::Node& node, Value x) {
   };
   if (node.op == Op::MaxPool) return pool(x, std::numeric_limits<float>::lowest());
   if (node.attributes["count_include_pad"].flag()) return pool(x, 0);
-  return pool(x, 0) / pool(expand(scalar_like(x, 1), {1, 1, extents(x, 2)}), 0);
+  return pool(x, 0) / pool(expand(scalar_like(x, 1), {1, 1, shape_of(x, 2)}), 0);
 }
 
 /// onnxruntime sums int64 as float64, which loses bits past 2^53. Its running sums are exact.
@@ -113,12 +113,12 @@ std::optional<Value> resize_planes(const ir::Node& node, ir::Values inputs) {
     return std::nullopt;
   }
   // `reshape` would build nothing for an image of one channel.
-  const Value planes = index_vector(x.builder(), {volume(x, 0, 2), 1, extents(x, 2)});
+  const Value planes = index_vector(x.builder(), {num_elements(x, 0, 2), 1, shape_of(x, 2)});
   inputs[0] = emit(Op::Reshape, {x, planes}, {{"allowzero", 1}});
   if (inputs.size() > 2)
-    inputs[2] = index_vector(x.builder(), {extents(inputs[0], 0, 2), slice(inputs[2], 0, 2, 4)});
+    inputs[2] = index_vector(x.builder(), {shape_of(inputs[0], 0, 2), slice(inputs[2], 0, 2, 4)});
   const Value y = emit(Op::Resize, inputs, node.attributes);
-  return reshape(y, {extents(x, 0, 2), extents(y, 2)});
+  return reshape(y, {shape_of(x, 0, 2), shape_of(y, 2)});
 }
 
 /// onnxruntime takes one zero point for a whole filter. On processors without VNNI, its products

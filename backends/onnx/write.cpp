@@ -60,7 +60,7 @@ class Layout {
     for (const auto& [bytes, payload] : stretches_) {
       file.write(bytes);
       if (payload)
-        for_each_piece(payload, [&](const ir::Tensor& piece) { file.write(piece.bytes()); });
+        for_each_chunk(payload, [&](const ir::Tensor& chunk) { file.write(chunk.bytes()); });
     }
   }
 
@@ -116,18 +116,18 @@ Layout externalize(Encoded& encoded, const std::string& location) {
   return data;
 }
 
-void stream(Encoded& encoded, int64_t most_bytes, support::StagedFile& file,
+void stream(Encoded& encoded, int64_t max_bytes, support::StagedFile& file,
             const DataFile& data_file) {
   const ir::TensorMemory memory;
   Layout model = lay_out(encoded);
   std::optional<Layout> data;
-  if (model.size() > most_bytes && data_file.open) {
+  if (model.size() > max_bytes && data_file.open) {
     data = externalize(encoded, data_file.name);
     model = lay_out(encoded);
   }
-  if (model.size() > most_bytes) {
+  if (model.size() > max_bytes) {
     support::refuse("the result has {} MB, and a single ONNX file holds at most {} MB",
-                    model.size() / 1'000'000, most_bytes / 1'000'000);
+                    model.size() / 1'000'000, max_bytes / 1'000'000);
   }
   if (data) data->write(data_file.open());
   model.write(file);
@@ -138,13 +138,13 @@ void stream(Encoded& encoded, int64_t most_bytes, support::StagedFile& file,
 Written write(const ir::Graph& graph, const Options& options, support::StagedFile& file,
               const DataFile& data) {
   Legal legal = legalize(graph, options);
-  if (options.optimize) passes::merge_duplicates(legal.graph);
+  if (options.optimize) passes::eliminate_common_subexpressions(legal.graph);
   verify(legal.graph);
   Encoded encoded = encode(legal, options.optimize);
   encoded.model.set_producer_name("graphferry");
   encoded.model.set_producer_version(options.producer_version);
   check(encoded, legal.opset);
-  stream(encoded, options.most_file_bytes, file, data);
+  stream(encoded, options.max_file_bytes, file, data);
   return {legal.opset, encoded.node_count, encoded.warnings};
 }
 

@@ -49,7 +49,7 @@ std::optional<size_t> scalar_operand(const Node& node) {
 Emptiness::Emptiness(const ir::Graph& graph)
     : values_(graph.value_count()), inputs_may_be_empty_(!find_what_feeds_layers(graph.body)) {
   for (Value input : graph.inputs()) {
-    if (inputs_may_be_empty_ && is_ranked_tensor(input) && !fixed_extents(input.shape()))
+    if (inputs_may_be_empty_ && is_ranked_tensor(input) && !static_shape(input.shape()))
       mark(input);
   }
   visit(graph.body);

@@ -11,7 +11,7 @@ namespace graphferry::backends::paddle {
 namespace {
 
 /// Far more than the longest chain of rules.
-constexpr int kMostPasses = 100;
+constexpr int kMaxPasses = 100;
 
 const Rules& rules_for(Op op) {
   static const RuleBook book = [] {
@@ -29,7 +29,7 @@ const Rules& rules_for(Op op) {
 
 std::optional<Ints> empty_shape(Value value) {
   if (value.type().is_sequence() || !value.type().has_rank()) return std::nullopt;
-  const std::optional<Ints> shape = fixed_extents(value.shape());
+  const std::optional<Ints> shape = static_shape(value.shape());
   return shape && contains(*shape, 0) ? shape : std::nullopt;
 }
 
@@ -41,7 +41,7 @@ class Legalizer {
   Graph run(const Graph& source) {
     Graph graph = apply(source, std::bind_front(&Legalizer::simplify, this));
     for (int pass = 1; changed_; ++pass) {
-      if (pass == kMostPasses)
+      if (pass == kMaxPasses)
         internal_error("{} doesn't settle into a form that Paddle has", name_of(*changed_));
       graph = apply(graph, std::bind_front(&Legalizer::simplify, this));
     }
@@ -49,7 +49,7 @@ class Legalizer {
     graph = apply(graph, guard_against_empty);
     graph = apply(graph, std::bind_front(&Legalizer::widen, this));
     if (gaps_.empty()) {
-      passes::merge_duplicate_nodes(
+      passes::eliminate_common_nodes(
           graph);  // The rules ask for the same dimensions again and again.
       return graph;
     }

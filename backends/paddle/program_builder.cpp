@@ -62,7 +62,7 @@ Var ProgramBuilder::declare(const Type& type, Variable::Role role) {
 Var ProgramBuilder::parameter(const ir::Tensor& data, const std::string& name) {
   Var variable = declare(ir::Facts(data).type, Variable::Role::Parameter);
   const DType stored = variable->type.dtype();
-  variable->data = deferred_cast(data, stored);
+  variable->data = lazy_cast(data, stored);
   variable->name = name;
   program_.parameters.push_back(variable);
   return variable;
@@ -127,9 +127,8 @@ Var ProgramBuilder::reshape(Var x, const support::Ints& target, const ir::Shape&
 }
 
 Var ProgramBuilder::fill(const Type& type, Var value, Var shape) {
-  return call(
-      "fill_constant", {value, shape}, type,
-      {{"shape", shape == nullptr ? fixed_extents(type.shape()).value() : support::Ints()}});
+  return call("fill_constant", {value, shape}, type,
+              {{"shape", shape == nullptr ? static_shape(type.shape()).value() : support::Ints()}});
 }
 
 Var ProgramBuilder::lengthen(Var x, const support::Ints& axes) {

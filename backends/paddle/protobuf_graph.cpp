@@ -141,7 +141,7 @@ void write_weights(const Program& program, support::StagedFile& file) {
     // A version, no levels of sequence offsets, and another version.
     file.write(bytes_of<uint32_t>(0) + bytes_of<uint64_t>(0) + bytes_of<uint32_t>(0));
     file.write(bytes_of(static_cast<uint32_t>(encoded.size())) + encoded);
-    for_each_piece(parameter->data, [&](const ir::Tensor& piece) { file.write(piece.bytes()); });
+    for_each_chunk(parameter->data, [&](const ir::Tensor& chunk) { file.write(chunk.bytes()); });
   }
 }
 

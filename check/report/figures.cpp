@@ -27,22 +27,22 @@ std::string shortened(const std::string& text) {
 
 /// The operators to draw, in columns from left to right.
 std::vector<std::vector<size_t>> columns_around(const Operators& operators, size_t centre) {
-  constexpr size_t kReach = 2, kMostInColumn = 4;
+  constexpr size_t kReach = 2, kMaxInColumn = 4;
   std::vector<std::vector<size_t>> columns(2 * kReach + 1);
   columns[kReach] = {centre};
   std::set<size_t> placed = {centre};
-  const auto place = [&](size_t column, size_t op) {
-    if (columns[column].size() < kMostInColumn && placed.insert(op).second)
+  const auto location = [&](size_t column, size_t op) {
+    if (columns[column].size() < kMaxInColumn && placed.insert(op).second)
       columns[column].push_back(op);
   };
   for (size_t distance = 1; distance <= kReach; ++distance) {
     for (size_t reader : columns[kReach - distance + 1]) {
-      for (size_t operand : operators[reader].operands) place(kReach - distance, operand);
+      for (size_t operand : operators[reader].operands) location(kReach - distance, operand);
     }
     for (size_t reader = centre + 1; reader < operators.size(); ++reader) {
       const auto is_read = [&](size_t op) { return operators[reader].operands.contains(op); };
       if (std::ranges::any_of(columns[kReach + distance - 1], is_read))
-        place(kReach + distance, reader);
+        location(kReach + distance, reader);
     }
   }
   std::erase_if(columns, [](const auto& column) { return column.empty(); });
@@ -122,10 +122,11 @@ std::string draw_neighbourhood(const Operators& operators, size_t centre) {
       return fmt::format(R"(<text x="{}" y="{}">{}</text>)", x + 8, y + 17 + 15 * line,
                          html(shortened(words)));
     };
-    boxes += link_to(operators, index,
-                     fmt::format(R"(<rect x="{}" y="{}" width="{}" height="{}" rx="6"/>)", x, y,
-                                 kBoxWidth, kBoxHeight) +
-                         text(0, op.origin.op) + text(1, op.origin.place) + text(2, op.status()));
+    boxes +=
+        link_to(operators, index,
+                fmt::format(R"(<rect x="{}" y="{}" width="{}" height="{}" rx="6"/>)", x, y,
+                            kBoxWidth, kBoxHeight) +
+                    text(0, op.origin.op) + text(1, op.origin.location) + text(2, op.status()));
   }
   return fmt::format(
       R"(<svg id="graph" viewBox="0 0 {} {}" role="img" aria-label="The graph around the first fault">{}{}</svg>)",

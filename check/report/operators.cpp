@@ -9,7 +9,7 @@ const char* OperatorFinding::status() const {
                         : "not compared";
 }
 
-std::vector<OperatorFinding> survey_operators(const Bench& bench, const Trial& trial) {
+std::vector<OperatorFinding> survey_operators(const CheckContext& bench, const Trial& trial) {
   const Trace trace(bench.source, trial.inputs, bench.limits);
   const auto replayed = [&](Guidance guidance) {
     Replay pairings = replay(trace, bench.converted, bench.tolerances, guidance, bench.limits);

@@ -23,6 +23,6 @@ struct OperatorFinding {
 };
 
 /// Runs the trial again, and tells of each operator that computes something, in order.
-std::vector<OperatorFinding> survey_operators(const Bench& bench, const Trial& trial);
+std::vector<OperatorFinding> survey_operators(const CheckContext& bench, const Trial& trial);
 
 }  // namespace graphferry::checker

@@ -125,7 +125,7 @@ std::string operator_table(const std::vector<OperatorFinding>& operators) {
     table +=
         fmt::format(
             R"(<tr id="op-{0}" class="{1}"><td data-key="{0}">{2}<td title="{3}">{4}<td>{5}<br>{6}<td class="status">{1})",
-            i, op.status(), html(op.origin.place), html(op.origin.row), html(op.origin.op),
+            i, op.status(), html(op.origin.location), html(op.origin.row), html(op.origin.op),
             html(op.tensor), op.type) +
         number_cell(severity(op.own)) + number_cell(severity(op.carried)) +
         number_cell(op.own ? std::optional(op.own->comparison.difference.largest_error)
@@ -154,8 +154,8 @@ std::string operator_sections(const std::vector<OperatorFinding>& operators) {
 
 }  // namespace
 
-std::string render_report(const std::string& title, const CheckResult& result, const Bench& bench,
-                          const Trial* trial) {
+std::string render_report(const std::string& title, const CheckResult& result,
+                          const CheckContext& bench, const Trial* trial) {
   const std::string page = kHead + verdict_section(title, result) + ports_section(result);
   try {
     return trial == nullptr ? page : page + operator_sections(survey_operators(bench, *trial));

@@ -176,7 +176,7 @@ Tensors transpose(const Call& call) {
 
 }  // namespace
 
-Kernels tuned_elementwise_kernels() {
+Kernels fast_elementwise_kernels() {
   const std::initializer_list<std::pair<Op, Tensors (*)(const Call&)>> kernels = {
       {Op::Add, binary<&Routines::add>},
       {Op::BatchNormalization, normalize_channels},

@@ -22,7 +22,7 @@ struct Inside {
         begin(std::max<int64_t>((stride - 1 - shift) / stride, 0)),
         end(std::min((axis.image - shift + stride - 1) / stride, extent)) {}
 
-  int64_t cell(int64_t place) const { return place * stride + shift; }
+  int64_t cell(int64_t location) const { return location * stride + shift; }
 
   int64_t stride, shift, begin, end;
 };
@@ -48,12 +48,12 @@ std::optional<PaddedImage> PaddedImage::of(const Sweep& sweep) {
   std::vector<std::pair<int64_t, int64_t>> taps = {{0, 0}};  // A block, and a place in it.
   for (size_t i = 0; i < 3; ++i) {
     const Sweep::Axis& axis = sweep.axes()[i];
-    for (const auto& [block, place] : std::exchange(taps, {})) {
+    for (const auto& [block, location] : std::exchange(taps, {})) {
       for (int64_t tap = 0; tap < axis.kernel; ++tap) {
         const int64_t reach = tap * axis.dilation;
         const auto own = std::ranges::lower_bound(remainders[i], reach % axis.stride);
         taps.emplace_back(block * std::ssize(remainders[i]) + (own - remainders[i].begin()),
-                          place * layout.extents_[i] + reach / axis.stride);
+                          location * layout.extents_[i] + reach / axis.stride);
       }
     }
   }

@@ -88,8 +88,6 @@ void multiply(Processor& processor, const ProductSizes& sizes,
   });
 }
 
-Kernels tuned_product_kernels() {
-  return {{Op::MatMul, Domain::Numbers, matmul, Reads::Unaligned}};
-}
+Kernels fast_matmul_kernels() { return {{Op::MatMul, Domain::Numbers, matmul, Reads::Unaligned}}; }
 
 }  // namespace graphferry::evaluator

@@ -120,7 +120,7 @@ Tensors convolve(const Call& call) {
 
 /// A product gives what each input cell adds through each tap, for a few output channels at a time.
 Tensors convolve_transposed(const Call& call) {
-  constexpr int64_t kMostShares = 1 << 20;
+  constexpr int64_t kMaxShares = 1 << 20;
   const Tensor& x = call.input(0);
   const Tensor& filter = call.input(1);
   Tensor y = biased_output(call);
@@ -129,7 +129,7 @@ Tensors convolve_transposed(const Call& call) {
   const int64_t inputs = filter.dim(0) / groups, outputs = filter.dim(1);
   const int64_t taps = sweep.taps(), positions = sweep.positions();
   if (inputs == 1) return {};
-  const int64_t at_once = std::clamp<int64_t>(kMostShares / taps / positions, 1, outputs);
+  const int64_t at_once = std::clamp<int64_t>(kMaxShares / taps / positions, 1, outputs);
   Tensor shares = Tensor::uninitialized(DType::Float32, {at_once, taps, positions});
   for (int64_t group = 0; group < y.dim(0) * groups; ++group) {  // Counted across the batch.
     for (int64_t first = 0; first < outputs; first += at_once) {
@@ -179,7 +179,7 @@ Tensors pool(const Call& call) {
 
 }  // namespace
 
-Kernels tuned_window_kernels() {
+Kernels fast_window_kernels() {
   return {
       {Op::AveragePool, Domain::Numbers, pool},
       {Op::Conv, Domain::Numbers, convolve, Reads::Unaligned},

@@ -92,7 +92,7 @@ class Cell {
  private:
   void add_to_gates(const T* weights, const T* x, int64_t length, T* gates) const {
     if constexpr (std::is_same_v<T, float>) {
-      if (processor_.is_tuned())
+      if (processor_.is_fast())
         return processor_.routines().add_dots(weights, gates_, length, x, gates);
     }
     for (int64_t gate = 0; gate < gates_; ++gate) {

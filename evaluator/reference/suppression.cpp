@@ -81,13 +81,12 @@ template <typename T>
 Tensors non_max_suppression(const Call& call) {
   const int64_t most = call.has(2) ? call.input(2).to_ints()[0] : 0;
   const T overlap = call.has(3) ? *call.input(3).data<T>() : 0;
-  const T least_score =
-      call.has(4) ? *call.input(4).data<T>() : -std::numeric_limits<T>::infinity();
+  const T min_score = call.has(4) ? *call.input(4).data<T>() : -std::numeric_limits<T>::infinity();
   Detections<T> all;
   for (int64_t image = 0; image < call.input(1).dim(0); ++image) {
     for (int64_t label = 0; label < call.input(1).dim(1); ++label) {
       Detections<T> kept;
-      for (const Detection<T>& candidate : candidates<T>(call, image, label, least_score, -1)) {
+      for (const Detection<T>& candidate : candidates<T>(call, image, label, min_score, -1)) {
         const auto suppresses = [&](const Detection<T>& other) {
           return onnx_overlap(box_of(call, candidate), box_of(call, other)) > overlap;
         };
@@ -104,12 +103,12 @@ template <typename T>
 Detections<T> suppress_class(const Call& call, int64_t image, int64_t label) {
   auto threshold = static_cast<T>(call["iou_threshold"].real());
   const auto eta = static_cast<T>(call["eta"].real());
-  const auto least_score = static_cast<T>(call["score_threshold"].real());
+  const auto min_score = static_cast<T>(call["score_threshold"].real());
   const T edge = call["pixels"].flag() ? 1 : 0;
   const int64_t survivors = call["survivors"].integer();
   Detections<T> kept;
   for (const Detection<T>& candidate :
-       candidates<T>(call, image, label, least_score, call["candidates"].integer())) {
+       candidates<T>(call, image, label, min_score, call["candidates"].integer())) {
     if (std::ssize(kept) == survivors) break;
     const Box<T> box = box_of(call, candidate);
     const auto tolerates = [&](const Detection<T>& other) {

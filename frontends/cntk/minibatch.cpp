@@ -28,7 +28,7 @@ Minibatch Minibatch::reshaped(const Terms& shape) const {
 }
 
 Minibatch Minibatch::flattened() const {
-  return rank() == 1 ? with(value) : reshaped({volume(value, axes.count())});
+  return rank() == 1 ? with(value) : reshaped({num_elements(value, axes.count())});
 }
 
 Minibatch Minibatch::spread_over(const DynamicAxes& layout) const {
@@ -37,22 +37,22 @@ Minibatch Minibatch::spread_over(const DynamicAxes& layout) const {
 }
 
 Value Minibatch::masked(Term fill) const {
-  return axes.lengths ? where(widen_back(axes.is_within(), value.rank()), value, fill) : value;
+  return axes.lengths ? where(unsqueeze_back(axes.is_within(), value.rank()), value, fill) : value;
 }
 
 Value Minibatch::samples() const {
-  if (axes.count() < 2) return widen_front(value, rank() + 1);
-  return reshape(value, {axes.batch * axes.steps, extents(value, 2)});
+  if (axes.count() < 2) return unsqueeze_front(value, rank() + 1);
+  return reshape(value, {axes.batch * axes.steps, shape_of(value, 2)});
 }
 
 Minibatch Minibatch::from_samples(Value result) const {
   if (axes.count() < 2) return with(axes.batch ? result : squeeze(result, {0}));
-  return with(reshape(result, {axes.batch, axes.steps, extents(result, 1)}));
+  return with(reshape(result, {axes.batch, axes.steps, shape_of(result, 1)}));
 }
 
 Value Minibatch::steps_at(Value indices) const {
   return gather(samples(),
-                indices + widen_back(positions(axes.batch) * axes.steps, indices.rank()));
+                indices + unsqueeze_back(positions(axes.batch) * axes.steps, indices.rank()));
 }
 
 DynamicAxes common_axes(const Minibatches& operands) {

@@ -104,7 +104,7 @@ class Scheduler {
       for (size_t i = 0; i < uids.size(); ++i) {
         const bool is_variadic = !names.empty() && names.back() == "rest";
         support::require(i < names.size() || is_variadic,
-                         "{} ({}): it has {} operands, but takes at most {}", op.place, op.type,
+                         "{} ({}): it has {} operands, but takes at most {}", op.location, op.type,
                          uids.size(), names.size());
         slots[names[std::min(i, names.size() - 1)]].push_back(uids[i]);
       }
@@ -144,7 +144,7 @@ class Scheduler {
       op.blocks[kDelays].ops.push_back(to_op(*node));
       op.blocks[kStep].arguments.push_back(node->outputs[0]);
       op.blocks[kStep].results.push_back(node->inputs[0]);
-      if (op.place.empty()) op.place = "the loop through " + node->uid;
+      if (op.location.empty()) op.location = "the loop through " + node->uid;
     }
     for (const Nodes& component : components(network_, step)) {
       support::require(!is_cycle(component),

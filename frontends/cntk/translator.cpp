@@ -17,7 +17,7 @@ std::set<std::string> used_sequence_axes(const Network& network, const Selection
   std::set<const Node*> seen;
   std::vector<const Node*> waiting;
   for (const Node* node : selection.nodes) {
-    if (at_place(node->uid, [&] { return uses_sequences(*node); })) waiting.push_back(node);
+    if (with_location(node->uid, [&] { return uses_sequences(*node); })) waiting.push_back(node);
   }
   while (!waiting.empty()) {
     const Node* node = waiting.back();
@@ -35,7 +35,7 @@ std::set<std::string> used_sequence_axes(const Network& network, const Selection
 }
 
 DynamicAxes leading_axes(Value input, int64_t count) {
-  return {count > 0 ? extent(input, 0) : Value(), count > 1 ? extent(input, 1) : Value()};
+  return {count > 0 ? dim_size(input, 0) : Value(), count > 1 ? dim_size(input, 1) : Value()};
 }
 
 /// Data decides before parameters do, and those before constants.
@@ -68,7 +68,7 @@ Minibatches follow_steps(Context& op, const Minibatches& operands) {
     for (const Minibatch& x : operands) {
       if (x.axes.batch && (x.axes.count() != axes.count() || leading(x.value) != leading(result)))
         refuse("{}: its operands and results must share their batch and sequence axes",
-               op.source().row->place);
+               op.source().row->location);
     }
     return Minibatch{result, axes};
   });

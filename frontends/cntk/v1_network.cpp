@@ -68,7 +68,8 @@ class Reader {
     auto [uid, name] = uid_and_name(node_name);
     V1Record record = {
         version_, dtype, {Kind::Result, name, dtype}, {type, uid, table().find(type, 1)}};
-    support::at_place(fmt::format("{} ({})", uid, type), [&] { read_v1_payload(in_, record); });
+    support::with_location(fmt::format("{} ({})", uid, type),
+                           [&] { read_v1_payload(in_, record); });
 
     if (record.variable.kind == Kind::Result) {
       if (uid != node_name) uid += "_Output_0";
@@ -129,7 +130,7 @@ class Reader {
       if (value == nullptr || node.inputs.size() != 1 || !node.refusal.empty()) continue;
       const Variable& operand = network_.variable(node.inputs[0]);
       if (operand.kind != Kind::Input) continue;
-      node.attributes.set("value", support::at_place(node.uid, [&] {
+      node.attributes.set("value", support::with_location(node.uid, [&] {
                             return value->tensor().reshaped(mirrored(*operand.shape));
                           }));
       node.inputs.clear();

@@ -41,7 +41,7 @@ class Reader {
     for (const Entry& entry : model["inputs"].list()) {
       const Dictionary variable = entry.dictionary();
       const std::string uid = variable["uid"].text();
-      support::at_place("variable " + uid, [&] { add_variable(uid, variable); });
+      support::with_location("variable " + uid, [&] { add_variable(uid, variable); });
     }
     support::require(loose_weights_.empty(), "{} bytes are left after the last weights",
                      loose_weights_.size());
@@ -88,7 +88,7 @@ class Reader {
                      data.size());
     const ir::Tensor view =
         ir::Tensor::view(stored, mirrored(array.shape), file_.share(data.data()));
-    return deferred_cast(view, array.dtype);
+    return lazy_cast(view, array.dtype);
   }
 
   const Dictionary& function_named(const std::string& uid) const {
@@ -112,7 +112,7 @@ class Reader {
     const Dictionary& function = function_named(uid);
     if (opcode(function) == kBlock)
       return outputs_[uid] = add_block(uid, function, outputs_of(body_of(function), depth + 1));
-    return outputs_[uid] = support::at_place(uid, [&] {
+    return outputs_[uid] = support::with_location(uid, [&] {
              return opcode(function) == kCombine ? function["inputs"].texts()
                                                  : add_primitive(uid, function);
            });
@@ -205,7 +205,7 @@ class Reader {
   void see_through_blocks() {
     for (Node& node : network_.nodes) {
       for (std::string& input : node.inputs)
-        input = support::at_place(node.uid, [&] { return network_.resolve(input); });
+        input = support::with_location(node.uid, [&] { return network_.resolve(input); });
     }
     for (const auto& [uid, alias] : network_.variables) {
       if (alias.target.empty() || !alias.shape || support::contains(*alias.shape, kUnknownShape))

@@ -34,7 +34,7 @@ struct Obstacle {
   std::string op;
   std::string reason;
   int64_t count;
-  std::string first_place;
+  std::string first_location;
 };
 
 struct Port {

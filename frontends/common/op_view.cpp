@@ -51,7 +51,8 @@ int64_t OpView::output_count(std::string_view slot) const {
 
 const mappings::Argument& OpView::argument(std::string_view name) const {
   const mappings::Argument* found = op_.row->find_argument(name);
-  if (found == nullptr) support::fail("{}: the row lacks the attribute {}", op_.row->place, name);
+  if (found == nullptr)
+    support::fail("{}: the row lacks the attribute {}", op_.row->location, name);
   return *found;
 }
 

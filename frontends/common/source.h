@@ -28,7 +28,7 @@ struct SourceBlock {
 struct SourceOp {
   std::string type;
   /// Such as "block 0, op 41".
-  std::string place;
+  std::string location;
   /// Null if the format's table has none.
   const mappings::ImportRow* row = nullptr;
   /// Why it can't be converted, where the reader already knows.

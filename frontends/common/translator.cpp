@@ -101,8 +101,8 @@ void Translator::translate(const SourceBlock& main, const support::Strings& outp
   for (size_t i = 0; i < names.size(); ++i) {
     result_.outputs.push_back({names[i], std::nullopt});
     try {
-      const Value value = support::at_place("output '" + names[i] + "'",
-                                            [&] { return finish_output(results[i], names[i]); });
+      const Value value = support::with_location(
+          "output '" + names[i] + "'", [&] { return finish_output(results[i], names[i]); });
       builder_.output(names[i], value);
       result_.outputs.back().type = value.type();
     } catch (const Blocked&) {
@@ -187,7 +187,7 @@ void Translator::list_obstacles(const std::vector<const SourceOp*>& ops) {
     const auto obstacle = obstacles_.find(&op);
     if (obstacle == obstacles_.end()) return;
     const auto [entry, is_new] = listed.try_emplace({op.type, obstacle->second}, listed.size());
-    if (is_new) result_.obstacles.push_back({op.type, obstacle->second, 0, op.place});
+    if (is_new) result_.obstacles.push_back({op.type, obstacle->second, 0, op.location});
     ++result_.obstacles[entry->second].count;
   });
 }
@@ -214,7 +214,7 @@ std::string Translator::obstacle_in(const SourceOp& op) const {
 void Translator::translate_op(const SourceOp& op) {
   if (obstacles_.contains(&op)) return block_outputs(op);
   const auto origin = std::make_shared<const ir::Origin>(ir::Origin{
-      support::escape_non_utf8(op.type), support::escape_non_utf8(op.place), op.row->place});
+      support::escape_non_utf8(op.type), support::escape_non_utf8(op.location), op.row->location});
   builder_.set_origin(origin);
   try {
     lower(op);
@@ -293,7 +293,7 @@ Value Translator::follow_batch(Value x, Value target) {
   if (!support::contains(freed_batches_, std::pair(sizes[0], x.dim(0)))) return target;
   warn("a Reshape had the old batch size written into it, and now follows the batch");
   return index_vector(
-      builder_, support::concatenated({extent(x, 0)}, ir::to_terms(support::sublist(sizes, 1))));
+      builder_, support::concatenated({dim_size(x, 0)}, ir::to_terms(support::sublist(sizes, 1))));
 }
 
 void Translator::warn(const std::string& warning) {

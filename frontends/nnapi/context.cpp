@@ -50,7 +50,7 @@ Value dequantize(Value x, const OperandType& type) {
   if (size_of(x.dtype()) > 1) return dequantize_by_arithmetic(x, type);
   const Value scales = scales_of(x.builder(), type);
   return emit(Op::DequantizeLinear,
-              {x, scales, expand(scalar_like(x, type.zero_point), {extents(scales)})},
+              {x, scales, expand(scalar_like(x, type.zero_point), {shape_of(scales)})},
               {{"axis", type.kind->is_per_channel() ? type.channel_axis : 1}});
 }
 
@@ -178,7 +178,7 @@ Value Context::activated(Value x) const {
 Value Context::as_declared(Value y) const {
   const Ints& declared = output_type().dimensions;
   if (!variables_.keep_declared_shapes || declared.empty() || contains(declared, 0)) return y;
-  if (y.type().has_rank() && (fixed_extents(y.shape()) || !agrees(y.shape(), declared))) return y;
+  if (y.type().has_rank() && (static_shape(y.shape()) || !agrees(y.shape(), declared))) return y;
   return reshape(y, to_terms(declared));
 }
 
@@ -204,7 +204,7 @@ void Context::finish(const Values& results) const {
     require(!variables_.keep_declared_shapes || agrees(y.shape(), declared.dimensions),
             "it gives {}, but the output '{}' is declared as {}", to_string(y.shape()), variable,
             to_string(declared.dimensions));
-    if (const std::optional<Ints> shape = fixed_extents(y.shape()); shape && product(*shape) == 0)
+    if (const std::optional<Ints> shape = static_shape(y.shape()); shape && product(*shape) == 0)
       y = y.builder().constant(Tensor::zeros(y.dtype(), *shape));
     translator_.write(variable, y);
   }

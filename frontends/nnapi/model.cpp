@@ -87,7 +87,7 @@ Operand& Model::changeable(int64_t index) {
 int64_t Model::add_operand(OperandType type, std::string name) {
   require_open({});
   if (name.empty()) name = fmt::format("operand{}", operands_.size());
-  support::at_place("operand '" + name + "'", [&] {
+  support::with_location("operand '" + name + "'", [&] {
     byte_size(type.kind->dtype, type.dimensions);  // Checks the rank and the extents.
     require(type.kind->is_tensor() || support::all_equal(type.dimensions, 1),
             "a scalar has no dimensions");
@@ -108,7 +108,7 @@ void Model::set_operand_value(int64_t index, std::string_view bytes) {
   const DType dtype = target.type.kind->dtype;
   support::Ints shape = target.type.dimensions;
   if (target.type.kind->is_tensor() && shape.empty()) shape = {std::ssize(bytes) / size_of(dtype)};
-  target.value = support::at_place("operand '" + target.name + "'", [&] {
+  target.value = support::with_location("operand '" + target.name + "'", [&] {
     require(!target.type.is("SUBGRAPH"), "its value must be a model");
     return bytes.empty() ? ir::Tensor() : ir::Tensor::copy_of(dtype, shape, bytes);
   });
@@ -117,7 +117,7 @@ void Model::set_operand_value(int64_t index, std::string_view bytes) {
 
 void Model::set_channel_scales(int64_t index, int64_t axis, const support::Floats& scales) {
   Operand& target = changeable(index);
-  support::at_place("operand '" + target.name + "'", [&] {
+  support::with_location("operand '" + target.name + "'", [&] {
     const support::Ints& shape = target.type.dimensions;
     require(target.type.kind->is_per_channel(), "{} has no scale for each channel",
             target.type.kind->name);
@@ -166,9 +166,9 @@ void Model::finish() {
       nesting_ = std::max(nesting_, inner->nesting_ + 1);
     }
   }
-  if (inlined_operations_ > kMostOperations || nesting_ > support::limits::kRegionNesting) {
+  if (inlined_operations_ > kMaxOperations || nesting_ > support::limits::kRegionNesting) {
     support::refuse("the model passes the limit of {} operations, or of {} nested subgraphs",
-                    kMostOperations, support::limits::kRegionNesting);
+                    kMaxOperations, support::limits::kRegionNesting);
   }
   sort_operations();
   is_finished_ = true;

@@ -59,7 +59,7 @@ struct Operation {
 class Model {
  public:
   /// With those of subgraphs, counted at each use.
-  static constexpr int64_t kMostOperations = 1'000'000;
+  static constexpr int64_t kMaxOperations = 1'000'000;
 
   /// Gives the operand's index. Without a name, it is called after that.
   int64_t add_operand(OperandType type, std::string name = "");

@@ -9,6 +9,6 @@ namespace graphferry::frontends::nnapi {
 /// Translates a finished model, and adds to `evidence` which of its tensors are quantized. An input
 /// that has to be a constant takes its value from the evidence's recording, if there is one.
 common::Imported read(const Model& model, const common::ImportOptions& options,
-                      ir::Evidence& evidence);
+                      ir::ReferenceData& reference_data);
 
 }  // namespace graphferry::frontends::nnapi

@@ -32,7 +32,7 @@ void parse_signature(const std::string& text, const std::string& prefix, const D
 Row parse_row(const Document& spec, const Document& groups) {
   spec.allow_keys({"op", "code", "inputs", "ir", "constants", "lower", "with"});
   Row row;
-  row.place = spec.place();
+  row.location = spec.location();
   row.names = {spec["op"].text()};
   row.code = spec["code"].integer_or(0);
   for (const std::string& text : spec["inputs"].texts()) {

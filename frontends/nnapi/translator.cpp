@@ -114,12 +114,13 @@ class Translator : public common::Translator {
     for (const Operation& operation : model.operations()) {
       SourceOp& op = block.ops.emplace_back();
       op.type = operation.type;
-      op.place = fmt::format("{}operation {}", prefix, operation.number);
+      op.location = fmt::format("{}operation {}", prefix, operation.number);
       op.outputs["outputs"] = variables_at(model, operation.outputs);
       const Row* row = find_row(op.type);
       op.row = row;
       if (row != nullptr)
-        at_place(to_string(Origin{op.type, op.place}), [&] { bind(model, operation, *row, op); });
+        with_location(to_string(Origin{op.type, op.location}),
+                      [&] { bind(model, operation, *row, op); });
     }
     return block;
   }
@@ -161,13 +162,13 @@ class Translator : public common::Translator {
 }  // namespace
 
 common::Imported read(const Model& model, const common::ImportOptions& options,
-                      ir::Evidence& evidence) {
+                      ir::ReferenceData& reference_data) {
   for (const Operand& operand : model.operands()) {
-    if (operand.type.kind->is_quantized()) evidence.quantized.insert(operand.name);
+    if (operand.type.kind->is_quantized()) reference_data.quantized.insert(operand.name);
   }
   Variables variables;
   variables.keep_declared_shapes = options.input_shapes.empty();
-  if (evidence.recording) variables.examples = evidence.recording->inputs;
+  if (reference_data.recording) variables.examples = reference_data.recording->inputs;
   // Which inputs are settings shows only in translating. A further pass makes constants of them.
   for (;;) {
     const size_t settings = variables.settings.size();

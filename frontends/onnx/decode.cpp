@@ -95,18 +95,18 @@ struct Context {
 };
 
 /// An initializer as a Constant operator. One that we can't handle is an obstacle like any other.
-SourceOp decode_initializer(const std::string& name, const Context& model, const std::string& place,
-                            const std::function<Tensor()>& decode) {
+SourceOp decode_initializer(const std::string& name, const Context& model,
+                            const std::string& location, const std::function<Tensor()>& decode) {
   SourceOp op;
   op.type = "Constant";
-  op.place = fmt::format("{}initializer '{}'", place, name);
+  op.location = fmt::format("{}initializer '{}'", location, name);
   op.row = model.table.find(op.type, model.opset);
   op.outputs = {{"Y", {name}}};
   try {
     op.attributes.set("value", decode());
   } catch (support::Error& error) {
     if (error.kind() != support::Error::Kind::Unsupported) {
-      error.locate(op.place);
+      error.locate(op.location);
       throw;
     }
     op.refusal = error.what();
@@ -116,11 +116,11 @@ SourceOp decode_initializer(const std::string& name, const Context& model, const
 
 /// The initializers that `graph` holds.
 std::vector<SourceOp> decode_initializers(const pb::GraphProto& graph, const Context& model,
-                                          const std::string& place) {
+                                          const std::string& location) {
   std::vector<SourceOp> ops;
   const auto add = [&](const std::string& name, const auto& proto) {
     ops.push_back(
-        decode_initializer(name, model, place, [&] { return model.tensors.decode(proto); }));
+        decode_initializer(name, model, location, [&] { return model.tensors.decode(proto); }));
   };
   for (const pb::TensorProto& proto : graph.initializer()) add(proto.name(), proto);
   for (const pb::SparseTensorProto& proto : graph.sparse_initializer())
@@ -150,13 +150,13 @@ void note_loop_ranks(const pb::GraphProto& body, SourceOp& op) {
 }
 
 SourceBlock decode_block(const pb::GraphProto& graph, const Context& model,
-                         const std::string& place);
+                         const std::string& location);
 
-SourceOp decode_node(const pb::NodeProto& node, const Context& model, const std::string& place) {
+SourceOp decode_node(const pb::NodeProto& node, const Context& model, const std::string& location) {
   SourceOp op;
   const bool is_standard = node.domain().empty() || node.domain() == "ai.onnx";
   op.type = is_standard ? node.op_type() : node.domain() + "." + node.op_type();
-  op.place = node.name().empty() ? place : fmt::format("{} '{}'", place, node.name());
+  op.location = node.name().empty() ? location : fmt::format("{} '{}'", location, node.name());
   op.row = model.table.find(op.type, model.opset);
   op.inputs = name_slots({node.input().begin(), node.input().end()},
                          op.row == nullptr ? support::Strings{} : op.row->inputs);
@@ -165,8 +165,8 @@ SourceOp decode_node(const pb::NodeProto& node, const Context& model, const std:
   for (const pb::AttributeProto& attribute : node.attribute()) {
     if (attribute.type() == pb::AttributeProto::GRAPH) {
       const auto position = attribute.name() == "then_branch" ? op.blocks.begin() : op.blocks.end();
-      op.blocks.insert(position,
-                       decode_block(attribute.g(), model, place + ", " + attribute.name() + ", "));
+      op.blocks.insert(
+          position, decode_block(attribute.g(), model, location + ", " + attribute.name() + ", "));
       if (op.type == "Loop") note_loop_ranks(attribute.g(), op);
       continue;
     }
@@ -181,9 +181,9 @@ SourceOp decode_node(const pb::NodeProto& node, const Context& model, const std:
 }
 
 SourceBlock decode_block(const pb::GraphProto& graph, const Context& model,
-                         const std::string& place) {
+                         const std::string& location) {
   SourceBlock block;
-  block.ops = decode_initializers(graph, model, place);
+  block.ops = decode_initializers(graph, model, location);
   // Before IR version 4, each initializer had to be listed as an input too.
   std::set<std::string> initialized;
   for (const SourceOp& op : block.ops) initialized.insert(name_of_initializer(op));
@@ -191,7 +191,7 @@ SourceBlock decode_block(const pb::GraphProto& graph, const Context& model,
     if (!initialized.contains(input.name())) block.arguments.push_back(input.name());
   }
   for (int i = 0; i < graph.node_size(); ++i) {
-    block.ops.push_back(decode_node(graph.node(i), model, fmt::format("{}node {}", place, i)));
+    block.ops.push_back(decode_node(graph.node(i), model, fmt::format("{}node {}", location, i)));
   }
   for (const pb::ValueInfoProto& output : graph.output()) block.results.push_back(output.name());
   return block;

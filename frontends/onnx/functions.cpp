@@ -12,7 +12,7 @@ namespace pb = ::onnx;
 using Nodes = google::protobuf::RepeatedPtrField<pb::NodeProto>;
 
 /// Functions that each call the next twice would fill any memory.
-constexpr int64_t kMostBytes = int64_t{1} << 30;
+constexpr int64_t kMaxBytes = int64_t{1} << 30;
 
 /// The occurrences of a field that is newer than the ONNX library.
 std::vector<std::string> newer_field(const google::protobuf::UnknownFieldSet& fields, int number) {
@@ -113,7 +113,7 @@ class Inliner {
         call.bind(inner);
         bytes_ += static_cast<int64_t>(inner.SpaceUsedLong());
       }
-      if (bytes_ > kMostBytes) support::refuse("its functions expand to more than 1 GiB");
+      if (bytes_ > kMaxBytes) support::refuse("its functions expand to more than 1 GiB");
       expand(body, depth + 1);
       for (pb::NodeProto& inner : body) *nodes.Add() = std::move(inner);
     }

@@ -135,7 +135,7 @@ Tensor TensorDecoder::external(const pb::TensorProto& proto, DType dtype,
   if (!opened_.contains(name))
     opened_.emplace(name, files_.open(path, support::InputFiles::Role::Weights));
   const support::MappedFile& file = opened_.at(name);
-  support::reject_stand_in(file);
+  support::reject_placeholder_file(file);
   const size_t size = ir::byte_size(dtype, shape), offset = number("offset", 0),
                whole = file.bytes().size();
   support::require(number("length", size) == size && offset <= whole && size <= whole - offset,

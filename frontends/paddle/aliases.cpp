@@ -79,7 +79,7 @@ class Aliases {
               "export the model with `detach().clone()` there";
         }
         copies.push_back(
-            {"share_data", op.place, row_, "", {{"X", {target}}}, {{"Out", {alias}}}, {}, {}});
+            {"share_data", op.location, row_, "", {{"X", {target}}}, {{"Out", {alias}}}, {}, {}});
       }
     }
     return copies;

@@ -140,7 +140,7 @@ void DeclarationCheck::compare(const SourceOp& op, const common::Translator& tra
   for (const auto& [slot, variables] : op.outputs) {
     for (const std::string& variable : variables) {
       if (inherits_untruth) untrue_.insert(variable);
-      const auto found = program_.result_types.find({op.place, variable});
+      const auto found = program_.result_types.find({op.location, variable});
       if (inherits_untruth || found == program_.result_types.end() || !used_.contains(variable))
         continue;
       const ir::Value value = translator.peek(variable);

@@ -65,8 +65,8 @@ Declaration declaration_of(const json& type, const std::string& name) {
   const bool is_sparse = type.at("#") == "1.t_selected_rows";
   const std::string element =
       type.at("#") == "0.t_dtensor" || is_sparse ? type.at("D").at(0).at("#") : type.at("#");
-  const ir::DType dtype = support::at_place("variable '" + name + "'",
-                                            [&] { return paddle_wire::element_type(element); });
+  const ir::DType dtype = support::with_location(
+      "variable '" + name + "'", [&] { return paddle_wire::element_type(element); });
   return {name, dtype, type.at("D").at(1).get<support::Ints>(), is_sparse};
 }
 
@@ -105,10 +105,10 @@ class Decoder {
     }
     int64_t index = 0;
     for (const json& op : list_at(proto, "ops")) {
-      const std::string place = fmt::format("block {}, op {}", number, index++);
-      support::at_place(place, [&] {
+      const std::string location = fmt::format("block {}, op {}", number, index++);
+      support::with_location(location, [&] {
         try {
-          decode_op(op, place, block, depth);
+          decode_op(op, location, block, depth);
         } catch (const json::exception& error) {
           support::fail("{}", error.what());
         }
@@ -126,7 +126,7 @@ class Decoder {
     return block;
   }
 
-  void decode_op(const json& proto, const std::string& place, SourceBlock& block, int depth) {
+  void decode_op(const json& proto, const std::string& location, SourceBlock& block, int depth) {
     const std::string kind = proto.at("#");
     if (kind == "p") {
       // The first flag says whether it is saved. One that isn't is scratch space, which nothing
@@ -139,7 +139,7 @@ class Decoder {
     }
     SourceOp op;
     op.type = kind.substr(kind.find('.') + 1);
-    op.place = place;
+    op.location = location;
     for (const json& attribute : list_at(proto, "A")) {
       op.attributes.set(attribute.at("N").get<std::string>(), decode_value(attribute.at("AT")));
     }
@@ -217,7 +217,7 @@ class Decoder {
       if (entry.at("#") != "0.t_dtensor") continue;
       if (const auto declared =
               type_if_supported([&] { return declaration_of(entry, variables[i]); }))
-        program_.result_types.emplace(std::pair(op.place, variables[i]), *declared);
+        program_.result_types.emplace(std::pair(op.location, variables[i]), *declared);
     }
   }
 

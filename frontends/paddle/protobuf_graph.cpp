@@ -72,7 +72,7 @@ Declaration declaration_of(const wire::Variable& variable) {
   const bool is_sparse = variable.persistable() && variable.type().kind() == kSelectedRows;
   const wire::TensorHeader& header =
       is_sparse ? variable.type().selected_rows() : variable.type().dense().header();
-  return support::at_place("variable '" + variable.name() + "'", [&]() -> Declaration {
+  return support::with_location("variable '" + variable.name() + "'", [&]() -> Declaration {
     if (variable.type().kind() != wire::kDenseTensor && !is_sparse)
       support::refuse("it is not a tensor of numbers");
     return {variable.name(), wire::element_type(header.element_type()),
@@ -141,7 +141,7 @@ class Decoder {
     for (int i = 0; i < proto.ops_size(); ++i) {
       SourceOp op = decode_op(proto.ops(i), fmt::format("block {}, op {}", index, i), depth);
       if (index == 0 && (op.type == "feed" || op.type == "fetch")) {
-        support::at_place(op.place, [&] { add_port(op); });
+        support::with_location(op.location, [&] { add_port(op); });
         continue;
       }
       for (const SourceBlock& inner : op.blocks)
@@ -161,9 +161,9 @@ class Decoder {
     return block;
   }
 
-  SourceOp decode_op(const wire::Op& proto, const std::string& place, int depth) {
+  SourceOp decode_op(const wire::Op& proto, const std::string& location, int depth) {
     SourceOp op = {proto.type(),
-                   place,
+                   location,
                    table_.find(proto.type()),
                    "",
                    decode_slots(proto.inputs()),

@@ -111,7 +111,7 @@ std::vector<common::Obstacle> Translator::obstacles_from_state(const Tensors& we
                      "converted model keeps no state between runs; export the model with that "
                      "state as an input and an output",
                      name),
-         1, op.place});
+         1, op.location});
   }
   return obstacles;
 }

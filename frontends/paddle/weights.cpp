@@ -19,7 +19,7 @@ constexpr auto kWeights = support::InputFiles::Role::Weights;
 class WeightsFile {
  public:
   explicit WeightsFile(support::MappedFile file) : file_(std::move(file)), rest_(file_.bytes()) {
-    support::reject_stand_in(file_);
+    support::reject_placeholder_file(file_);
     // Python's pickles start with their protocol.
     support::require(!rest_.starts_with('\x80'),
                      "{}: this is a training checkpoint, not the weights of an inference model",
@@ -28,7 +28,7 @@ class WeightsFile {
 
   ir::Tensor next(const Declaration& parameter) {
     const size_t offset = file_.bytes().size() - rest_.size();
-    return support::at_place(
+    return support::with_location(
         fmt::format("{}: byte {}, parameter '{}'", file_.path().string(), offset, parameter.name),
         [&] {
           support::require(take<uint32_t>() == 0, "this is not a Paddle tensor");

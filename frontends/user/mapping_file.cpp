@@ -15,7 +15,7 @@ using mappings::ImportTable;
 
 constexpr int64_t kFormatVersion = 1;
 constexpr int64_t kDefaultOpset = 17;
-constexpr size_t kMostBytes = size_t{1} << 20;
+constexpr size_t kMaxBytes = size_t{1} << 20;
 /// Paddle 3's JSON has custom operators in a dialect of their own.
 constexpr std::string_view kCustomDialect = "custom_op.";
 
@@ -29,7 +29,7 @@ const ImportTable* built_in_table(const std::string& format) {
 
 ImportRow parse_definition(const Document& spec, int64_t opset) {
   ImportRow row;
-  row.place = spec.place();
+  row.location = spec.location();
   row.names = {spec["op"].text()};
   row.inputs = spec["inputs"] ? parse_names(spec["inputs"]) : support::Strings{"X"};
   row.outputs = spec["outputs"] ? parse_names(spec["outputs"]) : support::Strings{"Out"};
@@ -66,7 +66,7 @@ void amend(const Document& spec, const ImportTable* built_in, ImportTable& table
       if (row.declares(setting))
         spec["ignore"].fail(fmt::format("{} can't ignore {}, which it reads", name, setting));
     }
-    row.place = spec.place();
+    row.location = spec.location();
     row.ignored = support::concatenated(row.ignored, ignored);
     return row;
   };
@@ -116,8 +116,8 @@ UserTables read_mapping_files(const std::vector<support::MappedFile>& files) {
   UserTables tables;
   for (const support::MappedFile& file : files) {
     const std::string path = file.path().string();
-    support::require(file.bytes().size() <= kMostBytes,
-                     "{}: a mapping file may have at most {} MiB", path, kMostBytes >> 20);
+    support::require(file.bytes().size() <= kMaxBytes, "{}: a mapping file may have at most {} MiB",
+                     path, kMaxBytes >> 20);
     add_file(Document::parse({path, file.bytes()}), tables);
   }
   return tables;

@@ -37,7 +37,7 @@ struct Operand {
 };
 
 struct Step {
-  std::string place;
+  std::string location;
   std::string type;
   const ImportRow* row = nullptr;
   std::vector<Operand> operands = {};
@@ -67,7 +67,7 @@ class StepParser {
   Step parse_step(const Document& spec) {
     spec.allow_keys({"onnx", "inputs", "outputs", "attrs"});
     if (!spec["onnx"]) spec.fail("a step needs onnx, the name of an ONNX operator");
-    Step step = {spec.place(), spec["onnx"].text(), &find_row(spec["onnx"])};
+    Step step = {spec.location(), spec["onnx"].text(), &find_row(spec["onnx"])};
     step.operands = spec["inputs"]
                         ? support::map(spec["inputs"].items(),
                                        [&](const Document& x) { return parse_operand(x); })
@@ -172,7 +172,7 @@ class Expansion {
   Value output(const std::string& slot) const {
     const Values& given = tensors_.at(slot);
     if (given.size() != 1 || op_.output_count(slot) > 1)
-      support::refuse("{}: the output {} must be one tensor", op_.source().row->place, slot);
+      support::refuse("{}: the output {} must be one tensor", op_.source().row->location, slot);
     return given[0];
   }
 
@@ -209,14 +209,15 @@ class Expansion {
 Values expand(const std::vector<Step>& steps, OpView& op) {
   const common::SourceOp& source = op.source();
   if (!source.blocks.empty())
-    support::refuse("{}: steps can't stand for its blocks", source.row->place);
+    support::refuse("{}: steps can't stand for its blocks", source.row->location);
   Expansion expansion(op);
   for (const Step& step : steps)
-    support::at_place(fmt::format("{}: {}", step.place, step.type), [&] { expansion.add(step); });
+    support::with_location(fmt::format("{}: {}", step.location, step.type),
+                           [&] { expansion.add(step); });
   op.translator().warn(
       fmt::format("{} is taken to be what {} says, which only a recording from the source "
                   "framework can confirm",
-                  source.type, source.row->place));
+                  source.type, source.row->location));
   return support::map(source.row->outputs,
                       [&](const auto& slot) { return expansion.output(slot); });
 }
@@ -232,9 +233,9 @@ std::function<Values(OpView&)> parse_steps(const Document& steps, const ImportRo
 }
 
 support::Strings parse_names(const Document& names) {
-  constexpr size_t kMostNames = 100;
+  constexpr size_t kMaxNames = 100;
   const support::Strings all = names.texts();
-  if (all.size() > kMostNames) names.fail(fmt::format("it has more than {} names", kMostNames));
+  if (all.size() > kMaxNames) names.fail(fmt::format("it has more than {} names", kMaxNames));
   std::set<std::string> seen;
   for (const std::string& name : all) {
     if (name.empty()) names.fail("a name is empty");

@@ -104,7 +104,7 @@ std::optional<Values> Builder::fold(const Node& node, const Inferred& results) {
   if (!results.empty() && std::ranges::all_of(results, is_known)) {
     return map(results, [&](const Facts& facts) {
       const Tensor values = Tensor::of(*constant_contents(facts.contents));
-      return constant(values.reshaped(*fixed_extents(facts.type.shape())).cast(facts.type.dtype()));
+      return constant(values.reshaped(*static_shape(facts.type.shape())).cast(facts.type.dtype()));
     });
   }
 
@@ -124,7 +124,7 @@ std::optional<Values> Builder::fold(const Node& node, const Inferred& results) {
   const Tensors operands =
       map(node.inputs, [](Value input) { return input ? input.constant() : Tensor(); });
   if (only_regroups(node.op)) {
-    return Values{constant(operands[0].reshaped(*fixed_extents(results[0].type.shape())))};
+    return Values{constant(operands[0].reshaped(*static_shape(results[0].type.shape())))};
   }
   int64_t operand_size = 0;
   for (const Tensor& operand : operands) operand_size += operand ? operand.size() : 0;
@@ -139,7 +139,7 @@ std::optional<Values> Builder::fold(const Node& node, const Inferred& results) {
   try {
     const Tensors values = folding_.evaluate(node.op, node.attributes, operands);
     // What is deferred takes no memory, though it may still make the written file grow.
-    if (values[0].recipe() != nullptr) room_to_fold_ += result_bytes - result_bytes / 8;
+    if (values[0].lazy() != nullptr) room_to_fold_ += result_bytes - result_bytes / 8;
     return map(values, [&](const Tensor& tensor) { return constant(tensor); });
   } catch (const Error& error) {
     if (error.kind() == Error::Kind::Internal) throw;
@@ -224,7 +224,7 @@ Region Builder::loop_body(const Values& arguments, const LoopBody& body) {
   Region region;
   region.arguments = concatenated({graph_.make_value(Type(DType::Int64, {}))}, arguments);
   build_in(region, [&] {
-    Trip trip = body(region.arguments[0], arguments);
+    Iteration trip = body(region.arguments[0], arguments);
     require(trip.state.size() == arguments.size(), "the loop's body takes {} values and gives {}",
             arguments.size(), trip.state.size());
     for (size_t i = 0; i < arguments.size(); ++i) {
@@ -238,7 +238,7 @@ Region Builder::loop_body(const Values& arguments, const LoopBody& body) {
   return region;
 }
 
-Values Builder::loop(Value trips, Value condition, Values state, const LoopBody& body) {
+Values Builder::loop(Value iterations, Value condition, Values state, const LoopBody& body) {
   const auto argument_for = [&](Value value) {
     return value ? graph_.make_value(value.type()) : Value();
   };
@@ -266,7 +266,7 @@ Values Builder::loop(Value trips, Value condition, Values state, const LoopBody&
       for (size_t i = 0; i < state.size(); ++i)
         state[i] = retyped_if_empty(state[i], arguments[i].type());
       const Values control = {
-          trips ? as_scalar(trips, DType::Int64) : Value(),
+          iterations ? as_scalar(iterations, DType::Int64) : Value(),
           condition ? as_scalar(condition, DType::Bool) : scalar(DType::Bool, 1)};
       std::vector<Region> regions;
       regions.push_back(std::move(region));

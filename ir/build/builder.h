@@ -22,7 +22,7 @@ struct Folding {
 };
 
 /// What one trip through a loop gives.
-struct Trip {
+struct Iteration {
   /// An absent entry means nothing after this trip.
   Values state;
   /// Stacked over all trips.
@@ -37,7 +37,7 @@ class Builder {
  public:
   /// These may be called more than once, and must have no effect but the nodes that they build.
   using Branch = std::function<Values()>;
-  using LoopBody = std::function<Trip(Value iteration, const Values& state)>;
+  using LoopBody = std::function<Iteration(Value iteration, const Values& state)>;
 
   Builder(Graph& graph, Folding folding);
   Builder(const Builder&) = delete;
@@ -58,7 +58,7 @@ class Builder {
   Values if_else(Value condition, const Branch& then_branch, const Branch& else_branch);
   /// Runs at most `trips` times and while the condition holds; either may be absent. State that is
   /// absent at first must not be read before the body sets it. Gives the state, then the items.
-  Values loop(Value trips, Value condition, Values state, const LoopBody& body);
+  Values loop(Value iterations, Value condition, Values state, const LoopBody& body);
 
   const std::shared_ptr<const Origin>& origin() const { return origin_; }
   void set_origin(std::shared_ptr<const Origin> origin) { origin_ = std::move(origin); }

@@ -12,7 +12,7 @@ struct Labelled {
   std::string labels;
 
   Value extent_of(char label) const {
-    return extent(value, static_cast<int64_t>(labels.find(label)));
+    return dim_size(value, static_cast<int64_t>(labels.find(label)));
   }
 
   Value arranged(const std::string& order) const {
@@ -76,7 +76,7 @@ Labelled contract(const Labelled& a, const Labelled& b, const std::string& neede
   };
   const Value product = matmul(matrices(broadcast_to(a, b), rows, inner),
                                matrices(broadcast_to(b, a), inner, columns));
-  Terms shape = {extents(product, 0, std::ssize(batch))};
+  Terms shape = {shape_of(product, 0, std::ssize(batch))};
   for (char label : rows) shape.emplace_back(a.extent_of(label));
   for (char label : columns) shape.emplace_back(b.extent_of(label));
   return {reshape(product, shape), batch + rows + columns};

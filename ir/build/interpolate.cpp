@@ -55,7 +55,7 @@ std::optional<std::vector<float>> exact_scales(Value x, Value scales, Value size
 Values output_sizes(Value x, Value scales, Value sizes) {
   return map(iota(0, x.rank() - 2), [&](int64_t i) {
     if (sizes) return cast(gather(sizes, i), DType::Int64);
-    return cast(cast(extent(x, i + 2), scales.dtype()) * gather(scales, i), DType::Int64);
+    return cast(cast(dim_size(x, i + 2), scales.dtype()) * gather(scales, i), DType::Int64);
   });
 }
 
@@ -87,7 +87,7 @@ bool all_exceed_one(Value scales, const Values& sizes) {
 
 /// The cells at these whole coordinates of an axis. The edge repeats beyond its ends.
 Value cells_at(Value x, int64_t axis, Value at) {
-  return gather(x, minimum(maximum(cast(at, DType::Int64), 0), extent(x, axis) - 1), axis);
+  return gather(x, minimum(maximum(cast(at, DType::Int64), 0), dim_size(x, axis) - 1), axis);
 }
 
 /// Keys' cubic convolution kernel, within one cell of the sample or beyond that.
@@ -106,7 +106,7 @@ Value blend_at(Value x, int64_t axis, Value at, bool is_cubic) {
     const Value distance = abs(cast(at - whole, x.dtype()) - offset);
     const Value weight =
         is_cubic ? cubic_weight(distance, offset == 0 || offset == 1) : 1 - distance;
-    const Value term = cells_at(x, axis, whole + offset) * widen_back(weight, x.rank() - axis);
+    const Value term = cells_at(x, axis, whole + offset) * unsqueeze_back(weight, x.rank() - axis);
     total = total ? total + term : term;
   }
   return total;
@@ -121,12 +121,12 @@ Value interpolate_by_gathering(Value x, Value scales, Value sizes, const Attribu
   const bool corners = placement == "align_corners";
   const Values counts = output_sizes(x, scales, sizes);
   const bool may_copy = sizes ? may_keep_shape(x, scales, counts) : !avoids_copy(x, scales, counts);
-  const Value changes = may_copy ? any(~equal(stack(counts, 0), extents(x, 2))) : Value();
+  const Value changes = may_copy ? any(~equal(stack(counts, 0), shape_of(x, 2))) : Value();
 
   Value y = mode == "nearest" || x.dtype() == DType::Float64 ? x : real(x);
   for (int64_t axis = x.rank() - 1; axis >= 2; --axis) {
     if (!sizes && number_in(gather(scales, axis - 2)) == 1) continue;
-    const Value in = real(extent(x, axis)), out = real(counts[axis - 2]);
+    const Value in = real(dim_size(x, axis)), out = real(counts[axis - 2]);
     Value step = corners  ? (in - 1) / maximum(out - 1, 1)
                  : scales ? real(1 / gather(scales, axis - 2))
                           : in / out;
@@ -177,7 +177,7 @@ Value decompose_interpolate(const Values& inputs, const Attributes& attributes) 
   if (coordinates == "pytorch_half_pixel" && !may_be_one)
     resize.set("coordinate_transformation_mode", "half_pixel");
   if (sizes)
-    return emit(Op::Resize, {x, {}, index_vector(builder, {extents(x, 0, 2), sizes})}, resize);
+    return emit(Op::Resize, {x, {}, index_vector(builder, {shape_of(x, 0, 2), sizes})}, resize);
   return emit(Op::Resize,
               {x, concat({builder.constant(Tensor::of(std::vector<float>{1, 1})), scales}, 0)},
               resize);

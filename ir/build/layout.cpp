@@ -47,26 +47,26 @@ Value index_vector(Builder& builder, const Terms& terms) {
     const Value part = cast(term.as(builder, DType::Int64), DType::Int64);
     const bool ranked = part.type().has_rank();
     if (ranked && part.shape() == Shape{0}) continue;
-    parts.push_back(ranked && part.rank() <= 1 ? widen_front(part, 1) : reshape(part, {-1}));
+    parts.push_back(ranked && part.rank() <= 1 ? unsqueeze_front(part, 1) : reshape(part, {-1}));
   }
   return parts.empty() ? builder.integers({}) : concat(parts, 0);
 }
 
 Terms to_terms(const Ints& numbers) { return {numbers.begin(), numbers.end()}; }
 
-Value extent(Value x, int64_t axis) {
+Value dim_size(Value x, int64_t axis) {
   if (x.dim(axis).is_constant()) return Term(x.dim(axis).value()).as(x.builder(), DType::Int64);
   return gather(emit(Op::Shape, {x}), normalize_axis(axis, x.rank()));
 }
 
-Value extents(Value x, int64_t begin, int64_t end) {
+Value shape_of(Value x, int64_t begin, int64_t end) {
   if (begin == 0 && (end == kToEnd || end >= x.rank())) return emit(Op::Shape, {x});
   return gather(emit(Op::Shape, {x}), x.builder().integers(axes_between(x, begin, end)));
 }
 
-Value volume(Value x, int64_t begin, int64_t end) {
-  if (x.type().has_rank() && axes_between(x, begin, end).size() == 1) return extent(x, begin);
-  return reduce(Op::ReduceProd, extents(x, begin, end));
+Value num_elements(Value x, int64_t begin, int64_t end) {
+  if (x.type().has_rank() && axes_between(x, begin, end).size() == 1) return dim_size(x, begin);
+  return reduce(Op::ReduceProd, shape_of(x, begin, end));
 }
 
 Value reshape(Value x, const Terms& shape) {
@@ -80,7 +80,7 @@ Value flatten(Value x, int64_t begin, int64_t end) {
     return reshape(x, {-1});
   }
   end = std::min(end, x.rank());
-  return reshape(x, {extents(x, 0, begin), volume(x, begin, end), extents(x, end)});
+  return reshape(x, {shape_of(x, 0, begin), num_elements(x, begin, end), shape_of(x, end)});
 }
 
 Value squeeze(Value x, const Ints& axes) {
@@ -91,8 +91,8 @@ Value unsqueeze(Value x, const Ints& axes) {
   return axes.empty() ? x : emit(Op::Unsqueeze, {x}, {{"axes", axes}});
 }
 
-Value widen_front(Value x, int64_t rank) { return unsqueeze(x, iota(0, rank - x.rank())); }
-Value widen_back(Value x, int64_t rank) { return unsqueeze(x, iota(x.rank(), rank)); }
+Value unsqueeze_front(Value x, int64_t rank) { return unsqueeze(x, iota(0, rank - x.rank())); }
+Value unsqueeze_back(Value x, int64_t rank) { return unsqueeze(x, iota(x.rank(), rank)); }
 
 Value transpose(Value x, const Ints& permutation) {
   return permutation == iota(0, x.rank()) ? x : emit(Op::Transpose, {x}, {{"perm", permutation}});
@@ -112,7 +112,7 @@ Value expand(Value x, const Terms& shape) {
 }
 
 Value filled_like(Value model, Term number) {
-  return expand(scalar_like(model, number), {extents(model)});
+  return expand(scalar_like(model, number), {shape_of(model)});
 }
 
 Value concat(const Values& parts, int64_t axis) {
@@ -152,7 +152,7 @@ Value positions(Value count) {
 }
 
 Value positions_along(Value x, int64_t axis) {
-  return widen_back(positions(extent(x, axis)), x.rank() - normalize_axis(axis, x.rank()));
+  return unsqueeze_back(positions(dim_size(x, axis)), x.rank() - normalize_axis(axis, x.rank()));
 }
 
 Value slice(Value x, int64_t axis, Term start, Term end, Term step) {

@@ -16,11 +16,11 @@ inline constexpr int64_t kToStart = INT64_MIN;
 Value index_vector(Builder& builder, const Terms& terms);
 Terms to_terms(const Ints& numbers);
 /// The extent of one axis, as an int64 scalar.
-Value extent(Value x, int64_t axis);
+Value dim_size(Value x, int64_t axis);
 /// The extents of the axes from `begin` up to `end`, as an int64 vector.
-Value extents(Value x, int64_t begin = 0, int64_t end = kToEnd);
+Value shape_of(Value x, int64_t begin = 0, int64_t end = kToEnd);
 /// The number of elements in those axes, as an int64 scalar.
-Value volume(Value x, int64_t begin = 0, int64_t end = kToEnd);
+Value num_elements(Value x, int64_t begin = 0, int64_t end = kToEnd);
 
 /// One entry may be -1, and 0 means 0.
 Value reshape(Value x, const Terms& shape);
@@ -31,8 +31,8 @@ Value flatten(Value x, int64_t begin = 0, int64_t end = kToEnd);
 Value squeeze(Value x, const Ints& axes);
 Value unsqueeze(Value x, const Ints& axes);
 /// Adds axes of 1 at the front, or at the back, up to that rank.
-Value widen_front(Value x, int64_t rank);
-Value widen_back(Value x, int64_t rank);
+Value unsqueeze_front(Value x, int64_t rank);
+Value unsqueeze_back(Value x, int64_t rank);
 Value transpose(Value x, const Ints& permutation);
 Value move_axis(Value x, int64_t from, int64_t to);
 Value expand(Value x, const Terms& shape);

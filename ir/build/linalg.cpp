@@ -35,7 +35,7 @@ Value arranged(Value x, std::string_view from, std::string_view to) {
   for (char letter : to) {
     const auto axis = static_cast<int64_t>(from.find(letter));
     if (axis >= 0) order.push_back(axis);
-    shape.push_back(axis >= 0 ? Term(extent(x, axis)) : Term(1));
+    shape.push_back(axis >= 0 ? Term(dim_size(x, axis)) : Term(1));
   }
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     if (!contains(order, axis)) order.push_back(axis);
@@ -80,8 +80,8 @@ Value linalg_convolution(std::string_view name, Value input, Value kernel,
                        {{"strides", settings.strides},
                         {"dilations", settings.dilations},
                         {"group", x.dim(1).value()}});
-  return arranged(reshape(y, {extent(y, 0), extents(filter, 0, 2), extents(y, 2)}), "ngf" + space,
-                  layout->output);
+  return arranged(reshape(y, {dim_size(y, 0), shape_of(filter, 0, 2), shape_of(y, 2)}),
+                  "ngf" + space, layout->output);
 }
 
 }  // namespace graphferry::ir

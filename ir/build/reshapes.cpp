@@ -39,9 +39,9 @@ Value with_copies_written_out(Value x, Value target) {
     if (axis >= x.rank() || is_nonzero(known) || known == x.dim(axis)) {
       written.emplace_back(entry);
     } else if (known == 0) {
-      written.emplace_back(extent(x, axis));
+      written.emplace_back(dim_size(x, axis));
     } else {
-      written.emplace_back(entry + indicator(equal(entry, 0)) * extent(x, axis));
+      written.emplace_back(entry + indicator(equal(entry, 0)) * dim_size(x, axis));
     }
   }
   return index_vector(x.builder(), written);
@@ -57,7 +57,7 @@ Value with_remainder_written_out(Value x, Value target) {
   Value remainder = scalar_like(target, known.value());
   if (!known.is_constant()) {
     const Value has_zero = indicator(equal(reduce(Op::ReduceProd, target), 0));
-    remainder = maximum(volume(x), product_of_positive(extents(x)) * has_zero) /
+    remainder = maximum(num_elements(x), product_of_positive(shape_of(x)) * has_zero) /
                 product_of_positive(target);
   }
   return index_vector(x.builder(),

@@ -15,7 +15,7 @@ Windows Windows::adaptive(Value extent, int64_t size) {
 }
 
 Value pool_bins(Value image, int64_t axis, Value first, Value last, int64_t bins) {
-  const Value size = extent(image, axis);
+  const Value size = dim_size(image, axis);
   const Value step = maximum(last - first + 1, 1) / bins;
   const Value bin = cast(positions(scalar_like(size, bins)), step.dtype());
   const auto bound = [&](Value offset) {
@@ -26,7 +26,7 @@ Value pool_bins(Value image, int64_t axis, Value first, Value last, int64_t bins
   const Value safe_starts = minimum(starts, size - 1);
   const Windows windows = Windows::between(safe_starts, maximum(ends, safe_starts + 1));
   const Value pooled = reduce(Op::ReduceMax, gather(image, windows.indices, axis), {axis + 1});
-  return where(widen_back(ends > starts, pooled.rank() - axis), pooled, 0);
+  return where(unsqueeze_back(ends > starts, pooled.rank() - axis), pooled, 0);
 }
 
 Value padding_for(Value image, const Window& window) {
@@ -39,7 +39,7 @@ Value padding_for(Value image, const Window& window) {
     }
     const int64_t stride = window.strides[axis];
     const Value size =
-        stride == 1 ? image.builder().scalar(DType::Int64, 1) : extent(image, axis + 2);
+        stride == 1 ? image.builder().scalar(DType::Int64, 1) : dim_size(image, axis + 2);
     const Value total = maximum(window.span(axis) - 1 - floored_remainder(size - 1, stride), 0);
     before.emplace_back(total / 2);
     after.emplace_back(total - total / 2);
@@ -50,7 +50,7 @@ Value padding_for(Value image, const Window& window) {
 Value unfold(Value image, const Window& window, Term fill) {
   Value cells = pad(image, {padding_for(image, window)}, fill);
   for (int64_t i = 0; i < std::ssize(window.kernel); ++i) {
-    const Value count = (extent(cells, 2 + i) - window.span(i)) / window.strides[i] + 1;
+    const Value count = (dim_size(cells, 2 + i) - window.span(i)) / window.strides[i] + 1;
     const Value offsets = positions(scalar_like(count, window.kernel[i])) * window.dilations[i];
     const Value indices = unsqueeze(positions(count), {1}) * window.strides[i] + offsets;
     cells = move_axis(gather(cells, indices, 2 + i), 3 + i, -1);

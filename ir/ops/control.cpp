@@ -35,10 +35,11 @@ Inferred infer_loop(const Signature& in) {
   const bool runs_to_limit =
       in.has(0) && in.facts(0).constant && is_true(in.facts(1)) && is_true(body.results[0].facts());
   const int64_t limit = runs_to_limit ? in.facts(0).constant.to_ints()[0] : 0;
-  const Dim trips = limit > 0 ? limit : Dim::unknown();
+  const Dim iterations = limit > 0 ? limit : Dim::unknown();
   for (Value item : sublist(body.results, 1 + static_cast<int64_t>(state_size))) {
     // A symbol from within the body means nothing outside it.
-    outputs.emplace_back(Type(item.dtype(), concatenated({trips}, without_symbols(item.shape()))));
+    outputs.emplace_back(
+        Type(item.dtype(), concatenated({iterations}, without_symbols(item.shape()))));
   }
   return outputs;
 }

@@ -26,7 +26,7 @@ bool takes_sequence(const Signature& in, size_t input);
 Shape broadcast(const Shape& a, const Shape& b);
 
 /// An element of `Contents` as an extent.
-inline Dim extent_from(const std::optional<Dim>& element) {
+inline Dim dim_from(const std::optional<Dim>& element) {
   return element ? *element : Dim::unknown();
 }
 

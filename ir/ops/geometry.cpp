@@ -60,7 +60,7 @@ int64_t Window::span(size_t axis) const {
   return checked_multiply(kernel[axis] - 1, dilations[axis]) + 1;
 }
 
-Dim Window::output_extent(size_t axis, const Dim& input, bool may_overhang) const {
+Dim Window::output_dim(size_t axis, const Dim& input, bool may_overhang) const {
   if (pads_to_same) return ceil_divide(input, strides[axis]);
   const Dim room = input + before[axis] + after[axis] - span(axis);
   if (room.is_constant() && room.value() < 0) {

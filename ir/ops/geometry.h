@@ -25,7 +25,7 @@ struct Window {
   int64_t span(size_t axis) const;
   /// Pools `may_overhang`: frameworks and runtimes truncate the quotient, so an input that is less
   /// than a stride too short still gives one cell.
-  Dim output_extent(size_t axis, const Dim& input, bool may_overhang) const;
+  Dim output_dim(size_t axis, const Dim& input, bool may_overhang) const;
 
   Ints kernel;
   Ints strides;

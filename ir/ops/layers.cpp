@@ -5,11 +5,11 @@ namespace graphferry::ir {
 namespace {
 
 /// The shape of a first operand that is [batch, channels, ...].
-const Shape& channels_first(const Signature& in, size_t least_rank = 3) {
+const Shape& channels_first(const Signature& in, size_t min_rank = 3) {
   in.require_float();
   in.require_same_dtype();
-  if (in.shape(0).size() < least_rank) {
-    fail("the input is {}, but must have at least {} axes", to_string(in.shape(0)), least_rank);
+  if (in.shape(0).size() < min_rank) {
+    fail("the input is {}, but must have at least {} axes", to_string(in.shape(0)), min_rank);
   }
   return in.shape(0);
 }
@@ -17,7 +17,7 @@ const Shape& channels_first(const Signature& in, size_t least_rank = 3) {
 Shape windowed(const Signature& in, const Dim& channels, const Window& window, bool may_overhang) {
   Shape shape = {in.shape(0)[0], channels};
   for (size_t axis = 0; axis < window.rank(); ++axis) {
-    shape.push_back(window.output_extent(axis, in.shape(0)[axis + 2], may_overhang));
+    shape.push_back(window.output_dim(axis, in.shape(0)[axis + 2], may_overhang));
   }
   return shape;
 }
@@ -25,7 +25,7 @@ Shape windowed(const Signature& in, const Dim& channels, const Window& window, b
 /// The filter's channels may be open, as where a network predicts its own filters.
 Window filter_window(const Signature& in, size_t operand) {
   const Shape& filter = in.shape(operand, in.type(0).rank());
-  const std::optional<Ints> kernel = fixed_extents(sublist(filter, 2));
+  const std::optional<Ints> kernel = static_shape(sublist(filter, 2));
   if (!kernel) refuse("the filter's size depends on the data");
   const int64_t groups = in["group"].integer();
   require(groups > 0 && (!filter[0].is_constant() || filter[0].value() % groups == 0),

@@ -20,7 +20,7 @@ Inferred infer_shape(const Signature& in) {
 /// ONNX forbids a 0 beside the -1. onnxruntime 1.32 (reshape_helper.h) and Paddle 3.3 then leave
 /// the zeros out of both products.
 Dim remaining_dimension(Shape input, Shape rest) {
-  if (fixed_extents(rest) && !contains(rest, 0))
+  if (static_shape(rest) && !contains(rest, 0))
     return divide_exactly(element_count(input), element_count(rest));
   if (contains(rest, 0)) {
     std::erase(input, 0);
@@ -45,7 +45,7 @@ Inferred infer_reshape(const Signature& in) {
   Shape shape;
   std::optional<size_t> inferred_axis;
   for (const std::optional<Dim>& element : *target) {
-    Dim extent = extent_from(element);
+    Dim extent = dim_from(element);
     if (extent == 0 && !allows_zero) {
       if (!ranked) extent = Dim::unknown();
       if (ranked && shape.size() < in.shape(0).size()) extent = in.shape(0)[shape.size()];
@@ -62,8 +62,8 @@ Inferred infer_reshape(const Signature& in) {
                                                   : divide_exactly(count, element_count(shape));
   }
   if (provably_differ(count, element_count(shape)) ||
-      (in.facts(0).constant && in.facts(1).constant && !fixed_extents(shape))) {
-    const auto text = [](const std::optional<Dim>& dim) { return extent_from(dim).to_string(); };
+      (in.facts(0).constant && in.facts(1).constant && !static_shape(shape))) {
+    const auto text = [](const std::optional<Dim>& dim) { return dim_from(dim).to_string(); };
     fail("can't reshape {} to [{}]", to_string(in.shape(0)), join(map(*target, text)));
   }
   return regrouped(in, shape);
@@ -119,14 +119,14 @@ Inferred infer_expand(const Signature& in) {
   in.require_integer(1);
   const std::optional<Contents> target = in.contents(1);
   if (!target || !in.type(0).has_rank()) return {Type::unranked(in.dtype(0))};
-  return tensor_of(in.dtype(0), broadcast(in.shape(0), map(*target, extent_from)));
+  return tensor_of(in.dtype(0), broadcast(in.shape(0), map(*target, dim_from)));
 }
 
 Inferred infer_tile(const Signature& in) {
   Shape shape = in.shape(0);
   const Contents repeats = in.contents(1, shape.size());
   for (size_t axis = 0; axis < shape.size(); ++axis) {
-    shape[axis] = shape[axis] * extent_from(repeats[axis]);
+    shape[axis] = shape[axis] * dim_from(repeats[axis]);
   }
   return tensor_of(in.dtype(0), shape);
 }
@@ -158,7 +158,7 @@ Inferred infer_split(const Signature& in) {
   const Tensor& fixed = in.facts(1).constant;
   const std::optional<Contents> open = in.contents(1);
   if (!fixed && !open) refuse("the number of parts depends on the data");
-  const Shape sizes = fixed ? to_shape(fixed.to_ints()) : map(*open, extent_from);
+  const Shape sizes = fixed ? to_shape(fixed.to_ints()) : map(*open, dim_from);
   const std::optional<Contents> contents = in.contents(0);
   Inferred parts;
   Dim offset = 0;

@@ -22,7 +22,7 @@ Inferred infer_reduce(const Signature& in) {
     Facts result = Type(in.dtype(0), {});
     const std::optional<Contents> factors = in.contents(0);
     if (in.op() == Op::ReduceProd && factors && !contains(*factors, std::nullopt)) {
-      result.contents = Contents{element_count(map(*factors, extent_from))};
+      result.contents = Contents{element_count(map(*factors, dim_from))};
     }
     return {result};
   }
@@ -44,7 +44,7 @@ Inferred infer_along_axis(const Signature& in) {
 Inferred infer_top_k(const Signature& in) {
   Shape shape = in.shape(0);
   Dim& extent = shape[in.axis()];
-  const Dim k = extent_from(in.contents(1, 1)[0]);
+  const Dim k = dim_from(in.contents(1, 1)[0]);
   if (k.is_constant() && extent.is_constant()) {
     require(k.value() <= extent.value(), "k is {}, but the axis has {} elements", k.value(),
             extent.value());

@@ -25,7 +25,7 @@ Inferred resized(const Signature& in, size_t first) {
   for (size_t i = 0; i < count; ++i) {
     Dim& extent = shape[first + i];
     if (in.has(2)) {
-      extent = extent_from(in.contents(2, count)[i]);
+      extent = dim_from(in.contents(2, count)[i]);
     } else {
       const Tensor& scales = in.facts(1).constant;
       extent = scales ? scaled_extent(extent, scales.to_floats()[i]) : Dim::unknown();

@@ -6,12 +6,12 @@ namespace {
 
 /// Pools one axis by gathering its windows, which may differ in length and overlap.
 Value pool_axis(Value x, int64_t axis, int64_t size, bool average) {
-  const Windows windows = Windows::adaptive(extent(x, axis), size);
+  const Windows windows = Windows::adaptive(dim_size(x, axis), size);
   const Value cells = gather(x, windows.indices, axis);
   if (!average) return reduce(Op::ReduceMax, cells, {axis + 1});
   const Value inside = cast(windows.inside, x.dtype());
   const Value weights = inside / sum(inside, {1}, true);
-  return sum(cells * widen_back(weights, cells.rank() - axis), {axis + 1});
+  return sum(cells * unsqueeze_back(weights, cells.rank() - axis), {axis + 1});
 }
 
 }  // namespace

@@ -41,7 +41,7 @@ Value squeeze_ones(Value x, const Ints& axes) {
   Ints moves(x.rank(), 1), droppable(x.rank(), -1);
   std::fill_n(moves.begin(), first, 0);
   for (int64_t axis : listed) droppable[axis] = 1;
-  const Value sizes = extents(x) * x.builder().integers(moves);
+  const Value sizes = shape_of(x) * x.builder().integers(moves);
   const Value kept = gather(sizes, true_positions(sizes - x.builder().integers(droppable)));
   return first == 0 ? reshape(x, {kept}) : reshape_keeping_zeros(x, kept);
 }

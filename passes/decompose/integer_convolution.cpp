@@ -13,7 +13,7 @@ Value compact(Value parameter) {
 /// The same, shaped to broadcast along the first of `rank` axes.
 Value leading(Value parameter, int64_t rank) {
   parameter = compact(parameter);
-  return parameter.rank() == 0 ? parameter : widen_back(parameter, rank);
+  return parameter.rank() == 0 ? parameter : unsqueeze_back(parameter, rank);
 }
 
 Value centred(Value bytes, Value zero_point) {
@@ -26,8 +26,8 @@ Value dequantized(Value x, Value scale, Value zero_point = {}) {
   scale = compact(scale);
   if (zero_point) zero_point = compact(zero_point);
   if (zero_point && zero_point.rank() != scale.rank()) {
-    scale = expand(scale, {extent(x, 0)});
-    zero_point = expand(zero_point, {extent(x, 0)});
+    scale = expand(scale, {dim_size(x, 0)});
+    zero_point = expand(zero_point, {dim_size(x, 0)});
   }
   return emit(Op::DequantizeLinear, {x, scale, zero_point}, {{"axis", scale.rank() == 0 ? 1 : 0}});
 }
@@ -48,12 +48,12 @@ Value decompose_conv_integer(Values inputs, const Attributes& attributes) {
   const Value x = centred(inputs[0], inputs[2]);
   Value rest = cast(centred(inputs[1], inputs[3]), DType::Int32);
   Value total;
-  for (int64_t place = 1; place <= kLargestFactor; place *= base) {
+  for (int64_t location = 1; location <= kLargestFactor; location *= base) {
     const Value higher = rest / base;
-    const Value digit = place * base > kLargestFactor ? rest : rest - higher * base;
+    const Value digit = location * base > kLargestFactor ? rest : rest - higher * base;
     const Value sums = emit(Op::Conv, {x, cast(digit, DType::Float32)}, attributes);
     // A runtime that convolves by a transform is slightly off.
-    const Value share = cast(emit(Op::Round, {sums}), DType::Int32) * place;
+    const Value share = cast(emit(Op::Round, {sums}), DType::Int32) * location;
     total = total ? total + share : share;
     rest = higher;
   }

@@ -23,7 +23,7 @@ Value power_by_squaring(Value base, Value exponent) {
   if (exponent.constant() && exponent.rank() == 0 && exponent.constant().to_ints()[0] > 0)
     return constant_power(base, exponent.constant().to_ints()[0]);
   const Value zeros = base * 0 + exponent * 0;  // It has the shape of the result.
-  const auto next_bit = [](Value /*iteration*/, const Values& state) -> Trip {
+  const auto next_bit = [](Value /*iteration*/, const Values& state) -> Iteration {
     const Value result = state[0], square = state[1], bits = state[2] / 2;
     const Value factor = (square - 1) * (state[2] - bits * 2) + 1;
     return {{result * factor, square * square, bits}, {}, any(bits > 0)};
@@ -43,12 +43,12 @@ Value product_by_halving(Value x, const Attributes& attributes) {
       if (x.dim(0) == 0) x = pad_axis(x, 0, 0, 1, 1);
       while (x.dim(0) != 1) x = multiply_pairs(x);
     } else {
-      const auto halve = [](Value /*iteration*/, const Values& state) -> Trip {
+      const auto halve = [](Value /*iteration*/, const Values& state) -> Iteration {
         const Value shorter = multiply_pairs(state[0]);
-        return {{shorter}, {}, extent(shorter, 0) > 1};
+        return {{shorter}, {}, dim_size(shorter, 0) > 1};
       };
       const Value product = x.builder().loop({}, {}, {pad_axis(x, 0, 0, 1, 1)}, halve)[0];
-      x = reshape(product, {1, extents(x, 1)});
+      x = reshape(product, {1, shape_of(x, 1)});
     }
     x = move_axis(x, 0, axis);
   }
@@ -57,8 +57,8 @@ Value product_by_halving(Value x, const Attributes& attributes) {
 
 Value mean_by_summing(Value x, const Attributes& attributes) {
   const Ints axes = attributes["axes"].ints();
-  Value count = axes.empty() ? volume(x) : x.builder().scalar(DType::Int64, 1);
-  for (int64_t axis : axes) count = count * extent(x, axis);
+  Value count = axes.empty() ? num_elements(x) : x.builder().scalar(DType::Int64, 1);
+  for (int64_t axis : axes) count = count * dim_size(x, axis);
   const Value total = sum(cast(x, DType::Int64), axes, attributes["keepdims"].flag());
   return cast(total / maximum(count, 1), x.dtype());
 }

@@ -7,10 +7,10 @@ namespace graphferry::passes {
 namespace {
 
 Window window_of(Value x, Value filter, const Attributes& attributes) {
-  return {attributes, fixed_extents(sublist(filter.shape(), 2)).value(), x.shape()};
+  return {attributes, static_shape(sublist(filter.shape(), 2)).value(), x.shape()};
 }
 
-Value by_channel(Value vector, Value x) { return widen_back(vector, x.rank() - 1); }
+Value by_channel(Value vector, Value x) { return unsqueeze_back(vector, x.rank() - 1); }
 
 /// Puts `stride` - 1 zeros after each cell of an axis.
 Value spread_out(Value x, int64_t axis, int64_t stride) {
@@ -24,11 +24,13 @@ Value decompose_conv(const Values& inputs, const Attributes& attributes) {
   const Value x = inputs[0], filter = inputs[1];
   const int64_t groups = attributes["group"].integer();
   const Value cells = unfold(x, window_of(x, filter, attributes), 0);
-  const Value columns = reshape(move_axis(cells, -1, 2), {extent(x, 0), groups, volume(filter, 1),
-                                                          volume(cells, 2, x.rank())});
-  const Value rows = reshape(filter, {groups, extent(filter, 0) / groups, volume(filter, 1)});
+  const Value columns =
+      reshape(move_axis(cells, -1, 2),
+              {dim_size(x, 0), groups, num_elements(filter, 1), num_elements(cells, 2, x.rank())});
+  const Value rows =
+      reshape(filter, {groups, dim_size(filter, 0) / groups, num_elements(filter, 1)});
   const Value y = reshape(matmul(rows, columns),
-                          {extent(x, 0), extent(filter, 0), extents(cells, 2, x.rank())});
+                          {dim_size(x, 0), dim_size(filter, 0), shape_of(cells, 2, x.rank())});
   return inputs.size() > 2 ? y + by_channel(inputs[2], x) : y;
 }
 
@@ -47,7 +49,7 @@ Value decompose_conv_transpose(Values inputs, const Attributes& attributes) {
     after.push_back(window.span(i) - window.strides[i] - window.after[i] + extra[i]);
   }
   x = pad(x, to_terms(concatenated(before, after)));
-  filter = reshape(filter, {groups, extent(filter, 0) / groups, extents(filter, 1)});
+  filter = reshape(filter, {groups, dim_size(filter, 0) / groups, shape_of(filter, 1)});
   filter = flatten(move_axis(filter, 1, 2), 0, 2);
   return emit(Op::Conv, inputs, {{"dilations", window.dilations}, {"group", groups}});
 }
@@ -55,7 +57,7 @@ Value decompose_conv_transpose(Values inputs, const Attributes& attributes) {
 Value decompose_average_pool(Value x, const Attributes& attributes) {
   const Window window(attributes, attributes["kernel_shape"].ints(), x.shape());
   if (attributes["count_include_pad"].flag()) return mean(unfold(x, window, 0), {x.rank()});
-  const Value ones = expand(scalar_like(x, 1), {1, 1, extents(x, 2)});
+  const Value ones = expand(scalar_like(x, 1), {1, 1, shape_of(x, 2)});
   return sum(unfold(x, window, 0), {x.rank()}) / sum(unfold(ones, window, 0), {x.rank()});
 }
 
@@ -69,12 +71,12 @@ Value decompose_instance_normalization(const Values& inputs, const Attributes& a
 
 Value decompose_lrn(Value x, const Attributes& attributes) {
   const int64_t size = attributes["size"].integer();
-  const Value squares = reshape(x * x, {extent(x, 0), 1, extent(x, 1), volume(x, 2)});
+  const Value squares = reshape(x * x, {dim_size(x, 0), 1, dim_size(x, 1), num_elements(x, 2)});
   const Value means = emit(Op::AveragePool, {squares},
                            {{"kernel_shape", Ints{size, 1}},
                             {"pads", Ints{(size - 1) / 2, 0, size / 2, 0}},
                             {"count_include_pad", 1}});
-  const Value scaled = reshape(means, {extents(x)}) * attributes["alpha"].real();
+  const Value scaled = reshape(means, {shape_of(x)}) * attributes["alpha"].real();
   return x / power(scaled + attributes["bias"].real(), attributes["beta"].real());
 }
 

@@ -20,7 +20,7 @@ Value suppress_natively(const Candidates& all, const Attributes& attributes, Val
     boxes = boxes + builder.constant(Tensor::of(std::vector<float>{0, 0, 1, 1}));
   }
   // Ranks stand in for the scores, which leaves no ties to the runtime.
-  const Value ranks = cast(extent(boxes, 1) - positions(extent(boxes, 1)), DType::Float32);
+  const Value ranks = cast(dim_size(boxes, 1) - positions(dim_size(boxes, 1)), DType::Float32);
   const Value selected =
       emit(Op::NonMaxSuppression,
            {boxes, unsqueeze(where(all.eligible, ranks, 0), {1}), unsqueeze(most, {0}),
@@ -28,15 +28,15 @@ Value suppress_natively(const Candidates& all, const Attributes& attributes, Val
             unsqueeze(scalar_like(boxes, 0.5), {0})});
   const Value cells = gather(selected, builder.integers({0, 2}), 1);
   const Value yes = builder.scalar(DType::Bool, 1);
-  return scatter_nd(filled_like(all.eligible, 0), cells, expand(yes, {extent(cells, 0)}));
+  return scatter_nd(filled_like(all.eligible, 0), cells, expand(yes, {dim_size(cells, 0)}));
 }
 
 /// By the definition. Each trip keeps the next box of every row that no kept box overlaps too much.
 Value suppress_exactly(const Candidates& all, const Attributes& attributes, Value most) {
   const Boxes boxes = Boxes::unpack(all.boxes);
-  const Value position = positions(extent(all.boxes, 1));
+  const Value position = positions(dim_size(all.boxes, 1));
   const double eta = attributes["eta"].real();
-  const auto keep_next = [&](Value /*trip*/, const Values& state) -> Trip {
+  const auto keep_next = [&](Value /*trip*/, const Values& state) -> Iteration {
     const Value kept = state[0], waiting = state[1], worst = state[2], threshold = state[3];
     const Value fitting = waiting & (worst <= threshold);
     const Value next = argmax(cast(fitting, DType::Int32), 1, true);
@@ -78,26 +78,26 @@ Value at_most(Value count, int64_t limit) { return limit < 0 ? count : minimum(c
 }  // namespace
 
 Value decompose_multiclass_nms(Value boxes, Value scores, const Attributes& attributes) {
-  const Value images = extent(scores, 0);
-  const Value count = at_most(extent(scores, 2), attributes["candidates"].integer());
+  const Value images = dim_size(scores, 0);
+  const Value count = at_most(dim_size(scores, 2), attributes["candidates"].integer());
   const Ranked best = top_k(scores, count, 2);
   Value eligible = best.values > attributes["score_threshold"].real();
   if (attributes["background"].integer() >= 0) {
     eligible = eligible & ~equal(positions_along(scores, 1), attributes["background"].integer());
   }
-  const Value rows = best.indices + positions_along(scores, 0) * extent(scores, 2);
+  const Value rows = best.indices + positions_along(scores, 0) * dim_size(scores, 2);
   const Candidates all = {gather(flatten(boxes, 0, 2), flatten(rows, 0, 2)),
                           flatten(eligible, 0, 2)};
 
   const int64_t survivors = attributes["survivors"].integer();
-  const Terms by_image = {images, extent(scores, 1) * count};
+  const Terms by_image = {images, dim_size(scores, 1) * count};
   Value kept = reshape(suppress(all, attributes, at_most(count, survivors)), by_image);
   if (survivors >= 0) {
     const Value merit = where(kept, reshape(best.values, by_image), -HUGE_VAL);
-    const Value top = top_k(merit, at_most(extent(merit, 1), survivors), 1).indices;
+    const Value top = top_k(merit, at_most(dim_size(merit, 1), survivors), 1).indices;
     kept = scatter_elements(filled_like(kept, 0), top, gather_elements(kept, top, 1), 1);
   }
-  const Value cells = true_indices(reshape(kept, {extents(best.indices)}));
+  const Value cells = true_indices(reshape(kept, {shape_of(best.indices)}));
   return concat({slice(cells, 1, 0, 2), unsqueeze(gather_nd(best.indices, cells), {1})}, 1);
 }
 

@@ -13,11 +13,11 @@ Value decompose_non_max_suppression(Values inputs) {
     return inputs[input] ? cast(reshape(inputs[input], {}), dtype)
                          : scores.builder().scalar(dtype, otherwise);
   };
-  const Boxes given = Boxes::unpack(expand(unsqueeze(inputs[0], {1}), {extents(scores), 4}));
+  const Boxes given = Boxes::unpack(expand(unsqueeze(inputs[0], {1}), {shape_of(scores), 4}));
   const Boxes boxes = {minimum(given.x1, given.x2), minimum(given.y1, given.y2),
                        maximum(given.x1, given.x2), maximum(given.y1, given.y2)};
   const Value threshold = setting(3, scores.dtype(), 0);
-  const auto keep_best = [&](Value /*trip*/, const Values& state) -> Trip {
+  const auto keep_best = [&](Value /*trip*/, const Values& state) -> Iteration {
     const Value waiting = state[0];
     const Value best = argmax(where(waiting, scores, -HUGE_VAL), 2, true);
     const auto of_best = [&](Value all) { return gather_elements(all, best, 2); };
@@ -28,17 +28,18 @@ Value decompose_non_max_suppression(Values inputs) {
     return {{next}, {where(of_best(waiting), best, -1)}, any(next)};
   };
   const Value eligible = scores > setting(4, scores.dtype(), -HUGE_VAL);
-  const Value trips =
+  const Value iterations =
       scores.builder().loop(setting(2, DType::Int64, 0), any(eligible), {eligible}, keep_best)[1];
   const auto rows = [&] {
-    const Value kept = move_axis(reshape(trips, {extent(trips, 0), extents(scores, 0, 2)}), 0, 2);
+    const Value kept =
+        move_axis(reshape(iterations, {dim_size(iterations, 0), shape_of(scores, 0, 2)}), 0, 2);
     const Value cells = true_indices(kept >= 0);
     return Values{concat({slice(cells, 1, 0, 2), unsqueeze(gather_nd(kept, cells), {1})}, 1)};
   };
   const auto no_rows = [&] {
     return Values{scores.builder().constant(Tensor::zeros(DType::Int64, {0, 3}))};
   };
-  return scores.builder().if_else(extent(trips, 0) > 0, rows, no_rows)[0];
+  return scores.builder().if_else(dim_size(iterations, 0) > 0, rows, no_rows)[0];
 }
 
 }  // namespace graphferry::passes

@@ -20,10 +20,10 @@ class RecurrentLayer::Cell {
   Values run() const {
     const Value x = layer_.input(kInput), lengths = layer_.input(kLengths);
     const bool backwards = direction_ == 1 || layer_.attributes_["direction"].text() == "reverse";
-    const Value steps = extent(x, 0);
+    const Value steps = dim_size(x, 0);
     const Value projected =
         matmul(x, transpose(own(layer_.input(kInputWeights)), {1, 0})) + biases_[0];
-    const auto trip = [&](Value count, const Values& state) -> Trip {
+    const auto trip = [&](Value count, const Values& state) -> Iteration {
       const Value time = backwards ? steps - 1 - count : count;
       Values next = step(gather(projected, time), state);
       if (!lengths) return {next, {next[0]}};
@@ -34,7 +34,7 @@ class RecurrentLayer::Cell {
     };
     const Values initial = map(layer_.initial_state(), [&](Value all) { return own(all); });
     const Values results = x.builder().loop(steps, {}, initial, trip);
-    const Value items = reshape(results.back(), {extents(x, 0, 2), hidden_});
+    const Value items = reshape(results.back(), {shape_of(x, 0, 2), hidden_});
     return concatenated({backwards ? reverse(items, 0) : items},
                         sublist(results, 0, std::ssize(initial)));
   }
@@ -100,7 +100,7 @@ Values RecurrentLayer::initial_state() const {
   const Value x = input(kInput);
   return map(iota(0, op_ == Op::LSTM ? 2 : 1), [&](int64_t i) {
     const Value given = input(kInitial + i);
-    const Terms shape = {directions(), extent(x, 1), attributes_["hidden_size"].integer()};
+    const Terms shape = {directions(), dim_size(x, 1), attributes_["hidden_size"].integer()};
     return given ? given : expand(scalar_like(x, 0), shape);
   });
 }

@@ -37,12 +37,12 @@ class Resizing {
 
   Value output_size(int64_t axis) const {
     if (sizes_) return real(gather(sizes_, axis));
-    return floor(real(extent(x_, axis)) * real(gather(scales_, axis)));
+    return floor(real(dim_size(x_, axis)) * real(gather(scales_, axis)));
   }
 
   /// Whether the scales leave every dimension as it is. Runtimes then copy the input.
   Value is_copy() const {
-    const Value before = real(extents(x_));
+    const Value before = real(shape_of(x_));
     return ~any(~equal(floor(before * real(scales_)), before));
   }
 
@@ -58,7 +58,7 @@ class Resizing {
 
   Value transformed(Value index, int64_t axis) const {
     const std::string& placement = attributes_["coordinate_transformation_mode"].text();
-    const Value in = real(extent(x_, axis)), out = output_size(axis);
+    const Value in = real(dim_size(x_, axis)), out = output_size(axis);
     const Value scale = sizes_ ? out / in : real(gather(scales_, axis));
     if (placement == "asymmetric") return index / scale;
     if (placement == "align_corners") return index * (in - 1) / maximum(out - 1, 1);
@@ -75,7 +75,7 @@ class Resizing {
 
   /// The edge repeats beyond its ends.
   static Value cells(Value y, int64_t axis, Value at) {
-    return gather(y, minimum(maximum(cast(at, DType::Int64), 0), extent(y, axis) - 1), axis);
+    return gather(y, minimum(maximum(cast(at, DType::Int64), 0), dim_size(y, axis) - 1), axis);
   }
 
   Value blend(Value y, int64_t axis, Value at) const {
@@ -89,7 +89,7 @@ class Resizing {
                            : offset == 0 || offset == 1 ? (d * (a + 2) - (a + 3)) * d * d + 1
                                                         : ((d * a - 5 * a) * d + 8 * a) * d - 4 * a;
       const Value term =
-          cells(y, axis, whole + offset) * widen_back(cast(weight, y.dtype()), y.rank() - axis);
+          cells(y, axis, whole + offset) * unsqueeze_back(cast(weight, y.dtype()), y.rank() - axis);
       total = total ? total + term : term;
     }
     return total;

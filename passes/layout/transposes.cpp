@@ -148,7 +148,7 @@ class Canceller {
             (operand.type().has_rank() &&
              std::ranges::count(operand.shape(), 1) + 2 >= operand.rank() && rank > 3);
         if (!is_free || operand.rank() > rank) return std::nullopt;
-        operand = transpose(widen_front(operand, rank), back);
+        operand = transpose(unsqueeze_front(operand, rank), back);
       }
     }
     return operands;

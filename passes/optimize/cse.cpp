@@ -40,10 +40,10 @@ class Merger {
     std::vector<std::vector<const Node*>*> additions;
     const auto earlier = [&](const std::string& summary, const Node& node,
                              auto is_same) -> const Node* {
-      constexpr int64_t kMostCompared = 32;
+      constexpr int64_t kMaxCompared = 32;
       std::vector<const Node*>& alike = seen_[summary];
       for (const Node* other :
-           sublist(alike, std::max<int64_t>(std::ssize(alike) - kMostCompared, 0))) {
+           sublist(alike, std::max<int64_t>(std::ssize(alike) - kMaxCompared, 0))) {
         if (is_same(*other)) return other;
       }
       alike.push_back(&node);
@@ -94,12 +94,12 @@ class Merger {
 
 }  // namespace
 
-void merge_duplicates(Graph& graph) {
+void eliminate_common_subexpressions(Graph& graph) {
   Merger(graph, true).merge(graph.body);
   remove_dead_code(graph);
 }
 
-void merge_duplicate_nodes(Graph& graph) {
+void eliminate_common_nodes(Graph& graph) {
   Merger(graph, false).merge(graph.body);
   remove_dead_code(graph);
 }

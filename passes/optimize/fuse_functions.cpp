@@ -65,10 +65,10 @@ class Recognizer {
 
   /// It doesn't look into `whole`, nor into a product that something else reads.
   Product product_of(Value y, Value whole = {}) const {
-    constexpr size_t kMostFactors = 4;
+    constexpr size_t kMaxFactors = 4;
     Product product;
     for (Values waiting = {y};
-         !waiting.empty() && product.factors.size() + waiting.size() <= kMostFactors;) {
+         !waiting.empty() && product.factors.size() + waiting.size() <= kMaxFactors;) {
       const Value x = waiting.back();
       waiting.pop_back();
       const bool opens = x != whole && (x == y || uses_.is_read_once(x));
@@ -165,7 +165,7 @@ class Recognizer {
         !number_in(epsilon) || !is_power(operand(Op::ReduceMean, variance), 1, centred, 2)) {
       return {};
     }
-    const std::optional<Ints> shape = fixed_extents(sublist(x.shape(), *axis));
+    const std::optional<Ints> shape = static_shape(sublist(x.shape(), *axis));
     const auto fits = [&](Value part) {
       return !part || (part.rank() <= x.rank() &&
                        with_rank(part.shape(), x.rank()) == with_rank(to_shape(*shape), x.rank()));
@@ -189,7 +189,7 @@ class Recognizer {
 
 }  // namespace
 
-Graph recognize_functions(const Graph& graph, const Folding& folding) {
+Graph fuse_functions(const Graph& graph, const Folding& folding) {
   Recognizer recognizer(graph);
   return rewrite(graph, folding, [&](const Node& node, const Values& inputs) {
     return recognizer.replace(node, inputs);

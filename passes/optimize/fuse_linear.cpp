@@ -37,8 +37,8 @@ struct Layer {
   int64_t channel_axis() const { return op == Op::MatMul ? -1 : 1; }
 
   Value channels() const {
-    if (op == Op::ConvTranspose) return extent(weights, 1) * attributes["group"].integer();
-    return extent(weights, op == Op::Conv ? 0 : 1);
+    if (op == Op::ConvTranspose) return dim_size(weights, 1) * attributes["group"].integer();
+    return dim_size(weights, op == Op::Conv ? 0 : 1);
   }
 
   void apply(const Affine& after) {
@@ -48,10 +48,10 @@ struct Layer {
       if (op ==
           Op::ConvTranspose) {  // Its weights are [inputs, outputs of the input's group, ...].
         const int64_t groups = attributes["group"].integer();
-        const Value inputs = extent(weights, 0);
+        const Value inputs = dim_size(weights, 0);
         factors = gather(reshape(factors, {groups, -1}), positions(inputs) / (inputs / groups));
       }
-      weights = weights * (op == Op::MatMul ? factors : widen_back(factors, weights.rank()));
+      weights = weights * (op == Op::MatMul ? factors : unsqueeze_back(factors, weights.rank()));
     }
     if (after.shift) bias = bias ? bias + after.shift : expand(after.shift, {channels()});
   }

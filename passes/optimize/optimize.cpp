@@ -15,12 +15,12 @@ int64_t count_transposes(const Graph& graph) {
 
 Graph optimize(const Graph& graph, const Folding& folding) {
   Graph result = simplify(graph, folding);
-  merge_duplicates(result);
-  result = recognize_functions(result, folding);
+  eliminate_common_subexpressions(result);
+  result = fuse_functions(result, folding);
   // Moving a transpose past a fork doubles it, so the pass has to earn its place.
   if (const int64_t before = count_transposes(result); before > 1) {
     Graph moved = cancel_transposes(result, folding);
-    merge_duplicates(moved);
+    eliminate_common_subexpressions(moved);
     if (count_transposes(moved) < before) result = simplify(moved, folding);
   }
   return fuse_linear(result, folding);

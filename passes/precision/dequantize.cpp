@@ -12,7 +12,7 @@ struct Coding {
   Coding(Value given_scale, Value given_zero, int64_t rank, int64_t axis) {
     const auto shaped = [&](Value x) {
       return element_count(x.shape()) == 1 ? reshape(x, {})
-                                           : widen_back(x, rank - normalize_axis(axis, rank));
+                                           : unsqueeze_back(x, rank - normalize_axis(axis, rank));
     };
     scale = shaped(given_scale);
     zero = given_zero ? shaped(cast(given_zero, scale.dtype())) : scalar_like(scale, 0);

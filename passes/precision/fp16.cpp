@@ -77,8 +77,8 @@ bool starts_half(Op op) {
 
 bool fits_half(const Tensor& constant) {
   float largest = 0;
-  for_each_piece(constant, [&](const Tensor& piece) {
-    const Tensor aligned = piece.aligned();
+  for_each_chunk(constant, [&](const Tensor& chunk) {
+    const Tensor aligned = chunk.aligned();
     for (float x : aligned.elements<float>()) {
       if (std::abs(x) > largest && !std::isinf(x)) largest = std::abs(x);
     }
@@ -88,9 +88,9 @@ bool fits_half(const Tensor& constant) {
 
 /// Half precision spreads from the layers with weights to what follows them. So boxes, counts and
 /// other arithmetic on a model's settings stay exact.
-class Halver {
+class Fp16Converter {
  public:
-  explicit Halver(const std::function<bool(Value)>& is_large) : is_large_(is_large) {}
+  explicit Fp16Converter(const std::function<bool(Value)>& is_large) : is_large_(is_large) {}
 
   std::optional<Values> replace(const Node& node, const Values& inputs) {
     const auto is_data = [&](size_t i) {
@@ -129,8 +129,7 @@ class Halver {
   Value half_of(Value x) {
     if (const auto known = halves_.find(x.id()); known != halves_.end()) return known->second;
     if (!x.constant()) return cast(x, DType::Float16);
-    return halves_[x.id()] =
-               x.builder().weight(x.name(), deferred_cast(x.constant(), DType::Float16));
+    return halves_[x.id()] = x.builder().weight(x.name(), lazy_cast(x.constant(), DType::Float16));
   }
 
   const std::function<bool(Value)>& is_large_;
@@ -139,9 +138,9 @@ class Halver {
 
 }  // namespace
 
-Graph to_half_precision(const Graph& graph, const Folding& folding,
-                        const std::function<bool(Value)>& is_large) {
-  Halver halver(is_large);
+Graph convert_to_fp16(const Graph& graph, const Folding& folding,
+                      const std::function<bool(Value)>& is_large) {
+  Fp16Converter halver(is_large);
   return rewrite(graph, folding, [&](const Node& node, const Values& inputs) {
     return halver.replace(node, inputs);
   });

@@ -11,8 +11,8 @@ namespace graphferry::passes {
 
 /// Computes in float16, apart from operators and values that it would spoil. `is_large` tells of a
 /// float32 value that it may not fit.
-Graph to_half_precision(const Graph& graph, const Folding& folding,
-                        const std::function<bool(Value)>& is_large);
+Graph convert_to_fp16(const Graph& graph, const Folding& folding,
+                      const std::function<bool(Value)>& is_large);
 
 /// Makes weights floats, and leaves out the rounding of activations. Their clipping stays, since
 /// quantized models use it as an activation function.

@@ -37,7 +37,7 @@ TEST(Limits, TheWorkOfAllNodesAddsUp) {
   });
   const auto error_with = [&](double steps) {
     const Tensors inputs = {Tensor::zeros(DType::Float32, {1000})};
-    return error_of([&] { evaluator::evaluate(graph, inputs, {.most_steps = steps}); });
+    return error_of([&] { evaluator::evaluate(graph, inputs, {.max_work = steps}); });
   };
   EXPECT_EQ(error_with(1e6), "no error");
   EXPECT_THAT(error_with(1e5), AllOf(HasSubstr("unsupported"), HasSubstr("limit of 1e+05 steps")));

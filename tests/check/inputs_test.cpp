@@ -103,7 +103,7 @@ TEST(MadeUpInputs, KeepClassesWithinAOneHotEncodingAndBoxesUpright) {
                  });
   checker::Sampler sampler(graph, {});
   sampler.first();
-  const Tensors inputs = sampler.with_flavor(checker::Flavor::Ties).value().inputs;
+  const Tensors inputs = sampler.with_distribution(checker::Distribution::Ties).value().inputs;
   EXPECT_THAT(inputs[0].to_ints(), Each(AllOf(Ge(0), Le(2))));
   const Floats corners = inputs[1].to_floats();
   for (size_t i = 0; i < corners.size(); i += 4)
@@ -117,7 +117,7 @@ TEST(MadeUpInputs, BindEveryOpenExtentTwice) {
   checker::Sampler sampler(graph, {});
   EXPECT_THAT(sampler.first().inputs[0].shape(), ElementsAre(2, 3, 64, 96));
   EXPECT_THAT(sampler.with_other_sizes().value().inputs[0].shape(), ElementsAre(1, 3, 29, 23));
-  EXPECT_THAT(sampler.with_flavor(checker::Flavor::Unit).value().inputs[0].to_floats(),
+  EXPECT_THAT(sampler.with_distribution(checker::Distribution::Unit).value().inputs[0].to_floats(),
               Each(AllOf(Ge(0), Le(1))));
 }
 

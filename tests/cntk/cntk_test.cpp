@@ -29,7 +29,7 @@ TEST(CntkTable, EveryRowHasARecordedCase) {
   for (const mappings::ImportRow& row : cntk::table().rows()) {
     const bool is_taken_apart = row.names[0] == "Block" || row.names[0] == "Combine";
     EXPECT_TRUE(!row.refusal.empty() || is_taken_apart || covered.contains(&row))
-        << row.place << " " << row.names[0];
+        << row.location << " " << row.names[0];
   }
 }
 
@@ -160,12 +160,12 @@ TEST_F(CntkFiles, CutsAreBadInputAndChangedBytesNeverCrash) {
                            "v1/old_versions/image_v20", "v1/old_versions/sequence_v27"}) {
     const std::string whole(recordings("cntk").at(name).arrays.at("graph").bytes());
     for (int trial = 0; trial < 150; ++trial) {
-      const int64_t place = random_between(0, std::ssize(whole) - 1, engine);
-      EXPECT_THAT(error_in({scratch_.write("cut", whole.substr(0, place))}),
+      const int64_t location = random_between(0, std::ssize(whole) - 1, engine);
+      EXPECT_THAT(error_in({scratch_.write("cut", whole.substr(0, location))}),
                   StartsWith("bad input"))
-          << name << " " << place;
+          << name << " " << location;
       std::string changed = whole;
-      changed[place] = static_cast<char>(random_between(0, 255, engine));
+      changed[location] = static_cast<char>(random_between(0, 255, engine));
       EXPECT_THAT(error_in({scratch_.write("changed", changed)}),
                   AnyOf("no error", HasSubstr("changed: ")));
     }

@@ -55,7 +55,7 @@ Twin random_step(const Twin& x, std::mt19937& engine) {
     }
     case 2: {
       const DType dtype = std::array{DType::Float16, DType::Float32, DType::Float64}[pick(0, 2)];
-      return {deferred_cast(x.deferred, dtype), x.eager.cast(dtype)};
+      return {lazy_cast(x.deferred, dtype), x.eager.cast(dtype)};
     }
     case 3:
       return fold(Op::Slice, {x, list({extent / 3}), list({extent - extent / 5})},
@@ -73,7 +73,7 @@ Twin random_step(const Twin& x, std::mt19937& engine) {
 
 std::string streamed(const Tensor& tensor) {
   std::string bytes;
-  for_each_piece(tensor, [&](const Tensor& piece) { bytes += piece.bytes(); });
+  for_each_chunk(tensor, [&](const Tensor& chunk) { bytes += chunk.bytes(); });
   return bytes;
 }
 
@@ -83,11 +83,11 @@ TEST(Folding, DeferredChainsGiveTheSameBitsInAnyPart) {
   for (int trial = 0; trial < 150; ++trial) {
     Twin x = stored(random_floats(random_factors(trial < 140 ? 15'120 : 302'400, engine), engine));
     for (int step = 0; step < 6; ++step) x = random_step(x, engine);
-    deferred_count += x.deferred.recipe() != nullptr ? 1 : 0;
+    deferred_count += x.deferred.lazy() != nullptr ? 1 : 0;
     ASSERT_EQ(describe(x.deferred), describe(x.eager)) << trial;
     EXPECT_TRUE(streamed(x.deferred) == x.eager.bytes()) << trial;
     for (int i = 0; i < 5; ++i) {
-      Box box;
+      TensorSlice box;
       for (int64_t extent : x.eager.shape()) {
         box.corner.push_back(random_between(0, extent - 1, engine));
         box.extents.push_back(random_between(1, extent - box.corner.back(), engine));
@@ -97,7 +97,7 @@ TEST(Folding, DeferredChainsGiveTheSameBitsInAnyPart) {
       const Attributes axes = {{"axes", iota(0, std::ssize(ends))}};
       const Tensor cut = evaluator::evaluate(
           Op::Slice, axes, {x.eager, Tensor::of(box.corner), Tensor::of(ends)})[0];
-      EXPECT_TRUE(part_of(x.deferred, box).bytes() == cut.bytes()) << trial;
+      EXPECT_TRUE(read_slice(x.deferred, box).bytes() == cut.bytes()) << trial;
     }
     EXPECT_TRUE(x.deferred.bytes() == x.eager.bytes()) << trial;
   }
@@ -107,7 +107,7 @@ TEST(Folding, DeferredChainsGiveTheSameBitsInAnyPart) {
 TEST(Folding, ARecipeThatDoublesAtEachStepStaysShort) {
   Twin x = stored(Tensor::of(Ints(5000, 1)));
   for (int step = 0; step < 60; ++step) x = fold(Op::Add, {x, x});
-  EXPECT_LE(steps_of(x.deferred), Recipe::kMostSteps);
+  EXPECT_LE(depth_of(x.deferred), LazyTensor::kMaxSteps);
   EXPECT_EQ(x.deferred.to_ints(), Ints(5000, int64_t{1} << 60));
 }
 
@@ -145,7 +145,7 @@ TEST(Pieces, LeaveNoPageOfTheirFileResident) {
   const MappedFile file(scratch.write("weights", std::string(kSize, 'w')));
   const Tensor weight = Tensor::view(DType::UInt8, {kSize}, file.share(file.bytes().data()));
   const int64_t before = resident_file_kilobytes();
-  for (const Tensor& form : {weight, deferred_cast(weight, DType::Int8)}) {
+  for (const Tensor& form : {weight, lazy_cast(weight, DType::Int8)}) {
     EXPECT_TRUE(streamed(form) == std::string(kSize, 'w'));
     EXPECT_LT(resident_file_kilobytes() - before, 8 << 10);
   }
@@ -162,7 +162,7 @@ TEST(Evaluator, FreesEachTensorAfterItsLastUse) {
     });
   };
   const Tensor x = Tensor::zeros(DType::Float32, {1 << 18});
-  const evaluator::Options options = {.most_live_bytes = 3 << 20};
+  const evaluator::Options options = {.max_live_bytes = 3 << 20};
   EXPECT_EQ(evaluator::evaluate(chain(false), {x}, options)[0].to_floats(), Floats(1 << 18, 21));
   EXPECT_THAT(error_of([&] { evaluator::evaluate(chain(true), {x}, options); }),
               HasSubstr("more than 3 MiB at once"));

@@ -50,14 +50,13 @@ Convolution random_convolution(int64_t largest_image, std::mt19937& engine) {
   const auto pick = [&](int64_t low, int64_t high) { return random_between(low, high, engine); };
   const int64_t groups = pick(1, 3);
   const int64_t depth = pick(1, 3);
-  const int64_t most_padding = pick(0, 2);
-  return {
-      groups,
-      {groups * pick(1, 3), depth, pick(1, 3), pick(1, 3)},
-      {pick(1, 2), groups * depth, pick(5, largest_image), pick(5, largest_image)},
-      {pick(1, 3), pick(1, 2)},
-      {pick(1, 2), pick(1, 2)},
-      {pick(0, most_padding), pick(0, most_padding), pick(0, most_padding), pick(0, most_padding)}};
+  const int64_t max_padding = pick(0, 2);
+  return {groups,
+          {groups * pick(1, 3), depth, pick(1, 3), pick(1, 3)},
+          {pick(1, 2), groups * depth, pick(5, largest_image), pick(5, largest_image)},
+          {pick(1, 3), pick(1, 2)},
+          {pick(1, 2), pick(1, 2)},
+          {pick(0, max_padding), pick(0, max_padding), pick(0, max_padding), pick(0, max_padding)}};
 }
 
 TEST(Kernels, ConvolutionAndItsTransposeMatchPlainLoops) {
@@ -115,12 +114,12 @@ TEST(Kernels, FailOnDataThatWouldReadOutOfBounds) {
 
 TEST(Evaluator, StopsALoopThatNeverEnds) {
   const Graph graph = make_graph({floats({})}, [](const Values& x) {
-    return x[0].builder().loop({}, {}, x,
-                               [](Value, const Values& state) -> Trip { return {{state[0] + 1}}; });
+    return x[0].builder().loop(
+        {}, {}, x, [](Value, const Values& state) -> Iteration { return {{state[0] + 1}}; });
   });
   EXPECT_EQ(error_of([&] {
               evaluator::evaluate(graph, {Tensor::zeros(DType::Float32, {})},
-                                  {.most_loop_trips = 50});
+                                  {.max_loop_iterations = 50});
             }),
             "unsupported: Loop: loops ran for more than 50 trips");
 }

@@ -70,12 +70,12 @@ class Message {
       return false;
     }
     for (int i = 0; i < part.fields.field_count(); ++i) {
-      const Place place = {&part.fields, i};
-      if (place.field().type() != UnknownField::TYPE_LENGTH_DELIMITED) {
-        numbers.push_back(place);
+      const Place location = {&part.fields, i};
+      if (location.field().type() != UnknownField::TYPE_LENGTH_DELIMITED) {
+        numbers.push_back(location);
       } else {
-        (open(*place.field().mutable_length_delimited(), depth + 1) ? messages : texts)
-            .push_back(place);
+        (open(*location.field().mutable_length_delimited(), depth + 1) ? messages : texts)
+            .push_back(location);
       }
     }
     return true;
@@ -93,10 +93,10 @@ void mutate_number(UnknownField& field, Engine& engine) {
 }
 
 /// A field of no meaning takes its place, so that the message's other fields stay where they are.
-void drop(const Message::Place& place) {
+void drop(const Message::Place& location) {
   UnknownFieldSet filler;
   filler.AddVarint(1000, 0);
-  std::swap(place.field(), *filler.mutable_field(0));
+  std::swap(location.field(), *filler.mutable_field(0));
 }
 
 }  // namespace

@@ -42,19 +42,20 @@ bool loops_always_end(const ir::Graph& graph, checker::Sampler& sampler) {
   bool has_loop = false;
   for_each_node(graph.body, [&](const ir::Node& node) { has_loop |= node.op == ir::Op::Loop; });
   if (!has_loop) return true;
-  using enum checker::Flavor;
-  return std::ranges::all_of(std::array{Unit, Ties, Large, Normal}, [&](checker::Flavor flavor) {
-    return sampler.with_flavor(flavor).has_value();
-  });
+  using enum checker::Distribution;
+  return std::ranges::all_of(std::array{Unit, Ties, Large, Normal},
+                             [&](checker::Distribution distribution) {
+                               return sampler.with_distribution(distribution).has_value();
+                             });
 }
 
 /// The check's own limits allow seconds of work, which the sanitizers would turn into minutes.
 bool is_quick_to_run(const driver::Loaded& model) {
   evaluator::Options limits = {
-      .most_loop_trips = 100, .most_tensor_bytes = 1 << 18, .most_steps = 1e6};
+      .max_loop_iterations = 100, .max_tensor_bytes = 1 << 18, .max_work = 1e6};
   try {
     const std::optional<ir::Tensors> recorded =
-        checker::recorded_inputs(model.graph, model.evidence);
+        checker::recorded_inputs(model.graph, model.reference_data);
     for (ir::Value input : model.graph.inputs()) {
       double size = 1;
       for (const ir::Dim& dim : input.shape()) size *= dim.is_constant() ? dim.value() : 8;

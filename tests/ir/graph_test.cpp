@@ -21,7 +21,7 @@ TEST(Inference, EveryOperatorHasASchema) {
 
 TEST(Inference, FollowsShapesThroughArithmetic) {
   const auto regroup = [](const Values& x) {
-    const Value rows = cast(cast(extent(x[0], 0), DType::Int32) * 2, DType::Int64);
+    const Value rows = cast(cast(dim_size(x[0], 0), DType::Int32) * 2, DType::Int64);
     return emit(Op::Reshape, {x[0], index_vector(x[0].builder(), {rows, -1})});
   };
   EXPECT_EQ(result_type({floats({n(), 6})}, regroup), "float32[2*n, 3]");
@@ -43,14 +43,14 @@ TEST(Inference, NamesShapesThatDoNotFit) {
 
 TEST(Builder, FoldsWhatIsKnown) {
   const Graph graph =
-      make_graph({floats({n(), 6})}, [](const Values& x) { return Values{extent(x[0], 1) * 7}; });
+      make_graph({floats({n(), 6})}, [](const Values& x) { return Values{dim_size(x[0], 1) * 7}; });
   EXPECT_TRUE(graph.body.nodes.empty());
   EXPECT_THAT(graph.body.results[0].constant().to_ints(), ElementsAre(42));
 }
 
 TEST(Builder, WidensTheStateOfALoop) {
   const auto grow = [](const Values& x) {
-    const auto body = [&](Value, const Values& state) -> Trip {
+    const auto body = [&](Value, const Values& state) -> Iteration {
       return {{concat({state[0], x[0]}, 0)}};
     };
     return x[0].builder().loop(x[1], {}, {x[0]}, body)[0];
@@ -69,7 +69,7 @@ TEST(Builder, LetsABranchLeaveAResultUndefined) {
 TEST(Builder, GivesAnEmptySequenceTheTypeOfWhatGoesIntoIt) {
   const Graph graph = make_graph({Type(DType::Int64, {})}, [](const Values& x) {
     Builder& builder = x[0].builder();
-    const auto body = [&](Value trip, const Values& state) -> Trip {
+    const auto body = [&](Value trip, const Values& state) -> Iteration {
       const bool is_empty = state[0].type().kind() == Type::Kind::EmptySequence;
       const Value list =
           is_empty ? builder.emit(Op::SequenceEmpty, {}, {{"dtype", DType::Int64}})[0] : state[0];
@@ -85,7 +85,7 @@ TEST(Builder, GivesAnEmptySequenceTheTypeOfWhatGoesIntoIt) {
 
 TEST(DeadCode, DropsLoopStateThatNothingNeeds) {
   const Graph graph = make_graph({floats({2}), Type(DType::Int64, {})}, [](const Values& x) {
-    const auto body = [](Value, const Values& state) -> Trip {
+    const auto body = [](Value, const Values& state) -> Iteration {
       return {{state[0] + state[1], exp(state[1]), tanh(state[2])}};
     };
     return Values{x[0].builder().loop(x[1], {}, {x[0], x[0], x[0]}, body)[0]};
@@ -106,7 +106,7 @@ Graph small_network() {
 TEST(Error, GoesOnAfterANulInAName) {
   const std::string name("a\0b", 3);
   EXPECT_THAT(
-      [&] { at_place(name, [&] { fail("'{}' is missing", name); }); },
+      [&] { with_location(name, [&] { fail("'{}' is missing", name); }); },
       ::testing::ThrowsMessage<support::Error>(::testing::StrEq("a\\x00b: 'a\\x00b' is missing")));
 }
 

@@ -49,11 +49,11 @@ TEST(OnnxWriter, PutsTheWeightsOfALargeModelInAFileOfTheirOwn) {
     return matmul(matmul(x, weight({50, 99})) + weight({99}), transpose(weight({70, 99}), {1, 0}));
   });
   const Scratch scratch;
-  const auto write = [&](int64_t most_bytes) {
+  const auto write = [&](int64_t max_bytes) {
     StagedFile file(scratch / "m.onnx");
     std::optional<StagedFile> data;
     backends::onnx::write(
-        graph, {{}, evaluator::folding(Folding::kWeights), "test", true, false, most_bytes}, file,
+        graph, {{}, evaluator::folding(Folding::kWeights), "test", true, false, max_bytes}, file,
         {"m.data", [&]() -> StagedFile& { return data.emplace(scratch / "m.data"); }});
     data ? file.commit_with(*data) : file.commit();
   };

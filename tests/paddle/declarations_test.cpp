@@ -24,7 +24,7 @@ Strings contradictions_in(const fs::path& path) {
   std::map<std::string, Strings> writers;
   for_each_op(program.main, [&](const frontends::common::SourceOp& op) {
     for (const auto& [slot, variables] : op.outputs) {
-      for (const std::string& variable : variables) writers[variable].push_back(op.place);
+      for (const std::string& variable : variables) writers[variable].push_back(op.location);
     }
   });
   for (const auto& [variable, type] : program.declared_types) {

@@ -19,7 +19,7 @@ TEST(PaddleTable, EveryRowHasARecordedCase) {
   }
   for (const mappings::ImportRow& row : table.rows()) {
     EXPECT_TRUE(!row.refusal.empty() || covered.contains(&row))
-        << row.place << " " << join(concatenated(row.names, row.pir.names));
+        << row.location << " " << join(concatenated(row.names, row.pir.names));
   }
 }
 

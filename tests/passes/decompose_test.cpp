@@ -138,8 +138,8 @@ TEST(ExactIntegers, ProductTakesAnyLength) {
 TEST(ReshapeTarget, GetsTheRemainderThatRuntimesGiveBesideAZero) {
   const auto target_for = [](const Ints& shape) {
     return on_integers({Tensor::zeros(DType::Int64, shape)}, [](const Values& x) {
-      return with_remainder_written_out(x[0],
-                                        index_vector(x[0].builder(), {volume(x[0], 0, 2), -1}));
+      return with_remainder_written_out(
+          x[0], index_vector(x[0].builder(), {num_elements(x[0], 0, 2), -1}));
     });
   };
   EXPECT_THAT(target_for({2, 4, 6}), ElementsAre(8, 6));

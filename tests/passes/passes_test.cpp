@@ -81,7 +81,7 @@ TEST_F(Passes, JoinReshapesAndNeedNoShapesForThem) {
           {batch_, 2, 1, 3},
           [](Value x) -> Values {
             const Value turned = transpose(unsqueeze(x, {1}), {0, 2, 1, 4, 3});
-            return {emit(Op::Reshape, {turned, index_vector(x.builder(), {extent(x, 0), 6})})};
+            return {emit(Op::Reshape, {turned, index_vector(x.builder(), {dim_size(x, 0), 6})})};
           }),
       ElementsAre("Reshape"));
 }
@@ -89,7 +89,7 @@ TEST_F(Passes, JoinReshapesAndNeedNoShapesForThem) {
 TEST_F(Passes, MergeDuplicatesButNotRandomNumbersOrAcrossBranches) {
   EXPECT_THAT(optimized({batch_},
                         [](Value x) -> Values {
-                          return {exp(x) + exp(x), extents(exp(x)) * extents(x)};
+                          return {exp(x) + exp(x), shape_of(exp(x)) * shape_of(x)};
                         }),
               ::testing::UnorderedElementsAre("Exp", "Add", "Shape", "Mul"));
   EXPECT_THAT(optimized({2},
@@ -102,7 +102,7 @@ TEST_F(Passes, MergeDuplicatesButNotRandomNumbersOrAcrossBranches) {
   Graph noise = graph_of({2}, [](Value x) -> Values {
     return {emit(Op::RandomNormalLike, {x}) - emit(Op::RandomNormalLike, {x})};
   });
-  passes::merge_duplicates(noise);
+  passes::eliminate_common_subexpressions(noise);
   EXPECT_THAT(ops_of(noise), Contains("RandomNormalLike").Times(2));
 }
 
@@ -244,7 +244,7 @@ TEST_F(Passes, HalfPrecisionSparesWhatWouldOverflowOrUnderflow) {
     return {y + 1e-9, y * 1e6, exp(y), y * y, large, x + 1};
   });
   const Graph half =
-      passes::to_half_precision(full, folding_, [](Value x) { return x.name() == "large"; });
+      passes::convert_to_fp16(full, folding_, [](Value x) { return x.name() == "large"; });
   Strings in_half;
   for (const Node& node : half.body.nodes) {
     if (node.op != Op::Cast && node.outputs[0].dtype() == DType::Float16)

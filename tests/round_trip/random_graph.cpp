@@ -9,9 +9,9 @@ namespace {
 using enum Op;
 
 /// Draws the settings of one step.
-class Dice {
+class Rng {
  public:
-  Dice(uint32_t seed, Value zero) : engine_(seed), zero_(zero) {}
+  Rng(uint32_t seed, Value zero) : engine_(seed), zero_(zero) {}
 
   /// Not by a distribution, whose numbers differ from one standard library to the next.
   int64_t between(int64_t low, int64_t high) { return low + engine_() % (high - low + 1); }
@@ -53,328 +53,325 @@ class Dice {
   Value zero_;
 };
 
-Ints sizes(Value x) { return fixed_extents(x.shape()).value(); }
+Ints sizes(Value x) { return static_shape(x.shape()).value(); }
 int64_t size(Value x, int64_t axis) { return x.dim(axis).value(); }
 Value real(Value x) { return cast(x, DType::Float32); }
 Value whole(Value x, DType dtype = DType::Int64) { return cast(clip(x, -30, 30) * 4, dtype); }
 
 Value with_rank(Value x, int64_t rank) {
-  return x.rank() > rank ? flatten(x, rank - 1) : widen_front(x, rank);
+  return x.rank() > rank ? flatten(x, rank - 1) : unsqueeze_front(x, rank);
 }
 
 /// Of a shape that broadcasts with that of x.
-Value partner(Dice& dice, Value x) {
-  Ints shape = sublist(sizes(x), dice.between(0, x.rank()));
-  for (int64_t& extent : shape)
-    extent = extent == 1 ? dice.between(1, 2) : dice.coin() ? extent : 1;
-  return dice.hidden(dice.weights(shape));
+Value partner(Rng& rng, Value x) {
+  Ints shape = sublist(sizes(x), rng.between(0, x.rank()));
+  for (int64_t& extent : shape) extent = extent == 1 ? rng.between(1, 2) : rng.coin() ? extent : 1;
+  return rng.hidden(rng.weights(shape));
 }
 
-Value activation(Dice& dice, Value x) {
-  const Op op = dice.one_of<Op>(
+Value activation(Rng& rng, Value x) {
+  const Op op = rng.one_of<Op>(
       {Abs,       Atan, Asinh, Ceil,  Cos,  Elu,     Erf,  Floor, Gelu,     HardSigmoid, HardSwish,
        LeakyRelu, Neg,  Relu,  Round, Selu, Sigmoid, Sign, Sin,   Softplus, Softsign,    Tanh});
-  return dice.coin() ? emit(op, {x}) : emit(op, {x}) + x * sigmoid(x);
+  return rng.coin() ? emit(op, {x}) : emit(op, {x}) + x * sigmoid(x);
 }
 
-Value bounded_function(Dice& dice, Value x) {
-  const Op op = dice.one_of<Op>(
+Value bounded_function(Rng& rng, Value x) {
+  const Op op = rng.one_of<Op>(
       {Acos, Acosh, Asin, Atanh, Cosh, Exp, Log, Reciprocal, Sinh, Sqrt, Tan, Identity});
   return emit(op, {clip(x, 0.25, 0.75) + (op == Acosh ? 1 : 0)});
 }
 
-Value arithmetic(Dice& dice, Value x) {
-  const Value y = partner(dice, x);
-  const Op op = dice.one_of<Op>({Add, Sub, Mul, Div, Max, Min, Pow, Mod});
+Value arithmetic(Rng& rng, Value x) {
+  const Value y = partner(rng, x);
+  const Op op = rng.one_of<Op>({Add, Sub, Mul, Div, Max, Min, Pow, Mod});
   if (op == Pow) return power(abs(x) + 0.5, y);
   if (op == Mod) return emit(op, {real(whole(x)), floor(y) + 0.5}, {{"fmod", 1}});
   return emit(op, {x, op == Div ? y + 0.125 : y});
 }
 
-Value integer_arithmetic(Dice& dice, Value x) {
+Value integer_arithmetic(Rng& rng, Value x) {
   using enum DType;
-  const auto dtype = dice.one_of<DType>({Int8, UInt8, Int16, UInt16, Int32, UInt32, Int64});
+  const auto dtype = rng.one_of<DType>({Int8, UInt8, Int16, UInt16, Int32, UInt32, Int64});
   const Op op =
-      dice.one_of<Op>({Add, Sub, Mul, Div, Max, Min, Mod, BitwiseAnd, BitwiseOr, BitwiseXor});
-  const Value a = cast(whole(x) * 300, dtype), b = cast(whole(partner(dice, x)) * 2 + 1, dtype);
-  return real(op == Mod ? emit(op, {a, b}, {{"fmod", dice.coin()}}) : emit(op, {a, b}));
+      rng.one_of<Op>({Add, Sub, Mul, Div, Max, Min, Mod, BitwiseAnd, BitwiseOr, BitwiseXor});
+  const Value a = cast(whole(x) * 300, dtype), b = cast(whole(partner(rng, x)) * 2 + 1, dtype);
+  return real(op == Mod ? emit(op, {a, b}, {{"fmod", rng.coin()}}) : emit(op, {a, b}));
 }
 
-Value selection(Dice& dice, Value x) {
-  const Value y = partner(dice, x);
-  const Op op = dice.one_of<Op>({Equal, Greater, GreaterOrEqual, Less, LessOrEqual});
+Value selection(Rng& rng, Value x) {
+  const Value y = partner(rng, x);
+  const Op op = rng.one_of<Op>({Equal, Greater, GreaterOrEqual, Less, LessOrEqual});
   const Value mask = emit(op, {real(whole(x)) / 4, y});
-  return where(emit(dice.one_of<Op>({And, Or, Xor}), {mask, ~emit(IsNaN, {sqrt(y)})}), y, x);
+  return where(emit(rng.one_of<Op>({And, Or, Xor}), {mask, ~emit(IsNaN, {sqrt(y)})}), y, x);
 }
 
-Value rectifier(Dice& dice, Value x) {
-  const Value low = dice.hidden(dice.weights({}));
-  x = clip(x, dice.coin() ? low : Value(), low + 1.5);
-  const int64_t axis = dice.between(0, x.rank() - 1);
-  return emit(PRelu, {x, widen_back(dice.weights({size(x, axis)}), x.rank() - axis)});
+Value rectifier(Rng& rng, Value x) {
+  const Value low = rng.hidden(rng.weights({}));
+  x = clip(x, rng.coin() ? low : Value(), low + 1.5);
+  const int64_t axis = rng.between(0, x.rank() - 1);
+  return emit(PRelu, {x, unsqueeze_back(rng.weights({size(x, axis)}), x.rank() - axis)});
 }
 
-Value half_precision(Dice& dice, Value x) {
+Value half_precision(Rng& rng, Value x) {
   const Value half = cast(real(whole(x)) / 3, DType::Float16);
-  return real(half * cast(partner(dice, x), DType::Float16) + half);
+  return real(half * cast(partner(rng, x), DType::Float16) + half);
 }
 
-Value quantization(Dice& dice, Value x) {
-  const int64_t axis = dice.axis(x);
-  const Ints shape = dice.coin() ? Ints{} : Ints{size(x, axis)};
-  const Value scale = power(2, floor(dice.weights(shape)) * 2 - 1);
-  const Value zero =
-      cast(whole(abs(dice.weights(shape))), dice.coin() ? DType::Int8 : DType::UInt8);
+Value quantization(Rng& rng, Value x) {
+  const int64_t axis = rng.axis(x);
+  const Ints shape = rng.coin() ? Ints{} : Ints{size(x, axis)};
+  const Value scale = power(2, floor(rng.weights(shape)) * 2 - 1);
+  const Value zero = cast(whole(abs(rng.weights(shape))), rng.coin() ? DType::Int8 : DType::UInt8);
   const Attributes along = {{"axis", shape.empty() ? 1 : axis}};
   const Value levels = emit(QuantizeLinear, {real(whole(x)) / 4, scale, zero}, along);
   return emit(DequantizeLinear, {levels, scale, zero}, along);
 }
 
-Value regrouping(Dice& dice, Value x) {
-  x = transpose(x, dice.permutation(x.rank()));
+Value regrouping(Rng& rng, Value x) {
+  x = transpose(x, rng.permutation(x.rank()));
   x = squeeze(unsqueeze(x, {-1, 0}), {0, -1});
-  return reshape_keeping_zeros(x, dice.settings({0, -1}));
+  return reshape_keeping_zeros(x, rng.settings({0, -1}));
 }
 
-Value repetition(Dice& dice, Value x) {
-  const Ints target = sizes(partner(dice, x));
-  return emit(Tile, {expand(x, {dice.settings(target)}), dice.settings(dice.list(x.rank(), 1, 2))});
+Value repetition(Rng& rng, Value x) {
+  const Ints target = sizes(partner(rng, x));
+  return emit(Tile, {expand(x, {rng.settings(target)}), rng.settings(rng.list(x.rank(), 1, 2))});
 }
 
-Value parts(Dice& dice, Value x) {
-  const int64_t axis = dice.axis(x), first = dice.between(0, size(x, axis));
-  const Values halves = split(x, {dice.settings({first, size(x, axis) - first})}, axis);
+Value parts(Rng& rng, Value x) {
+  const int64_t axis = rng.axis(x), first = rng.between(0, size(x, axis));
+  const Values halves = split(x, {rng.settings({first, size(x, axis) - first})}, axis);
   return concat({halves[1], x, halves[0]}, axis);
 }
 
-Value padding(Dice& dice, Value x) {
-  const std::string mode = dice.word({"constant", "edge", "reflect"});
-  Ints pads = dice.list(2 * x.rank(), mode == "constant" && dice.coin() ? -1 : 0, 2);
-  const int64_t first = dice.coin() ? 0 : 2;
+Value padding(Rng& rng, Value x) {
+  const std::string mode = rng.word({"constant", "edge", "reflect"});
+  Ints pads = rng.list(2 * x.rank(), mode == "constant" && rng.coin() ? -1 : 0, 2);
+  const int64_t first = rng.coin() ? 0 : 2;
   for (int64_t i = 0; i < 2 * x.rank(); ++i) {
     const int64_t axis = i % x.rank();
     if (axis < first || (size(x, axis) < 3 && (mode == "reflect" || pads[i] < 0))) pads[i] = 0;
   }
-  return pad(x, {dice.settings(pads)}, dice.hidden(dice.weights({})), mode);
+  return pad(x, {rng.settings(pads)}, rng.hidden(rng.weights({})), mode);
 }
 
-Value slicing(Dice& dice, Value x) {
-  const Ints axes = sublist(dice.permutation(x.rank()), 0, dice.between(1, 2));
+Value slicing(Rng& rng, Value x) {
+  const Ints axes = sublist(rng.permutation(x.rank()), 0, rng.between(1, 2));
   const auto draw = [&](const Ints& choices) {
-    return dice.settings(map(axes, [&](int64_t) { return dice.one_of(choices); }));
+    return rng.settings(map(axes, [&](int64_t) { return rng.one_of(choices); }));
   };
-  if (dice.between(0, 4) == 0) return reverse(x, axes[0]);
-  const bool back = dice.between(0, 2) == 0;
+  if (rng.between(0, 4) == 0) return reverse(x, axes[0]);
+  const bool back = rng.between(0, 2) == 0;
   const Ints low = {0, 0, 1, -2, -9}, high = {2, -1, 9, INT32_MAX};
   return emit(Slice,
               {x, draw(back ? high : low), draw(back ? low : high),
-               back          ? draw({-1, -2})
-               : dice.coin() ? draw({1, 2})
-                             : Value()},
+               back         ? draw({-1, -2})
+               : rng.coin() ? draw({1, 2})
+                            : Value()},
               {{"axes", axes}});
 }
 
-Value gathering(Dice& dice, Value x) {
-  const int64_t axis = dice.axis(x);
-  return gather(x, dice.indices(dice.list(dice.between(0, 2), 1, 3), size(x, axis)), axis);
+Value gathering(Rng& rng, Value x) {
+  const int64_t axis = rng.axis(x);
+  return gather(x, rng.indices(rng.list(rng.between(0, 2), 1, 3), size(x, axis)), axis);
 }
 
-Value elements(Dice& dice, Value x) {
-  const int64_t axis = dice.axis(x);
+Value elements(Rng& rng, Value x) {
+  const int64_t axis = rng.axis(x);
   Ints shape =
-      map(sizes(x), [&](int64_t extent) { return dice.coin() ? extent : dice.between(1, extent); });
-  if (dice.coin()) return gather_elements(x, dice.indices(shape, size(x, axis)), axis);
-  const std::string reduction = dice.word({"none", "add", "mul", "max", "min"});
+      map(sizes(x), [&](int64_t extent) { return rng.coin() ? extent : rng.between(1, extent); });
+  if (rng.coin()) return gather_elements(x, rng.indices(shape, size(x, axis)), axis);
+  const std::string reduction = rng.word({"none", "add", "mul", "max", "min"});
   if (reduction == "none") shape[normalize_axis(axis, x.rank())] = 1;
-  return scatter_elements(x, dice.indices(shape, size(x, axis)), dice.weights(shape), axis,
+  return scatter_elements(x, rng.indices(shape, size(x, axis)), rng.weights(shape), axis,
                           reduction);
 }
 
-Value tuples(Dice& dice, Value x) {
-  const std::string reduction = dice.word({"none", "add", "mul", "max", "min"});
-  const Ints shape = reduction == "none" ? Ints{1} : dice.list(dice.between(1, 2), 1, 3);
-  const Value indices = stack(map(iota(0, dice.between(1, x.rank())),
-                                  [&](int64_t axis) { return dice.indices(shape, size(x, axis)); }),
+Value tuples(Rng& rng, Value x) {
+  const std::string reduction = rng.word({"none", "add", "mul", "max", "min"});
+  const Ints shape = reduction == "none" ? Ints{1} : rng.list(rng.between(1, 2), 1, 3);
+  const Value indices = stack(map(iota(0, rng.between(1, x.rank())),
+                                  [&](int64_t axis) { return rng.indices(shape, size(x, axis)); }),
                               -1);
   return scatter_nd(x, indices, gather_nd(x, indices) + 1, reduction);
 }
 
-Value reduction(Dice& dice, Value x) {
-  const Op op = dice.one_of<Op>({ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum});
-  const Ints axes = sublist(dice.permutation(x.rank()), 0, dice.between(0, 2));
-  const bool keeps = dice.coin();
+Value reduction(Rng& rng, Value x) {
+  const Op op = rng.one_of<Op>({ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum});
+  const Ints axes = sublist(rng.permutation(x.rank()), 0, rng.between(0, 2));
+  const bool keeps = rng.coin();
   if (op == ReduceProd) return reduce(op, tanh(x) / 8 + 1, axes, keeps);
-  return real(reduce(op, whole(x, dice.coin() ? DType::Int32 : DType::Float32), axes, keeps));
+  return real(reduce(op, whole(x, rng.coin() ? DType::Int32 : DType::Float32), axes, keeps));
 }
 
-Value along_an_axis(Dice& dice, Value x) {
-  const Op op = dice.one_of<Op>({ArgMax, ArgMin, CumSum, LogSoftmax, Softmax});
-  Attributes attributes = {{"axis", dice.axis(x)}};
-  if (op == ArgMax || op == ArgMin) attributes.set("keepdims", dice.coin());
+Value along_an_axis(Rng& rng, Value x) {
+  const Op op = rng.one_of<Op>({ArgMax, ArgMin, CumSum, LogSoftmax, Softmax});
+  Attributes attributes = {{"axis", rng.axis(x)}};
+  if (op == ArgMax || op == ArgMin) attributes.set("keepdims", rng.coin());
   for (const char* name : {"exclusive", "reverse"}) {
-    if (op == CumSum) attributes.set(name, dice.coin());
+    if (op == CumSum) attributes.set(name, rng.coin());
   }
   return real(emit(op, {real(whole(x)) * 8}, attributes));
 }
 
-Value ranking(Dice& dice, Value x) {
-  x = floor(with_rank(real(whole(x)), dice.between(1, 2)) / 4);
-  const Value k = dice.settings({dice.between(1, size(x, -1))});
-  const Ranked best = top_k(x, k, -1, dice.coin());
+Value ranking(Rng& rng, Value x) {
+  x = floor(with_rank(real(whole(x)), rng.between(1, 2)) / 4);
+  const Value k = rng.settings({rng.between(1, size(x, -1))});
+  const Ranked best = top_k(x, k, -1, rng.coin());
   return best.values + real(best.indices);
 }
 
-Value searching(Dice& dice, Value x) {
+Value searching(Rng& rng, Value x) {
   const Value levels = flatten(whole(x));
-  if (dice.coin()) return real(emit(NonZero, {concat({levels > 0, levels <= 0}, 0)}));
-  const Values found = dice.builder().emit(Unique, {levels}, {{"sorted", dice.coin()}});
+  if (rng.coin()) return real(emit(NonZero, {concat({levels > 0, levels <= 0}, 0)}));
+  const Values found = rng.builder().emit(Unique, {levels}, {{"sorted", rng.coin()}});
   return real(concat(found, 0));
 }
 
-Value product_of_matrices(Dice& dice, Value x) {
-  return matmul(x, dice.weights(dice.coin() ? Ints{size(x, -1)} : Ints{size(x, -1), 3}));
+Value product_of_matrices(Rng& rng, Value x) {
+  return matmul(x, rng.weights(rng.coin() ? Ints{size(x, -1)} : Ints{size(x, -1), 3}));
 }
 
-Value convolution(Dice& dice, Value x) {
-  const int64_t rank = dice.between(1, 3);
+Value convolution(Rng& rng, Value x) {
+  const int64_t rank = rng.between(1, 3);
   x = with_rank(x, rank + 2);
-  const int64_t groups = dice.coin() ? 1 : size(x, 1), each = size(x, 1) / groups;
-  const Ints kernel = dice.list(rank, 1, 3);
+  const int64_t groups = rng.coin() ? 1 : size(x, 1), each = size(x, 1) / groups;
+  const Ints kernel = rng.list(rank, 1, 3);
   Attributes attributes = {
-      {"group", groups}, {"strides", dice.list(rank, 1, 2)}, {"dilations", dice.list(rank, 1, 2)}};
-  const Value bias = dice.coin() ? dice.weights({2 * groups}) : Value();
-  if (dice.coin()) {
-    attributes.set("pads", concatenated(dice.list(rank, 0, 1), Ints(rank, 0)));
+      {"group", groups}, {"strides", rng.list(rank, 1, 2)}, {"dilations", rng.list(rank, 1, 2)}};
+  const Value bias = rng.coin() ? rng.weights({2 * groups}) : Value();
+  if (rng.coin()) {
+    attributes.set("pads", concatenated(rng.list(rank, 0, 1), Ints(rank, 0)));
     attributes.set("output_padding",
                    map(attributes["strides"].ints(), [](int64_t n) { return n - 1; }));
     const Ints longer = map(kernel, [](int64_t extent) { return extent + 1; });
-    return emit(ConvTranspose, {x, dice.weights(concatenated({size(x, 1), 2}, longer)), bias},
+    return emit(ConvTranspose, {x, rng.weights(concatenated({size(x, 1), 2}, longer)), bias},
                 attributes);
   }
-  if (dice.coin()) {
+  if (rng.coin()) {
     attributes.set("auto_pad", "SAME_UPPER");
   } else {
-    attributes.set("pads", dice.list(2 * rank, 2, 3));
+    attributes.set("pads", rng.list(2 * rank, 2, 3));
   }
-  return emit(Conv, {x, dice.weights(concatenated({2 * groups, each}, kernel)), bias}, attributes);
+  return emit(Conv, {x, rng.weights(concatenated({2 * groups, each}, kernel)), bias}, attributes);
 }
 
-Value pooling(Dice& dice, Value x) {
-  const int64_t rank = dice.between(1, 3);
+Value pooling(Rng& rng, Value x) {
+  const int64_t rank = rng.between(1, 3);
   x = with_rank(x, rank + 2);
-  const Op op = dice.one_of<Op>(
+  const Op op = rng.one_of<Op>(
       {AveragePool, AveragePool, MaxPool, AdaptivePool, GlobalAveragePool, GlobalMaxPool});
   if (op == AdaptivePool)
-    return emit(op, {x},
-                {{"kind", dice.word({"average", "max"})}, {"sizes", dice.list(rank, 1, 3)}});
+    return emit(op, {x}, {{"kind", rng.word({"average", "max"})}, {"sizes", rng.list(rank, 1, 3)}});
   if (op != AveragePool && op != MaxPool) return emit(op, {x});
-  Attributes attributes = {{"kernel_shape", Ints(rank, 3)}, {"strides", dice.list(rank, 1, 3)}};
-  if (op == AveragePool) attributes.set("count_include_pad", dice.coin());
-  if (dice.coin()) {
+  Attributes attributes = {{"kernel_shape", Ints(rank, 3)}, {"strides", rng.list(rank, 1, 3)}};
+  if (op == AveragePool) attributes.set("count_include_pad", rng.coin());
+  if (rng.coin()) {
     attributes.set("auto_pad", "SAME_UPPER");
   } else {
-    attributes.set("pads", dice.list(2 * rank, 1, 2));
+    attributes.set("pads", rng.list(2 * rank, 1, 2));
   }
   return emit(op, {x}, attributes);
 }
 
-Value normalization(Dice& dice, Value x) {
-  x = with_rank(real(whole(x)), dice.between(3, 4));
+Value normalization(Rng& rng, Value x) {
+  x = with_rank(real(whole(x)), rng.between(3, 4));
   const Op op =
-      dice.one_of<Op>({BatchNormalization, InstanceNormalization, LayerNormalization, LRN});
-  if (op == LRN) return emit(op, {x}, {{"size", dice.between(1, 4)}, {"alpha", 0.1}});
-  Attributes attributes = {{"epsilon", dice.coin() ? 1e-3 : 0.5}};
+      rng.one_of<Op>({BatchNormalization, InstanceNormalization, LayerNormalization, LRN});
+  if (op == LRN) return emit(op, {x}, {{"size", rng.between(1, 4)}, {"alpha", 0.1}});
+  Attributes attributes = {{"epsilon", rng.coin() ? 1e-3 : 0.5}};
   Ints shape = {size(x, 1)};
   if (op == LayerNormalization) {
-    attributes.set("axis", dice.axis(x));
+    attributes.set("axis", rng.axis(x));
     shape = sublist(sizes(x), normalize_axis(attributes["axis"].integer(), x.rank()));
   }
-  Values operands = {x, dice.weights(shape), dice.hidden(dice.weights(shape))};
+  Values operands = {x, rng.weights(shape), rng.hidden(rng.weights(shape))};
   if (op == BatchNormalization)
-    operands = concatenated(operands, {dice.weights(shape), abs(dice.weights(shape)) + 1});
+    operands = concatenated(operands, {rng.weights(shape), abs(rng.weights(shape)) + 1});
   return emit(op, operands, attributes);
 }
 
-Value recurrence(Dice& dice, Value x) {
+Value recurrence(Rng& rng, Value x) {
   x = with_rank(tanh(x), 3);
-  const Op op = dice.one_of<Op>({GRU, LSTM, RNN});
-  const std::string direction = dice.word({"forward", "reverse", "bidirectional"});
+  const Op op = rng.one_of<Op>({GRU, LSTM, RNN});
+  const std::string direction = rng.word({"forward", "reverse", "bidirectional"});
   const int64_t ways = direction == "bidirectional" ? 2 : 1, hidden = 2, batch = size(x, 1);
   const int64_t rows = hidden * (op == LSTM ? 4 : op == GRU ? 3 : 1);
-  const auto maybe = [&](const Ints& shape) { return dice.coin() ? dice.weights(shape) : Value(); };
+  const auto maybe = [&](const Ints& shape) { return rng.coin() ? rng.weights(shape) : Value(); };
   Values operands = {
       x,
-      dice.weights({ways, rows, size(x, 2)}) / 4,
-      dice.weights({ways, rows, hidden}) / 4,
+      rng.weights({ways, rows, size(x, 2)}) / 4,
+      rng.weights({ways, rows, hidden}) / 4,
       maybe({ways, 2 * rows}),
-      dice.coin() ? cast(dice.settings(dice.list(batch, 0, size(x, 0))), DType::Int32) : Value(),
+      rng.coin() ? cast(rng.settings(rng.list(batch, 0, size(x, 0))), DType::Int32) : Value(),
       maybe({ways, batch, hidden})};
   if (op == LSTM)
     operands = concatenated(operands, {maybe({ways, batch, hidden}), maybe({ways, 3 * hidden})});
   Attributes attributes = {{"hidden_size", hidden}, {"direction", direction}};
-  if (op == GRU) attributes.set("linear_before_reset", dice.coin());
+  if (op == GRU) attributes.set("linear_before_reset", rng.coin());
   if (op == RNN)
-    attributes.set("activations", Strings(ways, dice.word({"Relu", "Tanh", "Sigmoid"})));
-  const Values results = dice.builder().emit(op, operands, attributes);
+    attributes.set("activations", Strings(ways, rng.word({"Relu", "Tanh", "Sigmoid"})));
+  const Values results = rng.builder().emit(op, operands, attributes);
   return concat({results[0], stack(sublist(results, 1), 0)}, 0);
 }
 
-Value resizing(Dice& dice, Value x) {
-  const std::string mode = dice.word({"nearest", "linear", "cubic"});
-  x = with_rank(x, mode == "cubic" ? 4 : dice.between(3, 5));
-  const bool is_paddles = dice.coin();
+Value resizing(Rng& rng, Value x) {
+  const std::string mode = rng.word({"nearest", "linear", "cubic"});
+  x = with_rank(x, mode == "cubic" ? 4 : rng.between(3, 5));
+  const bool is_paddles = rng.coin();
   const std::string placement =
       is_paddles
-          ? dice.word({"align_corners", mode == "nearest" ? "asymmetric" : "pytorch_half_pixel"})
-          : dice.word({"half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric"});
+          ? rng.word({"align_corners", mode == "nearest" ? "asymmetric" : "pytorch_half_pixel"})
+          : rng.word({"half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric"});
   Attributes attributes = {{"mode", mode}, {"coordinate_transformation_mode", placement}};
   if (!is_paddles)
     attributes.set("nearest_mode",
-                   dice.word({"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}));
+                   rng.word({"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}));
   const Op op = is_paddles ? Interpolate : Resize;
   const int64_t kept = is_paddles ? 0 : 2;
   // Runtimes disagree on how scales align corners.
-  if (dice.coin() || (!is_paddles && placement == "align_corners")) {
-    const Ints target = concatenated(sublist(sizes(x), 0, kept), dice.list(x.rank() - 2, 2, 7));
-    return emit(op, {x, {}, dice.settings(target)}, attributes);
+  if (rng.coin() || (!is_paddles && placement == "align_corners")) {
+    const Ints target = concatenated(sublist(sizes(x), 0, kept), rng.list(x.rank() - 2, 2, 7));
+    return emit(op, {x, {}, rng.settings(target)}, attributes);
   }
-  const Ints halves = concatenated(Ints(kept, 2), dice.list(x.rank() - 2, 4, 5));
-  return emit(op, {x, real(dice.settings(halves)) / 2}, attributes);
+  const Ints halves = concatenated(Ints(kept, 2), rng.list(x.rank() - 2, 4, 5));
+  return emit(op, {x, real(rng.settings(halves)) / 2}, attributes);
 }
 
-Value sampling(Dice& dice, Value x) {
+Value sampling(Rng& rng, Value x) {
   x = with_rank(x, 4);
-  if (dice.coin()) {
-    return emit(GridSample, {x, dice.weights({size(x, 0), 2, 3, 2})},
-                {{"mode", dice.word({"bilinear", "nearest"})},
-                 {"padding_mode", dice.word({"zeros", "border", "reflection"})},
-                 {"align_corners", dice.coin()}});
+  if (rng.coin()) {
+    return emit(GridSample, {x, rng.weights({size(x, 0), 2, 3, 2})},
+                {{"mode", rng.word({"bilinear", "nearest"})},
+                 {"padding_mode", rng.word({"zeros", "border", "reflection"})},
+                 {"align_corners", rng.coin()}});
   }
-  const Value corners = abs(dice.weights({3, 2}));
+  const Value corners = abs(rng.weights({3, 2}));
   return emit(
       RoiAlign,
-      {x, concat({corners, corners + 1.5}, 1), dice.settings(dice.list(3, 0, size(x, 0) - 1))},
-      {{"coordinate_transformation_mode", dice.word({"half_pixel", "output_half_pixel"})},
+      {x, concat({corners, corners + 1.5}, 1), rng.settings(rng.list(3, 0, size(x, 0) - 1))},
+      {{"coordinate_transformation_mode", rng.word({"half_pixel", "output_half_pixel"})},
        {"output_height", 2},
-       {"sampling_ratio", dice.between(0, 2)}});
+       {"sampling_ratio", rng.between(0, 2)}});
 }
 
-Value suppression(Dice& dice, Value x) {
+Value suppression(Rng& rng, Value x) {
   const Value scores = with_rank(real(whole(x)), 3);
-  const Value corners = dice.weights({size(scores, 0), size(scores, 2), 2});
+  const Value corners = rng.weights({size(scores, 0), size(scores, 2), 2});
   const Value boxes = concat({corners, corners + 3}, 2);
-  const double least = dice.coin() ? 0 : 500;
+  const double least = rng.coin() ? 0 : 500;
   const Value found =
-      dice.coin() ? emit(MulticlassNms, {boxes, scores},
-                         {{"iou_threshold", 0.3}, {"score_threshold", least}})
-                  : emit(NonMaxSuppression, {boxes, scores, dice.settings({dice.between(1, 3)}),
-                                             scalar_like(x, 0.3), scalar_like(x, least)});
+      rng.coin() ? emit(MulticlassNms, {boxes, scores},
+                        {{"iou_threshold", 0.3}, {"score_threshold", least}})
+                 : emit(NonMaxSuppression, {boxes, scores, rng.settings({rng.between(1, 3)}),
+                                            scalar_like(x, 0.3), scalar_like(x, least)});
   return real(found);
 }
 
-Value branching(Dice& dice, Value x) {
-  const Value condition = sum(whole(x)) > dice.between(-9, 9);
-  const Values results = dice.builder().if_else(
+Value branching(Rng& rng, Value x) {
+  const Value condition = sum(whole(x)) > rng.between(-9, 9);
+  const Values results = rng.builder().if_else(
       condition,
       [&] {
         return Values{x, tanh(x)};
@@ -385,28 +382,28 @@ Value branching(Dice& dice, Value x) {
   return results[0] - results[1];
 }
 
-Value looping(Dice& dice, Value x) {
-  const Value trips = dice.settings({dice.between(0, 3)});
-  const int64_t stop = dice.between(1, 4);
-  const Values results = dice.builder().loop(
-      trips, {}, {x, -x, scalar_like(x, 0)}, [&](Value i, const Values& state) -> Trip {
+Value looping(Rng& rng, Value x) {
+  const Value iterations = rng.settings({rng.between(0, 3)});
+  const int64_t stop = rng.between(1, 4);
+  const Values results = rng.builder().loop(
+      iterations, {}, {x, -x, scalar_like(x, 0)}, [&](Value i, const Values& state) -> Iteration {
         return {
             {state[1], state[0], state[2] + real(i)}, {state[2], flatten(state[0] * x)}, i < stop};
       });
   return concat(map(results, [](Value result) { return flatten(result); }), 0);
 }
 
-Value listing(Dice& dice, Value x) {
-  const auto position = [&](int64_t length) { return reshape(dice.indices({1}, length), {}); };
-  const Value empty = dice.builder().emit(SequenceEmpty, {})[0];
-  const Value three = dice.builder().loop(
-      dice.settings({3}), {}, {empty}, [&](Value i, const Values& state) -> Trip {
-        return {{emit(SequenceInsert, {state[0], x + real(i)})}};
-      })[0];
-  const Value four = emit(SequenceInsert, {three, -x, dice.coin() ? position(3) : Value()});
-  const Value rest = emit(SequenceErase, {four, dice.coin() ? position(4) : Value()});
+Value listing(Rng& rng, Value x) {
+  const auto position = [&](int64_t length) { return reshape(rng.indices({1}, length), {}); };
+  const Value empty = rng.builder().emit(SequenceEmpty, {})[0];
+  const Value three = rng.builder().loop(rng.settings({3}), {}, {empty},
+                                         [&](Value i, const Values& state) -> Iteration {
+                                           return {{emit(SequenceInsert, {state[0], x + real(i)})}};
+                                         })[0];
+  const Value four = emit(SequenceInsert, {three, -x, rng.coin() ? position(3) : Value()});
+  const Value rest = emit(SequenceErase, {four, rng.coin() ? position(4) : Value()});
   const Value joined =
-      emit(ConcatFromSequence, {rest}, {{"axis", dice.axis(x)}, {"new_axis", dice.coin()}});
+      emit(ConcatFromSequence, {rest}, {{"axis", rng.axis(x)}, {"new_axis", rng.coin()}});
   return joined + sum(emit(SequenceAt, {three, position(3)})) + real(emit(SequenceLength, {three}));
 }
 
@@ -446,7 +443,7 @@ constexpr std::array kSteps = {
 
 /// Whether a later step can take the value.
 bool is_usable(Value x) {
-  const std::optional<Ints> shape = fixed_extents(x.shape());
+  const std::optional<Ints> shape = static_shape(x.shape());
   return shape && 1 <= x.rank() && x.rank() <= 4 && 0 < product(*shape) && product(*shape) <= 400;
 }
 
@@ -460,19 +457,19 @@ RandomGraph random_graph(uint32_t seed) {
   {
     Builder builder(result.graph, evaluator::folding());
     const Value zero = builder.input("zero", {DType::Int64, {}});
-    Dice dice(seed, zero);
-    const Tensor data = dice.quarters(dice.list(dice.between(2, 4), 2, 5));
+    Rng rng(seed, zero);
+    const Tensor data = rng.quarters(rng.list(rng.between(2, 4), 2, 5));
     result.inputs = {Tensor::zeros(DType::Int64, {}), data};
     Values usable = {builder.input("x", Facts(data).type)};
     for (int i = 0; i < kLength; ++i) {
       const auto step =
-          kSteps.at(i == 0 ? seed % kSteps.size() : dice.between(0, kSteps.size() - 1));
-      const Value x = dice.one_of(usable);
+          kSteps.at(i == 0 ? seed % kSteps.size() : rng.between(0, kSteps.size() - 1));
+      const Value x = rng.one_of(usable);
       // The same step is built twice, if with constant settings only for its shape.
-      Dice twin = dice;
+      Rng twin = rng;
       twin.hides = true;
-      const Value plain = step(dice, x);
-      const Value y = dice.coin() ? plain : step(twin, x);
+      const Value plain = step(rng, x);
+      const Value y = rng.coin() ? plain : step(twin, x);
       builder.output(fmt::format("y{}", i), y);
       if (is_usable(plain)) usable.push_back(reshape(y, to_terms(sizes(plain))));
     }

@@ -8,7 +8,7 @@ namespace graphferry::cli {
 namespace {
 
 /// A model with hundreds of inputs would bury the verdict.
-constexpr size_t kMostPortsInSummary = 6;
+constexpr size_t kMaxPortsInSummary = 6;
 
 std::string line(std::string_view label, const std::string& text) {
   return fmt::format("{:<9} {}\n", label, text);
@@ -69,9 +69,9 @@ std::string to_text(const Conversion& conversion) {
           : line("wrote", fmt::format("{}: {}, {} nodes, {}", conversion.output,
                                       result.target_format, result.nodes, size_of(result.bytes)));
   return line("read", result.source_format) +
-         port_lines("input", result.inputs, kMostPortsInSummary) +
-         port_lines("output", result.outputs, kMostPortsInSummary) +
-         warning_lines(result.warnings) + outcome + to_text(result.check);
+         port_lines("input", result.inputs, kMaxPortsInSummary) +
+         port_lines("output", result.outputs, kMaxPortsInSummary) + warning_lines(result.warnings) +
+         outcome + to_text(result.check);
 }
 
 std::string to_text(const CheckResult& result) {

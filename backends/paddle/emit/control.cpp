@@ -174,7 +174,7 @@ Vars emit_if(Emitter& out, const Node& node) {
 }
 
 /// A loop's items, joined. Paddle can't join none, and the IR then has 0 for each open extent.
-Var stack_items(Emitter& out, Var array, Var trips, const Type& type) {
+Var stack_items(Emitter& out, Var array, Var iterations, const Type& type) {
   support::Ints open = support::iota(0, type.rank());
   std::erase_if(open, [&](int64_t axis) { return type.shape()[axis].is_constant(); });
   const auto some = [&] {
@@ -186,7 +186,7 @@ Var stack_items(Emitter& out, Var array, Var trips, const Type& type) {
     return Vars{out.fill({type.dtype(), support::map(type.shape(), or_spare)},
                          out.scalar(type.dtype(), 0))};
   };
-  Var any = out.call("greater_than", {trips, out.scalar(DType::Int64, 0)}, {DType::Bool, {}});
+  Var any = out.call("greater_than", {iterations, out.scalar(DType::Int64, 0)}, {DType::Bool, {}});
   return out.shorten(if_else(out, any, {type}, some, none)[0], open);
 }
 

@@ -108,8 +108,8 @@ Vars Emitter::emit_region(const ir::Region& region, const Vars& arguments) {
   for (size_t i = 0; i < arguments.size(); ++i) variables_[region.arguments[i].id()] = arguments[i];
   for (const Node& node : region.nodes) {
     if (is_gate_of_swish(node, flow_)) continue;
-    support::at_place(node.origin ? to_string(*node.origin) : std::string(name_of(node.op)),
-                      [&] { emit_node(node); });
+    support::with_location(node.origin ? to_string(*node.origin) : std::string(name_of(node.op)),
+                           [&] { emit_node(node); });
   }
   return support::map(region.results, [&](Value result) { return (*this)[result]; });
 }

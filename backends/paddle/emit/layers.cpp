@@ -33,7 +33,7 @@ Attributes sliding(const ir::Window& window) {
 Vars emit_conv(Emitter& out, const Node& node) {
   const Value x = node.inputs[0];
   const Value filter = node.inputs[1];
-  const Ints kernel = fixed_extents(support::sublist(filter.shape(), 2)).value();
+  const Ints kernel = static_shape(support::sublist(filter.shape(), 2)).value();
   Attributes arguments = sliding({node.attributes, kernel, x.shape()});
   arguments.set("output_size", Ints());
   std::string key = fmt::format("conv{}d", kernel.size());
@@ -86,9 +86,9 @@ Var gate_weights(Emitter& out, Op cell, Value all, int64_t index, int64_t count)
   if (gate_size == 0) return out.parameter(ir::Tensor::zeros(all.dtype(), shape));
   const ir::Tensor rows = all.constant().reshaped({count * gate_count, gate_size});
   const ir::Tensors ordered = support::map(gates, [&](int64_t gate) {
-    return deferred_part(rows, {{index * gate_count + gate, 0}, {1, gate_size}});
+    return lazy_slice(rows, {{index * gate_count + gate, 0}, {1, gate_size}});
   });
-  return out.parameter(deferred_concatenation(ordered, 0).reshaped(shape));
+  return out.parameter(lazy_concat(ordered, 0).reshaped(shape));
 }
 
 /// The weights are an input and a state matrix for each direction, then biases in the same order.

@@ -72,7 +72,7 @@ Values conform_where(const Use& use) { return use.again(broadcast_together(use.i
 /// A scale or a zero point, shaped to broadcast against the first operand.
 Value spread(const Use& use, Value per_channel) {
   if (per_channel.rank() == 0) return per_channel;
-  return widen_back(per_channel, use.input(0).rank() - use.axis());
+  return unsqueeze_back(per_channel, use.input(0).rank() - use.axis());
 }
 
 // Paddle's own quantizers ignore the zero point, and the predictor of 3.3 drops them. So these two
@@ -108,8 +108,8 @@ bool is_empty(Value x) { return x.type().has_rank() && contains(x.shape(), 0); }
 double largest_magnitude(Value x, const Flow& flow, int depth = 4) {
   double bound = 0;
   if (x.constant()) {
-    for_each_piece(x.constant(), [&](const Tensor& piece) {
-      for (double each : piece.to_floats()) bound = std::max(bound, std::abs(each));
+    for_each_chunk(x.constant(), [&](const Tensor& chunk) {
+      for (double each : chunk.to_floats()) bound = std::max(bound, std::abs(each));
     });
     return bound;
   }
@@ -130,7 +130,7 @@ double largest_magnitude(Value x, const Flow& flow, int depth = 4) {
 /// that holds all its sums exactly, if there is one.
 Values simplify_matmul(const Use& use) {
   const Value a = use.input(0), b = use.input(1);
-  const std::optional<Ints> shape = fixed_extents(use.node.outputs[0].shape());
+  const std::optional<Ints> shape = static_shape(use.node.outputs[0].shape());
   if (is_empty(a) && shape) return {expand(scalar_like(a, 0), to_terms(*shape))};
   if (is_float(a.dtype())) return {};
   const Dim& depth = a.dim(-1).is_constant() ? a.dim(-1) : b.dim(b.rank() > 1 ? -2 : -1);
@@ -146,7 +146,7 @@ Values simplify_reduce(const Use& use) {
   const Value x = use.input(0);
   const Op op = use.node.op;
   if (x.type().has_rank() && x.rank() == 0) return {x};
-  if (const auto shape = fixed_extents(use.node.outputs[0].shape()); shape && is_empty(x)) {
+  if (const auto shape = static_shape(use.node.outputs[0].shape()); shape && is_empty(x)) {
     // The result over nothing is what the evaluator says, for any one such element.
     const Value nothing = use.builder().constant(Tensor::zeros(x.dtype(), {0}));
     return {expand(reduce(op, nothing), to_terms(*shape))};
@@ -178,7 +178,7 @@ Values conform_top_k(const Use& use) {
     return {};
   const Value x = use.input(0);
   const int64_t axis = use.axis();
-  const Value length = extent(x, axis);
+  const Value length = dim_size(x, axis);
   const Ranked all = top_k(x, length, axis, use["largest"].flag());
   const Value previous = gather(all.values, maximum(positions(length) - 1, 0), axis);
   const Value differs = ~((previous >= all.values) & (previous <= all.values));
@@ -191,7 +191,9 @@ Values conform_top_k(const Use& use) {
 Values simplify_unique(const Use& use) {
   if (use["sorted"].flag()) return {};
   const Values sorted = use.again(use.inputs, {{"sorted", 1}});
-  const auto ascending = [](Value keys) { return top_k(keys, extent(keys, 0), 0, false).indices; };
+  const auto ascending = [](Value keys) {
+    return top_k(keys, dim_size(keys, 0), 0, false).indices;
+  };
   const Value order = ascending(sorted[1]);
   return {gather(sorted[0], order, use.node.attributes.find("axis") == nullptr ? 0 : use.axis()),
           gather(sorted[1], order), gather(ascending(order), sorted[2]), gather(sorted[3], order)};

@@ -55,12 +55,12 @@ Values guard_reshape(const Use& use) {
   Value given = cast(use.input(1), DType::Int64);
   if (!use["allowzero"].flag()) given = with_copies_written_out(use.input(0), given);
   const auto least_volume = [](Value shape) { return reduce(Op::ReduceProd, maximum(shape, 1)); };
-  const Value size = volume(use.input(0));
+  const Value size = num_elements(use.input(0));
   const Value target = maximum(given, 0) - minimum(given, 0) * (size / least_volume(given));
   const Value flat = reshape(never_empty(use.input(0), from), {-1});
   // Elements that don't fit the target must still fail the Reshape.
   const Value misfit = size - reduce(Op::ReduceProd, target);
-  const Value picks = minimum(positions(least_volume(target) + misfit), extent(flat, 0) - 1);
+  const Value picks = minimum(positions(least_volume(target) + misfit), dim_size(flat, 0) - 1);
   return {cut_to(emit(Op::Reshape, {gather(flat, picks), maximum(target, 1)}), target, open)};
 }
 
@@ -70,7 +70,7 @@ Values guard_expand(const Use& use) {
   const Value result = use.node.outputs[0];
   const Ints& at_risk = use.emptiness.axes(result);
   if (at_risk.empty() || use.input(1).dim(0) != result.rank()) return {};
-  const Value x = never_empty(widen_front(use.input(0), result.rank()), at_risk);
+  const Value x = never_empty(unsqueeze_front(use.input(0), result.rank()), at_risk);
   const Value target = cast(use.input(1), DType::Int64);
   return {cut_to(emit(Op::Expand, {x, maximum(target, 1)}), target, at_risk)};
 }

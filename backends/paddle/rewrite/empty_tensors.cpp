@@ -171,9 +171,10 @@ Term filler(const Use& use) {
 /// The spare element of a TopK may tie with real ones, and come before them. This moves it behind.
 Values spare_last(const Values& ranked, const Use& use) {
   const int64_t axis = use.axis();
-  const Value is_spare = equal(ranked[1], extent(use.input(0), axis));
+  const Value is_spare = equal(ranked[1], dim_size(use.input(0), axis));
   const Value skipped = cumulative_sum(cast(is_spare, DType::Int64), axis);
-  const Value order = minimum(positions_along(skipped, axis) + skipped, extent(skipped, axis) - 1);
+  const Value order =
+      minimum(positions_along(skipped, axis) + skipped, dim_size(skipped, axis) - 1);
   return map(ranked, [&](Value all) { return gather_elements(all, order, axis); });
 }
 
@@ -208,7 +209,7 @@ class Guard {
     Values results = use_.again(operands_);
     if (ranks_spare) results = spare_last(results, use_);
     for (const auto& [axis, has_elements] : cuts_)
-      results[0] = slice(results[0], axis, 0, extent(results[0], axis) * has_elements);
+      results[0] = slice(results[0], axis, 0, dim_size(results[0], axis) * has_elements);
     return map(results, [&](Value y) { return shorten(y, excess_); });
   }
 
@@ -231,7 +232,7 @@ class Guard {
   void add_unequal(const AxisGroup& group) {
     Value shortest;
     for (const auto& [operand, axis] : group.members) {
-      const Value size = extent(use_.input(operand), axis);
+      const Value size = dim_size(use_.input(operand), axis);
       shortest = minimum(size, shortest ? Term(shortest) : Term(1));
       operands_[operand] = never_empty(operands_[operand], {axis}, 1);
     }

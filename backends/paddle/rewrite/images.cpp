@@ -118,7 +118,8 @@ Values simplify_grid_sample(const Use& use) {
   const Value x = use.input(0), grid = use.input(1);
   const std::string& padding = use["padding_mode"].text();
   const double margin = use["align_corners"].flag() ? 0 : 0.5;
-  const Value size = cast(index_vector(use.builder(), {extent(x, 3), extent(x, 2)}), grid.dtype());
+  const Value size =
+      cast(index_vector(use.builder(), {dim_size(x, 3), dim_size(x, 2)}), grid.dtype());
   const Value span = size - 1 + 2 * margin;
   Value at = (grid + 1) / 2 * span;
   if (padding == "reflection") {
@@ -130,18 +131,18 @@ Values simplify_grid_sample(const Use& use) {
   const Value cells = emit(Op::Round, {at});
   const Value inside = ~any((cells < 0) | (cells >= size), {3});
   const Value index = cast(minimum(maximum(cells, 0), size - 1), DType::Int64);
-  const Value flat = flatten(gather(index, 1, 3) * extent(x, 3) + gather(index, 0, 3), 1);
+  const Value flat = flatten(gather(index, 1, 3) * dim_size(x, 3) + gather(index, 0, 3), 1);
   const Value picked = gather_elements(
-      flatten(x, 2), expand(unsqueeze(flat, {1}), {extents(x, 0, 2), extent(flat, 1)}), 2);
+      flatten(x, 2), expand(unsqueeze(flat, {1}), {shape_of(x, 0, 2), dim_size(flat, 1)}), 2);
   return {
-      where(unsqueeze(inside, {1}), reshape(picked, {extents(x, 0, 2), extents(grid, 1, 3)}), 0)};
+      where(unsqueeze(inside, {1}), reshape(picked, {shape_of(x, 0, 2), shape_of(grid, 1, 3)}), 0)};
 }
 
 /// Paddle takes the regions in the order of their images.
 Values conform_roi_align(const Use& use) {
   const Value x = use.input(0), owners = cast(use.input(2), DType::Int64);
   if (x.dim(0) == 1 || use.came_from({"roi_align"})) return use.again({x, use.input(1), owners});
-  const Value count = extent(owners, 0);
+  const Value count = dim_size(owners, 0);
   const Ranked sorted = top_k(owners, count, 0, false);
   const Value pooled = use.again({x, gather(use.input(1), sorted.indices), sorted.values})[0];
   return {gather(pooled, top_k(sorted.indices, count, 0, false).indices)};

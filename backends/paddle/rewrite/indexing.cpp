@@ -5,7 +5,7 @@ namespace graphferry::backends::paddle {
 namespace {
 
 /// The most axes that Paddle's `slice` takes.
-constexpr int64_t kMostSlicedAxes = 6;
+constexpr int64_t kMaxSlicedAxes = 6;
 
 /// One axis of a Slice.
 struct Bounds {
@@ -45,7 +45,7 @@ Value clamp_bound(Value bound, Value size, Term low, Term high) {
 }
 
 Value slice_by_gathering(Value x, const Bounds& bounds) {
-  const Value size = extent(x, bounds.axis);
+  const Value size = dim_size(x, bounds.axis);
   const Value back = cast(bounds.step < 0, DType::Int64);
   const Value start = clamp_bound(bounds.start, size, 0, size - back);
   const Value end = clamp_bound(bounds.end, size, -back, size - back);
@@ -66,13 +66,13 @@ Values simplify_slice(const Use& use) {
            use.node.outputs[0].dim(bounds.axis) != 0;
   };
   const bool flips = all.size() == 1 && all[0].is_reversal() && size_of(x.dtype()) >= 4;
-  if (x.rank() <= kMostSlicedAxes &&
+  if (x.rank() <= kMaxSlicedAxes &&
       (std::ranges::all_of(all, is_dense) || std::ranges::all_of(all, is_strided) || flips)) {
     return {};
   }
   if (all.size() == 1) {
     const auto [axis, start, end, step] = all[0];
-    if (x.rank() > kMostSlicedAxes || !step.constant() || Bounds::number(step) < 0)
+    if (x.rank() > kMaxSlicedAxes || !step.constant() || Bounds::number(step) < 0)
       return {slice_by_gathering(x, all[0])};
     x = slice(x, axis, start, end);
     return {x.dim(axis) == 0 ? x : slice(x, axis, 0, kToEnd, step)};
@@ -87,7 +87,7 @@ Values conform_slice(const Use& use) {
   Terms starts, ends;
   for (Bounds bounds : Bounds::of(use)) {
     if (bounds.is_reversal()) return {};
-    const Value size = extent(x, bounds.axis);
+    const Value size = dim_size(x, bounds.axis);
     if (!bounds.is_ordered() || (bounds.is_fixed() && size.constant())) {
       bounds.start = clamp_bound(bounds.start, size, 0, size);
       bounds.end = clamp_bound(bounds.end, size, bounds.start, size);
@@ -102,31 +102,31 @@ Values conform_slice(const Use& use) {
 /// Paddle gathers by a vector. One constant index is written as a slice.
 Values simplify_gather(const Use& use) {
   const Value x = use.input(0), indices = use.input(1);
-  const bool slices = indices.rank() == 0 && indices.constant() && x.rank() <= kMostSlicedAxes;
+  const bool slices = indices.rank() == 0 && indices.constant() && x.rank() <= kMaxSlicedAxes;
   if (indices.rank() == 1 || slices) return {};
   const int64_t axis = use.axis();
   const Value rows = gather(x, flatten(indices), axis);
   if (indices.rank() == 0) return {squeeze(rows, {axis})};
-  return {reshape(rows, {extents(x, 0, axis), extents(indices), extents(x, axis + 1)})};
+  return {reshape(rows, {shape_of(x, 0, axis), shape_of(indices), shape_of(x, axis + 1)})};
 }
 
 Values conform_gather(const Use& use) {
   if (use.input(1).rank() == 0) return {};
-  return use.again({use.input(0), use.indices(1, extent(use.input(0), use.axis()))});
+  return use.again({use.input(0), use.indices(1, dim_size(use.input(0), use.axis()))});
 }
 
 Values conform_gather_nd(const Use& use) {
   const Value x = use.input(0), indices = use.input(1);
-  return use.again({x, use.indices(1, extents(x, 0, indices.dim(-1).value()))});
+  return use.again({x, use.indices(1, shape_of(x, 0, indices.dim(-1).value()))});
 }
 
 /// Paddle takes the indices to span every axis but the indexed one.
 Values conform_gather_elements(const Use& use) {
   Value x = use.input(0);
-  const Value indices = use.indices(1, extent(x, use.axis()));
+  const Value indices = use.indices(1, dim_size(x, use.axis()));
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     if (axis != use.axis() && x.dim(axis) != indices.dim(axis))
-      x = slice(x, axis, 0, extent(indices, axis));
+      x = slice(x, axis, 0, dim_size(indices, axis));
   }
   return {gather_elements(x, indices, use.axis())};
 }
@@ -143,18 +143,18 @@ Values simplify_scatter_elements(const Use& use) {
   if (std::ranges::all_of(iota(0, x.rank()), spans)) return {};
   Value cells = use.builder().scalar(DType::Int64, 0);
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
-    const Value size = extent(x, axis);
+    const Value size = dim_size(x, axis);
     cells =
         cells * size + (axis == use.axis() ? use.indices(1, size) : positions_along(indices, axis));
   }
   const Value flat =
       use.again({flatten(x), flatten(cells), flatten(use.input(2))}, {{"axis", 0}})[0];
-  return {reshape(flat, {extents(x)})};
+  return {reshape(flat, {shape_of(x)})};
 }
 
 Values conform_scatter_elements(const Use& use) {
   const Value x = use.input(0);
-  return use.again({x, use.indices(1, extent(x, use.axis())), use.input(2)},
+  return use.again({x, use.indices(1, dim_size(x, use.axis())), use.input(2)},
                    {{"axis", use.axis()}});
 }
 
@@ -166,24 +166,24 @@ Values simplify_scatter_nd(const Use& use) {
   const int64_t depth = indices.dim(-1).value();
   if (has_no_updates(use)) return {x};
   if (reduction == "add" || (reduction == "none" && depth == 1 && indices.rank() == 2)) return {};
-  const Value tuples = use.indices(1, extents(x, 0, depth));
+  const Value tuples = use.indices(1, shape_of(x, 0, depth));
   Value rows =
-      expand(use.builder().scalar(DType::Int64, 0), {extents(indices, 0, indices.rank() - 1)});
+      expand(use.builder().scalar(DType::Int64, 0), {shape_of(indices, 0, indices.rank() - 1)});
   for (int64_t axis = 0; axis < depth; ++axis)
-    rows = rows * extent(x, axis) + gather(tuples, axis, -1);
+    rows = rows * dim_size(x, axis) + gather(tuples, axis, -1);
   rows = flatten(rows);
-  const Value table = reshape(x, {volume(x, 0, depth), volume(x, depth)});
-  const Value updates = reshape(use.input(2), {extent(rows, 0), volume(x, depth)});
+  const Value table = reshape(x, {num_elements(x, 0, depth), num_elements(x, depth)});
+  const Value updates = reshape(use.input(2), {dim_size(rows, 0), num_elements(x, depth)});
   rows = unsqueeze(rows, {1});
-  if (reduction == "none") return {reshape(scatter_nd(table, rows, updates), {extents(x)})};
-  const Value cells = rows * extent(table, 1) + positions(extent(table, 1));
+  if (reduction == "none") return {reshape(scatter_nd(table, rows, updates), {shape_of(x)})};
+  const Value cells = rows * dim_size(table, 1) + positions(dim_size(table, 1));
   return {reshape(scatter_elements(flatten(x), flatten(cells), flatten(updates), 0, reduction),
-                  {extents(x)})};
+                  {shape_of(x)})};
 }
 
 Values conform_scatter_nd(const Use& use) {
   const Value x = use.input(0), indices = use.input(1);
-  return use.again({x, use.indices(1, extents(x, 0, indices.dim(-1).value())), use.input(2)});
+  return use.again({x, use.indices(1, shape_of(x, 0, indices.dim(-1).value())), use.input(2)});
 }
 
 }  // namespace

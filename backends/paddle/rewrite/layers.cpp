@@ -8,7 +8,7 @@ namespace {
 
 /// Paddle's normalizations reject a larger epsilon, and more axes.
 constexpr float kLargestEpsilon = 1e-3F;
-constexpr int64_t kMostNormalizedAxes = 5;
+constexpr int64_t kMaxNormalizedAxes = 5;
 
 /// Paddle has no windows over one axis, so the operands get a second one of 1.
 Values over_two_axes(const Use& use) {
@@ -33,7 +33,7 @@ Values pad_first(const Use& use, const Window& window) {
   const Value x = use.input(0);
   if (use.node.op == Op::MaxPool) return {slide(x, std::numeric_limits<float>::lowest())};
   if (use.node.op == Op::Conv || use["count_include_pad"].flag()) return {slide(x, 0)};
-  return {slide(x, 0) / slide(expand(scalar_like(x, 1), {1, 1, extents(x, 2)}), 0)};
+  return {slide(x, 0) / slide(expand(scalar_like(x, 1), {1, 1, shape_of(x, 2)}), 0)};
 }
 
 /// Makes SAME padding explicit, unless it depends on an open extent and Paddle's `fits`. That one
@@ -53,9 +53,10 @@ Values resolve_same(const Use& use, const Window& window, bool fits) {
 Values simplify_conv(const Use& use) {
   const Value x = use.input(0), filter = use.input(1), bias = use.input(2);
   if (bias)
-    return {use.again({x, filter})[0] + widen_front(widen_back(bias, x.rank() - 1), x.rank())};
+    return {use.again({x, filter})[0] +
+            unsqueeze_front(unsqueeze_back(bias, x.rank() - 1), x.rank())};
   if (x.rank() == 3) return over_two_axes(use);
-  const Window window(use.node.attributes, *fixed_extents(sublist(filter.shape(), 2)), x.shape());
+  const Window window(use.node.attributes, *static_shape(sublist(filter.shape(), 2)), x.shape());
   if (use.node.op == Op::Conv)
     return window.pads_to_same ? resolve_same(use, window, true) : Values();
 
@@ -103,11 +104,11 @@ bool has_large_epsilon(const Use& use) {
 Values on_three_axes(const Use& use) {
   const Value x = use.input(0);
   return {
-      reshape(use.again(concatenated({flatten(x, 2)}, sublist(use.inputs, 1)))[0], {extents(x)})};
+      reshape(use.again(concatenated({flatten(x, 2)}, sublist(use.inputs, 1)))[0], {shape_of(x)})};
 }
 
 Values simplify_batch_norm(const Use& use) {
-  if (use.input(0).rank() > kMostNormalizedAxes) return on_three_axes(use);
+  if (use.input(0).rank() > kMaxNormalizedAxes) return on_three_axes(use);
   if (!has_large_epsilon(use)) return {};
   Values operands = use.inputs;
   operands[4] = operands[4] + use["epsilon"].real();
@@ -116,7 +117,7 @@ Values simplify_batch_norm(const Use& use) {
 
 Values simplify_instance_norm(const Use& use) {
   const Value x = use.input(0);
-  if (x.rank() > kMostNormalizedAxes) return on_three_axes(use);
+  if (x.rank() > kMaxNormalizedAxes) return on_three_axes(use);
   return has_large_epsilon(use) ? use.emulated() : Values();
 }
 
@@ -130,7 +131,7 @@ Values simplify_layer_norm(const Use& use) {
   const Values vectors =
       map(sublist(use.inputs, 1), [](Value operand) { return flatten(operand); });
   return {reshape(use.again(concatenated({flatten(x, axis)}, vectors), {{"axis", axis}})[0],
-                  {extents(x)})};
+                  {shape_of(x)})};
 }
 
 /// Paddle's takes float32 images, an odd window, and positive constants.

@@ -7,7 +7,7 @@ namespace graphferry::backends::paddle {
 namespace {
 
 /// The most axes that Paddle's `squeeze` and `unsqueeze` take. Its `reshape` takes more.
-constexpr int64_t kMostSqueezedAxes = 6;
+constexpr int64_t kMaxSqueezedAxes = 6;
 
 /// Paddle keeps an axis that turns out not to be 1, so over an open extent it can't tell the rank.
 Values simplify_squeeze(const Use& use) {
@@ -15,10 +15,10 @@ Values simplify_squeeze(const Use& use) {
   const Ints axes = normalize_axes(use["axes"].ints(), x.rank());
   if (axes.empty()) return {x};
   const auto is_one = [&](int64_t axis) { return x.dim(axis) == 1; };
-  if (x.rank() <= kMostSqueezedAxes && std::ranges::all_of(axes, is_one)) return {};
+  if (x.rank() <= kMaxSqueezedAxes && std::ranges::all_of(axes, is_one)) return {};
   Terms shape;
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
-    if (!contains(axes, axis)) shape.emplace_back(extent(x, axis));
+    if (!contains(axes, axis)) shape.emplace_back(dim_size(x, axis));
   }
   return {reshape(x, shape)};
 }
@@ -30,9 +30,9 @@ Values simplify_unsqueeze(const Use& use) {
   Ints axes = normalize_axes(use["axes"].ints(), rank);
   if (axes.empty()) return {x};
   std::ranges::sort(axes);
-  if (rank <= kMostSqueezedAxes)
+  if (rank <= kMaxSqueezedAxes)
     return axes == use["axes"].ints() ? Values() : Values{unsqueeze(x, axes)};
-  Terms shape = map(iota(0, x.rank()), [&](int64_t axis) -> Term { return extent(x, axis); });
+  Terms shape = map(iota(0, x.rank()), [&](int64_t axis) -> Term { return dim_size(x, axis); });
   for (int64_t axis : axes) shape.insert(shape.begin() + axis, 1);
   return {reshape(x, shape)};
 }
@@ -100,7 +100,9 @@ struct Extent {
 using Extents = std::vector<Extent>;
 
 Extents extents_of(Value x) {
-  return map(iota(0, x.rank()), [&](int64_t axis) { return Extent{x.dim(axis), extent(x, axis)}; });
+  return map(iota(0, x.rank()), [&](int64_t axis) {
+    return Extent{x.dim(axis), dim_size(x, axis)};
+  });
 }
 
 Extents broadcast_extents(Extents a, const Extents& b) {
@@ -156,7 +158,7 @@ Values conform_range(const Use& use) {
 /// Pads one axis by amounts that may depend on the data, and are not negative.
 Value pad_by_parts(Value x, int64_t axis, Value before, Value after, Value fill) {
   const auto margin = [&](Value amount) {
-    return expand(fill, {extents(x, 0, axis), amount, extents(x, axis + 1)});
+    return expand(fill, {shape_of(x, 0, axis), amount, shape_of(x, axis + 1)});
   };
   return concat({margin(before), x, margin(after)}, axis);
 }
@@ -169,13 +171,13 @@ Value crop(Value x, Value pads) {
     const Value after = minimum(gather(pads, x.rank() + axis), 0);
     if (!is_all(before, 0)) x = slice(x, axis, -before, kToEnd);
     if (!is_all(after, 0))
-      x = slice(x, axis, 0, after.constant() ? after : extent(x, axis) + after);
+      x = slice(x, axis, 0, after.constant() ? after : dim_size(x, axis) + after);
   }
   return x;
 }
 
 Value pad_by_gathering(Value x, int64_t axis, Value before, Value after, bool reflects) {
-  const Value last = extent(x, axis) - 1;
+  const Value last = dim_size(x, axis) - 1;
   const Value index = positions(last + 1 + before + after) - before;
   if (!reflects) return gather(x, minimum(maximum(index, 0), last), axis);
   return gather(x, last - abs(floored_remainder(index, maximum(last * 2, 1)) - last), axis);

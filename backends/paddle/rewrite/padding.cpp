@@ -13,7 +13,8 @@ Value lengthen(Value x, const Ints& amounts, Term fill) {
   Value y = lengthen(x, amounts, 0);
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     if (amounts[axis] == 0) continue;
-    const Value margin = expand(filler, {extents(y, 0, axis), amounts[axis], extents(y, axis + 1)});
+    const Value margin =
+        expand(filler, {shape_of(y, 0, axis), amounts[axis], shape_of(y, axis + 1)});
     y = concat({slice(y, axis, 0, -amounts[axis]), margin}, axis);
   }
   return y;
@@ -29,7 +30,7 @@ Value shorten(Value x, const Ints& amounts) {
 Value never_empty(Value x, const Ints& axes, double fill) {
   for (int64_t axis : axes) {
     if (x.dim(axis).is_constant() && x.dim(axis) != 0) continue;
-    x = slice(pad_axis(x, axis, 0, 1, fill), axis, 0, maximum(extent(x, axis), 1));
+    x = slice(pad_axis(x, axis, 0, 1, fill), axis, 0, maximum(dim_size(x, axis), 1));
   }
   return x;
 }

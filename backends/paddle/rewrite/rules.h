@@ -87,8 +87,8 @@ inline bool fits_float32(Value scalar) {
 
 /// Whether the value is a constant with this number in every element.
 inline bool is_all(Value value, double number) {
-  return value.constant() && all_pieces(value.constant(), [&](const ir::Tensor& piece) {
-           return std::ranges::count(piece.to_floats(), number) == piece.size();
+  return value.constant() && all_chunks(value.constant(), [&](const ir::Tensor& chunk) {
+           return std::ranges::count(chunk.to_floats(), number) == chunk.size();
          });
 }
 

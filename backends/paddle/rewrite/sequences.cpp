@@ -56,7 +56,7 @@ bool overwrites(const Node* erase, const Node* insert, const Flow& flow) {
 
 /// Appends the entries of `from` between two positions.
 Value append_entries(Value to, Value from, Value begin, Value end) {
-  const auto append = [&](Value count, const Values& state) -> Trip {
+  const auto append = [&](Value count, const Values& state) -> Iteration {
     return {{emit(Op::SequenceInsert, {state[0], emit(Op::SequenceAt, {from, begin + count})})}};
   };
   return to.builder().loop(end - begin, {}, {to}, append)[0];
@@ -91,7 +91,7 @@ Values simplify_sequence_erase(const Use& use) {
 /// Paddle 3.3 joins only entries that all have one shape (ArrayToTensorInferMeta).
 Value concat_one_by_one(Value sequence, int64_t axis) {
   const Value length = length_of(sequence);
-  const auto append = [&](Value iteration, const Values& state) -> Trip {
+  const auto append = [&](Value iteration, const Values& state) -> Iteration {
     return {{concat({state[0], emit(Op::SequenceAt, {sequence, iteration + 1})}, axis)}};
   };
   const Value first = emit(Op::SequenceAt, {sequence, scalar_like(length, 0)});
@@ -111,7 +111,7 @@ Values simplify_sequence_join(const Use& use) {
   if (axis < entry.rank())
     return axis == given ? Values() : use.again(use.inputs, {{"axis", axis}});
   if (axis > 0) return {move_axis(use.again(use.inputs, {{"axis", 0}})[0], 0, axis)};
-  const auto read = [&](Value position, const Values& /*state*/) -> Trip {
+  const auto read = [&](Value position, const Values& /*state*/) -> Iteration {
     return {{}, {emit(Op::SequenceAt, {sequence, position})}};
   };
   return use.builder().loop(length_of(sequence), {}, {}, read);

@@ -174,9 +174,9 @@ class Recognizer {
         inner_.contains(variable) && !parts.empty()) {
       expect(setting(variable, "axis", -1) == 0);
       int64_t first = 0;
-      for (const std::string& piece : parts) {
-        const int64_t end = first + width(piece);
-        result.add(product(piece, slice(matrix, 0, first, end)));
+      for (const std::string& chunk : parts) {
+        const int64_t end = first + width(chunk);
+        result.add(product(chunk, slice(matrix, 0, first, end)));
         first = end;
       }
       expect(matrix.dim(0) == first);
@@ -211,7 +211,7 @@ class Recognizer {
     }
     if (const Strings factors = operands(variable, "times"); factors.size() == 2) {
       const Value matrix = weights(factors[0]);
-      expect(matrix && matrix.rank() == 2 && fixed_extents(matrix.shape()) &&
+      expect(matrix && matrix.rank() == 2 && static_shape(matrix.shape()) &&
              setting(variable, "outputRank", 1) == 1 &&
              setting(variable, "inferInputRankToMap", 0) != kSumsOverSequence &&
              first + hidden_ <= matrix.dim(1).value());

@@ -61,7 +61,7 @@ Minibatch convolve_transposed(const Minibatch& x, Value weights, const Slides& s
                                       : reach + slide.kernel - slide.lower - slide.upper);
     if (slide.dilation != 1) refuse("CNTK defines no dilation for a transposed convolution");
     if (axis == 0) continue;
-    const int64_t spare = fixed_extent(image[axis] - reach) - 1;
+    const int64_t spare = static_dim(image[axis] - reach) - 1;
     const int64_t before = slide.is_padded ? (slide.kernel - 1) / 2 - spare / 2 : slide.lower;
     const int64_t after = slide.kernel - 1 - spare - before;
     strides.push_back(slide.stride);
@@ -103,7 +103,7 @@ Ints read_kernel(Context& op, const Minibatch& weights, int64_t rank) {
     maps = op["mapCount"].ints();
     kernel = op["kernelShape"].ints();
   } else {
-    const Ints shape = map(mirrored(weights.sample_shape()), fixed_extent);
+    const Ints shape = map(mirrored(weights.sample_shape()), static_dim);
     op.skip("kernelShape");
     maps = sublist(shape, rank);
     kernel = sublist(shape, 0, rank);
@@ -126,7 +126,7 @@ Minibatches lower_convolution(Context& op) {
   Slides slides = read_slides(op, kernel, sample, true);
   if (is_planar) {  // Whatever the file says of the channels.
     require(slides.size() == 3, "an image has {} axes", slides.size());
-    slides[0] = {fixed_extent(sample[0])};
+    slides[0] = {static_dim(sample[0])};
   }
   const Ints wanted = mirrored(op["outputShape"].ints());
   const int64_t groups = op["groups"].integer();

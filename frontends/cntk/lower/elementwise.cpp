@@ -133,7 +133,7 @@ Minibatches lower_random_sample(Context& op) {
   const Value leads = field / -log(emit(Op::RandomUniformLike, {field}));
   const Value drawn = repeats ? argmax(leads, 1) : top_k(leads, count, 0).indices;
   op.translator().warn("the model draws random numbers, which differ from CNTK's");
-  return {{cast(one_hot(drawn, extent(speeds, 0)), op.dtype())}};
+  return {{cast(one_hot(drawn, dim_size(speeds, 0)), op.dtype())}};
 }
 
 Minibatches lower_inclusion_frequency(Context& op) {

@@ -11,19 +11,19 @@ Minibatch contract(const Minibatch& left, const Minibatch& right, int64_t shared
   require(shared <= right.rank(), "it contracts {} axes, but the right operand has {}", shared,
           right.rank());
   const int64_t left_end = left.axes.count() + shared, right_end = right.value.rank() - shared;
-  const Terms kept = {extents(right.value, right.axes.count(), right_end)};
-  const Value depth = volume(right.value, right_end);
+  const Terms kept = {shape_of(right.value, right.axes.count(), right_end)};
+  const Value depth = num_elements(right.value, right_end);
   const Minibatch matrix = left.reshaped(
-      {volume(left.value, left.axes.count(), left_end), volume(left.value, left_end)});
+      {num_elements(left.value, left.axes.count(), left_end), num_elements(left.value, left_end)});
   Minibatch product;
   if (left.axes.batch) {
     const Minibatches both = {
-        right.reshaped({volume(right.value, right.axes.count(), right_end), depth}), matrix};
+        right.reshaped({num_elements(right.value, right.axes.count(), right_end), depth}), matrix};
     product = {emit(Op::MatMul, aligned(both)), common_axes(both)};
   } else {
     product = right.with(matmul(right.reshaped(concatenated(kept, {depth})).value, matrix.value));
   }
-  return product.reshaped(concatenated(kept, {extents(left.value, left_end)}));
+  return product.reshaped(concatenated(kept, {shape_of(left.value, left_end)}));
 }
 
 Minibatches lower_times(Context& op) {
@@ -43,8 +43,8 @@ Minibatches lower_times(Context& op) {
          provably_differ(sample.back(), left.value.dim(0)) && axes <= right.rank(); ++axes) {
       const Shape taken = sublist(sample, right.rank() - axes);
       if (element_count(taken) != left.value.dim(0)) continue;
-      wide =
-          left.reshaped({extents(right.value, right.value.rank() - axes), extent(left.value, 1)});
+      wide = left.reshaped(
+          {shape_of(right.value, right.value.rank() - axes), dim_size(left.value, 1)});
       shared = axes;
       break;
     }
@@ -65,8 +65,8 @@ Minibatches lower_transpose_times(Context& op) {
 Minibatches lower_lookup_table(Context& op) {
   const Minibatch table = op.operand("A"), words = op.operand("B");
   require(!table.axes.batch && table.rank() == 2, "its table must be a matrix");
-  const Value count = volume(words.value, words.axes.count()) / extent(table.value, 0);
-  return {contract(table, words.reshaped({count, extent(table.value, 0)}), 1).flattened()};
+  const Value count = num_elements(words.value, words.axes.count()) / dim_size(table.value, 0);
+  return {contract(table, words.reshaped({count, dim_size(table.value, 0)}), 1).flattened()};
 }
 
 Minibatches lower_khatri_rao(Context& op) {
@@ -82,8 +82,8 @@ Minibatches lower_normalize(Context& op) {
   const auto statistic = [&](const char* slot) {
     const Value given = op.operand(slot).value;
     const bool is_whole =
-        element_count(given.shape()) == fixed_extent(element_count(x.sample_shape()));
-    return is_whole ? reshape(given, {extents(x.value, x.axes.count())}) : given;
+        element_count(given.shape()) == static_dim(element_count(x.sample_shape()));
+    return is_whole ? reshape(given, {shape_of(x.value, x.axes.count())}) : given;
   };
   const Value mean = statistic("mean"), scale = statistic("invStdDev");
   if (std::max(mean.rank(), scale.rank()) > x.rank())
@@ -103,15 +103,16 @@ Minibatches lower_batch_normalization(Context& op) {
   if (op["invertedDeviation"].flag()) variance = 1 / (variance * variance) + epsilon;
 
   // The statistics cover the slowest axes, be they the channels or all.
-  const Value channels = extent(variance, 0);
+  const Value channels = dim_size(variance, 0);
   const bool is_channels_first = x.rank() > 0 && x.sample_shape()[0] == variance.dim(0);
   const Minibatch planes =
-      is_channels_first ? x : x.reshaped({channels, volume(x.value, x.axes.count()) / channels});
+      is_channels_first ? x
+                        : x.reshaped({channels, num_elements(x.value, x.axes.count()) / channels});
   const Value y =
       emit(Op::BatchNormalization,
            {planes.samples(), vector("scale"), vector("bias"), vector("mean"), variance},
            {{"epsilon", epsilon}});
-  return {planes.from_samples(y).reshaped({extents(x.value, x.axes.count())})};
+  return {planes.from_samples(y).reshaped({shape_of(x.value, x.axes.count())})};
 }
 
 }  // namespace

@@ -10,9 +10,9 @@ namespace {
 
 /// A place between two static axes, counted from the fastest.
 int64_t boundary(int64_t axis, int64_t rank) {
-  const int64_t place = axis == kEndAxis ? rank : axis < 0 ? rank + axis : axis;
-  require(0 <= place && place <= rank, "a sample has {} axes, and so no axis {}", rank, axis);
-  return place;
+  const int64_t location = axis == kEndAxis ? rank : axis < 0 ? rank + axis : axis;
+  require(0 <= location && location <= rank, "a sample has {} axes, and so no axis {}", rank, axis);
+  return location;
 }
 
 /// An axis past the slowest one is one of extent 1.
@@ -33,10 +33,10 @@ Minibatches lower_reshape(Context& op) {
   std::erase_if(known, [](int64_t size) { return size < 0; });
   require(known.size() + 1 >= sizes.size() && !contains(known, 0),
           "the shape {} leaves too much open", to_string(sizes));
-  Terms shape = {extents(x.value, x.axes.count(), first)};
+  Terms shape = {shape_of(x.value, x.axes.count(), first)};
   for (int64_t size : sizes)
-    shape.push_back(size > 0 ? Term(size) : volume(x.value, first, end) / product(known));
-  shape.emplace_back(extents(x.value, end));
+    shape.push_back(size > 0 ? Term(size) : num_elements(x.value, first, end) / product(known));
+  shape.emplace_back(shape_of(x.value, end));
   return {x.reshaped(shape)};
 }
 
@@ -112,7 +112,7 @@ Minibatches lower_splice(Context& op) {
   Terms common(parts[0].value.rank(), 1);
   for (const Minibatch& part : parts) {
     for (int64_t other : part.sample_axes()) {
-      if (other != axis && part.value.dim(other) != 1) common[other] = extent(part.value, other);
+      if (other != axis && part.value.dim(other) != 1) common[other] = dim_size(part.value, other);
     }
   }
   const auto broadcast = [&](const Minibatch& part) {
@@ -183,7 +183,7 @@ Minibatches lower_crop(Context& op) {
       if (offset != std::floor(offset)) refuse("its offset of {} is not a whole cell", offset);
     }
     const auto start = static_cast<int64_t>(offset);
-    y.value = slice(y.value, x.axis(axis), start, extent(model.value, model.axis(axis)) + start);
+    y.value = slice(y.value, x.axis(axis), start, dim_size(model.value, model.axis(axis)) + start);
     y.placement->shift[axis] += from.scale[axis] * offset;
   }
   return {y};
@@ -220,12 +220,12 @@ Minibatches lower_statistic(Context& op) {
   const Value value = op.builder().constant(op["value"].tensor());
   if (!op.has_operand("X")) return {{value}};
   const Minibatch x = op.operand("X");
-  return {{reshape(value, {extents(x.value, x.axes.count())})}};
+  return {{reshape(value, {shape_of(x.value, x.axes.count())})}};
 }
 
 }  // namespace
 
-int64_t fixed_extent(const Dim& extent) {
+int64_t static_dim(const Dim& extent) {
   if (!extent.is_constant())
     refuse("it needs the size of an axis that is free ({}); --input-shape can fix it",
            extent.to_string());

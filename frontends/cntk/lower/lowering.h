@@ -22,7 +22,7 @@ Minibatches elementwise(Context& op, Op function);
 /// CNTK's logarithm, which is -85.1 below 1e-37.
 Value clipped_log(Value x);
 /// An extent that the lowering can't do without.
-int64_t fixed_extent(const Dim& extent);
+int64_t static_dim(const Dim& extent);
 /// A sample's shape in NumPy's order, if the file declares it with no open extent.
 std::optional<Ints> declared_shape(const Variable& variable);
 

@@ -19,7 +19,7 @@ struct Planes {
 
   Minibatch restore(Value y) const {
     const int64_t first = x.axes.count();
-    return x.from_samples(y).reshaped({extents(x.value, first, first + kept), extents(y, 2)});
+    return x.from_samples(y).reshaped({shape_of(x.value, first, first + kept), shape_of(y, 2)});
   }
 
   Minibatch x;
@@ -94,7 +94,7 @@ Minibatches lower_image_pooling(Context& op) {
 
 /// 0, 1, ... along one of `rank` axes.
 Value ramp(Builder& builder, int64_t count, int64_t axis, int64_t rank) {
-  return widen_back(positions(builder.scalar(DType::Int64, count)), rank - axis);
+  return unsqueeze_back(positions(builder.scalar(DType::Int64, count)), rank - axis);
 }
 
 /// For each window of a plane, its cells; a window that overhangs repeats the nearest ones.
@@ -109,7 +109,7 @@ Value window_cells(Builder& builder, const Ints& plane, const Slides& slides) {
     cells = cells * plane[axis] +
             clip(starts + ramp(builder, slide.kernel, axis, rank), 0, plane[axis] - 1);
   }
-  return reshape(cells, {volume(cells, 0, rank), volume(cells, rank)});
+  return reshape(cells, {num_elements(cells, 0, rank), num_elements(cells, rank)});
 }
 
 /// For each cell of a plane, the windows that may cover it, the last one first.
@@ -125,7 +125,7 @@ Value covering_windows(Builder& builder, const Ints& plane, const Slides& slides
     const int64_t most = (slide.kernel + slide.stride - 1) / slide.stride;
     windows = windows * count + maximum(last - ramp(builder, most, axis, rank), 0);
   }
-  return reshape(windows, {volume(windows, 0, rank), volume(windows, rank)});
+  return reshape(windows, {num_elements(windows, 0, rank), num_elements(windows, rank)});
 }
 
 /// Each window writes to its first maximum, and the last write wins. A scatter wouldn't promise
@@ -134,17 +134,18 @@ Minibatches lower_unpooling(Context& op) {
   const Minibatch pooled = op.operand("X"), original = op.operand("original");
   const Planes planes(original,
                       read_slides(op, op["window"].ints(), original.sample_shape(), false));
-  const Ints plane = map(sublist(planes.image.shape(), 2), fixed_extent);
+  const Ints plane = map(sublist(planes.image.shape(), 2), static_dim);
   const Value cells = window_cells(op.builder(), plane, planes.slides);
   const Value best = argmax(gather(flatten(planes.image, 2), cells, 2), -1);
   const Value written =
-      gather(flatten(cells), best + positions(extent(cells, 0)) * extent(cells, 1));
+      gather(flatten(cells), best + positions(dim_size(cells, 0)) * dim_size(cells, 1));
 
   const Value writers = covering_windows(op.builder(), plane, planes.slides);
   const Value hits = equal(gather(written, writers, 2), positions_along(writers, 0));
-  const Value values = gather(reshape(pooled.value, {extents(written)}), writers, 2);
+  const Value values = gather(reshape(pooled.value, {shape_of(written)}), writers, 2);
   const Value last = gather_elements(values, argmax(cast(hits, DType::Int32), -1, true), -1);
-  return {original.with(reshape(where(any(hits, {-1}, true), last, 0), {extents(original.value)}))};
+  return {
+      original.with(reshape(where(any(hits, {-1}, true), last, 0), {shape_of(original.value)}))};
 }
 
 Minibatches lower_region_pooling(Context& op) {
@@ -155,17 +156,17 @@ Minibatches lower_region_pooling(Context& op) {
   require(x.rank() == 3 && regions.rank() == 2 && size.size() == 2 && std::ranges::min(size) > 0,
           "it needs images, lists of regions and a size");
   const Value images = x.samples();
-  const Value count = extent(regions.value, -2);
+  const Value count = dim_size(regions.value, -2);
   const Value boxes = round_half_away(flatten(regions.spread_over(x.axes).samples(), 0, 2) *
                                       op["spatialScale"].real());
-  const auto pool_one = [&](Value region, const Values& /*state*/) -> Trip {
+  const auto pool_one = [&](Value region, const Values& /*state*/) -> Iteration {
     const Values box = unstack(gather(boxes, region), 4, 0);
     const Value rows = pool_bins(gather(images, region / count), 1, box[1], box[3], size[1]);
     return {{}, {pool_bins(rows, 2, box[0], box[2], size[0])}};
   };
-  const Value pooled = op.builder().loop(extent(boxes, 0), {}, {}, pool_one)[0];
+  const Value pooled = op.builder().loop(dim_size(boxes, 0), {}, {}, pool_one)[0];
   return {x.from_samples(
-      reshape(pooled, {extent(images, 0), count, extent(images, 1), size[1], size[0]}))};
+      reshape(pooled, {dim_size(images, 0), count, dim_size(images, 1), size[1], size[0]}))};
 }
 
 }  // namespace

@@ -36,9 +36,9 @@ class Recurrence {
  private:
   void add_delay(const SourceOp& node) {
     if (node.inputs.contains("initial") && !op_.translator().peek(node.inputs.at("initial")[0]))
-      refuse("the initial state of {} depends on the recurrence itself", node.place);
+      refuse("the initial state of {} depends on the recurrence itself", node.location);
     Context view(node, translator_, op_.dtype());
-    delays_.push_back(at_place(node.place, [&] { return Delay(view); }));
+    delays_.push_back(with_location(node.location, [&] { return Delay(view); }));
     require(delays_.back().looks_back == delays_[0].looks_back, "it looks both back and ahead");
   }
 
@@ -87,7 +87,7 @@ class Recurrence {
           step_, bindings(scalar_like(axes_.steps, 0), delayed), unknown, {axes_.batch});
       for (size_t i = 0; i < delays_.size(); ++i) {
         const auto shape = found.find(step_.results[i]);
-        if (!shapes_[i] && shape != found.end()) settle(i, fixed_extents(shape->second));
+        if (!shapes_[i] && shape != found.end()) settle(i, static_shape(shape->second));
       }
       if (std::ranges::count(shapes_, std::optional<Ints>()) == missing)
         refuse("the shape of its state is free, or the file doesn't give it");
@@ -96,7 +96,7 @@ class Recurrence {
 
   void settle(size_t i, const std::optional<Ints>& fed_back) {
     if (fed_back)
-      shapes_[i] = fixed_extents(broadcast(to_shape(*fed_back), delays_[i].initial.sample_shape()));
+      shapes_[i] = static_shape(broadcast(to_shape(*fed_back), delays_[i].initial.sample_shape()));
   }
 
   Minibatches as_loop() const {
@@ -108,7 +108,7 @@ class Recurrence {
                           : forwards             ? boundary(i)
                                                  : reverse(boundary(i), 1));
     }
-    const auto body = [&](Value trip, const Values& state) -> Trip {
+    const auto body = [&](Value trip, const Values& state) -> Iteration {
       const Value time = forwards ? trip : axes_.steps - 1 - trip;
       Values next = state;
       for (size_t i = 0; i < state.size(); ++i) {
@@ -125,7 +125,7 @@ class Recurrence {
           next[i] = concat({slice(state[i], 1, 1, kToEnd), unsqueeze(next[i], {1})}, 1);
         // Backwards, a short sequence keeps its initial state until its own last step.
         if (!forwards && axes_.lengths)
-          next[i] = where(widen_back(time < axes_.lengths, next[i].rank()), next[i], state[i]);
+          next[i] = where(unsqueeze_back(time < axes_.lengths, next[i].rank()), next[i], state[i]);
       }
       return {next,
               map(sublist(results, std::ssize(state)), [](const Minibatch& x) { return x.value; })};
@@ -133,7 +133,7 @@ class Recurrence {
     const Values results = op_.builder().loop(axes_.steps, {}, histories, body);
     return map(sublist(results, std::ssize(histories)), [&](Value items) -> Minibatch {
       const Value steps = move_axis(forwards ? items : reverse(items, 0), 0, 1);
-      return {reshape(steps, {axes_.batch, axes_.steps, extents(steps, 2)}), axes_};
+      return {reshape(steps, {axes_.batch, axes_.steps, shape_of(steps, 2)}), axes_};
     });
   }
 
@@ -217,7 +217,7 @@ Minibatches lower_rnn_stack(Context& op) {
   }
 
   const Value packed = flatten(op.operand("W").value);
-  const int64_t size = fixed_extent(packed.dim(0)),
+  const int64_t size = static_dim(packed.dim(0)),
                 rows = checked_multiply(std::ssize(gates), hidden);
   require(0 < hidden && hidden <= size && 0 < layers && layers <= size, "it has {} layers of {}",
           layers, hidden);
@@ -233,7 +233,7 @@ Minibatches lower_rnn_stack(Context& op) {
   for (int64_t i = 0; i < layers; ++i) {
     Values inputs, states, biases;
     for (int64_t direction = 0; direction < directions; ++direction) {
-      inputs.push_back(take(next_matrix, fixed_extent(x.value.dim(2))));
+      inputs.push_back(take(next_matrix, static_dim(x.value.dim(2))));
       states.push_back(take(next_matrix, hidden));
       biases.push_back(flatten(concat({take(next_bias, 1), take(next_bias, 1)}, 0)));
     }

@@ -27,7 +27,7 @@ Value reduce_by_name(const std::string& name, const Minibatch& x, const Ints& ax
                                : x.flattened();
     const int64_t axis = axes.size() == 1 ? axes[0] : -1;
     const Value index = emit(best, {line.value}, {{"axis", axis}, {"keepdims", true}});
-    return cast(widen_back(index, x.value.rank()), x.value.dtype());
+    return cast(unsqueeze_back(index, x.value.rank()), x.value.dtype());
   }
   if (name == "Sum" || name == "Plus") return sum(padded(0), axes, true);
   if (name == "LogSum") return log_sum_exp(padded(-kInfinity), axes);
@@ -67,9 +67,9 @@ Minibatches lower_softmax(Context& op) {
   const Value rows = x.flattened().value;
   const std::string function = op["function"].text();
   const Value y = function == "Hardmax"
-                      ? cast(one_hot(argmax(rows, -1), extent(rows, -1)), op.dtype())
+                      ? cast(one_hot(argmax(rows, -1), dim_size(rows, -1)), op.dtype())
                       : emit(*find_op(function), {rows}, {{"axis", -1}});
-  return {x.with(y).reshaped({extents(x.value, x.axes.count())})};
+  return {x.with(y).reshaped({shape_of(x.value, x.axes.count())})};
 }
 
 Minibatches lower_top_k(Context& op) {

@@ -20,10 +20,10 @@ Minibatches lower_delay(Context& op) {
   require(bool(given.axes.steps), "its operand is no sequence");
   // The initial state may have the larger shape.
   const Value one_state = expand(scalar_like(given.value, 0),
-                                 {extents(delay.initial.value, delay.initial.axes.count())});
+                                 {shape_of(delay.initial.value, delay.initial.axes.count())});
   Minibatch x = given.widened(one_state.rank());
-  x.value = expand(x.value, {extents(one_state)});
-  const Value boundary = delay.boundary(x.axes.batch, {extents(x.value, 2)});
+  x.value = expand(x.value, {shape_of(one_state)});
+  const Value boundary = delay.boundary(x.axes.batch, {shape_of(x.value, 2)});
   Minibatch y = x;
   if (delay.looks_back) {
     y.value = slice(concat({boundary, x.value}, 1), 1, 0, -delay.offset);
@@ -37,7 +37,7 @@ Minibatches lower_delay(Context& op) {
     y.value = extended.steps_at(
         where(beyond < 0, wanted, minimum(beyond, delay.offset - 1) + x.axes.steps));
   }
-  y.value = reshape(y.value, {extents(x.value)});
+  y.value = reshape(y.value, {shape_of(x.value)});
   y.is_uniform = given.is_uniform && !delay.initial.axes.batch;
   if (given.hint == Hint::Zeros && delay.offset == 1 && number_in(delay.initial.value) == 1)
     y.hint = delay.looks_back ? Hint::IsFirst : Hint::IsLast;
@@ -50,7 +50,7 @@ Minibatches lower_reconcile(Context& op) {
   const Value spread = x.axes.count() > layout.count() ? x.value : x.spread_over(layout).value;
   // From here on its extents are the layout's, which inference can't know of two sequences.
   Minibatch y = {
-      reshape(spread, concatenated(layout.extents(), {extents(x.value, x.axes.count())})), layout};
+      reshape(spread, concatenated(layout.extents(), {shape_of(x.value, x.axes.count())})), layout};
   y.is_uniform = (x.is_uniform || !x.axes.batch) && !layout.lengths;
   if (number_in(x.value) == 0) y.hint = Hint::Zeros;
   return {y};
@@ -79,7 +79,7 @@ Minibatches lower_where(Context& op) {
     const Value made = emit(Op::Range, {scalar_like(due, 0), most, scalar_like(due, 1)});
     // [sequences, new steps, old steps]: a new step comes from the first old one that it is due at.
     const Value is_due = unsqueeze(made, {1}) < unsqueeze(due, {1});
-    result.axes.steps = extent(made, 0);
+    result.axes.steps = dim_size(made, 0);
     result.value = expand(argmax(cast(is_due, DType::Int32), 2), {axes.batch, 1});
     result.value = reshape(result.value, {axes.batch, result.axes.steps});
     result.is_uniform = given.is_uniform;
@@ -125,7 +125,7 @@ Minibatches lower_scatter_packed(Context& op) {
   const DynamicAxes layout = op.layout("layout");
   const Term steps = layout.steps ? Term(layout.steps) : 1;
   const Value places = indices.value + unsqueeze(positions(layout.batch) * steps, {1});
-  const Value sample = extents(x.value, 2);
+  const Value sample = shape_of(x.value, 2);
   const Value zeros = expand(scalar_like(x.value, 0), {layout.batch * steps, sample});
   const Value y = scatter_nd(zeros, unsqueeze(places, {2}), x.masked(0), "add");
   return {{reshape(y, concatenated(layout.extents(), {sample})), layout}};
@@ -151,15 +151,15 @@ Minibatches lower_to_sequence(Context& op) {
     const DynamicAxes layout = op.layout("layout");
     require(bool(layout.steps), "the operand to follow is no sequence");
     const Value steps = slice(x.value, 1, 0, layout.steps);
-    return {{reshape(steps, {layout.batch, layout.steps, extents(x.value, 2)}), layout}};
+    return {{reshape(steps, {layout.batch, layout.steps, shape_of(x.value, 2)}), layout}};
   }
-  DynamicAxes axes = {x.axes.batch, extent(x.value, 1)};
+  DynamicAxes axes = {x.axes.batch, dim_size(x.value, 1)};
   if (op.has_operand("lengths")) {
     const Minibatch lengths = op.operand("lengths");
     if (lengths.hint != Hint::FullLengths) {
       axes.lengths = cast(lengths.spread_over(x.axes).reshaped({}).value, DType::Int64);
       const Value longest = slice(x.value, 1, 0, reduce(Op::ReduceMax, axes.lengths));
-      axes.steps = extent(longest, 1);
+      axes.steps = dim_size(longest, 1);
       return {{longest, axes}};
     }
   }
@@ -175,7 +175,7 @@ Minibatches lower_unpack_batch(Context& op) {
 Minibatches lower_to_batch(Context& op) {
   const Minibatch x = op.operand("X");
   require(!x.axes.batch && x.rank() > 0, "its operand must have static axes only");
-  return {{x.value, {extent(x.value, 0)}}};
+  return {{x.value, {dim_size(x.value, 0)}}};
 }
 
 }  // namespace

@@ -36,7 +36,7 @@ Slides read_slides(Context& op, const Ints& kernel, const Shape& sample, bool sp
   Slides slides;
   for (size_t axis = 0; axis < sample.size(); ++axis) {
     const Dim& extent = sample[sample.size() - 1 - axis];
-    const int64_t rest = spans_the_rest && axis >= kernel.size() ? fixed_extent(extent) : 1;
+    const int64_t rest = spans_the_rest && axis >= kernel.size() ? static_dim(extent) : 1;
     // A short list repeats its last entry as far as the kernel goes.
     const auto entry = [&](const char* name, int64_t beyond, int64_t least) {
       const Ints list = op.has(name) ? op[name].ints() : Ints();
@@ -74,7 +74,7 @@ Padded place_windows(Value image, const Slides& slides, Term fill, bool explicit
             slide.span(), size.to_string());
     const std::optional<int64_t> before = slide.before(size);
     if (!before) {
-      const Value last = extent(image, axis) - 1;
+      const Value last = dim_size(image, axis) - 1;
       const Value spare =
           last - (last + (slide.rounds_up ? slide.stride - 1 : 0)) / slide.stride * slide.stride;
       const Value front = (slide.span() - 1) / 2 - spare / 2;
@@ -116,15 +116,16 @@ std::optional<Placement> placement_after(const Minibatch& x, const Slides& slide
 Minibatch from_legacy_layout(const Minibatch& x) {
   const Minibatch image = x.widened(3);
   require(image.rank() == 3, "an image has {} axes", image.rank());
-  const Value stored =
-      image.reshaped({extent(image.value, -2), extent(image.value, -3), extent(image.value, -1)})
-          .value;
+  const Value stored = image
+                           .reshaped({dim_size(image.value, -2), dim_size(image.value, -3),
+                                      dim_size(image.value, -1)})
+                           .value;
   return x.with(move_axis(stored, -1, -3));
 }
 
 Minibatch to_legacy_layout(const Minibatch& y) {
   return y.with(move_axis(y.value, -3, -1))
-      .reshaped({extent(y.value, -1), extent(y.value, -2), extent(y.value, -3)});
+      .reshaped({dim_size(y.value, -1), dim_size(y.value, -2), dim_size(y.value, -3)});
 }
 
 }  // namespace graphferry::frontends::cntk

@@ -33,7 +33,7 @@ Values lower_while(const Context& op) {
   };
   const Values first = sublist(operands, 0, changing);
   return op.translator().builder().loop(
-      {}, goes_on(first), first, [&](Value, const Values& state) -> Trip {
+      {}, goes_on(first), first, [&](Value, const Values& state) -> Iteration {
         const Values next = run(op, 1, concatenated(state, constant));
         return {next, {}, goes_on(next)};
       });

@@ -20,7 +20,7 @@ bool pads_to_same(const Context& op) {
 }
 
 Ints kernel_of(Value filter) {
-  const std::optional<Ints> kernel = fixed_extents(sublist(filter.shape(), 2));
+  const std::optional<Ints> kernel = static_shape(sublist(filter.shape(), 2));
   if (!kernel) refuse("the filter's size must be known");
   return *kernel;
 }
@@ -37,7 +37,7 @@ Attributes window_attributes(const Context& op, Value x, const Ints& kernel) {
   if (!op.has("scheme") || !pads_to_same(op) || all_equal(kernel, 1)) return attributes;
 
   attributes.set("auto_pad", "SAME_UPPER");
-  if (fixed_extents(sublist(x.shape(), 2))) {
+  if (static_shape(sublist(x.shape(), 2))) {
     const Window window(attributes, kernel, x.shape());
     attributes.erase("auto_pad");
     attributes.set("pads", concatenated(window.before, window.after));
@@ -188,7 +188,7 @@ Values lower_fully_connected(const Context& op) {
   type.channel_axis = 1;
   const Value weights = dequantize(transpose(op.stored("weights", 2), {1, 0}), type);
   const Value rows =
-      dequantize(reshape(op.stored("input"), {-1, extent(weights, 0)}), op.type("input"));
+      dequantize(reshape(op.stored("input"), {-1, dim_size(weights, 0)}), op.type("input"));
   const Value bias = real_bias(op, type);
   require(!provably_differ(bias.dim(0), weights.dim(1)), "the bias doesn't fit {} units",
           weights.dim(1).to_string());

@@ -20,8 +20,8 @@ struct Suppression {
   /// From the scores and their overlaps with a box that was kept: new scores, and which remain.
   std::function<std::pair<Value, Value>(Value scores, Value overlaps)> decay;
   /// A negative limit is none.
-  int64_t most_per_image;
-  int64_t most_per_group = -1;
+  int64_t max_per_image;
+  int64_t max_per_group = -1;
 };
 
 /// Candidates by number, and the scores that they had when they were kept.
@@ -30,11 +30,11 @@ struct Kept {
   Value scores;
 };
 
-Suppression hard_suppression(const Context& op, int64_t most_per_group = -1) {
+Suppression hard_suppression(const Context& op, int64_t max_per_group = -1) {
   const auto decay = [threshold = op.number("iou_threshold")](Value scores, Value overlaps) {
     return std::pair(scores, ~(overlaps >= threshold));
   };
-  return {decay, op.integer("most"), most_per_group};
+  return {decay, op.integer("most"), max_per_group};
 }
 
 Value intersection_over_union(const Boxes& a, const Boxes& b) {
@@ -48,11 +48,11 @@ Value intersection_over_union(const Boxes& a, const Boxes& b) {
 /// suppress at an overlap that equals the threshold.
 Kept suppress(const Candidates& all, const Suppression& rule) {
   Builder& builder = all.scores.builder();
-  if (all.scores.dim(0) == 0 || rule.most_per_image == 0 || rule.most_per_group == 0)
+  if (all.scores.dim(0) == 0 || rule.max_per_image == 0 || rule.max_per_group == 0)
     return {builder.integers({}), builder.constant(Tensor::zeros(DType::Float32, {0}))};
   const Boxes boxes = Boxes::unpack(all.boxes);
   const Value numbers = positions_along(all.scores, 0);
-  const auto trip = [&](Value, const Values& state) -> Trip {
+  const auto trip = [&](Value, const Values& state) -> Iteration {
     const Value best = argmax(where(state[1], maximum(state[0], -FLT_MAX), -HUGE_VAL), 0);
     const auto shares = [&](Value keys) { return equal(keys, gather(keys, best)); };
     const Value rivals = shares(all.groups);
@@ -61,7 +61,7 @@ Kept suppress(const Candidates& all, const Suppression& rule) {
     const Value kept = state[2] | equal(numbers, best);
     Value remains = state[1] & ~kept & (stays | ~rivals);
     for (const auto& [fellows, most] :
-         {std::pair(shares(all.images), rule.most_per_image), {rivals, rule.most_per_group}}) {
+         {std::pair(shares(all.images), rule.max_per_image), {rivals, rule.max_per_group}}) {
       if (most > 0) remains = remains & (~fellows | (count(kept & fellows) < most));
     }
     return {{where(rivals, scores, state[0]), remains, kept},
@@ -69,8 +69,8 @@ Kept suppress(const Candidates& all, const Suppression& rule) {
             any(remains)};
   };
   const Values results =
-      builder.loop(extent(numbers, 0), {}, {all.scores, numbers >= 0, numbers < 0}, trip);
-  return {results[3], reshape(results[4], {extent(results[3], 0)})};
+      builder.loop(dim_size(numbers, 0), {}, {all.scores, numbers >= 0, numbers < 0}, trip);
+  return {results[3], reshape(results[4], {dim_size(results[3], 0)})};
 }
 
 /// Suppresses among the candidates that `competes` marks. The result is ordered by `keys`, and then
@@ -81,7 +81,7 @@ Kept suppress_among(const Candidates& all, Value competes, const Suppression& ru
                               gather(all.images, chosen), gather(all.groups, chosen)},
                              rule);
   const Value indices = gather(chosen, kept.indices);
-  const Value order = top_k(gather(keys, indices), extent(indices, 0), 0, false).indices;
+  const Value order = top_k(gather(keys, indices), dim_size(indices, 0), 0, false).indices;
   return {gather(indices, order), gather(kept.scores, order)};
 }
 
@@ -103,9 +103,9 @@ Boxes transformed(const Boxes& from, Value deltas, Value image_sizes) {
 Values lower_bbox_transform(const Context& op) {
   const Value deltas = op.single("deltas", 2);
   const Value sizes = gather(op.single("image_sizes", 2), op.stored("batches", 1));
-  const Boxes boxes = transformed(Boxes::unpack(unsqueeze(op.single("boxes", 2), {1})),
-                                  reshape(deltas, {extent(deltas, 0), extent(deltas, 1) / 4, 4}),
-                                  unsqueeze(sizes, {1}));
+  const Boxes boxes = transformed(
+      Boxes::unpack(unsqueeze(op.single("boxes", 2), {1})),
+      reshape(deltas, {dim_size(deltas, 0), dim_size(deltas, 1) / 4, 4}), unsqueeze(sizes, {1}));
   return {flatten(boxes.pack(), 1)};
 }
 
@@ -127,10 +127,11 @@ Suppression soft_suppression(const Context& op) {
 Values lower_box_with_nms_limit(const Context& op) {
   const Value scores = transpose(op.single("scores", 2), {1, 0});
   const Value batches = op.stored("batches", 1);
-  const Value class_count = extent(scores, 0);
-  const auto for_each_score = [&](Value x) { return flatten(expand(x, {extents(scores)})); };
+  const Value class_count = dim_size(scores, 0);
+  const auto for_each_score = [&](Value x) { return flatten(expand(x, {shape_of(scores)})); };
   const auto for_each_box = [&](Value boxes) {
-    return flatten(transpose(reshape(boxes, {extent(scores, 1), class_count, 4}), {1, 0, 2}), 0, 2);
+    return flatten(transpose(reshape(boxes, {dim_size(scores, 1), class_count, 4}), {1, 0, 2}), 0,
+                   2);
   };
   const Value starts_run = ~equal(batches, slice(pad_axis(batches, 0, 1, 0, -1), 0, 0, -1));
   const Value images = for_each_score(cumulative_sum(cast(starts_run, DType::Int64), 0));
@@ -155,7 +156,7 @@ Values lower_generate_proposals(const Context& op) {
   const Value across = cast(positions_along(grid, 2), DType::Float32) * op.number("stride_w");
   const Boxes placed =
       transformed({anchors.x1 + across, anchors.y1 + down, anchors.x2 + across, anchors.y2 + down},
-                  reshape(channels_last("deltas"), {extents(grid), 4}), sizes);
+                  reshape(channels_last("deltas"), {shape_of(grid), 4}), sizes);
   const Value width = placed.x2 - placed.x1;
   const Value height = placed.y2 - placed.y1;
   const Values size = unstack(sizes, 2, -1);
@@ -166,12 +167,12 @@ Values lower_generate_proposals(const Context& op) {
 
   const Value scores = flatten(grid, 1);
   if (const int64_t most = op.integer("most_candidates"); most > 0) {
-    const Value best = top_k(scores, minimum(extent(scores, 1), most), 1).indices;
+    const Value best = top_k(scores, minimum(dim_size(scores, 1), most), 1).indices;
     competes =
         competes & (scatter_elements(filled_like(scores, 0), best,
-                                     expand(scalar_like(scores, 1), {extents(best)}), 1) > 0);
+                                     expand(scalar_like(scores, 1), {shape_of(best)}), 1) > 0);
   }
-  const Value images = flatten(expand(positions_along(scores, 0), {extents(scores)}));
+  const Value images = flatten(expand(positions_along(scores, 0), {shape_of(scores)}));
   const Candidates all = {flatten(placed.pack(), 0, 4), flatten(scores), images, images};
   const Kept kept = suppress_among(all, flatten(competes), hard_suppression(op), images);
   return {kept.scores, gather(all.boxes, kept.indices),
@@ -202,11 +203,11 @@ struct Detections {
 /// Each class has a suppression of its own. The scores are [images, anchors, classes].
 Detections detect_by_class(const Context& op, Value scores, Value boxes) {
   scores = transpose(scores, {0, 2, 1});
-  const auto for_each_score = [&](Value x) { return flatten(expand(x, {extents(scores)})); };
+  const auto for_each_score = [&](Value x) { return flatten(expand(x, {shape_of(scores)})); };
   const Value images = for_each_score(positions_along(scores, 0));
   const Value classes = for_each_score(positions_along(scores, 1));
-  const Candidates all = {flatten(expand(unsqueeze(boxes, {1}), {extents(scores), 4}), 0, 3),
-                          flatten(scores), images, images * extent(scores, 1) + classes};
+  const Candidates all = {flatten(expand(unsqueeze(boxes, {1}), {shape_of(scores), 4}), 0, 3),
+                          flatten(scores), images, images * dim_size(scores, 1) + classes};
   const Kept kept = suppress_among(all, all.scores > op.number("score_threshold"),
                                    hard_suppression(op, op.integer("most_per_class")), images);
   return {gather(images, kept.indices), kept.scores, gather(all.boxes, kept.indices),
@@ -216,14 +217,14 @@ Detections detect_by_class(const Context& op, Value scores, Value boxes) {
 /// Boxes compete by their best class, and each that stays is reported for its few best.
 Detections detect_by_box(const Context& op, Value scores, Value boxes) {
   const Value images =
-      flatten(expand(unsqueeze(positions(extent(scores, 0)), {1}), {extents(scores, 0, 2)}));
+      flatten(expand(unsqueeze(positions(dim_size(scores, 0)), {1}), {shape_of(scores, 0, 2)}));
   const Ranked best =
-      top_k(flatten(scores, 0, 2), minimum(extent(scores, 2), op.positive("classes_per_box")), 1);
+      top_k(flatten(scores, 0, 2), minimum(dim_size(scores, 2), op.positive("classes_per_box")), 1);
   const Candidates all = {flatten(boxes, 0, 2), gather(best.values, 0, 1), images, images};
   const Value kept =
       suppress_among(all, all.scores > op.number("score_threshold"), hard_suppression(op), images)
           .indices;
-  const Value repeated = flatten(expand(unsqueeze(kept, {1}), {1, extent(best.values, 1)}));
+  const Value repeated = flatten(expand(unsqueeze(kept, {1}), {1, dim_size(best.values, 1)}));
   return {gather(images, repeated), flatten(gather(best.values, kept)), gather(all.boxes, repeated),
           flatten(gather(best.indices, kept))};
 }
@@ -236,10 +237,11 @@ Values lower_detection_postprocessing(const Context& op) {
       (by_class ? detect_by_class : detect_by_box)(op, scores, decoded_boxes(op));
   const int64_t places = op.positive("most") * (by_class ? 1 : op.positive("classes_per_box"));
   // The entry of no image keeps the sum from being one over nothing, which runtimes get wrong.
-  const Value counts = count(one_hot(pad_axis(found.images, 0, 0, 1, -1), extent(scores, 0)), {0});
-  const Value place = positions(scalar_like(counts, places));
-  const Value rows = where(place < unsqueeze(counts, {1}),
-                           unsqueeze(cumulative_sum(counts, 0, true), {1}) + place + 1, 0);
+  const Value counts =
+      count(one_hot(pad_axis(found.images, 0, 0, 1, -1), dim_size(scores, 0)), {0});
+  const Value location = positions(scalar_like(counts, places));
+  const Value rows = where(location < unsqueeze(counts, {1}),
+                           unsqueeze(cumulative_sum(counts, 0, true), {1}) + location + 1, 0);
   const auto laid_out = [&](Value x) { return gather(pad_axis(x, 0, 1, 0), rows); };
   return {laid_out(found.scores), laid_out(found.boxes),
           cast(laid_out(found.classes + (op.flag("labels_background") ? 1 : 0)), DType::Int32),

@@ -31,7 +31,7 @@ Values lower_not_equal(const Context& op) { return {~equal(op.real("a"), op.real
 /// Unlike ONNX's, it also broadcasts the input to the slopes.
 Values lower_prelu(const Context& op) {
   const Value alpha = op.real("alpha");
-  return {emit(Op::PRelu, {expand(op.real("x"), {extents(alpha)}), alpha})};
+  return {emit(Op::PRelu, {expand(op.real("x"), {shape_of(alpha)}), alpha})};
 }
 
 Values lower_rsqrt(const Context& op) { return {emit(Op::Reciprocal, {sqrt(op.real("x"))})}; }

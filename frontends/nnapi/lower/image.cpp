@@ -21,11 +21,11 @@ Values lower_resize(const Context& op) {
   require(!corners || !half_pixel, "corners can't be aligned together with half-pixel centres");
   Value x = mode == "nearest" ? op.channels_first(op.movable("x"))
                               : dequantize(op.channels_first(op.stored("x")), op.type("x"));
-  const Values sizes = {resized_extent(op, "height", extent(x, 2)),
-                        resized_extent(op, "width", extent(x, 3))};
+  const Values sizes = {resized_extent(op, "height", dim_size(x, 2)),
+                        resized_extent(op, "width", dim_size(x, 3))};
   if (mode == "nearest" && half_pixel) {
     for (int64_t axis : {2, 3}) {
-      const Value cells = real(extent(x, axis));
+      const Value cells = real(dim_size(x, axis));
       const Value centres =
           (real(positions(sizes[axis - 2])) + 0.5) * (cells / real(sizes[axis - 2]));
       x = gather(x, whole(minimum(centres, cells - 1)), axis);
@@ -53,11 +53,11 @@ struct Regions {
 
   /// Stacks what `pool` makes of each box and its [channels, height, width] image.
   Value each(const std::function<Value(Value image, const Boxes& box)>& pool) const {
-    const auto trip = [&](Value i, const Values&) -> Trip {
+    const auto trip = [&](Value i, const Values&) -> Iteration {
       return {{}, {pool(gather(images, gather(batches, i)), Boxes::unpack(gather(boxes, i)))}};
     };
-    const Value pooled = images.builder().loop(extent(boxes, 0), {}, {}, trip)[0];
-    return reshape(pooled, {extent(boxes, 0), extent(images, 1), height, width});
+    const Value pooled = images.builder().loop(dim_size(boxes, 0), {}, {}, trip)[0];
+    return reshape(pooled, {dim_size(boxes, 0), dim_size(images, 1), height, width});
   }
 
   Value images;
@@ -85,8 +85,8 @@ Values lower_roi_align(const Context& op) {
   require(down >= 0 && across >= 0, "a sampling ratio is negative");
   if (down != across) {
     return {op.in_own_layout(regions.each([&](Value image, const Boxes& box) {
-      const Value rows = bin_weights(box.y1, box.y2, regions.height, down, extent(image, 1));
-      const Value columns = bin_weights(box.x1, box.x2, regions.width, across, extent(image, 2));
+      const Value rows = bin_weights(box.y1, box.y2, regions.height, down, dim_size(image, 1));
+      const Value columns = bin_weights(box.x1, box.x2, regions.width, across, dim_size(image, 2));
       return matmul(matmul(rows, image), transpose(columns, {1, 0}));
     }))};
   }
@@ -104,7 +104,7 @@ Values lower_roi_align(const Context& op) {
 Value max_over_bins(Value x, int64_t axis, Value start, Value end, int64_t bins) {
   start = round_half_away(start);
   const Value bin = maximum(round_half_away(end) - start + 1, 1) / bins;
-  const Value cells = extent(x, axis);
+  const Value cells = dim_size(x, axis);
   const Value index = real(positions(scalar_like(cells, bins)));
   const Value first = whole(floor(index * bin + start));
   const Value last = minimum(whole(ceil((index + 1) * bin + start)), cells);
@@ -112,7 +112,7 @@ Value max_over_bins(Value x, int64_t axis, Value start, Value end, int64_t bins)
   const Value largest = reduce(
       Op::ReduceMax, gather(x, Windows::between(inside, maximum(last, inside + 1)).indices, axis),
       {axis + 1});
-  return where(widen_back(first < last, x.rank() - axis), largest, 0);
+  return where(unsqueeze_back(first < last, x.rank() - axis), largest, 0);
 }
 
 Values lower_roi_pooling(const Context& op) {
@@ -128,7 +128,7 @@ Values lower_heatmap_max_keypoint(const Context& op) {
   const Value heatmaps = op.channels_first(op.single("heatmaps"));
   require(!provably_differ(heatmaps.dim(2), heatmaps.dim(3)) && heatmaps.dim(2) != 1,
           "the heatmaps must be squares of at least 2 cells");
-  const Value size = extent(heatmaps, 2);
+  const Value size = dim_size(heatmaps, 2);
   const Value best = argmax(flatten(heatmaps, 2), 2, true);
   const Value row = best / size;
   const Value column = best - row * size;

@@ -12,7 +12,7 @@ Values lower_slice(const Context& op) {
   const Value x = op.movable("x");
   const Value begin = index_vector(x.builder(), {op.stored("begin")});
   const Value size = index_vector(x.builder(), {op.stored("size")});
-  const Value end = where(size < 0, extents(x), begin + size);
+  const Value end = where(size < 0, shape_of(x), begin + size);
   return {op.as_declared(emit(Op::Slice, {x, begin, end}, {{"axes", iota(0, x.rank())}}))};
 }
 
@@ -67,7 +67,7 @@ Values lower_lsh_projection(const Context& op) {
           width.to_string());
   const Ints places = map(iota(0, width.value()),
                           [&](int64_t bit) { return int64_t{1} << (width.value() - 1 - bit); });
-  const Value codes = matmul(reshape(bits, {extents(seeds)}), bits.builder().integers(places));
+  const Value codes = matmul(reshape(bits, {shape_of(seeds)}), bits.builder().integers(places));
   return {cast(kind == kSparse ? codes + positions_along(codes, 0) * (2 * places[0]) : codes,
                DType::Int32)};
 }
@@ -109,14 +109,14 @@ Ints dense_positions(const Context& op, const SparseLevels& tree, int64_t value_
   for (size_t i = 0; i < arrays.size(); ++i) arrays[i] = op.integers("arrays", i);
   require(formats.size() == tree.extents.size() && arrays.size() == 2 * formats.size(),
           "each dimension needs a format, segments and indices");
-  int64_t most_nodes = value_count;
-  for (const Ints& array : arrays) most_nodes = std::max(most_nodes, std::ssize(array));
+  int64_t max_nodes = value_count;
+  for (const Ints& array : arrays) max_nodes = std::max(max_nodes, std::ssize(array));
 
   Ints nodes = {0};
   for (size_t level = 0; level < formats.size(); ++level) {
     const Ints& segments = arrays[2 * level];
     const bool is_dense = formats[level] == 0;
-    require(is_dense ? tree.extents[level] <= most_nodes / std::max<int64_t>(std::ssize(nodes), 1)
+    require(is_dense ? tree.extents[level] <= max_nodes / std::max<int64_t>(std::ssize(nodes), 1)
                      : segments.size() == nodes.size() + 1 && segments[0] == 0 &&
                            std::ranges::is_sorted(segments),
             "dimension {} doesn't fit those before it", level);

@@ -48,7 +48,7 @@ Value share_of(Value x, int64_t axis, int64_t count) {
   const Dim& whole = x.dim(axis);
   require(!whole.is_constant() || whole.value() % count == 0, "{} doesn't divide the extent {}",
           count, whole.to_string());
-  return extent(x, axis) / count;
+  return dim_size(x, axis) / count;
 }
 
 Values lower_split(const Context& op) {
@@ -108,7 +108,7 @@ Values lower_mirror_pad(const Context& op) {
                 (!cells.is_constant() || std::max(before, after) < cells.value() + repeats),
             "an extent of {} can't be mirrored by {} and {}", cells.to_string(), before, after);
     if (before == 0 && after == 0) continue;
-    const Value last = extent(x, axis) - 1;
+    const Value last = dim_size(x, axis) - 1;
     const Value at = positions(last + (1 + before + after)) - before;
     x = gather(x, where(at < 0, -at - repeats, where(at > last, last * 2 + repeats - at, at)),
                axis);
@@ -121,8 +121,8 @@ Values lower_channel_shuffle(const Context& op) {
   const int64_t axis = normalize_axis(op.integer("axis"), x.rank());
   const int64_t groups = op.positive("groups");
   const Value grouped =
-      reshape(x, {extents(x, 0, axis), groups, share_of(x, axis, groups), extents(x, axis + 1)});
-  return {reshape(move_axis(grouped, axis, axis + 1), {extents(x)})};
+      reshape(x, {shape_of(x, 0, axis), groups, share_of(x, axis, groups), shape_of(x, axis + 1)});
+  return {reshape(move_axis(grouped, axis, axis + 1), {shape_of(x)})};
 }
 
 /// Splits an NHWC view of the image into `parts`, reorders those, and merges them into `result`.
@@ -147,8 +147,8 @@ Values lower_depth_to_space(const Context& op) {
   const Value x = channels_last(op);
   const int64_t block = op.positive("block");
   const Value depth = share_of(x, 3, block * block);
-  return {regrouped(op, x, {extents(x, 0, 3), block, block, depth}, {0, 1, 3, 2, 4, 5},
-                    {extent(x, 0), extent(x, 1) * block, extent(x, 2) * block, depth})};
+  return {regrouped(op, x, {shape_of(x, 0, 3), block, block, depth}, {0, 1, 3, 2, 4, 5},
+                    {dim_size(x, 0), dim_size(x, 1) * block, dim_size(x, 2) * block, depth})};
 }
 
 Values lower_space_to_depth(const Context& op) {
@@ -156,17 +156,17 @@ Values lower_space_to_depth(const Context& op) {
   const int64_t block = op.positive("block");
   const Value height = share_of(x, 1, block);
   const Value width = share_of(x, 2, block);
-  return {regrouped(op, x, {extent(x, 0), height, block, width, block, extent(x, 3)},
+  return {regrouped(op, x, {dim_size(x, 0), height, block, width, block, dim_size(x, 3)},
                     {0, 1, 3, 2, 4, 5},
-                    {extent(x, 0), height, width, extent(x, 3) * (block * block)})};
+                    {dim_size(x, 0), height, width, dim_size(x, 3) * (block * block)})};
 }
 
 Values lower_batch_to_space(const Context& op) {
   const Value x = channels_last(op);
   const Ints block = block_sizes(op);
   const Value batch = share_of(x, 0, product(block));
-  return {regrouped(op, x, {block[0], block[1], batch, extents(x, 1)}, {2, 3, 0, 4, 1, 5},
-                    {batch, extent(x, 1) * block[0], extent(x, 2) * block[1], extent(x, 3)})};
+  return {regrouped(op, x, {block[0], block[1], batch, shape_of(x, 1)}, {2, 3, 0, 4, 1, 5},
+                    {batch, dim_size(x, 1) * block[0], dim_size(x, 2) * block[1], dim_size(x, 3)})};
 }
 
 Values lower_space_to_batch(const Context& op) {
@@ -176,9 +176,9 @@ Values lower_space_to_batch(const Context& op) {
       pad(channels_last(op), {0, amounts[0], 0, 0, amounts[1], 0}, op.output_type().zero_point);
   const Value height = share_of(x, 1, block[0]);
   const Value width = share_of(x, 2, block[1]);
-  return {op.as_declared(
-      regrouped(op, x, {extent(x, 0), height, block[0], width, block[1], extent(x, 3)},
-                {2, 4, 0, 1, 3, 5}, {extent(x, 0) * product(block), height, width, extent(x, 3)}))};
+  return {op.as_declared(regrouped(
+      op, x, {dim_size(x, 0), height, block[0], width, block[1], dim_size(x, 3)},
+      {2, 4, 0, 1, 3, 5}, {dim_size(x, 0) * product(block), height, width, dim_size(x, 3)}))};
 }
 
 }  // namespace

@@ -122,7 +122,7 @@ Value over_root(Value x, Value variance) {
 
 /// The mean has ten binary places.
 Value normalized(const Context& op, Value x, const std::string& gate) {
-  const Value units = extent(x, 1);
+  const Value units = dim_size(x, 1);
   const Value average = sum(x, {1}, true) * 1024 / units;
   const Value variance =
       (sum(x * x, {1}, true) * (power_of_two(20) / units) - average * average) / power_of_two(20);

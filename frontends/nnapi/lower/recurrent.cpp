@@ -97,13 +97,13 @@ Values scan(const Context& op, const Cell& cell, const std::string& prefix, Valu
   const auto directed = [&](Value x) { return prefix == "bw_" ? reverse(x, time) : x; };
   const Values fed = map(cell.feed(op, prefix, input, aux_input), directed);
   Values results = input.builder().loop(
-      extent(input, time), {}, cell.first_state(op, prefix),
-      [&](Value i, const Values& state) -> Trip {
+      dim_size(input, time), {}, cell.first_state(op, prefix),
+      [&](Value i, const Values& state) -> Iteration {
         const Values next =
             cell.step(op, prefix, map(fed, [&](Value x) { return gather(x, i, time); }), state);
         return {next, {next[0]}};
       });
-  const Value outputs = reshape(results.back(), {extent(input, time), extents(results[0])});
+  const Value outputs = reshape(results.back(), {dim_size(input, time), shape_of(results[0])});
   results.pop_back();
   return concatenated({directed(move_axis(outputs, 0, time))}, results);
 }
@@ -136,8 +136,8 @@ Values lower_rnn(const Context& op) {
 /// The first output is scratch space for the gates, whose contents Android leaves unspecified.
 Values lower_lstm(const Context& op) {
   const Values state = lstm_cell().once(op);
-  const Value width = extent(state[1], 1) * (op.has("input_to_input") ? 4 : 3);
-  return {expand(scalar_like(state[1], 0), {extent(state[1], 0), width}), state[0], state[1],
+  const Value width = dim_size(state[1], 1) * (op.has("input_to_input") ? 4 : 3);
+  return {expand(scalar_like(state[1], 0), {dim_size(state[1], 0), width}), state[0], state[1],
           state[0]};
 }
 
@@ -146,12 +146,13 @@ Values lower_svdf(const Context& op) {
   const Value time_weights = op.single("time_weights", 2);
   const Value features =
       unsqueeze(weighted(op.single("input", 2), op.single("feature_weights", 2)), {2});
-  const Value past = reshape(op.single("state", 2), {extent(features, 0), extents(time_weights)});
+  const Value past =
+      reshape(op.single("state", 2), {dim_size(features, 0), shape_of(time_weights)});
   const Value memory = concat({slice(past, 2, 0, -1), features}, 2);
   const int64_t rank = op.positive("rank");
-  Value y = sum(
-      reshape(sum(memory * time_weights, {2}), {extent(memory, 0), extent(memory, 1) / rank, rank}),
-      {2});
+  Value y = sum(reshape(sum(memory * time_weights, {2}),
+                        {dim_size(memory, 0), dim_size(memory, 1) / rank, rank}),
+                {2});
   if (op.has("bias")) y = y + op.single("bias", 1);
   return {flatten(pad_axis(slice(memory, 2, 1, kToEnd), 2, 0, 1), 1), activate(op, y)};
 }

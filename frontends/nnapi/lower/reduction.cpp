@@ -5,7 +5,7 @@ namespace {
 
 Op function_of(const Context& op) {
   const std::optional<Op> function = find_op(op.fixed("function").text());
-  if (!function) fail("{}: the IR has no such operator", op.source().row->place);
+  if (!function) fail("{}: the IR has no such operator", op.source().row->location);
   return *function;
 }
 
@@ -36,7 +36,7 @@ Values lower_softmax(const Context& op) {
 Values lower_top_k(const Context& op) {
   const Value x = op.movable("x");
   const Ranked best = top_k(reverse(x, -1), op.positive("k"), -1);
-  return {best.values, cast(extent(x, -1) - 1 - best.indices, DType::Int32)};
+  return {best.values, cast(dim_size(x, -1) - 1 - best.indices, DType::Int32)};
 }
 
 Values lower_l2_normalization(const Context& op) {
@@ -47,7 +47,7 @@ Values lower_l2_normalization(const Context& op) {
 Values lower_instance_normalization(const Context& op) {
   const Value x = op.channels_first(op.single("x"));
   const auto per_channel = [&](const char* name) {
-    return expand(scalar_like(x, op.number(name)), {extent(x, 1)});
+    return expand(scalar_like(x, op.number(name)), {dim_size(x, 1)});
   };
   return {op.in_own_layout(emit(Op::InstanceNormalization,
                                 {x, per_channel("gamma"), per_channel("beta")},
@@ -63,7 +63,7 @@ Values lower_local_response_normalization(const Context& op) {
   const double alpha = op.number("alpha") * static_cast<double>(size);
   if (alpha <= 0 || op.number("beta") <= 0) refuse("runtimes need a positive alpha and beta");
   const Value y = emit(
-      Op::LRN, {move_axis(widen_front(x, 4), axis, 1)},
+      Op::LRN, {move_axis(unsqueeze_front(x, 4), axis, 1)},
       {{"size", size}, {"alpha", alpha}, {"beta", op.number("beta")}, {"bias", op.number("bias")}});
   return {squeeze(move_axis(y, 1, axis), iota(0, 4 - x.rank()))};
 }
@@ -75,7 +75,7 @@ Values lower_multinomial(const Context& op) {
   const Value bounds = cumulative_sum(emit(Op::Softmax, {op.single("logits", 2)}), 1);
   const Value draws =
       emit(Op::RandomUniformLike,
-           {expand(scalar_like(bounds, 0), {extent(bounds, 0), op.positive("count"), 1})});
+           {expand(scalar_like(bounds, 0), {dim_size(bounds, 0), op.positive("count"), 1})});
   return {cast(count(unsqueeze(slice(bounds, 1, 0, -1), {1}) <= draws, {2}), DType::Int32)};
 }
 

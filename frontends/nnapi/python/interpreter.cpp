@@ -28,7 +28,7 @@ class Interpreter {
   explicit Interpreter(Heap& heap) : heap_(heap) {}
 
   /// Where the work is. After an error, where that arose.
-  Place place() const { return place_; }
+  Place location() const { return location_; }
 
   Outcome run(const Node& node, Scope& scope) {
     const Visit visit(*this, node);
@@ -69,7 +69,7 @@ class Interpreter {
   class Visit {
    public:
     Visit(Interpreter& interpreter, const Node& node)
-        : interpreter_(interpreter), outer_(std::exchange(interpreter.place_, node.place)) {
+        : interpreter_(interpreter), outer_(std::exchange(interpreter.location_, node.location)) {
       interpreter.heap_.spend(1);
       if (++interpreter.depth_ > 2 * kTallestTree)
         support::refuse("the spec's expressions and calls nest too deeply");
@@ -78,7 +78,7 @@ class Interpreter {
     Visit& operator=(const Visit&) = delete;
     ~Visit() {
       --interpreter_.depth_;
-      if (std::uncaught_exceptions() == 0) interpreter_.place_ = outer_;
+      if (std::uncaught_exceptions() == 0) interpreter_.location_ = outer_;
     }
 
    private:
@@ -146,8 +146,9 @@ class Interpreter {
     };
     if (target.kind != Kind::Subscript)
       return assign(target, updated(evaluate(target, scope)), scope);
-    const Values place = evaluate_all(target.children, scope);
-    assign_subscript(heap_, place[0], place[1], updated(subscript(heap_, place[0], place[1])));
+    const Values location = evaluate_all(target.children, scope);
+    assign_subscript(heap_, location[0], location[1],
+                     updated(subscript(heap_, location[0], location[1])));
   }
 
   static Object& object_of(Value value, std::string_view attribute) {
@@ -331,7 +332,7 @@ class Interpreter {
 
   Heap& heap_;
   Members modules_;
-  Place place_;
+  Place location_;
   int depth_ = 0;
 };
 
@@ -346,10 +347,10 @@ void interpret(std::string_view source, const Members& globals, Heap& heap) {
   try {
     for (const Node& statement : program.children) {
       require(interpreter.run(statement, scope).kind == Kind::Block,
-              "the statement at {} leaves no function or loop", to_string(statement.place));
+              "the statement at {} leaves no function or loop", to_string(statement.location));
     }
   } catch (support::Error& error) {
-    error.locate(to_string(interpreter.place()));
+    error.locate(to_string(interpreter.location()));
     throw;
   }
 }

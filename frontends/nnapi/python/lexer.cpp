@@ -16,8 +16,8 @@ bool is_letter(char c) {
 
 }  // namespace
 
-std::string to_string(Place place) {
-  return fmt::format("line {}, column {}", place.line, place.column);
+std::string to_string(Place location) {
+  return fmt::format("line {}, column {}", location.line, location.column);
 }
 
 Lexer::Lexer(std::string_view source, Heap& heap) : source_(source), heap_(heap) {
@@ -66,9 +66,9 @@ std::optional<Kind> Lexer::indentation() {
 
 Token Lexer::next() {
   skip_blanks();
-  place_ = {line_, static_cast<int32_t>(at_ - line_start_ + 1)};
+  location_ = {line_, static_cast<int32_t>(at_ - line_start_ + 1)};
   const size_t start = at_;
-  Token token = {.place = place_};
+  Token token = {.location = location_};
   token.kind = scan(token.value);
   token.text = source_.substr(start, at_ - start);
   return token;

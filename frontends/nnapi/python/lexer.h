@@ -14,7 +14,7 @@ struct Place {
 };
 
 /// Such as "line 3, column 14".
-std::string to_string(Place place);
+std::string to_string(Place location);
 
 struct Token {
   enum class Kind { Name, Symbol, Literal, Newline, Indent, Dedent, End };
@@ -22,7 +22,7 @@ struct Token {
   Kind kind = Kind::End;
   /// As the source has it.
   std::string_view text = {};
-  Place place = {};
+  Place location = {};
   /// That of a number or a string.
   Value value = {};
 };
@@ -34,7 +34,7 @@ class Lexer {
 
   Token next();
   /// Where the last token began, or the one that failed.
-  Place place() const { return place_; }
+  Place location() const { return location_; }
 
  private:
   char peek(size_t ahead = 0) const {
@@ -53,7 +53,7 @@ class Lexer {
   size_t at_ = 0;
   size_t line_start_ = 0;
   int32_t line_ = 1;
-  Place place_;
+  Place location_;
   int64_t open_brackets_ = 0;
   bool starts_line_ = true;
   std::vector<size_t> indents_ = {0};

@@ -60,7 +60,7 @@ Value on_numbers(std::string_view symbol, Value left, Value right) {
 template <typename Sequence>
 Sequence repeated(Heap& heap, const Sequence& items, int64_t times) {
   const int64_t size = std::ssize(items);
-  const int64_t total = std::clamp<int64_t>(times, 0, Heap::kMostBytes + 1) * size;
+  const int64_t total = std::clamp<int64_t>(times, 0, Heap::kMaxBytes + 1) * size;
   heap.reserve(total, sizeof(items[0]));
   heap.release(total * sizeof(items[0]));  // The object that gets them pays.
   Sequence result;

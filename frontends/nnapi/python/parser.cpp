@@ -41,10 +41,10 @@ class Parser {
   Parser(Lexer& lexer, Heap& heap) : lexer_(lexer), heap_(heap), token_(lexer.next()) {}
 
   Node statements_until(Token::Kind end) {
-    const Place place = token_.place;
+    const Place location = token_.location;
     Nodes body;
     while (!accept(end)) statement(body);
-    return make(Kind::Block, place, std::move(body));
+    return make(Kind::Block, location, std::move(body));
   }
 
  private:
@@ -70,17 +70,17 @@ class Parser {
     if (!accept(text)) unexpected(fmt::format("'{}'", text));
   }
 
-  Node make(Kind kind, Place place, Nodes children = {}, std::string_view text = {}) {
+  Node make(Kind kind, Place location, Nodes children = {}, std::string_view text = {}) {
     heap_.reserve(1, sizeof(Node));
-    Node node = {kind, place, text, std::move(children)};
+    Node node = {kind, location, text, std::move(children)};
     for (const Node& child : node.children) node.height = std::max(node.height, child.height + 1);
     if (node.height > kTallestTree)
       support::refuse("an expression passes the budget of {} links in a chain", kTallestTree);
     return node;
   }
 
-  Node constant(Place place, Value value = {}) {
-    Node node = make(Kind::Constant, place);
+  Node constant(Place location, Value value = {}) {
+    Node node = make(Kind::Constant, location);
     node.value = value;
     return node;
   }
@@ -91,22 +91,22 @@ class Parser {
       unexpected(wanted);
     }
     const Token token = take();
-    return make(Kind::Name, token.place, {}, token.text);
+    return make(Kind::Name, token.location, {}, token.text);
   }
 
   // Statements.
 
   void statement(Nodes& body) {
-    const Place place = token_.place;
-    if (accept("if")) return body.push_back(branch(place));
+    const Place location = token_.location;
+    if (accept("if")) return body.push_back(branch(location));
     if (accept("for")) {
-      Node loop = for_clause(place, &Parser::expressions);
+      Node loop = for_clause(location, &Parser::expressions);
       loop.children.push_back(block());
-      return body.push_back(make(Kind::For, place, std::move(loop.children)));
+      return body.push_back(make(Kind::For, location, std::move(loop.children)));
     }
     if (accept("while")) {
       Node condition = expression();
-      return body.push_back(make(Kind::While, place, nodes(std::move(condition), block())));
+      return body.push_back(make(Kind::While, location, nodes(std::move(condition), block())));
     }
     if (accept("def")) {
       Node target = name();
@@ -116,7 +116,7 @@ class Parser {
       if (accept("->")) expression();
       parts.insert(parts.begin(), block());
       return body.push_back(
-          assignment(std::move(target), make(Kind::Function, place, std::move(parts))));
+          assignment(std::move(target), make(Kind::Function, location, std::move(parts))));
     }
     simple_statements(body);
   }
@@ -130,31 +130,31 @@ class Parser {
 
   Node block() {
     const Nested nested;
-    const Place place = token_.place;
+    const Place location = token_.location;
     expect(":");
     if (!accept(Token::Kind::Newline)) {
       Nodes body;
       simple_statements(body);
-      return make(Kind::Block, place, std::move(body));
+      return make(Kind::Block, location, std::move(body));
     }
     if (!accept(Token::Kind::Indent)) unexpected("an indented block");
     return statements_until(Token::Kind::Dedent);
   }
 
-  Node branch(Place place) {
+  Node branch(Place location) {
     const Nested nested;
     Nodes parts = nodes(expression());
     parts.push_back(block());
-    const Place next = token_.place;
+    const Place next = token_.location;
     parts.push_back(accept("elif")   ? branch(next)
                     : accept("else") ? block()
                                      : make(Kind::Block, next));
-    return make(Kind::If, place, std::move(parts));
+    return make(Kind::If, location, std::move(parts));
   }
 
   Node assignment(Node target, Node value) {
-    const Place place = target.place;
-    return make(Kind::Assign, place, nodes(std::move(target), std::move(value)));
+    const Place location = target.location;
+    return make(Kind::Assign, location, nodes(std::move(target), std::move(value)));
   }
 
   Node module() {
@@ -167,18 +167,18 @@ class Parser {
     const bool is_bracketed = from && accept("(");
     do {
       Node imported = from ? name() : module();
-      Node target = accept("as") ? name() : make(Kind::Name, imported.place, {}, imported.text);
-      if (from) imported = make(Kind::Attribute, imported.place, nodes(*from), imported.text);
+      Node target = accept("as") ? name() : make(Kind::Name, imported.location, {}, imported.text);
+      if (from) imported = make(Kind::Attribute, imported.location, nodes(*from), imported.text);
       body.push_back(assignment(std::move(target), std::move(imported)));
     } while (accept(",") && !at(")"));
     if (is_bracketed) expect(")");
   }
 
   void simple_statement(Nodes& body) {
-    const Place place = token_.place;
+    const Place location = token_.location;
     if (accept("pass")) return;
-    if (accept("break")) return body.push_back(make(Kind::Break, place));
-    if (accept("continue")) return body.push_back(make(Kind::Continue, place));
+    if (accept("break")) return body.push_back(make(Kind::Break, location));
+    if (accept("continue")) return body.push_back(make(Kind::Continue, location));
     if (accept("import")) return imports(body, std::nullopt);
     if (accept("from")) {
       const Node from = module();
@@ -187,22 +187,22 @@ class Parser {
     }
     if (accept("return"))
       return body.push_back(
-          make(Kind::Return, place, nodes(ends_list() ? constant(place) : expressions())));
+          make(Kind::Return, location, nodes(ends_list() ? constant(location) : expressions())));
     if (accept("assert")) {
       Node condition = expression();
       return body.push_back(
-          make(Kind::Assert, place,
-               nodes(std::move(condition), accept(",") ? expression() : constant(place))));
+          make(Kind::Assert, location,
+               nodes(std::move(condition), accept(",") ? expression() : constant(location))));
     }
     Nodes parts = nodes(expressions());
     const std::string_view symbol = token_.text.substr(0, token_.text.size() - 1);
     if (token_.text.ends_with('=') && (precedence(symbol) > 0 || symbol == "**")) {
       take();
       parts.push_back(expressions());
-      return body.push_back(make(Kind::Update, place, std::move(parts), symbol));
+      return body.push_back(make(Kind::Update, location, std::move(parts), symbol));
     }
     while (accept("=")) parts.push_back(expressions());
-    body.push_back(make(Kind::Assign, place, std::move(parts)));
+    body.push_back(make(Kind::Assign, location, std::move(parts)));
   }
 
   // Lists of things.
@@ -214,10 +214,10 @@ class Parser {
   /// One item, or a tuple if a comma follows it.
   Node maybe_tuple(Node first, Node (Parser::*item)()) {
     if (!at(",")) return first;
-    const Place place = first.place;
+    const Place location = first.place;
     Nodes items = nodes(std::move(first));
     while (accept(",") && !ends_list()) items.push_back((this->*item)());
-    return make(Kind::Tuple, place, std::move(items));
+    return make(Kind::Tuple, location, std::move(items));
   }
 
   Node expressions() { return maybe_tuple(item(), &Parser::item); }
@@ -225,14 +225,14 @@ class Parser {
   Node item() {
     if (!at_any({"*", "**"})) return expression();
     const Token star = take();
-    return make(Kind::Starred, star.place, nodes(expression()), star.text);
+    return make(Kind::Starred, star.location, nodes(expression()), star.text);
   }
 
   Node argument() {
     Node value = item();
     if (at("for")) return comprehension(std::move(value), "[");
     if (value.kind != Kind::Name || !accept("=")) return value;
-    return make(Kind::Keyword, value.place, nodes(expression()), value.text);
+    return make(Kind::Keyword, value.location, nodes(expression()), value.text);
   }
 
   Nodes arguments() {
@@ -250,12 +250,12 @@ class Parser {
     while (!at(end)) {
       const Token star = at_any({"*", "**"}) ? take() : Token();
       Node parameter = name();
-      const Place place = parameter.place;
+      const Place location = parameter.location;
       if (end != ":" && accept(":")) expression();
       if (!star.text.empty()) {
-        parameter = make(Kind::Starred, place, nodes(std::move(parameter)), star.text);
+        parameter = make(Kind::Starred, location, nodes(std::move(parameter)), star.text);
       } else if (accept("=")) {
-        parameter = make(Kind::Keyword, place, nodes(expression()), parameter.text);
+        parameter = make(Kind::Keyword, location, nodes(expression()), parameter.text);
       }
       list.push_back(std::move(parameter));
       if (!accept(",")) break;
@@ -263,46 +263,46 @@ class Parser {
     return list;
   }
 
-  Node for_clause(Place place, Node (Parser::*iterable)()) {
+  Node for_clause(Place location, Node (Parser::*iterable)()) {
     Node target = maybe_tuple(primary(), &Parser::primary);
     expect("in");
-    return make(Kind::ForClause, place, nodes(std::move(target), (this->*iterable)()));
+    return make(Kind::ForClause, location, nodes(std::move(target), (this->*iterable)()));
   }
 
   Node comprehension(Node element, std::string_view bracket) {
-    const Place place = element.place;
+    const Place location = element.location;
     Nodes parts = nodes(std::move(element));
     while (at_any({"for", "if"})) {
       const Token word = take();
-      parts.push_back(word.text == "for" ? for_clause(word.place, &Parser::disjunction)
+      parts.push_back(word.text == "for" ? for_clause(word.location, &Parser::disjunction)
                                          : disjunction());
     }
-    return make(Kind::Comprehension, place, std::move(parts), bracket);
+    return make(Kind::Comprehension, location, std::move(parts), bracket);
   }
 
   // Expressions, from the loosest binding to the tightest.
 
   Node expression() {
     const Nested nested;
-    const Place place = token_.place;
+    const Place location = token_.location;
     if (accept("lambda")) {
       Nodes parts = parameters(":");
       expect(":");
-      parts.insert(parts.begin(), make(Kind::Return, place, nodes(expression())));
-      return make(Kind::Function, place, std::move(parts));
+      parts.insert(parts.begin(), make(Kind::Return, location, nodes(expression())));
+      return make(Kind::Function, location, std::move(parts));
     }
     Node value = disjunction();
     if (!accept("if")) return value;
     Node condition = disjunction();
     expect("else");
-    return make(Kind::Conditional, place,
+    return make(Kind::Conditional, location,
                 nodes(std::move(condition), std::move(value), expression()));
   }
 
   Node logical(std::string_view word, Node (Parser::*operand)()) {
     Node left = (this->*operand)();
-    for (Place place = token_.place; accept(word); place = token_.place)
-      left = make(Kind::Logical, place, nodes(std::move(left), (this->*operand)()), word);
+    for (Place location = token_.location; accept(word); location = token_.location)
+      left = make(Kind::Logical, location, nodes(std::move(left), (this->*operand)()), word);
     return left;
   }
 
@@ -320,19 +320,19 @@ class Parser {
         symbol.text = "not in";
       }
       if (symbol.text == "is" && accept("not")) symbol.text = "is not";
-      parts.push_back(make(Kind::Unary, symbol.place, nodes(binary(1)), symbol.text));
+      parts.push_back(make(Kind::Unary, symbol.location, nodes(binary(1)), symbol.text));
     }
     if (parts.empty()) return first;
-    const Place place = parts[0].place;
+    const Place location = parts[0].location;
     parts.insert(parts.begin(), std::move(first));
-    return make(Kind::Comparison, place, std::move(parts));
+    return make(Kind::Comparison, location, std::move(parts));
   }
 
   Node binary(int least) {
     Node left = unary();
     while (precedence(token_.text) >= least) {
       const Token symbol = take();
-      left = make(Kind::Binary, symbol.place,
+      left = make(Kind::Binary, symbol.location,
                   nodes(std::move(left), binary(precedence(symbol.text) + 1)), symbol.text);
     }
     return left;
@@ -347,7 +347,7 @@ class Parser {
           operand.value.is_int() ? Value(-operand.value.integer()) : Value(-operand.value.real());
       return operand;
     }
-    return make(Kind::Unary, symbol.place, nodes(std::move(operand)), symbol.text);
+    return make(Kind::Unary, symbol.location, nodes(std::move(operand)), symbol.text);
   }
 
   Node unary() {
@@ -356,29 +356,29 @@ class Parser {
     if (!at("**")) return base;
     const Nested nested;
     const Token symbol = take();
-    return make(Kind::Binary, symbol.place, nodes(std::move(base), unary()), symbol.text);
+    return make(Kind::Binary, symbol.location, nodes(std::move(base), unary()), symbol.text);
   }
 
   Node primary() {
     Node value = atom();
-    for (Place place = token_.place;; place = token_.place) {
+    for (Place location = token_.location;; location = token_.location) {
       if (accept(".")) {
         const Node member = name();
-        value = make(Kind::Attribute, member.place, nodes(std::move(value)), member.text);
+        value = make(Kind::Attribute, member.location, nodes(std::move(value)), member.text);
       } else if (accept("(")) {
         Nodes parts = arguments();
         expect(")");
-        place = value.place;
+        location = value.location;
         parts.insert(parts.begin(), std::move(value));
-        value = make(Kind::Call, place, std::move(parts));
+        value = make(Kind::Call, location, std::move(parts));
       } else if (accept("[")) {
         Nodes indices = nodes(index());
         const bool is_tuple = at(",");
         while (accept(",") && !at("]")) indices.push_back(index());
         expect("]");
         Node picked =
-            is_tuple ? make(Kind::Tuple, place, std::move(indices)) : std::move(indices[0]);
-        value = make(Kind::Subscript, place, nodes(std::move(value), std::move(picked)));
+            is_tuple ? make(Kind::Tuple, location, std::move(indices)) : std::move(indices[0]);
+        value = make(Kind::Subscript, location, nodes(std::move(value), std::move(picked)));
       } else {
         return value;
       }
@@ -386,40 +386,42 @@ class Parser {
   }
 
   Node index() {
-    const Place place = token_.place;
-    const auto bound = [&] { return at_any({":", ",", "]"}) ? constant(place) : expression(); };
-    Nodes bounds = nodes(at(":") ? constant(place) : expression());
+    const Place location = token_.location;
+    const auto bound = [&] { return at_any({":", ",", "]"}) ? constant(location) : expression(); };
+    Nodes bounds = nodes(at(":") ? constant(location) : expression());
     if (!at(":")) return std::move(bounds[0]);
-    while (bounds.size() < 3) bounds.push_back(accept(":") ? bound() : constant(place));
-    return make(Kind::Slice, place, std::move(bounds));
+    while (bounds.size() < 3) bounds.push_back(accept(":") ? bound() : constant(location));
+    return make(Kind::Slice, location, std::move(bounds));
   }
 
   Node atom() {
-    const Place place = token_.place;
+    const Place location = token_.location;
     if (token_.kind == Token::Kind::Literal) {
       Value value = take().value;
       while (!value.is_number() && token_.value.get_if<Text>() != nullptr)
         value = heap_.text(value.text() + take().value.text());
-      return constant(place, value);
+      return constant(location, value);
     }
-    if (accept("None")) return constant(place);
-    if (at_any({"True", "False"})) return constant(place, take().text == "True");
+    if (accept("None")) return constant(location);
+    if (at_any({"True", "False"})) return constant(location, take().text == "True");
     if (!at_any({"(", "[", "{"})) return name("an expression");
     const std::string_view bracket = take().text;
-    Node inner = bracket == "(" ? group(place) : bracket == "[" ? list(place) : dict(place);
+    Node inner = bracket == "("   ? group(location)
+                 : bracket == "[" ? list(location)
+                                  : dict(location);
     expect(bracket == "(" ? ")" : bracket == "[" ? "]" : "}");
     return inner;
   }
 
-  Node group(Place place) {
-    if (at(")")) return make(Kind::Tuple, place);
+  Node group(Place location) {
+    if (at(")")) return make(Kind::Tuple, location);
     Node first = item();
     return at("for") ? comprehension(std::move(first), "[")
                      : maybe_tuple(std::move(first), &Parser::item);
   }
 
   /// Weights are lists of millions of numbers, which keep no node each.
-  Node list(Place place) {
+  Node list(Place location) {
     Values numbers;
     Nodes items;
     while (!at("]")) {
@@ -429,27 +431,27 @@ class Parser {
         heap_.release(sizeof(Node) - sizeof(Value));
         numbers.push_back(next.value);
       } else {
-        for (Value number : std::exchange(numbers, {})) items.push_back(constant(place, number));
+        for (Value number : std::exchange(numbers, {})) items.push_back(constant(location, number));
         items.push_back(std::move(next));
       }
       if (!accept(",")) break;
     }
-    Node node = make(numbers.empty() ? Kind::List : Kind::Numbers, place, std::move(items));
+    Node node = make(numbers.empty() ? Kind::List : Kind::Numbers, location, std::move(items));
     if (!numbers.empty()) node.value = heap_.make<List>(std::move(numbers), true);
     return node;
   }
 
-  Node dict(Place place) {
+  Node dict(Place location) {
     Nodes parts;
     while (!at("}")) {
       parts.push_back(expression());
       expect(":");
       parts.push_back(expression());
       if (at("for") && parts.size() == 2)
-        return comprehension(make(Kind::Tuple, place, std::move(parts)), "{");
+        return comprehension(make(Kind::Tuple, location, std::move(parts)), "{");
       if (!accept(",")) break;
     }
-    return make(Kind::Dict, place, std::move(parts));
+    return make(Kind::Dict, location, std::move(parts));
   }
 
   Lexer& lexer_;
@@ -464,7 +466,7 @@ Node parse(std::string_view source, Heap& heap) {
   try {
     return Parser(lexer, heap).statements_until(Token::Kind::End);
   } catch (support::Error& error) {
-    error.locate(to_string(lexer.place()));
+    error.locate(to_string(lexer.location()));
     throw;
   }
 }

@@ -42,7 +42,7 @@ struct Node {
   };
 
   Kind kind;
-  Place place;
+  Place location;
   std::string_view text = {};
   std::vector<Node> children = {};
   Value value = {};

@@ -88,8 +88,8 @@ void Call::require_all_taken() const {
 }
 
 void Heap::reserve(int64_t count, int64_t size) {
-  if (count > (kMostBytes - bytes_) / size)
-    support::refuse("the spec passes its budget of {} MiB of memory", kMostBytes >> 20);
+  if (count > (kMaxBytes - bytes_) / size)
+    support::refuse("the spec passes its budget of {} MiB of memory", kMaxBytes >> 20);
   bytes_ += std::max<int64_t>(count, 0) * size;
 }
 
@@ -139,8 +139,9 @@ Values Dict::items(Heap& /*heap*/) const {
 
 Value* Dict::find(Heap& heap, Value key) {
   heap.spend(16);  // A large dict misses the cache.
-  for (auto [place, end] = places_.equal_range(hash_of(heap, key)); place != end; ++place) {
-    if (equal(heap, entries[place->second].first, key)) return &entries[place->second].second;
+  for (auto [location, end] = places_.equal_range(hash_of(heap, key)); location != end;
+       ++location) {
+    if (equal(heap, entries[location->second].first, key)) return &entries[location->second].second;
   }
   return nullptr;
 }

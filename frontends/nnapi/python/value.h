@@ -121,14 +121,14 @@ using Members = std::unordered_map<std::string_view, Value>;
 /// free. All work and all allocation is charged here.
 class Heap {
  public:
-  static constexpr int64_t kMostSteps = 50'000'000;
-  static constexpr int64_t kMostBytes = int64_t{512} << 20;
+  static constexpr int64_t kMaxSteps = 50'000'000;
+  static constexpr int64_t kMaxBytes = int64_t{512} << 20;
   /// Brackets, blocks, calls or containers inside one another.
-  static constexpr int kMostNesting = 200;
+  static constexpr int kMaxNesting = 200;
 
   void spend(int64_t steps) {
     steps_ += steps;
-    if (steps_ > kMostSteps) support::refuse("the spec passes its budget of {} steps", kMostSteps);
+    if (steps_ > kMaxSteps) support::refuse("the spec passes its budget of {} steps", kMaxSteps);
   }
   /// Accounts for `count` items of `size` bytes, before they are allocated.
   void reserve(int64_t count, int64_t size = sizeof(Value));
@@ -157,7 +157,7 @@ class Heap {
 /// One level of a recursion that the spec controls.
 class Nested {
  public:
-  explicit Nested(int most = Heap::kMostNesting);
+  explicit Nested(int most = Heap::kMaxNesting);
   Nested(const Nested&) = delete;
   Nested& operator=(const Nested&) = delete;
   ~Nested();

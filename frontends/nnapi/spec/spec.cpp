@@ -18,7 +18,7 @@ using spec::SpecExample;
 using support::require;
 
 /// All that makes one example.
-struct Recipe {
+struct LazyTensor {
   const SpecExample* example;
   spec::Feed feed;
   std::vector<const spec::Variation*> variations;
@@ -41,7 +41,7 @@ Draft draft_of(const spec::SpecModel& model, const spec::Feed* feed, Heap& heap)
     if (const auto* inner = value.get_if<spec::SpecModel>()) {
       operand.subgraph = std::make_shared<const Draft>(draft_of(*inner, nullptr, heap));
     } else if (!value.is_none()) {
-      operand.data = support::at_place("operand '" + operand.name + "'", [&] {
+      operand.data = support::with_location("operand '" + operand.name + "'", [&] {
         return std::make_shared<const support::Floats>(python::Array::from(heap, value).numbers);
       });
       heap.reserve(std::ssize(*operand.data), sizeof(double));
@@ -51,9 +51,9 @@ Draft draft_of(const spec::SpecModel& model, const spec::Feed* feed, Heap& heap)
 }
 
 /// Nothing if one of the variations doesn't apply.
-std::optional<Draft> follow(const Recipe& recipe, Heap& heap) {
-  Draft draft = draft_of(*recipe.example->model, &recipe.feed, heap);
-  for (const spec::Variation* variation : recipe.variations) {
+std::optional<Draft> follow(const LazyTensor& lazy, Heap& heap) {
+  Draft draft = draft_of(*lazy.example->model, &lazy.feed, heap);
+  for (const spec::Variation* variation : lazy.variations) {
     if (!variation->apply(draft, heap)) return std::nullopt;
   }
   return draft;
@@ -155,33 +155,33 @@ std::vector<std::vector<const SpecExample*>> merged(const std::vector<SpecExampl
       places;
   std::vector<std::vector<const SpecExample*>> lists;
   for (const SpecExample* example : examples) {
-    const auto [place, is_new] =
+    const auto [location, is_new] =
         places.try_emplace({example->model, example->name, example->groups}, lists.size());
     if (is_new) lists.emplace_back();
-    lists[place->second].push_back(example);
+    lists[location->second].push_back(example);
   }
   return lists;
 }
 
 /// Calls `visit` for each choice of one variation from every group. The first varies slowest.
 void for_each_recipe(const SpecExample& example, spec::Feed feed,
-                     const std::function<void(const Recipe&)>& visit) {
+                     const std::function<void(const LazyTensor&)>& visit) {
   int64_t count = 1;
   for (const auto& group : example.groups)
-    count = std::min(count * std::ssize(group), Spec::kMostExamples + 1);
+    count = std::min(count * std::ssize(group), Spec::kMaxExamples + 1);
   for (int64_t number = 0; number < count; ++number) {
-    Recipe recipe = {&example, feed, {example.groups.size(), nullptr}};
+    LazyTensor lazy = {&example, feed, {example.groups.size(), nullptr}};
     for (int64_t group = std::ssize(example.groups) - 1, rest = number; group >= 0; --group) {
-      recipe.variations[group] = example.groups[group][rest % std::ssize(example.groups[group])];
+      lazy.variations[group] = example.groups[group][rest % std::ssize(example.groups[group])];
       rest /= std::ssize(example.groups[group]);
     }
-    visit(recipe);
+    visit(lazy);
   }
 }
 
-std::string name_of(const Recipe& recipe, const std::string& stem) {
-  support::Strings parts = {stem, recipe.example->model->name, recipe.example->name};
-  for (const spec::Variation* variation : recipe.variations) parts.push_back(variation->name());
+std::string name_of(const LazyTensor& lazy, const std::string& stem) {
+  support::Strings parts = {stem, lazy.example->model->name, lazy.example->name};
+  for (const spec::Variation* variation : lazy.variations) parts.push_back(variation->name());
   std::erase(parts, "");
   return support::join(parts, "_");
 }
@@ -191,7 +191,7 @@ std::string name_of(const Recipe& recipe, const std::string& stem) {
 struct Spec::State {
   Heap heap;
   spec::Vocabulary vocabulary{heap};
-  std::map<std::string, Recipe> recipes;
+  std::map<std::string, LazyTensor> recipes;
 };
 
 bool Spec::recognizes(std::string_view bytes) {
@@ -209,16 +209,17 @@ Spec::Spec(std::string_view text, const std::filesystem::path& file)
   const std::string stem = filename.substr(0, filename.find('.'));
   std::map<std::string, int64_t> repeats;
   int64_t tried = 0;
-  const auto add = [&](const Recipe& recipe) {
-    if (++tried > kMostExamples)
-      support::refuse("the spec passes its budget of {} examples", kMostExamples);
-    const std::string name = name_of(recipe, stem);
-    heap.reserve(std::ssize(name) + 2 * std::ssize(recipe.variations), 4);
-    const bool exists = std::ranges::none_of(recipe.variations, &spec::Variation::may_not_apply) ||
-                        support::at_place("example " + name, [&] { return follow(recipe, heap); });
+  const auto add = [&](const LazyTensor& lazy) {
+    if (++tried > kMaxExamples)
+      support::refuse("the spec passes its budget of {} examples", kMaxExamples);
+    const std::string name = name_of(lazy, stem);
+    heap.reserve(std::ssize(name) + 2 * std::ssize(lazy.variations), 4);
+    const bool exists =
+        std::ranges::none_of(lazy.variations, &spec::Variation::may_not_apply) ||
+        support::with_location("example " + name, [&] { return follow(lazy, heap); });
     if (!exists) return;
     std::string unique = name;
-    while (!state_->recipes.emplace(unique, recipe).second)
+    while (!state_->recipes.emplace(unique, lazy).second)
       unique = fmt::format("{}_{}", name, ++repeats[name] + 1);
     names_.push_back(unique);
   };
@@ -242,7 +243,7 @@ Example Spec::example(const std::string& name) const {
   require(found != state_->recipes.end(),
           "there is no example '{}'; the first of {} is {}, and `inspect` lists them all", name,
           names_.size(), names_[0]);
-  return support::at_place("example " + name, [&]() -> Example {
+  return support::with_location("example " + name, [&]() -> Example {
     Heap heap;  // Each example has budgets of its own.
     const std::optional<Draft> draft = follow(found->second, heap);
     if (!draft) support::fail("its variations don't apply");

@@ -15,7 +15,7 @@ struct Example {
 /// A `.mod.py` file of Android's test generator.
 class Spec {
  public:
-  static constexpr int64_t kMostExamples = 100'000;
+  static constexpr int64_t kMaxExamples = 100'000;
 
   static bool recognizes(std::string_view bytes);
 

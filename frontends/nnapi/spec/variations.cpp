@@ -327,8 +327,8 @@ void Variation::transform_all(Draft& draft, const Targets& chosen, Heap& heap) c
   for (DraftOperand& operand : draft.operands) {
     const auto target = left.extract(operand.name);
     if (target)
-      support::at_place("operand '" + operand.name + "'",
-                        [&] { transform(operand, target.mapped(), heap); });
+      support::with_location("operand '" + operand.name + "'",
+                             [&] { transform(operand, target.mapped(), heap); });
   }
   if (!left.empty())
     support::fail("a variation names the operand '{}', which the model lacks", left.begin()->first);

@@ -109,8 +109,8 @@ Value per_element(OpView& op, Value parameter, Value x) {
   const int64_t block = op["block_size"].integer();
   if (block == 0 && parameter.rank() == 0) return parameter;
   const int64_t axis = normalize_axis(op["axis"].integer(), x.rank());
-  if (block == 0) return widen_back(parameter, x.rank() - axis);
-  return gather(parameter, positions(extent(x, axis)) / block, axis);
+  if (block == 0) return unsqueeze_back(parameter, x.rank() - axis);
+  return gather(parameter, positions(dim_size(x, axis)) / block, axis);
 }
 
 Values lower_quantize(OpView& op) {
@@ -202,7 +202,7 @@ Value fourier(Value x, Value length, bool is_one_sided, bool is_inverse) {
   const Value signal = cast(slice(x, -2, 0, length), DType::Float64);
   const Value turns =
       floored_remainder(unsqueeze(positions(is_one_sided ? length / 2 + 1 : length), {1}) *
-                            positions(extent(signal, -2)),
+                            positions(dim_size(signal, -2)),
                         length);
   const Value count = cast(length, DType::Float64);
   const Value angles = cast(turns, DType::Float64) *
@@ -219,15 +219,15 @@ Values lower_fourier(OpView& op) {
   const int64_t axis = normalize_axis(op["axis"].integer(), x.rank());
   const bool is_one_sided = op["onesided"].flag(), is_inverse = op["inverse"].flag();
   if (is_one_sided && is_inverse) refuse("a one-sided inverse is not supported");
-  const Value length = op.has("length") ? op.scalar("length") : extent(x, axis);
+  const Value length = op.has("length") ? op.scalar("length") : dim_size(x, axis);
   return {move_axis(fourier(move_axis(x, axis, -2), length, is_one_sided, is_inverse), -2, axis)};
 }
 
 Values lower_short_time_fourier(OpView& op) {
-  const Value x = widen_back(op.input("X"), 3), window = op.optional_input("window");
+  const Value x = unsqueeze_back(op.input("X"), 3), window = op.optional_input("window");
   const Value step = op.scalar("step");
-  const Value length = window && !op.has("length") ? extent(window, 0) : op.scalar("length");
-  const Value starts = positions((extent(x, 1) - length) / step + 1) * step;
+  const Value length = window && !op.has("length") ? dim_size(window, 0) : op.scalar("length");
+  const Value starts = positions((dim_size(x, 1) - length) / step + 1) * step;
   const Value frames = gather(x, unsqueeze(starts, {1}) + positions(length), 1);
   return {fourier(window ? frames * unsqueeze(window, {1}) : frames, length, op["onesided"].flag(),
                   false)};

@@ -24,7 +24,7 @@ Values lower_loop(OpView& op) {
   const auto as_declared = [&](Value scalar, const char* is_vector) {
     return op[is_vector].flag() ? unsqueeze(scalar, {0}) : scalar;
   };
-  const auto body = [&](Value iteration, const Values& state) -> Trip {
+  const auto body = [&](Value iteration, const Values& state) -> Iteration {
     const Values control = {
         as_declared(iteration, "counter_is_vector"),
         as_declared(op.builder().scalar(DType::Bool, 1), "condition_is_vector")};
@@ -49,16 +49,16 @@ Values lower_scan(OpView& op) {
     const Ints entries = op[list].ints();
     return i < std::ssize(entries) ? entries[i] : 0;
   };
-  const Value trips = extent(operands[states], entry("scan_input_axes", 0));
-  const auto body = [&](Value trip, Values arguments) -> Trip {
+  const Value iterations = dim_size(operands[states], entry("scan_input_axes", 0));
+  const auto body = [&](Value trip, Values arguments) -> Iteration {
     for (int64_t i = 0; i < scanned; ++i) {
-      const Value step = entry("scan_input_directions", i) != 0 ? trips - 1 - trip : trip;
+      const Value step = entry("scan_input_directions", i) != 0 ? iterations - 1 - trip : trip;
       arguments.push_back(gather(operands[states + i], step, entry("scan_input_axes", i)));
     }
     const Values results = results_of(op, 0, arguments);
     return {sublist(results, 0, states), sublist(results, states)};
   };
-  Values results = op.builder().loop(trips, {}, sublist(operands, 0, states), body);
+  Values results = op.builder().loop(iterations, {}, sublist(operands, 0, states), body);
   for (int64_t i = 0; states + i < std::ssize(results); ++i) {
     Value& items = results[states + i];
     items = move_axis(entry("scan_output_directions", i) != 0 ? reverse(items, 0) : items, 0,
@@ -105,15 +105,15 @@ Values lower_split_to_sequence(OpView& op) {
     refuse(
         "with a scalar split, ONNX's specification ignores keepdims = 0, and onnxruntime doesn't");
   Value sizes = given ? cast(given, DType::Int64) : op.builder().scalar(DType::Int64, 1);
-  if (sizes.rank() == 0) sizes = expand(sizes, {(extent(x, axis) + sizes - 1) / sizes});
+  if (sizes.rank() == 0) sizes = expand(sizes, {(dim_size(x, axis) + sizes - 1) / sizes});
   const Value starts = cumulative_sum(sizes, 0, true);
-  const auto append = [&](Value i, const Values& parts) -> Trip {
+  const auto append = [&](Value i, const Values& parts) -> Iteration {
     const Value start = gather(starts, i);
     const Value part =
         drops_axis ? gather(x, i, axis) : slice(x, axis, start, start + gather(sizes, i));
     return {{emit(Op::SequenceInsert, {parts[0], part})}};
   };
-  return op.builder().loop(extent(sizes, 0), {}, {empty_sequence(op, x.dtype())}, append);
+  return op.builder().loop(dim_size(sizes, 0), {}, {empty_sequence(op, x.dtype())}, append);
 }
 
 /// An operator on a sequence, whose position may come as a vector of one.

@@ -29,12 +29,12 @@ class Resampler {
 
   /// `region` is where a crop starts and ends, as shares of the axis.
   Value along(Value x, int64_t axis, Value size, Value scale, const Values& region) const {
-    const Value last = extent(x, axis) - 1;
-    const Value at = coordinates(as_float(extent(x, axis)), size, scale, region);
+    const Value last = dim_size(x, axis) - 1;
+    const Value at = coordinates(as_float(dim_size(x, axis)), size, scale, region);
     Value y = mode_ == "nearest" ? gather(x, clip(cast(nearest(at), DType::Int64), 0, last), axis)
                                  : move_axis(filter(move_axis(x, axis, -1), at, scale), -1, axis);
     if (crops())
-      y = where(widen_back((at < 0) | (at > as_float(last)), y.rank() - axis), outside_, y);
+      y = where(unsqueeze_back((at < 0) | (at > as_float(last)), y.rank() - axis), outside_, y);
     return y;
   }
 
@@ -71,7 +71,7 @@ class Resampler {
     Value weights = mode_ != "cubic" ? maximum(1 - d, 0)
                                      : where(d <= 1, (d * (a + 2) - (a + 3)) * d * d + 1,
                                              where(d < 2, (((d - 5) * d + 8) * d - 4) * a, 0));
-    const Value within = clip(cells, 0, extent(x, -1) - 1);
+    const Value within = clip(cells, 0, dim_size(x, -1) - 1);
     if (excludes_outside_) weights = where(equal(within, cells), weights, 0);
     return sum(gather(x, within, -1) * cast(weights / sum(weights, {1}, true), x.dtype()), {-1});
   }
@@ -118,7 +118,7 @@ Values lower_resize(OpView& op) {
     refuse("runtimes disagree on negative axes where the aspect ratio is kept");
   if (!resampler.is_needed() && (policy == "stretch" || !sizes)) {
     if (op.has("axes"))
-      (sizes ? sizes : scales) = sizes ? for_each_axis(listed_axes, sizes, extents(x), x.rank())
+      (sizes ? sizes : scales) = sizes ? for_each_axis(listed_axes, sizes, shape_of(x), x.rank())
                                        : for_each_axis(listed_axes, scales, 1, x.rank());
     return {emit(Op::Resize, {x, sizes ? Value() : scales, sizes}, op.attributes_for(Op::Resize))};
   }
@@ -130,7 +130,7 @@ Values lower_resize(OpView& op) {
   require(region || !resampler.crops(), "it has no region to crop");
   if (resampler.crops() && !sizes)
     refuse("runtimes disagree on the size of a crop that has scales");
-  const Value before = as_float(gather(extents(x), listed_axes));
+  const Value before = as_float(gather(shape_of(x), listed_axes));
   if (!sizes) {
     sizes = cast(before * scales, DType::Int64);
   } else if (scales = as_float(sizes) / before; policy != "stretch") {
@@ -191,12 +191,12 @@ Values lower_affine_grid(OpView& op) {
     if (aligns && number_in(count) == 1) refuse("runtimes disagree on the corners of an axis of 1");
     const Value line =
         aligns ? where(count > 1, twice / (count - 1) - 1, 1) : (twice + 1) / count - 1;
-    point.push_back(expand(widen_back(line, rank - axis), {plane}));
+    point.push_back(expand(unsqueeze_back(line, rank - axis), {plane}));
   }
   point.push_back(expand(scalar_like(theta, 1), {plane}));
   const Value moved =
       matmul(reshape(stack(point, -1), {-1, rank + 1}), transpose(theta, {0, 2, 1}));
-  return {reshape(moved, {extent(theta, 0), plane, rank})};
+  return {reshape(moved, {dim_size(theta, 0), plane, rank})};
 }
 
 Values lower_suppression(OpView& op) {

@@ -18,7 +18,7 @@ Values lower_constant_of_shape(OpView& op) {
 }
 
 Values lower_shape(OpView& op) {
-  const Value shape = extents(op.input("X"));
+  const Value shape = shape_of(op.input("X"));
   if (op.has("end")) return {slice(shape, 0, op.scalar("start"), op.scalar("end"))};
   return {op["start"].flag() ? slice(shape, 0, op.scalar("start"), kToEnd) : shape};
 }
@@ -29,7 +29,7 @@ Values lower_range(OpView& op) {
                }))};
 }
 
-Values lower_size(OpView& op) { return {volume(op.input("X"))}; }
+Values lower_size(OpView& op) { return {num_elements(op.input("X"))}; }
 
 Values lower_reshape(OpView& op) {
   const Value x = op.input("X");
@@ -41,7 +41,7 @@ Values lower_flatten(OpView& op) {
   const Value x = op.input("X");
   const int64_t given = op["axis"].integer();
   const int64_t axis = given == x.rank() ? given : normalize_axis(given, x.rank());
-  return {reshape(x, {volume(x, 0, axis), volume(x, axis)})};
+  return {reshape(x, {num_elements(x, 0, axis), num_elements(x, axis)})};
 }
 
 Values lower_squeeze(OpView& op) {
@@ -56,7 +56,7 @@ Values lower_unsqueeze(OpView& op) {
   if (axes.constant()) return {unsqueeze(x, axes.constant().to_ints())};
   // Each old axis has the number of the old axes up to it, and each new one 0.
   const Value is_old = cast(~listed(axes, x.rank() + count_of(axes)), DType::Int64);
-  return {reshape(x, {gather(index_vector(op.builder(), {1, extents(x)}),
+  return {reshape(x, {gather(index_vector(op.builder(), {1, shape_of(x)}),
                              cumulative_sum(is_old, 0) * is_old)})};
 }
 
@@ -82,8 +82,8 @@ Values lower_pad(OpView& op) {
     const Value before = gather(pads, axis), after = gather(pads, x.rank() + axis);
     if (number_in(before) == 0 && number_in(after) == 0) continue;
     // A negative amount crops, and only what remains is repeated.
-    const Value first = maximum(-before, 0), kept = extent(x, axis) - first + minimum(after, 0);
-    const Value offsets = positions(before + extent(x, axis) + after) - maximum(before, 0);
+    const Value first = maximum(-before, 0), kept = dim_size(x, axis) - first + minimum(after, 0);
+    const Value offsets = positions(before + dim_size(x, axis) + after) - maximum(before, 0);
     x = gather(x, first + floored_remainder(offsets, kept), axis);
   }
   return {x};
@@ -92,7 +92,7 @@ Values lower_pad(OpView& op) {
 Values lower_center_crop_pad(OpView& op) {
   const Value x = op.input("X");
   const Value axes = op.has("axes") ? op.vector("axes") : op.builder().integers(iota(0, x.rank()));
-  const Value growth = for_each_axis(axes, op.vector("shape"), extents(x), x.rank()) - extents(x);
+  const Value growth = for_each_axis(axes, op.vector("shape"), shape_of(x), x.rank()) - shape_of(x);
   return {pad(x, {growth / 2, growth - growth / 2})};
 }
 
@@ -103,11 +103,11 @@ Values lower_split(OpView& op) {
   const int64_t parts = op.output_count("rest");
   require(parts > 0, "it has no outputs");
   if (const Value sizes = op.vector("split"); sizes.dim(0) != 0) return split(x, {sizes}, axis);
-  if (!op.has("num_outputs")) return split(x, Terms(parts, extent(x, axis) / parts), axis);
+  if (!op.has("num_outputs")) return split(x, Terms(parts, dim_size(x, axis) / parts), axis);
   require(op["num_outputs"].integer() == parts, "it has {} outputs, not {}", parts,
           op["num_outputs"].integer());
-  const Value size = (extent(x, axis) + (parts - 1)) / parts;
-  return split(x, concatenated(Terms(parts - 1, size), {extent(x, axis) - size * (parts - 1)}),
+  const Value size = (dim_size(x, axis) + (parts - 1)) / parts;
+  return split(x, concatenated(Terms(parts - 1, size), {dim_size(x, axis) - size * (parts - 1)}),
                axis);
 }
 
@@ -150,7 +150,7 @@ int64_t block_size(OpView& op) {
 Values lower_depth_to_space(OpView& op) {
   const Value x = op.input("X");
   const int64_t n = block_size(op);
-  const Value batch = extent(x, 0), depth = extent(x, 1) / (n * n), plane = extents(x, 2);
+  const Value batch = dim_size(x, 0), depth = dim_size(x, 1) / (n * n), plane = shape_of(x, 2);
   const Value blocks = op["mode"].text() == "CRD"
                            ? transpose(reshape(x, {batch, depth, n, n, plane}), {0, 1, 4, 2, 5, 3})
                            : transpose(reshape(x, {batch, n, n, depth, plane}), {0, 3, 4, 1, 5, 2});
@@ -160,10 +160,10 @@ Values lower_depth_to_space(OpView& op) {
 Values lower_space_to_depth(OpView& op) {
   const Value x = op.input("X");
   const int64_t n = block_size(op);
-  const Value rows = extent(x, 2) / n, columns = extent(x, 3) / n;
-  const Value blocks = reshape(x, {extents(x, 0, 2), rows, n, columns, n});
+  const Value rows = dim_size(x, 2) / n, columns = dim_size(x, 3) / n;
+  const Value blocks = reshape(x, {shape_of(x, 0, 2), rows, n, columns, n});
   return {reshape(transpose(blocks, {0, 3, 5, 1, 2, 4}),
-                  {extent(x, 0), extent(x, 1) * (n * n), rows, columns})};
+                  {dim_size(x, 0), dim_size(x, 1) * (n * n), rows, columns})};
 }
 
 /// The number of the diagonal that each element of a matrix is on.
@@ -198,18 +198,18 @@ Values lower_gather_nd(OpView& op) {
   Values parts;
   for (int64_t axis = 0; axis < std::min(op["batch_dims"].integer(), indices.rank()); ++axis)
     parts.push_back(
-        expand(positions_along(indices, axis), {extents(indices, 0, indices.rank() - 1), 1}));
+        expand(positions_along(indices, axis), {shape_of(indices, 0, indices.rank() - 1), 1}));
   return {gather_nd(op.input("X"), concat(concatenated(parts, {indices}), -1))};
 }
 
 Values lower_reverse_sequence(OpView& op) {
   const Value x = op.input("X");
   const int64_t time = op["time_axis"].integer();
-  const Value lengths = widen_back(op.input("lengths"),
-                                   x.rank() - normalize_axis(op["batch_axis"].integer(), x.rank()));
+  const Value lengths = unsqueeze_back(
+      op.input("lengths"), x.rank() - normalize_axis(op["batch_axis"].integer(), x.rank()));
   const Value steps = positions_along(x, time);
   return {gather_elements(
-      x, expand(where(steps < lengths, lengths - 1 - steps, steps), {extents(x)}), time)};
+      x, expand(where(steps < lengths, lengths - 1 - steps, steps), {shape_of(x)}), time)};
 }
 
 }  // namespace
@@ -238,7 +238,7 @@ Value squeeze_listed(Value x, Value axes) {
   const int64_t rank = x.rank() - count_of(axes);
   if (rank == 0) return reshape(x, {});
   const Value kept = top_k(cast(listed(axes, x.rank()), DType::Int64), rank, 0, false).indices;
-  return reshape(x, {gather(extents(x), kept)});
+  return reshape(x, {gather(shape_of(x), kept)});
 }
 
 Value for_each_axis(Value axes, Value values, Term others, int64_t rank) {

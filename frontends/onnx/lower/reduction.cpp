@@ -69,7 +69,7 @@ Values lower_best_index(OpView& op) {
   const bool prefers_last = op["select_last_index"].flag();
   const Value index = emit(function_of(op), {prefers_last ? reverse(x, axis) : x},
                            op.attributes_for(function_of(op)));
-  return {prefers_last ? extent(x, axis) - 1 - index : index};
+  return {prefers_last ? dim_size(x, axis) - 1 - index : index};
 }
 
 Values lower_top_k(OpView& op) {
@@ -86,7 +86,7 @@ Values lower_softmax(OpView& op) {
   const Value y = op.source().type == "Hardmax"
                       ? cast(equal(positions_along(x, axis), argmax(x, axis, true)), x.dtype())
                       : emit(function_of(op), {x}, {{"axis", axis}});
-  return {op.has("flattens") ? reshape(y, {extents(given)}) : y};
+  return {op.has("flattens") ? reshape(y, {shape_of(given)}) : y};
 }
 
 struct Moments {
@@ -108,7 +108,7 @@ Values batch_normalization(OpView& op, Value x, const Values& parameters) {
     return {
         emit(Op::BatchNormalization, concatenated({x}, parameters), {{"epsilon", op["epsilon"]}})};
   const Moments batch(x, concatenated({0}, iota(2, x.rank())));
-  const auto per_channel = [&](Value vector) { return widen_back(vector, x.rank() - 1); };
+  const auto per_channel = [&](Value vector) { return unsqueeze_back(vector, x.rank() - 1); };
   const Value normal = batch.centred / sqrt(batch.variance + op["epsilon"].real());
   return {normal * per_channel(parameters[0]) + per_channel(parameters[1]),
           parameters[2] * momentum + flatten(batch.mean) * (1 - momentum),
@@ -128,12 +128,12 @@ Values lower_batch_normalization(OpView& op) {
   const Values parameters = map(sublist(operands, 1), [&](Value parameter) {
     return cast(is_per_element ? flatten(parameter) : parameter, dtype);
   });
-  const Value samples = is_per_element ? reshape(x, {extent(x, 0), volume(x, 1)}) : x;
+  const Value samples = is_per_element ? reshape(x, {dim_size(x, 0), num_elements(x, 1)}) : x;
   Values results = batch_normalization(op, cast(samples, dtype), parameters);
   for (size_t i = 0; i < results.size(); ++i) {
     const Value model = i == 0 ? x : operands[2 + i];
     results[i] =
-        cast(is_per_element ? reshape(results[i], {extents(model)}) : results[i], model.dtype());
+        cast(is_per_element ? reshape(results[i], {shape_of(model)}) : results[i], model.dtype());
   }
   return results;
 }
@@ -151,7 +151,7 @@ Values lower_layer_normalization(OpView& op) {
   };
   const auto spread = [&](Value part) {
     if (part && !outer_axes(part).empty()) part = squeeze(part, outer_axes(part));
-    return part && part.shape() != sublist(x.shape(), axis) ? expand(part, {extents(x, axis)})
+    return part && part.shape() != sublist(x.shape(), axis) ? expand(part, {shape_of(x, axis)})
                                                             : part;
   };
   const auto normalize = [&](Value factor, Value offset) {
@@ -171,17 +171,17 @@ Values lower_group_normalization(OpView& op) {
   const Value x = op.input("X");
   const int64_t groups = op["num_groups"].integer();
   require(groups > 0, "it has {} groups", groups);
-  const Value grouped = reshape(x, {extent(x, 0), groups, volume(x, 1) / groups});
+  const Value grouped = reshape(x, {dim_size(x, 0), groups, num_elements(x, 1) / groups});
   const auto filled = [&](int number) { return expand(scalar_like(x, number), {groups}); };
   const bool is_per_group = op.has("per_group");
   const Value normal = emit(Op::InstanceNormalization,
                             {grouped, is_per_group ? op.input("scale") : filled(1),
                              is_per_group ? op.input("B") : filled(0)},
                             {{"epsilon", op["epsilon"]}});
-  const Value y = reshape(normal, {extents(x)});
+  const Value y = reshape(normal, {shape_of(x)});
   return {is_per_group ? y
-                       : y * widen_back(op.input("scale"), x.rank() - 1) +
-                             widen_back(op.input("B"), x.rank() - 1)};
+                       : y * unsqueeze_back(op.input("scale"), x.rank() - 1) +
+                             unsqueeze_back(op.input("B"), x.rank() - 1)};
 }
 
 Values lower_mean_variance_normalization(OpView& op) {

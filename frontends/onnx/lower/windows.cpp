@@ -60,7 +60,7 @@ Attributes sliding(const Window& window) {
 }
 
 Ints kernel_of(Value filter) {
-  const std::optional<Ints> kernel = fixed_extents(sublist(filter.shape(), 2));
+  const std::optional<Ints> kernel = static_shape(sublist(filter.shape(), 2));
   if (!kernel) refuse("the filter's size depends on the data");
   return *kernel;
 }
@@ -152,7 +152,7 @@ Values lower_max_pool(OpView& op) {
   if (op["storage_order"].flag()) std::reverse(order.begin() + 2, order.end());
   if (op.output_count("indices") == 0) return {y};
   const Value places =
-      transpose(reshape(positions(volume(x)), {extents(transpose(x, order))}), order);
+      transpose(reshape(positions(num_elements(x)), {shape_of(transpose(x, order))}), order);
   const Value best = argmax(unfold(x, window, -INFINITY), -1, true);
   return {y, squeeze(gather_elements(unfold(places, window, 0), best, -1), {-1})};
 }
@@ -190,9 +190,9 @@ Values lower_max_unpool(OpView& op) {
   const Value x = op.input("X");
   const Window window(attributes_named(op, {"strides", "pads"}), op["kernel_shape"].ints(),
                       x.shape());
-  Terms sizes = {extents(x, 0, 2)};
+  Terms sizes = {shape_of(x, 0, 2)};
   for (int64_t i = 0; i < std::ssize(window.kernel); ++i)
-    sizes.emplace_back((extent(x, 2 + i) - 1) * window.strides[i] +
+    sizes.emplace_back((dim_size(x, 2 + i) - 1) * window.strides[i] +
                        (window.kernel[i] - window.before[i] - window.after[i]));
   const Value shape = index_vector(op.builder(), sizes);
   if (const Value wanted = op.optional_input("shape")) {
@@ -213,12 +213,12 @@ Values lower_columns_to_image(OpView& op) {
                       places.shape());
   // Cells of the padding go to one more place, which is then dropped.
   const Value targets = flatten(move_axis(unfold(places, window, area), -1, 0));
-  const Value channels = extent(x, 1) / product(kernel);
-  const Value columns = reshape(x, {extent(x, 0), channels, extent(targets, 0)});
-  const Value zeros = expand(scalar_like(x, 0), {extent(x, 0), channels, area + 1});
+  const Value channels = dim_size(x, 1) / product(kernel);
+  const Value columns = reshape(x, {dim_size(x, 0), channels, dim_size(targets, 0)});
+  const Value zeros = expand(scalar_like(x, 0), {dim_size(x, 0), channels, area + 1});
   const Value sums =
-      scatter_elements(zeros, expand(targets, {extents(columns)}), columns, 2, "add");
-  return {reshape(slice(sums, 2, 0, -1), {extent(x, 0), channels, image})};
+      scatter_elements(zeros, expand(targets, {shape_of(columns)}), columns, 2, "add");
+  return {reshape(slice(sums, 2, 0, -1), {dim_size(x, 0), channels, image})};
 }
 
 }  // namespace

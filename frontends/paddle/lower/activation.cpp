@@ -26,7 +26,7 @@ Values lower_swish(Context& op) {
 
 Values lower_swiglu(Context& op) {
   Values halves = {op.input("X"), op.optional_input("Y")};
-  if (!halves[1]) halves = split(halves[0], Terms(2, extent(halves[0], -1) / 2), -1);
+  if (!halves[1]) halves = split(halves[0], Terms(2, dim_size(halves[0], -1) / 2), -1);
   return {halves[0] * sigmoid(halves[0]) * halves[1]};
 }
 
@@ -92,7 +92,7 @@ Values lower_prelu(Context& op) {
   const Value alpha = op.input("Alpha");
   const std::string mode = op["mode"].text();
   const int64_t channels = Layout(op).is_channels_last() ? -1 : 1;
-  if (mode == "element") return {emit(Op::PRelu, {x, reshape(alpha, {extents(x, 1)})})};
+  if (mode == "element") return {emit(Op::PRelu, {x, reshape(alpha, {shape_of(x, 1)})})};
   require(mode == "all" || mode == "channel", "there is no mode '{}'", mode);
   return {
       emit(Op::PRelu, {x, mode == "all" ? reshape(alpha, {}) : along_axis(alpha, x, channels)})};
@@ -103,7 +103,7 @@ Values lower_maxout(Context& op) {
   const int64_t axis = normalize_axis(op["axis"].integer(), x.rank());
   const int64_t groups = positive(op, "groups");
   const Value grouped =
-      reshape(x, {extents(x, 0, axis), extent(x, axis) / groups, groups, extents(x, axis + 1)});
+      reshape(x, {shape_of(x, 0, axis), dim_size(x, axis) / groups, groups, shape_of(x, axis + 1)});
   return {reduce(Op::ReduceMax, grouped, {axis + 1})};
 }
 

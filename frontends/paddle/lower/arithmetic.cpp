@@ -21,7 +21,7 @@ Values aligned_operands(Context& op) {
          operands[0].shape() != operands[1].shape()) {
     lower = squeeze(lower, {-1});
   }
-  lower = widen_back(lower, rank - axis);
+  lower = unsqueeze_back(lower, rank - axis);
   return operands;
 }
 
@@ -186,7 +186,7 @@ Values lower_classify(Context& op) {
   const Value x = op.input("X");
   const std::string kind = op["kind"].text();
   if (!is_float(x.dtype()))
-    return {expand(op.builder().scalar(DType::Bool, kind == "finite" ? 1 : 0), {extents(x)})};
+    return {expand(op.builder().scalar(DType::Bool, kind == "finite" ? 1 : 0), {shape_of(x)})};
   if (kind == "not a number") return {emit(Op::IsNaN, {x})};
   return {kind == "finite" ? abs(x) < HUGE_VAL : equal(abs(x), HUGE_VAL)};
 }

@@ -8,14 +8,14 @@ namespace {
 
 /// The width and height of an image or a feature map, as floats of the type of `model`.
 Value size_of_image(Value image, Value model) {
-  return cast(reverse(extents(image, 2), 0), model.dtype());
+  return cast(reverse(shape_of(image, 2), 0), model.dtype());
 }
 
 /// The (x, y) of each cell of a feature map, as [rows, columns, 2].
 Value cell_grid(Value features) {
-  const Value area = extents(features, 2);
-  const Value rows = unsqueeze(positions(extent(features, 2)), {1});
-  return cast(stack({expand(positions(extent(features, 3)), {area}), expand(rows, {area})}, -1),
+  const Value area = shape_of(features, 2);
+  const Value rows = unsqueeze(positions(dim_size(features, 2)), {1});
+  return cast(stack({expand(positions(dim_size(features, 3)), {area}), expand(rows, {area})}, -1),
               features.dtype());
 }
 
@@ -28,7 +28,7 @@ Value pairs_like(Value model, const Floats& values) {
 }
 
 Values with_variances(Context& op, Value boxes) {
-  return {boxes, expand(constant_like(boxes, op["variances"].reals(), {4}), {extents(boxes)})};
+  return {boxes, expand(constant_like(boxes, op["variances"].reals(), {4}), {shape_of(boxes)})};
 }
 
 /// What prior_box and density_prior_box share: a centre in the image for each cell.
@@ -94,10 +94,10 @@ Values lower_density_prior_box(Context& op) {
     for (double ratio : op["fixed_ratios"].reals()) {
       checked_count(std::ssize(sizes) / 2, "boxes for each cell");
       for (int64_t point = 0; point < density * density; ++point) {
-        const std::ldiv_t place = std::ldiv(point, density);
+        const std::ldiv_t location = std::ldiv(point, density);
         sizes.insert(sizes.end(), {fixed[i] * std::sqrt(ratio), fixed[i] / std::sqrt(ratio)});
-        lattice.insert(lattice.end(), {static_cast<double>(place.rem) + 0.5,
-                                       static_cast<double>(place.quot) + 0.5});
+        lattice.insert(lattice.end(), {static_cast<double>(location.rem) + 0.5,
+                                       static_cast<double>(location.quot) + 0.5});
         divisions.insert(divisions.end(), 2, static_cast<double>(density));
       }
     }
@@ -172,13 +172,13 @@ Values lower_decode_and_assign(Context& op) {
   const Values prior = split(unsqueeze(op.input("PriorBox"), {1}), {2, 2}, -1);
   const Value variance = slice(flatten(op.input("PriorBoxVar")), 0, 0, 4);
   const Values deltas =
-      split(reshape(op.input("TargetBox"), {extents(scores), 4}) * variance, {2, 2}, -1);
+      split(reshape(op.input("TargetBox"), {shape_of(scores), 4}) * variance, {2, 2}, -1);
   const Value size = prior[1] - prior[0] + 1;
   const Value middle = deltas[0] * size + prior[0] + size / 2;
   const Value half = exp(minimum(deltas[1], op["box_clip"].real())) * size / 2;
   const Value boxes = concat({middle - half, middle + half - 1}, -1);
   const Value best = argmax(slice(scores, 1, 1, kToEnd), 1) + 1;
-  return {flatten(boxes, 1), gather_nd(boxes, stack({positions(extent(best, 0)), best}, 1))};
+  return {flatten(boxes, 1), gather_nd(boxes, stack({positions(dim_size(best, 0)), best}, 1))};
 }
 
 Values lower_iou_similarity(Context& op) {
@@ -204,15 +204,15 @@ Values lower_box_clip(Context& op) {
   const Value sizes = gather(info, op.builder().integers({1, 0, 1, 0}), 1);
   const Value limits = gather(round_half_away(sizes / slice(info, 1, 2, 3)) - 1, boxes.owners());
   const Value quads =
-      reshape(boxes.rows(), {extent(boxes.rows(), 0), volume(boxes.rows(), 1) / 4, 4});
-  return {reshape(maximum(minimum(quads, unsqueeze(limits, {1})), 0), {extents(boxes.rows())})};
+      reshape(boxes.rows(), {dim_size(boxes.rows(), 0), num_elements(boxes.rows(), 1) / 4, 4});
+  return {reshape(maximum(minimum(quads, unsqueeze(limits, {1})), 0), {shape_of(boxes.rows())})};
 }
 
 /// Boxes whose confidence is below the threshold come out as zeros, and so do their scores.
 Values lower_yolo_box(Context& op) {
   Value x = op.input("X");
   const Value anchors = pairs_like(x, op["anchors"].reals());
-  const int64_t count = fixed_extent(anchors, 0);
+  const int64_t count = static_dim(anchors, 0);
   const int64_t classes = positive(op, "class_num");
   const double spread = op["scale_x_y"].real();
   const double iou_weight = op["iou_aware_factor"].real();
@@ -224,7 +224,7 @@ Values lower_yolo_box(Context& op) {
   const Value iou = is_iou_aware ? unsqueeze(slice(x, 1, 0, count), {4}) : Value();
   if (is_iou_aware) x = slice(x, 1, count, kToEnd);
   const Value entries =
-      move_axis(reshape(x, {extent(x, 0), count, 5 + classes, extents(x, 2)}), 2, -1);
+      move_axis(reshape(x, {dim_size(x, 0), count, 5 + classes, shape_of(x, 2)}), 2, -1);
   const Values parts = split(entries, {2, 2, 1, classes}, -1);
   Value confidence = sigmoid(parts[2]);
   if (is_iou_aware)

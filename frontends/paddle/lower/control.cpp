@@ -59,7 +59,7 @@ Value ranked_like(Value model, Value value) {
   const auto is_one_number = [](Value x) {
     return x && !x.type().is_sequence() && x.type().has_rank() && element_count(x.shape()) == 1;
   };
-  return is_one_number(model) && is_one_number(value) ? reshape(value, {extents(model)}) : value;
+  return is_one_number(model) && is_one_number(value) ? reshape(value, {shape_of(model)}) : value;
 }
 
 Values ranked_like(const Values& models, Values values) {
@@ -100,7 +100,7 @@ Values lower_while(Context& op) {
   const Values arguments = map(op.inputs("State"), if_assigned);
   const Strings variables = concatenated(body.arguments, body.outer_writes);
   const Strings yielded = body.results.empty() ? op.source().inputs.at("Condition") : body.results;
-  const auto trip = [&](Value /*iteration*/, const Values& state) -> Trip {
+  const auto trip = [&](Value /*iteration*/, const Values& state) -> Iteration {
     const Values results =
         run_block(op, body, variables, state, concatenated(yielded, body.outer_writes));
     return {.state = ranked_like(state, sublist(results, 1)), .condition = results[0]};
@@ -121,14 +121,14 @@ Values lower_recurrent(Context& op) {
   require(!sequences.empty() && op.output_count("outputs") > 0, "it needs an input and an output");
   const Strings variables = concatenated(op.source().inputs.at("inputs"), op["ex_states"].texts());
   const Strings wanted = concatenated(op["states"].texts(), op.source().outputs.at("outputs"));
-  const auto trip = [&](Value step, const Values& state) -> Trip {
+  const auto trip = [&](Value step, const Values& state) -> Iteration {
     const Values rows = map(sequences, [&](Value x) { return gather(x, step); });
     const Values results = run_block(op, body, variables, concatenated(rows, state), wanted);
     return {sublist(results, 0, std::ssize(state)), sublist(results, std::ssize(state))};
   };
   const Values initial = op.inputs("initial_states");
   return map(
-      sublist(op.builder().loop(extent(sequences[0], 0), {}, initial, trip), std::ssize(initial)),
+      sublist(op.builder().loop(dim_size(sequences[0], 0), {}, initial, trip), std::ssize(initial)),
       oriented);
 }
 
@@ -158,7 +158,7 @@ Values lower_conditional_block(Context& op) {
   // It then ignores its condition, and runs if none of its inputs is empty.
   op.inputs("Cond");
   Value runs = op.builder().scalar(DType::Bool, 1);
-  for (Value input : op.inputs("Input")) runs = runs & (volume(input) > 0);
+  for (Value input : op.inputs("Input")) runs = runs & (num_elements(input) > 0);
   return branch(op, runs);
 }
 
@@ -192,7 +192,7 @@ Values lower_array_write(Context& op) {
                         index.constant().to_ints()[0] == 0;
   if (is_first || op.notes(op.input("I")).counted == array)
     return {emit(Op::SequenceInsert, {array, x})};
-  const auto append = [&](Value /*trip*/, const Values& state) -> Trip {
+  const auto append = [&](Value /*trip*/, const Values& state) -> Iteration {
     return {{emit(Op::SequenceInsert, {state[0], x})}};
   };
   const Value grown =
@@ -227,8 +227,8 @@ Values lower_array_to_tensor(Context& op) {
       emit(Op::ConcatFromSequence, {array}, {{"axis", axis}, {"new_axis", op["use_stack"]}});
   const Type element = array.type().element();
   if (!element.has_rank() || axis >= element.rank() || axis < -element.rank()) return {joined};
-  const auto measure = [&](Value i, const Values& /*state*/) -> Trip {
-    return {{}, {extent(emit(Op::SequenceAt, {array, i}), axis)}};
+  const auto measure = [&](Value i, const Values& /*state*/) -> Iteration {
+    return {{}, {dim_size(emit(Op::SequenceAt, {array, i}), axis)}};
   };
   return {joined, cast(op.builder().loop(emit(Op::SequenceLength, {array}), {}, {}, measure)[0],
                        DType::Int32)};

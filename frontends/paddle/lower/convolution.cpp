@@ -66,7 +66,7 @@ struct Sliding {
 
   /// The padding of SAME over both ends of an axis, at run time.
   Value same_total(Value x, int64_t axis) const {
-    const Value overhang = floored_remainder(extent(x, axis + 2) - 1, strides[axis]) + 1;
+    const Value overhang = floored_remainder(dim_size(x, axis + 2) - 1, strides[axis]) + 1;
     return maximum(kernel[axis] - overhang, 0);
   }
 
@@ -88,7 +88,7 @@ struct Sliding {
 };
 
 Ints spatial_extents(Value filter) {
-  return map(iota(2, filter.rank()), [&](int64_t axis) { return fixed_extent(filter, axis); });
+  return map(iota(2, filter.rank()), [&](int64_t axis) { return static_dim(filter, axis); });
 }
 
 Attributes filter_attributes(Context& op, const Sliding& sliding) {
@@ -131,14 +131,14 @@ Values lower_conv_transpose(Context& op) {
   Value y = convolve(extra);
   if (size.dim(0) == 0 && !crops) return {layout.restore(y)};
   if (size.dim(0) != 0) {
-    const Value missing = size - extents(y, 2);
+    const Value missing = size - shape_of(y, 2);
     if (missing.constant() && !crops)
       return {layout.restore(convolve(missing.constant().to_ints()))};
     y = convolve(map(sliding.strides, [](int64_t stride) { return stride - 1; }));
   }
   for (int64_t axis = 0; axis < rank; ++axis) {
     const Value total = crops ? sliding.same_total(x, axis) : scalar_like(size, 0);
-    const Value length = size.dim(0) != 0 ? gather(size, axis) : extent(y, axis + 2) - total;
+    const Value length = size.dim(0) != 0 ? gather(size, axis) : dim_size(y, axis + 2) - total;
     y = slice(y, axis + 2, total / 2, total / 2 + length);
   }
   return {layout.restore(y)};
@@ -152,8 +152,8 @@ Values lower_deformable_conv(Context& op) {
   const Sliding sliding(op, spatial_extents(filter));
   require(x.rank() == 4 && filter.rank() == 4, "the input and the filter must have 4 axes");
   const int64_t groups = positive(op, "deformable_groups");
-  const Value images = extent(x, 0) * groups;
-  const Value area = extents(offsets, 2);
+  const Value images = dim_size(x, 0) * groups;
+  const Value area = shape_of(offsets, 2);
   const int64_t taps = product(sliding.kernel);
 
   const Value shifts = reshape(offsets, {images, sliding.kernel[0], sliding.kernel[1], 2, area});
@@ -162,17 +162,17 @@ Values lower_deformable_conv(Context& op) {
     const Value cell = positions_along(shift, 1 + axis) * sliding.dilations[axis] +
                        positions_along(shift, 3 + axis) * sliding.strides[axis] -
                        sliding.before[axis];
-    return ((shift + cast(cell, x.dtype())) * 2 + 1) / cast(extent(x, 2 + axis), x.dtype()) - 1;
+    return ((shift + cast(cell, x.dtype())) * 2 + 1) / cast(dim_size(x, 2 + axis), x.dtype()) - 1;
   };
-  const Value grid =
-      reshape(stack({coordinate(1), coordinate(0)}, -1), {images, taps, volume(offsets, 2), 2});
+  const Value grid = reshape(stack({coordinate(1), coordinate(0)}, -1),
+                             {images, taps, num_elements(offsets, 2), 2});
   Value samples =
-      emit(Op::GridSample, {reshape(x, {images, extent(x, 1) / groups, extents(x, 2)}), grid});
+      emit(Op::GridSample, {reshape(x, {images, dim_size(x, 1) / groups, shape_of(x, 2)}), grid});
   if (const Value mask = op.optional_input("Mask"))
-    samples = samples * reshape(mask, {images, 1, taps, volume(offsets, 2)});
+    samples = samples * reshape(mask, {images, 1, taps, num_elements(offsets, 2)});
   return {emit(Op::Conv,
-               {reshape(samples, {extent(x, 0), extent(x, 1) * taps, area}),
-                widen_back(flatten(filter, 1), 4)},
+               {reshape(samples, {dim_size(x, 0), dim_size(x, 1) * taps, area}),
+                unsqueeze_back(flatten(filter, 1), 4)},
                {{"group", op["groups"]}})};
 }
 
@@ -218,7 +218,7 @@ Value with_empty_windows(Value averages, Value x, const Sliding& sliding, bool i
     const int64_t margin = is_inclusive ? before : 0;
     const Value starts = positions_along(averages, axis + 2) * sliding.strides[axis] - before;
     const Value lengths =
-        minimum(starts + kernel, extent(x, axis + 2) + margin) - maximum(starts, -margin);
+        minimum(starts + kernel, dim_size(x, axis + 2) + margin) - maximum(starts, -margin);
     signs.push_back(emit(Op::Sign, {cast(lengths, x.dtype())}));
   }
   for (Value sign : signs) averages = where(sign > 0, averages, 0);
@@ -272,13 +272,13 @@ Values lower_max_pool_with_index(Context& op) {
   // The position of each cell of each window, as [windows..., cells...].
   Value table = op.builder().scalar(DType::Int64, 0);
   for (int64_t axis = 0; axis < rank; ++axis) {
-    const Value size = extent(x, axis + 2);
+    const Value size = dim_size(x, axis + 2);
     const auto windows = [&] {
       if (op["adaptive"].flag() || op["global_pooling"].flag())
-        return Windows::adaptive(size, fixed_extent(y, axis + 2));
+        return Windows::adaptive(size, static_dim(y, axis + 2));
       const Sliding sliding(op, op["kernel"].ints());
       const Value starts =
-          positions(extent(y, axis + 2)) * sliding.strides[axis] - sliding.before[axis];
+          positions(dim_size(y, axis + 2)) * sliding.strides[axis] - sliding.before[axis];
       return Windows::between(maximum(starts, 0), minimum(starts + sliding.kernel[axis], size));
     }();
     Ints others = iota(0, 2 * rank);
@@ -287,7 +287,8 @@ Values lower_max_pool_with_index(Context& op) {
   }
   table = flatten(table, rank);
   const Value cells = gather(flatten(x, 2), table, 2);
-  const Value index = gather_elements(expand(table, {extents(cells)}), argmax(cells, -1, true), -1);
+  const Value index =
+      gather_elements(expand(table, {shape_of(cells)}), argmax(cells, -1, true), -1);
   // Paddle's search starts from the lowest float32, at position -1. An empty window stays there.
   return {y, cast(where(y > -FLT_MAX, squeeze(index, {-1}), -1), DType::Int32)};
 }

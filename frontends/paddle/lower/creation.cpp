@@ -21,7 +21,7 @@ Value requested_shape(Context& op) {
   if (!op.has("input_dim_idx")) return op.vector("shape");
   Terms shape = to_terms(op["shape"].ints());
   shape[normalize_axis(op["output_dim_idx"].integer(), std::ssize(shape))] =
-      extent(op.input("Input"), op["input_dim_idx"].integer());
+      dim_size(op.input("Input"), op["input_dim_idx"].integer());
   return index_vector(op.builder(), shape);
 }
 
@@ -31,7 +31,7 @@ Values lower_fill(Context& op) {
 
 Values lower_fill_like(Context& op) {
   const Value x = op.input("X");
-  return {expand(fill_value(op, op.dtype("dtype", x.dtype())), {extents(x)})};
+  return {expand(fill_value(op, op.dtype("dtype", x.dtype())), {shape_of(x)})};
 }
 
 Values lower_listed_values(Context& op) {
@@ -88,11 +88,11 @@ Values lower_sequence_mask(Context& op) {
   return {cast(positions(width) < unsqueeze(lengths, {-1}), op.dtype("dtype", DType::Int64))};
 }
 
-Values lower_shape(Context& op) { return {cast(extents(op.input("Input")), op.dtype("dtype"))}; }
+Values lower_shape(Context& op) { return {cast(shape_of(op.input("Input")), op.dtype("dtype"))}; }
 
-Values lower_size(Context& op) { return {volume(op.input("Input"))}; }
+Values lower_size(Context& op) { return {num_elements(op.input("Input"))}; }
 
-Values lower_is_empty(Context& op) { return {equal(volume(op.input("X")), 0)}; }
+Values lower_is_empty(Context& op) { return {equal(num_elements(op.input("X")), 0)}; }
 
 /// Standard normal, or uniform from 0 to 1.
 Value draw(Context& op, Op distribution, Value shape, DType dtype) {
@@ -149,11 +149,11 @@ Values lower_multinomial(Context& op) {
   const Value weights = op.input("X");
   const Value samples = op.scalar("num_samples");
   if (!op["replacement"].flag()) {  // A race of exponential clocks, each running at its weight.
-    const Value times = -log(draw(op, Op::RandomUniformLike, extents(weights), weights.dtype()));
+    const Value times = -log(draw(op, Op::RandomUniformLike, shape_of(weights), weights.dtype()));
     return {top_k(weights / times, samples, -1).indices};
   }
   const Value shape =
-      index_vector(op.builder(), {extents(weights, 0, weights.rank() - 1), samples, 1});
+      index_vector(op.builder(), {shape_of(weights, 0, weights.rank() - 1), samples, 1});
   const Value totals = unsqueeze(cumulative_sum(weights, -1), {-2});
   const Value targets =
       (1 - draw(op, Op::RandomUniformLike, shape, weights.dtype())) * slice(totals, -1, -1, kToEnd);

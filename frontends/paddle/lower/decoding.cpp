@@ -17,10 +17,10 @@ Values viterbi(Value emissions, Value lengths, const Chain& chain) {
   Builder& builder = emissions.builder();
   lengths = unsqueeze(cast(flatten(lengths), DType::Int64), {1});
   const Value longest = reduce(Op::ReduceMax, lengths);
-  const Value tags = positions(extent(emissions, 2));
+  const Value tags = positions(dim_size(emissions, 2));
 
   // Step 0 has no predecessor. There, and past a sequence's end, each tag points back at itself.
-  const auto advance = [&](Value step, const Values& state) -> Trip {
+  const auto advance = [&](Value step, const Values& state) -> Iteration {
     const Value moves = (step > 0) & (step < lengths);
     const Value paths = unsqueeze(state[0], {2}) + chain.transitions;
     const Value best = reduce(Op::ReduceMax, paths, {1}) + gather(emissions, step, 1);
@@ -30,7 +30,7 @@ Values viterbi(Value emissions, Value lengths, const Chain& chain) {
       builder.loop(longest, {}, {gather(emissions, 0, 1) + chain.first}, advance);
   const Value totals = forward[0] + chain.last;
 
-  const auto retrace = [&](Value step, const Values& state) -> Trip {
+  const auto retrace = [&](Value step, const Values& state) -> Iteration {
     return {{gather_elements(gather(forward[1], longest - 1 - step), state[0], 1)},
             {squeeze(state[0], {1})}};
   };
@@ -56,7 +56,7 @@ Values lower_crf_decoding(Context& op) {
   const Value label = op.optional_input("Label");
   const Chain chain = {slice(weights, 0, 2, kToEnd), gather(weights, 0), gather(weights, 1)};
   const auto judged = [&](Value path) {
-    return label ? cast(equal(path, reshape(label, {extents(path)})), DType::Int64) : path;
+    return label ? cast(equal(path, reshape(label, {shape_of(path)})), DType::Int64) : path;
   };
   if (!lengths) {
     const Sequences rows(op, emissions);
@@ -64,8 +64,8 @@ Values lower_crf_decoding(Context& op) {
         judged(unsqueeze(rows.unpadded(viterbi(rows.padded(), rows.lengths(), chain)[1]), {1}))};
   }
   const Value path = viterbi(emissions, lengths, chain)[1];
-  const Value whole = judged(pad_axis(path, 1, 0, extent(emissions, 1) - extent(path, 1)));
-  return {where(positions(extent(emissions, 1)) < unsqueeze(flatten(lengths), {1}), whole, 0)};
+  const Value whole = judged(pad_axis(path, 1, 0, dim_size(emissions, 1) - dim_size(path, 1)));
+  return {where(positions(dim_size(emissions, 1)) < unsqueeze(flatten(lengths), {1}), whole, 0)};
 }
 
 /// Drops blanks, and tokens that repeat the one before.
@@ -80,10 +80,10 @@ Values lower_ctc_align(Context& op) {
                : kept;
   };
   if (lengths) {
-    const Value steps = positions(extent(x, 1));
+    const Value steps = positions(dim_size(x, 1));
     const Value kept = survivors(x, steps < unsqueeze(cast(flatten(lengths), DType::Int64), {1}));
     const Value counts = count(kept, {1}, true);
-    const Value order = top_k(cast(kept, DType::Int32), extent(x, 1), 1).indices;
+    const Value order = top_k(cast(kept, DType::Int32), dim_size(x, 1), 1).indices;
     return {where(steps < counts, gather_elements(x, order, 1), fill), cast(counts, x.dtype())};
   }
   const Sequences rows(op, x);
@@ -98,15 +98,15 @@ Values lower_ctc_align(Context& op) {
 Values lower_gather_tree(Context& op) {
   const Value ids = op.input("Ids");
   const Value parents = cast(op.input("Parents"), DType::Int64);
-  const Value steps = extent(ids, 0);
-  const auto retrace = [&](Value trip, const Values& state) -> Trip {
+  const Value steps = dim_size(ids, 0);
+  const auto retrace = [&](Value trip, const Values& state) -> Iteration {
     const auto of_beams = [&](Value all) {
       return gather_elements(gather(all, steps - 1 - trip), state[0], 1);
     };
     return {{of_beams(parents)}, {of_beams(ids)}};
   };
-  const Value beams = expand(positions(extent(ids, 2)), {extents(ids, 1)});
-  return {reshape(reverse(op.builder().loop(steps, {}, {beams}, retrace)[1], 0), {extents(ids)})};
+  const Value beams = expand(positions(dim_size(ids, 2)), {shape_of(ids, 1)});
+  return {reshape(reverse(op.builder().loop(steps, {}, {beams}, retrace)[1], 0), {shape_of(ids)})};
 }
 
 }  // namespace

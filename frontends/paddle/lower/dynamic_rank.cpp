@@ -99,7 +99,8 @@ class Cases {
     const auto padded_results = [&] {
       Values results = results_in(possible_.at(position));
       for (size_t i = 0; i < results.size(); ++i) {
-        if (results[i]) results[i] = widen_front(results[i], std::ranges::max(result_ranks_[i]));
+        if (results[i])
+          results[i] = unsqueeze_front(results[i], std::ranges::max(result_ranks_[i]));
       }
       return results;
     };
@@ -135,10 +136,10 @@ Value squeeze_at_run_time(Translator& translator, Value x) {
   Ints dynamic = iota(0, x.rank());
   std::erase_if(dynamic, [&](int64_t axis) { return x.dim(axis).is_constant(); });
   const int64_t end = dynamic.back() + 1;
-  const Value sizes = extents(x, 0, end);
+  const Value sizes = shape_of(x, 0, end);
   const Value is_one = equal(sizes, 1);
   const Value ones_first = top_k(cast(is_one, DType::Int64), end, 0).indices;
-  const Value padded = end == 1 ? x : reshape(x, {gather(sizes, ones_first), extents(x, end)});
+  const Value padded = end == 1 ? x : reshape(x, {gather(sizes, ones_first), shape_of(x, end)});
   const Ints ranks = map(iota(0, std::ssize(dynamic) + 1), [&](int64_t n) { return x.rank() - n; });
   return with_dynamic_rank(translator, padded, count(is_one), ranks);
 }
@@ -163,7 +164,7 @@ Value with_true_rank(Translator& translator, Value x) {
   const Notes& notes = translator.notes(x);
   if (!notes.rank_selector) return x;
   const Value rank = gather(x.builder().integers(notes.ranks), notes.rank_selector);
-  return reshape(x, {slice(extents(x), 0, x.rank() - rank, kToEnd)});
+  return reshape(x, {slice(shape_of(x), 0, x.rank() - rank, kToEnd)});
 }
 
 void require_static_rank(Translator& translator, Value x) {

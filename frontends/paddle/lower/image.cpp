@@ -43,7 +43,7 @@ Target target_of(Context& op, Value x) {
   const bool steps_by_size = op["steps_by_size"].flag() ||
                              (op["align_corners"].flag() && scales.dtype() == DType::Float64);
   if (is_whole || !steps_by_size) return {scales, {}};
-  return {{}, cast(cast(extents(x, 2), scales.dtype()) * scales, DType::Int64)};
+  return {{}, cast(cast(shape_of(x, 2), scales.dtype()) * scales, DType::Int64)};
 }
 
 /// An output dimension of 1 samples the start of its axis. Since 3.3 it samples the centre, except
@@ -77,7 +77,7 @@ Value snap_to_cells(Context& op, Value x, Value grid) {
           "there is no padding mode '{}'", padding);
   const bool corners = op["align_corners"].flag();
   const double margin = corners ? 0 : 0.5;
-  const Value size = cast(reverse(extents(x, 2), 0), grid.dtype());
+  const Value size = cast(reverse(shape_of(x, 2), 0), grid.dtype());
   const Value span = corners ? size - 1 : size;
   Value at = (grid + 1) * (span / 2) - margin;
   if (padding == "reflection") {
@@ -104,7 +104,7 @@ Values lower_grid_sample(Context& op) {
 Values lower_affine_grid(Context& op) {
   const Value theta = op.input("Theta");
   const Value shape = op.vector("output_shape");
-  const int64_t rank = fixed_extent(theta, 1);
+  const int64_t rank = static_dim(theta, 1);
   const bool corners = op["align_corners"].flag();
   Value grid = unsqueeze(gather(theta, rank, 2), iota(1, rank + 1));
   for (int64_t axis = 0; axis < rank; ++axis) {  // Theta's columns go x, y, z: the last axis first.
@@ -112,7 +112,7 @@ Values lower_affine_grid(Context& op) {
     const Value index = cast(positions(size), theta.dtype());
     // With aligned corners, a size of 1 gives NaN in Paddle too.
     const Value coordinate = corners ? index * 2 / (size - 1) - 1 : (index * 2 + 1) / size - 1;
-    grid = grid + widen_back(coordinate, rank - axis + 1) *
+    grid = grid + unsqueeze_back(coordinate, rank - axis + 1) *
                       unsqueeze(gather(theta, rank - 1 - axis, 2), iota(1, rank + 1));
   }
   return {grid};
@@ -122,18 +122,18 @@ Values lower_pixel_shuffle(Context& op) {
   const Layout layout(op);
   const Value x = layout.to_channels_first(op.input("X"));
   const int64_t factor = positive(op, "factor");
-  const Value channels = extent(x, 1) / (factor * factor);
+  const Value channels = dim_size(x, 1) / (factor * factor);
   const Value blocks = transpose(
-      reshape(x, {extent(x, 0), channels, factor, factor, extents(x, 2)}), {0, 1, 4, 2, 5, 3});
-  return {layout.restore(reshape(blocks, {extent(x, 0), channels, extents(x, 2) * factor}))};
+      reshape(x, {dim_size(x, 0), channels, factor, factor, shape_of(x, 2)}), {0, 1, 4, 2, 5, 3});
+  return {layout.restore(reshape(blocks, {dim_size(x, 0), channels, shape_of(x, 2) * factor}))};
 }
 
 Values lower_pixel_unshuffle(Context& op) {
   const Layout layout(op);
   const Value x = layout.to_channels_first(op.input("X"));
   const int64_t factor = positive(op, "factor");
-  const Value blocks =
-      reshape(x, {extents(x, 0, 2), extent(x, 2) / factor, factor, extent(x, 3) / factor, factor});
+  const Value blocks = reshape(
+      x, {shape_of(x, 0, 2), dim_size(x, 2) / factor, factor, dim_size(x, 3) / factor, factor});
   return {layout.restore(flatten(transpose(blocks, {0, 1, 3, 5, 2, 4}), 1, 4))};
 }
 
@@ -141,7 +141,8 @@ Values lower_channel_shuffle(Context& op) {
   const Layout layout(op);
   const Value x = layout.to_channels_first(op.input("X"));
   const int64_t groups = positive(op, "groups");
-  const Value grouped = reshape(x, {extent(x, 0), groups, extent(x, 1) / groups, extents(x, 2)});
+  const Value grouped =
+      reshape(x, {dim_size(x, 0), groups, dim_size(x, 1) / groups, shape_of(x, 2)});
   return {layout.restore(flatten(move_axis(grouped, 1, 2), 1, 3))};
 }
 
@@ -151,15 +152,16 @@ Values lower_temporal_shift(Context& op) {
   const Value x = layout.to_channels_first(op.input("X"));
   const int64_t frames = positive(op, "seg_num");
   const auto share =
-      static_cast<float>(fixed_extent(x, 1)) * static_cast<float>(op["shift_ratio"].real());
-  require(0 <= share && share * 2 <= static_cast<float>(fixed_extent(x, 1)),
+      static_cast<float>(static_dim(x, 1)) * static_cast<float>(op["shift_ratio"].real());
+  require(0 <= share && share * 2 <= static_cast<float>(static_dim(x, 1)),
           "shift_ratio must be from 0 to 0.5");
   const Ints bounds = {0, static_cast<int64_t>(share), static_cast<int64_t>(share * 2), kToEnd};
-  const Value clips = pad_axis(reshape(x, {extent(x, 0) / frames, frames, extents(x, 1)}), 1, 1, 1);
+  const Value clips =
+      pad_axis(reshape(x, {dim_size(x, 0) / frames, frames, shape_of(x, 1)}), 1, 1, 1);
   const auto part = [&](int64_t index, int64_t first) {
     return slice(slice(clips, 2, bounds[index], bounds[index + 1]), 1, first, first + frames);
   };
-  return {layout.restore(reshape(concat({part(0, 0), part(1, 2), part(2, 1)}, 2), {extents(x)}))};
+  return {layout.restore(reshape(concat({part(0, 0), part(1, 2), part(2, 1)}, 2), {shape_of(x)}))};
 }
 
 Values lower_unfold(Context& op) {
@@ -182,10 +184,10 @@ Values lower_fold(Context& op) {
   const Value sources =
       flatten(image_windows(cells, kernel, ints_of(op, "strides", 2), ints_of(op, "dilations", 2),
                             ints_of(op, "paddings", 4)));
-  const Terms planes = {extent(x, 0), extent(x, 1) / product(kernel)};
-  const Value entries = reshape(x, concatenated(planes, {extent(sources, 0)}));
+  const Terms planes = {dim_size(x, 0), dim_size(x, 1) / product(kernel)};
+  const Value entries = reshape(x, concatenated(planes, {dim_size(sources, 0)}));
   const Value sums = scatter_elements(expand(scalar_like(x, 0), concatenated(planes, {area + 1})),
-                                      expand(sources, {extents(entries)}), entries, 2, "add");
+                                      expand(sources, {shape_of(entries)}), entries, 2, "add");
   return {reshape(slice(sums, 2, 1, kToEnd), concatenated(planes, to_terms(size)))};
 }
 

@@ -20,7 +20,7 @@ Values lower_gather(Context& op) {
 Values lower_gather_nd(Context& op) {
   const Value x = op.input("X");
   const Value index = op.input("Index");
-  if (index.dim(-1) == 0) return {expand(x, {extents(index, 0, index.rank() - 1), extents(x)})};
+  if (index.dim(-1) == 0) return {expand(x, {shape_of(index, 0, index.rank() - 1), shape_of(x)})};
   return {gather_nd(x, index)};
 }
 
@@ -34,14 +34,16 @@ Values lower_embedding(Context& op) {
 
 Values lower_multiplex(Context& op) {
   const Value choices = cast(flatten(op.input("Ids")), DType::Int64);
-  return {gather_nd(stack(op.inputs("X"), 0), stack({choices, positions(extent(choices, 0))}, 1))};
+  return {
+      gather_nd(stack(op.inputs("X"), 0), stack({choices, positions(dim_size(choices, 0))}, 1))};
 }
 
 Values lower_scatter(Context& op) {
   const Value x = op.input("X");
   const Value rows = unsqueeze(flatten(op.input("Ids")), {1});
   // Updates may have more rows than there are indices.
-  const Value updates = slice(widen_front(op.input("Updates"), x.rank()), 0, 0, extent(rows, 0));
+  const Value updates =
+      slice(unsqueeze_front(op.input("Updates"), x.rank()), 0, 0, dim_size(rows, 0));
   if (op["overwrite"].flag()) return {scatter_nd(x, rows, updates)};
   return {scatter_nd(scatter_nd(x, rows, filled_like(updates, 0)), rows, updates, "add")};
 }
@@ -73,7 +75,7 @@ bool merges_dimensions(Context& op, Value index, const Values& operands, int64_t
 }
 
 Value merged_around(Value x, int64_t axis) {
-  return reshape(x, {volume(x, 0, axis), extent(x, axis), volume(x, axis + 1)});
+  return reshape(x, {num_elements(x, 0, axis), dim_size(x, axis), num_elements(x, axis + 1)});
 }
 
 Values lower_take_along_axis(Context& op) {
@@ -82,16 +84,16 @@ Values lower_take_along_axis(Context& op) {
   const int64_t axis = normalize_axis(op["axis"].integer(), x.rank());
   if (!merges_dimensions(op, index, {x}, axis)) return {gather_elements(x, index, axis)};
   const Value taken = gather_elements(merged_around(x, axis), merged_around(index, axis), 1);
-  return {reshape(taken, {extents(index)})};
+  return {reshape(taken, {shape_of(index)})};
 }
 
 /// One value for each index. Of values that are larger than the indices, only the corner is used.
 Value values_for(Value index, Value values) {
   for (int64_t axis = 0; values.rank() == index.rank() && axis < index.rank(); ++axis) {
     if (values.dim(axis) != index.dim(axis) && values.dim(axis) != 1)
-      values = slice(values, axis, 0, extent(index, axis));
+      values = slice(values, axis, 0, dim_size(index, axis));
   }
-  return expand(values, {extents(index)});
+  return expand(values, {shape_of(index)});
 }
 
 Value put_along_axis(Context& op, Value x, Value index, Value given, int64_t axis) {
@@ -123,7 +125,7 @@ Values lower_put_along_axis(Context& op) {
   const Value updates = values.rank() == index.rank() ? values : values_for(index, values);
   const Value y = put_along_axis(op, merged_around(x, axis), merged_around(index, axis),
                                  merged_around(updates, axis), 1);
-  return {reshape(y, {extents(x)})};
+  return {reshape(y, {shape_of(x)})};
 }
 
 Values lower_index_put(Context& op) {
@@ -135,11 +137,11 @@ Values lower_index_put(Context& op) {
                                             : Values{cast(index, DType::Int64)});
   }
   const Values broadcast = map(indices, [&](Value index) {
-    for (Value other : indices) index = expand(index, {extents(other)});
+    for (Value other : indices) index = expand(index, {shape_of(other)});
     return index;
   });
   const Value tuples = stack(broadcast, -1);
-  const Terms shape = {extents(tuples, 0, tuples.rank() - 1), extents(x, std::ssize(indices))};
+  const Terms shape = {shape_of(tuples, 0, tuples.rank() - 1), shape_of(x, std::ssize(indices))};
   const Value updates = reshape(expand(op.input("value"), shape), shape);
   return {scatter_nd(x, tuples, updates, op["accumulate"].flag() ? "add" : "none")};
 }
@@ -147,8 +149,8 @@ Values lower_index_put(Context& op) {
 Values lower_masked_select(Context& op) {
   const Value x = op.input("X");
   const Value mask = op.input("Mask");
-  return {gather(flatten(expand(x, {extents(mask)})),
-                 true_positions(flatten(expand(mask, {extents(x)}))))};
+  return {gather(flatten(expand(x, {shape_of(mask)})),
+                 true_positions(flatten(expand(mask, {shape_of(x)}))))};
 }
 
 Values lower_masked_fill(Context& op) {
@@ -165,9 +167,9 @@ Values lower_repeat_interleave(Context& op) {
   const int64_t axis = op["axis"].integer();
   const Value repeats = op.vector("repeats");
   if (repeats.dim(0) != 1)
-    return {gather(x, run_numbers(expand(repeats, {extent(x, axis)})), axis)};
+    return {gather(x, run_numbers(expand(repeats, {dim_size(x, axis)})), axis)};
   const Value each = reshape(repeats, {});
-  return {gather(x, positions(extent(x, axis) * each) / maximum(each, 1), axis)};
+  return {gather(x, positions(dim_size(x, axis) * each) / maximum(each, 1), axis)};
 }
 
 Values lower_unpool(Context& op) {
@@ -177,12 +179,12 @@ Values lower_unpool(Context& op) {
   const Ints paddings = ints_of(op, "paddings", 2);
   const Value asked = op.vector("output_size");
   Builder& builder = op.builder();
-  const Value usual = (extents(x, 2) - 1) * builder.integers(strides) -
+  const Value usual = (shape_of(x, 2) - 1) * builder.integers(strides) -
                       builder.integers(paddings) * 2 + builder.integers(kernel);
   const Value size = asked.dim(0) == 0 ? usual : where(asked > 0, asked, usual);
-  const Value zeros = expand(scalar_like(x, 0), {extents(x, 0, 2), reduce(Op::ReduceProd, size)});
+  const Value zeros = expand(scalar_like(x, 0), {shape_of(x, 0, 2), reduce(Op::ReduceProd, size)});
   return {reshape(scatter_elements(zeros, flatten(op.input("Indices"), 2), flatten(x, 2), 2),
-                  {extents(x, 0, 2), size})};
+                  {shape_of(x, 0, 2), size})};
 }
 
 }  // namespace

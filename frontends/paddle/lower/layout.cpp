@@ -10,7 +10,7 @@ Value reshape_empty(Value x, Value target) {
   const auto nonzero_product = [](Value sizes) {
     return reduce(Op::ReduceProd, maximum(sizes, 1));
   };
-  const Value rest = nonzero_product(extents(x)) / nonzero_product(target);
+  const Value rest = nonzero_product(shape_of(x)) / nonzero_product(target);
   return reshape(x, {where(target < 0, where(any(equal(target, 0)), rest, 0), target)});
 }
 
@@ -45,11 +45,11 @@ Values lower_flatten_to_matrix(Context& op) {
   const int64_t axis = op["axis"].integer();
   require(0 <= axis && axis <= x.rank(), "a tensor of rank {} can't be split at axis {}", x.rank(),
           axis);
-  return {reshape(x, {volume(x, 0, axis), volume(x, axis)})};
+  return {reshape(x, {num_elements(x, 0, axis), num_elements(x, axis)})};
 }
 
 Values lower_flatten(Context& op) {
-  const Value x = widen_front(op.input("X"), 1);
+  const Value x = unsqueeze_front(op.input("X"), 1);
   const int64_t first = normalize_axis(op["start_axis"].integer(), x.rank());
   const int64_t last = normalize_axis(op["stop_axis"].integer(), x.rank());
   require(first <= last, "start_axis lies after stop_axis");
@@ -114,9 +114,9 @@ Values lower_split(Context& op) {
   require(parts <= 0 || parts == op.output_count("Out"), "num is {}, but it has {} outputs", parts,
           op.output_count("Out"));
   if (parts > 0 && op.tensors("sections").empty())
-    return split(x, Terms(parts, extent(x, axis) / parts), axis);
+    return split(x, Terms(parts, dim_size(x, axis) / parts), axis);
   // One section may be -1, for what the others leave.
-  const Value rest = extent(x, axis) - sum(sections) - 1;
+  const Value rest = dim_size(x, axis) - sum(sections) - 1;
   if (!sections.constant()) return split(x, {where(sections < 0, rest, sections)}, axis);
   return split(x,
                map(sections.constant().to_ints(),
@@ -145,34 +145,34 @@ Values lower_expand(Context& op) {
 Values lower_expand_as(Context& op) {
   const Value model = op.optional_input("Y");
   const Value declared = op.vector("target_shape");
-  return {expand(op.input("X"), {model ? extents(model) : abs(declared)})};
+  return {expand(op.input("X"), {model ? shape_of(model) : abs(declared)})};
 }
 
 Values lower_tile(Context& op) {
   const Value repeats = op.vector("repeats");
-  const Value x = widen_front(op.input("X"), fixed_extent(repeats, 0));
-  const Value ones = op.builder().integers(Ints(x.rank() - fixed_extent(repeats, 0), 1));
+  const Value x = unsqueeze_front(op.input("X"), static_dim(repeats, 0));
+  const Value ones = op.builder().integers(Ints(x.rank() - static_dim(repeats, 0), 1));
   return {emit(Op::Tile, {x, index_vector(op.builder(), {ones, repeats})})};
 }
 
 Values lower_tile_as(Context& op) {
   const Value x = op.input("X");
-  return {emit(Op::Tile, {x, extents(op.input("target_tensor")) / extents(x)})};
+  return {emit(Op::Tile, {x, shape_of(op.input("target_tensor")) / shape_of(x)})};
 }
 
 Values lower_broadcast_together(Context& op) {
   const Values tensors = op.inputs("X");
   return map(tensors, [&](Value x) {
-    for (Value other : tensors) x = expand(x, {extents(other)});
+    for (Value other : tensors) x = expand(x, {shape_of(other)});
     return x;
   });
 }
 
 Values lower_meshgrid(Context& op) {
   const Values vectors = map(op.inputs("X"), [](Value x) { return flatten(x); });
-  const Terms shape = map(vectors, [](Value x) -> Term { return extent(x, 0); });
+  const Terms shape = map(vectors, [](Value x) -> Term { return dim_size(x, 0); });
   return map(iota(0, std::ssize(vectors)), [&](int64_t axis) {
-    return expand(widen_back(vectors[axis], std::ssize(vectors) - axis), shape);
+    return expand(unsqueeze_back(vectors[axis], std::ssize(vectors) - axis), shape);
   });
 }
 
@@ -187,11 +187,11 @@ Values lower_roll(Context& op) {
   const Ints axes = op["axis"].ints();
   const auto roll = [&](Value y, int64_t axis, int64_t entry) {
     const Value cut =
-        floored_remainder(-gather(op.vector("shifts"), entry), maximum(extent(y, axis), 1));
+        floored_remainder(-gather(op.vector("shifts"), entry), maximum(dim_size(y, axis), 1));
     const Value rolled = concat({slice(y, axis, cut, kToEnd), slice(y, axis, 0, cut)}, axis);
-    return rolled.type() == y.type() ? rolled : reshape(rolled, {extents(y)});
+    return rolled.type() == y.type() ? rolled : reshape(rolled, {shape_of(y)});
   };
-  if (axes.empty()) return {reshape(roll(flatten(x), 0, 0), {extents(x)})};
+  if (axes.empty()) return {reshape(roll(flatten(x), 0, 0), {shape_of(x)})};
   Value y = x;
   for (int64_t i = 0; i < std::ssize(axes); ++i) y = roll(y, axes[i], i);
   return {y};
@@ -206,7 +206,7 @@ Values lower_pad(Context& op) {
 Values lower_pad_like(Context& op) {
   const Value y = op.input("Y");
   const Value zeros = op.builder().integers(Ints(y.rank(), 0));
-  return {pad(y, {zeros, extents(op.input("X")) - extents(y)}, op["pad_value"].real())};
+  return {pad(y, {zeros, shape_of(op.input("X")) - shape_of(y)}, op["pad_value"].real())};
 }
 
 Values lower_pad_image(Context& op) {
@@ -222,8 +222,8 @@ Values lower_pad_image(Context& op) {
   for (int64_t axis = first; axis < first + rank - 2; ++axis) {
     const Value pair = gather(pairs, axis);
     x = gather(x,
-               floored_remainder(positions(extent(x, axis) + sum(pair)) - gather(pair, 0),
-                                 extent(x, axis)),
+               floored_remainder(positions(dim_size(x, axis) + sum(pair)) - gather(pair, 0),
+                                 dim_size(x, axis)),
                axis);
   }
   return {x};

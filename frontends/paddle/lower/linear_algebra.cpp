@@ -26,7 +26,7 @@ Value flattened_product(Value x, int64_t x_rows, Value y, int64_t y_rows) {
           "the operands can't be split into rows and columns there");
   const Value product = matmul(flatten(x, x_rows), flatten(flatten(y, y_rows), 0, y_rows));
   return y.rank() == y_rows + 1 ? product
-                                : reshape(product, {extents(x, 0, x_rows), extents(y, y_rows)});
+                                : reshape(product, {shape_of(x, 0, x_rows), shape_of(y, y_rows)});
 }
 
 Values lower_flattened_matmul(Context& op) {
@@ -82,7 +82,7 @@ Values lower_cross(Context& op) {
   const Value y = op.input("Y");
   int64_t axis = op["axis"].integer();
   if (axis == kFirstOfThree) {
-    for (axis = 0; fixed_extent(x, axis) != 3;) ++axis;
+    for (axis = 0; static_dim(x, axis) != 3;) ++axis;
   }
   const auto turned = [&](Value v, int64_t by) {
     return gather(v, op.builder().integers({by, (by + 1) % 3, (by + 2) % 3}), axis);
@@ -92,8 +92,8 @@ Values lower_cross(Context& op) {
 
 /// Solves a x = b for square matrices, by Gauss-Jordan elimination with partial pivoting.
 Value solve(Value a, Value b) {
-  const Value size = extent(a, -1);
-  const auto eliminate = [&](Value column, const Values& state) -> Trip {
+  const Value size = dim_size(a, -1);
+  const auto eliminate = [&](Value column, const Values& state) -> Iteration {
     const Value rows = positions_along(state[0], -2);
     const auto entries = [&](Value matrix) { return gather(matrix, flatten(column), -1); };
     const Value pivot = argmax(where(rows >= column, abs(entries(state[0])), -1), -2, true);
@@ -103,17 +103,17 @@ Value solve(Value a, Value b) {
     const Value unit_row = pivot_row / entries(pivot_row);
     const Value reduced =
         where(equal(rows, column), unit_row, swapped - entries(swapped) * unit_row);
-    return {{reshape(reduced, {extents(state[0])})}};
+    return {{reshape(reduced, {shape_of(state[0])})}};
   };
   const Value solved = a.builder().loop(size, {}, {concat({a, b}, -1)}, eliminate)[0];
-  return reshape(slice(solved, -1, size, kToEnd), {extents(b)});
+  return reshape(slice(solved, -1, size, kToEnd), {shape_of(b)});
 }
 
 Values lower_inverse(Context& op) {
   const Value x = op.input("Input");
   const Value a = cast(x, DType::Float64);
   const Value identity = cast(equal(positions_along(a, -1), positions_along(a, -2)), a.dtype());
-  return {cast(solve(a, expand(identity, {extents(a)})), x.dtype())};
+  return {cast(solve(a, expand(identity, {shape_of(a)})), x.dtype())};
 }
 
 /// For matrices of full rank, as the driver "gels" demands. The normal equations square the
@@ -121,12 +121,12 @@ Values lower_inverse(Context& op) {
 Values lower_least_squares(Context& op) {
   const Value a = cast(op.input("X"), DType::Float64);
   const Value b = cast(op.input("Y"), DType::Float64);
-  const Value solution = fixed_extent(a, -2) >= fixed_extent(a, -1)
+  const Value solution = static_dim(a, -2) >= static_dim(a, -1)
                              ? solve(matmul(transposed(a), a), matmul(transposed(a), b))
                              : matmul(transposed(a), solve(matmul(a, transposed(a)), b));
   const Value result = cast(solution, op.input("X").dtype());
   // A batch of one loses its batch dimensions (phi/kernels/cpu/lstsq_kernel.cc).
-  const Value is_single = equal(volume(a, 0, a.rank() - 2), 1);
+  const Value is_single = equal(num_elements(a, 0, a.rank() - 2), 1);
   if (a.rank() == 2 || number_in(is_single) == 0) return {result};
   return {with_dynamic_rank(op.translator(), result, cast(is_single, DType::Int64), {a.rank(), 2})};
 }
@@ -137,7 +137,7 @@ Values lower_real_fourier(Context& op) {
   const Ints axes = op["axes"].ints();
   if (axes.size() != 1) refuse("only a transform along one axis is supported");
   const Value x = op.input("X");
-  const int64_t length = fixed_extent(x, axes[0]);
+  const int64_t length = static_dim(x, axes[0]);
   if (length > kLongest) refuse("only a transform of up to {} points is supported", kLongest);
   const int64_t bins = op["onesided"].flag() ? length / 2 + 1 : length;
   const bool forward = op["forward"].flag();
@@ -154,8 +154,9 @@ Values lower_real_fourier(Context& op) {
   }
   const Value signals = move_axis(x, axes[0], -1);
   const Value spectra = matmul(signals, constant_like(x, waves, {length, bins * 2}));
-  const Value y = distinct(move_axis(reshape(spectra, {extents(signals, 0, x.rank() - 1), bins, 2}),
-                                     -2, normalize_axis(axes[0], x.rank())));
+  const Value y =
+      distinct(move_axis(reshape(spectra, {shape_of(signals, 0, x.rank() - 1), bins, 2}), -2,
+                         normalize_axis(axes[0], x.rank())));
   op.notes(y).is_complex = true;
   return {y};
 }

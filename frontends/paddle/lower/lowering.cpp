@@ -28,7 +28,7 @@ int64_t positive(Context& op, std::string_view argument) {
   return value;
 }
 
-int64_t fixed_extent(Value x, int64_t axis) {
+int64_t static_dim(Value x, int64_t axis) {
   if (!x.dim(axis).is_constant()) {
     refuse("it needs a fixed extent on axis {} of {}; --input-shape may give it one", axis,
            to_string(x.type()));
@@ -41,7 +41,7 @@ Value constant_like(Value model, const Floats& values, const Ints& shape) {
 }
 
 Value along_axis(Value vector, Value x, int64_t axis) {
-  return widen_back(flatten(vector), x.rank() - normalize_axis(axis, x.rank()));
+  return unsqueeze_back(flatten(vector), x.rank() - normalize_axis(axis, x.rank()));
 }
 
 Value empty_array(Context& op, DType dtype) {
@@ -82,7 +82,7 @@ Value weights_for(Context& op, Value activations, Value weights) {
   if (!weights.constant() || activations.dtype() != DType::Float32) return weights;
   if (weights.dtype() != DType::Int8 && !op.notes(activations).integers) return weights;
   if (!casts_exactly(weights.constant(), DType::Int8)) return weights;
-  const Tensor integers = deferred_cast(weights.constant(), DType::Int8);
+  const Tensor integers = lazy_cast(weights.constant(), DType::Int8);
   return emit(Op::DequantizeLinear,
               {op.builder().weight(weights.name(), integers), scalar_like(activations, 1),
                op.builder().scalar(DType::Int8, 0)});
@@ -101,7 +101,7 @@ Value image_windows(Value x, const Ints& kernel, const Ints& strides, const Ints
                     const Ints& pads) {
   require(x.rank() == 4, "the input is {}, but must have 4 axes", to_string(x.shape()));
   // Paddle's division truncates, so a single window may overhang the padding by less than a stride.
-  const Value sizes = extents(x);
+  const Value sizes = shape_of(x);
   x = pad(x, {0, 0, pads[0], pads[1], 0, 0, pads[2] + strides[0] - 1, pads[3] + strides[1] - 1});
   for (int64_t axis : {1, 0}) {
     const Value size = gather(sizes, axis + 2) + (pads[axis] + pads[axis + 2]);

@@ -40,7 +40,7 @@ Ints ints_of(Context& op, std::string_view argument, size_t count);
 /// An argument that is a positive integer.
 int64_t positive(Context& op, std::string_view argument);
 /// An extent that the lowering can't do without.
-int64_t fixed_extent(Value x, int64_t axis);
+int64_t static_dim(Value x, int64_t axis);
 /// A constant of that shape, with the element type of `model`.
 Value constant_like(Value model, const Floats& values, const Ints& shape);
 /// A vector, shaped to broadcast along one axis of `x`.

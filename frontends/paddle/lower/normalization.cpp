@@ -11,7 +11,7 @@ Value parameter(Context& op, const char* slot, Value x, Term length, double othe
 
 Values lower_batch_norm(Context& op) {
   const Layout layout(op);
-  const Value x = layout.to_channels_first(widen_back(op.input("X"), 2));
+  const Value x = layout.to_channels_first(unsqueeze_back(op.input("X"), 2));
   Value centre = cast(op.input("Mean"), x.dtype());
   Value variance = cast(op.input("Variance"), x.dtype());
   const bool measures = op["trainable_statistics"].flag();
@@ -28,8 +28,8 @@ Values lower_batch_norm(Context& op) {
     variance = mean(centred * centred, axes);
   }
   const Value y = emit(Op::BatchNormalization,
-                       {x, parameter(op, "Scale", x, extent(x, 1), 1),
-                        parameter(op, "Bias", x, extent(x, 1), 0), centre, variance},
+                       {x, parameter(op, "Scale", x, dim_size(x, 1), 1),
+                        parameter(op, "Bias", x, dim_size(x, 1), 0), centre, variance},
                        {{"epsilon", op["epsilon"]}});
   return {op.input("X").rank() == 1 ? flatten(y) : layout.restore(y)};
 }
@@ -38,8 +38,8 @@ Values lower_batch_norm(Context& op) {
 Values lower_instance_norm(Context& op) {
   const Value x = op.input("X");
   const Value y = emit(Op::InstanceNormalization,
-                       {widen_back(x, 3), parameter(op, "Scale", x, extent(x, 1), 1),
-                        parameter(op, "Bias", x, extent(x, 1), 0)},
+                       {unsqueeze_back(x, 3), parameter(op, "Scale", x, dim_size(x, 1), 1),
+                        parameter(op, "Bias", x, dim_size(x, 1), 0)},
                        {{"epsilon", op["epsilon"]}});
   return {x.rank() == 2 ? squeeze(y, {2}) : y};
 }
@@ -56,10 +56,10 @@ Values lower_group_norm(Context& op) {
   const Value x = layout.to_channels_first(op.input("X"));
   const int64_t groups = positive(op, "groups");
   const auto per_group = [&](double value) { return expand(scalar_like(x, value), {groups}); };
-  const Value grouped = reshape(x, {extent(x, 0), groups, volume(x, 1) / groups});
+  const Value grouped = reshape(x, {dim_size(x, 0), groups, num_elements(x, 1) / groups});
   const Value y = emit(Op::InstanceNormalization, {grouped, per_group(1), per_group(0)},
                        {{"epsilon", op["epsilon"]}});
-  return {layout.restore(scale_and_shift(op, reshape(y, {extents(x)}), 1))};
+  return {layout.restore(scale_and_shift(op, reshape(y, {shape_of(x)}), 1))};
 }
 
 Values lower_affine_channel(Context& op) {
@@ -70,8 +70,8 @@ Values lower_layer_norm(Context& op) {
   const Value x = op.input("X");
   const int64_t axis = normalize_axis(op["begin_norm_axis"].integer(), x.rank());
   const auto shaped = [&](const char* slot, double otherwise) {
-    const Value vector = parameter(op, slot, x, volume(x, axis), otherwise);
-    return axis == x.rank() - 1 ? vector : reshape(vector, {extents(x, axis)});
+    const Value vector = parameter(op, slot, x, num_elements(x, axis), otherwise);
+    return axis == x.rank() - 1 ? vector : reshape(vector, {shape_of(x, axis)});
   };
   return {emit(Op::LayerNormalization,
                {x, shaped("Scale", 1), op.optional_input("Bias") ? shaped("Bias", 0) : Value()},
@@ -106,7 +106,7 @@ Values lower_data_norm(Context& op) {
 }
 
 Values lower_spectral_norm(Context& op) {
-  constexpr int64_t kMostIterations = 1000;
+  constexpr int64_t kMaxIterations = 1000;
   const Value weight = op.input("Weight");
   const Value matrix = flatten(move_axis(weight, op["dim"].integer(), 0), 1);
   const auto unit = [&, epsilon = op["eps"].real()](Value x) {
@@ -114,8 +114,8 @@ Values lower_spectral_norm(Context& op) {
   };
   Value u = flatten(op.input("U"));
   Value v = flatten(op.input("V"));
-  if (op["power_iters"].integer() > kMostIterations)
-    refuse("power_iters is above {}", kMostIterations);
+  if (op["power_iters"].integer() > kMaxIterations)
+    refuse("power_iters is above {}", kMaxIterations);
   for (int64_t i = 0; i < op["power_iters"].integer(); ++i) {
     v = unit(matmul(u, matrix));
     u = unit(matmul(matrix, v));

@@ -22,7 +22,7 @@ Values decode_proposals(Value anchors, Value deltas, Value image_size, double ed
 Values lower_generate_proposals(Context& op) {
   const Value all_scores = flatten(move_axis(op.input("Scores"), 1, -1), 1);
   const Value all_deltas =
-      reshape(move_axis(op.input("BboxDeltas"), 1, -1), {extents(all_scores), 4});
+      reshape(move_axis(op.input("BboxDeltas"), 1, -1), {shape_of(all_scores), 4});
   const Value anchors = reshape(op.input("Anchors"), {-1, 4});
   const Value variances = reshape(op.input("Variances"), {-1, 4});
   const Value infos = op.input(op["unscales"].flag() ? "ImInfo" : "ImShape");
@@ -43,7 +43,7 @@ Values lower_generate_proposals(Context& op) {
     refuse("with nms_thresh 0 and a pre_nms_top_n, Paddle's order of the proposals is arbitrary");
 
   const auto propose = [&](Value image) -> Values {
-    const Value total = extent(all_scores, 1);
+    const Value total = dim_size(all_scores, 1);
     const Ranked best =
         top_k(gather(all_scores, image), candidates > 0 ? minimum(total, candidates) : total, 0);
     const Value info = gather(infos, image);
@@ -63,12 +63,12 @@ Values lower_generate_proposals(Context& op) {
       kept = gather(kept,
                     surviving_boxes(gather(boxes, kept), gather(best.values, kept), suppression));
     // An image without proposals gets one of zeros.
-    const Value filler = cast(equal(extent(kept, 0), 0), DType::Int64);
+    const Value filler = cast(equal(dim_size(kept, 0), 0), DType::Int64);
     return {pad_axis(gather(boxes, kept), 0, 0, filler),
             pad_axis(unsqueeze(gather(best.values, kept), {1}), 0, 0, filler)};
   };
   const PerImage found =
-      for_each_image(extent(all_scores, 0), {no_rows(anchors, 4), no_rows(anchors, 1)}, propose);
+      for_each_image(dim_size(all_scores, 0), {no_rows(anchors, 4), no_rows(anchors, 1)}, propose);
   return {with_lengths(op, found.rows[0], found.counts),
           with_lengths(op, found.rows[1], found.counts), found.counts,
           cumulative_sum(cast(found.counts, DType::Int64), 0)};
@@ -98,10 +98,10 @@ Values lower_distribute_proposals(Context& op) {
   for (int64_t level = 0; level < levels; ++level) {
     order.push_back(true_positions(equal(level_of, level)));
     counts.push_back(
-        count_by_image(gather(regions.owners(), order.back()), extent(regions.lengths(), 0)));
+        count_by_image(gather(regions.owners(), order.back()), dim_size(regions.lengths(), 0)));
     rows.push_back(with_lengths(op, gather(regions.rows(), order.back()), counts.back()));
   }
-  const Value restore = top_k(concat(order, 0), extent(level_of, 0), 0, false).indices;
+  const Value restore = top_k(concat(order, 0), dim_size(level_of, 0), 0, false).indices;
   return concatenated(concatenated(rows, {cast(unsqueeze(restore, {1}), DType::Int32)}), counts);
 }
 
@@ -119,10 +119,10 @@ Values lower_collect_proposals(Context& op) {
   const Value all_owners =
       concat(map(iota(0, std::ssize(levels)), [&](int64_t i) { return level(i).owners(); }), 0);
   const Value all_scores = flatten(concat(scores, 0));
-  const Value kept = minimum(extent(all_scores, 0), op["post_nms_top_n"].integer());
+  const Value kept = minimum(dim_size(all_scores, 0), op["post_nms_top_n"].integer());
   const Value best = top_k(all_scores, kept, 0).indices;
   const Ranked owners = top_k(gather(all_owners, best), kept, 0, false);
-  const Value per_image = count_by_image(owners.values, extent(level(0).lengths(), 0));
+  const Value per_image = count_by_image(owners.values, dim_size(level(0).lengths(), 0));
   return {with_lengths(op, gather(concat(levels, 0), gather(best, owners.indices)), per_image),
           per_image};
 }
@@ -157,23 +157,23 @@ Values lower_position_sensitive_pool(Context& op) {
       (round_half_away(regions.rows()) + ends_included) * op["spatial_scale"].real();
   const Ints bins = {positive(op, "pooled_height"), positive(op, "pooled_width")};
   const Terms shape = {positive(op, "output_channels"), bins[0], bins[1]};
-  const auto pool = [&](Value region, const Values& /*state*/) -> Trip {
+  const auto pool = [&](Value region, const Values& /*state*/) -> Iteration {
     const Values box = unstack(gather(boxes, region), 4, 0);
     const auto weights = [&](int64_t axis) {  // [bins, cells]
       const Value step = maximum(box[3 - axis] - box[1 - axis], 0.1) / bins[axis];
       const Value bin = unsqueeze(cast(positions(scalar_like(region, bins[axis])), x.dtype()), {1});
-      const Value cell = cast(positions(extent(x, 2 + axis)), x.dtype());
+      const Value cell = cast(positions(dim_size(x, 2 + axis)), x.dtype());
       const Value inside = cast((cell >= floor(bin * step + box[1 - axis])) &
                                     (cell < ceil((bin + 1) * step + box[1 - axis])),
                                 x.dtype());
       return inside / maximum(sum(inside, {1}, true), 1);
     };
     const Value planes =
-        reshape(gather(x, gather(owners, region)), concatenated(shape, {extents(x, 2)}));
+        reshape(gather(x, gather(owners, region)), concatenated(shape, {shape_of(x, 2)}));
     return {{}, {einsum("cijhw,ih,jw->cij", {planes, weights(0), weights(1)})}};
   };
-  const Value pooled = op.builder().loop(extent(boxes, 0), {}, {}, pool)[0];
-  return {with_lengths(op, reshape(pooled, concatenated({extent(boxes, 0)}, shape)),
+  const Value pooled = op.builder().loop(dim_size(boxes, 0), {}, {}, pool)[0];
+  return {with_lengths(op, reshape(pooled, concatenated({dim_size(boxes, 0)}, shape)),
                        regions.lengths())};
 }
 
@@ -184,13 +184,13 @@ Values lower_roi_pool(Context& op) {
   const Value boxes = round_half_away(regions.rows() * op["spatial_scale"].real());
   const int64_t height = positive(op, "pooled_height");
   const int64_t width = positive(op, "pooled_width");
-  const auto pool = [&](Value region, const Values& /*state*/) -> Trip {
+  const auto pool = [&](Value region, const Values& /*state*/) -> Iteration {
     const Values box = unstack(gather(boxes, region), 4, 0);
     const Value rows = pool_bins(gather(x, gather(owners, region)), 1, box[1], box[3], height);
     return {{}, {pool_bins(rows, 2, box[0], box[2], width)}};
   };
-  const Value pooled = op.builder().loop(extent(boxes, 0), {}, {}, pool)[0];
-  return {with_lengths(op, reshape(pooled, {extent(boxes, 0), extent(x, 1), height, width}),
+  const Value pooled = op.builder().loop(dim_size(boxes, 0), {}, {}, pool)[0];
+  return {with_lengths(op, reshape(pooled, {dim_size(boxes, 0), dim_size(x, 1), height, width}),
                        regions.lengths())};
 }
 

@@ -19,7 +19,7 @@ struct Grid {
   }
 
   Value linear(Op op, Value x, Value step) const {
-    const Value zero = expand(x.builder().scalar(DType::Int8, 0), {extents(step)});
+    const Value zero = expand(x.builder().scalar(DType::Int8, 0), {shape_of(step)});
     return emit(op, {x, step, zero}, step.rank() == 0 ? Attributes{} : Attributes{{"axis", axis}});
   }
 };
@@ -82,7 +82,7 @@ Value as_floats(Context& op, Value levels) {
 Value as_levels(Context& op, Value x) {
   if (op.notes(x).integers) return op.notes(x).integers;
   if (!x.constant() || !casts_exactly(x.constant(), DType::Int8)) return x;
-  return op.builder().weight(x.name(), deferred_cast(x.constant(), DType::Int8));
+  return op.builder().weight(x.name(), lazy_cast(x.constant(), DType::Int8));
 }
 
 Values lower_quantize_linear(Context& op) {

@@ -94,13 +94,13 @@ Values run_cell(Context& op, const Strings& initial_slots,
   };
   const Value steps =
       transpose(Sequences(op, oriented(input.rows()), input.lengths()).padded(), {1, 0, 2});
-  const Terms shape = {extent(steps, 1), extent(op.input("Weight"), 0)};
+  const Terms shape = {dim_size(steps, 1), dim_size(op.input("Weight"), 0)};
   const Values initial = map(initial_slots, [&](const std::string& slot) {
     const Value given = op.optional_input(slot);
     return given ? reshape(given, shape) : expand(scalar_like(steps, 0), shape);
   });
-  const Values results = op.builder().loop(extent(steps, 0), {}, initial,
-                                           [&](Value step, const Values& state) -> Trip {
+  const Values results = op.builder().loop(dim_size(steps, 0), {}, initial,
+                                           [&](Value step, const Values& state) -> Iteration {
                                              const Values next = cell(gather(steps, step), state);
                                              return {next, next};
                                            });
@@ -112,7 +112,7 @@ Values run_cell(Context& op, const Strings& initial_slots,
 /// The gates are candidate, input, forget, output. The bias goes on with the three peepholes.
 Values lower_sequence_lstm(Context& op) {
   const Value weight = op.input("Weight");
-  const int64_t hidden = fixed_extent(weight, 0);
+  const int64_t hidden = static_dim(weight, 0);
   const Value bias = flatten(op.input("Bias"));
   const bool peeps = op["use_peepholes"].flag();
   return run_cell(op, {"H0", "C0"}, [&](Value x, const Values& state) -> Values {
@@ -131,8 +131,8 @@ Values lower_sequence_lstm(Context& op) {
 
 Values lower_lstm_step(Context& op) {
   const Value previous = op.input("C_prev");
-  const Values gates =
-      split(op.input("X"), Terms(4, extent(previous, 1)), 1);  // Input, forget, output, candidate.
+  const Values gates = split(op.input("X"), Terms(4, dim_size(previous, 1)),
+                             1);  // Input, forget, output, candidate.
   const Value c =
       sigmoid(gates[1] + op["forget_bias"].real()) * previous + sigmoid(gates[0]) * tanh(gates[3]);
   return {c, sigmoid(gates[2]) * tanh(c)};
@@ -142,7 +142,7 @@ Values lower_lstm_step(Context& op) {
 /// declared so: that of the update and reset gates comes first, whole, and then the candidate's.
 Values gru_step(Context& op, Value x, Value h) {
   const Value weight = op.input("Weight");
-  const int64_t hidden = fixed_extent(weight, 0);
+  const int64_t hidden = static_dim(weight, 0);
   const Values matrices = split(flatten(weight), {2 * hidden * hidden, hidden * hidden}, 0);
   if (const Value bias = op.optional_input("Bias")) x = x + bias;
   const Values inputs = split(x, {2 * hidden, hidden}, 1);

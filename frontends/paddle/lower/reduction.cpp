@@ -17,7 +17,7 @@ Value or_if_empty(Value result, Value x, const Ints& axes, double fallback) {
   if (!x.type().has_rank()) return result;
   for (int64_t axis : axes.empty() ? iota(0, x.rank()) : axes) {
     if (x.rank() > 0 && x.dim(axis).lower_bound() <= 0)
-      result = where(extent(x, axis) > 0, result, fallback);
+      result = where(dim_size(x, axis) > 0, result, fallback);
   }
   return result;
 }
@@ -52,7 +52,7 @@ Values lower_equal_all(Context& op) {
   op.skip("tolerance");
   if (x.rank() != y.rank()) return {no};
   return op.builder().if_else(
-      any(~equal(extents(x), extents(y))), [&] { return Values{no}; },
+      any(~equal(shape_of(x), shape_of(y))), [&] { return Values{no}; },
       [&] { return Values{~any(~nearly_equal(op, x, y))}; });
 }
 
@@ -89,8 +89,8 @@ Values lower_variance(Context& op) {
   const Ints axes = op["axes"].ints();
   const Value centred = x - mean(x, axes, true);
   const Value squares = sum(centred * centred, axes, op["keep"].flag());
-  Value samples = axes.empty() ? volume(x) : op.builder().scalar(DType::Int64, 1);
-  for (int64_t axis : axes) samples = samples * extent(x, axis);
+  Value samples = axes.empty() ? num_elements(x) : op.builder().scalar(DType::Int64, 1);
+  for (int64_t axis : axes) samples = samples * dim_size(x, axis);
   const double correction = op["correction"].real();
   const Value variance =
       or_if_empty(squares / (cast(samples, x.dtype()) - (op["unbiased"].flag() ? correction : 0)),
@@ -105,14 +105,14 @@ Values lower_arg_extreme(Context& op) {
   const bool flat = op["flatten"].flag() || x.rank() == 0;
   const Value index = emit(function_of(op), {flat ? flatten(x) : x},
                            {{"axis", flat ? 0 : axis}, {"keepdims", keep && !flat}});
-  return {cast(keep ? widen_front(index, x.rank()) : index, op.dtype("dtype", DType::Int64))};
+  return {cast(keep ? unsqueeze_front(index, x.rank()) : index, op.dtype("dtype", DType::Int64))};
 }
 
 Values lower_cumsum(Context& op) {
   const Value x = op.input("X");
   const int64_t axis = op["axis"].integer();
   const bool flat = op["flatten"].flag();
-  const Value terms = flat ? flatten(x) : widen_front(x, 1);
+  const Value terms = flat ? flatten(x) : unsqueeze_front(x, 1);
   Value sums =
       emit(Op::CumSum, {terms},
            {{"axis", flat ? 0 : axis}, {"exclusive", op["exclusive"]}, {"reverse", op["reverse"]}});
@@ -120,7 +120,7 @@ Values lower_cumsum(Context& op) {
   // (phi/kernels/cpu/cum_kernel.cc).
   const bool may_be_single = !provably_differ(element_count(x.shape()), 1);
   if (op["copies_single_element"].flag() && op["exclusive"].flag() && may_be_single)
-    sums = where(equal(volume(x), 1), terms, sums);
+    sums = where(equal(num_elements(x), 1), terms, sums);
   return {!flat && x.rank() == 0 ? reshape(sums, {}) : sums};
 }
 
@@ -132,13 +132,13 @@ Values lower_cumprod(Context& op) {
   if (op.input("X").rank() == 0) return {op.input("X")};
   const auto oriented = [&](Value x) { return backwards ? reverse(x, 0) : x; };
   const Value rows = oriented(move_axis(op.input("X"), axis, 0));
-  const auto multiply = [&](Value i, const Values& state) -> Trip {
+  const auto multiply = [&](Value i, const Values& state) -> Iteration {
     const Value product = state[0] * gather(rows, i);
     return {{product}, {exclusive ? state[0] : product}};
   };
-  const Value ones = expand(scalar_like(rows, 1), {extents(rows, 1)});
-  const Value products = op.builder().loop(extent(rows, 0), {}, {ones}, multiply)[1];
-  return {move_axis(oriented(reshape(products, {extents(rows)})), 0, axis)};
+  const Value ones = expand(scalar_like(rows, 1), {shape_of(rows, 1)});
+  const Value products = op.builder().loop(dim_size(rows, 0), {}, {ones}, multiply)[1];
+  return {move_axis(oriented(reshape(products, {shape_of(rows)})), 0, axis)};
 }
 
 Value cross_entropy(Context& op, Value log_probabilities, int64_t axis) {
@@ -172,7 +172,7 @@ Values lower_kl_divergence(Context& op) {
   const Value loss = op["log_target"].flag() ? exp(target) * (target - x)
                                              : where(target > 0, target * (log(target) - x), 0);
   const std::string reduction = op["reduction"].text();
-  if (reduction == "batchmean") return {sum(loss) / cast(extent(x, 0), x.dtype())};
+  if (reduction == "batchmean") return {sum(loss) / cast(dim_size(x, 0), x.dtype())};
   require(contains(Strings{"none", "mean", "sum"}, reduction), "there is no reduction '{}'",
           reduction);
   return {reduction == "none" ? loss : reduction == "mean" ? mean(loss) : sum(loss)};

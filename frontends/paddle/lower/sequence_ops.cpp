@@ -20,7 +20,7 @@ Values lower_lod_reset(Context& op) {
 Values lower_sequence_pool(Context& op) {
   const Sequences x(op, op.input("X"));
   const std::string kind = op["pooltype"].text();
-  const Value lengths = widen_back(cast(x.lengths(), x.rows().dtype()), x.rows().rank());
+  const Value lengths = unsqueeze_back(cast(x.lengths(), x.rows().dtype()), x.rows().rank());
   const Value pooled = [&] {
     if (kind == "SUM") return sum(x.padded(), {1});
     if (kind == "AVERAGE") return sum(x.padded(), {1}) / lengths;
@@ -51,7 +51,7 @@ Value contexts(Value padded, int64_t start, int64_t length) {
   const int64_t before = std::max<int64_t>(checked_multiply(start, -1), 0);
   const Value wide =
       pad_axis(padded, 1, before, std::max<int64_t>(checked_add(start, length) - 1, 0));
-  const Value steps = positions(extent(padded, 1));
+  const Value steps = positions(dim_size(padded, 1));
   return gather(
       wide, unsqueeze(steps, {1}) + (positions(scalar_like(steps, length)) + (start + before)), 1);
 }
@@ -65,7 +65,7 @@ Values lower_sequence_conv(Context& op) {
 Values lower_row_conv(Context& op) {
   const Value filter = op.input("Filter");
   const auto look_ahead = [&](Value padded) {
-    return sum(contexts(padded, 0, fixed_extent(filter, 0)) * filter, {2});
+    return sum(contexts(padded, 0, static_dim(filter, 0)) * filter, {2});
   };
   if (op.input("X").rank() == 3) return {look_ahead(op.input("X"))};
   const Sequences x(op, op.input("X"));
@@ -76,7 +76,7 @@ Values lower_row_conv(Context& op) {
 Value runs_of(Context& op, Value rows, Value starts, Value lengths) {
   const Value owners = run_numbers(lengths);
   const Value shifts = starts - cumulative_sum(lengths, 0, true);
-  return with_lengths(op, gather(rows, positions(extent(owners, 0)) + gather(shifts, owners)),
+  return with_lengths(op, gather(rows, positions(dim_size(owners, 0)) + gather(shifts, owners)),
                       lengths);
 }
 
@@ -92,7 +92,7 @@ Values lower_sequence_expand(Context& op) {
   const Sequences y(op, op.input("Y"));
   if (op["ref_level"].integer() > 0) refuse("sequences of sequences are not supported");
   // Where X is not divided, Paddle takes each of its rows as a sequence. Y then has as many.
-  const Value by_row = equal(extent(x.rows(), 0), extent(y.lengths(), 0));
+  const Value by_row = equal(dim_size(x.rows(), 0), dim_size(y.lengths(), 0));
   const Value lengths = op.notes(x.rows()).lengths
                             ? x.lengths()
                             : where(by_row, filled_like(y.lengths(), 1), x.lengths());
@@ -121,24 +121,25 @@ Values lower_sequence_slice(Context& op) {
 Values lower_sequence_reshape(Context& op) {
   const Sequences x(op, op.input("X"));
   const int64_t width = positive(op, "new_dim");
-  return {
-      with_lengths(op, reshape(x.rows(), {-1, width}), x.lengths() * extent(x.rows(), 1) / width)};
+  return {with_lengths(op, reshape(x.rows(), {-1, width}),
+                       x.lengths() * dim_size(x.rows(), 1) / width)};
 }
 
 Values lower_sequence_pad(Context& op) {
   const Sequences x(op, op.input("X"));
   const int64_t steps = op["padded_length"].integer();
   Value padded = x.padded();
-  if (steps >= 0) padded = pad_axis(padded, 1, 0, steps - extent(padded, 1));
-  const Value real = positions_along(padded, 1) < widen_back(x.lengths(), padded.rank());
+  if (steps >= 0) padded = pad_axis(padded, 1, 0, steps - dim_size(padded, 1));
+  const Value real = positions_along(padded, 1) < unsqueeze_back(x.lengths(), padded.rank());
   return {where(real, padded, op.input("PadValue")), x.lengths()};
 }
 
 Values lower_sequence_unpad(Context& op) {
-  const Value x = widen_back(op.input("X"), 3);
+  const Value x = unsqueeze_back(op.input("X"), 3);
   const Value lengths = cast(flatten(op.input("Length")), DType::Int64);
   return {with_lengths(
-      op, gather_nd(x, true_indices(positions(extent(x, 1)) < unsqueeze(lengths, {1}))), lengths)};
+      op, gather_nd(x, true_indices(positions(dim_size(x, 1)) < unsqueeze(lengths, {1}))),
+      lengths)};
 }
 
 /// Each image becomes the sequence of its windows.
@@ -147,15 +148,15 @@ Values lower_image_to_sequence(Context& op) {
       image_windows(op.input("X"), ints_of(op, "kernels", 2), ints_of(op, "strides", 2), {1, 1},
                     ints_of(op, "paddings", 4));
   const Value rows = flatten(flatten(transpose(windows, {0, 4, 5, 1, 2, 3}), 3), 0, 3);
-  return {with_lengths(op, rows, expand(volume(windows, 4), {extent(windows, 0)}))};
+  return {with_lengths(op, rows, expand(num_elements(windows, 4), {dim_size(windows, 0)}))};
 }
 
 Values lower_position_encoding(Context& op) {
   const auto encoded = [&](Value x) {
-    const int64_t half = fixed_extent(x, 2) / 2;
-    const Value rank = cast(positions(extent(x, 2) / 2), DType::Float32);
+    const int64_t half = static_dim(x, 2) / 2;
+    const Value rank = cast(positions(dim_size(x, 2) / 2), DType::Float32);
     const Value periods = half > 1 ? power(10000, rank / (half - 1)) : rank + 10000;
-    const Value angles = unsqueeze(cast(positions(extent(x, 1)), DType::Float32), {1}) / periods;
+    const Value angles = unsqueeze(cast(positions(dim_size(x, 1)), DType::Float32), {1}) / periods;
     const Value waves =
         cast(concat({emit(Op::Sin, {angles}), emit(Op::Cos, {angles})}, 1), x.dtype());
     return x * op["alpha"].real() + waves * op["beta"].real();

@@ -6,7 +6,7 @@ Sequences::Sequences(Context& op, Value rows) : Sequences(op, rows, {}) {}
 
 Sequences::Sequences(Context& op, Value rows, Value lengths) : rows_(rows) {
   if (!lengths) lengths = op.notes(rows).lengths;
-  lengths_ = index_vector(op.builder(), {lengths ? lengths : extent(rows, 0)});
+  lengths_ = index_vector(op.builder(), {lengths ? lengths : dim_size(rows, 0)});
 }
 
 Value Sequences::starts() const {
@@ -14,7 +14,8 @@ Value Sequences::starts() const {
 }
 
 Value Sequences::owners() const {
-  return is_single() ? expand(scalar_like(lengths_, 0), {extent(rows_, 0)}) : run_numbers(lengths_);
+  return is_single() ? expand(scalar_like(lengths_, 0), {dim_size(rows_, 0)})
+                     : run_numbers(lengths_);
 }
 
 Value Sequences::mask() const {
@@ -35,7 +36,7 @@ Value Sequences::unpadded(Value padded) const {
 
 Value Sequences::reversed(Value rows) const {
   if (is_single()) return reverse(rows, 0);
-  return gather(rows, gather(starts() * 2 + lengths_ - 1, owners()) - positions(extent(rows, 0)));
+  return gather(rows, gather(starts() * 2 + lengths_ - 1, owners()) - positions(dim_size(rows, 0)));
 }
 
 Value with_lengths(Context& op, Value rows, Value lengths) {

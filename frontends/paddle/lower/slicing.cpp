@@ -39,7 +39,7 @@ std::vector<Bounds> bounds_of(Context& op, Value x) {
     const Value step = steps.dim(0) == 0 ? scalar_like(steps, 1) : gather(steps, i);
     Bounds bounds = {axes[i], gather(starts, i), gather(ends, i), step, contains(dropped, axes[i])};
     if (number_in(step).value_or(-1) < 0) {
-      const Value backward = backward_end(op, bounds.start, bounds.end, extent(x, axes[i]));
+      const Value backward = backward_end(op, bounds.start, bounds.end, dim_size(x, axes[i]));
       bounds.end = step.constant() ? backward : where(step < 0, backward, bounds.end);
     }
     all.push_back(bounds);
@@ -60,11 +60,11 @@ Value slice_array(Context& op, Value array) {
   const Value all = positions(emit(Op::SequenceLength, {array}));
   const Bounds bounds = bounds_of(op, all)[0];
   const Value chosen = slice(all, 0, bounds.start, bounds.end, bounds.step);
-  const auto append = [&](Value i, const Values& state) -> Trip {
+  const auto append = [&](Value i, const Values& state) -> Iteration {
     return {
         {emit(Op::SequenceInsert, {state[0], emit(Op::SequenceAt, {array, gather(chosen, i)})})}};
   };
-  return op.builder().loop(extent(chosen, 0), {}, {empty_array(op, array.dtype())}, append)[0];
+  return op.builder().loop(dim_size(chosen, 0), {}, {empty_array(op, array.dtype())}, append)[0];
 }
 
 Values lower_slice(Context& op) {
@@ -110,14 +110,14 @@ Values lower_set_value(Context& op) {
   std::vector<bool> is_dropped(x.rank());
   for (const Bounds& bounds : all) {
     while (std::ssize(indices) <= bounds.axis)
-      indices.push_back(positions(extent(x, std::ssize(indices))));
+      indices.push_back(positions(dim_size(x, std::ssize(indices))));
     indices[bounds.axis] =
         bounds.drops ? flatten(bounds.start)
                      : slice(indices[bounds.axis], 0, bounds.start, bounds.end, bounds.step);
     is_dropped[bounds.axis] = bounds.drops;
   }
   const int64_t depth = std::ssize(indices);
-  const Terms grid = map(indices, [](Value index) -> Term { return extent(index, 0); });
+  const Terms grid = map(indices, [](Value index) -> Term { return dim_size(index, 0); });
 
   // The value broadcasts against the slice as Python shows it: without its indexed axes, and with
   // its `None` ones.
@@ -129,12 +129,12 @@ Values lower_set_value(Context& op) {
     };
     shown.insert(shown.end(), std::ranges::count_if(added, belongs_here), 1);
     if (axis < x.rank() && !is_dropped[axis])
-      shown.push_back(axis < depth ? grid[axis] : extent(x, axis));
+      shown.push_back(axis < depth ? grid[axis] : dim_size(x, axis));
   }
-  const Value updates = reshape(expand(value, shown), concatenated(grid, {extents(x, depth)}));
+  const Value updates = reshape(expand(value, shown), concatenated(grid, {shape_of(x, depth)}));
   if (depth == 0) return {updates};
   for (int64_t axis = 0; axis < depth; ++axis)
-    indices[axis] = expand(widen_back(indices[axis], depth - axis), grid);
+    indices[axis] = expand(unsqueeze_back(indices[axis], depth - axis), grid);
   return {scatter_nd(x, stack(indices, -1), updates)};
 }
 
@@ -142,10 +142,10 @@ Values lower_crop(Context& op) {
   const Value x = op.input("X");
   const Value model = op.optional_input("Y");
   const Value listed = op.vector("shape");
-  const Value sizes = model ? extents(model) : listed;
+  const Value sizes = model ? shape_of(model) : listed;
   const Value offsets = op.vector("offsets");
   const Value starts = offsets.dim(0) == 0 ? op.builder().integers(Ints(x.rank(), 0)) : offsets;
-  return {emit(Op::Slice, {x, starts, where(sizes < 0, extents(x), starts + sizes)},
+  return {emit(Op::Slice, {x, starts, where(sizes < 0, shape_of(x), starts + sizes)},
                {{"axes", iota(0, x.rank())}})};
 }
 
@@ -173,8 +173,8 @@ Value diagonal_of(Value x, int64_t offset, int64_t row_axis, int64_t column_axis
   x = transpose(x, concatenated(order, last));
   const int64_t top = std::max<int64_t>(checked_multiply(offset, -1), 0);
   const int64_t left = std::max<int64_t>(offset, 0);
-  const Value width = extent(x, -1);
-  const Value steps = positions(maximum(minimum(extent(x, -2) - top, width - left), 0));
+  const Value width = dim_size(x, -1);
+  const Value steps = positions(maximum(minimum(dim_size(x, -2) - top, width - left), 0));
   return gather(flatten(x, x.rank() - 2), (steps + top) * width + steps + left, -1);
 }
 
@@ -194,13 +194,13 @@ Values lower_trace(Context& op) {
 
 /// The diagonal of a matrix, or the matrix that has a vector as its diagonal.
 Values lower_diag(Context& op) {
-  const Value x = widen_front(op.input("X"), 1);
+  const Value x = unsqueeze_front(op.input("X"), 1);
   const int64_t offset = op["offset"].integer();
   const double fill = op["padding_value"].real();
   if (x.rank() == 2) return {diagonal_of(x, offset, 0, 1)};
   const Value by_column = pad_axis(x, 0, std::max<int64_t>(offset, 0),
                                    std::max<int64_t>(checked_multiply(offset, -1), 0));
-  const Value index = positions(extent(by_column, 0));
+  const Value index = positions(dim_size(by_column, 0));
   return {where(equal(index - unsqueeze(index, {1}), offset), by_column, fill)};
 }
 

@@ -19,7 +19,7 @@ Values lower_top_k(Context& op) {
 Values lower_argsort(Context& op) {
   const Value x = op.input("X");
   const int64_t axis = op["axis"].integer();
-  return ranked(x, extent(widen_front(x, 1), axis), axis, op["descending"].flag());
+  return ranked(x, dim_size(unsqueeze_front(x, 1), axis), axis, op["descending"].flag());
 }
 
 Values lower_kth_value(Context& op) {
@@ -56,10 +56,10 @@ Values lower_unique_consecutive(Context& op) {
   const int64_t axis = listed.empty() ? 0 : listed[0];
   const Value x = listed.empty() ? flatten(op.input("X")) : op.input("X");
   const Value rows = flatten(move_axis(x, axis, 0), 1);
-  const Value index = positions(extent(rows, 0));
+  const Value index = positions(dim_size(rows, 0));
   const Value is_first = equal(index, 0) | any(~equal(rows, gather(rows, index - 1)), {1});
   const Value firsts = true_positions(is_first);
-  const Value ends = slice(index_vector(op.builder(), {firsts, extent(rows, 0)}), 0, 1, kToEnd);
+  const Value ends = slice(index_vector(op.builder(), {firsts, dim_size(rows, 0)}), 0, 1, kToEnd);
   const DType dtype = op.dtype("dtype") == DType::Int32 ? DType::Int32 : DType::Int64;
   return {gather(x, firsts, axis), cast(cumulative_sum(cast(is_first, DType::Int64), 0) - 1, dtype),
           cast(ends - firsts, dtype)};

@@ -15,7 +15,7 @@ Value detection_rows(Value classes, Value scores, Value boxes) {
 
 /// The places of the `limit` highest scores, best first. A negative limit is none.
 Value best_of(Value scores, int64_t limit) {
-  const Value total = extent(scores, 0);
+  const Value total = dim_size(scores, 0);
   return top_k(scores, limit < 0 ? total : minimum(total, limit), 0).indices;
 }
 
@@ -34,10 +34,10 @@ PerImage suppress_shared_boxes(Context& op, Value boxes, Value scores) {
   suppression.set("background", op["background_label"]);
   const Value found = emit(Op::MulticlassNms, {boxes, scores}, suppression);
   const Value images = gather(found, 0, 1);
-  const Value index = images * extent(boxes, 1) + gather(found, 2, 1);
+  const Value index = images * dim_size(boxes, 1) + gather(found, 2, 1);
   const Value rows = detection_rows(gather(found, 1, 1), gather_nd(scores, found),
                                     gather(flatten(boxes, 0, 2), index));
-  return {{rows, unsqueeze(index, {1})}, count_by_image(images, extent(boxes, 0))};
+  return {{rows, unsqueeze(index, {1})}, count_by_image(images, dim_size(boxes, 0))};
 }
 
 /// Boxes are [regions, classes, 4], and scores [regions, classes], with the regions of all images
@@ -46,10 +46,10 @@ PerImage suppress_class_boxes(Context& op, const Sequences& boxes, Value scores)
   const Attributes suppression = suppression_of(op);
   const int64_t background = op["background_label"].integer();
   const int64_t survivors = op["keep_top_k"].integer();
-  const Value classes = extent(scores, 1);
+  const Value classes = dim_size(scores, 1);
   const Value starts = boxes.starts();
   return for_each_image(
-      extent(starts, 0), {no_rows(scores, 6), no_rows(classes, 1)}, [&](Value image) -> Values {
+      dim_size(starts, 0), {no_rows(scores, 6), no_rows(classes, 1)}, [&](Value image) -> Values {
         const Value first = gather(starts, image);
         const Value regions = gather(boxes.lengths(), image);
         const auto by_class = [&](Value all) {
@@ -60,7 +60,7 @@ PerImage suppress_class_boxes(Context& op, const Sequences& boxes, Value scores)
                            {by_class(boxes.rows()), unsqueeze(by_class(scores), {1})}, suppression);
         found = gather(found, true_positions(~equal(gather(found, 0, 1), background)));
         const auto sorted = [](Value keys) {
-          return top_k(keys, extent(keys, 0), 0, false).values;
+          return top_k(keys, dim_size(keys, 0), 0, false).values;
         };
         Value places = sorted(gather(found, 0, 1) * regions + gather(found, 2, 1));
         if (survivors >= 0)
@@ -93,7 +93,7 @@ Values lower_multiclass_nms(Context& op) {
                   cast(equal(positions_along(found.counts, 0), 0), DType::Int32)};
   };
   const Values said = op.builder().if_else(
-      extent(index, 0) > 0,
+      dim_size(index, 0) > 0,
       [&] {
         return Values{found.rows[0], found.counts};
       },
@@ -121,23 +121,24 @@ Value decayed_scores(Context& op, Value boxes, Value scores) {
 Values lower_matrix_nms(Context& op) {
   const Value all_boxes = op.input("BBoxes");
   const Value all_scores = op.input("Scores");
-  const Value box_count = extent(all_boxes, 1);
+  const Value box_count = dim_size(all_boxes, 1);
   const Values empty = {no_rows(all_boxes, 6), no_rows(box_count, 1)};
-  const PerImage found = for_each_image(extent(all_boxes, 0), empty, [&](Value image) -> Values {
+  const PerImage found = for_each_image(dim_size(all_boxes, 0), empty, [&](Value image) -> Values {
     const Value boxes = gather(all_boxes, image);
     const Value by_class = gather(all_scores, image);
-    const PerImage classes = for_each_image(extent(by_class, 0), empty, [&](Value label) -> Values {
-      const Value scores = gather(by_class, label);
-      Value index = true_positions((scores > op["score_threshold"].real()) &
-                                   ~equal(label, op["background_label"].integer()));
-      index = gather(index, best_of(gather(scores, index), op["nms_top_k"].integer()));
-      const Value decayed = decayed_scores(op, gather(boxes, index), gather(scores, index));
-      const Value kept = true_positions(decayed > op["post_threshold"].real());
-      index = gather(index, kept);
-      return {detection_rows(expand(label, {extent(kept, 0)}), gather(decayed, kept),
-                             gather(boxes, index)),
-              unsqueeze(index + image * box_count, {1})};
-    });
+    const PerImage classes =
+        for_each_image(dim_size(by_class, 0), empty, [&](Value label) -> Values {
+          const Value scores = gather(by_class, label);
+          Value index = true_positions((scores > op["score_threshold"].real()) &
+                                       ~equal(label, op["background_label"].integer()));
+          index = gather(index, best_of(gather(scores, index), op["nms_top_k"].integer()));
+          const Value decayed = decayed_scores(op, gather(boxes, index), gather(scores, index));
+          const Value kept = true_positions(decayed > op["post_threshold"].real());
+          index = gather(index, kept);
+          return {detection_rows(expand(label, {dim_size(kept, 0)}), gather(decayed, kept),
+                                 gather(boxes, index)),
+                  unsqueeze(index + image * box_count, {1})};
+        });
     const Value order = best_of(gather(classes.rows[0], 1, 1), op["keep_top_k"].integer());
     return {gather(classes.rows[0], order), gather(classes.rows[1], order)};
   });
@@ -153,8 +154,8 @@ Values lower_nms(Context& op) {
   if (threshold < 0) refuse("the threshold is {}, and only 0 or more is supported", threshold);
   const Values corners = split(op.input("Boxes"), {2, 2}, 1);
   const Value boxes = concat({corners[0], maximum(corners[0], corners[1])}, 1);
-  const Value total = extents(boxes, 0, 1);
-  const Value scores = cast(-positions(extent(boxes, 0)), boxes.dtype());
+  const Value total = shape_of(boxes, 0, 1);
+  const Value scores = cast(-positions(dim_size(boxes, 0)), boxes.dtype());
   const Value found =
       emit(Op::NonMaxSuppression, {unsqueeze(boxes, {0}), unsqueeze(scores, {0, 1}), total,
                                    constant_like(boxes, {std::min(threshold, 1.0)}, {1})});
