@@ -16,7 +16,7 @@ namespace graphferry::mappings {
 namespace {
 
 // docs/mappings.md states these limits to users.
-constexpr size_t kDeepest = 32;
+constexpr size_t kMaxDepth = 32;
 constexpr size_t kMaxKeys = 1000;
 constexpr size_t kMaxBytes = size_t{128} << 20;
 
@@ -30,16 +30,17 @@ std::optional<Number> parse_number(const std::string& text) {
 
 }  // namespace
 
-/// Builds a document from the parser's events. Aliases are copied, so it counts what they add.
+/// Builds a document from the parser's events. Aliases are expanded by copying, so the reader
+/// tracks the memory that it uses.
 class Document::Reader : public YAML::EventHandler {
  public:
-  explicit Reader(std::string_view path) : path_(path) { root_.location_ = place_of({}); }
+  explicit Reader(std::string_view path) : path_(path) { root_.location_ = location_of({}); }
 
   Document take() { return std::move(root_); }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
     if (std::exchange(has_started_, true))
-      support::fail("{}: a second YAML document starts here", place_of(mark));
+      support::fail("{}: a second YAML document starts here", location_of(mark));
   }
   void OnDocumentEnd() override {}
 
@@ -58,7 +59,7 @@ class Document::Reader : public YAML::EventHandler {
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     Document& node = open(Kind::Null, mark, YAML::NullAnchor);
     const auto found = anchors_.find(anchor);
-    if (found == anchors_.end()) node.fail("an alias refers to what holds it");
+    if (found == anchors_.end()) node.fail("an alias refers to a node that contains it");
     charge(found->second.size, node);
     node = found->second.node;
     close();
@@ -89,7 +90,7 @@ class Document::Reader : public YAML::EventHandler {
     size_t size;
   };
 
-  std::string place_of(const YAML::Mark& mark) const {
+  std::string location_of(const YAML::Mark& mark) const {
     return fmt::format("{}:{}", path_, mark.line + 1);
   }
 
@@ -102,8 +103,8 @@ class Document::Reader : public YAML::EventHandler {
   Document& open(Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor) {
     Document& node = open_.emplace_back(Open{{}, anchor, size_}).node;
     node.kind_ = kind;
-    node.location_ = place_of(mark);
-    if (open_.size() > kDeepest) node.fail(fmt::format("it nests more than {} deep", kDeepest));
+    node.location_ = location_of(mark);
+    if (open_.size() > kMaxDepth) node.fail(fmt::format("it nests more than {} deep", kMaxDepth));
     charge(sizeof node + node.location_.size(), node);
     return node;
   }
@@ -143,7 +144,7 @@ class Document::Reader : public YAML::EventHandler {
 
   std::string_view path_;
   bool has_started_ = false;
-  /// The memory that the nodes take, roughly.
+  /// The approximate size of all nodes, in bytes.
   size_t size_ = 0;
   std::vector<Open> open_;
   std::map<YAML::anchor_t, Anchored> anchors_;
@@ -181,7 +182,7 @@ void Document::allow_keys(const support::Strings& keys) const {
   if (!is_map()) fail("expected keys and values");
   for (const Document& child : children_) {
     if (!support::contains(keys, child.key_))
-      child.fail(fmt::format("the key '{}' is none of {}", child.key_, support::join(keys)));
+      child.fail(fmt::format("the key '{}' is not one of {}", child.key_, support::join(keys)));
   }
 }
 

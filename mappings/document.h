@@ -9,8 +9,8 @@
 
 namespace graphferry::mappings {
 
-/// A node of a YAML file that knows its place, for messages. It keeps the YAML library out of the
-/// code that gives tables their meaning.
+/// A node of a YAML file, with its location for messages. It hides the YAML library from the code
+/// that interprets the tables.
 class Document {
  public:
   static Document parse(const TableFile& file);
@@ -22,25 +22,25 @@ class Document {
   bool is_map() const { return kind_ == Kind::Map; }
   bool is_list() const { return kind_ == Kind::List; }
   const std::string& key() const { return key_; }
-  /// Such as "paddle/math.yaml:12".
+  /// The node's file and line, such as "paddle/ops/layers.yaml:12".
   const std::string& location() const { return location_; }
 
   const Document& operator[](std::string_view key) const;
   /// The items of a list, or the values of a map.
   const std::vector<Document>& children() const { return children_; }
-  /// The same, but these fail unless it is a list, or a map, or else null.
+  /// Like `children`, but `items` requires a list and `entries` a map. Both accept null.
   const std::vector<Document>& items() const;
   const std::vector<Document>& entries() const;
-  /// Fails if this map has any other key, since a misspelt one would be ignored in silence.
+  /// Fails if this map has any other key, because a misspelt key would be silently ignored.
   void allow_keys(const support::Strings& keys) const;
 
   const std::string& text() const;
-  /// A list of texts, where a single one may stand bare.
+  /// Returns a list of strings. A single string without brackets counts as a list of one.
   support::Strings texts() const;
   int64_t integer_or(int64_t fallback) const;
-  /// A number, flag or text, or a list of them. Quotes make anything text.
+  /// Returns a number, boolean or string, or a list of them. A quoted value is always a string.
   ir::Attribute value() const;
-  /// A map of such values.
+  /// Returns the `value()` of each entry of a map.
   ir::Attributes values() const;
 
   [[noreturn]] void fail(const std::string& problem) const;

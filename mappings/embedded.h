@@ -6,7 +6,7 @@
 namespace graphferry::mappings {
 
 struct TableFile {
-  std::string_view path;  ///< Below mappings/.
+  std::string_view path;  ///< Relative to mappings/.
   std::string_view text;
 };
 

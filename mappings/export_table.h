@@ -18,7 +18,7 @@ struct ExportOperand {
   enum class Kind {
     Input,   ///< The IR operand at `input`.
     Vector,  ///< The IR `attribute`, as an int64 vector.
-    Scalar,  ///< The same, as a scalar.
+    Scalar,  ///< The IR `attribute`, as a scalar.
     Absent,
   };
 
@@ -30,24 +30,25 @@ struct ExportOperand {
 struct ExportRow {
   int64_t since = 0;
   int64_t until = INT64_MAX;
-  /// The element types that runtimes implement for operand `typed`. None means all.
+  /// The element types that runtimes implement for the operand at index `typed`. Empty means all.
   std::vector<ir::DType> types;
   size_t typed = 0;
-  /// Empty means the IR's operands as they are.
+  /// The target's operands. If this is empty, they are the IR's operands, unchanged.
   std::vector<ExportOperand> operands;
   /// Target attributes, each taken from an IR operand that has to be a constant.
   std::map<std::string, size_t> from_inputs;
-  /// IR attributes that this version lacks, with the one value that it implies.
+  /// IR attributes that this version of the target lacks, each with the only value that it
+  /// supports.
   ir::Attributes implied;
   /// IR attributes to write even when they have the IR's default.
   support::Strings always;
-  /// The target's words for the IR's.
+  /// Maps the IR's string attribute values to the target's.
   ir::Attributes words;
-  /// Absent operands have to be written as empty tensors.
+  /// True if absent operands must be written as empty tensors.
   bool fills_gaps = false;
 };
 
-/// The element types that a row lists, by their own names or those of `type_sets`.
+/// Returns the element types that a row lists, either directly or through a name in `type_sets`.
 std::vector<ir::DType> element_types(const Document& spec, const Document& type_sets);
 
 class ExportTable {

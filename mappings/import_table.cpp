@@ -7,7 +7,8 @@
 namespace graphferry::mappings {
 namespace {
 
-/// A row for "*_grad" covers every name with that ending that has no row of its own.
+/// Returns the wildcard for a name's suffix. A row for "*_grad" covers every name with that suffix
+/// that has no row of its own.
 std::string suffix_pattern(const std::string& name) {
   const size_t last = name.rfind('_');
   return last == std::string::npos ? name : "*" + name.substr(last);
@@ -43,7 +44,7 @@ void parse_operands(const Document& spec, ImportRow& row) {
     row.operands = support::map(row.inputs, [](const auto& name) { return Operand{name}; });
   const ir::Schema& schema = ir::schema_of(*row.op);
   if (row.operands.size() < schema.required_inputs || row.operands.size() > schema.max_inputs) {
-    spec.fail(spec["ir"].text() + " takes another number of operands");
+    spec.fail(spec["ir"].text() + " has the wrong number of operands");
   }
 }
 

@@ -21,10 +21,10 @@ namespace graphferry::mappings {
 /// A setting of an operator, which a file may hold as an attribute or as tensors.
 struct Argument {
   std::string name;
-  /// Attributes and input slots, of which the first that is present counts.
+  /// The attributes and input slots that may hold the value. The first one that is present is used.
   support::Strings sources;
   std::optional<ir::Attribute> fallback;
-  /// Translates the source's words into the IR's.
+  /// Maps the source's string values to the IR's.
   ir::Attributes words;
 };
 
@@ -36,12 +36,12 @@ struct Operand {
 
 struct ImportRow {
   const Argument* find_argument(std::string_view name) const;
-  /// Whether the row has a use for an attribute or input slot of that name.
+  /// Whether the row declares an attribute or input slot of that name.
   bool declares(std::string_view name) const;
 
   std::string location;
   support::Strings names;
-  /// The operator's number, in formats that go by one.
+  /// The operator's number, in formats that identify operators by number.
   std::optional<int64_t> id;
   int64_t since = 0;
   int64_t until = INT64_MAX;
@@ -51,7 +51,8 @@ struct ImportRow {
   /// Attributes and input slots that don't affect the results.
   support::Strings ignored;
 
-  // Exactly one of these four says what becomes of the operator. Only users' rows have `steps`.
+  // Exactly one of these four is set, and says how to convert the operator. Only users' rows have
+  // `steps`.
   std::function<ir::Values(frontends::common::OpView&)> steps;
   std::optional<ir::Op> op;
   std::string lowering;
@@ -70,10 +71,10 @@ struct ImportRow {
 
 class ImportTable {
  public:
-  /// What this table lacks is sought in `base`, if there is one.
+  /// Parses the rows of `files`. Look-ups that fail in this table continue in `base`, if given.
   explicit ImportTable(const std::vector<Document>& files, const ImportTable* base = nullptr);
 
-  /// These fail if the name has a row of this table's own for the same versions.
+  /// These add a row. They fail if this table already has one for the same name and versions.
   void add(const std::string& name, const ImportRow& row);
   void add_pir(const std::string& name, const ImportRow& row);
 
@@ -81,11 +82,11 @@ class ImportTable {
   const ImportRow* find(const std::string& name, int64_t version = 0) const;
   const ImportRow* find_id(int64_t id) const;
   const ImportRow* find_pir(const std::string& name) const;
-  /// Whether any operator may have this attribute, with this value, and compute the same.
+  /// Whether this attribute, with this value, has no effect on the result of any operator.
   bool is_harmless(const std::string& name, const ir::Attribute& value) const;
 
  private:
-  /// Lets the name stand for the last row.
+  /// These register the most recently added row under the name.
   void index(const std::string& name);
   void index_pir(const std::string& name);
   const ImportRow* find_own(const std::string& name, int64_t version) const;
@@ -99,7 +100,7 @@ class ImportTable {
   ir::Attributes neutral_;
 };
 
-/// The names under `ignore`, which maps each reason to those that it covers.
+/// Returns all names under an `ignore` key, which maps each reason to a list of names.
 support::Strings ignored_names(const Document& ignore);
 
 }  // namespace graphferry::mappings

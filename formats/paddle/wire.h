@@ -37,13 +37,13 @@ enum class AttributeKind {
 
 struct ElementType {
   ir::DType dtype;
-  /// In protobuf graphs and weights files.
+  /// The type's number in protobuf graphs and weights files.
   int64_t number;
-  /// In JSON graphs.
+  /// The type's tag in JSON graphs.
   std::string_view tag;
 };
 
-/// These refuse a type that Paddle or the IR lacks.
+/// These convert between Paddle's element types and the IR's. They refuse a type that either lacks.
 ir::DType element_type(int64_t number);
 ir::DType element_type(std::string_view tag);
 const ElementType& encoding_of(ir::DType dtype);

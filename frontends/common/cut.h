@@ -6,18 +6,19 @@
 
 namespace graphferry::frontends::common {
 
-/// The part of a program that some of its variables need.
+/// The part of a program that is needed to compute some of its variables.
 struct Cut {
   std::vector<const SourceOp*> ops;
-  /// All that those operators read, and the variables themselves.
+  /// The requested variables, and every variable that `ops` read.
   std::set<std::string> variables;
 };
 
-/// A variable that is written more than once means its last value. Those that are `given` need
-/// nothing.
+/// Finds the operators that compute `variables`. A variable that is written more than once stands
+/// for its last value. The search stops at the `given` variables, which need no computing.
 Cut cut_at(const SourceBlock& main, const support::Strings& variables,
            const support::Strings& given = {});
-/// What an operator writes in its own block.
+/// Returns the variables that an operator writes in its own block, including writes from its inner
+/// blocks.
 support::Strings written_by(const SourceOp& op);
 
 }  // namespace graphferry::frontends::common

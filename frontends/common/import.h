@@ -8,10 +8,11 @@
 #include "ir/build/builder.h"
 #include "mappings/import_table.h"
 
-// What every frontend takes and gives.
+// The options and the result that all frontends share.
 namespace graphferry::frontends::common {
 
 struct ImportOptions {
+  /// Returns the user's table if there is one, or else the built-in table.
   const mappings::ImportTable& table_or(const mappings::ImportTable& (*built_in)()) const {
     return user_table == nullptr ? built_in() : *user_table;
   }
@@ -19,11 +20,11 @@ struct ImportOptions {
   ir::Folding folding;
   /// Replaces the declared shapes of these inputs.
   std::map<std::string, ir::Shape> input_shapes;
-  /// Replaces the outputs, unless it is empty.
+  /// Tensors that replace the model's outputs. If the list is empty, the outputs stay.
   support::Strings outputs = {};
   /// Tensors that become inputs.
   support::Strings start_at = {};
-  /// The rounding of activations will be removed, so its details don't matter.
+  /// True if activation quantization will be removed, so its rounding details don't matter.
   bool dequantizes = false;
   /// The user's rows for this format, if there are any.
   const mappings::ImportTable* user_table = nullptr;
@@ -39,14 +40,14 @@ struct Obstacle {
 
 struct Port {
   std::string name;
-  /// Unknown for an output that lies behind an obstacle.
+  /// Absent if the output depends on an operator that can't be converted.
   std::optional<ir::Type> type;
 };
 
 struct Imported {
-  /// For a person, such as "Paddle 2.4.2 (protobuf)".
+  /// A readable description of the format, such as "Paddle 2.4.2 (protobuf)".
   std::string format;
-  /// Whole only if there are no obstacles.
+  /// The graph is complete only if there are no obstacles.
   ir::Graph graph;
   std::vector<Port> outputs;
   std::map<std::string, int64_t> op_counts;

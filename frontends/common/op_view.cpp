@@ -12,9 +12,9 @@ using ir::Values;
 namespace {
 
 int64_t bounded(int64_t value) {
-  constexpr int64_t kLargest = int64_t{1} << 31;
-  if (value < -kLargest || value > kLargest)
-    support::refuse("it has the setting {}, which passes the limit of 2^31", value);
+  constexpr int64_t kMaxMagnitude = int64_t{1} << 31;
+  if (value < -kMaxMagnitude || value > kMaxMagnitude)
+    support::refuse("it has an attribute value of {}, but the limit is 2^31 in magnitude", value);
   return value;
 }
 
@@ -61,7 +61,7 @@ std::string_view OpView::source_of(std::string_view name) {
   for (const std::string& source : argument(name).sources) {
     read_.insert(source);
     const ir::Attribute* attribute = op_.attributes.find(source);
-    // Files keep the attributes that they don't use, empty.
+    // Files store unused attributes with an empty value.
     const bool is_blank = attribute == nullptr || attribute->is_empty_list() ||
                           (attribute->is_text() && attribute->text().empty());
     if (chosen.empty() && (op_.inputs.contains(source) || !is_blank)) chosen = source;
@@ -97,7 +97,7 @@ Value OpView::vector(std::string_view name, ir::DType dtype) {
   const Values parts = tensors(name);
   if (parts.empty()) return flatten(builder().constant((*this)[name].tensor().cast(dtype)));
   if (parts.size() == 1) return flatten(cast(parts[0], dtype));
-  // In a list, each tensor is one number, even where its own shape doesn't show it.
+  // Each tensor of a list holds one number, even if its shape doesn't show that.
   return concat(support::map(parts, [&](Value part) { return reshape(cast(part, dtype), {1}); }),
                 0);
 }
@@ -154,8 +154,9 @@ void OpView::refuse_unread() const {
 
 void OpView::finish(const Values& results) {
   refuse_unread();
-  // An output that we don't compute is an obstacle only to an operator that reads it. One that
-  // names an existing variable is state, such as a running mean, which inference leaves as it is.
+  // An output that we don't compute is an obstacle only if another operator reads it. An output
+  // that names an existing variable is state, such as a running mean, which inference doesn't
+  // change.
   for (const auto& [slot, variables] : op_.outputs) {
     for (const std::string& variable : variables) {
       if (translator_.find(variable) != nullptr) continue;

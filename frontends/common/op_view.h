@@ -7,8 +7,8 @@
 
 namespace graphferry::frontends::common {
 
-/// An argument as a lowering gets it. The integers that it computes with are at most 2^31 in size,
-/// so that neither a sum nor a product of two overflows. `tensor` gives numbers of any size.
+/// The value of an argument, as given to a lowering. `integer` and `ints` refuse magnitudes above
+/// 2^31, so that the sum or product of two can't overflow. `tensor` has no such limit.
 class Setting : public ir::Attribute {
  public:
   explicit Setting(ir::Attribute value) : Attribute(std::move(value)) {}
@@ -17,8 +17,8 @@ class Setting : public ir::Attribute {
   support::Ints ints() const;
 };
 
-/// A source operator as a lowering sees it: through its row, under the row's names. It records what
-/// is read, since an attribute that nothing reads may be one that changes the result.
+/// Gives a lowering access to a source operator, under the names in its mapping row. The view
+/// records what is read, because an attribute that nothing reads could change the result.
 class OpView {
  public:
   OpView(const SourceOp& op, Translator& translator) : op_(op), translator_(translator) {}
@@ -28,35 +28,37 @@ class OpView {
   ir::Builder& builder() const { return translator_.builder(); }
 
   ir::Value input(std::string_view slot);
-  /// Absent if the slot is.
+  /// Returns an absent value if the slot is missing.
   ir::Value optional_input(std::string_view slot);
   ir::Values inputs(std::string_view slot);
   int64_t output_count(std::string_view slot) const;
 
-  /// Whether the file, or else the row's default, gives the argument.
+  /// Whether the argument has a value, either from the file or from the row's default.
   bool has(std::string_view name);
-  /// An argument that must be known now. Refuses one that the model computes from its inputs.
+  /// Returns an argument that must be a constant. Refuses one that depends on the model's inputs.
   Setting operator[](std::string_view name);
-  /// An argument that may be computed at run time, as a vector or as a scalar.
+  /// These return an argument that may be computed at run time, as a vector or as a scalar.
   ir::Value vector(std::string_view name, ir::DType dtype = ir::DType::Int64);
   ir::Value scalar(std::string_view name, ir::DType dtype = ir::DType::Int64);
-  /// Declares that the argument, if the row has it, can't matter to this use of the operator.
+  /// Marks the argument as read, if the row has it, because it can't affect this use of the
+  /// operator.
   void skip(std::string_view name) { has(name); }
-  /// Where the argument comes as tensors: those, as they are.
+  /// Returns the argument's tensors unchanged, if the file gives it as tensors.
   ir::Values tensors(std::string_view name);
 
-  /// The attributes of `op` that the row has arguments for.
+  /// Returns those attributes of the IR operator `op` for which the row has arguments.
   ir::Attributes attributes_for(ir::Op op);
-  /// Builds a row that names no lowering.
+  /// Builds the operator from its row alone, for a row that names no lowering.
   ir::Values emit_row();
-  /// Refuses what the lowering left unread, unless it has its default value.
+  /// Refuses any input that the lowering didn't read, and any unread attribute that doesn't have
+  /// its default value.
   void refuse_unread() const;
-  /// Does that, then writes `results` to the row's outputs in order, one for each variable, or for
-  /// each slot that has none.
+  /// Calls `refuse_unread`, then writes `results` to the row's outputs in order. Each variable
+  /// takes one result, and so does each slot without variables.
   void finish(const ir::Values& results);
 
  private:
-  /// The attribute or input slot that gives the argument. Empty if it is left to the default.
+  /// Returns the attribute or input slot that holds the argument, or "" if the default applies.
   std::string_view source_of(std::string_view name);
   const mappings::Argument& argument(std::string_view name) const;
 

@@ -8,30 +8,30 @@
 #include "ir/attributes.h"
 #include "mappings/import_table.h"
 
-// What every reader decodes its file into. It is a program over named variables, which may be
-// written more than once; translation makes SSA of it.
+// The format-neutral program that every frontend decodes its file into. Its variables have names
+// and may be written more than once. The translator converts it to SSA form.
 namespace graphferry::frontends::common {
 
 struct SourceOp;
 
-/// The variables in each named operand or result. Slots without any are left out.
+/// Maps the name of each input or output slot to its variables. Empty slots are left out.
 using Slots = std::map<std::string, support::Strings, std::less<>>;
 
 struct SourceBlock {
   support::Strings arguments;
   std::vector<SourceOp> ops;
   support::Strings results;
-  /// The variables of enclosing blocks that this one, or one within it, writes.
+  /// The variables of enclosing blocks that this block or its inner blocks write.
   support::Strings outer_writes;
 };
 
 struct SourceOp {
   std::string type;
-  /// Such as "block 0, op 41".
+  /// The operator's location in the source file, such as "block 0, op 41".
   std::string location;
-  /// Null if the format's table has none.
+  /// The operator's mapping row, or null if the format's table has none.
   const mappings::ImportRow* row = nullptr;
-  /// Why it can't be converted, where the reader already knows.
+  /// The reason that the operator can't be converted, if the decoder already knows one.
   std::string refusal;
   Slots inputs;
   Slots outputs;

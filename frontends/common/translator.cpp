@@ -22,7 +22,8 @@ void for_each_op_in(const std::vector<const SourceOp*>& ops, const Visit& visit)
   }
 }
 
-/// An extent that followed from other inputs is now whatever the caller gives.
+/// Gives each unnamed dynamic dimension of a new input its own symbol. It used to be derived from
+/// other inputs, but now the caller chooses it.
 ir::Shape with_own_symbols(ir::Shape shape, const std::string& input) {
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     if (!shape[axis].is_constant() && !shape[axis].name())
@@ -52,7 +53,7 @@ Value Translator::make_input(const std::string& name, ir::Type type) {
                      to_string(given->second));
     if (type.has_rank() && type.rank() > 0 && type.shape()[0].is_constant() &&
         !given->second[0].is_constant())
-      freed_batches_.emplace_back(type.shape()[0].value(), given->second[0]);
+      dynamic_batches_.emplace_back(type.shape()[0].value(), given->second[0]);
     type = ir::Type(type.dtype(), given->second);
   }
   return builder_.input(name, type);
@@ -128,16 +129,17 @@ std::string Translator::variable_named(const std::string& name, const SourceBloc
   return name;
 }
 
-/// `fixed` variables keep their values, even if an operator that is needed writes them.
+/// Translates the operators in order. The `pinned` variables keep their values, even if one of the
+/// operators writes them.
 void Translator::translate_ops(const std::vector<const SourceOp*>& ops,
-                               const std::map<std::string, Value>& fixed) {
+                               const std::map<std::string, Value>& pinned) {
   for_each_op_in(ops, [&](const SourceOp& op) {
     if (std::string obstacle = obstacle_in(op); !obstacle.empty())
       obstacles_[&op] = std::move(obstacle);
   });
   for (const SourceOp* op : ops) {
     translate_op(*op);
-    for (const auto& [variable, value] : fixed) {
+    for (const auto& [variable, value] : pinned) {
       if (!support::contains(written_by(*op), variable)) continue;
       write(variable, value);
       note_start(variable, value);
@@ -145,7 +147,8 @@ void Translator::translate_ops(const std::vector<const SourceOp*>& ops,
   }
 }
 
-/// Makes inputs of the variables. What computes them is translated only to learn their types.
+/// Turns the variables into inputs. The operators that compute them are translated only to infer
+/// their types.
 std::map<std::string, Value> Translator::start_at(const SourceBlock& main,
                                                   const support::Strings& variables,
                                                   const DeclaredTypes& declared) {
@@ -166,14 +169,15 @@ std::map<std::string, Value> Translator::start_at(const SourceBlock& main,
       return support::contains(written_by(op), variable);
     };
     if (std::ranges::count_if(main.ops, writes_it) + (before.contains(variable) ? 1 : 0) > 1)
-      support::refuse("'{}' is written more than once, so there is no one place to start at", name);
+      support::refuse("'{}' is written more than once, so --start-at can't tell which value to use",
+                      name);
     ir::Type type = computed                      ? computed.type()
                     : declared.contains(variable) ? declared.at(variable)
                                                   : ir::Type::unranked(ir::DType::Float32);
     support::require(!type.is_sequence(), "'{}' is a list of tensors, which can't be an input",
                      name);
     support::require(type.has_rank() || options_.input_shapes.contains(name),
-                     "the shape of '{}' can't be told; give it with --input-shape", name);
+                     "the shape of '{}' can't be inferred; give it with --input-shape", name);
     if (type.has_rank()) type = {type.dtype(), with_own_symbols(type.shape(), name)};
     write(variable, inputs[variable] = make_input(name, type));
     note_start(variable, inputs[variable]);
@@ -192,7 +196,7 @@ void Translator::list_obstacles(const std::vector<const SourceOp*>& ops) {
   });
 }
 
-/// What can be told without building anything.
+/// Returns the reason to refuse the operator, if one is known without lowering it, or else "".
 std::string Translator::obstacle_in(const SourceOp& op) const {
   if (op.row == nullptr) return "this operator is not supported";
   if (!op.row->refusal.empty()) return op.row->refusal;
@@ -290,8 +294,8 @@ Value Translator::follow_batch(Value x, Value target) {
   if (!target.constant() || target.constant().size() < 2 || !x.type().has_rank() || x.rank() == 0)
     return target;
   const support::Ints sizes = target.constant().to_ints();
-  if (!support::contains(freed_batches_, std::pair(sizes[0], x.dim(0)))) return target;
-  warn("a Reshape had the old batch size written into it, and now follows the batch");
+  if (!support::contains(dynamic_batches_, std::pair(sizes[0], x.dim(0)))) return target;
+  warn("a Reshape had the old batch size as a constant, and now follows the batch dimension");
   return index_vector(
       builder_, support::concatenated({dim_size(x, 0)}, ir::to_terms(support::sublist(sizes, 1))));
 }

@@ -10,11 +10,11 @@
 
 namespace graphferry::frontends::common {
 
-/// What a file says of its variables, which is often stale.
+/// The types that a file declares for its variables. They are often out of date.
 using DeclaredTypes = std::map<std::string, ir::Type>;
 
-/// Turns a source program into IR, operator by operator. An operator that can't be converted
-/// doesn't stop it: what depends on that operator is skipped, so that one run finds all the
+/// Translates a source program to IR, one operator at a time. If an operator can't be converted,
+/// the translator skips whatever depends on it and continues, so that one run finds all the
 /// obstacles.
 class Translator {
  public:
@@ -25,8 +25,8 @@ class Translator {
 
   void add_input(const std::string& name, ir::Type type);
   void add_weight(const std::string& variable, const ir::Tensor& tensor);
-  /// Translates the program's main block, whose results become outputs with these names, unless the
-  /// options ask for others. `declared` types serve only where inference can't.
+  /// Translates the program's main block. Its results become outputs with these names, unless the
+  /// options ask for other outputs. `declared` types are used only where inference fails.
   void translate(const SourceBlock& main, const support::Strings& output_names,
                  const DeclaredTypes& declared = {});
 
@@ -34,61 +34,65 @@ class Translator {
 
   const ImportOptions& options() const { return options_; }
   ir::Builder& builder() { return builder_; }
-  /// Fails if the variable has no value here.
+  /// Returns the variable's current value. Fails if it has none.
   ir::Value read(const std::string& variable) const;
-  /// Absent if the variable has no value here.
+  /// Returns the variable's current value, or an absent value if it has none.
   ir::Value peek(const std::string& variable) const;
   void write(const std::string& variable, ir::Value value);
-  /// A variable for the value, which no model can name, and which leaves the value unnamed.
+  /// Stores the value in a temporary variable and returns that variable. Its name can't collide
+  /// with any in a model, and isn't given to the value.
   std::string hold(ir::Value value);
-  /// Translates an inner block with `variables` set to `values`, and gives what the variables
-  /// `wanted` then hold. The enclosing block's variables don't change.
+  /// Translates an inner block with `variables` set to `values`, and returns the final values of
+  /// the `wanted` variables. The enclosing block's variables don't change.
   ir::Values run_block(const SourceBlock& block, const support::Strings& variables,
                        const ir::Values& values, const support::Strings& wanted);
-  /// The target of a Reshape of `x`. Where the user has freed a batch that the model's author had
-  /// fixed, and the target starts with the old size, it starts with that of `x` instead.
+  /// Adjusts the target shape of a Reshape of `x`. If the user made a static batch dimension
+  /// dynamic, and `target` starts with the old batch size, the result starts with the batch size of
+  /// `x`.
   ir::Value follow_batch(ir::Value x, ir::Value target);
   void warn(const std::string& warning);
 
  protected:
   /// Builds one operator that has a row, and writes its output variables.
   virtual void lower(const SourceOp& op) = 0;
-  /// What the model's output `name` gives for the variable.
+  /// Returns the value of the model's output `name`, which comes from `variable`.
   virtual ir::Value finish_output(const std::string& variable, const std::string& name);
-  /// The variable that the user means by `name`, unless that is the name of an output.
+  /// Returns the variable for a tensor name that the user gave. Output names don't come here.
   virtual std::string variable_named(const std::string& name, const SourceBlock& main) const;
-  /// Tells that the variable is now this input, whatever computed it before.
+  /// Called when --start-at replaces the variable's computed value with a new input.
   virtual void note_start(const std::string& /*variable*/, ir::Value /*input*/) {}
 
  private:
-  /// What a variable holds. Without a value, it has a reason, or else lies behind an obstacle.
+  /// The current value of a variable. If the value is absent, either `why_missing` gives the
+  /// reason, or the variable depends on an obstacle.
   struct Binding {
     ir::Value value;
     std::string why_missing;
   };
   using Scope = std::unordered_map<std::string, Binding>;
-  /// Unwinds a lowering that has read something from behind an obstacle.
+  /// Thrown to abandon a lowering that reads a value which depends on an obstacle.
   struct Blocked : std::exception {};
 
   friend class OpView;
   ir::Value make_input(const std::string& name, ir::Type type);
   const Binding* find(const std::string& variable) const;
   void translate_ops(const std::vector<const SourceOp*>& ops,
-                     const std::map<std::string, ir::Value>& fixed);
+                     const std::map<std::string, ir::Value>& pinned);
   std::map<std::string, ir::Value> start_at(const SourceBlock& main,
                                             const support::Strings& variables,
                                             const DeclaredTypes& declared);
   void list_obstacles(const std::vector<const SourceOp*>& ops);
   std::string obstacle_in(const SourceOp& op) const;
   void translate_op(const SourceOp& op);
+  /// Marks everything that the operator writes as depending on an obstacle.
   void block_outputs(const SourceOp& op);
 
   const mappings::ImportTable& table_;
   const ImportOptions& options_;
   Imported& result_;
   ir::Builder builder_;
-  /// The old size and the new symbol of each batch axis that the user has freed.
-  std::vector<std::pair<int64_t, ir::Dim>> freed_batches_;
+  /// The old size and the new symbol of each batch dimension that the user made dynamic.
+  std::vector<std::pair<int64_t, ir::Dim>> dynamic_batches_;
   std::vector<Scope> scopes_;
   std::map<const SourceOp*, std::string> obstacles_;
 };

@@ -21,8 +21,8 @@ using ir::Tensor;
 
 constexpr const char* kDamaged = "it starts like an ONNX model, but is cut short or damaged";
 
-/// Parses a message without one of its length-delimited fields, and gives that field's occurrences
-/// as they lie in `bytes`. Protobuf would copy them, and with them every weight.
+/// Parses a message except for one length-delimited field, and returns that field's occurrences as
+/// views into `bytes`. Protobuf would copy them, and so copy every weight.
 std::vector<std::string_view> parse_except(std::string_view bytes, int field,
                                            google::protobuf::MessageLite& message) {
   using google::protobuf::internal::WireFormatLite;
@@ -55,7 +55,8 @@ ir::Type decode_type(const pb::ValueInfoProto& info) {
   ir::Shape shape;
   std::set<std::string> symbols;
   for (const pb::TensorShapeProto::Dimension& dim : tensor.shape().dim()) {
-    // Some exporters give every dynamic dimension one name, which then names none of them.
+    // Some exporters give all dynamic dimensions the same name, which doesn't mean that they are
+    // equal.
     const bool is_named = dim.dim_param() != "?" && symbols.insert(dim.dim_param()).second;
     shape.push_back(dim.has_dim_value() && dim.dim_value() >= 0
                         ? ir::Dim(dim.dim_value())
@@ -87,14 +88,15 @@ ir::Attribute decode_attribute(const pb::AttributeProto& proto, TensorDecoder& t
   }
 }
 
-/// What decoding a graph needs of its model.
+/// The model-wide data that is needed to decode a graph.
 struct Context {
   int64_t opset;
   const mappings::ImportTable& table;
   TensorDecoder& tensors;
 };
 
-/// An initializer as a Constant operator. One that we can't handle is an obstacle like any other.
+/// Decodes an initializer as a Constant operator, so that an unsupported one is reported like any
+/// other obstacle.
 SourceOp decode_initializer(const std::string& name, const Context& model,
                             const std::string& location, const std::function<Tensor()>& decode) {
   SourceOp op;
@@ -128,7 +130,7 @@ std::vector<SourceOp> decode_initializers(const pb::GraphProto& graph, const Con
   return ops;
 }
 
-/// An initializer of the main graph, whose data stays in the file.
+/// Decodes an initializer of the main graph, without copying its data out of the file.
 SourceOp decode_weight(std::string_view bytes, const Context& model) {
   pb::TensorProto proto;
   const auto data = parse_except(bytes, pb::TensorProto::kRawDataFieldNumber, proto);
@@ -139,8 +141,9 @@ SourceOp decode_weight(std::string_view bytes, const Context& model) {
 
 const std::string& name_of_initializer(const SourceOp& op) { return op.outputs.at("Y")[0]; }
 
-/// Passes on which of a loop body's first two inputs are declared as vectors. onnxruntime 1.32
-/// feeds them in that rank (core/providers/cpu/controlflow/loop.cc), and old exporters rely on it.
+/// Records which of a loop body's first two inputs are declared as vectors. onnxruntime 1.32 feeds
+/// them with the declared rank (core/providers/cpu/controlflow/loop.cc), and old exporters rely on
+/// that.
 void note_loop_ranks(const pb::GraphProto& body, SourceOp& op) {
   constexpr std::array kNames = {"counter_is_vector", "condition_is_vector"};
   for (int i = 0; i < std::min<int>(body.input_size(), kNames.size()); ++i) {

@@ -11,10 +11,11 @@ namespace {
 namespace pb = ::onnx;
 using Nodes = google::protobuf::RepeatedPtrField<pb::NodeProto>;
 
-/// Functions that each call the next twice would fill any memory.
+/// Limits the size of inlined functions. If each function calls the next twice, the size grows
+/// exponentially.
 constexpr int64_t kMaxBytes = int64_t{1} << 30;
 
-/// The occurrences of a field that is newer than the ONNX library.
+/// Returns the occurrences of a field that is too new for our ONNX library to parse.
 std::vector<std::string> newer_field(const google::protobuf::UnknownFieldSet& fields, int number) {
   std::vector<std::string> found;
   for (int i = 0; i < fields.field_count(); ++i) {
@@ -26,7 +27,7 @@ std::vector<std::string> newer_field(const google::protobuf::UnknownFieldSet& fi
   return found;
 }
 
-/// One call: what the function's names and attributes stand for.
+/// One call of a function. It binds the function's tensor names and attributes to the caller's.
 class Call {
  public:
   Call(const pb::NodeProto& node, const pb::FunctionProto& function, std::string prefix)

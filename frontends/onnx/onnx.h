@@ -12,21 +12,21 @@ inline constexpr int64_t kHighestOpset = 22;
 
 /// How to find the weights that a model keeps in other files.
 struct ExternalData {
-  /// The model's one such file, if that is not where the model says.
+  /// Overrides the path of the model's only external data file.
   std::filesystem::path moved = {};
-  /// Where a file is missing, go on with zeros and a warning. That is enough to inspect a graph.
+  /// If true, a missing file gives zeros and a warning. That is enough to inspect a graph.
   bool is_optional = false;
 };
 
 /// Whether a file starts as an ONNX model does.
 bool recognizes(std::string_view bytes);
-/// Adds the files of external data that it reads to `files`.
+/// Imports an ONNX model, and adds the external data files that it reads to `files`.
 common::Imported read(const support::MappedFile& file, const ExternalData& data,
                       const common::ImportOptions& options, support::InputFiles& files);
 const mappings::ImportTable& table();
 
-/// Builds one ONNX operator, by its row, within the translation of a model of any format. An absent
-/// operand is left out.
+/// Builds one ONNX operator from its row, while a model of any format is being translated. Absent
+/// operands are omitted.
 ir::Values build(common::Translator& translator, const std::string& type,
                  const mappings::ImportRow& row, const ir::Values& operands,
                  const ir::Attributes& attributes, size_t result_count);

@@ -5,13 +5,13 @@
 
 namespace graphferry::frontends::onnx {
 
-/// An ONNX model in the neutral form, with weights that are views of the file.
+/// An ONNX model in the format-neutral form. Its weights are views into the file.
 struct Program {
   int64_t opset = 0;
   std::vector<std::pair<std::string, ir::Type>> inputs;
   std::vector<std::pair<std::string, ir::Tensor>> weights;
   common::SourceBlock main;
-  /// Those that have a rank.
+  /// The declared types that have a known rank.
   std::map<std::string, ir::Type> declared_types;
   std::map<std::string, std::string> metadata;
   support::Strings warnings;

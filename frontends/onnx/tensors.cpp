@@ -16,15 +16,15 @@ using ir::DType;
 using ir::Tensor;
 
 template <typename T, typename Field>
-Tensor listed(const Field& field, const support::Ints& shape) {
+Tensor from_field(const Field& field, const support::Ints& shape) {
   return Tensor::of(std::vector<T>(field.begin(), field.end()), shape);
 }
 
-/// Stands in for a tensor whose file is missing. A short list may be a shape or another setting,
-/// for which zeros would mislead.
+/// Returns zeros for a tensor whose file is missing. Refuses a short vector, because it may be a
+/// shape or another setting, for which zeros would be misleading.
 Tensor placeholder(DType dtype, const support::Ints& shape) {
-  constexpr int64_t kLongestSetting = 16;
-  if (shape.size() <= 1 && support::product(shape) <= kLongestSetting)
+  constexpr int64_t kMaxSettingLength = 16;
+  if (shape.size() <= 1 && support::product(shape) <= kMaxSettingLength)
     support::refuse("its value is in a file of external data that is missing");
   return ir::lazy_zeros(dtype, shape);
 }
@@ -33,7 +33,7 @@ Tensor placeholder(DType dtype, const support::Ints& shape) {
 support::Ints flat_positions(const Tensor& coordinates, const support::Ints& shape) {
   support::require(
       coordinates.rank() == 2 && coordinates.dim(1) == std::ssize(shape) && !shape.empty(),
-      "its indices are {}, which doesn't suit the shape {}", describe(coordinates),
+      "its indices are {}, which doesn't match the shape {}", describe(coordinates),
       ir::to_string(shape));
   const support::Ints all = coordinates.to_ints();
   support::Ints positions(coordinates.dim(0));
@@ -56,19 +56,19 @@ Tensor TensorDecoder::decode(const pb::TensorProto& proto) {
   if (proto.has_raw_data()) return Tensor::copy_of(dtype, shape, proto.raw_data());
   switch (dtype) {
     case DType::Float32:
-      return listed<float>(proto.float_data(), shape);
+      return from_field<float>(proto.float_data(), shape);
     case DType::Float64:
-      return listed<double>(proto.double_data(), shape);
+      return from_field<double>(proto.double_data(), shape);
     case DType::Int64:
-      return listed<int64_t>(proto.int64_data(), shape);
+      return from_field<int64_t>(proto.int64_data(), shape);
     case DType::UInt32:
     case DType::UInt64:
-      return listed<int64_t>(proto.uint64_data(), shape).cast(dtype);
-    case DType::Float16:  // Its bits are listed.
+      return from_field<int64_t>(proto.uint64_data(), shape).cast(dtype);
+    case DType::Float16:  // The field holds the raw bits.
       return Tensor::copy_of(
-          dtype, shape, listed<int32_t>(proto.int32_data(), shape).cast(DType::UInt16).bytes());
+          dtype, shape, from_field<int32_t>(proto.int32_data(), shape).cast(DType::UInt16).bytes());
     default:
-      return listed<int32_t>(proto.int32_data(), shape).cast(dtype);
+      return from_field<int32_t>(proto.int32_data(), shape).cast(dtype);
   }
 }
 
@@ -96,7 +96,8 @@ Tensor TensorDecoder::view(const pb::TensorProto& proto, std::string_view raw_da
 
 support::Strings TensorDecoder::finish() const {
   support::require(data_.moved.empty() || opened_.size() == 1,
-                   "separate weights stand for one file of external data, and this model has {}",
+                   "a separate weights file needs a model with exactly one external data file, and "
+                   "this model has {}",
                    opened_.size());
   if (missing_.empty()) return {};
   const size_t others = missing_.size() - 1;
@@ -104,7 +105,8 @@ support::Strings TensorDecoder::finish() const {
                       others == 0 ? "" : fmt::format(", nor {} other files", others))};
 }
 
-/// Beside the model, or else beside the file that the model is a link to.
+/// Looks for an external data file beside the model, or else beside the target of the model's
+/// symlink.
 fs::path TensorDecoder::path_of(const std::string& location) const {
   if (!data_.moved.empty()) return data_.moved;
   const auto beside = [&](const fs::path& model) {
@@ -139,8 +141,8 @@ Tensor TensorDecoder::external(const pb::TensorProto& proto, DType dtype,
   const size_t size = ir::byte_size(dtype, shape), offset = number("offset", 0),
                whole = file.bytes().size();
   support::require(number("length", size) == size && offset <= whole && size <= whole - offset,
-                   "it needs {} bytes at {} of {}, which has {}; that file may be cut short or of "
-                   "another model",
+                   "it needs {} bytes at {} of {}, which has {}; that file may be cut short or "
+                   "belong to another model",
                    size, offset, path.string(), whole);
   return Tensor::view(dtype, shape, file.share(file.bytes().data() + offset));
 }

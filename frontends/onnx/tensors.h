@@ -16,10 +16,11 @@ class TensorDecoder {
 
   ir::Tensor decode(const ::onnx::TensorProto& proto);
   ir::Tensor decode(const ::onnx::SparseTensorProto& proto);
-  /// A view of `raw_data`, which lies in the model's file and was left out of `proto`.
+  /// Returns a view of `raw_data`, which is part of the model's file and was left out of `proto`.
   ir::Tensor view(const ::onnx::TensorProto& proto, std::string_view raw_data) const;
 
-  /// Call it once all is decoded. Gives a warning for the files that were missing, if any were.
+  /// Returns a warning if any external data files were missing. Call it after all tensors are
+  /// decoded.
   support::Strings finish() const;
 
  private:

@@ -22,13 +22,13 @@ bool reads(const SourceOp& op, const std::string& variable) {
   return found;
 }
 
-/// The one variable in a slot. Empty if it has none, or several.
+/// Returns the only variable in a slot, or "" if it has none or several.
 std::string variable_in(const common::Slots& slots, const char* slot) {
   const auto found = slots.find(slot);
   return found != slots.end() && found->second.size() == 1 ? found->second[0] : "";
 }
 
-/// Follows the variables that share memory through one block.
+/// Tracks which variables share memory within one block.
 class Aliases {
  public:
   Aliases(const Program& program, SourceBlock& block) : program_(program), block_(block) {}
@@ -85,7 +85,7 @@ class Aliases {
     return copies;
   }
 
-  /// Whether the write is sure to go to the memory that the variable already has.
+  /// Whether the write is certain to reuse the variable's existing memory.
   bool keeps_shape(const SourceOp& op, const std::string& target) const {
     if (op.type == "set_value" || op.type == "increment") return true;
     const auto& types = program_.declared_types;

@@ -8,11 +8,11 @@
 namespace graphferry::frontends::paddle {
 namespace {
 
-/// One entry of the list. A list with a line too few or too many would shift every later
-/// character, so an entry that can't be one line of UTF-8 is an error.
+/// Returns one entry of the character list. A missing or extra line would shift every later
+/// character, so an entry that isn't exactly one line of UTF-8 is an error.
 std::string character_in(const YAML::Node& entry) {
   if (!entry.IsScalar() || entry.Scalar().find_first_of("\r\n") != std::string::npos)
-    throw YAML::Exception(entry.Mark(), "this character is empty, a line break or no text");
+    throw YAML::Exception(entry.Mark(), "this character is empty, a line break or not a string");
   const std::string& text = entry.Scalar();
   // PyYAML writes U+00A0 and U+0085 as "\_" and "\N", of which yaml-cpp 0.7 makes single bytes
   // (src/exp.cpp). The tag of a quoted text is "!".

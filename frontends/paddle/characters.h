@@ -7,8 +7,9 @@
 
 namespace graphferry::frontends::paddle {
 
-/// PaddleOCR saves a recognizer's characters in an inference.yml beside the graph. OCR runtimes
-/// look for them in the metadata, under `character`, one to a line.
+/// Copies a text recognizer's character list into the model's metadata. PaddleOCR saves the list in
+/// an inference.yml beside the graph, and OCR runtimes expect it under the key `character`, one per
+/// line.
 void add_characters(const std::filesystem::path& graph, common::Imported& model,
                     support::InputFiles& files);
 

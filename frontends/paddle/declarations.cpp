@@ -52,12 +52,12 @@ constexpr auto kExemptions = std::to_array<Exemption>({
     {"any", "Out", Part::ElementType},
     // It declares the type of the lengths.
     {"viterbi_decode", "Scores", Part::ElementType},
-    // It keeps a dynamic axis that the kernel drops if it turns out to be 1.
+    // These declarations keep a dynamic axis that the kernel drops if its size is 1.
     {"squeeze", "Out", Part::Shape},
     {"squeeze_", "Out", Part::Shape},
-    // It declares the type of its weights, but sums integer ones in float64.
+    // This is declared with the type of its weights, but integer weights are summed in float64.
     {"bincount", "Out", Part::ElementType},
-    // Where the size is a tensor, it declares the grid of a volume even for an image.
+    // If the size is a tensor, this is declared as a 3-D grid even for a 2-D image.
     {"affine_grid", "Output", Part::Shape},
     // These add 2 to the length of a box, even where that is -1 for a dynamic one.
     {"matrix_nms", "Out", Part::Shape},
@@ -84,7 +84,8 @@ bool shapes_differ(const ir::Shape& a, const ir::Shape& b) {
   return !std::ranges::equal(a, b, std::not_fn(ir::provably_differ));
 }
 
-/// Such as "float32[?, 3]". The symbols of a declaration would only repeat the variable's name.
+/// Formats a type, such as "float32[?, 3]". Symbols are omitted, because they only repeat the
+/// variable's name.
 std::string describe(const ir::Type& type) {
   return to_string(type.has_rank() ? ir::Type(type.dtype(), without_symbols(type.shape())) : type);
 }
@@ -103,12 +104,13 @@ DeclarationCheck::DeclarationCheck(const Program& program, const common::ImportO
   });
 }
 
-bool DeclarationCheck::derives_from_untrue(const SourceOp& op) const {
-  const auto has_untrue = [&](const support::Strings& variables) {
-    return std::ranges::any_of(variables, [&](const auto& name) { return untrue_.contains(name); });
+bool DeclarationCheck::derives_from_unreliable(const SourceOp& op) const {
+  const auto has_unreliable = [&](const support::Strings& variables) {
+    return std::ranges::any_of(variables,
+                               [&](const auto& name) { return unreliable_.contains(name); });
   };
-  return std::ranges::any_of(op.inputs, has_untrue, &common::Slots::value_type::second) ||
-         std::ranges::any_of(op.blocks, has_untrue, &common::SourceBlock::results);
+  return std::ranges::any_of(op.inputs, has_unreliable, &common::Slots::value_type::second) ||
+         std::ranges::any_of(op.blocks, has_unreliable, &common::SourceBlock::results);
 }
 
 bool DeclarationCheck::knows_more_of_an_operand(const SourceOp& op,
@@ -129,25 +131,25 @@ bool DeclarationCheck::knows_more_of_an_operand(const SourceOp& op,
 }
 
 void DeclarationCheck::enter(const SourceOp& op) {
-  if (op.blocks.empty() || !derives_from_untrue(op)) return;
+  if (op.blocks.empty() || !derives_from_unreliable(op)) return;
   for (const common::SourceBlock& block : op.blocks)
-    untrue_.insert(block.arguments.begin(), block.arguments.end());
+    unreliable_.insert(block.arguments.begin(), block.arguments.end());
 }
 
 void DeclarationCheck::compare(const SourceOp& op, const common::Translator& translator) {
   if (is_loop_placeholder(op)) return;
-  const bool inherits_untruth = derives_from_untrue(op);
+  const bool is_unreliable = derives_from_unreliable(op);
   for (const auto& [slot, variables] : op.outputs) {
     for (const std::string& variable : variables) {
-      if (inherits_untruth) untrue_.insert(variable);
+      if (is_unreliable) unreliable_.insert(variable);
       const auto found = program_.result_types.find({op.location, variable});
-      if (inherits_untruth || found == program_.result_types.end() || !used_.contains(variable))
+      if (is_unreliable || found == program_.result_types.end() || !used_.contains(variable))
         continue;
       const ir::Value value = translator.peek(variable);
       if (!value || value.type().is_sequence()) continue;
       const ir::Type &declared = found->second, &inferred = value.type();
       const auto contradict = [&](Part part) {
-        untrue_.insert(variable);
+        unreliable_.insert(variable);
         if (is_exempt(op, slot, part)) return;
         if (part == Part::Shape && knows_more_of_an_operand(op, translator)) return;
         support::refuse(

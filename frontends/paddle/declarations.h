@@ -7,8 +7,8 @@
 
 namespace graphferry::frontends::paddle {
 
-/// Compares the types that we infer with those that the file declares. These are Paddle's own
-/// inference, and so a second opinion on our reading of each operator.
+/// Compares the types that we infer with those that the file declares. The declarations come from
+/// Paddle's own inference, so they are an independent check of how we read each operator.
 class DeclarationCheck {
  public:
   DeclarationCheck(const Program& program, const common::ImportOptions& options);
@@ -20,18 +20,19 @@ class DeclarationCheck {
   void compare(const common::SourceOp& op, const common::Translator& translator);
 
  private:
-  bool derives_from_untrue(const common::SourceOp& op) const;
+  bool derives_from_unreliable(const common::SourceOp& op) const;
   /// Whether we know a dimension of an operand that Paddle declares as dynamic. Several of its
   /// operators, such as diag and conv2d_transpose, then compute a static size from the -1.
   bool knows_more_of_an_operand(const common::SourceOp& op,
                                 const common::Translator& translator) const;
 
   const Program& program_;
-  /// False if the options give an input another shape than Paddle inferred from.
+  /// False if the options override an input shape, because Paddle inferred from the original
+  /// shapes.
   bool compares_shapes_;
   std::set<std::string> used_;
-  /// The variables whose declarations are known to be untrue, or were inferred from such.
-  std::set<std::string> untrue_;
+  /// The variables whose declarations are known to be wrong, or were inferred from wrong ones.
+  std::set<std::string> unreliable_;
 };
 
 }  // namespace graphferry::frontends::paddle

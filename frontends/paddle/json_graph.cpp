@@ -34,7 +34,7 @@ const json& list_at(const json& object, const char* key) {
 /// An attribute's payload, which is a number, a text or a list of them, each maybe wrapped again.
 ir::Attribute decode_value(const json& value, int depth = 0) {
   support::require(depth < 8, "an attribute is nested too deeply");
-  if (value.is_object() && value.contains("VD")) {  // JSON has no words for these numbers.
+  if (value.is_object() && value.contains("VD")) {  // JSON has no literals for infinity and NaN.
     const std::string word = value.at("VD");
     return word == "INF" ? HUGE_VAL : word == "-INF" ? -HUGE_VAL : std::nan("");
   }
@@ -129,8 +129,8 @@ class Decoder {
   void decode_op(const json& proto, const std::string& location, SourceBlock& block, int depth) {
     const std::string kind = proto.at("#");
     if (kind == "p") {
-      // The first flag says whether it is saved. One that isn't is scratch space, which nothing
-      // reads.
+      // The first flag says whether the parameter is saved. An unsaved one is scratch space that
+      // nothing reads.
       if (proto.contains("OA") && proto.at("OA").at(0) == 0) {
         define(proto.at("O").at("%"), proto.at("O"), depth);
         return;
@@ -150,7 +150,7 @@ class Decoder {
       flat = support::concatenated(std::move(flat), variables);
     const json& results = list_at(proto, "O");
 
-    // These only name values, or pack them into lists and unpack them.
+    // These operators only name values, or pack them into lists and unpack them.
     if (kind == "1.data" || kind == "1.feed") {
       add_declaration(is_persistable(proto) ? program_.parameters : program_.inputs, results.at(0),
                       op.attributes["name"].text(), depth);
@@ -189,7 +189,7 @@ class Decoder {
         op.row == nullptr ? mappings::ImportRow::Pir() : op.row->pir;
     const auto append = [&](common::Slots& slots, const Strings& named, size_t position,
                             const Strings& variables) {
-      // Branches and loops take any number, which all go to their last slot.
+      // Branches and loops take any number of values. The extra ones go to the last slot.
       if (!op.blocks.empty() && !named.empty()) position = std::min(position, named.size() - 1);
       for (const std::string& variable : variables) {
         slots[position < named.size() ? named[position] : fmt::format("at position {}", position)]
@@ -241,7 +241,8 @@ class Decoder {
     if (number == 0) return variables;
     support::require(is_new, "value {} is defined twice", number);
     const json& type = value.at("TT");
-    // Paddle's values have no names. We write one beside each, for the check to follow.
+    // Paddle's values have no names, but our writer adds one to each so that the check can pair
+    // tensors.
     std::string name = value.value("name", "");
     if (name.empty() || depths_.contains(name)) name = fmt::format("%{}", number);
     // A model that we converted from Paddle 3 has names like these from its source.
@@ -268,7 +269,7 @@ class Decoder {
   Program program_;
   int64_t block_count_ = 0;
   std::map<int64_t, Strings> values_;
-  /// How deep the block lies that defines each variable.
+  /// The nesting depth of the block that defines each variable.
   std::map<std::string, int> depths_;
   /// The name and the variable of each output, by column.
   std::multimap<int64_t, std::pair<std::string, std::string>> fetches_;

@@ -9,7 +9,8 @@
 namespace graphferry::frontends::paddle {
 namespace {
 
-/// We fill a SELECTED_ROWS table out to a dense one, which only a lookup can't tell from it.
+/// Refuses every use of a SELECTED_ROWS table except a lookup. We convert such a table to a dense
+/// one, which is equivalent only for lookups.
 void refuse_other_uses_of_sparse_tables(Program& program) {
   for (const Declaration& table : program.parameters) {
     if (!table.is_sparse) continue;
@@ -27,9 +28,9 @@ void refuse_other_uses_of_sparse_tables(Program& program) {
 
 ir::Type Declaration::type() const {
   ir::Shape shape;
-  for (int64_t extent : extents)
-    shape.push_back(extent >= 0 ? ir::Dim(extent)
-                                : ir::Dim::symbol(fmt::format("{}_dim{}", name, shape.size())));
+  for (int64_t size : dims)
+    shape.push_back(size >= 0 ? ir::Dim(size)
+                              : ir::Dim::symbol(fmt::format("{}_dim{}", name, shape.size())));
   return {dtype, shape};
 }
 
@@ -73,7 +74,7 @@ common::Imported read(const support::MappedFile& file, const Location& location,
     const std::string missing =
         fmt::format("its weights are not beside it, as {}, __params__, params or a file for each",
                     location.graph.filename().replace_extension(".pdiparams").string());
-    support::require(location.weights_are_optional, "{}; --params names them", missing);
+    support::require(location.weights_are_optional, "{}; give their path with --params", missing);
     result.warnings.push_back(missing);
     weights = zero_weights(program.parameters);
   }

@@ -12,15 +12,15 @@ struct Location {
   std::filesystem::path graph;
   /// A file of all the weights, or a folder with a file for each. Empty means beside the graph.
   std::filesystem::path weights;
-  /// Where no weights are found, go on with zeros and a warning. That is enough to inspect a graph.
+  /// If true, missing weights give zeros and a warning. That is enough to inspect a graph.
   bool weights_are_optional = false;
-  /// All the weights, where the caller holds them. It goes before `weights`.
+  /// The weights file, if the caller already has it in memory. It takes precedence over `weights`.
   std::optional<support::MappedFile> held_weights = {};
 };
 
 /// Whether a file starts as a Paddle graph does, in protobuf or in JSON.
 bool recognizes(std::string_view bytes);
-/// Adds the side files that it reads to `files`.
+/// Imports a Paddle model, and adds the other files that it reads to `files`.
 common::Imported read(const support::MappedFile& file, const Location& location,
                       const common::ImportOptions& options, support::InputFiles& files);
 const mappings::ImportTable& table();

@@ -10,7 +10,7 @@
 
 namespace graphferry::frontends::paddle {
 
-/// A release of Paddle as files number it: 2006002 is 2.6.2.
+/// A Paddle release, encoded as in model files: 2006002 is 2.6.2.
 using Release = int64_t;
 
 constexpr Release release(int64_t major, int64_t minor, int64_t patch = 0) {
@@ -18,38 +18,40 @@ constexpr Release release(int64_t major, int64_t minor, int64_t patch = 0) {
 }
 
 struct Declaration {
-  /// Paddle doesn't say which open extents are equal, so each gets a symbol of its own.
+  /// Returns the IR type. Paddle doesn't say which dynamic dimensions are equal, so each gets its
+  /// own symbol.
   ir::Type type() const;
 
   std::string name;
   ir::DType dtype;
-  /// Negative where an extent is open.
-  support::Ints extents;
-  /// It is of the kind SELECTED_ROWS: a table of which only some rows may be stored.
+  /// A negative entry is a dynamic dimension.
+  support::Ints dims;
+  /// True for the kind SELECTED_ROWS: a table that may store only some of its rows.
   bool is_sparse = false;
 };
 
-/// The type that `decode` gives. Nothing if it has an element type or a rank that we lack.
+/// Returns the type of the declaration from `decode`, or nothing if its element type or rank is
+/// unsupported.
 std::optional<ir::Type> type_if_supported(const std::function<Declaration()>& decode);
 
-/// A graph of either format, in the neutral form.
+/// A protobuf or JSON graph in the format-neutral form.
 struct Program {
-  /// Notes a variable's type, unless its element type is one that we lack.
+  /// Records a variable's declared type, unless its element type is unsupported.
   void declare(const std::string& variable, const std::function<Declaration()>& decode);
 
   std::string format;
-  /// The one that wrote the file, as far as that can be told.
+  /// The release that wrote the file, as far as it can be determined.
   Release release = 0;
-  /// How many of its changes each operator had been through. JSON graphs have no such map.
+  /// The version number of each operator, which counts its changes. JSON graphs have no such map.
   std::optional<std::map<std::string, int64_t>> op_versions;
   std::vector<Declaration> inputs;
   std::vector<Declaration> parameters;
   common::SourceBlock main;
   support::Strings output_names;
-  /// Declared shapes are often wrong, so these only settle what inference leaves open.
+  /// The declared types. Their shapes are often wrong, so they are used only where inference fails.
   std::map<std::string, ir::Type> declared_types;
-  /// The types that Paddle inferred for results, by the operator's place and the variable, where
-  /// they are reliable enough to hold our own inference against. JSON graphs have them.
+  /// The result types that Paddle inferred, by operator location and variable. Only JSON graphs
+  /// have types that are reliable enough to check our own inference against.
   std::map<std::pair<std::string, std::string>, ir::Type> result_types;
 };
 

@@ -123,7 +123,7 @@ class Decoder {
       (*program_.op_versions)[entry.op()] = entry.version().number();
     }
     const Release stamp = proto_.release().number();
-    // Development builds leave no stamp. The map of operator versions came with 2.0.
+    // Development builds write no release number. The map of operator versions was added in 2.0.
     program_.release = stamp > 0 ? stamp : proto_.has_op_versions() ? release(2, 0) : release(1, 8);
     program_.format = stamp > 0 ? fmt::format("Paddle {}.{}.{} (protobuf)", stamp / 1'000'000,
                                               stamp / 1'000 % 1'000, stamp % 1'000)
@@ -146,7 +146,7 @@ class Decoder {
       }
       for (const SourceBlock& inner : op.blocks)
         written.insert(inner.outer_writes.begin(), inner.outer_writes.end());
-      // What a branch or a loop lists as its outputs is unreliable, so its block decides.
+      // The outputs that a branch or a loop lists are unreliable, so we use what its block writes.
       if (!op.blocks.empty()) op.outputs.erase("Out");
       for (const auto& [slot, variables] : op.outputs)
         written.insert(variables.begin(), variables.end());

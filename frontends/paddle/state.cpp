@@ -19,7 +19,7 @@ class Liveness {
   explicit Liveness(const Assignments& assignments) : assignments_(assignments) {}
 
   /// Turns the variables that are live after the operator into those that are live before it.
-  void step_back(const SourceOp& op, Variables& live) const {
+  void update_backward(const SourceOp& op, Variables& live) const {
     for (const std::string& variable : written_by(op)) {
       const auto found = assignments_.find(variable);
       if (found != assignments_.end() && support::contains(found->second, &op))
@@ -35,7 +35,7 @@ class Liveness {
     }
     for (const SourceBlock& block : op.blocks) {
       Variables inner(block.results.begin(), block.results.end());
-      for (const SourceOp& nested : std::views::reverse(block.ops)) step_back(nested, inner);
+      for (const SourceOp& nested : std::views::reverse(block.ops)) update_backward(nested, inner);
       live.merge(inner);
     }
   }
@@ -52,7 +52,7 @@ Variables parameters_read_before_assigned(const SourceBlock& main, const support
   Variables live(results.begin(), results.end());
   const auto is_live = [&](const std::string& variable) { return live.contains(variable); };
   for (const SourceOp& op : std::views::reverse(main.ops)) {
-    if (std::ranges::any_of(written_by(op), is_live)) liveness.step_back(op, live);
+    if (std::ranges::any_of(written_by(op), is_live)) liveness.update_backward(op, live);
   }
   std::erase_if(live, [&](const std::string& variable) { return !assignments.contains(variable); });
   return live;

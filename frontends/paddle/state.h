@@ -4,11 +4,12 @@
 
 #include "frontends/common/source.h"
 
-// A persistable variable keeps what a run writes to it, and a converted model has no such state.
+// Finds state that is kept between runs. A persistable variable keeps the value that a run writes
+// to it, but a converted model has no such state.
 namespace graphferry::frontends::paddle {
 
-/// Maps each parameter that operators assign to those operators. Naming a parameter as an output
-/// is not enough: batch_norm does that with statistics that inference leaves as they are.
+/// Maps each parameter to the operators that assign it. Naming a parameter as an output doesn't
+/// count: batch_norm does that with statistics that inference doesn't change.
 using Assignments = std::map<std::string, std::vector<const common::SourceOp*>>;
 
 /// The assigned parameters whose value at the start of a run can reach one of `results`.

@@ -40,12 +40,12 @@ Translator::Translator(const Program& program, const common::ImportOptions& opti
 }
 
 bool Translator::rank_is_free(const std::string& variable, int depth) const {
-  constexpr int kLongestChain = 8;
+  constexpr int kMaxChainLength = 8;
   static const Strings elementwise = {"scale",   "assign", "assign_", "cast",
                                       "sigmoid", "relu",   "tanh",    "exp"};
   const auto [first, end] = readers_.equal_range(variable);
   if (first == end) return contains(program_.main.results, variable);
-  return depth < kLongestChain && std::all_of(first, end, [&](const auto& entry) {
+  return depth < kMaxChainLength && std::all_of(first, end, [&](const auto& entry) {
            const SourceOp& reader = *entry.second;
            const auto result = reader.outputs.find("Out");
            return contains(elementwise, reader.type) && result != reader.outputs.end() &&
@@ -116,7 +116,8 @@ std::vector<common::Obstacle> Translator::obstacles_from_state(const Tensors& we
   return obstacles;
 }
 
-/// Most operators keep their first operand's division into sequences.
+/// Copies sequence lengths to the results, because most operators keep those of their first
+/// operand.
 void Translator::pass_on_lengths(const Values& inputs, const Values& results) {
   const auto source =
       std::ranges::find_if(inputs, [&](Value input) { return bool(notes(input).lengths); });
@@ -126,8 +127,9 @@ void Translator::pass_on_lengths(const Values& inputs, const Values& results) {
   }
 }
 
-/// Before 2.5 there were no scalars, only vectors of one, and each operator changed in its own
-/// time. The file's declaration tells which kind its writer made.
+/// Turns scalar results into one-element vectors where Paddle did. Before 2.5 it had no scalars,
+/// and operators changed to scalars in different releases. The file's declaration tells which form
+/// applies.
 void Translator::restore_vectors_of_one(const SourceOp& op) {
   for (const auto& [slot, variables] : op.outputs) {
     for (const std::string& variable : variables) {

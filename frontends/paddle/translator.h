@@ -9,9 +9,10 @@
 
 namespace graphferry::frontends::paddle {
 
-/// What Paddle keeps with a tensor, and the IR doesn't.
+/// Facts about a tensor that Paddle tracks and the IR doesn't.
 struct Notes {
-  /// The tensor's rows are sequences of these lengths, end to end. Absent means just one sequence.
+  /// The lengths of the sequences that are concatenated in the tensor's rows (Paddle's LoD). If
+  /// absent, the tensor is one sequence.
   ir::Value lengths;
   /// The tensor is a float copy of these 8-bit integers.
   ir::Value integers;
@@ -34,10 +35,11 @@ class Translator : public common::Translator {
   bool is_tensor(const std::string& variable) const {
     return program_.declared_types.contains(variable);
   }
-  /// Whether nothing that needs the variable's rank lies between it and the model's outputs.
+  /// Whether the variable reaches the model's outputs only through operators that don't need its
+  /// rank.
   bool rank_is_free(const std::string& variable, int depth = 0) const;
-  /// An obstacle for each parameter that one run changes and the next one reads. `weights` are the
-  /// parameters' saved values. Call it after a translation that met no other obstacle.
+  /// Returns an obstacle for each parameter that one run changes and the next one reads. `weights`
+  /// are the parameters' saved values. Call it after a translation that found no other obstacle.
   std::vector<common::Obstacle> obstacles_from_state(const ir::Tensors& weights) const;
 
  private:
@@ -58,7 +60,7 @@ class Translator : public common::Translator {
   std::unordered_multimap<std::string, const common::SourceOp*> readers_;
 };
 
-/// What a lowering is given.
+/// The view of a Paddle operator that is passed to its lowering.
 class Context : public common::OpView {
  public:
   Context(const common::SourceOp& op, Translator& translator)
@@ -66,9 +68,9 @@ class Context : public common::OpView {
 
   Translator& translator() const { return translator_; }
   Notes& notes(ir::Value value) const { return translator_.notes(value); }
-  /// What the output's variable holds before this operator writes it. Absent if nothing.
+  /// Returns the value of the output's variable before this operator writes it, or an absent value.
   ir::Value before_writing(const std::string& slot) const;
-  /// An argument that names an element type, or else leaves it at `otherwise`.
+  /// Returns the element type that an argument names, or `otherwise` if it names none.
   ir::DType dtype(std::string_view argument, ir::DType otherwise = ir::DType::Float32);
 
  private:

@@ -41,15 +41,15 @@ class WeightsFile {
           const bool same_type = tensor.dtype() == parameter.dtype ||
                                  tensor.dtype() == ir::DType::Int8 ||
                                  parameter.dtype == ir::DType::Int8;
-          const bool same_shape = std::ranges::equal(tensor.shape(), parameter.extents, agree) ||
-                                  (tensor.size() == 1 && support::all_equal(parameter.extents, 1));
+          const bool same_shape = std::ranges::equal(tensor.shape(), parameter.dims, agree) ||
+                                  (tensor.size() == 1 && support::all_equal(parameter.dims, 1));
           // A recurrent layer's dropout state is scratch space, saved empty.
           const bool is_scratch =
               tensor.size() == 0 && parameter.name.find("dropout_state") != std::string::npos;
           support::require(
               (same_type && same_shape) || is_scratch,
               "it is {}, but the graph declares {}{}; these may be the weights of another model",
-              describe(tensor), name_of(parameter.dtype), ir::to_string(parameter.extents));
+              describe(tensor), name_of(parameter.dtype), ir::to_string(parameter.dims));
           return tensor;
         });
   }
@@ -78,28 +78,29 @@ class WeightsFile {
     return number;
   }
 
-  /// Whether a dense table follows, which is how Paddle saves one that is only declared sparse. Its
-  /// record has no sequence offsets and a version of 0, and then the size of its header. In that
-  /// place, a sparse record without rows has the upper half of its height, which is 0.
+  /// Whether a dense record follows, which is how Paddle saves a table that is only declared
+  /// sparse. A dense record has no sequence offsets, a version of 0, and then the nonzero size of
+  /// its header. At that offset, a sparse record without rows has the upper half of its height,
+  /// which is 0.
   bool is_at_dense_record() const {
     constexpr size_t kZeros = sizeof(uint64_t) + sizeof(uint32_t);
     const size_t first = rest_.find_first_not_of('\0');
     return kZeros <= first && first < kZeros + sizeof(uint32_t);
   }
 
-  /// Reads the numbers of the stored rows, the table's height and those rows (Paddle 2.6,
-  /// paddle/fluid/framework/selected_rows_utils.cc). Other rows are zeros, which is what a lookup
-  /// gives for them where it doesn't fail.
+  /// Reads the indices of the stored rows, the table's height and the rows (Paddle 2.6,
+  /// paddle/fluid/framework/selected_rows_utils.cc). Other rows become zeros, which is what a
+  /// lookup returns for them if it doesn't fail.
   ir::Tensor read_selected_rows(const Declaration& parameter) {
     support::Ints numbers;
     for (auto count = take<uint64_t>(); count > 0; --count) numbers.push_back(take<int64_t>());
     auto height = take<int64_t>();
     const ir::Tensor rows = read_tensor();
     support::require(rows.dtype() == parameter.dtype && rows.rank() == 2 &&
-                         rows.dim(0) >= std::ssize(numbers) && parameter.extents.size() == 2 &&
-                         rows.dim(1) == parameter.extents[1],
+                         rows.dim(0) >= std::ssize(numbers) && parameter.dims.size() == 2 &&
+                         rows.dim(1) == parameter.dims[1],
                      "it lists {} rows and holds {}, but the graph declares {}{}", numbers.size(),
-                     describe(rows), name_of(parameter.dtype), ir::to_string(parameter.extents));
+                     describe(rows), name_of(parameter.dtype), ir::to_string(parameter.dims));
     for (int64_t number : numbers) height = std::max(height, support::checked_add(number, 1));
     return ir::densify(rows, numbers, {height, rows.dim(1)}, rows.dim(1));
   }
@@ -187,8 +188,8 @@ std::optional<ir::Tensors> load_weights(const std::vector<Declaration>& paramete
 
 ir::Tensors zero_weights(const std::vector<Declaration>& parameters) {
   return support::map(parameters, [](const Declaration& parameter) {
-    const support::Ints shape = support::map(
-        parameter.extents, [](int64_t extent) { return std::max<int64_t>(extent, 0); });
+    const support::Ints shape =
+        support::map(parameter.dims, [](int64_t size) { return std::max<int64_t>(size, 0); });
     return ir::lazy_zeros(parameter.dtype, shape);
   });
 }

@@ -5,11 +5,11 @@
 
 namespace graphferry::frontends::paddle {
 
-/// A view of each parameter's data. Nothing, if no weights lie beside the graph.
+/// Returns a view of each parameter's data, or nothing if no weights are found beside the graph.
 std::optional<ir::Tensors> load_weights(const std::vector<Declaration>& parameters,
                                         const Location& location, support::InputFiles& files);
 
-/// Stand-ins for weights that are missing. They take no memory until they are read.
+/// Returns lazy zero tensors to replace missing weights. They take no memory until they are read.
 ir::Tensors zero_weights(const std::vector<Declaration>& parameters);
 
 }  // namespace graphferry::frontends::paddle

@@ -16,11 +16,11 @@ using mappings::ImportTable;
 constexpr int64_t kFormatVersion = 1;
 constexpr int64_t kDefaultOpset = 17;
 constexpr size_t kMaxBytes = size_t{1} << 20;
-/// Paddle 3's JSON has custom operators in a dialect of their own.
+/// The prefix of custom operators in Paddle 3's JSON, which has a separate dialect for them.
 constexpr std::string_view kCustomDialect = "custom_op.";
 
-/// CNTK has none here: its rows are for user functions, whose names say nothing of its own
-/// operators.
+/// Returns the table that a user's rows extend. It is null for CNTK, where the rows describe user
+/// functions, whose names are unrelated to CNTK's own operators.
 const ImportTable* built_in_table(const std::string& format) {
   return format == "paddle" ? &frontends::paddle::table()
          : format == "onnx" ? &onnx::table()
@@ -55,7 +55,7 @@ void define(const Document& spec, int64_t opset, ImportTable& table) {
   table.add_pir(std::string(kCustomDialect) + name, row);
 }
 
-/// Lets a built-in operator carry more attributes or inputs than its rows know.
+/// Adds to the attributes and inputs that a built-in operator's rows ignore.
 void amend(const Document& spec, const ImportTable* built_in, ImportTable& table) {
   const std::string& name = spec["op"].text();
   if (!spec["ignore"] || spec["inputs"] || spec["outputs"] || spec["attrs"])

@@ -3,11 +3,13 @@
 #include "mappings/import_table.h"
 #include "support/os/mapped_file.h"
 
-// Users' own mappings, whose format docs/mappings.md defines. Unlike the built-in tables, they name
-// nothing of the IR or the lowerings, so that those can change without breaking a user's file.
+// Reads the mapping files that users write; docs/mappings.md defines the format. Unlike the
+// built-in tables, they never name IR operators or lowerings, so those can change without breaking
+// a user's file.
 namespace graphferry::frontends::user {
 
-/// By format: "paddle", "onnx" or "cntk". One that no file mentions has none.
+/// Maps a format ("paddle", "onnx" or "cntk") to the user's table for it. A format that no file
+/// mentions has no entry.
 using UserTables = std::map<std::string, mappings::ImportTable, std::less<>>;
 
 UserTables read_mapping_files(const std::vector<support::MappedFile>& files);

@@ -29,7 +29,7 @@ struct Setting {
   std::optional<ir::Attribute> literal = {};
 };
 
-/// A tensor by name, or else a setting. With neither, the operand is left out.
+/// An operand of a step: a named tensor, or else a setting. If it has neither, it is omitted.
 struct Operand {
   std::string tensor = {};
   Setting setting = {};
@@ -143,7 +143,7 @@ class StepParser {
   std::set<std::string> tensors_;
 };
 
-/// The steps of one use of an operator.
+/// Builds the steps for one occurrence of the source operator.
 class Expansion {
  public:
   explicit Expansion(OpView& op) : op_(op) {
@@ -186,8 +186,8 @@ class Expansion {
                             : is_index_list ? ir::DType::Int64
                                             : first_numeric_type(step).value_or(ir::DType::Float32);
     const ir::Tensor typed = numbers.cast(dtype);
-    support::require(is_float(dtype) || typed.to_floats() == numbers.to_floats(), "{} is no {}",
-                     value->to_string(), name_of(dtype));
+    support::require(is_float(dtype) || typed.to_floats() == numbers.to_floats(),
+                     "{} can't be represented as {}", value->to_string(), name_of(dtype));
     return op_.builder().constant(typed);
   }
 
@@ -202,22 +202,22 @@ class Expansion {
   }
 
   OpView& op_;
-  /// A slot of the source operator may hold any number of tensors.
+  /// Maps each name to its tensors. A slot of the source operator may hold any number of them.
   std::map<std::string, Values> tensors_;
 };
 
 Values expand(const std::vector<Step>& steps, OpView& op) {
   const common::SourceOp& source = op.source();
   if (!source.blocks.empty())
-    support::refuse("{}: steps can't stand for its blocks", source.row->location);
+    support::refuse("{}: the operator has subgraphs, which steps can't express",
+                    source.row->location);
   Expansion expansion(op);
   for (const Step& step : steps)
     support::with_location(fmt::format("{}: {}", step.location, step.type),
                            [&] { expansion.add(step); });
-  op.translator().warn(
-      fmt::format("{} is taken to be what {} says, which only a recording from the source "
-                  "framework can confirm",
-                  source.type, source.row->location));
+  op.translator().warn(fmt::format(
+      "{} uses the mapping at {}, which only a recording from the source framework can confirm",
+      source.type, source.row->location));
   return support::map(source.row->outputs,
                       [&](const auto& slot) { return expansion.output(slot); });
 }
@@ -226,7 +226,7 @@ Values expand(const std::vector<Step>& steps, OpView& op) {
 
 std::function<Values(OpView&)> parse_steps(const Document& steps, const ImportRow& row,
                                            int64_t opset) {
-  // Shared, since a table has a copy of the row for each of its names.
+  // The steps are shared, because a table has a copy of the row for each of its names.
   const auto parsed =
       std::make_shared<const std::vector<Step>>(StepParser(row, opset).parse(steps));
   return [parsed](OpView& op) { return expand(*parsed, op); };

@@ -4,13 +4,14 @@
 
 namespace graphferry::frontends::user {
 
-/// Reads the `steps` of a user's row, which are ONNX operators of `opset`, and gives the function
-/// that builds them. Each name that they use must be one of the row's, or of an earlier step's.
+/// Parses the `steps` of a user's row, which are ONNX operators of `opset`, and returns the
+/// function that builds them. Each name that they use must be defined by the row or by an earlier
+/// step.
 std::function<ir::Values(common::OpView&)> parse_steps(const mappings::Document& steps,
                                                        const mappings::ImportRow& row,
                                                        int64_t opset);
 
-/// A list of names, where a single one may stand bare. Fails if one repeats or is empty.
+/// Parses a list of names, or a single name without brackets. Fails on a repeated or empty name.
 support::Strings parse_names(const mappings::Document& names);
 
 }  // namespace graphferry::frontends::user

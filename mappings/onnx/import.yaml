@@ -73,7 +73,7 @@ ops:
   - {op: Mish, lower: mish}
   - {op: Shrink, lower: shrink, attrs: {lambd: 0.5, bias: 0.0}}
   - {op: ThresholdedRelu, lower: thresholded_relu, attrs: {alpha: 1.0}}
-  # Before opset 12 the mask is left out: onnxruntime 1.32 gives zeros, and ONNX's reference ones.
+  # Before opset 12 the mask is unsupported: onnxruntime 1.32 gives zeros, but ONNX's reference gives ones.
   - {op: Dropout, until: 11, lower: dropout, ignore: &training {only for training: [ratio, seed]}}
   - {op: Dropout, since: 12, lower: dropout, inputs: [X, ratio, training_mode], outputs: [Y, mask],
      attrs: {training_mode: ~}, ignore: *training}
@@ -236,8 +236,8 @@ ops:
   - {op: GridSample, lower: grid_sample, inputs: [X, grid],
      attrs: {mode: {words: {linear: bilinear}}, padding_mode: ~, align_corners: ~}}
   - {op: AffineGrid, lower: affine_grid, inputs: [theta, size], attrs: {align_corners: 0}}
-  - {op: NonMaxSuppression, lower: suppression, attrs: {center_point_box: 0},
-     inputs: [boxes, scores, most, iou_threshold, score_threshold]}
+  - {op: NonMaxSuppression, lower: nms, attrs: {center_point_box: 0},
+     inputs: [boxes, scores, max_boxes, iou_threshold, score_threshold]}
   - {op: [Resize, Upsample], until: 10, lower: upsample, inputs: [X, scales],
      attrs: {mode: {default: nearest, words: {bilinear: linear}}, scales: ~}}
   - op: Resize
@@ -262,8 +262,8 @@ ops:
 
   # Control flow and sequences
   - {op: If, lower: if, inputs: [condition], outputs: [rest]}
-  # Its attributes are not ONNX's: the reader takes them from the declarations of the body's inputs.
-  - {op: Loop, lower: loop, inputs: [trips, condition, rest], outputs: [rest],
+  # Loop's attributes here are not ONNX's. The decoder derives them from the declared types of the body's inputs.
+  - {op: Loop, lower: loop, inputs: [max_iterations, condition, rest], outputs: [rest],
      attrs: {counter_is_vector: 0, condition_is_vector: 0}}
   - op: Scan
     since: 9

@@ -124,7 +124,7 @@ TEST_F(UserMappings, AreReadAsEditorsSaveThem) {
 
 TEST_F(UserMappings, NameTheLineOfAMistakeInARow) {
   const std::map<std::string, std::string> mistakes = {
-      {"\nstep: []", "5: the key 'step' is none of"},
+      {"\nstep: []", "5: the key 'step' is not one of"},
       {"steps: []", "4: no step gives the output Out"},
       {"steps: {onnx: Neg}", "4: expected a list"},
       {"steps: [\n{onnx: Sigmod}]",
@@ -140,7 +140,7 @@ TEST_F(UserMappings, NameTheLineOfAMistakeInARow) {
       {"inputs: X", "3: a row needs steps"},
       {"steps: [\n{onnx: Add, inputs: [X, [1.0, 2.0]]}]", "5: Add: "},
       {"steps: [{onnx: Gather, inputs: [X, {value: 0.5, type: int64}]}]",
-       "4: Gather: 0.5 is no int64"},
+       "4: Gather: 0.5 can't be represented as int64"},
   };
   for (const auto& [keys, message] : mistakes)
     EXPECT_THAT(error_in(with_row(keys)),
@@ -154,12 +154,12 @@ TEST_F(UserMappings, NameTheLineOfAMistakeInTheFile) {
   const std::map<std::string, std::string> mistakes = {
       {"", ":1: a mapping file needs the line 'version: 1'"},
       {"\nversion: 2\nnew: key", ":2: it is in version 2 of the format"},
-      {"version: 1\nnnapi: []", ":2: the key 'nnapi' is none of"},
+      {"version: 1\nnnapi: []", ":2: the key 'nnapi' is not one of"},
       {"version: 1\nopset: 99", ":2: the opset must be from 7"},
       {"version: 1\nonnx: []\nonnx: []", ":3: onnx is given twice"},
       {"version: 1\n---\nonnx: []", ":2: a second YAML document"},
       {"version: 1\nonnx: [a: b: c", ":2: "},
-      {"version: 1\nonnx: &a [*a]", ":2: an alias refers to what holds it"},
+      {"version: 1\nonnx: &a [*a]", ":2: an alias refers to a node that contains it"},
       {"version: 1\nonnx: [{op: Elu, ignore: {why: alpha}}]", ":2: Elu can't ignore alpha"},
       {"version: 1\nonnx:\n- &a {op: A, steps: [{onnx: Neg}]}\n- *a", ":3: A already has a row"},
       {std::string(100, '['), ":1: it nests more than 32 deep"},

@@ -34,10 +34,10 @@ double some_real(Engine& engine) {
   return any_of(kReals, engine);
 }
 
-/// A message without its schema: whatever parses as a message is taken for one.
+/// A message parsed without its schema: any field that parses as a message is treated as one.
 class Message {
  public:
-  struct Place {
+  struct FieldRef {
     UnknownFieldSet* fields;
     int index;
     UnknownField& field() const { return *fields->mutable_field(index); }
@@ -45,9 +45,9 @@ class Message {
 
   explicit Message(std::string& bytes) { open(bytes, 0); }
 
-  std::vector<Place> numbers;
-  std::vector<Place> texts;
-  std::vector<Place> messages;
+  std::vector<FieldRef> numbers;
+  std::vector<FieldRef> texts;
+  std::vector<FieldRef> messages;
 
   /// Writes each message back into the field that holds it, the innermost first.
   void save() {
@@ -70,12 +70,12 @@ class Message {
       return false;
     }
     for (int i = 0; i < part.fields.field_count(); ++i) {
-      const Place location = {&part.fields, i};
-      if (location.field().type() != UnknownField::TYPE_LENGTH_DELIMITED) {
-        numbers.push_back(location);
+      const FieldRef ref = {&part.fields, i};
+      if (ref.field().type() != UnknownField::TYPE_LENGTH_DELIMITED) {
+        numbers.push_back(ref);
       } else {
-        (open(*location.field().mutable_length_delimited(), depth + 1) ? messages : texts)
-            .push_back(location);
+        (open(*ref.field().mutable_length_delimited(), depth + 1) ? messages : texts)
+            .push_back(ref);
       }
     }
     return true;
@@ -92,11 +92,11 @@ void mutate_number(UnknownField& field, Engine& engine) {
     field.set_fixed64(std::bit_cast<uint64_t>(some_real(engine)));
 }
 
-/// A field of no meaning takes its place, so that the message's other fields stay where they are.
-void drop(const Message::Place& location) {
+/// Replaces a field with an unknown one, so that the other fields keep their indices.
+void drop(const Message::FieldRef& ref) {
   UnknownFieldSet filler;
   filler.AddVarint(1000, 0);
-  std::swap(location.field(), *filler.mutable_field(0));
+  std::swap(ref.field(), *filler.mutable_field(0));
 }
 
 }  // namespace
@@ -104,10 +104,10 @@ void drop(const Message::Place& location) {
 void mutate_message(std::string& bytes, Engine& engine) {
   Message message(bytes);
   if (message.numbers.empty() || message.texts.empty() || message.messages.empty()) return;
-  const Message::Place number = any_of(message.numbers, engine);
-  const Message::Place text = any_of(message.texts, engine);
-  const Message::Place inner = any_of(message.messages, engine);
-  const Message::Place leaf = engine() % 2 == 0 ? number : text;
+  const Message::FieldRef number = any_of(message.numbers, engine);
+  const Message::FieldRef text = any_of(message.texts, engine);
+  const Message::FieldRef inner = any_of(message.messages, engine);
+  const Message::FieldRef leaf = engine() % 2 == 0 ? number : text;
   switch (engine() % 8) {
     case 0:
       drop(leaf);

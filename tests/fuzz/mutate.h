@@ -3,8 +3,8 @@
 #include <random>
 #include <string>
 
-// Changes that keep a file's syntax whole, so that they get past its parser to what gives it
-// meaning. libFuzzer's own changes to the bytes see to the parser.
+// Mutations that keep a file's syntax valid, so that they reach the code behind the parser.
+// libFuzzer's own byte mutations test the parser.
 namespace graphferry::fuzz {
 
 using Engine = std::minstd_rand;

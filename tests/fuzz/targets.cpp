@@ -13,7 +13,7 @@
 
 // One libFuzzer program for all readers; --target=NAME picks one. Whatever a reader accepts goes on
 // through conversion and the check. Nothing but a refusal may be thrown.
-extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t most);
+extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
 
 namespace graphferry::fuzz {
 namespace {
@@ -125,7 +125,8 @@ void convert_spec(std::string_view input) {
   convert_source(source, input);
 }
 
-/// An array on its own is put into an archive, whose checksum would stop every change to it.
+/// Saves the arrays as an .npz file. A bare .npy array is wrapped here, because an archive's
+/// checksum would reject every mutation.
 fs::path save_arrays(std::string_view input) {
   if (!input.starts_with("\x93NUMPY")) return save("x.npz", input);
   const fs::path path = folder() / "x.npz";
@@ -172,14 +173,14 @@ constexpr auto kTargets = std::to_array<Target>({
 
 const Target* target = nullptr;
 
-std::string mutated(std::string_view input, size_t most, Engine& engine) {
+std::string mutated(std::string_view input, size_t max_size, Engine& engine) {
   const auto [first, second] = both_files(input);
   const std::string_view old = target->mutates_second_file ? second : first;
   std::string part(old);
   if (engine() % 3 != 0) {
     target->mutate(part, engine);
   } else {
-    part.resize(std::max<size_t>(part.size() + most - input.size(), 1));
+    part.resize(std::max<size_t>(part.size() + max_size - input.size(), 1));
     part.resize(LLVMFuzzerMutate(reinterpret_cast<uint8_t*>(part.data()), old.size(), part.size()));
   }
   return std::string(input).replace(old.data() - input.data(), old.size(), part);
@@ -201,10 +202,11 @@ extern "C" int LLVMFuzzerInitialize(const int* argc, char*** argv) {
   std::exit(2);
 }
 
-extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t most, unsigned seed) {
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size,
+                                          unsigned seed) {
   Engine engine(seed);
   char* bytes = reinterpret_cast<char*>(data);
-  return mutated({bytes, size}, most, engine).copy(bytes, most);
+  return mutated({bytes, size}, max_size, engine).copy(bytes, max_size);
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

@@ -98,9 +98,9 @@ TEST(Tables, NameTheLineOfAMistake) {
   EXPECT_THAT(error_in("- {op: a, ir: Nope}"),
               HasSubstr("rows.yaml:5: the IR has no operator Nope"));
   EXPECT_THAT(error_in("- {op: a, ir: Relu, atrs: {}}"),
-              HasSubstr("rows.yaml:5: the key 'atrs' is none of"));
+              HasSubstr("rows.yaml:5: the key 'atrs' is not one of"));
   EXPECT_THAT(error_in("- {op: a, ir: Add}"),
-              HasSubstr("rows.yaml:5: Add takes another number of operands"));
+              HasSubstr("rows.yaml:5: Add has the wrong number of operands"));
   EXPECT_THAT(error_in("- {op: a}"), HasSubstr("rows.yaml:5: a row needs exactly one of"));
   EXPECT_THAT(error_in("- {op: leaky, ir: Relu}"),
               HasSubstr("rows.yaml:5: leaky already has a row"));

@@ -15,7 +15,7 @@ def case(name, body, *arrays, opset=19, functions="", **constants):
     """Each of `constants` becomes a Constant node under its keyword."""
     nodes = "".join(f"{key} = Constant<value = {literal(x)}>()\n" for key, x in constants.items())
     CASES.append(Case(name, nodes + body, arrays, opset, functions))
-    random.seed(zlib.crc32(name.encode()))  # So that adding a case disturbs one other.
+    random.seed(zlib.crc32(name.encode()))  # So a new case changes only the next one's data.
 
 
 def literal(value):
@@ -56,7 +56,7 @@ case("RandomUniformLike", "r = RandomUniformLike<low = 2.1, high = 2.9>(a) y = F
 case("RandomNormal", "r = RandomNormal<mean = 4.0, scale = 0.01, shape = [3]>() y = Round(r)")
 case("RandomNormalLike", "r = RandomNormalLike<scale = 0.01, dtype = 1>(a) y = Round(r)", ints(1))
 
-# Quantization and products
+# Quantization and matmuls
 QDQ = "y = QuantizeLinear{0}(a, s, o) z = DequantizeLinear{0}(y, s, o)"
 case("QDQ_axis", QDQ.format("<axis = 0>"), normal(2, 3), s=[0.01, 0.3], o=np.int8([3, -9]))
 case("QDQ_16_bits", QDQ.format(""), normal(9), opset=21, s=0.0001, o=np.int16(7))

@@ -69,7 +69,7 @@ TEST(OnnxWriter, PutsTheWeightsOfALargeModelInAFileOfTheirOwn) {
                     evaluator::evaluate(read_onnx(scratch / "m.onnx"), {x})[0]));
   EXPECT_THAT(error_of([&] { write(100); }), HasSubstr("a single ONNX file holds at most"));
 
-  // The check reads a model before its data has its name.
+  // The check reads a model before its data file has its final name.
   fs::rename(scratch / "m.data", scratch / "elsewhere");
   const Source moved = {scratch / "m.onnx", scratch / "elsewhere"};
   EXPECT_TRUE(close(evaluator::evaluate(graph, {x})[0],
@@ -79,7 +79,7 @@ TEST(OnnxWriter, PutsTheWeightsOfALargeModelInAFileOfTheirOwn) {
               HasSubstr("this model has 0"));
 }
 
-TEST(OnnxWriter, KeepsNamesAndOpenExtents) {
+TEST(OnnxWriter, KeepsNamesAndDynamicDimensions) {
   const pb::ModelProto model =
       written(unary_graph(floats({Dim::symbol("batch"), 3}), [](Value x) { return exp(x); }));
   const pb::ValueInfoProto& output = model.graph().output(0);
@@ -179,7 +179,7 @@ TEST(OnnxReader, RefusesAnAttributeThatItWouldMisread) {
               AllOf(HasSubstr("unsupported"), HasSubstr("select_any_index = 1")));
 }
 
-TEST(OnnxReader, ReportsEveryCutOfAFile) {
+TEST(OnnxReader, ReportsEveryTruncationOfAFile) {
   const std::string bytes =
       written(unary_graph(floats({2}), [](Value x) { return x + 1; })).SerializeAsString();
   const Scratch scratch;
@@ -232,7 +232,7 @@ TEST(OnnxReader, RefusesAFunctionThatCallsItself) {
               HasSubstr("nest more than 64 deep"));
 }
 
-TEST(OnnxReader, AFreedBatchPassesAReshapeThatHadItWrittenIn) {
+TEST(OnnxReader, ADynamicBatchPassesAReshapeWithAConstantBatchSize) {
   const Scratch scratch;
   const fs::path path = write_onnx(unary_graph(floats({1, 2, 3}),
                                                [](Value x) {

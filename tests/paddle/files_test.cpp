@@ -108,7 +108,7 @@ TEST_F(PaddleFiles, ExpectsNoWeightsForAParameterThatIsNotSaved) {
   expect_recorded({scratch_.write("model.json", document.dump())});
 }
 
-TEST_F(PaddleFiles, ReportsACutGraph) {
+TEST_F(PaddleFiles, ReportsATruncatedGraph) {
   for (const char* name : {kPointwise, "3.3/layers/conv_same_pointwise"}) {
     use(name);
     scratch_.write(path_.filename(), bytes("graph").substr(0, 300));
@@ -283,8 +283,8 @@ TEST_F(PaddleFiles, NeverUnrollsALoop) {
 
 TEST_F(PaddleFiles, LetsTheRankOfAnOutputFollowItsInput) {
   use("2.6/layout/squeeze");
-  const Source open = {path_, {}, {{"x0", {"a", "b", "c"}}}};
-  EXPECT_THAT(convert(open, scratch_ / "m.onnx").warnings,
+  const Source dynamic = {path_, {}, {{"x0", {"a", "b", "c"}}}};
+  EXPECT_THAT(convert(dynamic, scratch_ / "m.onnx").warnings,
               ::testing::Contains(HasSubstr("depends on the input; it is declared as 3")));
   const Graph graph = read_onnx(scratch_ / "m.onnx");
   EXPECT_THAT(evaluator::evaluate(graph, {Tensor::zeros(DType::Float32, {2, 1, 4})})[0].shape(),

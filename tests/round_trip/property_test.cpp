@@ -12,17 +12,17 @@ namespace {
 
 uint32_t seed_count() {
   const char* given = std::getenv("GRAPHFERRY_SEEDS");
-  return given == nullptr ? 4 * kinds_of_step() : std::stoul(given);
+  return given == nullptr ? 4 * num_generators() : std::stoul(given);
 }
 
-Graph through(const Graph& graph, const fs::path& path, const Strings& opened = {}) {
+Graph through(const Graph& graph, const fs::path& path, const Strings& input_shape = {}) {
   const ConvertOptions options;
   fs::create_directories(path.parent_path());
   driver::StagedModel staged(path, options);
   staged.write(graph);
   staged.commit();
   Source source = {path};
-  if (!opened.empty()) source.input_shapes["x"] = opened;
+  if (!input_shape.empty()) source.input_shapes["x"] = input_shape;
   return driver::load(source, driver::Purpose::Use).graph;
 }
 
@@ -63,13 +63,13 @@ TEST_P(Property, SurvivesEachFormat) {
   }
 }
 
-TEST_P(Property, SurvivesAChainOfFormatsWithOpenExtents) {
-  const Strings open(sample_.inputs[1].rank(), "?");
-  const Graph opened = through(sample_.graph, scratch_ / "start.onnx", open);
-  const Graph protobuf = through(opened, folder("open-pdmodel") / "model.pdmodel");
+TEST_P(Property, SurvivesAChainOfFormatsWithDynamicShapes) {
+  const Strings dynamic_shape(sample_.inputs[1].rank(), "?");
+  const Graph dynamic = through(sample_.graph, scratch_ / "start.onnx", dynamic_shape);
+  const Graph protobuf = through(dynamic, folder("dynamic-pdmodel") / "model.pdmodel");
   EXPECT_FALSE(protobuf.inputs()[1].dim(0).is_constant());
   expect_same(protobuf);
-  const Graph json = through(protobuf, folder("open-json") / "model.json");
+  const Graph json = through(protobuf, folder("dynamic-json") / "model.json");
   expect_same(json);
   expect_same(through(json, scratch_ / "end.onnx"));
 }

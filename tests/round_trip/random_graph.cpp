@@ -8,12 +8,12 @@ namespace {
 
 using enum Op;
 
-/// Draws the settings of one step.
+/// Draws random settings for the operators.
 class Rng {
  public:
   Rng(uint32_t seed, Value zero) : engine_(seed), zero_(zero) {}
 
-  /// Not by a distribution, whose numbers differ from one standard library to the next.
+  /// Avoids std distributions, whose results differ between standard libraries.
   int64_t between(int64_t low, int64_t high) { return low + engine_() % (high - low + 1); }
   bool coin() { return between(0, 1) == 1; }
   template <typename T>
@@ -40,7 +40,7 @@ class Rng {
   }
   Value settings(const Ints& values) const { return hidden(builder().integers(values)); }
 
-  /// If `hides`, a value that is the same, but not a constant.
+  /// If `hides` is set, returns an equal value that is not a constant.
   Value hidden(Value constant) const {
     return hides ? constant + cast(zero_, constant.dtype()) : constant;
   }
@@ -62,10 +62,10 @@ Value with_rank(Value x, int64_t rank) {
   return x.rank() > rank ? flatten(x, rank - 1) : unsqueeze_front(x, rank);
 }
 
-/// Of a shape that broadcasts with that of x.
+/// Returns a random operand whose shape broadcasts with that of x.
 Value partner(Rng& rng, Value x) {
   Ints shape = sublist(sizes(x), rng.between(0, x.rank()));
-  for (int64_t& extent : shape) extent = extent == 1 ? rng.between(1, 2) : rng.coin() ? extent : 1;
+  for (int64_t& dim : shape) dim = dim == 1 ? rng.between(1, 2) : rng.coin() ? dim : 1;
   return rng.hidden(rng.weights(shape));
 }
 
@@ -113,7 +113,7 @@ Value rectifier(Rng& rng, Value x) {
   return emit(PRelu, {x, unsqueeze_back(rng.weights({size(x, axis)}), x.rank() - axis)});
 }
 
-Value half_precision(Rng& rng, Value x) {
+Value fp16_arithmetic(Rng& rng, Value x) {
   const Value half = cast(real(whole(x)) / 3, DType::Float16);
   return real(half * cast(partner(rng, x), DType::Float16) + half);
 }
@@ -128,7 +128,7 @@ Value quantization(Rng& rng, Value x) {
   return emit(DequantizeLinear, {levels, scale, zero}, along);
 }
 
-Value regrouping(Rng& rng, Value x) {
+Value reshaping(Rng& rng, Value x) {
   x = transpose(x, rng.permutation(x.rank()));
   x = squeeze(unsqueeze(x, {-1, 0}), {0, -1});
   return reshape_keeping_zeros(x, rng.settings({0, -1}));
@@ -179,8 +179,7 @@ Value gathering(Rng& rng, Value x) {
 
 Value elements(Rng& rng, Value x) {
   const int64_t axis = rng.axis(x);
-  Ints shape =
-      map(sizes(x), [&](int64_t extent) { return rng.coin() ? extent : rng.between(1, extent); });
+  Ints shape = map(sizes(x), [&](int64_t dim) { return rng.coin() ? dim : rng.between(1, dim); });
   if (rng.coin()) return gather_elements(x, rng.indices(shape, size(x, axis)), axis);
   const std::string reduction = rng.word({"none", "add", "mul", "max", "min"});
   if (reduction == "none") shape[normalize_axis(axis, x.rank())] = 1;
@@ -222,14 +221,14 @@ Value ranking(Rng& rng, Value x) {
   return best.values + real(best.indices);
 }
 
-Value searching(Rng& rng, Value x) {
+Value data_dependent_shape(Rng& rng, Value x) {
   const Value levels = flatten(whole(x));
   if (rng.coin()) return real(emit(NonZero, {concat({levels > 0, levels <= 0}, 0)}));
   const Values found = rng.builder().emit(Unique, {levels}, {{"sorted", rng.coin()}});
   return real(concat(found, 0));
 }
 
-Value product_of_matrices(Rng& rng, Value x) {
+Value matrix_multiplication(Rng& rng, Value x) {
   return matmul(x, rng.weights(rng.coin() ? Ints{size(x, -1)} : Ints{size(x, -1), 3}));
 }
 
@@ -245,7 +244,7 @@ Value convolution(Rng& rng, Value x) {
     attributes.set("pads", concatenated(rng.list(rank, 0, 1), Ints(rank, 0)));
     attributes.set("output_padding",
                    map(attributes["strides"].ints(), [](int64_t n) { return n - 1; }));
-    const Ints longer = map(kernel, [](int64_t extent) { return extent + 1; });
+    const Ints longer = map(kernel, [](int64_t dim) { return dim + 1; });
     return emit(ConvTranspose, {x, rng.weights(concatenated({size(x, 1), 2}, longer)), bias},
                 attributes);
   }
@@ -320,18 +319,18 @@ Value resizing(Rng& rng, Value x) {
   const std::string mode = rng.word({"nearest", "linear", "cubic"});
   x = with_rank(x, mode == "cubic" ? 4 : rng.between(3, 5));
   const bool is_paddles = rng.coin();
-  const std::string placement =
+  const std::string coordinate_mode =
       is_paddles
           ? rng.word({"align_corners", mode == "nearest" ? "asymmetric" : "pytorch_half_pixel"})
           : rng.word({"half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric"});
-  Attributes attributes = {{"mode", mode}, {"coordinate_transformation_mode", placement}};
+  Attributes attributes = {{"mode", mode}, {"coordinate_transformation_mode", coordinate_mode}};
   if (!is_paddles)
     attributes.set("nearest_mode",
                    rng.word({"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}));
   const Op op = is_paddles ? Interpolate : Resize;
   const int64_t kept = is_paddles ? 0 : 2;
   // Runtimes disagree on how scales align corners.
-  if (rng.coin() || (!is_paddles && placement == "align_corners")) {
+  if (rng.coin() || (!is_paddles && coordinate_mode == "align_corners")) {
     const Ints target = concatenated(sublist(sizes(x), 0, kept), rng.list(x.rank() - 2, 2, 7));
     return emit(op, {x, {}, rng.settings(target)}, attributes);
   }
@@ -356,16 +355,16 @@ Value sampling(Rng& rng, Value x) {
        {"sampling_ratio", rng.between(0, 2)}});
 }
 
-Value suppression(Rng& rng, Value x) {
+Value nms(Rng& rng, Value x) {
   const Value scores = with_rank(real(whole(x)), 3);
   const Value corners = rng.weights({size(scores, 0), size(scores, 2), 2});
   const Value boxes = concat({corners, corners + 3}, 2);
-  const double least = rng.coin() ? 0 : 500;
+  const double min_score = rng.coin() ? 0 : 500;
   const Value found =
       rng.coin() ? emit(MulticlassNms, {boxes, scores},
-                        {{"iou_threshold", 0.3}, {"score_threshold", least}})
+                        {{"iou_threshold", 0.3}, {"score_threshold", min_score}})
                  : emit(NonMaxSuppression, {boxes, scores, rng.settings({rng.between(1, 3)}),
-                                            scalar_like(x, 0.3), scalar_like(x, least)});
+                                            scalar_like(x, 0.3), scalar_like(x, min_score)});
   return real(found);
 }
 
@@ -407,16 +406,16 @@ Value listing(Rng& rng, Value x) {
   return joined + sum(emit(SequenceAt, {three, position(3)})) + real(emit(SequenceLength, {three}));
 }
 
-constexpr std::array kSteps = {
+constexpr std::array kGenerators = {
     activation,
     bounded_function,
     arithmetic,
     integer_arithmetic,
     selection,
     rectifier,
-    half_precision,
+    fp16_arithmetic,
     quantization,
-    regrouping,
+    reshaping,
     repetition,
     parts,
     padding,
@@ -427,21 +426,21 @@ constexpr std::array kSteps = {
     reduction,
     along_an_axis,
     ranking,
-    searching,
-    product_of_matrices,
+    data_dependent_shape,
+    matrix_multiplication,
     convolution,
     pooling,
     normalization,
     recurrence,
     resizing,
     sampling,
-    suppression,
+    nms,
     branching,
     looping,
     listing,
 };
 
-/// Whether a later step can take the value.
+/// Whether a later operator can take the value as its input.
 bool is_usable(Value x) {
   const std::optional<Ints> shape = static_shape(x.shape());
   return shape && 1 <= x.rank() && x.rank() <= 4 && 0 < product(*shape) && product(*shape) <= 400;
@@ -449,7 +448,7 @@ bool is_usable(Value x) {
 
 }  // namespace
 
-uint32_t kinds_of_step() { return kSteps.size(); }
+uint32_t num_generators() { return kGenerators.size(); }
 
 RandomGraph random_graph(uint32_t seed) {
   constexpr int kLength = 4;
@@ -462,16 +461,17 @@ RandomGraph random_graph(uint32_t seed) {
     result.inputs = {Tensor::zeros(DType::Int64, {}), data};
     Values usable = {builder.input("x", Facts(data).type)};
     for (int i = 0; i < kLength; ++i) {
-      const auto step =
-          kSteps.at(i == 0 ? seed % kSteps.size() : rng.between(0, kSteps.size() - 1));
+      const auto generate = kGenerators.at(i == 0 ? seed % kGenerators.size()
+                                                  : rng.between(0, kGenerators.size() - 1));
       const Value x = rng.one_of(usable);
-      // The same step is built twice, if with constant settings only for its shape.
+      // Each operator is built twice: with constant settings, which give its static shape, and with
+      // run-time settings.
       Rng twin = rng;
       twin.hides = true;
-      const Value plain = step(rng, x);
-      const Value y = rng.coin() ? plain : step(twin, x);
+      const Value with_constants = generate(rng, x);
+      const Value y = rng.coin() ? with_constants : generate(twin, x);
       builder.output(fmt::format("y{}", i), y);
-      if (is_usable(plain)) usable.push_back(reshape(y, to_terms(sizes(plain))));
+      if (is_usable(with_constants)) usable.push_back(reshape(y, to_terms(sizes(with_constants))));
     }
   }
   remove_dead_code(result.graph);

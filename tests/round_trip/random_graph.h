@@ -6,13 +6,14 @@ namespace graphferry::testing {
 
 struct RandomGraph {
   Graph graph;
-  /// Inputs that it runs on. They are multiples of a quarter, so that there are ties and halves.
+  /// Inputs for the graph. They are multiples of 0.25, so that ties and halves occur.
   Tensors inputs;
 };
 
-/// A few operators with random settings, each on an input or an earlier result, and each an output.
-/// Consecutive seeds start with different operators, and `kinds_of_step()` of them cover all.
+/// Builds a few operators with random settings. Each reads an input or an earlier result, and each
+/// is an output. Consecutive seeds start with different operators, and `num_generators()` seeds
+/// cover them all.
 RandomGraph random_graph(uint32_t seed);
-uint32_t kinds_of_step();
+uint32_t num_generators();
 
 }  // namespace graphferry::testing

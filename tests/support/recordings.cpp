@@ -78,11 +78,11 @@ TEST_P(RecordedCase, IsRightOrRefusedInOtherOpsets) {
 }
 
 TEST_P(RecordedCase, IsRightOrRefusedWithDynamicShapes) {
-  // Extents of 1 stay, since frameworks too treat an axis differently when it is declared to be 1.
+  // Dimensions of size 1 stay static, because frameworks also treat them differently.
   for (const Port& input : inspect(source_).inputs) {
-    Strings& extents = source_.input_shapes[input.name] = *input.shape;
+    Strings& dims = source_.input_shapes[input.name] = *input.shape;
     std::ranges::replace_if(
-        extents, [](const std::string& extent) { return extent != "1"; }, "?");
+        dims, [](const std::string& dim) { return dim != "1"; }, "?");
   }
   const std::string error = error_of([&] {
     const Graph graph = load();
@@ -91,7 +91,7 @@ TEST_P(RecordedCase, IsRightOrRefusedWithDynamicShapes) {
   });
   const bool is_refused = error.starts_with("unsupported");
   EXPECT_TRUE(is_refused || error == "no error") << error;
-  // The cause comes after the last of the places, one of which is a temporary path.
+  // The cause follows the last location in the message. One of the locations is a temporary path.
   expect_listed_refusal(name_of(GetParam()), "dynamic shapes",
                         is_refused ? error.substr(error.rfind(": ") + 2) : "");
 }

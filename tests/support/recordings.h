@@ -8,7 +8,7 @@ namespace graphferry::testing {
 
 /// A model that a framework saved, and what it computed. Each format's record.py makes them.
 struct Recording {
-  /// Writes the model's files, and tells how to read them.
+  /// Writes the model's files, and returns a Source that reads them.
   Source stage(const Scratch& scratch) const;
   bool is_json() const { return arrays.at("graph").bytes().starts_with('{'); }
   /// Runs the graph on the recorded inputs, and expects the recorded outputs.
@@ -17,7 +17,7 @@ struct Recording {
   std::map<std::string, Tensor> arrays;
 };
 
-/// Those below tests/FORMAT/recordings, by names such as "2.6/layers/conv".
+/// Returns the recordings in tests/FORMAT/recordings, by names such as "2.6/layers/conv".
 const std::map<std::string, Recording>& recordings(const std::string& format);
 
 /// The tests that every recording goes through. Its parameter is the format and the name.

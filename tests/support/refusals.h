@@ -4,8 +4,9 @@
 
 namespace graphferry::testing {
 
-/// Expects that tests/expected_refusals.tsv says just this of a case in a situation, such as
-/// "dynamic shapes". An empty `refusal` means that nothing was refused, and so nothing is listed.
+/// Expects tests/expected_refusals.tsv to list exactly this refusal for a case in a situation, such
+/// as "dynamic shapes". An empty `refusal` means that nothing was refused, so nothing may be
+/// listed.
 void expect_listed_refusal(const std::string& name, const std::string& situation,
                            const std::string& refusal);
 

@@ -26,7 +26,7 @@ namespace fs = std::filesystem;
 fs::path repository(const std::string& relative);
 std::string read_file(const fs::path& path);
 
-/// A folder that is removed with everything in it.
+/// A temporary folder, which the destructor removes with its contents.
 class Scratch {
  public:
   Scratch();
@@ -37,14 +37,15 @@ class Scratch {
   const fs::path& path() const { return path_; }
   fs::path operator/(const std::string& name) const { return path_ / name; }
   fs::path write(const std::string& name, std::string_view bytes) const;
-  /// The names of all that it holds, sorted.
+  /// Returns the sorted names of the folder's entries.
   Strings listing() const;
 
  private:
   fs::path path_;
 };
 
-/// "bad input: ..." or "unsupported: ...", or "no error". An internal error fails the test.
+/// Runs `work` and returns "bad input: ...", "unsupported: ..." or "no error". An internal error
+/// fails the test.
 std::string error_of(const std::function<void()>& work);
 /// The message of the internal error that `work` throws, for tests that cause one on purpose.
 std::string internal_error_of(const std::function<void()>& work);
@@ -64,7 +65,8 @@ fs::path write_onnx(const Graph& graph, const fs::path& path,
                     std::optional<int64_t> opset = std::nullopt);
 Graph read_onnx(const fs::path& path);
 
-/// Whether two tensors have one type and shape, and values within 1e-4 of their size.
+/// Whether two tensors have the same type and shape, and values within a relative tolerance of
+/// 1e-4.
 ::testing::AssertionResult close(const Tensor& expected, const Tensor& actual);
 
 }  // namespace graphferry::testing

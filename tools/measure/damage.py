@@ -20,10 +20,10 @@ from collections import Counter
 from pathlib import Path
 
 MEMORY = 4_000_000_000
-# Of processor time on all cores together, so that a busy machine makes no difference.
+# CPU time summed over all cores, so that a busy machine makes no difference.
 SECONDS = 10
-# For a program that waits without computing.
-PATIENCE = 600
+# A wall-clock limit, for a program that hangs without using the CPU.
+TIMEOUT_SECONDS = 600
 # Real models take longest, and most of their bytes are weights.
 SHARES = {
     "paddle": 2,
@@ -36,19 +36,19 @@ SHARES = {
 }
 
 
-def damaged(data: bytes, chance: random.Random) -> bytes:
-    if not data or chance.random() < 0.2:
-        return data[: chance.randrange(len(data) + 1)]
+def damaged(data: bytes, rng: random.Random) -> bytes:
+    if not data or rng.random() < 0.2:
+        return data[: rng.randrange(len(data) + 1)]
     result = bytearray(data)
-    for _ in range(chance.choice([1, 1, 1, 2, 4])):
-        at = chance.randrange(len(data))
-        flipped = data[at] ^ 1 << chance.randrange(8)
-        digit = chance.choice(b"0123456789-")
-        result[at] = chance.choice([flipped, flipped, digit, 0, 0x7F, 0xFF, chance.randrange(256)])
+    for _ in range(rng.choice([1, 1, 1, 2, 4])):
+        at = rng.randrange(len(data))
+        flipped = data[at] ^ 1 << rng.randrange(8)
+        digit = rng.choice(b"0123456789-")
+        result[at] = rng.choice([flipped, flipped, digit, 0, 0x7F, 0xFF, rng.randrange(256)])
     return bytes(result)
 
 
-def copy_damaged(model: Path, folder: Path, chance: random.Random) -> Path:
+def copy_damaged(model: Path, folder: Path, rng: random.Random) -> Path:
     """A copy of the model in `folder`, with one of its files damaged."""
     copy = folder / model.name
     if model.is_dir():
@@ -58,8 +58,8 @@ def copy_damaged(model: Path, folder: Path, chance: random.Random) -> Path:
         parts = [path for path in [model, model.with_suffix(".pdiparams")] if path.exists()]
         files = [Path(shutil.copyfile(path, folder / path.name)) for path in parts]
     graphs = [path for path in files if path.suffix in (".pdmodel", ".json")]
-    victim = chance.choice(graphs if graphs and chance.random() < 0.7 else files)
-    victim.write_bytes(damaged(victim.read_bytes(), chance))
+    victim = rng.choice(graphs if graphs and rng.random() < 0.7 else files)
+    victim.write_bytes(damaged(victim.read_bytes(), rng))
     return copy
 
 
@@ -80,7 +80,11 @@ def convert(program: Path, model: Path, output: Path) -> tuple[str, str]:
     command: list[str | Path] = [program, "convert", model, "-o", output]
     try:
         run = subprocess.run(
-            command, capture_output=True, timeout=PATIENCE, preexec_fn=set_limits, check=False
+            command,
+            capture_output=True,
+            timeout=TIMEOUT_SECONDS,
+            preexec_fn=set_limits,
+            check=False,
         )
     except subprocess.TimeoutExpired:
         return "hang", "no answer"
@@ -115,13 +119,13 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as whole:
         models: dict[Path, Path] = {}
         for seed in range(options.first, options.first + options.count):
-            chance = random.Random(seed)
-            case = chance.choice(chance.choices(groups, list(SHARES.values()))[0])
+            rng = random.Random(seed)
+            case = rng.choice(rng.choices(groups, list(SHARES.values()))[0])
             if case not in models:
                 models[case] = cases.stage(case, Path(whole, str(seed)))
             with tempfile.TemporaryDirectory() as folder:
-                model = copy_damaged(models[case], Path(folder), chance)
-                name = chance.choice(["m.onnx", "m.onnx", "m.pdmodel", "m.json"])
+                model = copy_damaged(models[case], Path(folder), rng)
+                name = rng.choice(["m.onnx", "m.onnx", "m.pdmodel", "m.json"])
                 start = processor_seconds()
                 outcome, fault = convert(program, model, Path(folder, "out", name))
                 slowest = max(slowest, (processor_seconds() - start, seed))

@@ -26,7 +26,7 @@ SECONDS_PER_MODEL = 3
 
 
 def count_nodes(graph: Any) -> int:
-    """Those of subgraphs count, and constants don't."""
+    """Counts nodes, including those in subgraphs but not constants."""
     inner = (a.g for node in graph.node for a in node.attribute if a.HasField("g"))
     return sum(node.op_type != "Constant" for node in graph.node) + sum(map(count_nodes, inner))
 
@@ -44,7 +44,7 @@ def rival_command(runtimes: Path, folder: Path, about: dict[str, Any], out: Path
 
 
 def median_times(paths: list[Path], feed: dict[str, Any]) -> list[float]:
-    """The models take turns on one thread, so that the machine's moods affect them alike."""
+    """The models take turns on one thread, so that changes in machine load affect them equally."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     sessions = [onnxruntime.InferenceSession(path, options) for path in paths]

@@ -38,7 +38,7 @@ def attribute(node: Any, name: str) -> Any:
     return next((a for a in node.attribute if a.name == name), None)
 
 
-def damage_weights(node: Any, graph: Any, dice: random.Random) -> bool:
+def damage_weights(node: Any, graph: Any, rng: random.Random) -> bool:
     tensors = [t for t in graph.initializer if t.name in node.input and t.data_type == t.FLOAT]
     if not tensors:
         return False
@@ -47,33 +47,33 @@ def damage_weights(node: Any, graph: Any, dice: random.Random) -> bool:
         return False
     values = numpy_helper.to_array(tensor).copy()
     flat = values.reshape(-1)
-    start = dice.randrange(max(flat.size, 1))
-    count, factor = dice.choice([(1, -2), (flat.size // 16 + 1, 1.5), (flat.size, 1.05)])
+    start = rng.randrange(max(flat.size, 1))
+    count, factor = rng.choice([(1, -2), (flat.size // 16 + 1, 1.5), (flat.size, 1.05)])
     flat[np.arange(start, start + min(count, flat.size)) % max(flat.size, 1)] *= factor
     tensor.CopyFrom(numpy_helper.from_array(values, tensor.name))
     return True
 
 
-def shift_pads(node: Any, graph: Any, dice: random.Random) -> bool:
+def shift_pads(node: Any, graph: Any, rng: random.Random) -> bool:
     pads = attribute(node, "pads")
     if not pads:
         return False
-    begin = dice.randrange(len(pads.ints) // 2)
+    begin = rng.randrange(len(pads.ints) // 2)
     pads.ints[begin] += 1
     pads.ints[begin + len(pads.ints) // 2] = max(pads.ints[begin + len(pads.ints) // 2] - 1, 0)
     return True
 
 
-def change_stride(node: Any, graph: Any, dice: random.Random) -> bool:
+def change_stride(node: Any, graph: Any, rng: random.Random) -> bool:
     strides = attribute(node, "strides")
     if not strides:
         return False
-    axis = dice.randrange(len(strides.ints))
+    axis = rng.randrange(len(strides.ints))
     strides.ints[axis] = 2 if strides.ints[axis] == 1 else 1
     return True
 
 
-def change_axis(node: Any, graph: Any, dice: random.Random) -> bool:
+def change_axis(node: Any, graph: Any, rng: random.Random) -> bool:
     axis, axes = attribute(node, "axis"), attribute(node, "axes") or attribute(node, "perm")
     if axis:
         axis.i += -1 if axis.i != 0 else 1
@@ -89,7 +89,7 @@ def change_axis(node: Any, graph: Any, dice: random.Random) -> bool:
     return True
 
 
-def swap_operands(node: Any, graph: Any, dice: random.Random) -> bool:
+def swap_operands(node: Any, graph: Any, rng: random.Random) -> bool:
     if node.op_type not in ("Concat", "Div", "Greater", "Less", "MatMul", "Pow", "Sub", "Where"):
         return False
     if len(node.input) > 1:
@@ -111,7 +111,7 @@ def nodes_of(graph: Any) -> list[Any]:
 
 
 def remove_names(graph: Any) -> None:
-    """As another tool might: only the inputs and outputs are called what they are in the source."""
+    """Renames every tensor except the inputs and outputs, as another converter might."""
     kept = {"", *(port.name for port in [*graph.input, *graph.output])}
     numbers: dict[str, int] = {}
 
@@ -149,13 +149,13 @@ def changes_result(model: Any, case: Path) -> bool:
 def mutants(model: Any, case: Path, seed: int) -> Iterator[tuple[str, Any, str]]:
     """For each kind of mutation that can change the result: its name, a model and the culprit."""
     for mutation in MUTATIONS:
-        dice = random.Random(f"{seed} {case.name} {mutation.__name__}")
+        rng = random.Random(f"{seed} {case.name} {mutation.__name__}")
         count = len(nodes_of(model.graph))
         copy, attempts = onnx.ModelProto(), 0
         copy.CopyFrom(model)
         nodes = nodes_of(copy.graph)
-        for index in dice.sample(range(count), count):
-            if not mutation(nodes[index], copy.graph, dice):
+        for index in rng.sample(range(count), count):
+            if not mutation(nodes[index], copy.graph, rng):
                 continue
             if changes_result(copy, case):
                 yield mutation.__name__, copy, nodes[index].doc_string

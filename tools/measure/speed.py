@@ -34,23 +34,23 @@ Command = Sequence[str | Path]
 class Row:
     label: str
     ours: float
-    """Seconds beside a rival's, or else megabytes."""
+    """Seconds if there is a rival to compare with, or else megabytes."""
     rival: float | None
-    most: float
+    limit: float
 
     @property
     def figure(self) -> float:
         return self.ours if self.rival is None else self.ours / self.rival
 
     def __str__(self) -> str:
-        verdict = "ok" if self.figure <= self.most else "MISSED"
+        verdict = "ok" if self.figure <= self.limit else "MISSED"
         if self.rival is None:
-            return f"{self.label:58} {'':17} {self.ours:5.0f} MB {self.most:5.0f} MB  {verdict}"
+            return f"{self.label:58} {'':17} {self.ours:5.0f} MB {self.limit:5.0f} MB  {verdict}"
         times = f"{self.ours:8.3f} {self.rival:8.3f}"
-        return f"{self.label:58} {times} {self.figure:8.3f} {self.most:8.2f}  {verdict}"
+        return f"{self.label:58} {times} {self.figure:8.3f} {self.limit:8.2f}  {verdict}"
 
 
-class Bench:
+class Benchmark:
     def __init__(self, options: argparse.Namespace, scratch: Path) -> None:
         self.program = options.graphferry.resolve()
         self.runtimes: Path = options.runtimes.resolve()
@@ -95,8 +95,8 @@ class Bench:
         return taken
 
     def race(self, *commands: Command) -> list[float]:
-        """The commands take turns, so that the machine's moods affect them alike."""
-        self.seconds(commands[0])  # Or else the first would bring the files into the cache for all.
+        """The commands take turns, so that changes in machine load affect them equally."""
+        self.seconds(commands[0])  # Warm up the file cache, so that no command pays for it.
         rounds = [[self.seconds(command) for command in commands] for _ in range(self.rounds)]
         return [statistics.median(times) for times in zip(*rounds)]
 
@@ -119,7 +119,7 @@ class Bench:
         return self.out.rename(self.kept) / "model.onnx"
 
 
-def against_paddle2onnx(bench: Bench) -> Iterator[Row]:
+def against_paddle2onnx(bench: Benchmark) -> Iterator[Row]:
     for name in ("resnet50", "resnet50_pir", "encoder_base", "encoder_base_pir"):
         model, about = bench.model(name), bench.cases.manifest(bench.case(name))
         unchecked, checked, rival = bench.race(
@@ -131,7 +131,7 @@ def against_paddle2onnx(bench: Bench) -> Iterator[Row]:
         yield Row(f"{name}, checked / Paddle2ONNX", checked, rival, 0.5)
 
 
-def against_cp(bench: Bench) -> Iterator[Row]:
+def against_cp(bench: Benchmark) -> Iterator[Row]:
     name = "encoder_over_2gb"
     onnx = bench.keep_onnx(name)
     for label, model, files, output in (
@@ -146,7 +146,7 @@ def against_cp(bench: Bench) -> Iterator[Row]:
         yield Row(f"{label}, checked, heap", bench.megabytes(checked, "RssAnon"), None, 1000)
 
 
-def against_depth(bench: Bench) -> Iterator[Row]:
+def against_depth(bench: Benchmark) -> Iterator[Row]:
     models = [bench.model(f"encoder_{layers}_thin_layers") for layers in (120, 12)]
     deep, shallow = bench.race(*(bench.convert(m, "model.onnx", checked=True) for m in models))
     yield Row("120 layers / 12 layers, checked", deep, shallow, 12)
@@ -162,7 +162,7 @@ def time_onnxruntime(model: Path, feed: dict[str, object]) -> tuple[float, float
     return marks[1] - marks[0], statistics.median(b - a for a, b in zip(marks[1:], marks[2:]))
 
 
-def against_onnxruntime(bench: Bench) -> Iterator[Row]:
+def against_onnxruntime(bench: Benchmark) -> Iterator[Row]:
     for name in ("resnet50", "encoder_base"):
         model, case = bench.keep_onnx(name), bench.case(name)
         example = bench.cases.manifest(case)["examples"][0]
@@ -181,7 +181,7 @@ def against_onnxruntime(bench: Bench) -> Iterator[Row]:
         yield Row(f"{name}, evaluation / onnxruntime's warm run", evaluation, warm, 1.5)
 
 
-PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
+PARTS: dict[str, Callable[[Benchmark], Iterator[Row]]] = {
     "paddle2onnx": against_paddle2onnx,
     "cp": against_cp,
     "depth": against_depth,
@@ -203,11 +203,11 @@ def main() -> int:
     print(f"{'':58} {'ours, s':>8} {'rival, s':>8} {'figure':>8} {'at most':>8}")
     missed = False
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(options, Path(scratch))
+        bench = Benchmark(options, Path(scratch))
         for part in options.only or PARTS:
             for row in PARTS[part](bench):
                 print(row, flush=True)
-                missed |= row.figure > row.most
+                missed |= row.figure > row.limit
     return 1 if missed else 0
 
 

@@ -1,4 +1,4 @@
-// Elementwise operators, quantization, and what comes down to a matrix product.
+// Elementwise operators, quantization, and operators that lower to a matmul.
 
 #include <cmath>
 #include <numbers>
@@ -19,7 +19,7 @@ Values lower_variadic(OpView& op) {
   return {averages ? cast(y / terms.size(), terms[0].dtype()) : y};
 }
 
-/// The exponent may have another type than the base, and must not be rounded to that.
+/// The exponent's type may differ from the base's, and the exponent must not be rounded to it.
 Values lower_pow(OpView& op) {
   const Value base = op.input("X"), exponent = op.input("Y");
   DType dtype = base.dtype();
@@ -90,15 +90,15 @@ Values lower_dropout(OpView& op) {
 }
 
 Values lower_random(OpView& op) {
-  Value model = op.optional_input("X");
+  Value like = op.optional_input("X");
   const DType dtype = op.has("dtype") ? op["dtype"].dtype() : op.input("X").dtype();
-  model = model ? cast(model, dtype)
-                : expand(op.builder().scalar(dtype, 0), to_terms(op["shape"].ints()));
-  return {emit(function_of(op), {model}, op.attributes_for(function_of(op)))};
+  like = like ? cast(like, dtype)
+              : expand(op.builder().scalar(dtype, 0), to_terms(op["shape"].ints()));
+  return {emit(function_of(op), {like}, op.attributes_for(function_of(op)))};
 }
 
-/// A scale or a zero point. One of the shape [1] is for the whole tensor, whatever `axis` says, and
-/// onnxruntime's quantizer writes such for biases.
+/// Reads a scale or a zero point. If its shape is [1], it applies to the whole tensor regardless of
+/// `axis`. onnxruntime's quantizer writes that shape for biases.
 Value quantization_parameter(OpView& op, const std::string& slot) {
   const Value parameter = slot == "scale" ? op.input(slot) : op.optional_input(slot);
   return op["block_size"].integer() == 0 ? scalar_if_single(parameter) : parameter;
@@ -123,12 +123,12 @@ Values lower_quantize(OpView& op) {
     return {
         emit(Op::QuantizeLinear, {cast(x, scale.dtype()), scale, zero}, {{"axis", op["axis"]}})};
   require(is_integer(dtype) && size_of(dtype) <= 2, "it can't quantize to {}", name_of(dtype));
-  Value steps =
+  Value quantized =
       emit(Op::Round, {cast(x, DType::Float32) / cast(per_element(op, scale, x), DType::Float32)});
-  if (zero) steps = steps + cast(per_element(op, zero, x), DType::Float32);
+  if (zero) quantized = quantized + cast(per_element(op, zero, x), DType::Float32);
   const int64_t levels = int64_t{1} << 8 * size_of(dtype);
   const int64_t lowest = dtype == DType::Int8 || dtype == DType::Int16 ? -levels / 2 : 0;
-  return {cast(clip(steps, lowest, lowest + levels - 1), dtype)};
+  return {cast(clip(quantized, lowest, lowest + levels - 1), dtype)};
 }
 
 Value centred(Value x, Value zero, DType dtype) {
@@ -140,8 +140,8 @@ Values lower_dequantize(OpView& op) {
               zero = quantization_parameter(op, "zero_point");
   if (size_of(x.dtype()) != 2 && op["block_size"].integer() == 0)
     return {emit(Op::DequantizeLinear, {x, scale, zero}, {{"axis", op["axis"]}})};
-  const Value steps = centred(x, zero ? per_element(op, zero, x) : zero, DType::Float32);
-  return {cast(steps * cast(per_element(op, scale, x), DType::Float32), scale.dtype())};
+  const Value quantized = centred(x, zero ? per_element(op, zero, x) : zero, DType::Float32);
+  return {cast(quantized * cast(per_element(op, scale, x), DType::Float32), scale.dtype())};
 }
 
 Values lower_dynamic_quantize(OpView& op) {
@@ -153,35 +153,35 @@ Values lower_dynamic_quantize(OpView& op) {
   return {emit(Op::QuantizeLinear, {x, scale, zero}), scale, zero};
 }
 
-/// A vector of the left operand's has an entry for each row.
+/// Shapes a quantization parameter of a matmul's left operand. A vector has one entry per row.
 Value by_row(Value parameter) {
   parameter = scalar_if_single(parameter);
   return parameter && parameter.rank() == 1 ? unsqueeze(parameter, {1}) : parameter;
 }
 
-Value integer_product(OpView& op) {
+Value integer_matmul(OpView& op) {
   return matmul(
       centred(op.input("A"), by_row(op.optional_input("a_zero")), DType::Int32),
       centred(op.input("B"), scalar_if_single(op.optional_input("b_zero")), DType::Int32));
 }
 
-Values lower_integer_matmul(OpView& op) { return {integer_product(op)}; }
+Values lower_integer_matmul(OpView& op) { return {integer_matmul(op)}; }
 
 Values lower_quantized_matmul(OpView& op) {
   const auto scale = [&](const char* slot) { return cast(op.input(slot), DType::Float32); };
   const Value factor =
       by_row(scale("a_scale")) * scalar_if_single(scale("b_scale")) / by_row(scale("y_scale"));
-  const Value steps = cast(integer_product(op), DType::Float32) * factor;
-  return {
-      emit(Op::QuantizeLinear, {steps, scalar_like(steps, 1), reshape(op.input("y_zero"), {})})};
+  const Value quantized = cast(integer_matmul(op), DType::Float32) * factor;
+  return {emit(Op::QuantizeLinear,
+               {quantized, scalar_like(quantized, 1), reshape(op.input("y_zero"), {})})};
 }
 
 Values lower_gemm(OpView& op) {
   const double alpha = op["alpha"].real(), beta = op["beta"].real();
   const DType dtype = op.input("A").dtype();
   if (!is_float(dtype) && (alpha != std::trunc(alpha) || beta != std::trunc(beta)))
-    refuse("ONNX doesn't say how to round integers that alpha or beta makes fractions");
-  // The product may overflow float16 before alpha scales it down.
+    refuse("alpha or beta is a fraction, and ONNX doesn't say how to round integers after scaling");
+  // The matmul may overflow fp16 before alpha scales it down.
   const auto operand = [&](Value x) { return alpha == 1 ? x : at_least_float32(x); };
   const auto factor = [&](const char* slot, const char* flag) {
     return operand(op[flag].flag() ? transpose(op.input(slot), {1, 0}) : op.input(slot));
@@ -194,10 +194,10 @@ Values lower_gemm(OpView& op) {
 
 Values lower_einsum(OpView& op) { return {einsum(op["equation"].text(), op.inputs("rest"))}; }
 
-/// Runtimes have a float64 sine, but no such cosine.
+/// Computes a cosine with Sin, because runtimes have a float64 Sin but no float64 Cos.
 Value cosine(Value angle) { return emit(Op::Sin, {angle + std::numbers::pi / 2}); }
 
-/// The Fourier transform of [..., samples, 1 or 2], as a matrix product in double precision.
+/// Computes the Fourier transform of [..., samples, 1 or 2] as a float64 matmul.
 Value fourier(Value x, Value length, bool is_one_sided, bool is_inverse) {
   const Value signal = cast(slice(x, -2, 0, length), DType::Float64);
   const Value turns =

@@ -38,7 +38,7 @@ Values lower_loop(OpView& op) {
     const int64_t first_item = 1 + std::ssize(state);
     return {sublist(results, 1, first_item), sublist(results, first_item), results[0]};
   };
-  return op.builder().loop(op.optional_input("trips"), condition, op.inputs("rest"), body);
+  return op.builder().loop(op.optional_input("max_iterations"), condition, op.inputs("rest"), body);
 }
 
 Values lower_scan(OpView& op) {
@@ -50,10 +50,11 @@ Values lower_scan(OpView& op) {
     return i < std::ssize(entries) ? entries[i] : 0;
   };
   const Value iterations = dim_size(operands[states], entry("scan_input_axes", 0));
-  const auto body = [&](Value trip, Values arguments) -> Iteration {
+  const auto body = [&](Value iteration, Values arguments) -> Iteration {
     for (int64_t i = 0; i < scanned; ++i) {
-      const Value step = entry("scan_input_directions", i) != 0 ? iterations - 1 - trip : trip;
-      arguments.push_back(gather(operands[states + i], step, entry("scan_input_axes", i)));
+      const Value index =
+          entry("scan_input_directions", i) != 0 ? iterations - 1 - iteration : iteration;
+      arguments.push_back(gather(operands[states + i], index, entry("scan_input_axes", i)));
     }
     const Values results = results_of(op, 0, arguments);
     return {sublist(results, 0, states), sublist(results, states)};
@@ -116,7 +117,7 @@ Values lower_split_to_sequence(OpView& op) {
   return op.builder().loop(dim_size(sizes, 0), {}, {empty_sequence(op, x.dtype())}, append);
 }
 
-/// An operator on a sequence, whose position may come as a vector of one.
+/// Lowers an operator on a sequence, whose position operand may be a one-element vector.
 Values lower_at_position(OpView& op) {
   const Values operands = map(op.source().row->inputs, [&](const std::string& slot) {
     const Value operand = op.optional_input(slot);
@@ -125,7 +126,7 @@ Values lower_at_position(OpView& op) {
   return op.builder().emit(function_of(op), operands);
 }
 
-/// Whether a value is there is known now, since no input or operator here gives an optional one.
+/// The result is a constant, because no supported input or operator produces an optional value.
 Values lower_has_element(OpView& op) {
   return {op.builder().scalar(DType::Bool, op.optional_input("X") ? 1 : 0)};
 }

@@ -9,32 +9,33 @@ namespace {
 
 Value as_float(Value x) { return cast(x, DType::Float32); }
 
-/// The forms of Resize that the IR lacks, one axis at a time and straight from their definition.
+/// Builds the forms of Resize that the IR lacks from their definition, one axis at a time.
 class Resampler {
  public:
   explicit Resampler(OpView& op)
       : mode_(op["mode"].text()),
-        placement_(op["coordinate_transformation_mode"].text()),
+        coordinate_mode_(op["coordinate_transformation_mode"].text()),
         rounding_(op["nearest_mode"].text()),
-        sharpness_(op["cubic_coeff_a"].real()),
-        outside_(op["extrapolation_value"].real()),
-        smooths_(op["antialias"].flag() && mode_ != "nearest"),
+        cubic_coeff_(op["cubic_coeff_a"].real()),
+        extrapolation_value_(op["extrapolation_value"].real()),
+        antialias_(op["antialias"].flag() && mode_ != "nearest"),
         excludes_outside_(op["exclude_outside"].flag() && mode_ != "nearest") {}
 
-  bool crops() const { return placement_ == "tf_crop_and_resize"; }
+  bool crops() const { return coordinate_mode_ == "tf_crop_and_resize"; }
   bool is_needed() const {
-    return smooths_ || excludes_outside_ || crops() || placement_ == "half_pixel_symmetric" ||
-           placement_ == "tf_half_pixel_for_nn";
+    return antialias_ || excludes_outside_ || crops() ||
+           coordinate_mode_ == "half_pixel_symmetric" || coordinate_mode_ == "tf_half_pixel_for_nn";
   }
 
-  /// `region` is where a crop starts and ends, as shares of the axis.
+  /// Resizes one axis. `region` holds the start and end of a crop, as fractions of the axis.
   Value along(Value x, int64_t axis, Value size, Value scale, const Values& region) const {
     const Value last = dim_size(x, axis) - 1;
     const Value at = coordinates(as_float(dim_size(x, axis)), size, scale, region);
     Value y = mode_ == "nearest" ? gather(x, clip(cast(nearest(at), DType::Int64), 0, last), axis)
                                  : move_axis(filter(move_axis(x, axis, -1), at, scale), -1, axis);
     if (crops())
-      y = where(unsqueeze_back((at < 0) | (at > as_float(last)), y.rank() - axis), outside_, y);
+      y = where(unsqueeze_back((at < 0) | (at > as_float(last)), y.rank() - axis),
+                extrapolation_value_, y);
     return y;
   }
 
@@ -42,14 +43,14 @@ class Resampler {
   Value coordinates(Value in, Value size, Value scale, const Values& region) const {
     const Value i = as_float(positions(size)), out = as_float(size);
     const Value centres = (i + 0.5) / scale - 0.5;
-    if (placement_ == "half_pixel") return centres;
-    if (placement_ == "half_pixel_symmetric") return centres + (in - out / scale) / 2;
-    if (placement_ == "pytorch_half_pixel") return where(out > 1, centres, 0);
-    if (placement_ == "tf_half_pixel_for_nn") return centres + 0.5;
-    if (placement_ == "asymmetric") return i / scale;
+    if (coordinate_mode_ == "half_pixel") return centres;
+    if (coordinate_mode_ == "half_pixel_symmetric") return centres + (in - out / scale) / 2;
+    if (coordinate_mode_ == "pytorch_half_pixel") return where(out > 1, centres, 0);
+    if (coordinate_mode_ == "tf_half_pixel_for_nn") return centres + 0.5;
+    if (coordinate_mode_ == "asymmetric") return i / scale;
     const Value stretched = i * (in - 1) / maximum(out - 1, 1);
-    if (placement_ == "align_corners") return stretched;
-    require(crops(), "coordinate_transformation_mode is '{}'", placement_);
+    if (coordinate_mode_ == "align_corners") return stretched;
+    require(crops(), "coordinate_transformation_mode is '{}'", coordinate_mode_);
     return where(out > 1, region[0] * (in - 1) + stretched * (region[1] - region[0]),
                  (region[0] + region[1]) * (in - 1) / 2);
   }
@@ -60,14 +61,15 @@ class Resampler {
     return rounding_ == "round_prefer_ceil" ? floor(at + 0.5) : ceil(at - 0.5);
   }
 
-  /// Along the last axis. To smooth, the filter widens as the image shrinks.
+  /// Interpolates along the last axis. With antialiasing, the filter gets wider as the image
+  /// shrinks.
   Value filter(Value x, Value at, Value scale) const {
-    const Value density = smooths_ ? minimum(scale, 1) : scalar_like(scale, 1);
+    const Value density = antialias_ ? minimum(scale, 1) : scalar_like(scale, 1);
     const Value reach = cast(ceil((mode_ == "cubic" ? 2 : 1) / density), DType::Int64);
     const Value cells =
         unsqueeze(cast(floor(at), DType::Int64), {1}) + (positions(reach * 2) + 1 - reach);
     const Value d = abs(as_float(cells) - unsqueeze(at, {1})) * density;
-    const double a = sharpness_;
+    const double a = cubic_coeff_;
     Value weights = mode_ != "cubic" ? maximum(1 - d, 0)
                                      : where(d <= 1, (d * (a + 2) - (a + 3)) * d * d + 1,
                                              where(d < 2, (((d - 5) * d + 8) * d - 4) * a, 0));
@@ -76,14 +78,15 @@ class Resampler {
     return sum(gather(x, within, -1) * cast(weights / sum(weights, {1}, true), x.dtype()), {-1});
   }
 
-  std::string mode_, placement_, rounding_;
-  double sharpness_, outside_;
-  bool smooths_, excludes_outside_;
+  std::string mode_, coordinate_mode_, rounding_;
+  double cubic_coeff_, extrapolation_value_;
+  bool antialias_, excludes_outside_;
 };
 
-/// Refuses scales that are not 1, but too near it to change a size. The specification resamples
-/// then, but onnxruntime 1.32 copies the image if no size changes, and with `antialias` each axis
-/// whose size doesn't (core/providers/cpu/tensor/upsample.cc and upsample_antialias.h).
+/// Refuses scales that are not 1, but too close to 1 to change a size. The specification still
+/// resamples, but onnxruntime 1.32 copies the image if no size changes, and with `antialias` it
+/// skips each axis whose size doesn't change (core/providers/cpu/tensor/upsample.cc and
+/// upsample_antialias.h).
 void refuse_scales_that_keep_sizes(Value x, Value y, const Ints& axes, Value scales,
                                    bool antialias) {
   if (!scales.constant()) return;
@@ -99,7 +102,7 @@ Values lower_resize(OpView& op) {
   const Ints axes =
       op.has("axes") ? normalize_axes(op["axes"].ints(), x.rank()) : iota(0, x.rank());
   const Value listed_axes = op.builder().integers(axes);
-  // An operand that isn't used may be given, and empty.
+  // An unused operand may be given as an empty tensor.
   const auto given = [&](const char* slot) {
     const Value value = op.optional_input(slot);
     return value && element_count(value.shape()) != 0 ? value : Value();
@@ -110,7 +113,8 @@ Values lower_resize(OpView& op) {
   if (!sizes && !scales.constant() &&
       op["coordinate_transformation_mode"].text() == "align_corners")
     refuse(
-        "where scales give no whole size, runtimes and ONNX's own tests align corners differently");
+        "align_corners needs constant scales: if they give a fractional size, runtimes and ONNX's "
+        "own tests disagree");
 
   const Resampler resampler(op);
   const std::string policy = op["keep_aspect_ratio_policy"].text();
@@ -150,8 +154,9 @@ Values lower_resize(OpView& op) {
   return {x};
 }
 
-/// Before opset 11. The nearest cell is the one below where an axis grows, and the one above where
-/// it shrinks (onnxruntime 1.32, core/providers/cpu/tensor/upsamplebase.h, and ONNX's own tests).
+/// Lowers Upsample, and Resize before opset 11. Nearest mode rounds down where an axis grows, and
+/// up where it shrinks (onnxruntime 1.32, core/providers/cpu/tensor/upsamplebase.h, and ONNX's own
+/// tests).
 Values lower_upsample(OpView& op) {
   const Value x = op.input("X"), scales = op.vector("scales", DType::Float32);
   const auto resize = [&](Value image, Value factors, const char* rounding) {
@@ -185,8 +190,8 @@ Values lower_affine_grid(OpView& op) {
   for (int64_t axis = rank - 1; axis >= 0; --axis) {
     const Value count = cast(gather(plane, axis), theta.dtype());
     const Value twice = cast(positions(gather(plane, axis)), theta.dtype()) * 2;
-    // Both corners of an axis of 1 are the same cell. ONNX's reference puts it at -1, and
-    // onnxruntime 1.32 at 1, which is followed where the size is only known at run time.
+    // On an axis of size 1, both corners are the same element. ONNX's reference puts it at -1, and
+    // onnxruntime 1.32 at 1. We follow onnxruntime if the size is dynamic.
     const bool aligns = op["align_corners"].flag();
     if (aligns && number_in(count) == 1) refuse("runtimes disagree on the corners of an axis of 1");
     const Value line =
@@ -199,7 +204,7 @@ Values lower_affine_grid(OpView& op) {
   return {reshape(moved, {dim_size(theta, 0), plane, rank})};
 }
 
-Values lower_suppression(OpView& op) {
+Values lower_nms(OpView& op) {
   Values operands = map(op.source().row->inputs,
                         [&](const std::string& slot) { return op.optional_input(slot); });
   if (op["center_point_box"].flag()) {
@@ -214,7 +219,7 @@ Values lower_suppression(OpView& op) {
 Lowerings image_lowerings() {
   return {
       {"affine_grid", lower_affine_grid}, {"grid_sample", lower_grid_sample},
-      {"resize", lower_resize},           {"suppression", lower_suppression},
+      {"resize", lower_resize},           {"nms", lower_nms},
       {"upsample", lower_upsample},
   };
 }

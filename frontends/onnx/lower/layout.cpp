@@ -54,7 +54,8 @@ Values lower_squeeze(OpView& op) {
 Values lower_unsqueeze(OpView& op) {
   const Value x = op.input("X"), axes = op.vector("axes");
   if (axes.constant()) return {unsqueeze(x, axes.constant().to_ints())};
-  // Each old axis has the number of the old axes up to it, and each new one 0.
+  // Builds the new shape by indexing [1, old shape...]: new axes take index 0, and old axes count
+  // up from 1.
   const Value is_old = cast(~listed(axes, x.rank() + count_of(axes)), DType::Int64);
   return {reshape(x, {gather(index_vector(op.builder(), {1, shape_of(x)}),
                              cumulative_sum(is_old, 0) * is_old)})};
@@ -96,7 +97,7 @@ Values lower_center_crop_pad(OpView& op) {
   return {pad(x, {growth / 2, growth - growth / 2})};
 }
 
-/// Without sizes the parts are equal, but for a smaller last one.
+/// Without explicit sizes, the parts are equal, except that the last may be smaller.
 Values lower_split(OpView& op) {
   const Value x = op.input("X");
   const int64_t axis = op["axis"].integer();
@@ -111,8 +112,8 @@ Values lower_split(OpView& op) {
                axis);
 }
 
-/// With a negative step, the specification clamps an end of INT_MAX to the last element, which
-/// leaves nothing. onnxruntime 1.32 runs on to the first
+/// Refuses an end of INT_MAX with a negative step. The specification clamps it to the last element,
+/// which gives an empty slice, but onnxruntime 1.32 continues to the first element
 /// (core/providers/cpu/tensor/slice_helper.h).
 void refuse_reversing_to_int_max(Value ends, Value steps) {
   if (!steps || !steps.constant() || !ends.constant()) return;
@@ -207,9 +208,10 @@ Values lower_reverse_sequence(OpView& op) {
   const int64_t time = op["time_axis"].integer();
   const Value lengths = unsqueeze_back(
       op.input("lengths"), x.rank() - normalize_axis(op["batch_axis"].integer(), x.rank()));
-  const Value steps = positions_along(x, time);
+  const Value time_steps = positions_along(x, time);
   return {gather_elements(
-      x, expand(where(steps < lengths, lengths - 1 - steps, steps), {shape_of(x)}), time)};
+      x, expand(where(time_steps < lengths, lengths - 1 - time_steps, time_steps), {shape_of(x)}),
+      time)};
 }
 
 }  // namespace

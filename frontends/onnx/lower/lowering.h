@@ -4,7 +4,7 @@
 #include "ir/build/layout.h"
 #include "support/error.h"
 
-// What all of ONNX's lowerings share. Each gives the outputs of its row, in order.
+// Helpers that the ONNX lowerings share. A lowering returns the outputs of its row, in order.
 namespace graphferry::frontends::onnx {
 
 using namespace ir;  // NOLINT(google-build-using-namespace): the IR is a lowering's vocabulary.
@@ -21,23 +21,24 @@ Lowerings layout_lowerings();
 Lowerings reduction_lowerings();
 Lowerings window_lowerings();
 
-/// The IR operator that the row gives as `function`, or else the one of the operator's own name.
+/// Returns the IR operator that the row names as `function`, or else the one with the same name as
+/// the ONNX operator.
 Op function_of(OpView& op);
-/// Casts float16 to float32, in which runtimes compute an operator that we take apart. Its steps
-/// could otherwise overflow where its result doesn't.
+/// Casts fp16 to float32, for an operator that we decompose and that runtimes compute in float32.
+/// Its intermediate values could otherwise overflow although its result doesn't.
 Value at_least_float32(Value x);
-/// A tensor of one element as a scalar, which onnxruntime takes it for. Any other value, or an
-/// absent one, is given back.
+/// Reshapes a one-element tensor to a scalar, which is how onnxruntime treats it. Any other value,
+/// or an absent one, is returned unchanged.
 Value scalar_if_single(Value x);
-/// The length of a list of axes that the model may compute.
+/// Returns the static length of a list of axes, whose values may be computed at run time.
 int64_t count_of(Value axes);
-/// A constant list of axes of `x`, without the repeats that runtimes allow in it.
+/// Removes duplicates, which runtimes allow, from a constant list of axes of `x`.
 Ints distinct_axes(const Tensor& axes, Value x);
-/// For each of `rank` axes, whether such a list has it.
+/// Returns a boolean vector of length `rank` that is true at each of `axes`.
 Value listed(Value axes, int64_t rank);
-/// Drops axes of extent 1 that the model may compute.
+/// Squeezes `x` at `axes`, which may be computed at run time.
 Value squeeze_listed(Value x, Value axes);
-/// A vector with an entry for each of `rank` axes: the `values` at `axes`, and else the `others`.
+/// Returns a vector of length `rank` that has `values` at `axes`, and `others` elsewhere.
 Value for_each_axis(Value axes, Value values, Term others, int64_t rank);
 
 }  // namespace graphferry::frontends::onnx

@@ -7,7 +7,7 @@
 namespace graphferry::frontends::onnx {
 namespace {
 
-/// Applies `along` to each of the axes that a list computed by the model turns out to have.
+/// Applies `along` to each axis in `axes`, which are known only at run time.
 template <typename Along>
 Value along_listed(Value x, Value axes, Along along) {
   const Value is_listed = listed(axes, x.rank());
@@ -78,7 +78,7 @@ Values lower_top_k(OpView& op) {
   return {best.values, best.indices};
 }
 
-/// Before opset 13, these span all axes from their own on.
+/// Before opset 13, these operators span all axes from `axis` to the last.
 Values lower_softmax(OpView& op) {
   const Value given = op.input("X");
   const int64_t axis = normalize_axis(op["axis"].integer(), given.rank());
@@ -98,9 +98,10 @@ struct Moments {
   Value mean, centred, variance;
 };
 
-/// In training, it normalizes by the batch's own statistics, and gives the running ones updated.
+/// In training mode, this normalizes by the batch's statistics and also returns the updated running
+/// statistics.
 Values batch_normalization(OpView& op, Value x, const Values& parameters) {
-  // Before opset 14, asking for the statistics is what chooses training.
+  // Before opset 14, a node is in training mode if it has the statistics as outputs.
   const bool trains =
       op.has("training_mode") ? op["training_mode"].flag() : op.source().outputs.size() > 1;
   const double momentum = op["momentum"].real();
@@ -131,9 +132,9 @@ Values lower_batch_normalization(OpView& op) {
   const Value samples = is_per_element ? reshape(x, {dim_size(x, 0), num_elements(x, 1)}) : x;
   Values results = batch_normalization(op, cast(samples, dtype), parameters);
   for (size_t i = 0; i < results.size(); ++i) {
-    const Value model = i == 0 ? x : operands[2 + i];
-    results[i] =
-        cast(is_per_element ? reshape(results[i], {shape_of(model)}) : results[i], model.dtype());
+    const Value original = i == 0 ? x : operands[2 + i];
+    results[i] = cast(is_per_element ? reshape(results[i], {shape_of(original)}) : results[i],
+                      original.dtype());
   }
   return results;
 }
@@ -166,7 +167,7 @@ Values lower_layer_normalization(OpView& op) {
   return {y, moments.mean, 1 / sqrt(moments.variance + op["epsilon"].real())};
 }
 
-/// Its scale and bias are for each group in opset 18, and for each channel later.
+/// The scale and bias are per group in opset 18, and per channel in later opsets.
 Values lower_group_normalization(OpView& op) {
   const Value x = op.input("X");
   const int64_t groups = op["num_groups"].integer();

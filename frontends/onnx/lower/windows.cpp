@@ -1,4 +1,4 @@
-// Convolutions and pools, whose padding the IR has in one form only.
+// Convolutions and pools. ONNX's several forms of padding are converted to the IR's single form.
 
 #include "ir/build/windows.h"
 
@@ -18,12 +18,13 @@ Attributes attributes_named(OpView& op, const Strings& names) {
   return attributes;
 }
 
-/// Refuses the SAME padding that onnxruntime 1.32 computes otherwise than the specification
+/// Refuses SAME padding where onnxruntime 1.32 differs from the specification
 /// (core/providers/common.h and cpu/nn/pool_attributes.h).
 void refuse_disputed_padding(OpView& op, const Window& window, size_t axis, const Dim& size) {
   if (op.has("kernel_shape") && window.span(axis) != window.kernel[axis])
     refuse("runtimes disagree on whether a pool's auto_pad allows for its dilations; give pads");
-  // Where the windows leave cells over, onnxruntime pads by a negative amount, and skips the first.
+  // If the windows don't cover the whole input, onnxruntime pads by a negative amount and skips the
+  // first elements.
   const int64_t stride = window.strides[axis];
   const int64_t last_stride = size.is_constant() ? (size.value() - 1) % stride + 1 : stride;
   if (last_stride - window.span(axis) >= (op["auto_pad"].text() == "SAME_UPPER" ? 2 : 3))
@@ -32,7 +33,8 @@ void refuse_disputed_padding(OpView& op, const Window& window, size_t axis, cons
         "pads");
 }
 
-/// The window with `auto_pad` worked out, unless it is SAME_UPPER and depends on an open extent.
+/// Reads the window and resolves `auto_pad`, unless it is SAME_UPPER and depends on a dynamic
+/// dimension.
 Window read_window(OpView& op, const Ints& kernel, const Shape& input) {
   Attributes attributes = attributes_named(op, {"strides", "dilations", "pads"});
   const std::string auto_pad = op["auto_pad"].text();
@@ -50,7 +52,7 @@ Window read_window(OpView& op, const Ints& kernel, const Shape& input) {
     window.after[axis] = total - window.before[axis];
   }
   if (window.pads_to_same && auto_pad == "SAME_LOWER")
-    refuse("SAME_LOWER with strides needs fixed extents; --input-shape can fix them");
+    refuse("SAME_LOWER with strides needs static dimensions; set them with --input-shape");
   return window;
 }
 
@@ -86,7 +88,7 @@ Values lower_transposed_convolution(OpView& op) {
     Ints extra = op.has("output_padding") ? op["output_padding"].ints() : Ints(rank);
     const Ints wanted = op.has("output_shape") ? op["output_shape"].ints() : Ints();
     require(std::ssize(extra) == rank && (wanted.empty() || std::ssize(wanted) >= rank),
-            "its lists don't fit {} axes", rank);
+            "output_padding or output_shape doesn't match the {} spatial axes", rank);
     Ints pads(2 * rank);
     for (int64_t axis = 0; axis < rank; ++axis) {
       const Dim size = wanted.empty() ? x.dim(axis + 2) * window.strides[axis]
@@ -94,7 +96,7 @@ Values lower_transposed_convolution(OpView& op) {
       const Dim excess =
           (x.dim(axis + 2) - 1) * window.strides[axis] + window.span(axis) + extra[axis] - size;
       if (!excess.is_constant())
-        refuse("output_shape needs fixed extents; --input-shape can fix them");
+        refuse("output_shape needs static dimensions; set them with --input-shape");
       // The specification asks for stride times the input, and onnxruntime 1.32 gives less.
       if (wanted.empty() && excess.value() < 0)
         refuse(
@@ -115,17 +117,18 @@ Value padded(Value x, const Ints& before, const Ints& after, Term fill) {
              fill);
 }
 
-/// `ceil_mode` as more padding at the end. A last window must start before the padding does.
+/// Expresses `ceil_mode` as extra padding at the end. The last window must start before the
+/// padding.
 Window rounded(OpView& op, Window window, const Shape& input) {
   if (!op["ceil_mode"].flag() || op["auto_pad"].text().starts_with("SAME")) return window;
   for (size_t axis = 0; axis < window.rank(); ++axis) {
     int64_t& after = window.after[axis];
-    const int64_t most =
+    const int64_t max_after =
         std::max(after, std::min(after + window.strides[axis] - 1, window.span(axis) - 1));
-    const Dim room = input[axis + 2] + window.before[axis] + most - window.span(axis);
+    const Dim room = input[axis + 2] + window.before[axis] + max_after - window.span(axis);
     after = room.is_constant() && room.value() >= 0
-                ? std::max(after, most - room.value() % window.strides[axis])
-                : most;
+                ? std::max(after, max_after - room.value() % window.strides[axis])
+                : max_after;
   }
   return window;
 }
@@ -151,10 +154,10 @@ Values lower_max_pool(OpView& op) {
   Ints order = iota(0, x.rank());
   if (op["storage_order"].flag()) std::reverse(order.begin() + 2, order.end());
   if (op.output_count("indices") == 0) return {y};
-  const Value places =
+  const Value indices =
       transpose(reshape(positions(num_elements(x)), {shape_of(transpose(x, order))}), order);
   const Value best = argmax(unfold(x, window, -INFINITY), -1, true);
-  return {y, squeeze(gather_elements(unfold(places, window, 0), best, -1), {-1})};
+  return {y, squeeze(gather_elements(unfold(indices, window, 0), best, -1), {-1})};
 }
 
 Values lower_average_pool(OpView& op) {
@@ -168,7 +171,7 @@ Values lower_average_pool(OpView& op) {
     refuse(
         "with dilations, runtimes and ONNX's own tests disagree on what ceil_mode's padding counts "
         "for");
-  // The given padding counts, and that which ceil_mode adds doesn't.
+  // The explicit padding counts in the average, but the padding that ceil_mode adds doesn't.
   for (size_t axis = 0; axis < window.rank(); ++axis) {
     window.before[axis] = 0;
     window.after[axis] -= given.after[axis];
@@ -203,16 +206,16 @@ Values lower_max_unpool(OpView& op) {
   return {reshape(scatter_elements(zeros, flatten(op.input("indices")), flatten(x), 0), {shape})};
 }
 
-/// Each column's cells are added where an unfolding would have taken them from.
+/// Adds each column's elements to the image positions that im2col would have read them from.
 Values lower_columns_to_image(OpView& op) {
   const Value x = op.input("X"), image = op.vector("image_shape");
   const Ints kernel = op["block_shape"].ints();
   const Value area = reduce(Op::ReduceProd, image);
-  const Value places = reshape(positions(area), {1, 1, image});
+  const Value indices = reshape(positions(area), {1, 1, image});
   const Window window(attributes_named(op, {"strides", "dilations", "pads"}), kernel,
-                      places.shape());
-  // Cells of the padding go to one more place, which is then dropped.
-  const Value targets = flatten(move_axis(unfold(places, window, area), -1, 0));
+                      indices.shape());
+  // Elements in the padding go to one extra index, which is then dropped.
+  const Value targets = flatten(move_axis(unfold(indices, window, area), -1, 0));
   const Value channels = dim_size(x, 1) / product(kernel);
   const Value columns = reshape(x, {dim_size(x, 0), channels, dim_size(targets, 0)});
   const Value zeros = expand(scalar_like(x, 0), {dim_size(x, 0), channels, area + 1});
