@@ -13,8 +13,9 @@
 
 namespace graphferry::ir {
 
-/// A setting of an operator. Formats are loose about kinds (a flag saved as an integer, a list of
-/// one saved bare), so each accessor takes whatever converts without loss, and fails otherwise.
+/// An attribute value of an operator. Formats are loose about types (a flag saved as an integer, a
+/// one-element list saved as a scalar), so each accessor converts losslessly if it can, and fails
+/// otherwise.
 class Attribute {
  public:
   using Storage = std::variant<int64_t, double, std::string, Ints, Floats, Strings, Tensor>;
@@ -42,15 +43,15 @@ class Attribute {
   Ints ints() const;
   Floats reals() const;
   Strings texts() const;
-  /// Numbers become an int64 or float64 scalar or vector.
+  /// Returns the value as a tensor. Numbers become an int64 or float64 scalar or vector.
   Tensor tensor() const;
 
   const Storage& storage() const { return storage_; }
   bool is_text() const { return std::holds_alternative<std::string>(storage_); }
   bool is_empty_list() const;
-  /// This value, held as the same kind as `model`.
+  /// Converts this value to the storage type of `model`.
   Attribute like(const Attribute& model) const;
-  /// Compares reals at single precision, in which files keep most of them.
+  /// Compares two values. Floats are compared as float32, which is how files store most of them.
   bool same_as(const Attribute& other) const;
   std::string to_string() const;
 
@@ -67,7 +68,7 @@ class Attributes {
   Attributes(std::initializer_list<Entry> entries);
 
   const Attribute* find(std::string_view name) const;
-  /// Fails if there is none.
+  /// Returns the attribute, and fails if it is missing.
   const Attribute& operator[](std::string_view name) const;
   void set(std::string_view name, Attribute value);
   void erase(std::string_view name);

@@ -51,16 +51,16 @@ class Liveness {
     }
   }
 
-  /// State is live if it is used after the loop, or by what is live within it.
+  /// Marks a loop's live state: what is used after the loop, or by a live node within it.
   void mark_loop(const Node& loop) {
     const Region& body = loop.regions[0];
     for (Value control : {loop.inputs[0], loop.inputs[1], body.results[0]}) mark(control);
-    for (bool grew = true; std::exchange(grew, false);) {
+    for (bool changed = true; std::exchange(changed, false);) {
       mark_results(loop, body, 1);
       mark_region(body);
       for (size_t i = 0; i + 2 < loop.inputs.size(); ++i) {
         const size_t output = loop.outputs[i].id();
-        if (live_[body.arguments[1 + i].id()] && !live_[output]) live_[output] = grew = true;
+        if (live_[body.arguments[1 + i].id()] && !live_[output]) live_[output] = changed = true;
         if (live_[output]) mark(loop.inputs[2 + i]);
       }
     }

@@ -11,21 +11,21 @@
 namespace graphferry::ir {
 namespace {
 
-// Past these sizes an expression gives way to an unknown, which keeps inference linear.
+// An expression beyond these limits is replaced by an unknown, which keeps inference linear.
 constexpr size_t kMaxTerms = 8;
 constexpr size_t kMaxFactors = 8;
-constexpr size_t kLongestQuotient = 200;
+constexpr size_t kMaxQuotientLength = 200;
 constexpr size_t kMaxBroadcastOperands = 16;
 
-constexpr size_t kLongestShown = 24;
+constexpr size_t kMaxPrintedLength = 24;
 
-/// A nonnegative integer that we don't look into.
+/// An indivisible factor of an expression. It stands for a nonnegative integer.
 struct Atom {
   enum class Kind { Named, Quotient, Opaque };
   Kind kind;
   /// Identifies the atom.
   std::string key;
-  /// How it is shown, unless it is opaque.
+  /// The printed form, unless the atom is opaque.
   std::string text;
   int64_t lower_bound;
   /// For the result of a broadcast, the keys of its operands.
@@ -68,11 +68,11 @@ struct Dim::Terms : std::map<Monomial, int64_t> {
     });
   }
 
-  /// The expression, with each atom spelled by that member.
-  std::string spelled(std::string Atom::*spelling) const {
+  /// Formats the expression, using the given field of each atom.
+  std::string format_with(std::string Atom::*field) const {
     Strings parts;
     for (auto term = rbegin(); term != rend(); ++term) {
-      Strings factors = support::map(term->first, [&](const Atom& atom) { return atom.*spelling; });
+      Strings factors = support::map(term->first, [&](const Atom& atom) { return atom.*field; });
       if (term->second != 1 || factors.empty()) {
         factors.insert(factors.begin(), std::to_string(term->second));
       }
@@ -81,7 +81,7 @@ struct Dim::Terms : std::map<Monomial, int64_t> {
     return join(parts, "");
   }
 
-  /// Null unless the expression is nothing but one atom.
+  /// Returns the atom if the expression is a single atom, and otherwise null.
   const Atom* only_atom() const {
     if (size() != 1) return nullptr;
     const auto& [monomial, coefficient] = *begin();
@@ -89,7 +89,7 @@ struct Dim::Terms : std::map<Monomial, int64_t> {
   }
 
   int64_t lower_bound() const {
-    double bound = 0;  // It can't overflow.
+    double bound = 0;  // A double can't overflow here.
     for (const auto& [monomial, coefficient] : *this) {
       if (coefficient < 0 && !monomial.empty()) return INT64_MIN;
       auto term = static_cast<double>(coefficient);
@@ -145,8 +145,8 @@ bool Dim::is_provably_nonnegative() const {
 
 std::string Dim::to_string() const {
   if (is_constant()) return std::to_string(constant_);
-  const std::string text = terms_->spelled(&Atom::text);
-  return terms_->involves_unknown() || (!name() && text.size() > kLongestShown) ? "?" : text;
+  const std::string text = terms_->format_with(&Atom::text);
+  return terms_->involves_unknown() || (!name() && text.size() > kMaxPrintedLength) ? "?" : text;
 }
 
 bool operator==(const Dim& a, const Dim& b) {
@@ -175,9 +175,9 @@ Dim operator*(const Dim& a, const Dim& b) {
 }
 
 Dim floor_divide(const Dim& dividend, int64_t divisor) {
-  require(divisor > 0, "an extent can't be divided by {}", divisor);
+  require(divisor > 0, "a dimension can't be divided by {}", divisor);
   if (dividend.is_constant()) return floored_quotient(dividend.constant_, divisor);
-  // Whole multiples move out, which leaves a remainder with nonnegative coefficients.
+  // Move whole multiples out of the quotient, leaving a remainder with nonnegative coefficients.
   Dim::Terms whole;
   Dim::Terms rest;
   for (const auto& [monomial, coefficient] : *dividend.terms_) {
@@ -186,12 +186,13 @@ Dim floor_divide(const Dim& dividend, int64_t divisor) {
     rest.add(monomial, coefficient % divisor + (coefficient % divisor < 0 ? divisor : 0));
   }
   if (rest.size() > rest.count({})) {
-    const auto spelled = [&](std::string Atom::*spelling) {
-      return fmt::format("(({})/{})", rest.spelled(spelling), divisor);
+    const auto format_with = [&](std::string Atom::*field) {
+      return fmt::format("(({})/{})", rest.format_with(field), divisor);
     };
     const Atom quotient = {rest.involves_unknown() ? Atom::Kind::Opaque : Atom::Kind::Quotient,
-                           spelled(&Atom::key), spelled(&Atom::text), rest.lower_bound() / divisor};
-    if (quotient.key.size() > kLongestQuotient)
+                           format_with(&Atom::key), format_with(&Atom::text),
+                           rest.lower_bound() / divisor};
+    if (quotient.key.size() > kMaxQuotientLength)
       return Dim::at_least(std::max<int64_t>(dividend.lower_bound(), 0) / divisor);
     whole.add({quotient}, 1);
   }
@@ -215,8 +216,8 @@ Dim divide_exactly(const Dim& dividend, const Dim& divisor) {
 Dim broadcast(const Dim& a, const Dim& b) {
   if (a == b || b == 1 || (a.is_constant() && a != 1)) return a;
   if (b.is_constant() || a == 1) return b;
-  // The result depends only on the set of operands. So once the dimensions of two inputs have met,
-  // as where a mask is added in each layer, meeting either again gives the same expression.
+  // The result depends only on the set of operands. So broadcasting it again with one of them, as
+  // when a mask is added in each layer, gives the same expression.
   const int64_t bound = std::max<int64_t>(std::min(a.lower_bound(), b.lower_bound()), 0);
   Atom result = {Atom::Kind::Opaque, "", "", bound};
   for (const Dim* side : {&a, &b}) {
@@ -224,11 +225,11 @@ Dim broadcast(const Dim& a, const Dim& b) {
     if (atom != nullptr && !atom->operands.empty()) {
       result.operands.insert(atom->operands.begin(), atom->operands.end());
     } else {
-      result.operands.insert(side->terms_->spelled(&Atom::key));
+      result.operands.insert(side->terms_->format_with(&Atom::key));
     }
   }
   result.key = "{" + join({result.operands.begin(), result.operands.end()}, "|") + "}";
-  if (result.operands.size() > kMaxBroadcastOperands || result.key.size() > 4 * kLongestQuotient)
+  if (result.operands.size() > kMaxBroadcastOperands || result.key.size() > 4 * kMaxQuotientLength)
     return Dim::at_least(result.lower_bound);
   return Dim(Dim::Terms::of(std::move(result)));
 }

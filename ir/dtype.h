@@ -9,7 +9,7 @@
 
 namespace graphferry::ir {
 
-/// Element types. Each has its number in ONNX's `TensorProto.DataType`, whose meaning we borrow.
+/// Element types, with the same numbers and meanings as ONNX's `TensorProto.DataType`.
 enum class DType : uint8_t {
   Float32 = 1,
   UInt8 = 2,
@@ -29,7 +29,7 @@ enum class DType : uint8_t {
 std::string_view name_of(DType type);
 std::optional<DType> find_dtype(std::string_view name);
 bool is_dtype_number(int64_t number);
-/// The type with that number; refuses one that we lack.
+/// Returns the type with that ONNX number. Throws an unsupported error if the IR lacks it.
 DType dtype_from_number(int64_t number);
 int64_t size_of(DType type);
 bool is_float(DType type);

@@ -15,7 +15,7 @@ struct Value::State {
 };
 
 struct Graph::Arena {
-  std::deque<Value::State> values;  // A deque never moves what it holds.
+  std::deque<Value::State> values;  // A deque keeps pointers to its elements valid.
   Builder* builder = nullptr;
 };
 

@@ -29,7 +29,7 @@ std::string to_string(const Origin& origin);
 /// It is valid for as long as its graph.
 class Value {
  public:
-  /// Absent, as an optional operand may be.
+  /// Creates an absent value, which stands for an omitted optional operand.
   Value() = default;
 
   explicit operator bool() const { return state_ != nullptr; }
@@ -43,17 +43,18 @@ class Value {
   const Shape& shape() const { return type().shape(); }
   int64_t rank() const { return type().rank(); }
   const Dim& dim(int64_t axis) const { return shape()[normalize_axis(axis, rank())]; }
-  /// Absent unless the value is a constant.
+  /// Returns the value's data, or an absent tensor if it is not a constant.
   const Tensor& constant() const { return facts().constant; }
 
-  /// The operator that computes the value. Nothing for a constant or an argument.
+  /// Returns the operator that computes the value, or nullopt for a constant or an argument.
   std::optional<Op> producer() const;
 
   /// The tensor's name in the source, if it has one. It need not be unique.
   const std::string& name() const;
   void name_if_unnamed(const std::string& name) const;
 
-  /// The builder at work on the value's graph, through which `x + y` knows where to go.
+  /// Returns the active builder of the value's graph. This is how `x + y` finds where to add a
+  /// node.
   Builder& builder() const;
 
  private:
@@ -69,7 +70,7 @@ using Values = std::vector<Value>;
 
 struct Node;
 
-/// Nodes in an order in which they can run. They may use any value of an enclosing region.
+/// A list of nodes in topological order. They may use any value of an enclosing region.
 struct Region {
   Values arguments;
   std::vector<Node> nodes;
@@ -79,19 +80,19 @@ struct Region {
 struct Node {
   Op op;
   Values inputs;
-  /// Complete: the builder fills in the schema's defaults.
+  /// Includes the schema's defaults, which the builder fills in.
   Attributes attributes;
   std::vector<Region> regions;
   Values outputs;
   std::shared_ptr<const Origin> origin;
 };
 
-/// Visits every node of a region and of the regions within it, each before those that it holds.
+/// Visits every node of a region and of its nested regions, in pre-order.
 void for_each_node(const Region& region, const std::function<void(const Node&)>& visit);
-/// Visits a node's operands, and all that the regions within it use or return.
+/// Visits a node's operands, and every value that its nested regions use or return.
 void for_each_use(const Node& node, const std::function<void(Value)>& visit);
 
-/// What the outside sees of one result of a graph.
+/// The public description of one graph output.
 struct Output {
   std::string name;
   /// The rank to declare, where the real one depends on the data.
@@ -110,7 +111,7 @@ class Graph {
   size_t value_count() const;
 
   Region body;
-  /// One for each result of the body.
+  /// Has one entry for each result of the body.
   std::vector<Output> outputs;
   std::map<std::string, std::string> metadata;
 

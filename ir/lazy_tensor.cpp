@@ -8,41 +8,41 @@
 namespace graphferry::ir {
 namespace {
 
-/// The most of a mapped file that one reader keeps resident.
-constexpr int64_t kResidentBytes = 8 << 20;
-/// Up to this many elements, computing too many costs less than another call of a recipe.
+/// The maximum number of bytes of a mapped file that one reader keeps resident.
+constexpr int64_t kMaxResidentBytes = 8 << 20;
+/// Up to this many elements, computing extra ones is cheaper than another call of a lazy tensor.
 constexpr int64_t kFewElements = 4096;
 
-/// The position of a box's first element in a row-major tensor.
+/// Returns the row-major offset of the element at index `corner`.
 int64_t offset_of(const Ints& corner, const Ints& strides) {
   int64_t offset = 0;
   for (size_t axis = 0; axis < corner.size(); ++axis) offset += corner[axis] * strides[axis];
   return offset;
 }
 
-/// Calls `visit(offset, length)` for each run of a box that is contiguous in a tensor, in order.
+/// Calls `visit(offset, length)` for each contiguous run of a slice of a tensor, in order.
 template <typename Visit>
-void for_each_run(const Ints& shape, const TensorSlice& box, Visit visit) {
+void for_each_run(const Ints& shape, const TensorSlice& slice, Visit visit) {
   int64_t outer = std::ssize(shape), length = 1;
   while (outer > 0) {
-    length *= box.extents[--outer];
-    if (box.extents[outer] != shape[outer]) break;
+    length *= slice.extents[--outer];
+    if (slice.extents[outer] != shape[outer]) break;
   }
   const Ints strides = strides_of(shape);
   Ints index(outer);
-  int64_t offset = offset_of(box.corner, strides);
-  for (int64_t left = product(box.extents); left > 0; left -= length) {
+  int64_t offset = offset_of(slice.corner, strides);
+  for (int64_t left = product(slice.extents); left > 0; left -= length) {
     visit(offset, length);
     for (int64_t axis = outer - 1; axis >= 0; --axis) {
       offset += strides[axis];
-      if (++index[axis] < box.extents[axis]) break;
+      if (++index[axis] < slice.extents[axis]) break;
       offset -= std::exchange(index[axis], 0) * strides[axis];
     }
   }
 }
 
-/// Copies a stored tensor into a box of another.
-void location(const Tensor& part, const Ints& corner, Tensor& whole) {
+/// Copies the stored tensor `part` into `whole`, starting at index `corner`.
+void copy_into_slice(const Tensor& part, const Ints& corner, Tensor& whole) {
   const int64_t width = size_of(part.dtype());
   const char* from = part.data<char>();
   for_each_run(whole.shape(), {corner, part.shape()}, [&](int64_t offset, int64_t length) {
@@ -77,26 +77,27 @@ std::vector<Group> groups_of(const Ints& shape, const Ints& source) {
   return groups;
 }
 
-/// A box of `source` as it is under another shape. In each group of axes, the box lies within a
-/// range of row-major positions, and a box of the source covers that range.
-Tensor reshaped_part(const Tensor& source, const Ints& shape, const TensorSlice& box) {
+/// Reads a slice of `source` reshaped to `shape`. In each group of axes, the slice lies within a
+/// range of row-major positions, and a slice of the source (`cover`) contains that range.
+Tensor read_reshaped_slice(const Tensor& source, const Ints& shape, const TensorSlice& slice) {
   TensorSlice cover;
   Ints cover_sizes, skips, strides;
   const std::vector<Group> groups = groups_of(shape, source.shape());
   for (const Group& group : groups) {
     const Ints own = strides_of(sublist(shape, group.begin, group.end));
-    const Ints reach = map(sublist(box.extents, group.begin, group.end),
-                           [](int64_t extent) { return extent - 1; });
-    const int64_t first = offset_of(sublist(box.corner, group.begin, group.end), own);
+    const Ints reach =
+        map(sublist(slice.extents, group.begin, group.end), [](int64_t dim) { return dim - 1; });
+    const int64_t first = offset_of(sublist(slice.corner, group.begin, group.end), own);
     const int64_t last = first + offset_of(reach, own);
-    const Ints extents = sublist(source.shape(), group.source_begin, group.source_end);
-    const Ints steps = strides_of(extents);
+    const Ints dims = sublist(source.shape(), group.source_begin, group.source_end);
+    const Ints source_strides = strides_of(dims);
     int64_t start = 0, size = 1;
-    for (size_t i = 0; i < extents.size(); ++i) {
+    for (size_t i = 0; i < dims.size(); ++i) {
       const bool is_whole = size > 1;
-      cover.corner.push_back(is_whole ? 0 : first / steps[i] % extents[i]);
-      cover.extents.push_back(is_whole ? extents[i] : last / steps[i] - first / steps[i] + 1);
-      start += cover.corner.back() * steps[i];
+      cover.corner.push_back(is_whole ? 0 : first / source_strides[i] % dims[i]);
+      cover.extents.push_back(is_whole ? dims[i]
+                                       : last / source_strides[i] - first / source_strides[i] + 1);
+      start += cover.corner.back() * source_strides[i];
       size *= cover.extents.back();
     }
     cover_sizes.push_back(size);
@@ -104,42 +105,42 @@ Tensor reshaped_part(const Tensor& source, const Ints& shape, const TensorSlice&
     strides = concatenated(strides, own);
   }
 
-  Tensor result = Tensor::uninitialized(source.dtype(), box.extents);
-  const int64_t axis =
-      std::ranges::find_if(box.extents, [](int64_t extent) { return extent > 1; }) -
-      box.extents.begin();
+  Tensor result = Tensor::uninitialized(source.dtype(), slice.extents);
+  const int64_t axis = std::ranges::find_if(slice.extents, [](int64_t dim) { return dim > 1; }) -
+                       slice.extents.begin();
   if (product(cover_sizes) > std::max(4 * result.size(), kFewElements) && result.size() > 1) {
-    TensorSlice half =
-        box;  // Most of the cover would be wasted, and less of those of its halves is.
+    // Most of `cover` would be wasted, so read two halves, which waste less.
+    TensorSlice half = slice;
     half.extents[axis] /= 2;
     Ints corner(shape.size());
-    location(reshaped_part(source, shape, half), corner, result);
+    copy_into_slice(read_reshaped_slice(source, shape, half), corner, result);
     half.corner[axis] += corner[axis] = half.extents[axis];
-    half.extents[axis] = box.extents[axis] - corner[axis];
-    location(reshaped_part(source, shape, half), corner, result);
+    half.extents[axis] = slice.extents[axis] - corner[axis];
+    copy_into_slice(read_reshaped_slice(source, shape, half), corner, result);
     return result;
   }
   const Tensor covered = read_slice(source, cover);
-  if (covered.size() == result.size()) return covered.reshaped(box.extents);
+  if (covered.size() == result.size()) return covered.reshaped(slice.extents);
 
   const Ints group_strides = strides_of(cover_sizes);
   for (size_t i = 0; i < groups.size(); ++i) {
     for (int64_t a = groups[i].begin; a < groups[i].end; ++a) strides[a] *= group_strides[i];
   }
   const int64_t width = size_of(source.dtype()), rank = std::ssize(shape);
-  const int64_t length = strides.back() == 1 ? box.extents.back() : 1;
+  const int64_t length = strides.back() == 1 ? slice.extents.back() : 1;
   for (int64_t position = 0; position < result.size(); position += length) {
     int64_t offset = offset_of(skips, group_strides);
-    for (int64_t a = rank - 1, rest = position; a >= 0; rest /= box.extents[a--])
-      offset += rest % box.extents[a] * strides[a];
+    for (int64_t a = rank - 1, rest = position; a >= 0; rest /= slice.extents[a--])
+      offset += rest % slice.extents[a] * strides[a];
     std::memcpy(result.mutable_data<char>() + position * width,
                 covered.data<char>() + offset * width, length * width);
   }
   return result;
 }
 
-/// A piece of a transposed weight has a little of every row of the file, so large weights need
-/// large pieces. The others are quickest in pieces that stay in the cache.
+/// Returns the number of elements per chunk. A chunk of a transposed weight touches every row of
+/// the file, so large lazy weights need large chunks. Others are fastest in chunks that fit the
+/// cache.
 int64_t chunk_size(const Tensor& tensor) {
   return tensor.lazy() ? std::clamp<int64_t>(tensor.size() / 32, 128 << 10, 4 << 20) : 2 << 20;
 }
@@ -151,16 +152,16 @@ const Tensor& LazyTensor::kept(const Ints& shape) const {
   return kept_;
 }
 
-Tensor lazy_tensor(DType dtype, const Ints& shape, int64_t steps,
+Tensor lazy_tensor(DType dtype, const Ints& shape, int64_t depth,
                    std::function<Tensor(const TensorSlice&)> compute) {
-  return Tensor::from_lazy(dtype, shape, std::make_shared<LazyTensor>(steps, std::move(compute)));
+  return Tensor::from_lazy(dtype, shape, std::make_shared<LazyTensor>(depth, std::move(compute)));
 }
 
-int64_t depth_of(const Tensor& tensor) { return tensor.lazy() ? tensor.lazy()->steps : 0; }
+int64_t depth_of(const Tensor& tensor) { return tensor.lazy() ? tensor.lazy()->depth : 0; }
 
-Tensor read_slice(const Tensor& tensor, const TensorSlice& box) {
-  if (tensor.lazy() && product(box.extents) > 0) return tensor.lazy()->compute(box);
-  Tensor part = Tensor::uninitialized(tensor.dtype(), box.extents);
+Tensor read_slice(const Tensor& tensor, const TensorSlice& slice) {
+  if (tensor.lazy() && product(slice.extents) > 0) return tensor.lazy()->compute(slice);
+  Tensor part = Tensor::uninitialized(tensor.dtype(), slice.extents);
   const int64_t width = size_of(tensor.dtype());
   char* to = part.mutable_data<char>();
   int64_t held = -1, end = 0;
@@ -168,8 +169,8 @@ Tensor read_slice(const Tensor& tensor, const TensorSlice& box) {
     if (held >= 0) MappedFile::release(tensor.storage(), held, end - held);
     held = -1;
   };
-  for_each_run(tensor.shape(), box, [&](int64_t offset, int64_t length) {
-    if (offset * width - held > kResidentBytes) release();
+  for_each_run(tensor.shape(), slice, [&](int64_t offset, int64_t length) {
+    if (offset * width - held > kMaxResidentBytes) release();
     if (held < 0) held = offset * width;
     end = (offset + length) * width;
     to = std::copy_n(tensor.data<char>() + offset * width, length * width, to);
@@ -179,12 +180,12 @@ Tensor read_slice(const Tensor& tensor, const TensorSlice& box) {
 }
 
 bool all_chunks(const Tensor& tensor, const std::function<bool(const Tensor&)>& test) {
-  const int64_t most = chunk_size(tensor);
+  const int64_t max_elements = chunk_size(tensor);
   bool holds = true;
   if (!tensor.lazy()) {
     const int64_t width = size_of(tensor.dtype());
-    for (int64_t start = 0; holds && start < tensor.size(); start += most) {
-      const int64_t size = std::min(most, tensor.size() - start);
+    for (int64_t start = 0; holds && start < tensor.size(); start += max_elements) {
+      const int64_t size = std::min(max_elements, tensor.size() - start);
       MappedFile::fetch(tensor.storage(), start * width, size * width);
       holds = test(Tensor::view(tensor.dtype(), {size},
                                 {tensor.storage(), tensor.data<char>() + start * width}));
@@ -192,18 +193,19 @@ bool all_chunks(const Tensor& tensor, const std::function<bool(const Tensor&)>& 
     }
     return holds;
   }
-  if (tensor.size() <= most) return test(tensor.aligned());
-  // A piece is a range of one axis, at one index of each axis before it.
+  if (tensor.size() <= max_elements) return test(tensor.aligned());
+  // A chunk is a range of one axis, at a single index of each earlier axis.
   const Ints strides = strides_of(tensor.shape());
   const int64_t axis =
-      std::ranges::find_if(strides, [&](int64_t stride) { return stride <= most; }) -
+      std::ranges::find_if(strides, [&](int64_t stride) { return stride <= max_elements; }) -
       strides.begin();
-  TensorSlice box = TensorSlice::whole(tensor.shape());
-  std::fill_n(box.extents.begin(), axis, 1);
-  for (int64_t start = 0; holds && start < tensor.size(); start += product(box.extents)) {
-    for (int64_t a = 0; a <= axis; ++a) box.corner[a] = start / strides[a] % tensor.dim(a);
-    box.extents[axis] = std::min(most / strides[axis], tensor.dim(axis) - box.corner[axis]);
-    holds = test(read_slice(tensor, box));
+  TensorSlice slice = TensorSlice::whole(tensor.shape());
+  std::fill_n(slice.extents.begin(), axis, 1);
+  for (int64_t start = 0; holds && start < tensor.size(); start += product(slice.extents)) {
+    for (int64_t a = 0; a <= axis; ++a) slice.corner[a] = start / strides[a] % tensor.dim(a);
+    slice.extents[axis] =
+        std::min(max_elements / strides[axis], tensor.dim(axis) - slice.corner[axis]);
+    holds = test(read_slice(tensor, slice));
   }
   return holds;
 }
@@ -224,45 +226,48 @@ bool casts_exactly(const Tensor& tensor, DType dtype) {
 Tensor lazy_cast(const Tensor& tensor, DType dtype) {
   if (dtype == tensor.dtype()) return tensor;
   if (tensor.size() <= kFewElements) return tensor.cast(dtype);
-  return lazy_tensor(dtype, tensor.shape(), depth_of(tensor) + 1,
-                     [=](const TensorSlice& box) { return read_slice(tensor, box).cast(dtype); });
+  return lazy_tensor(dtype, tensor.shape(), depth_of(tensor) + 1, [=](const TensorSlice& slice) {
+    return read_slice(tensor, slice).cast(dtype);
+  });
 }
 
 Tensor lazy_reshape(const Tensor& tensor, const Ints& shape) {
   if (shape == tensor.shape()) return tensor;
   if (tensor.size() <= 1 || depth_of(tensor) >= LazyTensor::kMaxSteps)
     return tensor.aligned().reshaped(shape);
-  return lazy_tensor(tensor.dtype(), shape, depth_of(tensor) + 1,
-                     [=](const TensorSlice& box) { return reshaped_part(tensor, shape, box); });
+  return lazy_tensor(tensor.dtype(), shape, depth_of(tensor) + 1, [=](const TensorSlice& slice) {
+    return read_reshaped_slice(tensor, shape, slice);
+  });
 }
 
 Tensor lazy_concat(const Tensors& parts, int64_t axis) {
   Ints shape = parts[0].shape(), ends;
   shape[axis] = 0;
-  int64_t steps = 0;
+  int64_t depth = 0;
   for (const Tensor& part : parts) {
     ends.push_back(shape[axis] += part.dim(axis));
-    steps += depth_of(part);
+    depth += depth_of(part);
   }
-  return lazy_tensor(parts[0].dtype(), shape, steps + 1, [=](const TensorSlice& box) {
-    Tensor result = Tensor::uninitialized(parts[0].dtype(), box.extents);
-    Ints corner(box.corner.size());
-    for (size_t i = std::ranges::upper_bound(ends, box.corner[axis]) - ends.begin();
-         corner[axis] < box.extents[axis]; ++i) {
-      const int64_t from = box.corner[axis] + corner[axis];
-      TensorSlice own = box;
+  return lazy_tensor(parts[0].dtype(), shape, depth + 1, [=](const TensorSlice& slice) {
+    Tensor result = Tensor::uninitialized(parts[0].dtype(), slice.extents);
+    Ints corner(slice.corner.size());
+    for (size_t i = std::ranges::upper_bound(ends, slice.corner[axis]) - ends.begin();
+         corner[axis] < slice.extents[axis]; ++i) {
+      const int64_t from = slice.corner[axis] + corner[axis];
+      TensorSlice own = slice;
       own.corner[axis] = from - (ends[i] - parts[i].dim(axis));
-      own.extents[axis] = std::min(ends[i] - from, box.extents[axis] - corner[axis]);
-      location(read_slice(parts[i], own), corner, result);
+      own.extents[axis] = std::min(ends[i] - from, slice.extents[axis] - corner[axis]);
+      copy_into_slice(read_slice(parts[i], own), corner, result);
       corner[axis] += own.extents[axis];
     }
     return result;
   });
 }
 
-Tensor lazy_slice(const Tensor& tensor, const TensorSlice& box) {
-  return lazy_tensor(tensor.dtype(), box.extents, depth_of(tensor) + 1, [=](TensorSlice inner) {
-    for (size_t axis = 0; axis < box.corner.size(); ++axis) inner.corner[axis] += box.corner[axis];
+Tensor lazy_slice(const Tensor& tensor, const TensorSlice& slice) {
+  return lazy_tensor(tensor.dtype(), slice.extents, depth_of(tensor) + 1, [=](TensorSlice inner) {
+    for (size_t axis = 0; axis < slice.corner.size(); ++axis)
+      inner.corner[axis] += slice.corner[axis];
     return read_slice(tensor, inner);
   });
 }

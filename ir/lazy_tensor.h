@@ -5,10 +5,11 @@
 
 #include "ir/tensor.h"
 
-// Weights pass through a conversion in parts, so that none has to be in memory whole.
+// Lazy tensors let weights stream through a conversion in chunks, so that none has to be in memory
+// all at once.
 namespace graphferry::ir {
 
-/// A part of a tensor: on each axis, `extents` elements from `corner` on.
+/// A rectangular slice of a tensor. On each axis, `corner` is its start and `extents` its size.
 struct TensorSlice {
   static TensorSlice whole(const Ints& shape) { return {Ints(shape.size(), 0), shape}; }
 
@@ -16,22 +17,22 @@ struct TensorSlice {
   Ints extents;
 };
 
-/// How to compute any part of a deferred tensor. It must not fail, since it runs long after the
-/// node that it stands for was folded.
+/// Computes any slice of a lazy tensor on demand. It must not fail, since it runs long after its
+/// node was folded.
 class LazyTensor {
  public:
-  /// Whoever would pass this computes the result at once. It bounds both the depth of the calls,
-  /// and how often an operand that is used twice is computed again.
+  /// A result that would exceed this depth is computed eagerly. The limit bounds both the recursion
+  /// and how often an operand that is used twice is recomputed.
   static constexpr int64_t kMaxSteps = 64;
 
-  /// `steps` counts the recipes that one call of `compute` runs, this one included.
-  LazyTensor(int64_t steps, std::function<Tensor(const TensorSlice&)> compute)
-      : steps(steps), compute(std::move(compute)) {}
+  /// `depth` counts the lazy tensors that one call of `compute` evaluates, including this one.
+  LazyTensor(int64_t depth, std::function<Tensor(const TensorSlice&)> compute)
+      : depth(depth), compute(std::move(compute)) {}
 
-  /// All the elements, computed once and kept.
+  /// Computes all elements on the first call, and caches them.
   const Tensor& kept(const Ints& shape) const;
 
-  const int64_t steps;
+  const int64_t depth;
   const std::function<Tensor(const TensorSlice&)> compute;
 
  private:
@@ -42,28 +43,28 @@ class LazyTensor {
 /// The distance in elements between neighbours on each axis of a row-major tensor.
 Ints strides_of(const Ints& shape);
 
-/// A tensor of which `compute` gives any box that is not empty, stored and aligned.
-Tensor lazy_tensor(DType dtype, const Ints& shape, int64_t steps,
+/// Creates a lazy tensor. `compute` must return any non-empty slice as a stored, aligned tensor.
+Tensor lazy_tensor(DType dtype, const Ints& shape, int64_t depth,
                    std::function<Tensor(const TensorSlice&)> compute);
-/// The steps of a tensor's recipe, or 0 if it is stored.
+/// Returns how many lazy tensors a read of this tensor evaluates, or 0 if it is stored.
 int64_t depth_of(const Tensor& tensor);
-/// Those elements, stored and aligned. The pages of a file that they came from don't stay resident.
-Tensor read_slice(const Tensor& tensor, const TensorSlice& box);
-/// Gives `visit` all the elements in order, a few megabytes at a time, in tensors of any shape
-/// that may be unaligned.
+/// Returns a slice as a stored, aligned tensor. File pages that it reads don't stay resident.
+Tensor read_slice(const Tensor& tensor, const TensorSlice& slice);
+/// Calls `visit` on all elements in order, in chunks of a few megabytes. A chunk may have any shape
+/// and may be unaligned.
 void for_each_chunk(const Tensor& tensor, const std::function<void(const Tensor&)>& visit);
-/// Whether `test` holds of every piece. It stops at the first of which it doesn't.
+/// Whether `test` is true for every chunk. Stops at the first chunk that fails.
 bool all_chunks(const Tensor& tensor, const std::function<bool(const Tensor&)>& test);
 /// Whether every element keeps its value in that type.
 bool casts_exactly(const Tensor& tensor, DType dtype);
 
-/// Like `cast`, but a large result is deferred.
+/// Like `Tensor::cast`, but a large result is lazy.
 Tensor lazy_cast(const Tensor& tensor, DType dtype);
-/// What `reshaped` does with a deferred tensor. The shapes have the same number of elements.
+/// Implements `Tensor::reshaped` for a lazy tensor. The number of elements must not change.
 Tensor lazy_reshape(const Tensor& tensor, const Ints& shape);
-/// The tensors, which are not empty, joined along an axis.
+/// Lazily concatenates non-empty tensors along an axis.
 Tensor lazy_concat(const Tensors& parts, int64_t axis);
-/// The elements of a box, which is not empty.
-Tensor lazy_slice(const Tensor& tensor, const TensorSlice& box);
+/// Returns a non-empty slice as a lazy tensor.
+Tensor lazy_slice(const Tensor& tensor, const TensorSlice& slice);
 
 }  // namespace graphferry::ir

@@ -9,10 +9,10 @@
 namespace graphferry::ir {
 namespace {
 
-constexpr int64_t kLargestShownConstant = 8;
+constexpr int64_t kMaxPrintedElements = 8;
 
-/// The values whose name a later value of the graph's body has too, since the source writes that
-/// variable again. `--outputs` means the last.
+/// Returns the values whose name is reused by a later value of the graph's body, because the source
+/// model writes that variable again. `--outputs` refers to the last one.
 std::set<size_t> overwritten_values(const Graph& graph) {
   std::set<size_t> overwritten;
   std::map<std::string, size_t> latest;
@@ -75,9 +75,9 @@ class Printer {
   std::string use(Value value) const {
     if (!value) return "_";
     const Tensor& constant = value.constant();
-    // Not the usual "%", with which Paddle 3 names its own values.
+    // The prefix is "$", because Paddle 3 uses the usual "%" in its own value names.
     if (!constant) return fmt::format("${}", numbers_[value.id()]);
-    if (!value.name().empty() || constant.size() > kLargestShownConstant || constant.rank() > 1) {
+    if (!value.name().empty() || constant.size() > kMaxPrintedElements || constant.rank() > 1) {
       return "@" + value.name() + ":" + describe(constant);
     }
     const std::string list = is_float(constant.dtype())

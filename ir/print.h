@@ -6,7 +6,7 @@
 
 namespace graphferry::ir {
 
-/// The graph as text for a person: a line for each node, with its types and its origin.
+/// Formats the graph as readable text: a line for each node, with its types and its origin.
 std::string to_string(const Graph& graph);
 
 }  // namespace graphferry::ir

@@ -7,30 +7,30 @@
 
 #include "ir/tensor.h"
 
-// What a source knows about its own numbers, for the check to use.
+// Reference data that a source model provides for the numeric check.
 namespace graphferry::ir {
 
 struct RecordedOutput {
-  /// Absent if any values will do.
+  /// The expected values. Absent if any values are accepted.
   Tensor tensor;
-  /// False if the source lists the elements, and leaves their shape open.
+  /// False if the source lists the elements without a shape.
   bool has_shape = true;
   double absolute_tolerance = 0;
   double relative_tolerance = 0;
 };
 
-/// A run of the model in its own framework. Tensors go by name.
+/// A recorded run of the model in its own framework. Tensors are keyed by name.
 struct Recording {
   /// Such as "example conv2d_nhwc".
   std::string title;
   std::map<std::string, Tensor> inputs;
   std::map<std::string, RecordedOutput> outputs;
-  /// The framework rejects this model or these inputs.
+  /// Whether the framework rejects this model or these inputs.
   bool must_fail = false;
 };
 
 struct ReferenceData {
-  /// The tensors whose integers count steps of a scale. Implementations may differ by a step.
+  /// The names of quantized tensors. Implementations may differ by one quantization step.
   std::set<std::string> quantized;
   std::optional<Recording> recording;
 };

@@ -37,7 +37,8 @@ int64_t Signature::axis() const {
 
 const std::string& Signature::choice(std::string_view name, const Strings& choices) const {
   const std::string& text = attributes_[name].text();
-  if (!contains(choices, text)) refuse("{} '{}' is none of {}", name, text, join(choices));
+  if (!contains(choices, text))
+    refuse("{} '{}' is not supported; use one of {}", name, text, join(choices));
   return text;
 }
 
@@ -129,7 +130,7 @@ std::optional<Contents> contents_of(const Facts& facts) {
     return std::nullopt;
   }
   const Dim length = element_count(type.shape());
-  // Pad takes two numbers for each axis. A Split may have more parts, and reads them by itself.
+  // The limit fits Pad's two numbers per axis. Split may have more parts, and reads them directly.
   if (!length.is_constant() || length.value() > 2 * limits::kRank) return std::nullopt;
   if (!facts.constant) return Contents(length.value());
   return map(facts.constant.to_ints(), [](int64_t value) { return std::optional<Dim>(value); });

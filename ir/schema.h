@@ -7,8 +7,9 @@
 
 namespace graphferry::ir {
 
-/// One use of an operator, as inference sees it. The builder passes what is known before the run;
-/// the evaluator passes the real operands, so that no kernel has to work out a shape.
+/// The operands and attributes of a node, as shape inference sees them. The builder passes what is
+/// known statically; the evaluator passes the real operands, so that no kernel has to compute a
+/// shape.
 class Signature {
  public:
   Signature(Op op, std::vector<const Facts*> inputs, const Attributes& attributes,
@@ -30,13 +31,13 @@ class Signature {
 
   const Attributes& attributes() const { return attributes_; }
   const Attribute& operator[](std::string_view name) const { return attributes_[name]; }
-  /// The attribute "axis", counted from the front of the first operand.
+  /// Returns the attribute "axis", normalized by the rank of the first operand.
   int64_t axis() const;
   /// A text attribute that must be one of `choices`.
   const std::string& choice(std::string_view name, const Strings& choices) const;
   const Region& region(size_t index) const;
 
-  /// Fails unless the operands from `first` on, as far as they are present, share an element type.
+  /// Fails unless the present operands from `first` up to `end` have the same element type.
   void require_same_dtype(size_t first = 0, size_t end = SIZE_MAX) const;
   void require_float(size_t input = 0) const;
   void require_integer(size_t input) const;
@@ -50,38 +51,39 @@ class Signature {
   std::span<const Region> regions_;
 };
 
-/// The facts of each output.
+/// The result of inference: what is known about each output.
 using Inferred = std::vector<Facts>;
 
 struct AttributeSpec {
   enum class Presence { Defaulted, Required, Optional };
 
   const char* name;
-  /// Also fixes the attribute's kind, even where it is not a default.
+  /// The default value. It also sets the attribute's type, even if the attribute has no default.
   Attribute value;
   Presence presence = Presence::Defaulted;
 };
 
+/// Defines an operator: its operand count, its attributes and its inference function.
 struct Schema {
   static constexpr size_t kVariadic = SIZE_MAX;
 
   Op op;
   size_t required_inputs;
   size_t max_inputs;
-  /// Checks the operands, so that kernels needn't, and tells what comes out.
+  /// Validates the operands, so that kernels don't have to, and infers the outputs.
   Inferred (*infer)(const Signature&);
   std::vector<AttributeSpec> attributes = {};
 };
 
 const Schema& schema_of(Op op);
-/// The attributes in the schema's order and kinds, defaults included. Fails on an unknown one.
+/// Returns the attributes in the schema's order and types, with defaults. Fails on an unknown one.
 Attributes complete_attributes(Op op, const Attributes& given);
 Inferred infer(const Signature& signature);
 Signature signature_of(const Node& node);
 
-/// For a short integer vector or scalar: its elements, each as far as it is known.
+/// Returns what is known about each element of a short integer vector or scalar.
 std::optional<Contents> contents_of(const Facts& facts);
-/// The same, if every element is a constant.
+/// Returns the contents as integers if every element is a constant.
 std::optional<Ints> constant_contents(const std::optional<Contents>& contents);
 
 }  // namespace graphferry::ir

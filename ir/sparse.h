@@ -5,7 +5,7 @@
 // Tensors that are mostly or wholly zeros.
 namespace graphferry::ir {
 
-/// Zeros that take no memory until they are written.
+/// Returns a tensor of zeros that takes no memory until it is written.
 Tensor lazy_zeros(DType dtype, const Ints& shape);
 
 /// The dense form of a tensor that a file stores sparsely. `values` holds a run of `run_length`

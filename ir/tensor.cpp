@@ -64,8 +64,8 @@ To convert_element(From value) {
 int64_t byte_size(DType dtype, const Ints& shape) {
   require(std::ssize(shape) <= limits::kRank, "a tensor has rank {}; the limit is {}", shape.size(),
           limits::kRank);
-  for (int64_t extent : shape) {
-    if (extent < 0) fail("the shape {} has a negative extent", to_string(shape));
+  for (int64_t dim : shape) {
+    if (dim < 0) fail("the shape {} has a negative dimension", to_string(shape));
   }
   return checked_multiply(product(shape), size_of(dtype));
 }

@@ -14,14 +14,13 @@ namespace graphferry::ir {
 
 class LazyTensor;
 
-/// Dense, row-major data. Copies share the bytes, which only their creator may write.
+/// A dense, row-major tensor. Copies share the bytes, which only their creator may write.
 ///
-/// A deferred tensor has a recipe in place of bytes (`ir/tensor_parts.h`). Reading it through
-/// `bytes`, `data` or `elements` computes all of it and keeps that, so a large constant is better
-/// read in pieces.
+/// A lazy tensor computes its bytes on demand (`ir/lazy_tensor.h`). Reading it through `bytes`,
+/// `data` or `elements` computes and caches all of it, so read a large constant in chunks instead.
 class Tensor {
  public:
-  /// Absent, as an optional operand may be.
+  /// Creates an absent tensor, which stands for an omitted optional operand.
   Tensor() = default;
 
   static Tensor uninitialized(DType dtype, Ints shape);
@@ -65,12 +64,12 @@ class Tensor {
     return {data<T>(), static_cast<size_t>(size_)};
   }
 
-  /// Null unless the tensor is deferred.
+  /// Returns null unless the tensor is lazy.
   const LazyTensor* lazy() const { return lazy_.get(); }
-  /// The first byte, and what keeps it alive. Null if the tensor is deferred.
+  /// Returns an owning pointer to the first byte, or null if the tensor is lazy.
   const std::shared_ptr<const void>& storage() const { return data_; }
 
-  /// This tensor, or a stored copy of it if it is deferred or its bytes are unaligned.
+  /// Returns this tensor, or a stored copy if it is lazy or its bytes are unaligned.
   Tensor aligned() const;
   Tensor clone() const;
   Tensor reshaped(Ints shape) const;
@@ -92,9 +91,9 @@ class Tensor {
 
 using Tensors = std::vector<Tensor>;
 
-/// How many bytes such a tensor has. Fails on a negative extent or an overflow.
+/// Returns the size of such a tensor in bytes. Fails on a negative dimension or an overflow.
 int64_t byte_size(DType dtype, const Ints& shape);
-/// Such as "float32[2, 3]".
+/// Formats the element type and shape, such as "float32[2, 3]".
 std::string describe(const Tensor& tensor);
 
 }  // namespace graphferry::ir

@@ -12,15 +12,15 @@ namespace graphferry::ir {
 namespace {
 
 #ifdef __SANITIZE_ADDRESS__  // A block that is larger than its tensor would hide an overrun.
-constexpr int64_t kSmallestReused = INT64_MAX;
+constexpr int64_t kMinReusedBytes = INT64_MAX;
 #else
-constexpr int64_t kSmallestReused = 32 << 10;
+constexpr int64_t kMinReusedBytes = 32 << 10;
 #endif
 constexpr int64_t kMaxIdleBytes = 64 << 20;
 constexpr int64_t kCacheLine = 64;
 constexpr int64_t kHugePage = 2 << 20;
 
-thread_local TensorMemory* latest = nullptr;
+thread_local TensorMemory* current = nullptr;
 
 struct Block {
   void* start;
@@ -29,7 +29,7 @@ struct Block {
 
 Block new_block(int64_t size) {
   Block block = {nullptr, size};
-  if (size < kSmallestReused) {
+  if (size < kMinReusedBytes) {
     block.start = std::malloc(std::max<int64_t>(size, 1));
   } else {
     const int64_t alignment = size >= kHugePage / 2 ? kHugePage : kCacheLine;
@@ -52,7 +52,7 @@ class TensorMemory::Pool {
     const std::scoped_lock lock(mutex_);
     if (size > max_bytes_ - live_bytes_)
       refuse("its tensors need more than {} MiB at once, which is the limit", max_bytes_ >> 20);
-    const auto fit = size < kSmallestReused ? idle_.end() : idle_.lower_bound(size);
+    const auto fit = size < kMinReusedBytes ? idle_.end() : idle_.lower_bound(size);
     const bool reuses = fit != idle_.end() && fit->first / 4 <= size;
     const Block block = reuses ? Block{fit->second, fit->first} : new_block(size);
     if (reuses) {
@@ -63,11 +63,11 @@ class TensorMemory::Pool {
     return block;
   }
 
-  void give_back(const Block& block, int64_t size) {
+  void release(const Block& block, int64_t size) {
     const std::scoped_lock lock(mutex_);
     live_bytes_ -= size;
-    if (size < kSmallestReused || is_closed_) return std::free(block.start);
-    // Ahead of its equals, since it is the likeliest to be in the cache.
+    if (size < kMinReusedBytes || is_closed_) return std::free(block.start);
+    // Insert it before blocks of the same size, since it is the likeliest to be in the cache.
     idle_.emplace_hint(idle_.lower_bound(block.capacity), block.capacity, block.start);
     idle_bytes_ += block.capacity;
     trim(kMaxIdleBytes);
@@ -93,23 +93,22 @@ class TensorMemory::Pool {
   int64_t live_bytes_ = 0;
   int64_t idle_bytes_ = 0;
   bool is_closed_ = false;
-  /// By their capacity.
+  /// The free blocks, keyed by capacity.
   std::multimap<int64_t, void*> idle_;
 };
 
 TensorMemory::TensorMemory(int64_t max_bytes)
-    : pool_(std::make_shared<Pool>(max_bytes)), outer_(std::exchange(latest, this)) {}
+    : pool_(std::make_shared<Pool>(max_bytes)), outer_(std::exchange(current, this)) {}
 
 TensorMemory::~TensorMemory() {
-  latest = outer_;
+  current = outer_;
   pool_->close();
 }
 
 std::shared_ptr<void> TensorMemory::allocate(int64_t size) {
-  if (latest == nullptr) return {new_block(size).start, [](void* start) { std::free(start); }};
-  const Block block = latest->pool_->take(size);
-  return {block.start,
-          [pool = latest->pool_, block, size](void*) { pool->give_back(block, size); }};
+  if (current == nullptr) return {new_block(size).start, [](void* start) { std::free(start); }};
+  const Block block = current->pool_->take(size);
+  return {block.start, [pool = current->pool_, block, size](void*) { pool->release(block, size); }};
 }
 
 }  // namespace graphferry::ir

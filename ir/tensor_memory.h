@@ -5,8 +5,8 @@
 
 namespace graphferry::ir {
 
-/// While it lives, the tensors that its thread makes count against a budget, and the memory of
-/// large ones is used again: a fresh page costs more than most kernels spend on filling it.
+/// A scoped memory pool. Tensors that this thread creates in the scope count against a budget, and
+/// large blocks are reused, because a fresh page costs more than most kernels spend on filling it.
 class TensorMemory {
  public:
   explicit TensorMemory(int64_t max_bytes = INT64_MAX);
@@ -14,8 +14,8 @@ class TensorMemory {
   TensorMemory& operator=(const TensorMemory&) = delete;
   ~TensorMemory();
 
-  /// From the thread's latest `TensorMemory`, which the bytes may outlive, or else from the heap.
-  /// Refuses to pass the budget.
+  /// Allocates from the thread's innermost `TensorMemory`, which the bytes may outlive, or else
+  /// from the heap. Throws an unsupported error if the budget would be exceeded.
   static std::shared_ptr<void> allocate(int64_t size);
 
  private:

@@ -5,7 +5,7 @@
 
 namespace graphferry::ir {
 
-Shape to_shape(const Ints& extents) { return {extents.begin(), extents.end()}; }
+Shape to_shape(const Ints& sizes) { return {sizes.begin(), sizes.end()}; }
 
 std::optional<Ints> static_shape(const Shape& shape) {
   if (!std::ranges::all_of(shape, &Dim::is_constant)) return std::nullopt;
@@ -42,7 +42,7 @@ Type::Type(DType dtype, Shape shape) : dtype_(dtype), largest_rank_(shape.size()
   int64_t room = limits::kElements;
   for (const Dim& dim : shape) {
     if (!dim.is_constant()) continue;
-    if (dim.value() < 0) fail("the shape would be {}", to_string(shape));
+    if (dim.value() < 0) fail("the shape {} has a negative dimension", to_string(shape));
     room /= std::max<int64_t>(dim.value(), 1);
   }
   if (room == 0) fail("the shape {} passes the limit of 2^48 elements", to_string(shape));
@@ -69,7 +69,7 @@ Type Type::empty_sequence(DType dtype) {
 }
 
 const Shape& Type::shape() const {
-  if (!shape_) refuse("it needs the rank of a tensor whose rank depends on the data");
+  if (!shape_) refuse("the operator needs a static rank, but a tensor's rank depends on the data");
   return *shape_;
 }
 
@@ -80,7 +80,7 @@ Type Type::with_dtype(DType dtype) const {
 }
 
 Type Type::element() const {
-  // An unknown extent may differ from one element to the next.
+  // An unknown dimension may differ from one element to the next.
   return shape_ ? Type(dtype_, without_symbols(*shape_)) : unranked(dtype_, largest_rank_);
 }
 
@@ -106,7 +106,7 @@ Type common_type(const Type& a, const Type& b) {
 }
 
 bool fits(const Tensor& tensor, const Type& type) {
-  const auto agree = [](int64_t extent, const Dim& dim) { return !provably_differ(extent, dim); };
+  const auto agree = [](int64_t size, const Dim& dim) { return !provably_differ(size, dim); };
   return tensor.dtype() == type.dtype() &&
          (!type.has_rank() || std::ranges::equal(tensor.shape(), type.shape(), agree));
 }

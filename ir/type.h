@@ -12,11 +12,11 @@ namespace graphferry::ir {
 
 using Shape = std::vector<Dim>;
 
-Shape to_shape(const Ints& extents);
-/// The extents, if all are constant.
+Shape to_shape(const Ints& sizes);
+/// Returns the sizes if all dimensions are static.
 std::optional<Ints> static_shape(const Shape& shape);
 Shape unknown_shape(int64_t rank);
-/// Keeps the constant extents, and replaces every other by a new unknown.
+/// Keeps the static dimensions, and replaces each dynamic one by a new unknown.
 Shape without_symbols(Shape shape);
 Dim element_count(const Shape& shape);
 std::string to_string(const Shape& shape);
@@ -39,7 +39,7 @@ class Type {
   bool is_sequence() const { return kind_ != Kind::Tensor; }
   DType dtype() const { return dtype_; }
   bool has_rank() const { return shape_.has_value(); }
-  /// Refuses to go on if the rank is unknown.
+  /// Returns the shape. Throws an unsupported error if the rank is unknown.
   const Shape& shape() const;
   int64_t rank() const { return std::ssize(shape()); }
   std::optional<int64_t> largest_rank() const { return largest_rank_; }
@@ -59,14 +59,14 @@ class Type {
 
 using Types = std::vector<Type>;
 
-/// The most precise type that covers both. Extents that differ become new unknowns.
+/// Returns the most precise type that covers both. Dimensions that differ become new unknowns.
 Type common_type(const Type& a, const Type& b);
-/// Whether the tensor has the element type, the rank and the constant extents of `type`.
+/// Whether the tensor has the element type, the rank and the static dimensions of `type`.
 bool fits(const Tensor& tensor, const Type& type);
-/// Such as "float32[N, 3, ?]".
+/// Formats the type, such as "float32[N, 3, ?]".
 std::string to_string(const Type& type);
 
-/// The elements of a short integer vector or scalar, each as far as it is known.
+/// The symbolic elements of a short integer vector or scalar. An unknown element is nullopt.
 using Contents = std::vector<std::optional<Dim>>;
 
 /// All that is known of a value before the graph runs.

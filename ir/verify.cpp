@@ -22,12 +22,12 @@ class Verifier {
                     [&] { verify_node(node); });
     }
     for (Value result : region.results) use(result);
-    retire(region.arguments);
-    for (const Node& node : region.nodes) retire(node.outputs);
+    end_scope(region.arguments);
+    for (const Node& node : region.nodes) end_scope(node.outputs);
   }
 
  private:
-  enum class State : uint8_t { Undefined, Visible, Retired };
+  enum class State : uint8_t { Undefined, Visible, OutOfScope };
 
   void verify_node(const Node& node) {
     for (Value input : node.inputs) {
@@ -54,8 +54,8 @@ class Verifier {
     }
   }
 
-  void retire(const Values& values) {
-    for (Value value : values) states_[value.id()] = State::Retired;
+  void end_scope(const Values& values) {
+    for (Value value : values) states_[value.id()] = State::OutOfScope;
   }
 
   void use(Value value) const {
@@ -74,7 +74,7 @@ void verify(const Graph& graph) {
             graph.body.results.size(), graph.outputs.size());
     Verifier(graph).verify_region(graph.body);
   } catch (const Error& error) {
-    // The builder checked each node as it was made, so whatever is wrong now is our own doing.
+    // The builder checked each node when it was created, so any error now is a bug in graphferry.
     internal_error("the IR is invalid: {}", error.what());
   }
 }

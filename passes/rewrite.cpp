@@ -10,7 +10,7 @@ namespace {
 class Rewriter {
  public:
   Rewriter(const Graph& source, Builder& builder, const Rule& rule)
-      : builder_(builder), rule_(rule), images_(source.value_count()) {}
+      : builder_(builder), rule_(rule), new_values_(source.value_count()) {}
 
   Values copy_region(const Region& region, const Values& arguments) {
     bind(region.arguments, arguments);
@@ -19,12 +19,12 @@ class Rewriter {
       with_location(node.origin ? to_string(*node.origin) : std::string(name_of(node.op)),
                     [&] { bind(node.outputs, replace(node)); });
     }
-    return images_of(region.results);
+    return new_values_of(region.results);
   }
 
  private:
   Values replace(const Node& node) {
-    const Values inputs = images_of(node.inputs);
+    const Values inputs = new_values_of(node.inputs);
     if (std::optional<Values> outputs = rule_ ? rule_(node, inputs) : std::nullopt) return *outputs;
     if (node.op == Op::If) {
       return builder_.if_else(
@@ -42,28 +42,28 @@ class Rewriter {
     return builder_.emit(node.op, inputs, node.attributes);
   }
 
-  void bind(const Values& originals, const Values& images) {
+  void bind(const Values& originals, const Values& new_values) {
     for (size_t i = 0; i < originals.size(); ++i) {
-      images_[originals[i].id()] = images[i];
-      if (!images[i].constant()) images[i].name_if_unnamed(originals[i].name());
+      new_values_[originals[i].id()] = new_values[i];
+      if (!new_values[i].constant()) new_values[i].name_if_unnamed(originals[i].name());
     }
   }
 
-  Values images_of(const Values& originals) {
+  Values new_values_of(const Values& originals) {
     return map(originals, [&](Value original) {
       if (!original) return original;
-      Value& image = images_[original.id()];
-      if (!image) {
-        image = original.name().empty() ? builder_.constant(original.constant())
-                                        : builder_.weight(original.name(), original.constant());
+      Value& new_value = new_values_[original.id()];
+      if (!new_value) {
+        new_value = original.name().empty() ? builder_.constant(original.constant())
+                                            : builder_.weight(original.name(), original.constant());
       }
-      return image;
+      return new_value;
     });
   }
 
   Builder& builder_;
   const Rule& rule_;
-  Values images_;
+  Values new_values_;
 };
 
 }  // namespace

@@ -8,19 +8,20 @@
 
 namespace graphferry::passes {
 
-/// Builds what replaces a node, from its operands in the new graph. Nothing means that it stays.
-/// A rule sees branches and loops too, but only to inspect them.
+/// Builds a node's replacement from its operands in the new graph, or returns nullopt to keep it. A
+/// rule sees If and Loop nodes too, but may only inspect them.
 using Rule = std::function<std::optional<Values>(const Node& node, const Values& inputs)>;
 
-/// Builds the graph anew, in one linear walk. Types are inferred and constants folded again, what
-/// is dead is dropped, and new nodes take over the origin and the names of those that they replace.
+/// Rebuilds the graph in one linear pass, applying `rule` to each node. It infers types and folds
+/// constants again, and removes dead code. New nodes inherit the origin and names of those that
+/// they replace.
 Graph rewrite(const Graph& graph, const Folding& folding, const Rule& rule = {});
 
-/// Builds the nodes of a graph in another, from those inputs, and gives its results there.
+/// Inlines `graph` into the builder's graph with the given inputs, and returns its results.
 Values copy_into(Builder& builder, const Graph& graph, const Values& inputs);
 
-/// For a rule: the node, with operand `typed` and those after it that have its type cast to
-/// `dtype`, and its results cast back.
+/// Rebuilds the node so that it computes in `dtype`. Operand number `typed` and later operands of
+/// the same type are cast to `dtype`, and the results are cast back.
 Values computed_as(DType dtype, size_t typed, const Node& node, Values inputs);
 
 }  // namespace graphferry::passes

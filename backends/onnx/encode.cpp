@@ -20,7 +20,7 @@ using mappings::ExportRow;
 /// Shape inference reads constants up to this size, so the checker has to see their data.
 constexpr int64_t kLargestInlineTensor = 1024;
 
-/// The lowest, since runtimes reject an IR version newer than they are.
+/// Returns the lowest IR version for the opset, since runtimes reject one newer than they are.
 int64_t ir_version_for(int64_t opset) {
   // Version 4 is the first in which an initializer need not be an input too.
   return opset <= 9    ? 4
@@ -40,9 +40,9 @@ void encode_type(const ir::Type& type, pb::TypeProto& proto) {
   if (!type.has_rank() || type.is_sequence()) return;
   tensor.mutable_shape();
   for (const ir::Dim& dim : type.shape()) {
-    pb::TensorShapeProto::Dimension& extent = *tensor.mutable_shape()->add_dim();
-    if (dim.is_constant()) extent.set_dim_value(dim.value());
-    if (const std::optional<std::string> name = dim.name()) extent.set_dim_param(*name);
+    pb::TensorShapeProto::Dimension& dim_proto = *tensor.mutable_shape()->add_dim();
+    if (dim.is_constant()) dim_proto.set_dim_value(dim.value());
+    if (const std::optional<std::string> name = dim.name()) dim_proto.set_dim_param(*name);
   }
 }
 
@@ -80,14 +80,14 @@ class Encoder {
  public:
   Encoder(const Legal& legal, bool uses_gemm, Encoded& encoded)
       : graph_(legal.graph), opset_(legal.opset), encoded_(encoded), names_(graph_.value_count()) {
-    if (uses_gemm) find_biased_products();
+    if (uses_gemm) find_gemm_patterns();
   }
 
   void encode_graph() {
     pb::GraphProto& proto = *encoded_.model.mutable_graph();
     proto.set_name("graph");
     for (Value input : graph_.inputs()) declare(*proto.add_input(), define(input), input.type());
-    // Outputs take their names first, so that the nodes that compute them need no Identity.
+    // Outputs are named first, so that the nodes that compute them need no Identity.
     support::Strings names;
     for (size_t i = 0; i < graph_.outputs.size(); ++i) names.push_back(reserve_output(i));
     for (const ir::Node& node : graph_.body.nodes) encode_node(node, proto);
@@ -101,35 +101,36 @@ class Encoder {
   }
 
  private:
-  void find_biased_products() {
+  void find_gemm_patterns() {
     const ir::Uses uses(graph_);
     for_each_node(graph_.body, [&](const ir::Node& sum) {
-      const ir::Node* product =
-          sum.op == Op::Add ? uses.made_by(Op::MatMul, sum.inputs[0]) : nullptr;
-      if (product == nullptr || !uses.is_read_once(sum.inputs[0]) ||
+      const ir::Node* matmul_node =
+          sum.op == Op::Add ? uses.producer_if(Op::MatMul, sum.inputs[0]) : nullptr;
+      if (matmul_node == nullptr || !uses.is_read_once(sum.inputs[0]) ||
           !is_float(sum.inputs[0].dtype()))
         return;
-      const Value x = product->inputs[0], weights = product->inputs[1], bias = sum.inputs[1];
+      const Value x = matmul_node->inputs[0], weights = matmul_node->inputs[1],
+                  bias = sum.inputs[1];
       if (x.rank() == 2 && weights.constant() && weights.rank() == 2 && bias.constant() &&
           bias.shape() == ir::Shape{weights.dim(1)}) {
-        products_[&sum] = product;
-        products_[product] = nullptr;
+        gemm_matmuls_[&sum] = matmul_node;
+        gemm_matmuls_[matmul_node] = nullptr;
       }
     });
   }
 
-  void encode_gemm(const ir::Node& product, const ir::Node& sum, pb::GraphProto& graph) {
+  void encode_gemm(const ir::Node& matmul_node, const ir::Node& sum, pb::GraphProto& graph) {
     pb::NodeProto& proto = add_node("Gemm", graph);
-    if (product.origin) proto.set_doc_string(to_string(*product.origin));
-    for (Value operand : {product.inputs[0], product.inputs[1], sum.inputs[1]})
+    if (matmul_node.origin) proto.set_doc_string(to_string(*matmul_node.origin));
+    for (Value operand : {matmul_node.inputs[0], matmul_node.inputs[1], sum.inputs[1]})
       proto.add_input(use(operand));
     proto.add_output(define(sum.outputs[0], "Gemm"));
   }
 
-  std::string fresh_name(const std::string& wish) {
-    std::string name = wish;
-    int64_t& repeats = repeats_[wish];
-    while (!taken_.insert(name).second) name = fmt::format("{}.{}", wish, ++repeats);
+  std::string fresh_name(const std::string& preferred) {
+    std::string name = preferred;
+    int64_t& repeats = repeats_[preferred];
+    while (!taken_.insert(name).second) name = fmt::format("{}.{}", preferred, ++repeats);
     return name;
   }
 
@@ -153,16 +154,17 @@ class Encoder {
 
   std::string reserve_output(size_t index) {
     const Value result = graph_.body.results[index];
-    const std::string& wish = graph_.outputs[index].name;
+    const std::string& preferred = graph_.outputs[index].name;
     for (size_t earlier = 0; earlier < index; ++earlier) {
-      if (graph_.outputs[earlier].name == wish && graph_.body.results[earlier] == result)
-        return wish;
+      if (graph_.outputs[earlier].name == preferred && graph_.body.results[earlier] == result)
+        return preferred;
     }
-    if (names_[result.id()] == wish) return wish;  // An input, passed through.
-    std::string name = fresh_name(wish);
-    if (name != wish) {
-      encoded_.warnings.push_back(fmt::format(
-          "the output '{}' is written as '{}', since another tensor has its name", wish, name));
+    if (names_[result.id()] == preferred) return preferred;  // An input, passed through.
+    std::string name = fresh_name(preferred);
+    if (name != preferred) {
+      encoded_.warnings.push_back(
+          fmt::format("the output '{}' is written as '{}', since another tensor has its name",
+                      preferred, name));
     }
     if (names_[result.id()].empty() && !result.constant()) names_[result.id()] = name;
     return name;
@@ -173,7 +175,7 @@ class Encoder {
     const ir::Output& output = graph_.outputs[index];
     if (type.has_rank() || type.is_sequence()) return type;
     if (!output.largest_rank)
-      support::refuse("the rank of the output '{}' can't be told, and ONNX needs one", output.name);
+      support::refuse("the rank of the output '{}' is unknown, and ONNX needs one", output.name);
     encoded_.warnings.push_back(
         fmt::format("the rank of the output '{}' depends on the input; it is declared as {}",
                     output.name, *output.largest_rank));
@@ -181,24 +183,25 @@ class Encoder {
   }
 
   pb::TensorProto& declare_initializer(pb::GraphProto& graph, const ir::Tensor& tensor,
-                                       const std::string& wish) {
+                                       const std::string& preferred) {
     pb::TensorProto& proto = *graph.add_initializer();
-    proto.set_name(fresh_name(wish.empty() ? "graphferry.constant" : wish));
+    proto.set_name(fresh_name(preferred.empty() ? "graphferry.constant" : preferred));
     proto.set_data_type(static_cast<int>(tensor.dtype()));
     proto.mutable_dims()->Add(tensor.shape().begin(), tensor.shape().end());
     return proto;
   }
 
-  std::string add_initializer(const ir::Tensor& tensor, const std::string& wish = "") {
-    pb::TensorProto& proto = declare_initializer(*encoded_.model.mutable_graph(), tensor, wish);
+  std::string add_initializer(const ir::Tensor& tensor, const std::string& preferred = "") {
+    pb::TensorProto& proto =
+        declare_initializer(*encoded_.model.mutable_graph(), tensor, preferred);
     const bool is_inline = tensor.size() <= kLargestInlineTensor;
     if (is_inline) proto.set_raw_data(std::string(tensor.bytes()));
     encoded_.payloads.push_back(is_inline ? ir::Tensor() : tensor);
     return proto.name();
   }
 
-  /// A small constant in the graph that is being written. A branch or a loop's body has its own,
-  /// since ONNX's shape inference can't read the axes and sizes of an enclosing graph.
+  /// Adds a small constant to the current graph, or reuses an equal one. Each subgraph has its own
+  /// copy, since ONNX's shape inference can't read axes and sizes from an enclosing graph.
   const std::string& shared_initializer(const ir::Tensor& tensor) {
     std::string& name = shared_[{subgraph_, describe(tensor).append(tensor.bytes())}];
     if (!name.empty()) return name;
@@ -222,7 +225,7 @@ class Encoder {
   }
 
   void encode_node(const ir::Node& node, pb::GraphProto& graph) {
-    if (const auto fused = products_.find(&node); fused != products_.end()) {
+    if (const auto fused = gemm_matmuls_.find(&node); fused != gemm_matmuls_.end()) {
       if (fused->second != nullptr) encode_gemm(*fused->second, node, graph);
       return;
     }
@@ -245,9 +248,10 @@ class Encoder {
       if (i >= node.inputs.size() || !node.inputs[i]) return "";
       const Value value = node.inputs[i];
       // onnxruntime may make int8 weights unsigned, and then fails on a zero point that is shared.
-      const bool is_own = node.op == Op::DequantizeLinear && i == 2 && node.inputs[0].constant() &&
-                          value.constant() && value.dtype() == ir::DType::Int8;
-      return is_own ? add_initializer(value.constant(), value.name()) : use(value);
+      const bool needs_own_copy = node.op == Op::DequantizeLinear && i == 2 &&
+                                  node.inputs[0].constant() && value.constant() &&
+                                  value.dtype() == ir::DType::Int8;
+      return needs_own_copy ? add_initializer(value.constant(), value.name()) : use(value);
     };
     support::Strings names;
     for (size_t i = 0; row.operands.empty() && i < node.inputs.size(); ++i)
@@ -309,7 +313,7 @@ class Encoder {
       for (Value output : node.outputs) own.insert(output.id());
     }
     for (Value result : region.results) {
-      // Each result has to be the output of a different node of this very graph.
+      // ONNX requires each result to be the output of a different node of this subgraph.
       const std::string name =
           own.erase(result.id()) > 0 ? use(result) : fresh_name("graphferry.Identity");
       if (name != use(result)) add_identity(use(result), name, proto);
@@ -322,11 +326,11 @@ class Encoder {
   int64_t opset_;
   Encoded& encoded_;
   support::Strings names_;
-  /// For each Add that becomes a Gemm, its MatMul. For that MatMul, null.
-  std::unordered_map<const ir::Node*, const ir::Node*> products_;
+  /// Maps each Add that becomes a Gemm to its MatMul, and that MatMul to null.
+  std::unordered_map<const ir::Node*, const ir::Node*> gemm_matmuls_;
   std::unordered_set<std::string> taken_;
   std::unordered_map<std::string, int64_t> repeats_;
-  /// The branch or body that is being written, if any.
+  /// The subgraph that is being written, or null in the main graph.
   pb::GraphProto* subgraph_ = nullptr;
   std::map<std::pair<const pb::GraphProto*, std::string>, std::string> shared_;
 };

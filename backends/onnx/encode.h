@@ -6,16 +6,16 @@
 
 namespace graphferry::backends::onnx {
 
-/// A model whose large initializers have no data yet, so that it needn't be copied.
+/// An ONNX model whose large initializers are kept separately, so that their data isn't copied.
 struct Encoded {
   ::onnx::ModelProto model;
-  /// The data for each of the graph's initializers. Absent where the initializer holds it already.
+  /// The data of each initializer. An entry is absent if the initializer already holds its data.
   ir::Tensors payloads;
   int64_t node_count = 0;
   support::Strings warnings;
 };
 
-/// With `uses_gemm`, a product of two matrices and its bias become one node.
+/// Encodes a legalized graph as ONNX. With `uses_gemm`, a 2-D MatMul and its bias become one Gemm.
 Encoded encode(const Legal& legal, bool uses_gemm);
 
 }  // namespace graphferry::backends::onnx

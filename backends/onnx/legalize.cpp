@@ -18,7 +18,7 @@ using ir::Values;
 using mappings::ExportOperand;
 using mappings::ExportRow;
 
-/// Far more than the longest chain of rewrites.
+/// Stops rewrites that don't converge. It is far above the longest real chain of rewrites.
 constexpr int kMaxPasses = 100;
 
 const mappings::ExportTable& table() {
@@ -26,7 +26,7 @@ const mappings::ExportTable& table() {
   return table;
 }
 
-/// Whether the row can say everything about the node, its element type aside.
+/// Whether the row can express the node, ignoring its element type.
 bool expresses(const ExportRow& row, const Node& node, const Values& inputs, int64_t opset) {
   for (const auto& [name, value] : row.implied) {
     if (!node.attributes[name].same_as(value)) return false;
@@ -50,7 +50,7 @@ bool takes(const ExportRow& row, DType dtype) {
   return row.types.empty() || support::contains(row.types, dtype);
 }
 
-/// Whether no opset has the operator for this element type, or for one that holds it.
+/// Whether no opset has the operator for this element type or a wider one.
 bool lacks_kernel(const Node& node, const Values& inputs) {
   return std::ranges::none_of(table().rows_for(node.op, kHighestOpset), [&](const ExportRow* row) {
     const auto serves = [&](DType dtype) { return holds(dtype, inputs[row->typed].dtype()); };
@@ -58,10 +58,10 @@ bool lacks_kernel(const Node& node, const Values& inputs) {
   });
 }
 
-/// One pass towards an opset. What it builds may need another.
+/// One legalization pass for an opset. The nodes that it builds may need another pass.
 class Legalizer {
  public:
-  /// With `is_pinned` the opset can't rise, so a slow form is better than none.
+  /// `is_pinned` means that the opset can't be raised, so slow emulations are allowed.
   Legalizer(int64_t opset, bool is_pinned) : opset_(opset), is_pinned_(is_pinned) {}
 
   std::optional<Values> replace(const Node& node, const Values& inputs) {
@@ -109,25 +109,26 @@ Legal legalize_for(const ir::Graph& source, int64_t opset, const Options& option
   };
   ir::Graph graph = passes::rewrite(source, options.folding, rule);
   for (int pass = 1; legalizer.take_changed(); ++pass) {
-    if (pass == kMaxPasses) support::internal_error("the rewrites for opset {} don't end", opset);
+    if (pass == kMaxPasses)
+      support::internal_error("the rewrites for opset {} don't converge", opset);
     graph = passes::rewrite(graph, options.folding, rule);
   }
   if (opset == 10) graph = passes::rewrite(graph, options.folding, hide_shape_from_slice);
   return {std::move(graph), opset};
 }
 
-/// A line for each kind of source operator that still needs something the opset lacks.
-support::Strings gaps_in(const Legal& legal) {
-  std::map<std::pair<std::string, std::string>, std::set<const ir::Origin*>> gaps;
+/// Returns an error line for each source operator type that needs something the opset lacks.
+support::Strings unsupported_ops_in(const Legal& legal) {
+  std::map<std::pair<std::string, std::string>, std::set<const ir::Origin*>> unsupported;
   for_each_node(legal.graph.body, [&](const Node& node) {
     if (row_for(node, node.inputs, legal.opset) != nullptr) return;
     std::string need(name_of(node.op));
     if (!node.outputs.empty()) need += fmt::format(" ({})", name_of(node.outputs[0].dtype()));
-    gaps[{node.origin ? node.origin->op : "", need}].insert(node.origin.get());
+    unsupported[{node.origin ? node.origin->op : "", need}].insert(node.origin.get());
   });
-  return support::map(gaps, [](const auto& gap) {
-    return fmt::format("\n  {} x{}: needs a form of {}", gap.first.first, gap.second.size(),
-                       gap.first.second);
+  return support::map(unsupported, [](const auto& entry) {
+    return fmt::format("\n  {} x{}: needs a form of {}", entry.first.first, entry.second.size(),
+                       entry.first.second);
   });
 }
 
@@ -142,21 +143,23 @@ const ExportRow* row_for(const Node& node, const Values& inputs, int64_t opset) 
 }
 
 Legal legalize(const ir::Graph& graph, const Options& options) {
-  const int64_t asked = options.opset.value_or(kDefaultOpset);
-  support::require(kLowestOpset <= asked && asked <= kHighestOpset,
-                   "the opset must be from {} to {}, not {}", kLowestOpset, kHighestOpset, asked);
-  support::Strings first_gaps;
-  for (int64_t opset = asked;; ++opset) {
+  const int64_t requested = options.opset.value_or(kDefaultOpset);
+  support::require(kLowestOpset <= requested && requested <= kHighestOpset,
+                   "the opset must be from {} to {}, not {}", kLowestOpset, kHighestOpset,
+                   requested);
+  support::Strings first_unsupported;
+  for (int64_t opset = requested;; ++opset) {
     Legal legal = legalize_for(graph, opset, options);
-    const support::Strings gaps = gaps_in(legal);
-    if (gaps.empty() && (opset == asked || !options.opset || options.raises_opset)) return legal;
-    if (gaps.empty()) {
-      support::refuse("opset {} can't express this model; the lowest that can is {}:{}", asked,
-                      opset, support::join(first_gaps, ""));
+    const support::Strings unsupported = unsupported_ops_in(legal);
+    if (unsupported.empty() && (opset == requested || !options.opset || options.raises_opset))
+      return legal;
+    if (unsupported.empty()) {
+      support::refuse("opset {} can't express this model; the lowest that can is {}:{}", requested,
+                      opset, support::join(first_unsupported, ""));
     }
     if (opset == kHighestOpset)
-      support::refuse("no ONNX opset can express this model:{}", support::join(gaps, ""));
-    if (opset == asked) first_gaps = gaps;
+      support::refuse("no ONNX opset can express this model:{}", support::join(unsupported, ""));
+    if (opset == requested) first_unsupported = unsupported;
   }
 }
 

@@ -5,16 +5,17 @@
 
 namespace graphferry::backends::onnx {
 
-/// A graph of which every node has a row in the export table for its opset.
+/// A legalized graph: every node has a row in the export table for `opset`.
 struct Legal {
   ir::Graph graph;
   int64_t opset;
 };
 
-/// Refuses with a list of the operators that don't fit, and the lowest opset that would do.
+/// Rewrites the graph for the requested opset. If that fails, the error lists the unsupported
+/// operators and the lowest opset that would work.
 Legal legalize(const ir::Graph& graph, const Options& options);
 
-/// The row that writes this use of an operator, if any does.
+/// Returns the export table row that can write this node, or null.
 const mappings::ExportRow* row_for(const ir::Node& node, const ir::Values& inputs, int64_t opset);
 
 }  // namespace graphferry::backends::onnx

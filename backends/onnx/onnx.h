@@ -12,21 +12,21 @@ inline constexpr int64_t kDefaultOpset = 17;
 inline constexpr int64_t kHighestOpset = 21;
 
 struct Options {
-  /// Exactly this opset. Without it: the default, or the lowest above that which the graph needs.
+  /// The opset to write. If unset, the default opset is used, or the lowest newer one that works.
   std::optional<int64_t> opset;
   ir::Folding folding;
   std::string producer_version;
-  /// Merges what decompositions compute twice, and biases into their products.
+  /// Runs CSE after the decompositions, and fuses MatMul and bias into Gemm.
   bool optimize = false;
-  /// `opset` is only the lowest to try.
+  /// Allows a newer opset than `opset` if the model needs one.
   bool raises_opset = false;
-  /// Protobuf's limit. A larger model has its weights in a `DataFile`.
+  /// Protobuf's size limit. A larger model stores its weights in a `DataFile`.
   int64_t max_file_bytes = INT32_MAX;
 };
 
-/// Where external data goes, should there be any.
+/// The file for external data. It is opened only if the model needs it.
 struct DataFile {
-  /// What the model calls it, in its own folder.
+  /// The file name that the model refers to, relative to the model's folder.
   std::string name;
   std::function<support::StagedFile&()> open;
 };
@@ -37,6 +37,7 @@ struct Written {
   support::Strings warnings;
 };
 
+/// Legalizes the graph, encodes it, runs ONNX's checker, and writes the model to `file`.
 Written write(const ir::Graph& graph, const Options& options, support::StagedFile& file,
               const DataFile& data = {});
 

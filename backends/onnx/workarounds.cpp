@@ -22,7 +22,7 @@ Attributes with(Attributes attributes, const char* name, ir::Attribute value) {
   return attributes;
 }
 
-/// onnxruntime rejects padding as wide as the window, so that is done beforehand.
+/// Moves a pool's padding into a Pad if it is as wide as the window, which onnxruntime rejects.
 std::optional<Value> pad_before_pooling(const ir::Node& node, Value x) {
   const ir::Window window(node.attributes, node.attributes["kernel_shape"].ints(), x.shape());
   bool too_wide = false;
@@ -41,7 +41,8 @@ std::optional<Value> pad_before_pooling(const ir::Node& node, Value x) {
   return pool(x, 0) / pool(expand(scalar_like(x, 1), {1, 1, shape_of(x, 2)}), 0);
 }
 
-/// onnxruntime sums int64 as float64, which loses bits past 2^53. Its running sums are exact.
+/// Sums int64 with CumSum, which is exact in onnxruntime. Its ReduceSum goes through float64, which
+/// loses bits past 2^53.
 std::optional<Value> sum_exactly(const ir::Node& node, Value x) {
   if (x.dtype() != ir::DType::Int64) return std::nullopt;
   const Ints given = node.attributes["axes"].ints();
@@ -53,23 +54,25 @@ std::optional<Value> sum_exactly(const ir::Node& node, Value x) {
   return node.attributes["keepdims"].flag() ? x : squeeze(x, axes);
 }
 
-/// It takes powers of int64 in float64 too.
+/// Computes int64 powers by squaring, because onnxruntime computes them in float64.
 std::optional<Value> power_exactly(Value base, Value exponent) {
   if (base.dtype() != ir::DType::Int64) return std::nullopt;
   return passes::power_by_squaring(base, exponent);
 }
 
-/// It multiplies along an axis in float64, and saturates. That is exact for a tensor's dimensions.
-std::optional<Value> multiply_exactly(const ir::Node& node, Value x) {
+/// Computes an integer ReduceProd with Mul, because onnxruntime computes it in float64 and
+/// saturates. A product of dimensions is exact in float64, so it is left alone.
+std::optional<Value> reduce_prod_exactly(const ir::Node& node, Value x) {
   if (!is_integer(x.dtype()) || x.producer() == Op::Shape) return std::nullopt;
   const std::optional<ir::Contents> known = contents_of(x.facts());
   if (known && !support::contains(*known, std::nullopt)) return std::nullopt;
   return passes::product_by_halving(x, node.attributes);
 }
 
-/// It fuses a Transpose into a MatMul, and is then wrong if the other operand is a vector. It also
-/// moves transposes, so any computed matrix may end up behind one.
-std::optional<Value> multiply_by_vector(Value a, Value b) {
+/// Turns a vector operand of MatMul into a matrix. onnxruntime fuses a Transpose into a MatMul, and
+/// is then wrong if the other operand is a vector. It also moves transposes, so any computed matrix
+/// may end up after one.
+std::optional<Value> matmul_with_vector(Value a, Value b) {
   if (!is_float(a.dtype())) return std::nullopt;
   if (b.rank() == 1 && a.rank() > 1 && a.producer())
     return squeeze(matmul(a, unsqueeze(b, {1})), {a.rank() - 1});
@@ -78,11 +81,11 @@ std::optional<Value> multiply_by_vector(Value a, Value b) {
   return std::nullopt;
 }
 
-/// Before opset 14, a 0 in the target copies the input's dimension. So where the target has one,
-/// the input first gets a 0 in the same place.
+/// Emulates `allowzero` before opset 14, where a 0 in the target always copies the input's
+/// dimension. The input first gets a size of 0 on each axis where the target has one.
 Value reshape_without_allowzero(Value x, Value target) {
-  target = with_remainder_written_out(x, target);
-  if (copying_matters(x, target)) {
+  target = resolve_inferred_dim(x, target);
+  if (zero_copy_changes_shape(x, target)) {
     if (!target.dim(0).is_constant()) support::refuse("the rank of its result depends on the data");
     Ints row(target.dim(0).value(), 1);
     row.back() = -1;
@@ -92,9 +95,9 @@ Value reshape_without_allowzero(Value x, Value target) {
   return emit(Op::Reshape, {x, target});
 }
 
-/// Where only a matrix of weights is quantized, onnxruntime quantizes the activations too, and is
-/// off by percents. It leaves a batch of matrices alone.
-std::optional<Value> multiply_by_unfused_weights(Value x, Value weights) {
+/// Adds a batch axis to quantized MatMul weights. If only a 2-D weight is quantized, onnxruntime
+/// quantizes the activations too, and is off by several percent. It leaves batched weights alone.
+std::optional<Value> matmul_with_unfused_weights(Value x, Value weights) {
   if (weights.producer() != Op::DequantizeLinear || weights.rank() != 2 ||
       x.producer() == Op::DequantizeLinear) {
     return std::nullopt;
@@ -103,8 +106,8 @@ std::optional<Value> multiply_by_unfused_weights(Value x, Value weights) {
   return x.rank() > 2 ? y : squeeze(y, {0});
 }
 
-/// onnxruntime moves a Transpose through a cubic Resize, and then finds that it lacks that layout.
-/// It moves nothing through a Reshape.
+/// Puts a Reshape between a Transpose and a cubic Resize. Otherwise onnxruntime moves the Transpose
+/// through the Resize, and then has no kernel for that layout. It moves nothing through a Reshape.
 std::optional<Value> resize_planes(const ir::Node& node, ir::Values inputs) {
   const Value x = inputs[0];
   if (node.attributes["mode"].text() != "cubic" || x.producer() != Op::Transpose || x.rank() != 4 ||
@@ -121,8 +124,9 @@ std::optional<Value> resize_planes(const ir::Node& node, ir::Values inputs) {
   return reshape(y, {shape_of(x, 0, 2), shape_of(y, 2)});
 }
 
-/// onnxruntime takes one zero point for a whole filter. On processors without VNNI, its products
-/// of unsigned by signed bytes saturate, and older releases take no signed input.
+/// Rewrites an integer convolution to use uint8 and one filter zero point. onnxruntime takes only
+/// one zero point for a filter. On processors without VNNI, its products of unsigned by signed
+/// bytes saturate, and older releases take no signed input.
 std::optional<Value> convolve_unsigned(const ir::Node& node, ir::Values inputs) {
   using ir::DType;
   const bool is_scaled = node.op == Op::QLinearConv;
@@ -155,15 +159,15 @@ std::optional<Value> convolve_unsigned(const ir::Node& node, ir::Values inputs) 
   return shifted(emit(node.op, inputs, node.attributes), -128, DType::Int8);
 }
 
-/// Before opset 13, Softmax spans all axes from its own on.
+/// Moves the axis to the end, because before opset 13 Softmax spans all axes from `axis` on.
 std::optional<Value> softmax_on_last_axis(const ir::Node& node, Value x) {
   const int64_t axis = support::normalize_axis(node.attributes["axis"].integer(), x.rank());
   if (axis == x.rank() - 1) return std::nullopt;
   return move_axis(emit(node.op, {move_axis(x, axis, -1)}), -1, axis);
 }
 
-/// Resize-10 has no cubic mode, and doesn't say which cell is nearest. onnxruntime 1.32 rounds down
-/// where an axis grows, but up where it shrinks.
+/// Whether opset 10's Resize can express the node. It has no cubic mode, and doesn't specify how
+/// "nearest" rounds. onnxruntime 1.32 rounds down when upsampling, but up when downsampling.
 bool fits_resize_10(const ir::Node& node, const ir::Values& inputs) {
   const std::string& mode = node.attributes["mode"].text();
   if (mode != "nearest") return mode == "linear";
@@ -171,7 +175,8 @@ bool fits_resize_10(const ir::Node& node, const ir::Values& inputs) {
   return scales && scales.constant() && std::ranges::min(scales.constant().to_floats()) >= 1;
 }
 
-/// Before opset 11, axes can't be negative, and shape inference takes a Squeeze's to ascend.
+/// Normalizes axes for opsets before 11, where they can't be negative, and where shape inference
+/// assumes that those of a Squeeze are sorted.
 std::optional<Value> count_axes_from_front(const ir::Node& node, const ir::Values& inputs) {
   for (const char* name : {"axis", "axes"}) {
     const ir::Attribute* given = node.attributes.find(name);
@@ -187,8 +192,8 @@ std::optional<Value> count_axes_from_front(const ir::Node& node, const ir::Value
   return std::nullopt;
 }
 
-/// Before opset 11, onnxruntime rejects bounds that are not in order. It also makes such bounds
-/// itself, by fusing a Relu into a Clip whose upper bound is negative.
+/// Avoids a Clip with min > max, which onnxruntime rejects before opset 11. onnxruntime also
+/// creates such bounds itself, by fusing a Relu into a Clip whose upper bound is negative.
 std::optional<Value> clip_with_ordered_bounds(const ir::Values& inputs) {
   const Value x = inputs[0];
   const std::optional<double> high = inputs.size() > 2 ? number_in(inputs[2]) : std::nullopt;
@@ -198,8 +203,9 @@ std::optional<Value> clip_with_ordered_bounds(const ir::Values& inputs) {
   return clip(-x, inputs[2], inputs[2]);
 }
 
-/// With a negative step, it takes an end of INT32_MAX or INT64_MAX to lie before the first element.
-std::optional<Value> slice_with_plain_ends(const ir::Node& node, ir::Values inputs) {
+/// Lowers an end of INT32_MAX or INT64_MAX by one if the step is negative. onnxruntime would treat
+/// those two values as lying before the first element.
+std::optional<Value> slice_with_safe_ends(const ir::Node& node, ir::Values inputs) {
   if (inputs.size() < 4 || !inputs[2].constant() || !inputs[3].constant()) return std::nullopt;
   const Ints given = inputs[2].constant().to_ints(), steps = inputs[3].constant().to_ints();
   Ints ends = given;
@@ -211,7 +217,8 @@ std::optional<Value> slice_with_plain_ends(const ir::Node& node, ir::Values inpu
   return emit(Op::Slice, inputs, node.attributes);
 }
 
-/// It rewrites 1 / x * y as y / x, even for integers.
+/// Computes the integer 1 / x without Div. onnxruntime rewrites 1 / x * y as y / x, even for
+/// integers.
 std::optional<Value> integer_reciprocal(Value dividend, Value x) {
   if (!is_integer(x.dtype()) || number_in(dividend) != 1) return std::nullopt;
   return x * cast(equal(abs(x), dividend), x.dtype());
@@ -235,12 +242,12 @@ std::optional<Value> work_around(const ir::Node& node, const ir::Values& inputs,
       case Op::Div:
         return integer_reciprocal(inputs[0], inputs[1]);
       case Op::MatMul:
-        if (std::optional<Value> y = multiply_by_vector(inputs[0], inputs[1])) return y;
-        return multiply_by_unfused_weights(inputs[0], inputs[1]);
+        if (std::optional<Value> y = matmul_with_vector(inputs[0], inputs[1])) return y;
+        return matmul_with_unfused_weights(inputs[0], inputs[1]);
       case Op::Pow:
         return power_exactly(inputs[0], inputs[1]);
       case Op::ReduceProd:
-        return multiply_exactly(node, inputs[0]);
+        return reduce_prod_exactly(node, inputs[0]);
       case Op::ReduceSum:
         return opset >= 11 ? sum_exactly(node, inputs[0]) : std::nullopt;
       case Op::Reshape:
@@ -249,7 +256,7 @@ std::optional<Value> work_around(const ir::Node& node, const ir::Values& inputs,
       case Op::Resize:
         return resize_planes(node, inputs);
       case Op::Slice:
-        return slice_with_plain_ends(node, inputs);
+        return slice_with_safe_ends(node, inputs);
       case Op::LogSoftmax:
       case Op::Softmax:
         return opset < 13 ? softmax_on_last_axis(node, inputs[0]) : std::nullopt;
@@ -262,11 +269,11 @@ std::optional<Value> work_around(const ir::Node& node, const ir::Values& inputs,
 
 std::optional<ir::Values> hide_shape_from_slice(const ir::Node& node, const ir::Values& inputs) {
   if (node.op != Op::Slice) return std::nullopt;
-  const auto is_cut = [&](int64_t axis) {
+  const auto is_sliced = [&](int64_t axis) {
     const ir::Dim& dim = node.inputs[0].dim(axis);
     return !dim.is_constant() && dim != node.outputs[0].dim(axis);
   };
-  if (std::ranges::none_of(node.attributes["axes"].ints(), is_cut)) return std::nullopt;
+  if (std::ranges::none_of(node.attributes["axes"].ints(), is_sliced)) return std::nullopt;
   const Value hidden = emit(Op::Reshape, {inputs[0], emit(Op::Shape, {inputs[0]})});
   return ir::Values{emit(Op::Slice, support::concatenated({hidden}, support::sublist(inputs, 1)),
                          node.attributes)};
@@ -289,8 +296,9 @@ int64_t lowest_opset(const ir::Node& node, const ir::Values& inputs) {
     case Op::Loop:
     case Op::If: {
       const auto is_sequence = [](Value value) { return value.type().is_sequence(); };
-      return std::ranges::any_of(node.outputs, is_sequence) ? 14
-                                                            : 0;  // Identity takes them from 14.
+      return std::ranges::any_of(node.outputs, is_sequence)
+                 ? 14
+                 : 0;  // Identity needs 14 for sequences.
     }
     default:
       return 0;

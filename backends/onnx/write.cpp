@@ -14,7 +14,7 @@ namespace {
 
 namespace pb = ::onnx;
 
-/// Runs ONNX's own checker, with one byte standing in for the data of each large initializer.
+/// Runs ONNX's own checker. The data of each large initializer is replaced by one dummy byte.
 void check(const Encoded& encoded, int64_t opset) {
   const auto& known = pb::OpSchemaRegistry::DomainToVersionRange::Instance().Map();
   if (opset > known.at(pb::ONNX_DOMAIN).second) return;  // The library is older than this opset.
@@ -29,7 +29,7 @@ void check(const Encoded& encoded, int64_t opset) {
   }
 }
 
-/// What comes before `length` bytes of a nested message or a string in protobuf's wire format.
+/// Returns the tag and length that precede a nested message or a string in protobuf's wire format.
 std::string field_header(uint32_t field, uint64_t length) {
   using google::protobuf::io::CodedOutputStream;
   constexpr uint32_t kLengthDelimited = 2;
@@ -42,22 +42,23 @@ int64_t size_of(const ir::Tensor& payload) {
   return payload ? byte_size(payload.dtype(), payload.shape()) : 0;
 }
 
-/// Protobuf would copy every weight twice, so only the rest of a file goes through it.
-class Layout {
+/// A file's contents as a list of byte strings and tensors. The tensors are streamed, because
+/// protobuf would copy every weight twice.
+class FileLayout {
  public:
   void add(std::string bytes, const ir::Tensor& payload = {}) {
     size_ += std::ssize(bytes) + size_of(payload);
-    stretches_.emplace_back(std::move(bytes), payload);
+    segments_.emplace_back(std::move(bytes), payload);
   }
 
-  void add(Layout other) {
-    for (auto& [bytes, payload] : other.stretches_) add(std::move(bytes), payload);
+  void add(FileLayout other) {
+    for (auto& [bytes, payload] : other.segments_) add(std::move(bytes), payload);
   }
 
   int64_t size() const { return size_; }
 
   void write(support::StagedFile& file) const {
-    for (const auto& [bytes, payload] : stretches_) {
+    for (const auto& [bytes, payload] : segments_) {
       file.write(bytes);
       if (payload)
         for_each_chunk(payload, [&](const ir::Tensor& chunk) { file.write(chunk.bytes()); });
@@ -65,17 +66,17 @@ class Layout {
   }
 
  private:
-  std::vector<std::pair<std::string, ir::Tensor>> stretches_;
+  std::vector<std::pair<std::string, ir::Tensor>> segments_;
   int64_t size_ = 0;
 };
 
-/// The model is as it was afterwards.
-Layout lay_out(Encoded& encoded) {
+/// Serializes the model, without reading its large initializers. `encoded` is restored afterwards.
+FileLayout lay_out(Encoded& encoded) {
   pb::GraphProto graph = std::move(*encoded.model.mutable_graph());
   encoded.model.clear_graph();
   google::protobuf::RepeatedPtrField<pb::TensorProto> initializers;
   initializers.Swap(graph.mutable_initializer());
-  Layout body;
+  FileLayout body;
   body.add(graph.SerializeAsString());
   for (int i = 0; i < initializers.size(); ++i) {
     const ir::Tensor& payload = encoded.payloads[i];
@@ -85,7 +86,7 @@ Layout lay_out(Encoded& encoded) {
     body.add(field_header(pb::GraphProto::kInitializerFieldNumber, fields.size() + length) + fields,
              payload);
   }
-  Layout model;
+  FileLayout model;
   model.add(encoded.model.SerializeAsString() +
             field_header(pb::ModelProto::kGraphFieldNumber, body.size()));
   model.add(std::move(body));
@@ -94,10 +95,10 @@ Layout lay_out(Encoded& encoded) {
   return model;
 }
 
-/// Takes the large initializers out of the model, and gives the file that holds them instead.
-Layout externalize(Encoded& encoded, const std::string& location) {
-  constexpr int64_t kPage = 4096;  // A runtime can then map each tensor.
-  Layout data;
+/// Moves the large initializers to external data, and returns the contents of the data file.
+FileLayout externalize(Encoded& encoded, const std::string& location) {
+  constexpr int64_t kPage = 4096;  // Page alignment lets a runtime map each tensor.
+  FileLayout data;
   for (int i = 0; i < encoded.model.graph().initializer_size(); ++i) {
     const ir::Tensor payload = std::exchange(encoded.payloads[i], {});
     if (!payload) continue;
@@ -119,8 +120,8 @@ Layout externalize(Encoded& encoded, const std::string& location) {
 void stream(Encoded& encoded, int64_t max_bytes, support::StagedFile& file,
             const DataFile& data_file) {
   const ir::TensorMemory memory;
-  Layout model = lay_out(encoded);
-  std::optional<Layout> data;
+  FileLayout model = lay_out(encoded);
+  std::optional<FileLayout> data;
   if (model.size() > max_bytes && data_file.open) {
     data = externalize(encoded, data_file.name);
     model = lay_out(encoded);

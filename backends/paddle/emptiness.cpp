@@ -10,7 +10,7 @@ using ir::Value;
 
 namespace {
 
-/// Guards are made of Paddle's `pad` and `slice`, which take no more axes.
+/// Guards use Paddle's `pad` and `slice`, which support at most this rank.
 constexpr int64_t kMaxGuardedRank = 6;
 
 bool is_layer(const Node& node) {
@@ -29,7 +29,7 @@ bool is_ranked_tensor(Value value) {
 
 }  // namespace
 
-bool expands_one_number(const Node& node) {
+bool is_scalar_expand(const Node& node) {
   if (node.op != Op::Expand) return false;
   const Value x = node.inputs[0];
   return x.rank() == 0 || (x.constant() && x.constant().size() == 1);
@@ -47,7 +47,7 @@ std::optional<size_t> scalar_operand(const Node& node) {
 }
 
 Emptiness::Emptiness(const ir::Graph& graph)
-    : values_(graph.value_count()), inputs_may_be_empty_(!find_what_feeds_layers(graph.body)) {
+    : values_(graph.value_count()), inputs_may_be_empty_(!mark_layer_inputs(graph.body)) {
   for (Value input : graph.inputs()) {
     if (inputs_may_be_empty_ && is_ranked_tensor(input) && !static_shape(input.shape()))
       mark(input);
@@ -55,12 +55,12 @@ Emptiness::Emptiness(const ir::Graph& graph)
   visit(graph.body);
 }
 
-bool Emptiness::find_what_feeds_layers(const ir::Region& region) {
+bool Emptiness::mark_layer_inputs(const ir::Region& region) {
   const auto feeds = [&](Value value) { return values_[value.id()].feeds_layer; };
   bool has_layer = false;
   for (auto node = region.nodes.rbegin(); node != region.nodes.rend(); ++node) {
     bool holds_layer = is_layer(*node);
-    for (const ir::Region& inner : node->regions) holds_layer |= find_what_feeds_layers(inner);
+    for (const ir::Region& inner : node->regions) holds_layer |= mark_layer_inputs(inner);
     has_layer |= holds_layer;
     if (holds_layer || std::ranges::any_of(node->outputs, feeds))
       for_each_use(*node, [&](Value used) { values_[used.id()].feeds_layer = true; });
@@ -77,7 +77,7 @@ bool Emptiness::is_source(const Node& node) const {
   using enum Op;
   if (node.op == NonZero || node.op == NonMaxSuppression || node.op == MulticlassNms) return true;
   if (node.op == Range && !node.inputs[2].constant()) return true;
-  const auto may_vanish = [&](Value output) {
+  const auto may_be_empty = [&](Value output) {
     return !values_[output.id()].feeds_layer && is_ranked_tensor(output) &&
            std::ranges::any_of(output.shape(),
                                [&](const ir::Dim& dim) { return dim == 0 || can_be_zero(dim); });
@@ -86,7 +86,7 @@ bool Emptiness::is_source(const Node& node) const {
                            std::ranges::min(node.inputs[1].constant().to_floats()) < 1;
   return (scales_down ||
           support::contains(std::array{Expand, Pad, Range, Slice, Split, Tile}, node.op)) &&
-         std::ranges::any_of(node.outputs, may_vanish);
+         std::ranges::any_of(node.outputs, may_be_empty);
 }
 
 bool Emptiness::is_affected(Value value) const {
@@ -97,21 +97,21 @@ bool Emptiness::is_affected(Value value) const {
 
 bool Emptiness::mark(Value value, const ir::Values& sources) {
   Entry& entry = values_[value.id()];
-  const bool is_news = !std::exchange(entry.is_affected, true);
-  if (!is_ranked_tensor(value) || value.rank() > kMaxGuardedRank) return is_news;
+  const bool is_newly_marked = !std::exchange(entry.is_affected, true);
+  if (!is_ranked_tensor(value) || value.rank() > kMaxGuardedRank) return is_newly_marked;
   entry.axes.clear();
   for (int64_t axis = 0; axis < value.rank(); ++axis) {
-    const auto has_it_safely = [&](Value source) {
+    const auto has_nonzero_dim = [&](Value source) {
       if (!is_ranked_tensor(source)) return false;
       const auto found = std::ranges::find(source.shape(), value.dim(axis));
       return found != source.shape().end() &&
              !support::contains(axes(source), found - source.shape().begin());
     };
     const ir::Dim& dim = value.dim(axis);
-    if (dim == 0 || (can_be_zero(dim) && std::ranges::none_of(sources, has_it_safely)))
+    if (dim == 0 || (can_be_zero(dim) && std::ranges::none_of(sources, has_nonzero_dim)))
       entry.axes.push_back(axis);
   }
-  return is_news;
+  return is_newly_marked;
 }
 
 void Emptiness::visit(const ir::Region& region) {
@@ -139,17 +139,17 @@ void Emptiness::visit(const ir::Region& region) {
 void Emptiness::visit_loop(const Node& loop) {
   const ir::Region& body = loop.regions[0];
   const size_t carried = loop.inputs.size() - 2;
-  for (bool grew = true; std::exchange(grew, false);) {
+  for (bool changed = true; std::exchange(changed, false);) {
     visit(body);
     for (size_t i = 0; i < carried; ++i) {
       const Value first = loop.inputs[2 + i];
       const bool starts_empty = first.constant() && first.constant().size() == 0;
       if (!starts_empty && !is_affected(first) && !is_affected(body.results[1 + i])) continue;
       mark(loop.outputs[i]);
-      grew |= mark(body.arguments[1 + i]);
+      changed |= mark(body.arguments[1 + i]);
     }
   }
-  // A loop that tests the data before its first trip has a data-dependent shape too.
+  // A loop that tests the data before its first iteration has a data-dependent shape too.
   const bool may_skip = is_affected(loop.inputs[0]) || !loop.inputs[1].constant();
   for (size_t i = carried; i < loop.outputs.size(); ++i) {
     if (may_skip || is_affected(body.results[1 + i])) mark(loop.outputs[i]);

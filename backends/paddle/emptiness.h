@@ -17,25 +17,25 @@ class Emptiness {
  public:
   explicit Emptiness(const ir::Graph& graph);
 
-  /// The axes of the value that are at risk.
+  /// Returns the axes of the value that may be empty and need a guard.
   const support::Ints& axes(ir::Value value) const { return values_[value.id()].axes; }
 
  private:
   struct Entry {
     bool feeds_layer = false;
-    /// Its shape or its elements come from a tensor that may be empty.
+    /// Whether the value's shape or elements come from a tensor that may be empty.
     bool is_affected = false;
     support::Ints axes;
   };
 
-  /// Gives whether the region has a layer.
-  bool find_what_feeds_layers(const ir::Region& region);
+  /// Marks the values that flow into a layer. Returns whether the region contains a layer.
+  bool mark_layer_inputs(const ir::Region& region);
   bool is_affected(ir::Value value) const;
   bool can_be_zero(const ir::Dim& dim) const;
-  /// Whether the node may give an empty tensor though it takes none.
+  /// Whether the node may return an empty tensor even if no input is empty.
   bool is_source(const ir::Node& node) const;
-  /// Marks a value as affected, and gives whether that is news. Its dimensions that can be 0 are at
-  /// risk, unless they are safe in `sources`.
+  /// Marks a value as affected, and returns true if it wasn't yet. Each dimension that can be 0
+  /// gets a guard, unless one of `sources` has the same dimension unguarded.
   bool mark(ir::Value value, const ir::Values& sources = {});
   void visit(const ir::Region& region);
   void visit_loop(const ir::Node& loop);
@@ -44,10 +44,10 @@ class Emptiness {
   bool inputs_may_be_empty_;
 };
 
-/// Whether the node is an Expand that is written as a fill, which can give an empty tensor.
-bool expands_one_number(const ir::Node& node);
-/// For an Add or a Mul that is written as `scale`, which takes an empty tensor: the position of the
-/// operand that is a number.
+/// Whether the node is an Expand of one number. It is written as a fill, whose result may be empty.
+bool is_scalar_expand(const ir::Node& node);
+/// Returns the index of the scalar operand of an Add or Mul that is written as `scale`. That
+/// operator accepts an empty tensor.
 std::optional<size_t> scalar_operand(const ir::Node& node);
 
 }  // namespace graphferry::backends::paddle

@@ -14,7 +14,7 @@ void Flow::note(const Node& node) {
   for (size_t i = 0; i < node.outputs.size(); ++i) {
     Entry& entry = values_[node.outputs[i].id()];
     entry.producer = &node;
-    entry.is_nonnegative = is_integer(node.outputs[i].dtype()) && gives_no_negative(node, i);
+    entry.is_nonnegative = is_integer(node.outputs[i].dtype()) && is_output_nonnegative(node, i);
   }
   for (Value input : node.inputs) {
     if (!input) continue;
@@ -33,8 +33,8 @@ bool Flow::is_nonnegative(Value value) const {
          std::ranges::none_of(value.constant().to_ints(), [](int64_t each) { return each < 0; });
 }
 
-bool Flow::gives_no_negative(const Node& node, size_t output) const {
-  const auto holds_none = [&](Value input) { return is_nonnegative(input); };
+bool Flow::is_output_nonnegative(const Node& node, size_t output) const {
+  const auto nonnegative = [&](Value input) { return is_nonnegative(input); };
   switch (node.op) {
     using enum ir::Op;
     case Abs:
@@ -47,10 +47,10 @@ bool Flow::gives_no_negative(const Node& node, size_t output) const {
       return true;
     case TopK:
     case Unique:
-      return output > 0 || holds_none(node.inputs[0]);
+      return output > 0 || nonnegative(node.inputs[0]);
     case Cast:
       return node.inputs[0].dtype() == ir::DType::Bool ||
-             (size_of(node.outputs[0].dtype()) >= 4 && holds_none(node.inputs[0]));
+             (size_of(node.outputs[0].dtype()) >= 4 && nonnegative(node.inputs[0]));
     case CumSum:
     case Expand:
     case Gather:
@@ -62,18 +62,18 @@ bool Flow::gives_no_negative(const Node& node, size_t output) const {
     case Squeeze:
     case Transpose:
     case Unsqueeze:
-      return holds_none(node.inputs[0]);
+      return nonnegative(node.inputs[0]);
     case Range:
-      return holds_none(node.inputs[0]) && holds_none(node.inputs[2]);
+      return nonnegative(node.inputs[0]) && nonnegative(node.inputs[2]);
     case Max:
-      return std::ranges::any_of(node.inputs, holds_none);
+      return std::ranges::any_of(node.inputs, nonnegative);
     case Add:
     case Concat:
     case Div:
     case Min:
     case Mod:
     case Mul:
-      return size_of(node.outputs[0].dtype()) >= 4 && std::ranges::all_of(node.inputs, holds_none);
+      return size_of(node.outputs[0].dtype()) >= 4 && std::ranges::all_of(node.inputs, nonnegative);
     default:
       return false;
   }

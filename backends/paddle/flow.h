@@ -6,12 +6,12 @@
 
 namespace graphferry::backends::paddle {
 
-/// Where the values of a graph come from and go to. It is valid while the graph stays as it is.
+/// Use-def analysis: the producer and users of each value. Changing the graph invalidates it.
 class Flow {
  public:
   explicit Flow(const ir::Graph& graph);
 
-  /// Null for a constant or an argument.
+  /// Returns the node that computes the value, or null for a constant or an argument.
   const ir::Node* producer(ir::Value value) const { return values_[value.id()].producer; }
   int64_t use_count(ir::Value value) const { return values_[value.id()].uses; }
   /// The node that takes the value as an operand, if that is its only use.
@@ -30,7 +30,7 @@ class Flow {
   };
 
   void note(const ir::Node& node);
-  bool gives_no_negative(const ir::Node& node, size_t output) const;
+  bool is_output_nonnegative(const ir::Node& node, size_t output) const;
 
   std::vector<Entry> values_;
 };

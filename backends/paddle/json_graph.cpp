@@ -13,7 +13,7 @@ namespace {
 
 using nlohmann::json;
 
-/// That of Paddle 3.3. The table's kinds of attribute are this version's.
+/// The format version of Paddle 3.3. The attribute types in the export table match this version.
 constexpr int kVersion = 4;
 
 json tagged(const char* tag, json payload) { return {{"#", tag}, {"D", std::move(payload)}}; }
@@ -45,15 +45,14 @@ json encode_value(Kind kind, const ir::Attribute& value) {
     case Kind::Place: break;
   }
   // clang-format on
-  return tagged("1.a_place", json::array({0, 0, ""}));  // Wherever the model runs.
+  return tagged("1.a_place", json::array({0, 0, ""}));  // An unspecified device.
 }
 
 json encode_type(const Variable& variable) {
   const json element = {{"#", paddle_wire::encoding_of(variable.type.dtype()).tag}};
   if (variable.type.is_sequence())
-    return tagged("1.t_dense_tensor_array", json::array({element, variable.extents(), "NCHW"}));
-  return tagged("0.t_dtensor",
-                json::array({element, variable.extents(), "NCHW", json::array(), 0}));
+    return tagged("1.t_dense_tensor_array", json::array({element, variable.dims(), "NCHW"}));
+  return tagged("0.t_dtensor", json::array({element, variable.dims(), "NCHW", json::array(), 0}));
 }
 
 json operation(const std::string& kind, json operands, json results,
@@ -73,7 +72,7 @@ class Encoder {
   json encode(const Program& program) {
     json ops = json::array();
     for (Var parameter : program.parameters) {
-      // The flags: not distributed, a parameter, may be clipped. Then: saved, and so on.
+      // "A" says: not distributed, a parameter, may be clipped. "OA" says: saved, and so on.
       ops.push_back({{"#", "p"},
                      {"A", json::array({0, 1, 1, parameter->name})},
                      {"O", define({parameter})[0]},
@@ -84,7 +83,7 @@ class Encoder {
     for (Var input : program.inputs) {
       ops.push_back(operation("1.data", json::array(), define({input}),
                               {{"name", Kind::Text, input->name},
-                               {"shape", Kind::Shape, input->extents()},
+                               {"shape", Kind::Shape, input->dims()},
                                {"dtype", Kind::ElementType, input->type.dtype()},
                                {"place", Kind::Place, 0}}));
     }
@@ -101,7 +100,8 @@ class Encoder {
  private:
   json fresh(json type) { return {{"%", ++value_count_}, {"TT", std::move(type)}}; }
 
-  /// Paddle skips the key "name", by which our check follows a tensor.
+  /// Defines a result for each variable. Paddle ignores the key "name", which our check uses to
+  /// match tensors.
   json define(const Vars& variables) {
     return support::map(variables, [&](Var variable) {
       json value = fresh(encode_type(*variable));

@@ -10,7 +10,7 @@
 namespace graphferry::backends::paddle {
 namespace {
 
-/// Far more than the longest chain of rules.
+/// Stops rules that don't converge. It is far above the longest real chain of rules.
 constexpr int kMaxPasses = 100;
 
 const Rules& rules_for(Op op) {
@@ -42,36 +42,38 @@ class Legalizer {
     Graph graph = apply(source, std::bind_front(&Legalizer::simplify, this));
     for (int pass = 1; changed_; ++pass) {
       if (pass == kMaxPasses)
-        internal_error("{} doesn't settle into a form that Paddle has", name_of(*changed_));
+        internal_error("the rewrites of {} for Paddle don't converge", name_of(*changed_));
       graph = apply(graph, std::bind_front(&Legalizer::simplify, this));
     }
     graph = apply(graph, std::bind_front(&Legalizer::conform, this));
     graph = apply(graph, guard_against_empty);
-    graph = apply(graph, std::bind_front(&Legalizer::widen, this));
-    if (gaps_.empty()) {
-      passes::eliminate_common_nodes(
-          graph);  // The rules ask for the same dimensions again and again.
+    graph = apply(graph, std::bind_front(&Legalizer::promote_dtype, this));
+    if (unsupported_.empty()) {
+      // The rules compute the same dimensions many times.
+      passes::eliminate_common_nodes(graph);
       return graph;
     }
-    const auto line = [](const auto& gap) {
-      return fmt::format("\n  {} x{}: {}", gap.first.first, gap.second.size(), gap.first.second);
+    const auto line = [](const auto& entry) {
+      return fmt::format("\n  {} x{}: {}", entry.first.first, entry.second.size(),
+                         entry.first.second);
     };
-    refuse("Paddle can't express these operators:{}", join(map(gaps_, line), ""));
+    refuse("Paddle can't express these operators:{}", join(map(unsupported_, line), ""));
   }
 
  private:
-  /// One pass. A node that is refused stays, so that the other refusals are found too.
-  Graph apply(const Graph& graph, const std::function<Values(const Use&)>& step) {
+  /// Applies a rule to every node. An unsupported node is kept, so that all errors are collected.
+  Graph apply(const Graph& graph, const std::function<Values(const Use&)>& rule) {
     const Flow flow(graph);
     const Emptiness emptiness(graph);
-    // A loop's body is first tried with narrower types, so only a node's last visit counts.
+    // The builder may visit a loop's body several times while it infers the state's types, so only
+    // a node's last visit counts.
     std::map<const Node*, std::string> refused;
     std::set<const Node*> replaced;
     const auto visit = [&](const Node& node, const Values& inputs) -> std::optional<Values> {
       refused.erase(&node);
       replaced.erase(&node);
       try {
-        Values results = step({node, inputs, flow, emptiness, format_});
+        Values results = rule({node, inputs, flow, emptiness, format_});
         if (results.empty()) return std::nullopt;
         replaced.insert(&node);
         return results;
@@ -84,7 +86,7 @@ class Legalizer {
     Graph result = passes::rewrite(graph, folding_, visit);
     changed_ = replaced.empty() ? std::nullopt : std::optional((*replaced.begin())->op);
     for (const auto& [node, reason] : refused)
-      gaps_[{node->origin ? node->origin->op : "", reason}].insert(node->origin.get());
+      unsupported_[{node->origin ? node->origin->op : "", reason}].insert(node->origin.get());
     return result;
   }
 
@@ -98,18 +100,18 @@ class Legalizer {
         return use.builder().constant(Tensor::zeros(output.dtype(), *empty_shape(output)));
       });
     }
-    const Restatement restate = rules_for(node.op).simplify;
-    Values results = restate == nullptr ? Values() : restate(use);
+    const Restatement pattern = rules_for(node.op).simplify;
+    Values results = pattern == nullptr ? Values() : pattern(use);
     return results.empty() && table_.find(node.op) == nullptr ? use.decomposed() : results;
   }
 
   Values conform(const Use& use) const {
-    const Restatement restate = rules_for(use.node.op).conform;
-    return restate == nullptr || !gaps_.empty() ? Values() : restate(use);
+    const Restatement pattern = rules_for(use.node.op).conform;
+    return pattern == nullptr || !unsupported_.empty() ? Values() : pattern(use);
   }
 
-  /// Computes in the first wider type that Paddle's kernel takes.
-  Values widen(const Use& use) const {
+  /// Makes the node compute in the first wider type that Paddle's kernel accepts, if it needs one.
+  Values promote_dtype(const Use& use) const {
     const Row* row = table_.find(use.node.op);
     if (row == nullptr) return {};
     for (Value value : concatenated(use.inputs, use.node.outputs)) {
@@ -132,8 +134,8 @@ class Legalizer {
   const Folding& folding_;
   /// One of the operators that the last pass replaced.
   std::optional<Op> changed_;
-  /// For each kind of source operator and each reason, the operators that are refused.
-  std::map<std::pair<std::string, std::string>, std::set<const Origin*>> gaps_;
+  /// The unsupported source operators, grouped by operator type and reason.
+  std::map<std::pair<std::string, std::string>, std::set<const Origin*>> unsupported_;
 };
 
 void require_tensor(Value port, const char* side, const std::string& name) {
@@ -161,7 +163,7 @@ Graph legalize(const Graph& graph, Format format, const Folding& folding) {
   for (Value input : graph.inputs()) {
     require_tensor(input, "input", input.name());
     if (!input.type().has_rank())
-      refuse("Paddle needs the rank of the input '{}'; --input-shape gives it one", input.name());
+      refuse("Paddle needs the rank of the input '{}'; set it with --input-shape", input.name());
   }
   for (size_t i = 0; i < graph.outputs.size(); ++i)
     require_tensor(graph.body.results[i], "output", graph.outputs[i].name);

@@ -4,8 +4,8 @@
 
 namespace graphferry::backends::paddle {
 
-/// Restates the graph so that each node has a row in the export table, and is in a form that
-/// Paddle's kernel computes as the IR means it. Refuses with a list of the operators that can't be.
+/// Rewrites the graph so that each node has a row in the export table, and Paddle's kernel computes
+/// the same result as the IR. If that fails, the error lists the unsupported operators.
 ir::Graph legalize(const ir::Graph& graph, Format format, const ir::Folding& folding);
 
 }  // namespace graphferry::backends::paddle

@@ -7,8 +7,9 @@
 namespace graphferry::backends::paddle {
 namespace {
 
-/// Paddle gives a meaning to names with "@" in them, and JSON can't hold every byte.
-bool is_plain(const std::string& name) {
+/// Whether the name is printable ASCII without "@". Paddle gives a special meaning to names with
+/// "@", and JSON can't hold arbitrary bytes.
+bool is_safe_name(const std::string& name) {
   return !name.empty() &&
          std::ranges::all_of(name, [](char c) { return ' ' <= c && c <= '~' && c != '@'; });
 }
@@ -22,13 +23,13 @@ class Names {
     });
   }
 
-  /// `wish` if that is free. The check pairs tensors by name, so any other name is new to the
-  /// source too.
-  std::string claim(const std::string& wish) {
-    return !wish.empty() && taken_.insert(wish).second ? wish : invent(wish);
+  /// Returns `preferred` if it is unused, and otherwise a generated name. The check matches tensors
+  /// by name, so a generated name must not occur in the source model either.
+  std::string claim(const std::string& preferred) {
+    return !preferred.empty() && taken_.insert(preferred).second ? preferred : generate(preferred);
   }
 
-  std::string invent(const std::string& stem, std::string_view ending = "") {
+  std::string generate(const std::string& stem, std::string_view ending = "") {
     for (int64_t& repeats = repeats_[stem];;) {
       std::string name = fmt::format("{}.{}{}", stem, ++repeats, ending);
       if (!in_source_.contains(name) && taken_.insert(name).second) return name;
@@ -47,12 +48,12 @@ support::Strings name_variables(Program& program, const ir::Graph& source, Forma
   Names names(source, format);
   support::Strings warnings;
   std::unordered_set<Var> ports;
-  const auto name_port = [&](Var port, const char* side, const std::string& wish) {
+  const auto name_port = [&](Var port, const char* side, const std::string& preferred) {
     if (!ports.insert(port).second) return;
-    port->name = names.claim(wish);
-    if (port->name == wish) return;
+    port->name = names.claim(preferred);
+    if (port->name == preferred) return;
     warnings.push_back(fmt::format("the {} '{}' is written as '{}', since that name is taken", side,
-                                   wish, port->name));
+                                   preferred, port->name));
   };
   for (size_t i = 0; i < program.inputs.size(); ++i)
     name_port(program.inputs[i], "input", source.inputs()[i].name());
@@ -61,13 +62,15 @@ support::Strings name_variables(Program& program, const ir::Graph& source, Forma
   for (Variable& variable : program.variables) {
     if (ports.contains(&variable)) continue;
     if (variable.type.is_sequence()) {
-      // To join an array, Paddle 2 overwrites the variables with its name and each index after it.
-      variable.name = names.invent("array", ".entry");
+      // To concatenate an array, Paddle 2 overwrites the variables whose names are the array's name
+      // followed by an index. The suffix keeps those from being real variables.
+      variable.name = names.generate("array", ".entry");
       continue;
     }
     const bool is_parameter = variable.role == Variable::Role::Parameter;
-    variable.name = is_plain(variable.name) ? names.claim(variable.name)
-                                            : names.invent(is_parameter ? "constant" : "value");
+    variable.name = is_safe_name(variable.name)
+                        ? names.claim(variable.name)
+                        : names.generate(is_parameter ? "constant" : "value");
   }
   return warnings;
 }

@@ -15,6 +15,7 @@ struct Written {
   support::Strings warnings;
 };
 
+/// Legalizes the graph, and writes it as a Paddle graph file and a weights file.
 Written write(const ir::Graph& graph, Format format, const ir::Folding& folding,
               support::StagedFile& graph_file, support::StagedFile& weights_file);
 

@@ -6,31 +6,32 @@
 
 #include "backends/paddle/paddle.h"
 
-// A Paddle program as the emitter builds it, and as the two writers take it. Its operators and
-// attributes are already those of one format.
+// The in-memory Paddle program that the emitter builds and the two writers serialize. Its operators
+// and attributes are already specific to one format.
 namespace graphferry::backends::paddle {
 
 struct Variable {
   enum class Role { Local, Input, Parameter, Scopes };
 
-  /// A sequence is a tensor array.
+  /// A sequence type stands for a Paddle tensor array.
   ir::Type type;
   Role role = Role::Local;
-  /// How many blocks enclose the one that declares it.
+  /// The nesting depth of the block that declares the variable.
   int depth = 0;
-  /// At first the source's name, if there is one. `name_variables` makes it unique.
+  /// Starts as the name in the source model, if any. `name_variables` makes it unique.
   std::string name = {};
   /// A parameter's value.
   ir::Tensor data = {};
 
-  /// -1 stands for an open extent. Where the rank is open too, this is a guess.
-  support::Ints extents() const;
+  /// Returns the shape, with -1 for a dynamic dimension. If the rank is dynamic, it is a guess.
+  support::Ints dims() const;
 };
 
-/// Null where an optional operand is absent.
+/// A variable, or null for an absent optional operand.
 using Var = Variable*;
 using Vars = std::vector<Var>;
 
+/// The type of a Paddle attribute. `Place` is Paddle's word for a device.
 enum class Kind {
   Flag,
   Int,
@@ -47,23 +48,25 @@ enum class Kind {
   Place,
 };
 
-/// An attribute, with the exact kind that Paddle demands of it.
+/// An attribute of a Paddle operator, with the exact type that Paddle requires.
 struct Setting {
   std::string name;
   Kind kind;
   ir::Attribute value;
 };
 
+/// A named input or output of an operator.
 struct Slot {
   std::string name;
   Vars variables;
-  /// A JSON graph packs these into one value.
+  /// Whether a JSON graph packs the variables into one list value.
   bool is_list = false;
 };
 
 struct Operation;
 
-/// Only those of a JSON graph have arguments and results. The others write to outer variables.
+/// A list of operators. Only the blocks of a JSON graph have arguments and results; those of a
+/// protobuf graph write to outer variables.
 struct Block {
   Vars arguments;
   Vars locals;
@@ -80,15 +83,15 @@ struct Operation {
 };
 
 struct Program {
-  std::deque<Variable> variables;  // A deque never moves what it holds.
+  std::deque<Variable> variables;  // A deque keeps pointers to its elements valid.
   Vars inputs;
   Vars parameters;
   Vars outputs;
   Block main;
 };
 
-/// Gives each variable a name of its own, keeping those of `source` where it can. Tells of each
-/// output that had to be renamed.
+/// Gives each variable a unique name, keeping the names of `source` where possible. Returns a
+/// warning for each input or output that had to be renamed.
 support::Strings name_variables(Program& program, const ir::Graph& source, Format format);
 
 std::string to_protobuf(const Program& program);

@@ -11,13 +11,13 @@ namespace {
 using ir::DType;
 using ir::Type;
 
-Setting settle(const SettingSpec& spec, const Row& row, const ir::Attributes& arguments) {
+Setting make_setting(const SettingSpec& spec, const Row& row, const ir::Attributes& arguments) {
   if (spec.fixed) return {spec.name, spec.kind, *spec.fixed};
   const ir::Attribute& value = arguments[spec.argument];
   if (spec.kind == Kind::Int || spec.kind == Kind::Ints) {
     for (int64_t number : value.ints()) {
       if (!std::in_range<int32_t>(number))
-        support::refuse("{} of {} is {}, but has only 32 bits", spec.name, row.type, number);
+        support::refuse("{} of {} is {}, but must fit in 32 bits", spec.name, row.type, number);
     }
   }
   const ir::Attribute* word = value.is_text() ? row.words.find(value.text()) : nullptr;
@@ -31,7 +31,7 @@ Vars in_slot(const Operands& operands, const support::Strings& slots, const std:
              : Vars();
 }
 
-Type opened(const Type& type, const support::Ints& axes) {
+Type with_dynamic_axes(const Type& type, const support::Ints& axes) {
   ir::Shape shape = type.shape();
   for (int64_t axis : axes) shape[axis] = ir::Dim::unknown();
   return {type.dtype(), shape};
@@ -39,7 +39,7 @@ Type opened(const Type& type, const support::Ints& axes) {
 
 }  // namespace
 
-support::Ints Variable::extents() const {
+support::Ints Variable::dims() const {
   if (!type.has_rank()) return support::Ints(type.largest_rank().value_or(1), -1);
   return support::map(type.shape(),
                       [](const ir::Dim& dim) { return dim.is_constant() ? dim.value() : -1; });
@@ -97,11 +97,12 @@ void ProgramBuilder::add(const std::string& key, const Operands& inputs, const O
       slot.variables = {declare(Type::unranked(outputs[0].variables[0]->type.dtype()))};
     op.outputs.push_back(std::move(slot));
   }
-  for (const SettingSpec& spec : row.settings) op.settings.push_back(settle(spec, row, arguments));
+  for (const SettingSpec& spec : row.settings)
+    op.settings.push_back(make_setting(spec, row, arguments));
   block_->ops.push_back(std::move(op));
 }
 
-/// A JSON graph takes as operands many of the attributes of a protobuf graph.
+/// Turns an argument into a tensor. Many attributes of a protobuf graph are operands in JSON.
 Var ProgramBuilder::as_tensor(const ir::Attribute& argument) {
   if (const auto* list = std::get_if<support::Ints>(&argument.storage()))
     return call("full_int_array", {}, {DType::Int64, {std::ssize(*list)}}, {{"value", *list}});
@@ -131,18 +132,18 @@ Var ProgramBuilder::fill(const Type& type, Var value, Var shape) {
               {{"shape", shape == nullptr ? static_shape(type.shape()).value() : support::Ints()}});
 }
 
-Var ProgramBuilder::lengthen(Var x, const support::Ints& axes) {
+Var ProgramBuilder::append_padding(Var x, const support::Ints& axes) {
   if (axes.empty()) return x;
   const DType dtype = x->type.dtype();
   const DType padded = table_.at("pad").takes(dtype) ? dtype : DType::Float32;
   support::Ints pairs(2 * x->type.rank(), 0);
   for (int64_t axis : axes) pairs[2 * axis + 1] = 1;
-  return cast(call("pad", {cast(x, padded)}, opened(x->type, axes).with_dtype(padded),
+  return cast(call("pad", {cast(x, padded)}, with_dynamic_axes(x->type, axes).with_dtype(padded),
                    {{"paddings", pairs}, {"value", 0.0}}),
               dtype);
 }
 
-Var ProgramBuilder::shorten(Var x, const support::Ints& axes) {
+Var ProgramBuilder::remove_padding(Var x, const support::Ints& axes) {
   return axes.empty() ? x : slice(x, axes, 0, -1);
 }
 
@@ -160,7 +161,7 @@ Var ProgramBuilder::slice(Var x, const support::Ints& axes, int64_t begin, int64
 
 Var ProgramBuilder::copy(Var from, Var to) {
   if (to == nullptr) to = declare(from->type);
-  // A protobuf graph only declares an empty array.
+  // In a protobuf graph, declaring an array is enough to create an empty one.
   if (!is_json() && from->type.kind() == Type::Kind::EmptySequence) return to;
   add(is_json() && from->type.is_sequence() ? "assign_array" : "assign", {from}, {to});
   return to;

@@ -7,7 +7,7 @@
 
 namespace graphferry::backends::paddle {
 
-/// What goes into one slot: a variable, several, or none.
+/// The variables for one slot of an operator: one, several, or none.
 struct Operand {
   Operand() = default;
   Operand(Var variable) : variables(variable == nullptr ? Vars() : Vars{variable}) {}
@@ -18,11 +18,12 @@ struct Operand {
 
 using Operands = std::vector<Operand>;
 
-/// The type in which Paddle holds these elements. It can't feed 16-bit integers, and lacks uint32.
+/// Returns the type that stores `dtype` in Paddle, which can't feed 16-bit integers and lacks
+/// uint32.
 ir::DType stored_as(ir::DType dtype);
 
-/// Appends operators to a program. It takes them by the keys of the table, which turns their slots
-/// and arguments into what the format wants.
+/// Appends operators to a program. Callers name an operator by its key in the export table, which
+/// maps its slots and arguments to those of the format.
 class ProgramBuilder {
  public:
   explicit ProgramBuilder(Format format) : format_(format), table_(Table::of(format)) {}
@@ -32,34 +33,35 @@ class ProgramBuilder {
   bool is_json() const { return format_ == Format::Json; }
   const Table& table() const { return table_; }
 
-  /// A variable of the current block.
+  /// Declares a variable in the current block.
   Var declare(const ir::Type& type, Variable::Role role = Variable::Role::Local);
   Var parameter(const ir::Tensor& data, const std::string& name = "");
   Var scalar(ir::DType dtype, double value);
 
-  /// Outputs that the format has and `outputs` lacks go to variables that nothing reads. The
-  /// arguments `in_dtype` and `dtype` default to the types of the first input and output.
+  /// Appends an operator. Outputs that the format requires and `outputs` omits go to unused
+  /// variables. The arguments `in_dtype` and `dtype` default to the types of the first input and
+  /// output.
   void add(const std::string& key, const Operands& inputs, const Operands& outputs,
            ir::Attributes arguments = {}, std::vector<Block> blocks = {});
-  /// The same, for one result in a new variable.
+  /// Like `add`, but declares and returns a variable for the single result.
   Var call(const std::string& key, const Operands& inputs, const ir::Type& result,
            const ir::Attributes& arguments = {});
 
   Var cast(Var x, ir::DType dtype);
-  /// As in Paddle, 0 keeps an extent and -1 is what remains.
+  /// Reshapes `x`. As in Paddle, a 0 in `target` copies a dimension and -1 is inferred.
   Var reshape(Var x, const support::Ints& target, const ir::Shape& shape);
-  /// A tensor of this type, all `value`. It has the extents in `shape`, or else those of the type.
+  /// Creates a tensor filled with `value`. Its shape is `shape` if given, or else that of `type`.
   Var fill(const ir::Type& type, Var value, Var shape = nullptr);
-  /// Adds a slice of zeros at the end of each of these axes, so that the tensor is not empty.
-  Var lengthen(Var x, const support::Ints& axes);
-  /// Takes that slice off again.
-  Var shorten(Var x, const support::Ints& axes);
-  /// Keeps the elements from `begin` up to `end` on each of these axes. They count from the front.
+  /// Appends a padding row of zeros to each of these axes, so that the tensor is not empty.
+  Var append_padding(Var x, const support::Ints& axes);
+  /// Removes the padding row from each of these axes.
+  Var remove_padding(Var x, const support::Ints& axes);
+  /// Keeps the elements from `begin` up to `end` on each of these axes, which must not be negative.
   Var slice(Var x, const support::Ints& axes, int64_t begin, int64_t end);
   /// Copies a tensor or an array, to a new variable unless `to` is given.
   Var copy(Var from, Var to = nullptr);
 
-  /// The block into which `work` builds.
+  /// Returns a new block with the operators that `work` appends.
   Block build_block(const std::function<void(Block&)>& work);
   /// Whether the current block declares the variable.
   bool is_local(Var variable) const { return variable->depth == depth_; }

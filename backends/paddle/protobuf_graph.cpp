@@ -9,14 +9,14 @@ namespace {
 namespace wire = paddle_wire;
 using wire::AttributeKind;
 
-/// The release whose operators we write. Without a stamp, readers take a file for Paddle 1's.
+/// The Paddle release whose operators we write. Readers treat a file without one as Paddle 1.
 constexpr int64_t kRelease = 2'006'002;
 
 int number_of(ir::DType dtype) { return static_cast<int>(wire::encoding_of(dtype).number); }
 
 void encode_header(const Variable& variable, wire::TensorHeader& header) {
   header.set_element_type(number_of(variable.type.dtype()));
-  for (int64_t extent : variable.extents()) header.add_extents(extent);
+  for (int64_t size : variable.dims()) header.add_extents(size);
 }
 
 void declare(const Variable& variable, wire::Variable& proto) {
@@ -122,7 +122,7 @@ std::string to_protobuf(const Program& program) {
     list.mutable_type()->set_kind(kind);
     list.set_persistable(true);
   }
-  // Paddle stores its feeds backwards, and jit.load counts on that, whatever their columns say.
+  // Paddle stores its feeds in reverse order, and jit.load relies on that instead of on `col`.
   for (size_t i = program.inputs.size(); i-- > 0;) add_port("feed", program.inputs[i], i, main);
   encode_block(program.main, main, proto);
   for (size_t i = 0; i < program.outputs.size(); ++i)
@@ -130,7 +130,7 @@ std::string to_protobuf(const Program& program) {
   return proto.SerializeAsString();
 }
 
-/// The file has no names: its tensors go in the order of theirs.
+/// The weights file has no names, so its tensors are sorted by parameter name.
 void write_weights(const Program& program, support::StagedFile& file) {
   Vars parameters = program.parameters;
   std::ranges::sort(parameters, {}, &Variable::name);
@@ -138,7 +138,7 @@ void write_weights(const Program& program, support::StagedFile& file) {
     wire::TensorHeader header;
     encode_header(*parameter, header);
     const std::string encoded = header.SerializeAsString();
-    // A version, no levels of sequence offsets, and another version.
+    // The header is a version, a count of 0 levels of sequence offsets (LoD), and another version.
     file.write(bytes_of<uint32_t>(0) + bytes_of<uint64_t>(0) + bytes_of<uint32_t>(0));
     file.write(bytes_of(static_cast<uint32_t>(encoded.size())) + encoded);
     for_each_chunk(parameter->data, [&](const ir::Tensor& chunk) { file.write(chunk.bytes()); });

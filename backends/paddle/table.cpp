@@ -7,7 +7,7 @@ namespace {
 
 using mappings::Document;
 
-/// No Paddle tensor has more axes.
+/// The maximum rank of a Paddle tensor.
 constexpr int64_t kMaxRank = 9;
 
 std::optional<Kind> find_kind(const std::string& word) {

@@ -6,40 +6,40 @@
 #include "backends/paddle/program.h"
 #include "mappings/document.h"
 
-// mappings/paddle/export.yaml. It is never derived from the import table: a mistake shared by both
-// would cancel out in the check.
+// The parsed form of mappings/paddle/export.yaml. That table is never derived from the import
+// table, because a mistake shared by both would cancel out in the check.
 namespace graphferry::backends::paddle {
 
 struct SettingSpec {
   std::string name;
   Kind kind;
-  /// The argument that gives the value, unless the row fixes it.
+  /// The name of the argument that supplies the value, unless the row sets it in `fixed`.
   std::string argument;
   std::optional<ir::Attribute> fixed;
 };
 
-/// One Paddle operator, as one format has it.
+/// Describes one Paddle operator in one format.
 struct Row {
-  /// By which the backend's code knows it, in either format.
+  /// The name that the backend's code uses for the operator, in both formats.
   std::string key;
   std::string type;
 
-  /// The slots, in the order in which the backend passes and takes them.
+  /// The slot names, in the order in which the backend passes inputs and receives outputs.
   support::Strings inputs;
   support::Strings outputs;
   support::Strings lists;
-  /// The format's operands. Each is the first of some slots and arguments that is present.
+  /// The format's operands. Each lists slots and arguments, and the first one present is used.
   std::vector<support::Strings> operands;
   support::Strings results;
   std::vector<SettingSpec> settings;
-  /// Paddle's words for the IR's.
+  /// Maps the IR's string attribute values to Paddle's.
   ir::Attributes words;
 
-  /// The element types that kernels take for the IR's operand `typed`. None means all.
+  /// The element types that the kernels accept for IR operand number `typed`. Empty means all.
   std::vector<ir::DType> types;
   size_t typed = 0;
   int64_t max_rank = 0;
-  /// The function that writes a node. Without one, operands and attributes go as they are.
+  /// The function that emits the node. If empty, operands and attributes are passed unchanged.
   std::string emission;
 
   bool takes(ir::DType dtype) const { return types.empty() || support::contains(types, dtype); }
@@ -51,7 +51,7 @@ class Table {
   Table(const mappings::Document& file, Format format);
 
   const Row& at(const std::string& key) const { return rows_.at(key); }
-  /// Null if no row stands for the operator.
+  /// Returns the row for an IR operator, or null.
   const Row* find(ir::Op op) const;
   const std::map<std::string, Row>& rows() const { return rows_; }
 

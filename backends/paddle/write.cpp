@@ -22,7 +22,7 @@ Written write(const ir::Graph& graph, Format format, const ir::Folding& folding,
   verify(legal);
   Program program = Emitter(legal, format).emit_graph();
   support::Strings warnings = name_variables(program, graph, format);
-  if (!graph.metadata.empty()) warnings.emplace_back("Paddle's files have no place for metadata");
+  if (!graph.metadata.empty()) warnings.emplace_back("Paddle's files can't store metadata");
   graph_file.write(format == Format::Json ? to_json(program) : to_protobuf(program));
   const ir::TensorMemory memory;
   write_weights(program, weights_file);

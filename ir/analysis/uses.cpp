@@ -17,7 +17,7 @@ void Uses::count(const Region& region) {
   for (Value result : region.results) ++reads_[result.id()];
 }
 
-const Node* Uses::made_by(Op op, Value value) const {
+const Node* Uses::producer_if(Op op, Value value) const {
   const Node* producer = value ? producers_[value.id()] : nullptr;
   return producer != nullptr && producer->op == op ? producer : nullptr;
 }

@@ -4,14 +4,16 @@
 
 namespace graphferry::ir {
 
-/// Who computes and who reads each value of a graph, which must outlive it unchanged.
+/// Records the producer and the use count of each value. The graph must outlive it unchanged.
 class Uses {
  public:
   explicit Uses(const Graph& graph);
 
-  /// Null unless the value is the first output of that operator.
-  const Node* made_by(Op op, Value value) const;
-  /// A result of the graph or of a region counts as read.
+  /// Returns the value's producer if that is an `op` and the value is its first output, or else
+  /// null.
+  const Node* producer_if(Op op, Value value) const;
+  /// Whether the value has exactly one use. Being a result of the graph or a region counts as a
+  /// use.
   bool is_read_once(Value value) const { return reads_[value.id()] == 1; }
 
  private:

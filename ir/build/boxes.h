@@ -4,16 +4,16 @@
 
 namespace graphferry::ir {
 
-/// Boxes as one tensor for each coordinate.
+/// Bounding boxes, stored as one tensor for each coordinate.
 struct Boxes {
-  /// From a tensor whose last axis is x1, y1, x2, y2.
+  /// Splits a tensor whose last axis is x1, y1, x2, y2.
   static Boxes unpack(Value boxes);
   Value pack() const { return stack({x1, y1, x2, y2}, -1); }
 
   Value x1, y1, x2, y2;
 };
 
-/// Intersection over union as Paddle has it, between two sets of boxes that broadcast. With
+/// Computes Paddle's intersection over union between two sets of boxes that broadcast. With
 /// `pixels` a box includes its far edges. Disjoint boxes give 0, and an inverted box has no area.
 Value overlap(const Boxes& a, const Boxes& b, bool pixels);
 

@@ -10,7 +10,7 @@ namespace {
 /// Constants up to this size are shared by all their uses.
 constexpr int64_t kSharedConstantSize = 16;
 
-bool only_regroups(Op op) {
+bool is_reshape_like(Op op) {
   return op == Op::Reshape || op == Op::Squeeze || op == Op::Unsqueeze || op == Op::Identity;
 }
 
@@ -19,23 +19,23 @@ bool is_foldable(Op op) {
   return op != Op::DequantizeLinear && op != Op::RandomNormalLike && op != Op::RandomUniformLike;
 }
 
-/// The type of a loop's state that also covers `result`. An extent that was `widened` before is
-/// already an unknown of its own, which stands for whatever each trip brings.
-Type widen(const Type& state, const Type& result, std::vector<bool>& widened) {
+/// Returns a type for a loop's state that also covers `result`. A dimension that is already
+/// `generalized` is a separate unknown, which covers its size in every iteration.
+Type generalize(const Type& state, const Type& result, std::vector<bool>& generalized) {
   Type common = common_type(state, result);
   if (state.kind() == Type::Kind::EmptySequence) return common;
-  Type wide = Type::unranked(common.dtype());
+  Type general = Type::unranked(common.dtype());
   if (common.has_rank()) {
     Shape shape = state.shape();
-    widened.resize(shape.size());
+    generalized.resize(shape.size());
     for (size_t axis = 0; axis < shape.size(); ++axis) {
-      if (widened[axis] || shape[axis] == common.shape()[axis]) continue;
+      if (generalized[axis] || shape[axis] == common.shape()[axis]) continue;
       shape[axis] = common.shape()[axis];
-      widened[axis] = true;
+      generalized[axis] = true;
     }
-    wide = Type(common.dtype(), shape);
+    general = Type(common.dtype(), shape);
   }
-  return state.is_sequence() ? Type::sequence_of(wide) : wide;
+  return state.is_sequence() ? Type::sequence_of(general) : general;
 }
 
 }  // namespace
@@ -44,7 +44,7 @@ Builder::Builder(Graph& graph, Folding folding)
     : graph_(graph),
       folding_(std::move(folding)),
       region_(&graph.body),
-      room_to_fold_(limits::kFoldedBytes) {
+      fold_budget_bytes_(limits::kFoldedBytes) {
   graph_.set_builder(this);
 }
 
@@ -70,7 +70,7 @@ Value Builder::constant(const Tensor& tensor) {
 }
 
 Value Builder::weight(const std::string& name, const Tensor& tensor) {
-  room_to_fold_ += 4 * byte_size(tensor.dtype(), tensor.shape());
+  fold_budget_bytes_ += 4 * byte_size(tensor.dtype(), tensor.shape());
   const Value value = graph_.make_value(Facts(tensor));
   value.name_if_unnamed(name);
   return value;
@@ -123,7 +123,7 @@ std::optional<Values> Builder::fold(const Node& node, const Inferred& results) {
   }
   const Tensors operands =
       map(node.inputs, [](Value input) { return input ? input.constant() : Tensor(); });
-  if (only_regroups(node.op)) {
+  if (is_reshape_like(node.op)) {
     return Values{constant(operands[0].reshaped(*static_shape(results[0].type.shape())))};
   }
   int64_t operand_size = 0;
@@ -133,17 +133,17 @@ std::optional<Values> Builder::fold(const Node& node, const Inferred& results) {
     return std::nullopt;
   }
   if (result_size > Folding::kSmall) {
-    if (result_bytes > room_to_fold_) return std::nullopt;
-    room_to_fold_ -= result_bytes;
+    if (result_bytes > fold_budget_bytes_) return std::nullopt;
+    fold_budget_bytes_ -= result_bytes;
   }
   try {
     const Tensors values = folding_.evaluate(node.op, node.attributes, operands);
-    // What is deferred takes no memory, though it may still make the written file grow.
-    if (values[0].lazy() != nullptr) room_to_fold_ += result_bytes - result_bytes / 8;
+    // A lazy result takes no memory, though it may still make the written file grow.
+    if (values[0].lazy() != nullptr) fold_budget_bytes_ += result_bytes - result_bytes / 8;
     return map(values, [&](const Tensor& tensor) { return constant(tensor); });
   } catch (const Error& error) {
     if (error.kind() == Error::Kind::Internal) throw;
-    // The node may lie on a path that never runs, so it fails only if it does.
+    // Keep the node: it may be in a branch that never runs, so it should fail only at run time.
     return std::nullopt;
   }
 }
@@ -173,17 +173,17 @@ Value Builder::as_scalar(Value value, DType dtype) {
 
 Value Builder::placeholder(const Type& type) {
   if (type.is_sequence()) return emit(Op::SequenceEmpty, {}, {{"dtype", type.dtype()}})[0];
-  // It has the type's constant extents, so that they are still known where the paths meet.
-  const Ints extents = map(type.has_rank() ? type.shape() : Shape{},
-                           [](const Dim& dim) { return dim.is_constant() ? dim.value() : 1; });
-  return emit(Op::Expand, {scalar(type.dtype(), 0), integers(extents)})[0];
+  // Keep the type's static dimensions, so that they are still known where the paths merge.
+  const Ints sizes = map(type.has_rank() ? type.shape() : Shape{},
+                         [](const Dim& dim) { return dim.is_constant() ? dim.value() : 1; });
+  return emit(Op::Expand, {scalar(type.dtype(), 0), integers(sizes)})[0];
 }
 
-/// An empty sequence has the element type of the one that it meets, whatever it was created with.
+/// Gives an empty sequence the element type of the sequence `other` that it merges with.
 Value Builder::retyped_if_empty(Value value, const Type& other) {
-  const bool misfits = value.type().kind() == Type::Kind::EmptySequence && other.is_sequence() &&
-                       value.dtype() != other.dtype();
-  return misfits ? placeholder(other) : value;
+  const bool dtype_differs = value.type().kind() == Type::Kind::EmptySequence &&
+                             other.is_sequence() && value.dtype() != other.dtype();
+  return dtype_differs ? placeholder(other) : value;
 }
 
 Values Builder::if_else(Value condition, const Branch& then_branch, const Branch& else_branch) {
@@ -195,7 +195,7 @@ Values Builder::if_else(Value condition, const Branch& then_branch, const Branch
   build_in(regions[0], [&] { regions[0].results = then_branch(); });
   build_in(regions[1], [&] { regions[1].results = else_branch(); });
   const size_t count = regions[0].results.size();
-  require(regions[1].results.size() == count, "the branches give {} and {} results", count,
+  require(regions[1].results.size() == count, "the branches return {} and {} results", count,
           regions[1].results.size());
 
   std::vector<size_t> present;
@@ -224,16 +224,17 @@ Region Builder::loop_body(const Values& arguments, const LoopBody& body) {
   Region region;
   region.arguments = concatenated({graph_.make_value(Type(DType::Int64, {}))}, arguments);
   build_in(region, [&] {
-    Iteration trip = body(region.arguments[0], arguments);
-    require(trip.state.size() == arguments.size(), "the loop's body takes {} values and gives {}",
-            arguments.size(), trip.state.size());
+    Iteration iteration = body(region.arguments[0], arguments);
+    require(iteration.state.size() == arguments.size(),
+            "the loop's body takes {} values but returns {}", arguments.size(),
+            iteration.state.size());
     for (size_t i = 0; i < arguments.size(); ++i) {
-      if (!trip.state[i]) trip.state[i] = arguments[i];
+      if (!iteration.state[i]) iteration.state[i] = arguments[i];
     }
-    require(!contains(trip.items, Value()), "the loop's body never writes one of its results");
-    const Value go_on =
-        trip.condition ? as_scalar(trip.condition, DType::Bool) : scalar(DType::Bool, 1);
-    region.results = concatenated(concatenated({go_on}, trip.state), trip.items);
+    require(!contains(iteration.items, Value()), "the loop's body never writes one of its results");
+    const Value keep_going =
+        iteration.condition ? as_scalar(iteration.condition, DType::Bool) : scalar(DType::Bool, 1);
+    region.results = concatenated(concatenated({keep_going}, iteration.state), iteration.items);
   });
   return region;
 }
@@ -242,23 +243,23 @@ Values Builder::loop(Value iterations, Value condition, Values state, const Loop
   const auto argument_for = [&](Value value) {
     return value ? graph_.make_value(value.type()) : Value();
   };
-  if (contains(state, Value())) {  // A first pass tells the types of the absent state.
-    const Region trial = loop_body(map(state, argument_for), body);
+  if (contains(state, Value())) {  // A first pass finds the types of the absent state.
+    const Region first_pass = loop_body(map(state, argument_for), body);
     for (size_t i = 0; i < state.size(); ++i) {
-      const Value last = trial.results[1 + i];
+      const Value last = first_pass.results[1 + i];
       if (!state[i]) state[i] = placeholder(last ? last.type() : Type(DType::Bool, {}));
     }
   }
 
-  // Each pass widens the types that the body doesn't keep, until it keeps them all.
+  // Rebuild the body with more general state types until they reach a fixed point.
   Values arguments = map(state, argument_for);
-  std::vector<std::vector<bool>> widened(state.size());
+  std::vector<std::vector<bool>> generalized(state.size());
   for (;;) {
     Region region = loop_body(arguments, body);
     bool stable = true;
     for (size_t i = 0; i < state.size(); ++i) {
       const Type& before = arguments[i].type();
-      const Type after = widen(before, region.results[1 + i].type(), widened[i]);
+      const Type after = generalize(before, region.results[1 + i].type(), generalized[i]);
       stable &= after == before;
       arguments[i] = graph_.make_value(after);
     }

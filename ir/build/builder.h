@@ -9,33 +9,34 @@
 
 namespace graphferry::ir {
 
-/// Lets a builder compute operators on constants, though the IR doesn't know the evaluator.
+/// Constant folding settings. The evaluator is a callback, because the IR doesn't depend on it.
 struct Folding {
-  /// What lowerings need: shapes, axes and other settings that arrive as tensors.
+  /// The limit for lowerings: enough for shapes, axes and other parameters that arrive as tensors.
   static constexpr int64_t kSmall = 4096;
-  /// What a writer wants: weights are rearranged once, and not each time that they are used.
+  /// The limit for backends: enough to rearrange weights once, instead of on every run.
   static constexpr int64_t kWeights = 64 << 20;
 
   std::function<Tensors(Op, const Attributes&, const Tensors&)> evaluate;
-  /// The most elements that the operands may have. Results may outgrow them only up to `kSmall`.
+  /// The maximum number of elements in the operands. Results may be larger than the operands only
+  /// up to `kSmall` elements.
   int64_t limit = kSmall;
 };
 
-/// What one trip through a loop gives.
+/// The results of one loop iteration.
 struct Iteration {
-  /// An absent entry means nothing after this trip.
+  /// The loop-carried values. An absent entry is undefined after this iteration.
   Values state;
-  /// Stacked over all trips.
+  /// The scan outputs, which are stacked over all iterations.
   Values items = {};
-  /// Whether to go on. Absent means yes.
+  /// Whether to continue. Absent means true.
   Value condition = {};
 };
 
-/// Appends nodes to a graph. It infers their types, stamps their origin, and gives a constant in
-/// place of any result that is already known. A graph has one builder at a time.
+/// Appends nodes to a graph. It infers their types, records their origin, and folds any result that
+/// is already known to a constant. A graph has one builder at a time.
 class Builder {
  public:
-  /// These may be called more than once, and must have no effect but the nodes that they build.
+  /// These callbacks may be called more than once, so building nodes must be their only effect.
   using Branch = std::function<Values()>;
   using LoopBody = std::function<Iteration(Value iteration, const Values& state)>;
 
@@ -47,17 +48,18 @@ class Builder {
   Value input(const std::string& name, const Type& type);
   void output(const std::string& name, Value value);
   Value constant(const Tensor& tensor);
-  /// A constant that keeps its identity and name.
+  /// Adds a named constant, which is never merged with an equal one.
   Value weight(const std::string& name, const Tensor& tensor);
   Value scalar(DType dtype, double value);
   Value integers(const Ints& values);
 
   Values emit(Op op, Values inputs, const Attributes& attributes = {});
 
-  /// Where one branch gives an absent result, that result means nothing after that branch.
+  /// Builds an If. A result that a branch leaves absent is undefined when that branch runs.
   Values if_else(Value condition, const Branch& then_branch, const Branch& else_branch);
-  /// Runs at most `trips` times and while the condition holds; either may be absent. State that is
-  /// absent at first must not be read before the body sets it. Gives the state, then the items.
+  /// Builds a Loop that runs at most `iterations` times and while `condition` holds; either may be
+  /// absent. State that starts absent must not be read before the body sets it. Returns the final
+  /// state, then the stacked items.
   Values loop(Value iterations, Value condition, Values state, const LoopBody& body);
 
   const std::shared_ptr<const Origin>& origin() const { return origin_; }
@@ -66,7 +68,7 @@ class Builder {
  private:
   Values append(Node node);
   std::optional<Values> fold(const Node& node, const std::vector<Facts>& results);
-  /// Calls `work` with `region` as the place where nodes go.
+  /// Calls `work` with `region` as the insertion point.
   void build_in(Region& region, const std::function<void()>& work);
   Region loop_body(const Values& arguments, const LoopBody& body);
   Value as_scalar(Value value, DType dtype);
@@ -79,7 +81,7 @@ class Builder {
   int depth_ = 0;
   int64_t operator_count_ = 0;
   /// How many more bytes of large constants may be computed.
-  int64_t room_to_fold_;
+  int64_t fold_budget_bytes_;
   std::shared_ptr<const Origin> origin_;
   std::map<std::string, Value> small_constants_;
 };

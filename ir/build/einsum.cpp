@@ -11,7 +11,7 @@ struct Labelled {
   Value value;
   std::string labels;
 
-  Value extent_of(char label) const {
+  Value size_of_label(char label) const {
     return dim_size(value, static_cast<int64_t>(labels.find(label)));
   }
 
@@ -37,9 +37,9 @@ struct Labelled {
   }
 };
 
-/// Replaces an ellipsis by labels for the `count` axes that it covers, aligned at the right.
-/// These are control characters, which no equation holds.
-std::string spell_out(std::string labels, int64_t count) {
+/// Replaces an ellipsis by labels for the `count` axes that it covers, aligned at the right. The
+/// labels are control characters, which can't occur in an equation.
+std::string expand_ellipsis(std::string labels, int64_t count) {
   const size_t dots = labels.find("...");
   if (dots == std::string::npos) return labels;
   require(count >= 0, "'{}' names more axes than its operand has", labels);
@@ -48,7 +48,7 @@ std::string spell_out(std::string labels, int64_t count) {
   return labels.replace(dots, 3, covered);
 }
 
-/// The product of two simplified operands, summed over the shared labels that are not `needed`.
+/// Contracts two simplified operands with a matmul, over the shared labels that are not `needed`.
 Labelled contract(const Labelled& a, const Labelled& b, const std::string& needed) {
   std::string batch, inner, rows, columns;
   for (char label : a.labels) {
@@ -69,17 +69,17 @@ Labelled contract(const Labelled& a, const Labelled& b, const std::string& neede
       if (x.value.dim(axis) != 1 ||
           other.value.dim(static_cast<int64_t>(other.labels.find(label))) == 1)
         continue;
-      x.value = expand(x.value,
-                       concatenated({other.extent_of(label)}, Terms(x.value.rank() - 1 - axis, 1)));
+      x.value = expand(
+          x.value, concatenated({other.size_of_label(label)}, Terms(x.value.rank() - 1 - axis, 1)));
     }
     return x;
   };
-  const Value product = matmul(matrices(broadcast_to(a, b), rows, inner),
-                               matrices(broadcast_to(b, a), inner, columns));
-  Terms shape = {shape_of(product, 0, std::ssize(batch))};
-  for (char label : rows) shape.emplace_back(a.extent_of(label));
-  for (char label : columns) shape.emplace_back(b.extent_of(label));
-  return {reshape(product, shape), batch + rows + columns};
+  const Value result = matmul(matrices(broadcast_to(a, b), rows, inner),
+                              matrices(broadcast_to(b, a), inner, columns));
+  Terms shape = {shape_of(result, 0, std::ssize(batch))};
+  for (char label : rows) shape.emplace_back(a.size_of_label(label));
+  for (char label : columns) shape.emplace_back(b.size_of_label(label));
+  return {reshape(result, shape), batch + rows + columns};
 }
 
 /// Without an arrow, the output has the ellipsis and then the labels that occur once, sorted.
@@ -113,11 +113,11 @@ Value einsum(const std::string& equation, const Values& operands) {
     begin += labels.size() + 1;
     const int64_t unnamed = operand.rank() - (std::ssize(labels) - 3);
     if (contains(labels, '.')) covered = std::max(covered, unnamed);
-    factors.push_back({operand, spell_out(labels, unnamed)});
+    factors.push_back({operand, expand_ellipsis(labels, unnamed)});
     require(std::ssize(factors.back().labels) == operand.rank(),
             "'{}' doesn't label an operand of rank {}", labels, operand.rank());
   }
-  const std::string output = spell_out(
+  const std::string output = expand_ellipsis(
       arrow == std::string::npos ? implied_output(left) : text.substr(arrow + 2), covered);
 
   Labelled result = factors[0];

@@ -8,19 +8,19 @@
 namespace graphferry::ir {
 namespace {
 
-/// How far we compare the two index formulas on a dynamic dimension.
-constexpr int64_t kLongestImageSide = 1 << 15;
+/// For a dynamic dimension, the two index formulas are compared up to this size.
+constexpr int64_t kMaxImageSide = 1 << 15;
 
-/// Whether Resize, which divides by the scale, picks the cells that multiplying by `step` does.
-bool picks_same_cells(int64_t count, float scale, float step) {
-  for (int64_t i = 0; i < std::min(count, kLongestImageSide); ++i) {
+/// Whether Resize, which divides by the scale, picks the same indices as multiplying by `ratio`.
+bool picks_same_indices(int64_t count, float scale, float ratio) {
+  for (int64_t i = 0; i < std::min(count, kMaxImageSide); ++i) {
     const auto index = static_cast<float>(i);
-    if (std::floor(index / scale) != std::floor(index * step)) return false;
+    if (std::floor(index / scale) != std::floor(index * ratio)) return false;
   }
   return true;
 }
 
-/// The scale at which Resize gives exactly this nearest-cell resizing of one axis, if there is one.
+/// Returns the scale at which Resize exactly matches this nearest resizing of one axis, if any.
 std::optional<float> exact_scale(const Dim& input, const std::optional<Dim>& size) {
   if (!size) return std::nullopt;
   for (int64_t factor = 1; factor <= 64; factor *= 2) {
@@ -30,7 +30,7 @@ std::optional<float> exact_scale(const Dim& input, const std::optional<Dim>& siz
   const auto in = static_cast<float>(input.value());
   const auto out = static_cast<float>(size->value());
   const bool exact =
-      std::floor(in * (out / in)) == out && picks_same_cells(size->value(), out / in, in / out);
+      std::floor(in * (out / in)) == out && picks_same_indices(size->value(), out / in, in / out);
   return exact ? std::optional(out / in) : std::nullopt;
 }
 
@@ -43,7 +43,7 @@ std::optional<std::vector<float>> exact_scales(Value x, Value scales, Value size
         scale = exact_scale(x.dim(i + 2), (*known)[i]);
     } else if (scales.constant()) {
       const auto given = static_cast<float>(scales.constant().to_floats()[i]);
-      if (picks_same_cells(kLongestImageSide, given, 1 / given)) scale = given;
+      if (picks_same_indices(kMaxImageSide, given, 1 / given)) scale = given;
     }
     if (!scale) return std::nullopt;
     result.push_back(*scale);
@@ -85,12 +85,12 @@ bool all_exceed_one(Value scales, const Values& sizes) {
   });
 }
 
-/// The cells at these whole coordinates of an axis. The edge repeats beyond its ends.
-Value cells_at(Value x, int64_t axis, Value at) {
+/// Gathers at whole coordinates along an axis, clamping them to its ends.
+Value gather_clamped(Value x, int64_t axis, Value at) {
   return gather(x, minimum(maximum(cast(at, DType::Int64), 0), dim_size(x, axis) - 1), axis);
 }
 
-/// Keys' cubic convolution kernel, within one cell of the sample or beyond that.
+/// Keys' cubic convolution kernel. `is_near` selects the branch for distances up to 1.
 Value cubic_weight(Value distance, bool is_near) {
   constexpr double kA = -0.75;
   return is_near ? (distance * (kA + 2) - (kA + 3)) * distance * distance + 1
@@ -98,7 +98,7 @@ Value cubic_weight(Value distance, bool is_near) {
 }
 
 /// Samples an axis at fractional coordinates.
-Value blend_at(Value x, int64_t axis, Value at, bool is_cubic) {
+Value interpolate_at(Value x, int64_t axis, Value at, bool is_cubic) {
   const int reach = is_cubic ? 2 : 1;
   const Value whole = floor(at);
   Value total;
@@ -106,7 +106,8 @@ Value blend_at(Value x, int64_t axis, Value at, bool is_cubic) {
     const Value distance = abs(cast(at - whole, x.dtype()) - offset);
     const Value weight =
         is_cubic ? cubic_weight(distance, offset == 0 || offset == 1) : 1 - distance;
-    const Value term = cells_at(x, axis, whole + offset) * unsqueeze_back(weight, x.rank() - axis);
+    const Value term =
+        gather_clamped(x, axis, whole + offset) * unsqueeze_back(weight, x.rank() - axis);
     total = total ? total + term : term;
   }
   return total;
@@ -117,8 +118,8 @@ Value blend_at(Value x, int64_t axis, Value at, bool is_cubic) {
 Value interpolate_by_gathering(Value x, Value scales, Value sizes, const Attributes& attributes) {
   const auto real = [](Value value) { return cast(value, DType::Float32); };
   const std::string& mode = attributes["mode"].text();
-  const std::string& placement = attributes["coordinate_transformation_mode"].text();
-  const bool corners = placement == "align_corners";
+  const std::string& coordinate_mode = attributes["coordinate_transformation_mode"].text();
+  const bool corners = coordinate_mode == "align_corners";
   const Values counts = output_sizes(x, scales, sizes);
   const bool may_copy = sizes ? may_keep_shape(x, scales, counts) : !avoids_copy(x, scales, counts);
   const Value changes = may_copy ? any(~equal(stack(counts, 0), shape_of(x, 2))) : Value();
@@ -127,17 +128,17 @@ Value interpolate_by_gathering(Value x, Value scales, Value sizes, const Attribu
   for (int64_t axis = x.rank() - 1; axis >= 2; --axis) {
     if (!sizes && number_in(gather(scales, axis - 2)) == 1) continue;
     const Value in = real(dim_size(x, axis)), out = real(counts[axis - 2]);
-    Value step = corners  ? (in - 1) / maximum(out - 1, 1)
-                 : scales ? real(1 / gather(scales, axis - 2))
-                          : in / out;
-    if (placement == "pytorch_half_pixel") step = step * real(out > 1);
-    if (changes) step = where(changes, step, 1);
+    Value ratio = corners  ? (in - 1) / maximum(out - 1, 1)
+                  : scales ? real(1 / gather(scales, axis - 2))
+                           : in / out;
+    if (coordinate_mode == "pytorch_half_pixel") ratio = ratio * real(out > 1);
+    if (changes) ratio = where(changes, ratio, 1);
     const Value index = real(positions(counts[axis - 2]));
     if (mode == "nearest") {
-      y = cells_at(y, axis, corners ? round_half_away(index * step) : index * step);
+      y = gather_clamped(y, axis, corners ? round_half_away(index * ratio) : index * ratio);
     } else {
-      const double shift = placement.ends_with("half_pixel") ? 0.5 : 0;
-      y = blend_at(y, axis, (index + shift) * step - shift, mode == "cubic");
+      const double shift = coordinate_mode.ends_with("half_pixel") ? 0.5 : 0;
+      y = interpolate_at(y, axis, (index + shift) * ratio - shift, mode == "cubic");
     }
   }
   return cast(y, x.dtype());
@@ -164,16 +165,16 @@ Value decompose_interpolate(const Values& inputs, const Attributes& attributes) 
                  {"nearest_mode", "floor"}});
   }
 
-  // At an output size of 1, Paddle samples half a cell before the image, and onnxruntime at its
-  // first cell. Only a cubic tells those apart.
+  // At an output size of 1, Paddle samples half a pixel before the image, and onnxruntime at its
+  // first pixel. Only the cubic mode gives different results for those.
   const bool may_be_one = coordinates == "pytorch_half_pixel" && !all_exceed_one(scales, counts);
   if (may_be_one && mode == "cubic") return by_gathering();
 
   if (sizes) sizes = reshape(sizes, {x.rank() - 2});  // ONNX's inference needs to know the length.
-  // With aligned corners, ONNX would step by the unrounded length that a scale gives.
+  // With aligned corners, ONNX would space the samples by the unrounded length that a scale gives.
   if (corners && !sizes) sizes = stack(counts, 0);
   Attributes resize = attributes;
-  resize.set("nearest_mode", "floor");  // Unused here, and all that opset 10 can say.
+  resize.set("nearest_mode", "floor");  // Unused here, and the only mode that opset 10 has.
   if (coordinates == "pytorch_half_pixel" && !may_be_one)
     resize.set("coordinate_transformation_mode", "half_pixel");
   if (sizes)

@@ -6,7 +6,7 @@
 namespace graphferry::ir {
 namespace {
 
-/// The target of a Reshape as constants, with 0 and -1 for its open extents, if these suffice.
+/// Returns a constant target for a Reshape, if 0 and -1 can stand for its dynamic dimensions.
 std::optional<Ints> constant_target(Value x, const Contents& target, bool zero_copies) {
   Ints constants;
   for (const std::optional<Dim>& element : target) {
@@ -15,7 +15,7 @@ std::optional<Ints> constant_target(Value x, const Contents& target, bool zero_c
     const bool kept = x.type().has_rank() && axis < x.shape().size() && x.shape()[axis] == *element;
     constants.push_back(element->is_constant() ? element->value() : kept ? 0 : -1);
   }
-  // Beside an extent that turns out to be 0, a -1 would be ambiguous.
+  // A -1 would be ambiguous if a copied dimension turns out to be 0.
   const bool made_ambiguous = contains(constants, -1) && contains(constants, 0) &&
                               !contains(target, std::optional<Dim>(-1));
   if (made_ambiguous || std::ranges::count(constants, -1) > 1) return std::nullopt;
@@ -196,7 +196,7 @@ Value one_hot(Value indices, Term depth) {
 
 Value run_numbers(Value lengths) {
   lengths = cast(lengths, DType::Int64);
-  // A run fills the first cells of its row, in a table that is as wide as the longest run.
+  // Build a mask whose row i starts with `lengths[i]` true elements, and take their row indices.
   const Value longest =
       reduce(Op::ReduceMax, concat({lengths, lengths.builder().integers({0})}, 0));
   return gather(emit(Op::NonZero, {positions(longest) < unsqueeze(lengths, {1})}), 0);

@@ -26,7 +26,7 @@ constexpr auto kLayouts = std::to_array<Layout>({
     {"depthwise_conv_2d_nhwc_hwcm_q", "nhwg", "hwgf", "nhwgf"},
 });
 
-/// Reorders axes by their letters. An axis that only one side names has an extent of 1.
+/// Reorders axes by their letters. An axis that only one side names has size 1.
 Value arranged(Value x, std::string_view from, std::string_view to) {
   require(x.rank() == std::ssize(from), "an operand is {}, but must have {} axes",
           to_string(x.type()), from.size());
@@ -48,7 +48,8 @@ bool fits_type_of(int32_t zero_point, Value bytes) {
   return lowest <= zero_point && zero_point <= lowest + 255;
 }
 
-/// Linalg's zero points are int32, where ConvInteger's are bytes. Larger ones are multiplied out.
+/// Computes the int32 sums of the convolution. Linalg's zero points are int32, but ConvInteger's
+/// are bytes, so larger ones are applied by expanding (x - x_zero) * (filter - filter_zero).
 Value sums(Value x, Value filter, const LinalgSettings& settings, const Attributes& attributes) {
   const int32_t x_zero = settings.input_zero_point;
   const int32_t filter_zero = settings.kernel_zero_point;

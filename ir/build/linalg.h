@@ -7,7 +7,7 @@
 namespace graphferry::ir {
 
 struct LinalgSettings {
-  /// One for each spatial axis. An empty list means 1 on every axis.
+  /// Strides and dilations have an entry for each spatial axis. An empty list means all ones.
   Ints strides;
   Ints dilations;
   int32_t input_zero_point;

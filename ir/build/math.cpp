@@ -55,7 +55,7 @@ Value floored_remainder(Term a, Term b) {
 
 Value floored_quotient(Term a, Term b) {
   if (!is_float((a.value() ? a : b).value().dtype())) return (a - floored_remainder(a, b)) / b;
-  // As Python does it: a plain quotient can round up to a whole number.
+  // This follows Python, because a / b itself can round up to a whole number.
   return emit(Op::Round, {(a - floored_remainder(a, b)) / b});
 }
 

@@ -8,7 +8,7 @@
 // Each builds in the graph of its operands.
 namespace graphferry::ir {
 
-/// An operand of arithmetic: a value, or a number that takes the type of the value beside it.
+/// An arithmetic operand: a value, or a number that takes the element type of the other operand.
 class Term {
  public:
   Term(Value value) : value_(value) {}
@@ -16,9 +16,9 @@ class Term {
   template <std::integral T>
   Term(T number) : integer_(static_cast<int64_t>(number)) {}
 
-  /// Absent if this is a number.
+  /// Returns the value, which is absent if the term is a number.
   Value value() const { return value_; }
-  /// The value itself, even an absent one, or the number as a scalar.
+  /// Returns the value (even an absent one), or the number as a scalar of `dtype`.
   Value as(Builder& builder, DType dtype) const;
   bool is_number(double number) const;
 
@@ -28,19 +28,19 @@ class Term {
   std::optional<int64_t> integer_;
 };
 
-/// The one output of `op`. At least one of the inputs must be present.
+/// Builds `op` and returns its first output. At least one input must be present.
 Value emit(Op op, const Values& inputs, const Attributes& attributes = {});
 /// A scalar of the same element type as `model`.
 Value scalar_like(Value model, Term number);
 Value cast(Value x, DType dtype);
-/// The value of a constant that has one element. Nothing for any other value, or an absent one.
+/// Returns the number in a one-element constant, or nullopt for any other or absent value.
 std::optional<double> number_in(Value x);
 
 // Adding the number 0, or multiplying or dividing by the number 1, builds nothing.
 Value operator+(Term a, Term b);
 Value operator-(Term a, Term b);
 Value operator*(Term a, Term b);
-/// Truncates integers.
+/// Integer division rounds toward zero.
 Value operator/(Term a, Term b);
 Value operator-(Value x);
 /// The result has the sign of the divisor.
@@ -49,7 +49,7 @@ Value floored_quotient(Term a, Term b);
 Value power(Term base, Term exponent);
 Value minimum(Term a, Term b);
 Value maximum(Term a, Term b);
-/// Either bound may be an absent value.
+/// Clamps `x` to a range. Either bound may be an absent value.
 Value clip(Value x, Term low, Term high);
 
 Value operator<(Term a, Term b);
@@ -70,14 +70,14 @@ inline Value log(Value x) { return emit(Op::Log, {x}); }
 inline Value sigmoid(Value x) { return emit(Op::Sigmoid, {x}); }
 inline Value sqrt(Value x) { return emit(Op::Sqrt, {x}); }
 inline Value tanh(Value x) { return emit(Op::Tanh, {x}); }
-/// Halves go away from zero, as in C. `Op::Round` sends them to even.
+/// Rounds ties away from zero, as in C. `Op::Round` rounds them to even.
 Value round_half_away(Value x);
 
 inline Value matmul(Value a, Value b) { return emit(Op::MatMul, {a, b}); }
-/// Einstein summation in NumPy's notation, by transposes and matrix products.
+/// Builds an Einstein summation, given in NumPy's notation, from transposes and matmuls.
 Value einsum(const std::string& equation, const Values& operands);
 
-/// No axes means all of them.
+/// Reduces `x` over `axes`. An empty list means all axes.
 Value reduce(Op op, Value x, const Ints& axes = {}, bool keep_axes = false);
 Value sum(Value x, const Ints& axes = {}, bool keep_axes = false);
 Value mean(Value x, const Ints& axes = {}, bool keep_axes = false);
@@ -92,7 +92,7 @@ struct Ranked {
   Value indices;
 };
 
-/// The `k` largest or smallest in order. Of equal elements, the earlier comes first.
+/// Returns the `k` largest or smallest elements, sorted. Ties keep their original order.
 Ranked top_k(Value x, Term k, int64_t axis, bool largest = true);
 
 }  // namespace graphferry::ir

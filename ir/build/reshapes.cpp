@@ -16,7 +16,7 @@ Value product_of_positive(Value entries) { return reduce(Op::ReduceProd, maximum
 
 }  // namespace
 
-bool copying_matters(Value x, Value target) {
+bool zero_copy_changes_shape(Value x, Value target) {
   const std::optional<Contents> entries = contents_of(target.facts());
   if (!entries) return true;
   return std::ranges::any_of(iota(0, std::ssize(*entries)), [&](int64_t axis) {
@@ -28,9 +28,9 @@ bool copying_matters(Value x, Value target) {
   });
 }
 
-Value with_copies_written_out(Value x, Value target) {
+Value resolve_copied_dims(Value x, Value target) {
   const std::optional<Contents> entries = contents_of(target.facts());
-  if (!entries || !x.type().has_rank() || !copying_matters(x, target)) return target;
+  if (!entries || !x.type().has_rank() || !zero_copy_changes_shape(x, target)) return target;
   target = cast(target, DType::Int64);
   Terms written;
   for (int64_t axis = 0; axis < std::ssize(*entries); ++axis) {
@@ -47,7 +47,7 @@ Value with_copies_written_out(Value x, Value target) {
   return index_vector(x.builder(), written);
 }
 
-Value with_remainder_written_out(Value x, Value target) {
+Value resolve_inferred_dim(Value x, Value target) {
   const std::optional<Contents> entries = contents_of(target.facts());
   if (!entries || !contains(*entries, Dim(-1)) || std::ranges::all_of(*entries, is_nonzero))
     return target;

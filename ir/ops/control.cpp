@@ -3,12 +3,12 @@
 namespace graphferry::ir {
 namespace {
 
-/// (condition), with a region for each answer.
+/// Operands: (condition). The regions are the then branch and the else branch.
 Inferred infer_if(const Signature& in) {
   require(in.type(0) == Type(DType::Bool, {}), "the condition must be one boolean");
   const Values& then_results = in.region(0).results;
   const Values& else_results = in.region(1).results;
-  require(then_results.size() == else_results.size(), "the branches give {} and {} results",
+  require(then_results.size() == else_results.size(), "the branches return {} and {} results",
           then_results.size(), else_results.size());
   Inferred outputs;
   for (size_t i = 0; i < then_results.size(); ++i) {
@@ -17,14 +17,15 @@ Inferred infer_if(const Signature& in) {
   return outputs;
 }
 
-/// (optional trip limit, condition, state...). The body takes (iteration, state...) and gives
-/// (condition, state..., items...). Out come the last state and each item stacked over the trips.
+/// Operands: (optional max iterations, condition, state...). The body takes (iteration, state...)
+/// and returns (condition, state..., items...). The outputs are the final state, and each item
+/// stacked over the iterations.
 Inferred infer_loop(const Signature& in) {
   const Region& body = in.region(0);
   require(in.type(1) == Type(DType::Bool, {}), "the condition must be one boolean");
   const size_t state_size = in.input_count() - 2;
   require(body.arguments.size() == 1 + state_size && body.results.size() > state_size,
-          "the body doesn't take and give the loop's state");
+          "the loop's body must take and return every state value");
   Inferred outputs;
   for (size_t i = 0; i < state_size; ++i) {
     outputs.emplace_back(common_type(in.type(2 + i), body.results[1 + i].type()));

@@ -17,9 +17,9 @@ Type broadcast_operands(const Signature& in, DType dtype) {
   return ranked ? Type(dtype, shape) : Type::unranked(dtype, largest_rank);
 }
 
-/// One element of shape arithmetic, where its result is still an expression.
+/// Applies `op` to two symbolic elements of a shape, if the result is still an expression.
 std::optional<Dim> combine(Op op, const Dim& a, const Dim& b) {
-  // Bounds such as "slice to the largest integer" also pass here, and must not overflow.
+  // Huge bounds, as in "slice to the largest integer", also get here and must not overflow.
   const auto is_huge = [](const Dim& dim) {
     return dim.is_constant() && (dim.value() > INT32_MAX / 2 || dim.value() < INT32_MIN / 2);
   };
@@ -33,14 +33,14 @@ std::optional<Dim> combine(Op op, const Dim& a, const Dim& b) {
   return std::nullopt;
 }
 
-bool holds_extents(DType dtype) { return dtype == DType::Int32 || dtype == DType::Int64; }
+bool is_shape_dtype(DType dtype) { return dtype == DType::Int32 || dtype == DType::Int64; }
 
 Inferred infer_arithmetic(const Signature& in) {
   in.require_same_dtype();
   Facts result = broadcast_operands(in, in.dtype(0));
   const std::optional<Contents> a = in.contents(0);
   const std::optional<Contents> b = in.contents(1);
-  if (holds_extents(in.dtype(0)) && a && b && !a->empty() && !b->empty()) {
+  if (is_shape_dtype(in.dtype(0)) && a && b && !a->empty() && !b->empty()) {
     Contents contents(std::max(a->size(), b->size()));
     for (size_t i = 0; i < contents.size(); ++i) {
       const std::optional<Dim>& left = (*a)[i % a->size()];
@@ -94,7 +94,7 @@ Inferred infer_identity(const Signature& in) { return {{in.type(0), in.contents(
 
 Inferred infer_cast(const Signature& in) {
   const DType to = in["to"].dtype();
-  std::optional<Contents> contents = holds_extents(to) ? in.contents(0) : std::nullopt;
+  std::optional<Contents> contents = is_shape_dtype(to) ? in.contents(0) : std::nullopt;
   for (size_t i = 0; contents && to == DType::Int32 && i < contents->size(); ++i) {
     std::optional<Dim>& element = (*contents)[i];
     if (element && element->is_constant()) element = static_cast<int32_t>(element->value());
@@ -109,7 +109,7 @@ Inferred infer_clip(const Signature& in) {
   return {in.type(0)};
 }
 
-/// (x, scale, zero point), with the last two scalars, or vectors along "axis".
+/// Checks the operands (x, scale, zero point). The last two are scalars, or vectors along "axis".
 void check_quantization(const Signature& in) {
   in.require_float(1);
   if (in.type(1).rank() > 0) in.require_shape(1, {in.shape(0)[in.axis()]});
@@ -136,11 +136,11 @@ Shape broadcast(const Shape& a, const Shape& b) {
   if (a.size() < b.size()) return broadcast(b, a);
   Shape result = a;
   for (size_t i = 0; i < b.size(); ++i) {
-    Dim& extent = result[a.size() - b.size() + i];
-    if (provably_differ(extent, b[i]) && extent != 1 && b[i] != 1) {
+    Dim& dim = result[a.size() - b.size() + i];
+    if (provably_differ(dim, b[i]) && dim != 1 && b[i] != 1) {
       fail("the shapes {} and {} don't broadcast", to_string(a), to_string(b));
     }
-    extent = broadcast(extent, b[i]);
+    dim = broadcast(dim, b[i]);
   }
   return result;
 }

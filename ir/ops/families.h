@@ -25,12 +25,12 @@ bool takes_sequence(const Signature& in, size_t input);
 /// NumPy's broadcasting.
 Shape broadcast(const Shape& a, const Shape& b);
 
-/// An element of `Contents` as an extent.
+/// Converts an element of `Contents` to a dimension, which is unknown if the element is.
 inline Dim dim_from(const std::optional<Dim>& element) {
   return element ? *element : Dim::unknown();
 }
 
-/// The one output of most operators.
+/// Returns the inference result of an operator with one tensor output.
 inline Inferred tensor_of(DType dtype, Shape shape) { return {Type(dtype, std::move(shape))}; }
 
 }  // namespace graphferry::ir

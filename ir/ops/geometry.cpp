@@ -5,30 +5,31 @@
 namespace graphferry::ir {
 namespace {
 
-Ints per_axis(const Attributes& attributes, const char* name, size_t count, int64_t least) {
+Ints per_axis(const Attributes& attributes, const char* name, size_t count, int64_t min_value) {
   const Attribute* given = attributes.find(name);
-  Ints values = given == nullptr || given->is_empty_list() ? Ints(count, least) : given->ints();
-  const auto in_range = [&](int64_t value) { return least <= value && value <= INT32_MAX; };
+  Ints values = given == nullptr || given->is_empty_list() ? Ints(count, min_value) : given->ints();
+  const auto in_range = [&](int64_t value) { return min_value <= value && value <= INT32_MAX; };
   if (values.size() != count || !std::ranges::all_of(values, in_range)) {
-    fail("{} is {}, but must be {} numbers from {} up", name, to_string(values), count, least);
+    fail("{} is {}, but must be {} numbers, each at least {}", name, to_string(values), count,
+         min_value);
   }
   return values;
 }
 
 }  // namespace
 
-SliceRange slice_range(int64_t start, int64_t end, int64_t step, int64_t extent) {
+SliceRange slice_range(int64_t start, int64_t end, int64_t step, int64_t size) {
   require(step != 0, "a slice's step is 0");
-  if (extent == 0) return {0, 0};
-  if (start < 0) start += extent;
-  if (end < 0) end += extent;
+  if (size == 0) return {0, 0};
+  if (start < 0) start += size;
+  if (end < 0) end += size;
   if (step > 0) {
-    start = std::clamp<int64_t>(start, 0, extent);
-    end = std::clamp<int64_t>(end, 0, extent);
+    start = std::clamp<int64_t>(start, 0, size);
+    end = std::clamp<int64_t>(end, 0, size);
     return {start, end > start ? (end - start - 1) / step + 1 : 0};
   }
-  start = std::clamp<int64_t>(start, 0, extent - 1);
-  end = std::clamp<int64_t>(end, -1, extent - 1);
+  start = std::clamp<int64_t>(start, 0, size - 1);
+  end = std::clamp<int64_t>(end, -1, size - 1);
   return {start, end < start ? (end - start + 1) / step + 1 : 0};
 }
 
@@ -62,18 +63,18 @@ int64_t Window::span(size_t axis) const {
 
 Dim Window::output_dim(size_t axis, const Dim& input, bool may_overhang) const {
   if (pads_to_same) return ceil_divide(input, strides[axis]);
-  const Dim room = input + before[axis] + after[axis] - span(axis);
-  if (room.is_constant() && room.value() < 0) {
-    if (may_overhang && room.value() > -strides[axis]) return 1;
-    fail("a window of {} is larger than the padded extent {}", span(axis),
-         room.value() + span(axis));
+  const Dim slack = input + before[axis] + after[axis] - span(axis);
+  if (slack.is_constant() && slack.value() < 0) {
+    if (may_overhang && slack.value() > -strides[axis]) return 1;
+    fail("a window of {} is larger than the padded dimension {}", span(axis),
+         slack.value() + span(axis));
   }
-  return floor_divide(room, strides[axis]) + 1;
+  return floor_divide(slack, strides[axis]) + 1;
 }
 
-int64_t same_padding(int64_t extent, int64_t span, int64_t stride) {
-  const int64_t windows = ceil_divide(extent, stride).value();
-  return std::max<int64_t>((windows - 1) * stride + span - extent, 0);
+int64_t same_padding(int64_t size, int64_t span, int64_t stride) {
+  const int64_t windows = ceil_divide(size, stride).value();
+  return std::max<int64_t>((windows - 1) * stride + span - size, 0);
 }
 
 }  // namespace graphferry::ir

@@ -6,31 +6,32 @@ namespace graphferry::ir {
 namespace {
 
 /// A lower bound on how many elements a slice takes from a dynamic dimension.
-int64_t shortest_slice(const Dim& dim, const Dim& start, const Dim& end, int64_t step) {
-  const int64_t shortest_axis = std::max<int64_t>(dim.lower_bound(), 0);
+int64_t min_slice_size(const Dim& dim, const Dim& start, const Dim& end, int64_t step) {
+  const int64_t min_size = std::max<int64_t>(dim.lower_bound(), 0);
   if (!start.is_constant() || !end.is_constant())
-    return start == 0 && step > 0 && end.lower_bound() > 0 && shortest_axis > 0 ? 1 : 0;
+    return start == 0 && step > 0 && end.lower_bound() > 0 && min_size > 0 ? 1 : 0;
   // As the axis grows, the count either only rises, or rises and then falls.
-  return std::min(slice_range(start.value(), end.value(), step, shortest_axis).count,
+  return std::min(slice_range(start.value(), end.value(), step, min_size).count,
                   slice_range(start.value(), end.value(), step, limits::kElements).count);
 }
 
-/// Symbolic bounds may be clamped at run time, so only the whole axis stays an expression.
-Dim sliced_extent(const Dim& extent, const std::optional<Dim>& start, const std::optional<Dim>& end,
-                  const std::optional<Dim>& step) {
+/// Returns the size of a sliced axis. Symbolic bounds may be clamped at run time, so a dynamic size
+/// stays an expression only if the slice spans the whole axis.
+Dim sliced_dim(const Dim& dim, const std::optional<Dim>& start, const std::optional<Dim>& end,
+               const std::optional<Dim>& step) {
   const std::optional<Ints> bounds = constant_contents(Contents{start, end, step});
-  if (bounds && extent.is_constant()) {
-    return slice_range((*bounds)[0], (*bounds)[1], (*bounds)[2], extent.value()).count;
+  if (bounds && dim.is_constant()) {
+    return slice_range((*bounds)[0], (*bounds)[1], (*bounds)[2], dim.value()).count;
   }
   if (!start || !end || !step || !step->is_constant()) return Dim::unknown();
-  const bool to_end = *end == extent || (end->is_constant() && end->value() >= INT32_MAX);
-  if (*start == 0 && to_end && step->value() > 0) return ceil_divide(extent, step->value());
+  const bool to_end = *end == dim || (end->is_constant() && end->value() >= INT32_MAX);
+  if (*start == 0 && to_end && step->value() > 0) return ceil_divide(dim, step->value());
   const bool reverses =
       *start == -1 && *step == -1 && end->is_constant() && end->value() <= INT32_MIN;
-  return reverses ? extent : Dim::at_least(shortest_slice(extent, *start, *end, step->value()));
+  return reverses ? dim : Dim::at_least(min_slice_size(dim, *start, *end, step->value()));
 }
 
-/// (data, starts, ends, steps), with the axes as an attribute.
+/// Operands: (data, starts, ends, steps). The axes are an attribute.
 Inferred infer_slice(const Signature& in) {
   const Ints axes = normalize_axes(in["axes"].ints(), in.type(0).rank());
   const Contents starts = in.contents(1, axes.size());
@@ -38,7 +39,7 @@ Inferred infer_slice(const Signature& in) {
   const Contents steps = in.has(3) ? in.contents(3, axes.size()) : Contents(axes.size(), Dim(1));
   Shape shape = in.shape(0);
   for (size_t i = 0; i < axes.size(); ++i) {
-    shape[axes[i]] = sliced_extent(shape[axes[i]], starts[i], ends[i], steps[i]);
+    shape[axes[i]] = sliced_dim(shape[axes[i]], starts[i], ends[i], steps[i]);
   }
   Facts result = Type(in.dtype(0), shape);
   const std::optional<Contents> data = in.contents(0);
@@ -78,9 +79,9 @@ Inferred infer_gather_elements(const Signature& in) {
   const Shape& indices = in.shape(1, in.type(0).rank());
   const int64_t indexed = in.axis();
   for (int64_t axis = 0; axis < std::ssize(indices); ++axis) {
-    const Dim& extent = in.shape(0)[axis];
-    if (axis != indexed && extent.is_constant() && indices[axis].is_constant() &&
-        indices[axis].value() > extent.value()) {
+    const Dim& dim = in.shape(0)[axis];
+    if (axis != indexed && dim.is_constant() && indices[axis].is_constant() &&
+        indices[axis].value() > dim.value()) {
       fail("indices of {} reach outside data of {}", to_string(indices), to_string(in.shape(0)));
     }
   }

@@ -4,7 +4,7 @@
 namespace graphferry::ir {
 namespace {
 
-/// The shape of a first operand that is [batch, channels, ...].
+/// Checks that the first operand is a float tensor [batch, channels, ...], and returns its shape.
 const Shape& channels_first(const Signature& in, size_t min_rank = 3) {
   in.require_float();
   in.require_same_dtype();
@@ -22,7 +22,8 @@ Shape windowed(const Signature& in, const Dim& channels, const Window& window, b
   return shape;
 }
 
-/// The filter's channels may be open, as where a network predicts its own filters.
+/// Returns a convolution's window. The filter's channels may be dynamic, as when a network predicts
+/// its own filters.
 Window filter_window(const Signature& in, size_t operand) {
   const Shape& filter = in.shape(operand, in.type(0).rank());
   const std::optional<Ints> kernel = static_shape(sublist(filter, 2));
@@ -70,7 +71,7 @@ void require_bytes(const Signature& in, size_t input, size_t zero_point, const D
   require_one_or_each(in, zero_point, channels);
 }
 
-/// (x, filter, x's zero point, the filter's). The sums wrap.
+/// Operands: (x, filter, x's zero point, the filter's zero point). The sums wrap on overflow.
 Inferred infer_conv_integer(const Signature& in) {
   const Shape shape = convolved(in, 1);
   require_bytes(in, 0, 2, 1);
@@ -78,9 +79,9 @@ Inferred infer_conv_integer(const Signature& in) {
   return tensor_of(DType::Int32, shape);
 }
 
-/// (x, scale, zero point, filter, scale, zero point, the result's scale and zero point, bias).
-/// ONNX scales the sums in float32. With `fixed_point` they are scaled as on Android, by a 31-bit
-/// multiplier and a shift, each of which rounds.
+/// Operands: (x, scale, zero point, filter, scale, zero point, the result's scale and zero point,
+/// bias). ONNX scales the sums in float32. With `fixed_point` they are scaled as on Android, by a
+/// 31-bit multiplier and a shift, each of which rounds.
 Inferred infer_quantized_conv(const Signature& in) {
   const Shape shape = convolved(in, 3);
   require_bytes(in, 0, 2, 1);
@@ -126,7 +127,7 @@ Inferred infer_global_pool(const Signature& in) {
   return tensor_of(in.dtype(0), shape);
 }
 
-/// Output cell `i` of `n` pools the input from floor(i * extent / n) to ceil((i+1) * extent / n).
+/// Output element `i` of `n` pools the input from floor(i * size / n) to ceil((i+1) * size / n).
 Inferred infer_adaptive_pool(const Signature& in) {
   in.choice("kind", {"average", "max"});
   const Shape& input = channels_first(in);
@@ -144,7 +145,7 @@ Inferred infer_per_channel(const Signature& in) {
 }
 
 Inferred infer_lrn(const Signature& in) {
-  require(in["size"].integer() > 0, "the window's size is {}", in["size"].integer());
+  require(in["size"].integer() > 0, "size is {}, but must be positive", in["size"].integer());
   return infer_per_channel(in);
 }
 
@@ -171,14 +172,14 @@ Inferred infer_matmul(const Signature& in) {
   return tensor_of(in.dtype(0), shape);
 }
 
-/// (seeds, items). Entry [s, i] is FarmHash's Fingerprint64 of the bytes of seed `s`, followed by
-/// those of row `i`.
+/// Operands: (seeds, items). Entry [s, i] is FarmHash's Fingerprint64 of the bytes of seed `s`,
+/// followed by those of row `i`.
 Inferred infer_fingerprint(const Signature& in) {
   require(in.type(1).rank() > 0, "the items are a scalar");
   return tensor_of(DType::Int64, {in.shape(0, 1)[0], in.shape(1)[0]});
 }
 
-/// (x, W, R, B, lengths, initial h), and for LSTM also (initial c, peepholes).
+/// Operands: (x, W, R, B, lengths, initial h), and for LSTM also (initial c, peepholes).
 template <int64_t Gates>
 Inferred infer_recurrent(const Signature& in) {
   in.require_float();

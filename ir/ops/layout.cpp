@@ -5,8 +5,8 @@
 namespace graphferry::ir {
 namespace {
 
-/// The first operand's elements under another shape.
-Inferred regrouped(const Signature& in, const Shape& shape) {
+/// Returns the inference result for the first operand reshaped to `shape`.
+Inferred reshaped_to(const Signature& in, const Shape& shape) {
   return {{Type(in.dtype(0), shape), shape.size() <= 1 ? in.contents(0) : std::nullopt}};
 }
 
@@ -16,9 +16,9 @@ Inferred infer_shape(const Signature& in) {
   return {{Type(DType::Int64, {std::ssize(shape)}), Contents(shape.begin(), shape.end())}};
 }
 
-/// What -1 stands for in a target that has `allowzero`, where the other dimensions are `rest`.
-/// ONNX forbids a 0 beside the -1. onnxruntime 1.32 (reshape_helper.h) and Paddle 3.3 then leave
-/// the zeros out of both products.
+/// Returns the size that -1 stands for in a target with `allowzero`, where the other dimensions are
+/// `rest`. ONNX forbids a 0 together with -1. onnxruntime 1.32 (reshape_helper.h) and Paddle 3.3
+/// then leave the zeros out of both products.
 Dim remaining_dimension(Shape input, Shape rest) {
   if (static_shape(rest) && !contains(rest, 0))
     return divide_exactly(element_count(input), element_count(rest));
@@ -45,16 +45,16 @@ Inferred infer_reshape(const Signature& in) {
   Shape shape;
   std::optional<size_t> inferred_axis;
   for (const std::optional<Dim>& element : *target) {
-    Dim extent = dim_from(element);
-    if (extent == 0 && !allows_zero) {
-      if (!ranked) extent = Dim::unknown();
-      if (ranked && shape.size() < in.shape(0).size()) extent = in.shape(0)[shape.size()];
-    } else if (extent == -1) {
+    Dim size = dim_from(element);
+    if (size == 0 && !allows_zero) {
+      if (!ranked) size = Dim::unknown();
+      if (ranked && shape.size() < in.shape(0).size()) size = in.shape(0)[shape.size()];
+    } else if (size == -1) {
       require(!inferred_axis, "the target shape has more than one -1");
       inferred_axis = shape.size();
-      extent = 1;
+      size = 1;
     }
-    shape.push_back(extent);
+    shape.push_back(size);
   }
   const Dim count = ranked ? element_count(in.shape(0)) : Dim::unknown();
   if (inferred_axis) {
@@ -66,35 +66,35 @@ Inferred infer_reshape(const Signature& in) {
     const auto text = [](const std::optional<Dim>& dim) { return dim_from(dim).to_string(); };
     fail("can't reshape {} to [{}]", to_string(in.shape(0)), join(map(*target, text)));
   }
-  return regrouped(in, shape);
+  return reshaped_to(in, shape);
 }
 
 Inferred infer_squeeze(const Signature& in) {
   const Ints axes = normalize_axes(in["axes"].ints(), in.type(0).rank());
   Shape shape;
   for (int64_t axis = 0; axis < in.type(0).rank(); ++axis) {
-    const Dim& extent = in.shape(0)[axis];
+    const Dim& size = in.shape(0)[axis];
     if (!contains(axes, axis)) {
-      shape.push_back(extent);
-    } else if (provably_differ(extent, 1)) {
+      shape.push_back(size);
+    } else if (provably_differ(size, 1)) {
       fail("can't squeeze axis {} of {}", axis, to_string(in.shape(0)));
     }
   }
-  return regrouped(in, shape);
+  return reshaped_to(in, shape);
 }
 
-/// Drops those of the listed axes whose extent is 1 at run time.
+/// SqueezeOnes drops those of the listed axes whose size is 1 at run time.
 Inferred infer_squeeze_ones(const Signature& in) {
   const Ints axes = normalize_axes(in["axes"].ints(), in.type(0).rank());
   Shape shape;
   bool depends_on_data = false;
   for (int64_t axis = 0; axis < in.type(0).rank(); ++axis) {
-    const Dim& extent = in.shape(0)[axis];
-    if (!contains(axes, axis) || extent != 1) shape.push_back(extent);
-    depends_on_data |= contains(axes, axis) && !extent.is_constant();
+    const Dim& size = in.shape(0)[axis];
+    if (!contains(axes, axis) || size != 1) shape.push_back(size);
+    depends_on_data |= contains(axes, axis) && !size.is_constant();
   }
   if (depends_on_data) return {Type::unranked(in.dtype(0), shape.size())};
-  return regrouped(in, shape);
+  return reshaped_to(in, shape);
 }
 
 Inferred infer_unsqueeze(const Signature& in) {
@@ -103,7 +103,7 @@ Inferred infer_unsqueeze(const Signature& in) {
   std::ranges::sort(axes);
   Shape shape = in.shape(0);
   for (int64_t axis : axes) shape.insert(shape.begin() + axis, 1);
-  return regrouped(in, shape);
+  return reshaped_to(in, shape);
 }
 
 Inferred infer_transpose(const Signature& in) {
@@ -142,7 +142,8 @@ Inferred infer_concat(const Signature& in) {
       if (axis == joined) {
         shape[axis] = shape[axis] + part[axis];
       } else if (provably_differ(shape[axis], part[axis])) {
-        fail("can't join {} and {} along axis {}", to_string(in.shape(0)), to_string(part), joined);
+        fail("can't concatenate {} and {} along axis {}", to_string(in.shape(0)), to_string(part),
+             joined);
       } else if (part[axis].is_constant()) {
         shape[axis] = part[axis];
       }
@@ -155,10 +156,11 @@ Inferred infer_concat(const Signature& in) {
 
 Inferred infer_split(const Signature& in) {
   const int64_t axis = in.axis();
-  const Tensor& fixed = in.facts(1).constant;
-  const std::optional<Contents> open = in.contents(1);
-  if (!fixed && !open) refuse("the number of parts depends on the data");
-  const Shape sizes = fixed ? to_shape(fixed.to_ints()) : map(*open, dim_from);
+  const Tensor& static_sizes = in.facts(1).constant;
+  const std::optional<Contents> dynamic_sizes = in.contents(1);
+  if (!static_sizes && !dynamic_sizes) refuse("the number of parts depends on the data");
+  const Shape sizes =
+      static_sizes ? to_shape(static_sizes.to_ints()) : map(*dynamic_sizes, dim_from);
   const std::optional<Contents> contents = in.contents(0);
   Inferred parts;
   Dim offset = 0;
@@ -166,7 +168,7 @@ Inferred infer_split(const Signature& in) {
     Shape shape = in.shape(0);
     shape[axis] = size;
     parts.emplace_back(Type(in.dtype(0), shape));
-    if (contents && fixed) {
+    if (contents && static_sizes) {
       parts.back().contents = sublist(*contents, offset.value(), (offset + size).value());
     }
     offset = offset + size;
@@ -210,7 +212,7 @@ Dim range_length(const Signature& in) {
     const int64_t span = ((Dim(limit.to_ints()[0]) - start.to_ints()[0]) * sign).value();
     return span <= 0 ? 0 : (span - 1) / checked_multiply(step.to_ints()[0], sign) + 1;
   }
-  // onnxruntime 1.32 counts in float64, whatever the operands' type.
+  // onnxruntime 1.32 computes the length in float64, whatever the operands' type.
   const double length =
       std::ceil((limit.to_floats()[0] - start.to_floats()[0]) / step.to_floats()[0]);
   require(length < 0x1p62, "a range of {} elements is too long", length);

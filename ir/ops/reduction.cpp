@@ -15,7 +15,7 @@ Shape reduced_shape(const Shape& input, const Ints& axes, bool keep) {
   return shape;
 }
 
-/// No axes means all of them.
+/// An empty list of axes means all axes.
 Inferred infer_reduce(const Signature& in) {
   const bool keep = in["keepdims"].flag();
   if (in["axes"].is_empty_list() && !keep) {
@@ -40,20 +40,21 @@ Inferred infer_along_axis(const Signature& in) {
   return {in.type(0)};
 }
 
-/// Always sorted, and of equal elements the earlier comes first.
+/// TopK always sorts its result, and ties keep their original order.
 Inferred infer_top_k(const Signature& in) {
   Shape shape = in.shape(0);
-  Dim& extent = shape[in.axis()];
+  Dim& dim = shape[in.axis()];
   const Dim k = dim_from(in.contents(1, 1)[0]);
-  if (k.is_constant() && extent.is_constant()) {
-    require(k.value() <= extent.value(), "k is {}, but the axis has {} elements", k.value(),
-            extent.value());
+  if (k.is_constant() && dim.is_constant()) {
+    require(k.value() <= dim.value(), "k is {}, but the axis has {} elements", k.value(),
+            dim.value());
   }
-  extent = k;
+  dim = k;
   return {Type(in.dtype(0), shape), Type(DType::Int64, shape)};
 }
 
-/// Gives the distinct elements or slices, where each first occurs, the inverse, and the counts.
+/// Unique returns the distinct elements or slices, their first indices, the inverse, and the
+/// counts.
 Inferred infer_unique(const Signature& in) {
   const Dim count = Dim::unknown();
   Shape shape = {count};

@@ -5,14 +5,15 @@
 namespace graphferry::ir {
 namespace {
 
-Dim scaled_extent(const Dim& extent, double scale) {
+Dim scaled_dim(const Dim& dim, double scale) {
   require(scale > 0 && scale < 0x1p31, "the scale {} is out of range", scale);
-  if (scale == std::trunc(scale)) return extent * static_cast<int64_t>(scale);
-  if (!extent.is_constant() || extent.value() > INT32_MAX) return Dim::unknown();
-  return static_cast<int64_t>(static_cast<float>(extent.value()) * static_cast<float>(scale));
+  if (scale == std::trunc(scale)) return dim * static_cast<int64_t>(scale);
+  if (!dim.is_constant() || dim.value() > INT32_MAX) return Dim::unknown();
+  return static_cast<int64_t>(static_cast<float>(dim.value()) * static_cast<float>(scale));
 }
 
-/// (x, scales, sizes) with one of the last two, which cover the axes from `first` on.
+/// Operands: (x, scales, sizes). Exactly one of the last two is given, for the axes from `first`
+/// on.
 Inferred resized(const Signature& in, size_t first) {
   in.choice("mode", {"nearest", "linear", "cubic"});
   in.choice("coordinate_transformation_mode",
@@ -23,12 +24,12 @@ Inferred resized(const Signature& in, size_t first) {
   const size_t count = shape.size() - first;
   in.require_shape(1, {static_cast<int64_t>(count)});
   for (size_t i = 0; i < count; ++i) {
-    Dim& extent = shape[first + i];
+    Dim& dim = shape[first + i];
     if (in.has(2)) {
-      extent = dim_from(in.contents(2, count)[i]);
+      dim = dim_from(in.contents(2, count)[i]);
     } else {
       const Tensor& scales = in.facts(1).constant;
-      extent = scales ? scaled_extent(extent, scales.to_floats()[i]) : Dim::unknown();
+      dim = scales ? scaled_dim(dim, scales.to_floats()[i]) : Dim::unknown();
     }
   }
   return tensor_of(in.dtype(0), shape);
@@ -39,9 +40,9 @@ Inferred infer_resize(const Signature& in) {
   return resized(in, 0);
 }
 
-/// Paddle's resizing of the spatial axes. Resize divides an output index by the scale, whereas this
-/// multiplies it by a float32 step, so the nearest cell can be another. That cell is the floor, or
-/// with aligned corners the one rounded to, halves up.
+/// Interpolate is Paddle's resizing of the spatial axes. Resize divides an output index by the
+/// scale, whereas this multiplies it by a float32 ratio, so the nearest element can differ. The
+/// nearest index is rounded down, or with aligned corners rounded to nearest with ties up.
 Inferred infer_interpolate(const Signature& in) { return resized(in, 2); }
 
 Inferred infer_grid_sample(const Signature& in) {
@@ -85,10 +86,11 @@ Inferred infer_non_max_suppression(const Signature& in) {
   return tensor_of(DType::Int64, {Dim::unknown(), 3});
 }
 
-/// Paddle's suppression. Gives a row (image, class, box) for each survivor, ordered by image, then
-/// class, then falling score. Of each class, the best `candidates` above `score_threshold` compete,
-/// and of each image the best `survivors` stay; -1 is no limit. Each survivor multiplies a
-/// threshold above 0.5 by `eta`. With `pixels`, a box includes its far edges.
+/// MulticlassNms is Paddle's NMS. It returns a row (image, class, box) for each kept box, ordered
+/// by image, then class, then descending score. For each class, the best `candidates` boxes above
+/// `score_threshold` enter NMS, and for each image the best `survivors` are kept; -1 is no limit.
+/// Each kept box multiplies a threshold above 0.5 by `eta`. With `pixels`, a box includes its far
+/// edges.
 Inferred infer_multiclass_nms(const Signature& in) { return infer_non_max_suppression(in); }
 
 }  // namespace
@@ -104,17 +106,17 @@ Schemas vision_schemas() {
                          {"output_width", 1},
                          {"sampling_ratio", 0},
                          {"spatial_scale", 1.0}};
-  const Specs suppression = {{"iou_threshold", 0.0, kRequired},
-                             {"score_threshold", -HUGE_VAL},
-                             {"eta", 1.0},
-                             {"candidates", -1},
-                             {"survivors", -1},
-                             {"background", -1},
-                             {"pixels", 0}};
+  const Specs nms = {{"iou_threshold", 0.0, kRequired},
+                     {"score_threshold", -HUGE_VAL},
+                     {"eta", 1.0},
+                     {"candidates", -1},
+                     {"survivors", -1},
+                     {"background", -1},
+                     {"pixels", 0}};
   return {
       {Op::GridSample, 2, 2, infer_grid_sample, grid},
       {Op::Interpolate, 1, 3, infer_interpolate, interpolation},
-      {Op::MulticlassNms, 2, 2, infer_multiclass_nms, suppression},
+      {Op::MulticlassNms, 2, 2, infer_multiclass_nms, nms},
       {Op::NonMaxSuppression, 2, 5, infer_non_max_suppression},
       {Op::Resize, 1, 3, infer_resize, concatenated(interpolation, resize)},
       {Op::RoiAlign, 3, 3, infer_roi_align, regions},

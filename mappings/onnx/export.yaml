@@ -1,7 +1,7 @@
-# How each IR operator is written in each ONNX opset. The first row that fits is used.
+# How each IR operator is written in each ONNX opset. The first row that matches is used.
 #
 # `types` lists what the CPU kernels of onnxruntime 1.32 implement, which is less than ONNX allows.
-# Other element types are widened, or the operator is decomposed.
+# Other element types are promoted, or the operator is decomposed.
 
 type_sets:
   single: [float16, float32]
@@ -94,7 +94,7 @@ ops:
   - {ir: GridSample, since: 16, until: 19, types: single}
   - {ir: GridSample, since: 20, types: floats, words: {bilinear: linear}}
   - {ir: NonMaxSuppression, since: 10, types: float32}
-  # OpenCV needs a Resize's mode spelled out.
+  # OpenCV needs an explicit `mode` on Resize.
   - ir: Resize
     always: mode
     since: 10

@@ -1,8 +1,9 @@
-# The Paddle operators that we write, and the IR operators that each stands for.
+# The Paddle operators that we write, and the IR operators that each implements.
 # docs/paddle-output.md explains the keys.
 #
-# `types` and `max_rank` are what the CPU kernels of both 2.6.2 and 3.3.1 take. Narrower element
-# types are widened. What else an operator can't take, backends/paddle/rewrite/ restates first.
+# `types` and `max_rank` are what the CPU kernels of both 2.6.2 and 3.3.1 accept. Narrower element
+# types are promoted. The rules in backends/paddle/rewrite/ first rewrite any other unsupported
+# case.
 
 type_sets:
   floats: [float32, float64]
@@ -33,7 +34,7 @@ ops:
   - {ir: Sinh, op: sinh, types: floats}
   - {ir: Sqrt, op: sqrt, types: floats}
   - {ir: Tan, op: tan, types: floats}
-  # A .pdmodel's `round` sends halves away from zero in 2.6, and to even in 3.3.
+  # A .pdmodel's `round` rounds ties away from zero in 2.6, and to even in 3.3.
   - {ir: Round, op: round, only: json, types: floats, attrs: {decimals: 0}}
   - {ir: [Cast, DequantizeLinear], op: cast, emit: cast,
      attrs: {in_dtype: dtype, out_dtype: dtype, use_mkldnn: false},
@@ -192,7 +193,7 @@ ops:
     pir: sum
     emit: reduce
     types: numbers
-    # Without a type, a sum of int32 is int64.
+    # Without a `dtype`, Paddle sums int32 into int64.
     attrs: {dim: ints, keep_dim: &keep {kind: flag, from: keepdims}, reduce_all: flag, in_dtype: dtype,
             out_dtype: {kind: dtype, from: dtype}}
     pir_inputs: [X, dim]

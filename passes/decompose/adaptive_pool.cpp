@@ -21,7 +21,7 @@ Value decompose_adaptive_pool(Value x, const Attributes& attributes) {
   const Ints sizes = attributes["sizes"].ints();
   if (all_equal(sizes, 1)) return emit(average ? Op::GlobalAveragePool : Op::GlobalMaxPool, {x});
 
-  // An axis that divides evenly is ordinary pooling. The others are done first, one by one.
+  // An axis that divides evenly uses ordinary pooling. The others are pooled first, one by one.
   Ints kernel(sizes.size(), 1);
   for (int64_t i = 0; i < std::ssize(sizes); ++i) {
     const Dim input = x.dim(i + 2);

@@ -14,7 +14,7 @@ Value decompose_multiclass_nms(Value boxes, Value scores, const Attributes& attr
 Value decompose_average_pool(Value x, const Attributes& attributes);
 Value decompose_conv(const Values& inputs, const Attributes& attributes);
 Value decompose_conv_transpose(Values inputs, const Attributes& attributes);
-/// An elementwise function of float64. Absent if `op` is none that needs it.
+/// Decomposes a float64 elementwise function. Returns an absent value if `op` needs no such form.
 Value decompose_function(Op op, Value x, const Attributes& attributes);
 Value decompose_instance_normalization(const Values& inputs, const Attributes& attributes);
 Value decompose_lrn(Value x, const Attributes& attributes);

@@ -35,8 +35,8 @@ Value clip_by_extremes(const Values& inputs) {
 Value squeeze_ones(Value x, const Ints& axes) {
   const Ints listed = normalize_axes(axes, x.rank());
   if (listed.empty()) return x;
-  // The axes before the first keep their places, so tensors that differ only in those share a
-  // target.
+  // The axes before the first listed one keep their positions, so the target copies them. Tensors
+  // that differ only in those axes then share a target.
   const int64_t first = std::ranges::min(listed);
   Ints moves(x.rank(), 1), droppable(x.rank(), -1);
   std::fill_n(moves.begin(), first, 0);
@@ -89,7 +89,7 @@ std::optional<Value> decompose(Op op, const Values& inputs, const Attributes& at
       return is_float(x.dtype()) ? (x > y) | equal(x, y) : ~(x < y);
     case Op::LessOrEqual:
       return is_float(x.dtype()) ? (x < y) | equal(x, y) : ~(x > y);
-    // The rest hold only for some element types.
+    // The remaining decompositions are valid only for some element types.
     case Op::Equal:
       if (!is_float(x.dtype())) return std::nullopt;
       return ~((x < y) | (x > y) | emit(Op::IsNaN, {x}) | emit(Op::IsNaN, {y}));

@@ -7,13 +7,13 @@
 
 namespace graphferry::passes {
 
-/// Builds an operator out of simpler ones, for a target that lacks it. Gives nothing, and builds
-/// nothing that is used, if this use of the operator has no decomposition.
+/// Builds an operator from simpler ones, for a target that lacks it. Returns nullopt if there is no
+/// decomposition for these operands and attributes; any nodes built so far are then dead.
 std::optional<Value> decompose(Op op, const Values& inputs, const Attributes& attributes);
 
-/// Builds an operator from its definition, where a target has it but not for this use, as for
-/// float64. The result is exact but much slower than a kernel, so it is the last resort. Gives no
-/// values if there is no such form.
+/// Builds an operator from its definition, for a target that has it but not for these operands
+/// (float64, for example). The result is exact but much slower than a kernel, so it is the last
+/// resort. Returns no values if the operator can't be emulated.
 Values emulate(Op op, const Values& inputs, const Attributes& attributes);
 
 }  // namespace graphferry::passes

@@ -1,4 +1,4 @@
-// Elementary functions in float64, from the few that runtimes have for it.
+// Elementary functions in float64, built from the few float64 operators that runtimes have.
 
 #include <cmath>
 #include <numbers>
@@ -26,7 +26,8 @@ Value log1p(Value x) {
   return where(abs(x) < 1, log(sum) - ((sum - 1) - x) / sum, log(sum));
 }
 
-/// Corrects the float32 result by the tangent of its error, which is as good as the error itself.
+/// Refines the float32 arctangent. The correction is the tangent of the error, which equals the
+/// error to float64 precision.
 Value atan(Value x) {
   const Value rough = cast(emit(Op::Atan, {cast(x, DType::Float32)}), DType::Float64);
   const Value finite = clip(x, -1e30, 1e30), sine = sin(rough), cosine = cos(rough);
@@ -63,7 +64,7 @@ Quadrature gauss_legendre(int count) {
   return rule;
 }
 
-/// Integrates the definition. Beyond 6 the result rounds to 1, and up to there 40 nodes are exact.
+/// Computes erf by quadrature. Beyond 6 the result rounds to 1, and up to there 40 nodes are exact.
 Value erf(Value x) {
   static const Quadrature rule = gauss_legendre(40);
   const Value points = unsqueeze(x, {-1}) * x.builder().constant(Tensor::of(rule.nodes));

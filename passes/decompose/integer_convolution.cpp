@@ -5,12 +5,12 @@
 namespace graphferry::passes {
 namespace {
 
-/// A scale or a zero point as a scalar, unless there is one for each channel.
+/// Reshapes a scale or a zero point to a scalar, unless there is one for each channel.
 Value compact(Value parameter) {
   return element_count(parameter.shape()) == 1 ? reshape(parameter, {}) : parameter;
 }
 
-/// The same, shaped to broadcast along the first of `rank` axes.
+/// Like `compact`, but shapes a vector to broadcast along the first of `rank` axes.
 Value leading(Value parameter, int64_t rank) {
   parameter = compact(parameter);
   return parameter.rank() == 0 ? parameter : unsqueeze_back(parameter, rank);
@@ -21,7 +21,7 @@ Value centred(Value bytes, Value zero_point) {
   return zero_point ? wide - leading(cast(zero_point, DType::Float32), bytes.rank()) : wide;
 }
 
-/// Each channel's parameters go with the first axis of a filter or a bias.
+/// Builds DequantizeLinear. Per-channel parameters apply to the first axis of a filter or a bias.
 Value dequantized(Value x, Value scale, Value zero_point = {}) {
   scale = compact(scale);
   if (zero_point) zero_point = compact(zero_point);
@@ -34,34 +34,36 @@ Value dequantized(Value x, Value scale, Value zero_point = {}) {
 
 }  // namespace
 
-/// A float32 holds every integer up to 2^24. So the filter is taken apart into digits that are
-/// short enough to keep each sum below that, and there is a float convolution for each digit.
+/// Computes ConvInteger exactly with float convolutions. A float32 holds every integer up to 2^24,
+/// so the filter is split into digits that keep each sum below that, with one convolution per
+/// digit.
 Value decompose_conv_integer(Values inputs, const Attributes& attributes) {
-  constexpr int64_t kLargestFactor = 255;
+  constexpr int64_t kMaxFactor = 255;
   inputs.resize(4);
   const Dim depth = element_count(sublist(inputs[1].shape(), 1));
   if (!depth.is_constant()) refuse("the filter's size depends on the data");
   int64_t base = 256;
-  while (base > 1 && depth.value() > (1 << 24) / (kLargestFactor * (base - 1))) base /= 2;
+  while (base > 1 && depth.value() > (1 << 24) / (kMaxFactor * (base - 1))) base /= 2;
   if (base == 1) refuse("sums of {} products can't be computed exactly", depth.value());
 
   const Value x = centred(inputs[0], inputs[2]);
   Value rest = cast(centred(inputs[1], inputs[3]), DType::Int32);
   Value total;
-  for (int64_t location = 1; location <= kLargestFactor; location *= base) {
+  for (int64_t digit_weight = 1; digit_weight <= kMaxFactor; digit_weight *= base) {
     const Value higher = rest / base;
-    const Value digit = location * base > kLargestFactor ? rest : rest - higher * base;
+    const Value digit = digit_weight * base > kMaxFactor ? rest : rest - higher * base;
     const Value sums = emit(Op::Conv, {x, cast(digit, DType::Float32)}, attributes);
-    // A runtime that convolves by a transform is slightly off.
-    const Value share = cast(emit(Op::Round, {sums}), DType::Int32) * location;
+    // Round, because a runtime that convolves by a transform is slightly inexact.
+    const Value share = cast(emit(Op::Round, {sums}), DType::Int32) * digit_weight;
     total = total ? total + share : share;
     rest = higher;
   }
   return total;
 }
 
-/// ONNX's own rounding is kept exactly. Android's becomes a float convolution between Dequantize
-/// and Quantize, which runtimes fuse into their integer kernels, and which may be a step off.
+/// Decomposes QLinearConv. ONNX's rounding is kept exactly. Android's (`fixed_point`) becomes a
+/// float convolution between Dequantize and Quantize, which runtimes fuse into their integer
+/// kernels, and which may be off by one quantization step.
 Value decompose_quantized_conv(Values inputs, Attributes attributes) {
   inputs.resize(9);
   const bool fixed_point = attributes["fixed_point"].flag();
@@ -80,8 +82,8 @@ Value decompose_quantized_conv(Values inputs, Attributes attributes) {
   }
   Value sums = emit(Op::ConvInteger, {inputs[0], inputs[3], inputs[2], inputs[5]}, attributes);
   if (bias) sums = sums + leading(bias, sums.rank() - 1);
-  const Value steps = cast(sums, DType::Float32) * leading(sum_scale / scale, sums.rank() - 1);
-  return emit(Op::QuantizeLinear, {steps, scalar_like(steps, 1), zero_point});
+  const Value scaled = cast(sums, DType::Float32) * leading(sum_scale / scale, sums.rank() - 1);
+  return emit(Op::QuantizeLinear, {scaled, scalar_like(scaled, 1), zero_point});
 }
 
 }  // namespace graphferry::passes

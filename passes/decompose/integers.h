@@ -8,10 +8,10 @@
 namespace graphferry::passes {
 
 Value power_by_squaring(Value base, Value exponent);
-/// The attributes of these two are those of a reduction.
+/// These two implement ReduceProd and ReduceMean, and take those operators' attributes.
 Value product_by_halving(Value x, const Attributes& attributes);
 Value mean_by_summing(Value x, const Attributes& attributes);
-/// It takes memory for every product of two elements.
+/// Computes a matmul as Mul and ReduceSum. It needs memory for every product of two elements.
 Value matmul_by_summing(Value a, Value b);
 
 }  // namespace graphferry::passes

@@ -12,7 +12,7 @@ Window window_of(Value x, Value filter, const Attributes& attributes) {
 
 Value by_channel(Value vector, Value x) { return unsqueeze_back(vector, x.rank() - 1); }
 
-/// Puts `stride` - 1 zeros after each cell of an axis.
+/// Inserts `stride` - 1 zeros after each element of an axis.
 Value spread_out(Value x, int64_t axis, int64_t stride) {
   if (stride == 1) return x;
   return flatten(pad_axis(unsqueeze(x, {axis + 1}), axis + 1, 0, stride - 1), axis, axis + 2);
@@ -34,7 +34,7 @@ Value decompose_conv(const Values& inputs, const Attributes& attributes) {
   return inputs.size() > 2 ? y + by_channel(inputs[2], x) : y;
 }
 
-/// It is a convolution of the spread-out input by the mirrored filter.
+/// Builds ConvTranspose as a convolution of the zero-dilated input with the flipped filter.
 Value decompose_conv_transpose(Values inputs, const Attributes& attributes) {
   Value &x = inputs[0], &filter = inputs[1];
   const Window window = window_of(x, filter, attributes);

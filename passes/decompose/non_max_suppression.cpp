@@ -5,7 +5,7 @@
 
 namespace graphferry::passes {
 
-/// Each iteration keeps the best remaining box of every class.
+/// Builds NMS as a loop. Each iteration keeps the best remaining box of every class.
 Value decompose_non_max_suppression(Values inputs) {
   inputs.resize(5);
   const Value scores = inputs[1];
@@ -17,29 +17,29 @@ Value decompose_non_max_suppression(Values inputs) {
   const Boxes boxes = {minimum(given.x1, given.x2), minimum(given.y1, given.y2),
                        maximum(given.x1, given.x2), maximum(given.y1, given.y2)};
   const Value threshold = setting(3, scores.dtype(), 0);
-  const auto keep_best = [&](Value /*trip*/, const Values& state) -> Iteration {
-    const Value waiting = state[0];
-    const Value best = argmax(where(waiting, scores, -HUGE_VAL), 2, true);
+  const auto keep_best = [&](Value /*iteration*/, const Values& state) -> Iteration {
+    const Value remaining = state[0];
+    const Value best = argmax(where(remaining, scores, -HUGE_VAL), 2, true);
     const auto of_best = [&](Value all) { return gather_elements(all, best, 2); };
     const Boxes winner = {of_best(boxes.x1), of_best(boxes.y1), of_best(boxes.x2),
                           of_best(boxes.y2)};
-    const Value next = waiting & ~equal(positions_along(scores, 2), best) &
+    const Value next = remaining & ~equal(positions_along(scores, 2), best) &
                        ~(overlap(boxes, winner, false) > threshold);
-    return {{next}, {where(of_best(waiting), best, -1)}, any(next)};
+    return {{next}, {where(of_best(remaining), best, -1)}, any(next)};
   };
   const Value eligible = scores > setting(4, scores.dtype(), -HUGE_VAL);
-  const Value iterations =
+  const Value selected =
       scores.builder().loop(setting(2, DType::Int64, 0), any(eligible), {eligible}, keep_best)[1];
   const auto rows = [&] {
     const Value kept =
-        move_axis(reshape(iterations, {dim_size(iterations, 0), shape_of(scores, 0, 2)}), 0, 2);
-    const Value cells = true_indices(kept >= 0);
-    return Values{concat({slice(cells, 1, 0, 2), unsqueeze(gather_nd(kept, cells), {1})}, 1)};
+        move_axis(reshape(selected, {dim_size(selected, 0), shape_of(scores, 0, 2)}), 0, 2);
+    const Value indices = true_indices(kept >= 0);
+    return Values{concat({slice(indices, 1, 0, 2), unsqueeze(gather_nd(kept, indices), {1})}, 1)};
   };
   const auto no_rows = [&] {
     return Values{scores.builder().constant(Tensor::zeros(DType::Int64, {0, 3}))};
   };
-  return scores.builder().if_else(dim_size(iterations, 0) > 0, rows, no_rows)[0];
+  return scores.builder().if_else(dim_size(selected, 0) > 0, rows, no_rows)[0];
 }
 
 }  // namespace graphferry::passes

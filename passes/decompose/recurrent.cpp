@@ -13,34 +13,35 @@ class RecurrentLayer::Cell {
         direction_(direction),
         hidden_(layer.attributes_["hidden_size"].integer()),
         activations_(layer.activations(direction)),
-        state_weights_(transpose(own(layer.input(kStateWeights)), {1, 0})),
-        biases_(unstack(reshape(own(layer.biases()), {2, -1}), 2, 0)) {}
+        state_weights_(transpose(for_direction(layer.input(kStateWeights)), {1, 0})),
+        biases_(unstack(reshape(for_direction(layer.biases()), {2, -1}), 2, 0)) {}
 
-  /// Gives the hidden state at each step, then the last state.
+  /// Returns the hidden state at each time step, then the final state.
   Values run() const {
     const Value x = layer_.input(kInput), lengths = layer_.input(kLengths);
     const bool backwards = direction_ == 1 || layer_.attributes_["direction"].text() == "reverse";
-    const Value steps = dim_size(x, 0);
+    const Value time_steps = dim_size(x, 0);
     const Value projected =
-        matmul(x, transpose(own(layer_.input(kInputWeights)), {1, 0})) + biases_[0];
-    const auto trip = [&](Value count, const Values& state) -> Iteration {
-      const Value time = backwards ? steps - 1 - count : count;
-      Values next = step(gather(projected, time), state);
+        matmul(x, transpose(for_direction(layer_.input(kInputWeights)), {1, 0})) + biases_[0];
+    const auto body = [&](Value count, const Values& state) -> Iteration {
+      const Value time = backwards ? time_steps - 1 - count : count;
+      Values next = time_step(gather(projected, time), state);
       if (!lengths) return {next, {next[0]}};
       const Value active = unsqueeze(time < cast(lengths, DType::Int64), {1});
       const Value item = where(active, next[0], 0);
       for (size_t i = 0; i < next.size(); ++i) next[i] = where(active, next[i], state[i]);
       return {next, {item}};
     };
-    const Values initial = map(layer_.initial_state(), [&](Value all) { return own(all); });
-    const Values results = x.builder().loop(steps, {}, initial, trip);
+    const Values initial =
+        map(layer_.initial_state(), [&](Value all) { return for_direction(all); });
+    const Values results = x.builder().loop(time_steps, {}, initial, body);
     const Value items = reshape(results.back(), {shape_of(x, 0, 2), hidden_});
     return concatenated({backwards ? reverse(items, 0) : items},
                         sublist(results, 0, std::ssize(initial)));
   }
 
  private:
-  Value own(Value all) const { return gather(all, direction_); }
+  Value for_direction(Value all) const { return gather(all, direction_); }
 
   Value activate(size_t index, Value x) const {
     const std::optional<Op> op = find_op(activations_[index]);
@@ -50,10 +51,10 @@ class RecurrentLayer::Cell {
 
   Value recur(Value h) const { return matmul(h, state_weights_) + biases_[1]; }
 
-  Values step(Value from_input, const Values& state) const {
+  Values time_step(Value from_input, const Values& state) const {
     const Value h = state[0];
     if (layer_.op_ == Op::RNN) return {activate(0, from_input + recur(h))};
-    if (layer_.op_ == Op::LSTM) return lstm_step(from_input + recur(h), state[1]);
+    if (layer_.op_ == Op::LSTM) return lstm_time_step(from_input + recur(h), state[1]);
     const Terms thirds(3, hidden_);  // Update, reset, candidate.
     const Values a = split(from_input, thirds, 1), b = split(recur(h), thirds, 1);
     const Value update = activate(0, a[0] + b[0]), reset = activate(0, a[1] + b[1]);
@@ -63,12 +64,13 @@ class RecurrentLayer::Cell {
     return {(1 - update) * activate(1, a[2] + recalled) + update * h};
   }
 
-  Values lstm_step(Value all, Value c) const {
+  Values lstm_time_step(Value all, Value c) const {
     const Values gates = split(all, Terms(4, hidden_), 1);  // Input, output, forget, candidate.
     const auto gate = [&](int64_t index, Value seen) {
       const Value peepholes = layer_.input(kPeepholes);
       if (!peepholes) return activate(0, gates[index]);
-      const Value weights = slice(own(peepholes), 0, index * hidden_, (index + 1) * hidden_);
+      const Value weights =
+          slice(for_direction(peepholes), 0, index * hidden_, (index + 1) * hidden_);
       return activate(0, gates[index] + weights * seen);
     };
     const Value next = gate(2, c) * c + gate(0, c) * activate(1, gates[3]);
@@ -83,7 +85,7 @@ class RecurrentLayer::Cell {
   Values biases_;
 };
 
-Strings RecurrentLayer::usual_activations() const {
+Strings RecurrentLayer::default_activations() const {
   return op_ == Op::LSTM  ? Strings{"Sigmoid", "Tanh", "Tanh"}
          : op_ == Op::GRU ? Strings{"Sigmoid", "Tanh"}
                           : Strings{"Tanh"};
@@ -91,7 +93,7 @@ Strings RecurrentLayer::usual_activations() const {
 
 Strings RecurrentLayer::activations(int64_t direction) const {
   const Strings given = attributes_["activations"].texts();
-  Strings usual = usual_activations();
+  Strings usual = default_activations();
   const int64_t each = std::ssize(usual);
   return given.empty() ? usual : sublist(given, direction * each, (direction + 1) * each);
 }

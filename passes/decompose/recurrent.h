@@ -5,7 +5,7 @@
 
 namespace graphferry::passes {
 
-/// One use of RNN, GRU or LSTM, with its optional operands and attributes filled in on request.
+/// A view of an RNN, GRU or LSTM node that supplies defaults for optional operands and attributes.
 class RecurrentLayer {
  public:
   enum Operand : size_t {
@@ -21,16 +21,16 @@ class RecurrentLayer {
   RecurrentLayer(Op op, const Values& inputs, const Attributes& attributes)
       : op_(op), inputs_(inputs), attributes_(attributes) {}
 
-  /// Absent if there is none.
+  /// Returns an operand, or an absent value if the node doesn't have it.
   Value input(size_t index) const { return index < inputs_.size() ? inputs_[index] : Value(); }
   int64_t directions() const { return attributes_["direction"].text() == "bidirectional" ? 2 : 1; }
   /// The default activations of one direction.
-  Strings usual_activations() const;
+  Strings default_activations() const;
   Strings activations(int64_t direction) const;
-  /// The hidden state before the first step, and for LSTM also the cell state.
+  /// Returns the hidden state before the first time step, and for LSTM also the cell state.
   Values initial_state() const;
   Value biases() const;
-  /// The layer's outputs, with the last state of each sequence of length 0 set to zeros.
+  /// Returns `outputs` with the final state of each zero-length sequence set to zeros.
   Values zero_if_empty(Values outputs) const;
 
   /// Builds the layer as a loop for each direction.

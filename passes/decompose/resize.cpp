@@ -9,9 +9,9 @@ namespace {
 
 Value real(Value x) { return cast(x, DType::Float32); }
 
-class Resizing {
+class ResizeDecomposer {
  public:
-  Resizing(const Values& inputs, const Attributes& attributes)
+  ResizeDecomposer(const Values& inputs, const Attributes& attributes)
       : attributes_(attributes),
         x_(inputs[0]),
         scales_(inputs[1]),
@@ -23,7 +23,7 @@ class Resizing {
     for (int64_t axis = x_.rank() - 1; axis >= 0; --axis) {
       if (keeps(axis)) continue;
       const Value at = coordinates(axis);
-      y = blends ? blend(y, axis, at) : cells(y, axis, nearest(at));
+      y = blends ? blend(y, axis, at) : gather_clamped(y, axis, nearest(at));
     }
     return cast(y, x_.dtype());
   }
@@ -57,13 +57,13 @@ class Resizing {
   }
 
   Value transformed(Value index, int64_t axis) const {
-    const std::string& placement = attributes_["coordinate_transformation_mode"].text();
+    const std::string& coordinate_mode = attributes_["coordinate_transformation_mode"].text();
     const Value in = real(dim_size(x_, axis)), out = output_size(axis);
     const Value scale = sizes_ ? out / in : real(gather(scales_, axis));
-    if (placement == "asymmetric") return index / scale;
-    if (placement == "align_corners") return index * (in - 1) / maximum(out - 1, 1);
+    if (coordinate_mode == "asymmetric") return index / scale;
+    if (coordinate_mode == "align_corners") return index * (in - 1) / maximum(out - 1, 1);
     const Value centred = (index + 0.5) / scale - 0.5;
-    return placement == "half_pixel" ? centred : centred * real(out > 1);
+    return coordinate_mode == "half_pixel" ? centred : centred * real(out > 1);
   }
 
   Value nearest(Value at) const {
@@ -73,8 +73,8 @@ class Resizing {
     return rounding == "round_prefer_ceil" ? floor(at + 0.5) : ceil(at - 0.5);
   }
 
-  /// The edge repeats beyond its ends.
-  static Value cells(Value y, int64_t axis, Value at) {
+  /// Gathers at whole coordinates along an axis, clamping them to its ends.
+  static Value gather_clamped(Value y, int64_t axis, Value at) {
     return gather(y, minimum(maximum(cast(at, DType::Int64), 0), dim_size(y, axis) - 1), axis);
   }
 
@@ -88,8 +88,8 @@ class Resizing {
       const Value weight = reach == 1                   ? 1 - d
                            : offset == 0 || offset == 1 ? (d * (a + 2) - (a + 3)) * d * d + 1
                                                         : ((d * a - 5 * a) * d + 8 * a) * d - 4 * a;
-      const Value term =
-          cells(y, axis, whole + offset) * unsqueeze_back(cast(weight, y.dtype()), y.rank() - axis);
+      const Value term = gather_clamped(y, axis, whole + offset) *
+                         unsqueeze_back(cast(weight, y.dtype()), y.rank() - axis);
       total = total ? total + term : term;
     }
     return total;
@@ -104,7 +104,7 @@ class Resizing {
 }  // namespace
 
 Value decompose_resize(const Values& inputs, const Attributes& attributes) {
-  return Resizing(inputs, attributes).build();
+  return ResizeDecomposer(inputs, attributes).build();
 }
 
 }  // namespace graphferry::passes

@@ -31,30 +31,30 @@ bool takes_channels_first(Op op) {
   return contains(kOps, op);
 }
 
-/// Sorts the values of a graph into sets that have one layout.
+/// Partitions the values of a graph into sets that share a layout (union-find).
 class Layouts {
  public:
   explicit Layouts(const Graph& graph)
-      : leaders_(graph.value_count()),
+      : parents_(graph.value_count()),
         is_first_(graph.value_count()),
         is_last_(graph.value_count()) {
-    std::iota(leaders_.begin(), leaders_.end(), 0);
+    std::iota(parents_.begin(), parents_.end(), 0);
     const std::vector<Node>& nodes = graph.body.nodes;
     for (const Node& node : nodes) {
       if (!takes_channels_first(node.op) && !keeps_axes(node.op)) continue;
       for (Value input : takes_channels_first(node.op) ? sublist(node.inputs, 0, 1) : node.inputs) {
         for (Value output : node.outputs) {
           if (is_image(input) && is_image(output) && input.rank() == output.rank())
-            leaders_[leader(input)] = leader(output);
+            parents_[find_root(input)] = find_root(output);
         }
       }
     }
     for (const Node& node : nodes) {
-      if (takes_channels_first(node.op)) is_first_[leader(node.inputs[0])] = true;
+      if (takes_channels_first(node.op)) is_first_[find_root(node.inputs[0])] = true;
     }
     for (const Node& node : nodes) {
       if (node.op != Op::Transpose || !is_image(node.inputs[0])) continue;
-      const size_t from = leader(node.inputs[0]), to = leader(node.outputs[0]);
+      const size_t from = find_root(node.inputs[0]), to = find_root(node.outputs[0]);
       const Ints order = node.attributes["perm"].ints();
       const Ints to_last = concatenated(concatenated({0}, iota(2, std::ssize(order))), {1});
       if (is_first_[from] && order == to_last) is_last_[to] = true;
@@ -63,17 +63,17 @@ class Layouts {
   }
 
   bool is_channels_last(Value x) {
-    return is_image(x) && is_last_[leader(x)] && !is_first_[leader(x)];
+    return is_image(x) && is_last_[find_root(x)] && !is_first_[find_root(x)];
   }
 
  private:
-  size_t leader(Value x) {
+  size_t find_root(Value x) {
     size_t id = x.id();
-    while (leaders_[id] != id) id = leaders_[id] = leaders_[leaders_[id]];
+    while (parents_[id] != id) id = parents_[id] = parents_[parents_[id]];
     return id;
   }
 
-  std::vector<size_t> leaders_;
+  std::vector<size_t> parents_;
   std::vector<bool> is_first_;
   std::vector<bool> is_last_;
 };

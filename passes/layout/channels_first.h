@@ -11,8 +11,8 @@ struct ChannelsFirst {
   Strings ports;
 };
 
-/// Gives each input and output that holds channels-last images the layout [N, C, ...]. Such a one
-/// is told by the transpose between it and a convolution or a pool.
+/// Changes channels-last image inputs and outputs to the layout [N, C, ...]. They are detected by
+/// the transpose between them and a convolution or a pool.
 ChannelsFirst to_channels_first(const Graph& graph, const Folding& folding);
 
 }  // namespace graphferry::passes

@@ -64,14 +64,14 @@ bool is_reduction(Op op) {
   return contains(std::array{ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum}, op);
 }
 
-/// Those of which only the first operand is data, and the others are settings.
+/// Whether only the operator's first operand is data, and the others are parameters.
 bool works_along_axes(Op op) {
   using enum Op;
   return is_reduction(op) ||
          contains(std::array{LogSoftmax, Pad, Resize, Slice, Softmax, Split}, op);
 }
 
-class Canceller {
+class TransposeCanceller {
  public:
   std::optional<Values> replace(const Node& node, const Values& inputs) {
     if (node.op == Op::Transpose)
@@ -86,8 +86,8 @@ class Canceller {
 
     Attributes attributes = node.attributes;
     const int64_t rank = std::ssize(order);
-    const bool is_coding = node.op == Op::QuantizeLinear || node.op == Op::DequantizeLinear;
-    if (attributes.find("axis") != nullptr && !is_coding)
+    const bool is_quantization = node.op == Op::QuantizeLinear || node.op == Op::DequantizeLinear;
+    if (attributes.find("axis") != nullptr && !is_quantization)
       attributes.set("axis", order[normalize_axis(attributes["axis"].integer(), rank)]);
     if (attributes.find("axes") != nullptr) {
       const Ints axes = map(normalize_axes(attributes["axes"].ints(), rank),
@@ -99,7 +99,8 @@ class Canceller {
     const Values moved = inputs[0].builder().emit(node.op, *operands, attributes);
     if (node.op != Op::DequantizeLinear)
       return map(moved, [&](Value y) { return transposed(y, order); });
-    // A transpose that stays must not part a Dequantize from its reader, which runtimes fuse.
+    // A remaining transpose must not separate a Dequantize from its consumer, as runtimes fuse
+    // them.
     const Value in_place = emit(node.op, inputs, attributes);
     known_[in_place.id()] = {moved[0], order};
     return Values{in_place};
@@ -111,15 +112,15 @@ class Canceller {
     Ints order;
   };
 
-  /// The permutation that is left once some of the source's axes are gone.
-  static Ints without(Ints order, const Ints& gone) {
-    std::erase_if(order, [&](int64_t axis) { return contains(gone, axis); });
+  /// Returns the permutation that is left after removing some of the source's axes.
+  static Ints without(Ints order, const Ints& removed) {
+    std::erase_if(order, [&](int64_t axis) { return contains(removed, axis); });
     return map(order, [&](int64_t axis) {
-      return axis - std::ranges::count_if(gone, [&](int64_t x) { return x < axis; });
+      return axis - std::ranges::count_if(removed, [&](int64_t x) { return x < axis; });
     });
   }
 
-  /// The operands as they were before the transpose, if each is at hand.
+  /// Returns the operands in the layout before the transpose, if all are cheaply available.
   std::optional<Values> untransposed(const Node& node, Values operands, const Ints& order) const {
     const int64_t rank = std::ssize(order);
     const Ints back = inverse_permutation(order);
@@ -133,7 +134,7 @@ class Canceller {
       if (node.op == Op::Pad)
         operands[1] = gather(operands[1], builder.integers(concatenated(back, far_side)));
       if (node.op == Op::Resize) {
-        // Runtimes interpolate channels first, or last. They may not in any other layout.
+        // Runtimes can resize channels-first or channels-last images, but maybe no other layout.
         if (rank != 4 || order != Ints{0, 2, 3, 1}) return std::nullopt;
         operands.back() = gather(operands.back(), builder.integers(back));
       }
@@ -143,11 +144,11 @@ class Canceller {
       if (const Transposed* known = find(operand); known != nullptr && known->order == order) {
         operand = known->source;
       } else if (operand && operand.type() != Type(operand.dtype(), {})) {
-        const bool is_free =
+        const bool is_cheap =
             operand.constant() ||
             (operand.type().has_rank() &&
              std::ranges::count(operand.shape(), 1) + 2 >= operand.rank() && rank > 3);
-        if (!is_free || operand.rank() > rank) return std::nullopt;
+        if (!is_cheap || operand.rank() > rank) return std::nullopt;
         operand = transpose(unsqueeze_front(operand, rank), back);
       }
     }
@@ -177,7 +178,7 @@ class Canceller {
 bool keeps_axes(Op op) { return is_elementwise(op) || works_along_axes(op) || op == Op::Concat; }
 
 Graph cancel_transposes(const Graph& graph, const Folding& folding) {
-  Canceller canceller;
+  TransposeCanceller canceller;
   return rewrite(graph, folding, [&](const Node& node, const Values& inputs) {
     return canceller.replace(node, inputs);
   });

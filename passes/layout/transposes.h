@@ -5,11 +5,12 @@
 
 namespace graphferry::passes {
 
-/// Whether each axis of the operator's result, where it has them all, is that axis of its data.
+/// Whether the operator preserves axis order: unless axes are dropped, result axis i is data axis
+/// i.
 bool keeps_axes(Op op);
 
-/// Moves transposes down through the operators that keep their axes, and merges those that
-/// meet. A channels-last network is then transposed only at its ends.
+/// Sinks transposes through operators that preserve axis order, and merges adjacent ones. A
+/// channels-last network is then transposed only at its inputs and outputs.
 Graph cancel_transposes(const Graph& graph, const Folding& folding);
 
 }  // namespace graphferry::passes

@@ -7,11 +7,11 @@
 namespace graphferry::passes {
 namespace {
 
-/// The same for equal nodes, and seldom for others.
-std::string summary_of(const Node& node) {
-  std::string summary(name_of(node.op));
-  for (Value input : node.inputs) summary += input ? fmt::format(" {}", input.id()) : " -";
-  return summary;
+/// Returns a hash key that is the same for equal nodes, and seldom for others.
+std::string key_of(const Node& node) {
+  std::string key(name_of(node.op));
+  for (Value input : node.inputs) key += input ? fmt::format(" {}", input.id()) : " -";
+  return key;
 }
 
 bool same_attributes(const Node& a, const Node& b) {
@@ -22,32 +22,32 @@ bool same_attributes(const Node& a, const Node& b) {
   });
 }
 
-/// Empty unless inference knows every element, as it does of shapes.
-std::string summary_of(Value value) {
+/// Returns a key from the value's symbolic contents (a shape, say), or "" if any is unknown.
+std::string key_of(Value value) {
   const std::optional<Contents>& contents = value.facts().contents;
   if (!contents || contains(*contents, std::nullopt)) return "";
   return to_string(value.type()) +
          join(map(*contents, [](const auto& dim) { return dim->to_string(); }));
 }
 
-class Merger {
+class Cse {
  public:
-  Merger(const Graph& graph, bool merges_weights)
+  Cse(const Graph& graph, bool merges_weights)
       : replacements_(graph.value_count()), merges_weights_(merges_weights) {}
 
   void merge(Region& region) {
-    // What a region computes is out of reach once it ends.
+    // A region's values go out of scope at its end, so its entries are removed again.
     std::vector<std::vector<const Node*>*> additions;
-    const auto earlier = [&](const std::string& summary, const Node& node,
+    const auto earlier = [&](const std::string& key, const Node& node,
                              auto is_same) -> const Node* {
       constexpr int64_t kMaxCompared = 32;
-      std::vector<const Node*>& alike = seen_[summary];
+      std::vector<const Node*>& bucket = seen_[key];
       for (const Node* other :
-           sublist(alike, std::max<int64_t>(std::ssize(alike) - kMaxCompared, 0))) {
+           sublist(bucket, std::max<int64_t>(std::ssize(bucket) - kMaxCompared, 0))) {
         if (is_same(*other)) return other;
       }
-      alike.push_back(&node);
-      additions.push_back(&alike);
+      bucket.push_back(&node);
+      additions.push_back(&bucket);
       return nullptr;
     };
     for (Node& node : region.nodes) {
@@ -56,21 +56,21 @@ class Merger {
       if (!node.regions.empty() || node.op == Op::RandomNormalLike ||
           node.op == Op::RandomUniformLike)
         continue;
-      const std::string contents = summary_of(node.outputs[0]);
-      const Node* twin = !contents.empty() && node.outputs.size() == 1
-                             ? earlier(contents, node,
-                                       [&](const Node& other) {
-                                         return other.outputs[0].facts().contents ==
-                                                node.outputs[0].facts().contents;
-                                       })
-                             : earlier(summary_of(node), node, [&](const Node& other) {
-                                 return same_attributes(node, other);
-                               });
-      for (size_t i = 0; twin != nullptr && i < node.outputs.size(); ++i)
-        replacements_[node.outputs[i].id()] = twin->outputs[i];
+      const std::string contents = key_of(node.outputs[0]);
+      const Node* duplicate = !contents.empty() && node.outputs.size() == 1
+                                  ? earlier(contents, node,
+                                            [&](const Node& other) {
+                                              return other.outputs[0].facts().contents ==
+                                                     node.outputs[0].facts().contents;
+                                            })
+                                  : earlier(key_of(node), node, [&](const Node& other) {
+                                      return same_attributes(node, other);
+                                    });
+      for (size_t i = 0; duplicate != nullptr && i < node.outputs.size(); ++i)
+        replacements_[node.outputs[i].id()] = duplicate->outputs[i];
     }
     for (Value& result : region.results) replace(result);
-    for (std::vector<const Node*>* alike : additions) alike->pop_back();
+    for (std::vector<const Node*>* bucket : additions) bucket->pop_back();
   }
 
  private:
@@ -95,12 +95,12 @@ class Merger {
 }  // namespace
 
 void eliminate_common_subexpressions(Graph& graph) {
-  Merger(graph, true).merge(graph.body);
+  Cse(graph, true).merge(graph.body);
   remove_dead_code(graph);
 }
 
 void eliminate_common_nodes(Graph& graph) {
-  Merger(graph, false).merge(graph.body);
+  Cse(graph, false).merge(graph.body);
   remove_dead_code(graph);
 }
 

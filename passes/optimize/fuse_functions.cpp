@@ -9,32 +9,32 @@
 namespace graphferry::passes {
 namespace {
 
-/// Exporters round their constants to six or seven digits.
+/// Compares with a tolerance, because exporters round their constants to six or seven digits.
 bool is_near(std::optional<double> value, double wanted) {
   return value && std::abs(*value - wanted) <= 2e-6 * std::abs(wanted);
 }
 
-/// A value as a number times other values.
+/// A value decomposed into a constant coefficient times other values.
 struct Product {
   double coefficient = 1;
   Values factors;
 };
 
-/// Its patterns are those of the old graph, and it builds from their images in the new one.
-class Recognizer {
+/// Matches patterns in the old graph, and builds the fused operators in the new graph.
+class FunctionFuser {
  public:
-  explicit Recognizer(const Graph& graph) : uses_(graph), images_(graph.value_count()) {}
+  explicit FunctionFuser(const Graph& graph) : uses_(graph), new_values_(graph.value_count()) {}
 
   std::optional<Values> replace(const Node& node, const Values& inputs) {
     for (size_t i = 0; i < inputs.size(); ++i) {
-      if (inputs[i]) images_[node.inputs[i].id()] = inputs[i];
+      if (inputs[i]) new_values_[node.inputs[i].id()] = inputs[i];
     }
     if (node.op != Op::Mul && node.op != Op::Div && node.op != Op::Add) return std::nullopt;
-    // In float64, a constant that is only near the function's would change the result.
+    // Skip float64, where a constant that only approximates the function's would change the result.
     if (!holds(DType::Float32, node.outputs[0].dtype())) return std::nullopt;
-    for (auto find : {&Recognizer::gated, &Recognizer::layer_normalization}) {
+    for (auto find : {&FunctionFuser::gated, &FunctionFuser::layer_normalization}) {
       const Value y = (this->*find)(node.outputs[0]);
-      // A constant of one element may still have added axes.
+      // Check the rank, because a one-element constant may have added axes by broadcasting.
       if (y && y.type().has_rank() && node.outputs[0].type().has_rank() &&
           y.rank() == node.outputs[0].rank())
         return Values{y};
@@ -43,50 +43,50 @@ class Recognizer {
   }
 
  private:
-  Value image(Value old) const { return images_[old.id()]; }
+  Value new_value(Value old) const { return new_values_[old.id()]; }
 
   Value operand(Op op, Value y, size_t index = 0) const {
-    const Node* node = uses_.made_by(op, y);
+    const Node* node = uses_.producer_if(op, y);
     return node != nullptr && index < node->inputs.size() ? node->inputs[index] : Value();
   }
 
-  /// The operand of an Add or a Mul that isn't constant, and then the one that is.
+  /// Returns the non-constant operand of an Add or a Mul, and then the constant one.
   std::pair<Value, Value> with_constant(Op op, Value y) const {
     const Value a = operand(op, y, 0), b = operand(op, y, 1);
     if (!a || bool(a.constant()) == bool(b.constant())) return {};
     return b.constant() ? std::pair(a, b) : std::pair(b, a);
   }
 
-  /// x, if y is x + number.
+  /// Matches x + number, and returns x.
   Value shifted_by(double number, Value y) const {
     const auto [x, shift] = with_constant(Op::Add, y);
     return x && is_near(number_in(shift), number) ? x : Value();
   }
 
-  /// It doesn't look into `whole`, nor into a product that something else reads.
+  /// Factors `y` into a product. It doesn't expand `whole`, nor a product that has other users.
   Product product_of(Value y, Value whole = {}) const {
     constexpr size_t kMaxFactors = 4;
     Product product;
-    for (Values waiting = {y};
-         !waiting.empty() && product.factors.size() + waiting.size() <= kMaxFactors;) {
-      const Value x = waiting.back();
-      waiting.pop_back();
-      const bool opens = x != whole && (x == y || uses_.is_read_once(x));
+    for (Values pending = {y};
+         !pending.empty() && product.factors.size() + pending.size() <= kMaxFactors;) {
+      const Value x = pending.back();
+      pending.pop_back();
+      const bool expands = x != whole && (x == y || uses_.is_read_once(x));
       if (const std::optional<double> number = number_in(x)) {
         product.coefficient *= *number;
-      } else if (opens && operand(Op::Mul, x)) {
-        waiting.insert(waiting.end(), {operand(Op::Mul, x, 0), operand(Op::Mul, x, 1)});
+      } else if (expands && operand(Op::Mul, x)) {
+        pending.insert(pending.end(), {operand(Op::Mul, x, 0), operand(Op::Mul, x, 1)});
       } else if (const std::optional<double> divisor = number_in(operand(Op::Div, x, 1));
-                 opens && divisor) {
+                 expands && divisor) {
         product.coefficient /= *divisor;
-        waiting.push_back(operand(Op::Div, x));
+        pending.push_back(operand(Op::Div, x));
       } else if (const std::optional<double> exponent = number_in(operand(Op::Pow, x, 1));
-                 opens && (exponent == 2 || exponent == 3)) {
-        waiting.insert(waiting.end(), static_cast<size_t>(*exponent), operand(Op::Pow, x));
+                 expands && (exponent == 2 || exponent == 3)) {
+        pending.insert(pending.end(), static_cast<size_t>(*exponent), operand(Op::Pow, x));
       } else {
         product.factors.push_back(x);
       }
-      if (waiting.empty()) return product;
+      if (pending.empty()) return product;
     }
     return {1, {y}};
   }
@@ -97,7 +97,7 @@ class Recognizer {
     return is_near(product.coefficient, coefficient) && product.factors == Values(exponent, x);
   }
 
-  /// x, if y is clip(x + 3, 0, 6).
+  /// Matches clip(x + 3, 0, 6), and returns x.
   Value under_relu6(Value y) const {
     const bool fits =
         number_in(operand(Op::Clip, y, 1)) == 0 && number_in(operand(Op::Clip, y, 2)) == 6;
@@ -115,32 +115,32 @@ class Recognizer {
     return (a == x || b == x) && is_power(a == x ? b : a, 0.044715, x, 3);
   }
 
-  /// A function that is x times a gate of x.
+  /// Matches HardSwish and Gelu, which are x times a gate of x, and the gate HardSigmoid alone.
   Value gated(Value y) const {
     const auto [coefficient, factors] = product_of(y);
     if (factors.size() == 1 && is_near(coefficient, 1.0 / 6) && under_relu6(factors[0]))
-      return emit(Op::HardSigmoid, {image(under_relu6(factors[0]))},
+      return emit(Op::HardSigmoid, {new_value(under_relu6(factors[0]))},
                   {{"alpha", 1.0 / 6}, {"beta", 0.5}});
     for (size_t i = 0; factors.size() == 2 && i < 2; ++i) {
       const Value x = factors[i], gate = factors[1 - i];
-      const Node* hard = uses_.made_by(Op::HardSigmoid, gate);
+      const Node* hard = uses_.producer_if(Op::HardSigmoid, gate);
       const bool is_swish = hard ? coefficient == 1 && hard->inputs[0] == x &&
                                        is_near(hard->attributes["alpha"].real(), 1.0 / 6) &&
                                        hard->attributes["beta"].real() == 0.5
                                  : is_near(coefficient, 1.0 / 6) && under_relu6(gate) == x;
-      if (is_swish) return emit(Op::HardSwish, {image(x)});
+      if (is_swish) return emit(Op::HardSwish, {new_value(x)});
       const Value curve = coefficient == 0.5 ? shifted_by(1, gate) : Value();
       if (is_power(operand(Op::Erf, curve), 1 / std::numbers::sqrt2, x, 1))
-        return emit(Op::Gelu, {image(x)});
+        return emit(Op::Gelu, {new_value(x)});
       if (is_gelu_cubic(operand(Op::Tanh, curve), x))
-        return emit(Op::Gelu, {image(x)}, {{"approximate", "tanh"}});
+        return emit(Op::Gelu, {new_value(x)}, {{"approximate", "tanh"}});
     }
     return {};
   }
 
-  /// The first axis, if y is a mean that keeps its axes and these are the last ones.
+  /// Matches a mean over the trailing axes with `keepdims`, and returns the first of those axes.
   std::optional<int64_t> trailing_mean(Value y) const {
-    const Node* mean = uses_.made_by(Op::ReduceMean, y);
+    const Node* mean = uses_.producer_if(Op::ReduceMean, y);
     if (mean == nullptr || !mean->attributes["keepdims"].flag() || !y.type().has_rank())
       return std::nullopt;
     Ints axes = normalize_axes(mean->attributes["axes"].ints(), y.rank());
@@ -148,7 +148,7 @@ class Recognizer {
     return !axes.empty() && axes == iota(axes[0], y.rank()) ? std::optional(axes[0]) : std::nullopt;
   }
 
-  /// (x - mean) / sqrt(variance + epsilon), perhaps scaled, and perhaps shifted.
+  /// Matches (x - mean) / sqrt(variance + epsilon), with an optional scale and bias.
   Value layer_normalization(Value y) const {
     const auto peel = [&](Op op) {
       const auto [rest, constant] = with_constant(op, y);
@@ -172,10 +172,10 @@ class Recognizer {
     };
     if (!shape || !fits(scale) || !fits(bias)) return {};
     const auto shaped = [&](Value part) {
-      return part ? reshape(image(part), to_terms(*shape)) : part;
+      return part ? reshape(new_value(part), to_terms(*shape)) : part;
     };
-    const Value ones = expand(scalar_like(image(x), 1), to_terms(*shape));
-    return emit(Op::LayerNormalization, {image(x), scale ? shaped(scale) : ones, shaped(bias)},
+    const Value ones = expand(scalar_like(new_value(x), 1), to_terms(*shape));
+    return emit(Op::LayerNormalization, {new_value(x), scale ? shaped(scale) : ones, shaped(bias)},
                 {{"axis", *axis}, {"epsilon", *number_in(epsilon)}});
   }
 
@@ -184,15 +184,15 @@ class Recognizer {
   }
 
   Uses uses_;
-  Values images_;
+  Values new_values_;
 };
 
 }  // namespace
 
 Graph fuse_functions(const Graph& graph, const Folding& folding) {
-  Recognizer recognizer(graph);
+  FunctionFuser fuser(graph);
   return rewrite(graph, folding, [&](const Node& node, const Values& inputs) {
-    return recognizer.replace(node, inputs);
+    return fuser.replace(node, inputs);
   });
 }
 

@@ -12,13 +12,14 @@ namespace {
 
 using OriginPointer = std::shared_ptr<const Origin>;
 
-/// Rescaling rounds a layer's weights anew, by about 1e-7. A huge bias means that it nearly cancels
-/// the layer's sums, which would leave that error in a much smaller result.
-constexpr double kLargestScaledBias = 1024;
+/// A scale is not fused if the bias would exceed this. Rescaling rounds a layer's weights again, by
+/// about 1e-7. A huge bias nearly cancels the layer's sums, which would leave that error in a much
+/// smaller result.
+constexpr double kMaxScaledBias = 1024;
 
 OriginPointer merged(const OriginPointer& first, const OriginPointer& second) {
   if (!first || !second || first == second) return first ? first : second;
-  return std::make_shared<const Origin>(Origin{first->op + " + " + second->op, first->place});
+  return std::make_shared<const Origin>(Origin{first->op + " + " + second->op, first->location});
 }
 
 /// Whether the value is a constant with no element beyond `limit`, and no NaN.
@@ -32,7 +33,7 @@ struct Affine {
   Value x, scale, shift;
 };
 
-/// A convolution or a matrix product, with constant weights.
+/// A convolution or a matmul with constant weights.
 struct Layer {
   int64_t channel_axis() const { return op == Op::MatMul ? -1 : 1; }
 
@@ -45,8 +46,8 @@ struct Layer {
     if (after.scale) {
       Value factors = expand(after.scale, {channels()});
       if (bias) bias = bias * factors;
-      if (op ==
-          Op::ConvTranspose) {  // Its weights are [inputs, outputs of the input's group, ...].
+      if (op == Op::ConvTranspose) {
+        // The weights are [inputs, outputs of the input's group, ...].
         const int64_t groups = attributes["group"].integer();
         const Value inputs = dim_size(weights, 0);
         factors = gather(reshape(factors, {groups, -1}), positions(inputs) / (inputs / groups));
@@ -66,11 +67,11 @@ struct Layer {
   Value x, weights, bias;
   Attributes attributes;
   OriginPointer origin;
-  /// Changing shared weights would copy them.
+  /// Whether the weights may be rescaled. Changing shared weights would duplicate them.
   bool owns_weights;
 };
 
-/// The constant as a vector, if it varies only along that axis of `x` and doesn't enlarge it.
+/// Returns the constant as a vector, if it varies only along `axis` of `x` and doesn't enlarge `x`.
 Value along_channels(Value constant, Value x, int64_t axis) {
   if (!constant.constant() || !x.type().has_rank() || constant.rank() > x.rank() || x.rank() == 0)
     return {};
@@ -81,7 +82,7 @@ Value along_channels(Value constant, Value x, int64_t axis) {
   return fits ? flatten(constant) : Value();
 }
 
-/// The node as a function of its operand `index`.
+/// Returns the node as an affine function of its operand `index`, if it is one.
 std::optional<Affine> as_affine(const Node& node, const Values& in, size_t index, int64_t axis) {
   const Value x = in[index];
   std::optional<Affine> affine;
@@ -103,15 +104,14 @@ std::optional<Affine> as_affine(const Node& node, const Values& in, size_t index
 
 class Fuser {
  public:
-  Fuser(const Graph& graph, int64_t largest_weights)
-      : uses_(graph), largest_weights_(largest_weights) {}
+  Fuser(const Graph& graph, int64_t max_weights) : uses_(graph), max_weights_(max_weights) {}
 
   std::optional<Values> replace(const Node& node, const Values& inputs) {
     const DType dtype = node.outputs.empty() ? DType::Bool : node.outputs[0].dtype();
     if (!node.regions.empty() || (dtype != DType::Float32 && dtype != DType::Float64))
       return std::nullopt;
     if (std::optional<Layer> layer = as_layer(node, inputs)) {
-      if (node.op == Op::Conv) take_in_what_precedes(*layer);
+      if (node.op == Op::Conv) fuse_producers(*layer);
       return finish(node, *layer);
     }
     for (size_t i = 0; i < std::min<size_t>(inputs.size(), 2); ++i) {
@@ -121,11 +121,11 @@ class Fuser {
       const std::optional<Affine> after = as_affine(node, inputs, i, layer.channel_axis());
       if (!after || (after->scale && !layer.owns_weights)) continue;
       layer.apply(*after);
-      if (after->scale && layer.bias && !is_within(kLargestScaledBias, layer.bias)) continue;
+      if (after->scale && layer.bias && !is_within(kMaxScaledBias, layer.bias)) continue;
       layer.origin = merged(layer.origin, node.origin);
       return finish(node, layer);
     }
-    return note_what_may_precede(node, inputs);
+    return record_fusable_producer(node, inputs);
   }
 
  private:
@@ -137,7 +137,7 @@ class Fuser {
         (node.op == Op::MatMul && in[1].rank() != 2))
       return std::nullopt;
     const bool owns_weights =
-        uses_.is_read_once(node.inputs[1]) && 2 * in[1].constant().size() <= largest_weights_;
+        uses_.is_read_once(node.inputs[1]) && 2 * in[1].constant().size() <= max_weights_;
     return Layer{node.op, in[0], in[1], bias, node.attributes, node.origin, owns_weights};
   }
 
@@ -147,9 +147,10 @@ class Fuser {
     return {y};
   }
 
-  /// Notes padding with zeros, and scaling by a number. A shift stays where it is: it may be large
-  /// beside the spread of the data, and would then cancel digits if it came after the layer.
-  std::optional<Values> note_what_may_precede(const Node& node, const Values& inputs) {
+  /// Records zero padding or a scalar scale that a later convolution may absorb. A shift is not
+  /// fused: it may be large compared with the data's spread, and would then lose digits after the
+  /// layer.
+  std::optional<Values> record_fusable_producer(const Node& node, const Values& inputs) {
     if (inputs.size() < 2 || node.outputs.size() != 1 || !uses_.is_read_once(node.outputs[0]))
       return std::nullopt;
     if (node.op == Op::Pad) {
@@ -170,7 +171,7 @@ class Fuser {
     return Values{y};
   }
 
-  void take_in_what_precedes(Layer& conv) const {
+  void fuse_producers(Layer& conv) const {
     if (conv.attributes["auto_pad"].text() != "NOTSET") return;
     Ints pads = conv.attributes["pads"].ints();
     const int64_t rank = conv.x.rank(), spatial = rank - 2;
@@ -192,8 +193,8 @@ class Fuser {
   }
 
   Uses uses_;
-  int64_t largest_weights_;
-  /// By their results in the new graph, where only one node reads these.
+  int64_t max_weights_;
+  /// These are keyed by the result in the new graph, and hold only results with a single use.
   std::unordered_map<size_t, Layer> layers_;
   std::unordered_map<size_t, Affine> affine_;
   std::unordered_map<size_t, std::pair<Value, Ints>> padded_;

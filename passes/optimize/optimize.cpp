@@ -17,7 +17,8 @@ Graph optimize(const Graph& graph, const Folding& folding) {
   Graph result = simplify(graph, folding);
   eliminate_common_subexpressions(result);
   result = fuse_functions(result, folding);
-  // Moving a transpose past a fork doubles it, so the pass has to earn its place.
+  // Moving a transpose past a value with several users duplicates it, so the result is kept only if
+  // it has fewer transposes.
   if (const int64_t before = count_transposes(result); before > 1) {
     Graph moved = cancel_transposes(result, folding);
     eliminate_common_subexpressions(moved);

@@ -3,23 +3,23 @@
 #include "ir/build/builder.h"
 #include "passes/prelude.h"
 
-// The passes that make a graph smaller and keep its results, up to rounding. Each also folds
-// constants and shapes and drops what is dead, as every rewrite does.
+// Passes that make a graph smaller and keep its results, up to rounding. Like every rewrite, each
+// also folds constants and shapes and removes dead code.
 namespace graphferry::passes {
 
-/// All of the passes, in the order in which they help one another.
+/// Runs all the passes below, ordered so that each benefits from the earlier ones.
 Graph optimize(const Graph& graph, const Folding& folding);
 
-/// Drops operators that change nothing, and joins chains of reshapes and of casts.
+/// Removes no-op operators, and merges chains of reshapes and of casts.
 Graph simplify(const Graph& graph, const Folding& folding);
-/// Finds HardSwish, Gelu and LayerNormalization where they are spelled out.
+/// Fuses patterns of primitive operators into HardSwish, Gelu and LayerNormalization.
 Graph fuse_functions(const Graph& graph, const Folding& folding);
-/// Takes constant scales, shifts, batch normalization and padding into the convolutions and matrix
-/// products beside them.
+/// Folds constant scales, shifts, batch normalization and padding into adjacent convolutions and
+/// matmuls.
 Graph fuse_linear(const Graph& graph, const Folding& folding);
-/// Computes each value once. It builds no node, so a graph that suits a target still does.
+/// Merges nodes that compute the same value (CSE). It adds no node, so a legal graph stays legal.
 void eliminate_common_subexpressions(Graph& graph);
-/// The same, but weights that happen to be equal stay apart.
+/// Like `eliminate_common_subexpressions`, but doesn't merge weights that happen to be equal.
 void eliminate_common_nodes(Graph& graph);
 
 }  // namespace graphferry::passes

@@ -8,13 +8,13 @@ namespace graphferry::passes {
 namespace {
 
 bool is_all(Value x, double number) {
-  constexpr int64_t kLargest = 4096;
-  return x && x.constant() && x.constant().size() <= kLargest &&
+  constexpr int64_t kMaxElements = 4096;
+  return x && x.constant() && x.constant().size() <= kMaxElements &&
          std::ranges::all_of(x.constant().to_floats(),
                              [&](double value) { return value == number; });
 }
 
-/// The operand that the node gives back, provided that its result has that operand's type.
+/// Returns the operand that the node passes through unchanged if its result has the same type.
 Value neutral_operand(const Node& node, const Values& in) {
   switch (node.op) {
     case Op::Add:
@@ -40,8 +40,8 @@ Value neutral_operand(const Node& node, const Values& in) {
   }
 }
 
-/// Whether the node leaves its operand's elements in their order.
-bool only_regroups(const Node& node, Value x) {
+/// Whether the node changes only the shape, and keeps the elements in order.
+bool is_reshape_like(const Node& node, Value x) {
   if (node.op != Op::Transpose)
     return node.op == Op::Reshape || node.op == Op::Squeeze || node.op == Op::Unsqueeze;
   Ints order = node.attributes["perm"].ints();
@@ -49,7 +49,7 @@ bool only_regroups(const Node& node, Value x) {
   return std::ranges::is_sorted(order);
 }
 
-/// A constant target that reshapes `x` to `shape`, whatever their open extents are.
+/// Returns a constant target that reshapes `x` to `shape` for any size of the dynamic dimensions.
 std::optional<Ints> constant_target(Value x, const Shape& shape) {
   if (contains(shape, 0)) return std::nullopt;
   Ints kept, inferred;
@@ -59,7 +59,7 @@ std::optional<Ints> constant_target(Value x, const Shape& shape) {
     inferred.push_back(shape[axis].is_constant() ? shape[axis].value() : -1);
     kept.push_back(inferred.back() == -1 && stays ? 0 : inferred.back());
   }
-  // Beside an extent that turns out to be 0, a -1 would be ambiguous.
+  // A -1 would be ambiguous if a copied dimension turns out to be 0.
   if (!contains(kept, -1)) return kept;
   return std::ranges::count(inferred, -1) == 1 ? std::optional(inferred) : std::nullopt;
 }
@@ -69,48 +69,49 @@ class Simplifier {
   std::optional<Values> replace(const Node& node, const Values& inputs) {
     if (node.op == Op::Identity) return inputs;
     if (!node.regions.empty() || inputs.empty() || inputs[0].constant())
-      return dropped(node, inputs);
-    if (only_regroups(node, inputs[0])) return Values{regrouped(node, inputs)};
-    if (node.op == Op::Cast) return Values{converted(inputs[0], node.attributes["to"].dtype())};
-    return dropped(node, inputs);
+      return remove_no_op(node, inputs);
+    if (is_reshape_like(node, inputs[0])) return Values{merge_reshapes(node, inputs)};
+    if (node.op == Op::Cast) return Values{merge_casts(inputs[0], node.attributes["to"].dtype())};
+    return remove_no_op(node, inputs);
   }
 
  private:
-  static std::optional<Values> dropped(const Node& node, const Values& inputs) {
+  static std::optional<Values> remove_no_op(const Node& node, const Values& inputs) {
     const Value x = neutral_operand(node, inputs);
     if (!x) return std::nullopt;
     const Value y = emit(node.op, inputs, node.attributes);
     return Values{x.type().has_rank() && x.type() == y.type() ? x : y};
   }
 
-  Value regrouped(const Node& node, const Values& inputs) {
+  Value merge_reshapes(const Node& node, const Values& inputs) {
     const Value y = emit(node.op, inputs, node.attributes);
     if (!y.type().has_rank() || y.constant()) return y;
-    const auto earlier = regrouped_.find(inputs[0].id());
-    const Value source = earlier == regrouped_.end() ? inputs[0] : earlier->second;
+    const auto earlier = reshape_sources_.find(inputs[0].id());
+    const Value source = earlier == reshape_sources_.end() ? inputs[0] : earlier->second;
     if (source.type() == y.type()) return source;
     Value result = y;
-    // A lone transpose stays, for another to cancel.
+    // A lone transpose is kept, so that another one can cancel it.
     if (source != inputs[0] || (node.op == Op::Reshape && !inputs[1].constant())) {
       if (const std::optional<Ints> target = constant_target(source, y.shape())) {
         const Value direct = emit(Op::Reshape, {source, y.builder().integers(*target)});
         if (direct.type() == y.type()) result = direct;
       }
     }
-    regrouped_[result.id()] = source;
+    reshape_sources_[result.id()] = source;
     return result;
   }
 
-  Value converted(Value x, DType dtype) {
-    if (const auto earlier = widened_.find(x.id()); earlier != widened_.end()) x = earlier->second;
+  Value merge_casts(Value x, DType dtype) {
+    if (const auto earlier = upcast_sources_.find(x.id()); earlier != upcast_sources_.end())
+      x = earlier->second;
     const Value y = cast(x, dtype);
-    if (y != x && !y.constant() && holds(dtype, x.dtype())) widened_[y.id()] = x;
+    if (y != x && !y.constant() && holds(dtype, x.dtype())) upcast_sources_[y.id()] = x;
     return y;
   }
 
-  /// By the value that a chain ends in, the one that it starts from.
-  std::unordered_map<size_t, Value> regrouped_;
-  std::unordered_map<size_t, Value> widened_;
+  /// Maps the last value of a reshape chain to the chain's input.
+  std::unordered_map<size_t, Value> reshape_sources_;
+  std::unordered_map<size_t, Value> upcast_sources_;
 };
 
 }  // namespace

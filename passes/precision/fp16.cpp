@@ -9,11 +9,12 @@
 namespace graphferry::passes {
 namespace {
 
-constexpr double kLargestHalf = 65504;
-constexpr double kSmallestNormalHalf = 0x1p-14;
+constexpr double kMaxFp16 = 65504;
+constexpr double kMinNormalFp16 = 0x1p-14;
 
-/// Where these round, the error stays small. Sums, powers, roundings and coordinates aren't here.
-bool suits_half(Op op) {
+/// Whether the operator's error stays small in fp16. That excludes sums, powers, roundings and
+/// coordinates.
+bool is_fp16_safe(Op op) {
   using enum Op;
   static constexpr std::array kOps = {Abs,
                                       AdaptivePool,
@@ -60,8 +61,8 @@ bool suits_half(Op op) {
   return contains(kOps, op);
 }
 
-/// These take whichever precision their data has.
-bool only_moves(Op op) {
+/// Whether the operator only moves data, and so can use whichever precision its input has.
+bool only_moves_data(Op op) {
   using enum Op;
   static constexpr std::array kOps = {
       Concat, Expand, Gather, GatherElements, GatherND, Interpolate, Pad,       Reshape, Resize,
@@ -69,13 +70,13 @@ bool only_moves(Op op) {
   return contains(kOps, op);
 }
 
-/// The operators that a network's weights and time are in.
-bool starts_half(Op op) {
+/// Whether fp16 conversion starts at this operator. These hold a network's weights and run time.
+bool starts_fp16(Op op) {
   using enum Op;
   return contains(std::array{Conv, ConvTranspose, Gather, GRU, LSTM, MatMul, RNN}, op);
 }
 
-bool fits_half(const Tensor& constant) {
+bool fits_fp16(const Tensor& constant) {
   float largest = 0;
   for_each_chunk(constant, [&](const Tensor& chunk) {
     const Tensor aligned = chunk.aligned();
@@ -83,11 +84,11 @@ bool fits_half(const Tensor& constant) {
       if (std::abs(x) > largest && !std::isinf(x)) largest = std::abs(x);
     }
   });
-  return largest <= kLargestHalf && (largest == 0 || largest >= kSmallestNormalHalf);
+  return largest <= kMaxFp16 && (largest == 0 || largest >= kMinNormalFp16);
 }
 
-/// Half precision spreads from the layers with weights to what follows them. So boxes, counts and
-/// other arithmetic on a model's settings stay exact.
+/// Propagates fp16 from the layers with weights to their consumers. Boxes, counts and other
+/// arithmetic on a model's settings therefore stay in float32.
 class Fp16Converter {
  public:
   explicit Fp16Converter(const std::function<bool(Value)>& is_large) : is_large_(is_large) {}
@@ -98,51 +99,54 @@ class Fp16Converter {
       return inputs[i] && inputs[i].dtype() == DType::Float32 && !is_scale;
     };
     const bool is_square = node.op == Op::Mul && inputs[0] == inputs[1];
-    if (is_square || (!suits_half(node.op) && !only_moves(node.op))) return std::nullopt;
-    bool follows_half = false, has_weights = false, has_exact_data = false;
+    if (is_square || (!is_fp16_safe(node.op) && !only_moves_data(node.op))) return std::nullopt;
+    bool has_fp16_input = false, has_weights = false, has_fp32_input = false;
     for (size_t i = 0; i < inputs.size(); ++i) {
       if (!is_data(i)) continue;
       const Tensor& constant = inputs[i].constant();
-      if (constant ? !fits_half(constant) : is_large_(node.inputs[i])) return std::nullopt;
+      if (constant ? !fits_fp16(constant) : is_large_(node.inputs[i])) return std::nullopt;
       has_weights |= constant && constant.rank() > 1;
-      if (!constant) (halves_.contains(inputs[i].id()) ? follows_half : has_exact_data) = true;
+      if (!constant)
+        (fp16_values_.contains(inputs[i].id()) ? has_fp16_input : has_fp32_input) = true;
     }
-    const bool starts = has_weights && starts_half(node.op) &&
+    const bool starts = has_weights && starts_fp16(node.op) &&
                         (node.op != Op::Gather || inputs[0].constant().size() > Folding::kSmall);
-    if ((!starts && (!follows_half || has_exact_data)) ||
+    if ((!starts && (!has_fp16_input || has_fp32_input)) ||
         std::ranges::any_of(node.outputs, is_large_))
       return std::nullopt;
 
     Values operands = inputs;
     for (size_t i = 0; i < inputs.size(); ++i) {
-      if (is_data(i)) operands[i] = half_of(inputs[i]);
+      if (is_data(i)) operands[i] = to_fp16(inputs[i]);
     }
     return map(inputs[0].builder().emit(node.op, operands, node.attributes), [&](Value y) {
       if (y.dtype() != DType::Float16) return y;
       const Value wide = cast(y, DType::Float32);
-      halves_[wide.id()] = y;
+      fp16_values_[wide.id()] = y;
       return wide;
     });
   }
 
  private:
-  Value half_of(Value x) {
-    if (const auto known = halves_.find(x.id()); known != halves_.end()) return known->second;
+  Value to_fp16(Value x) {
+    if (const auto known = fp16_values_.find(x.id()); known != fp16_values_.end())
+      return known->second;
     if (!x.constant()) return cast(x, DType::Float16);
-    return halves_[x.id()] = x.builder().weight(x.name(), lazy_cast(x.constant(), DType::Float16));
+    return fp16_values_[x.id()] =
+               x.builder().weight(x.name(), lazy_cast(x.constant(), DType::Float16));
   }
 
   const std::function<bool(Value)>& is_large_;
-  std::unordered_map<size_t, Value> halves_;
+  std::unordered_map<size_t, Value> fp16_values_;
 };
 
 }  // namespace
 
 Graph convert_to_fp16(const Graph& graph, const Folding& folding,
                       const std::function<bool(Value)>& is_large) {
-  Fp16Converter halver(is_large);
+  Fp16Converter converter(is_large);
   return rewrite(graph, folding, [&](const Node& node, const Values& inputs) {
-    return halver.replace(node, inputs);
+    return converter.replace(node, inputs);
   });
 }
 

@@ -9,13 +9,13 @@
 // element types.
 namespace graphferry::passes {
 
-/// Computes in float16, apart from operators and values that it would spoil. `is_large` tells of a
-/// float32 value that it may not fit.
+/// Converts the graph to fp16, except for operators and values that would lose too much accuracy.
+/// `is_large` says whether a float32 value may overflow fp16.
 Graph convert_to_fp16(const Graph& graph, const Folding& folding,
                       const std::function<bool(Value)>& is_large);
 
-/// Makes weights floats, and leaves out the rounding of activations. Their clipping stays, since
-/// quantized models use it as an activation function.
+/// Converts quantized weights to floats, and removes the rounding of activations. Their clipping
+/// stays, since quantized models use it as an activation function.
 Graph dequantize(const Graph& graph, const Folding& folding);
 
 }  // namespace graphferry::passes

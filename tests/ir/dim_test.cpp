@@ -14,7 +14,7 @@ TEST(Dim, HasANormalForm) {
   EXPECT_EQ((n * 2 - 1).to_string(), "2*n-1");
 }
 
-TEST(Dim, KeepsApartWhatMayDiffer) {
+TEST(Dim, DistinguishesDimsThatMayDiffer) {
   const Dim n = Dim::symbol("n");
   EXPECT_NE(Dim::unknown(), Dim::unknown());
   EXPECT_NE(floor_divide(n, 2) * 2, n);

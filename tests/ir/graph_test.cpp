@@ -20,14 +20,14 @@ TEST(Inference, EveryOperatorHasASchema) {
 }
 
 TEST(Inference, FollowsShapesThroughArithmetic) {
-  const auto regroup = [](const Values& x) {
+  const auto reshape_rows = [](const Values& x) {
     const Value rows = cast(cast(dim_size(x[0], 0), DType::Int32) * 2, DType::Int64);
     return emit(Op::Reshape, {x[0], index_vector(x[0].builder(), {rows, -1})});
   };
-  EXPECT_EQ(result_type({floats({n(), 6})}, regroup), "float32[2*n, 3]");
+  EXPECT_EQ(result_type({floats({n(), 6})}, reshape_rows), "float32[2*n, 3]");
 }
 
-TEST(Inference, DoesNotEquateTwoOpenExtents) {
+TEST(Inference, DoesNotEquateTwoDynamicDims) {
   const auto add = [](const Values& x) { return x[0] + x[1]; };
   EXPECT_EQ(result_type({floats({n()}), floats({Dim::symbol("m")})}, add), "float32[?]");
   EXPECT_EQ(result_type({floats({n(), 1}), floats({n(), 4})}, add), "float32[n, 4]");
@@ -41,14 +41,14 @@ TEST(Inference, NamesShapesThatDoNotFit) {
             "bad input: can't multiply matrices of [2, 3] and [4, 5]");
 }
 
-TEST(Builder, FoldsWhatIsKnown) {
+TEST(Builder, FoldsStaticShapeArithmetic) {
   const Graph graph =
       make_graph({floats({n(), 6})}, [](const Values& x) { return Values{dim_size(x[0], 1) * 7}; });
   EXPECT_TRUE(graph.body.nodes.empty());
   EXPECT_THAT(graph.body.results[0].constant().to_ints(), ElementsAre(42));
 }
 
-TEST(Builder, WidensTheStateOfALoop) {
+TEST(Builder, GeneralizesTheTypeOfLoopState) {
   const auto grow = [](const Values& x) {
     const auto body = [&](Value, const Values& state) -> Iteration {
       return {{concat({state[0], x[0]}, 0)}};
@@ -69,11 +69,11 @@ TEST(Builder, LetsABranchLeaveAResultUndefined) {
 TEST(Builder, GivesAnEmptySequenceTheTypeOfWhatGoesIntoIt) {
   const Graph graph = make_graph({Type(DType::Int64, {})}, [](const Values& x) {
     Builder& builder = x[0].builder();
-    const auto body = [&](Value trip, const Values& state) -> Iteration {
+    const auto body = [&](Value iteration, const Values& state) -> Iteration {
       const bool is_empty = state[0].type().kind() == Type::Kind::EmptySequence;
       const Value list =
           is_empty ? builder.emit(Op::SequenceEmpty, {}, {{"dtype", DType::Int64}})[0] : state[0];
-      return {{emit(Op::SequenceInsert, {list, trip})}};
+      return {{emit(Op::SequenceInsert, {list, iteration})}};
     };
     return Values{emit(Op::SequenceLength,
                        builder.loop(x[0], {}, builder.emit(Op::SequenceEmpty, {}), body))};
@@ -154,7 +154,7 @@ TEST(Verify, FindsAWrongType) {
               HasSubstr("is float32[n, 2], but should be bool[n, 2]"));
 }
 
-TEST(Einsum, TakesDiagonalsAndChainsProducts) {
+TEST(Einsum, TakesDiagonalsAndChainsMatmuls) {
   const Graph graph = make_graph({floats({2, 2})}, [](const Values& x) {
     return Values{einsum("ii", x), einsum("ii->i", x), einsum("ij,jk,kl", {x[0], x[0], x[0]})};
   });

@@ -36,7 +36,8 @@ TEST(Tensor, RefusesImpossibleSizesBeforeAllocating) {
                 Tensor::zeros(DType::Float32, {INT64_MAX, 2});
               }),
               HasSubstr("too large"));
-  EXPECT_THAT(error_of([] { Tensor::zeros(DType::Float32, {-1}); }), HasSubstr("negative extent"));
+  EXPECT_THAT(error_of([] { Tensor::zeros(DType::Float32, {-1}); }),
+              HasSubstr("negative dimension"));
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ TEST(PaddleExportTable, RowsAndEmissionsNameEachOther) {
 
 class PaddleWriter : public ::testing::Test {
  protected:
-  /// The operators of the .pdmodel that the graph becomes.
+  /// Writes the graph as a .pdmodel, and returns its operator counts.
   std::map<std::string, int64_t> operators_of(const Graph& graph) const {
     write_model(graph, scratch_ / "m.pdmodel");
     return inspect({scratch_ / "m.pdmodel"}).operators;
@@ -81,12 +81,12 @@ TEST_F(PaddleWriter, PadsAnExclusiveSumThatMayHaveOneElement) {
               ElementsAre(0, 3));
 }
 
-TEST_F(PaddleWriter, RegroupsWhatASearchFindsWithoutReshapingAnEmptyTensor) {
+TEST_F(PaddleWriter, ReshapesADataDependentShapeWithoutAnEmptyTensor) {
   write_model(
       make_graph({floats({2, 2})},
                  [](const Values& x) { return Values{reshape(emit(Op::NonZero, x), {-1})}; }),
       scratch_ / "m.pdmodel");
-  // It is the gather that makes up for missing elements.
+  // The gather supplies the padding elements when the result is empty.
   EXPECT_TRUE(inspect({scratch_ / "m.pdmodel"}).operators.contains("gather"));
   const Graph written = driver::load({scratch_ / "m.pdmodel"}, driver::Purpose::Use).graph;
   const auto found_in = [&](const std::vector<float>& cells) {
@@ -96,7 +96,7 @@ TEST_F(PaddleWriter, RegroupsWhatASearchFindsWithoutReshapingAnEmptyTensor) {
   EXPECT_THAT(found_in({0, 0, 0, 0}), ElementsAre());
 }
 
-TEST_F(PaddleWriter, StillFailsToRegroupFindsThatDoNotFit) {
+TEST_F(PaddleWriter, StillFailsToReshapeAMismatchedDataDependentShape) {
   write_model(make_graph({floats({2, 2})},
                          [](const Values& x) {
                            return Values{reshape(emit(Op::NonZero, x), {4, -1})};
@@ -110,7 +110,7 @@ TEST_F(PaddleWriter, StillFailsToRegroupFindsThatDoNotFit) {
   EXPECT_THAT(error_of([&] { found_in({0, 5, 5, 5}); }), HasSubstr("reshape"));
 }
 
-TEST_F(PaddleWriter, GivesASpareRowToTheArithmeticOfACast) {
+TEST_F(PaddleWriter, AddsAPaddingRowForTheArithmeticOfACast) {
   const auto pads_with_cast_to = [&](DType dtype) {
     return operators_of(make_graph({floats({2})}, [&](const Values& x) {
       return Values{cast(emit(Op::NonZero, x), dtype)};
@@ -143,7 +143,7 @@ TEST_F(PaddleWriter, KeepsQuantizedWeightsAsBytes) {
   EXPECT_THAT(summary.bytes, AllOf(::testing::Gt(10'000), ::testing::Lt(12'000)));
 }
 
-TEST_F(PaddleWriter, WidensThePortsThatPaddleCannotFeed) {
+TEST_F(PaddleWriter, PromotesInputAndOutputTypesThatPaddleCannotFeed) {
   write_model(make_graph({{DType::Int16, {2}}, {DType::UInt32, {2}}},
                          [](const Values& x) {
                            return Values{x[0] + 1, x[1] + 1};
@@ -154,7 +154,7 @@ TEST_F(PaddleWriter, WidensThePortsThatPaddleCannotFeed) {
               ElementsAre("int32", "int64", "int32", "int64"));
 }
 
-TEST_F(PaddleWriter, ListsAllThatItRefuses) {
+TEST_F(PaddleWriter, ListsAllUnsupportedOperators) {
   const Graph graph = make_graph({floats(Shape(7, 2))}, [](const Values& x) {
     return Values{argmax(x[0], 0), cast(cast(x[0], DType::UInt64), DType::Bool)};
   });

@@ -5,22 +5,22 @@
 #include "passes/decompose/integers.h"
 #include "tests/support/support.h"
 
-// Each whole operator's kernel against its decomposition, on seeded random problems.
+// Compares each composite operator's kernel with its decomposition, on seeded random problems.
 namespace graphferry::testing {
 namespace {
 
-/// The first `open` operands are inputs, with fixed extents and then with open ones. The rest are
-/// constants.
-void expect_same(Op op, const Tensors& operands, size_t open, const Attributes& given) {
+/// Checks the decomposition against the kernel. The first `input_count` operands are inputs, with
+/// static and then with dynamic shapes. The rest are constants.
+void expect_same(Op op, const Tensors& operands, size_t input_count, const Attributes& given) {
   const Attributes attributes = complete_attributes(op, given);
   const Tensor expected = evaluator::evaluate(op, attributes, operands)[0];
-  const Tensors inputs = sublist(operands, 0, static_cast<int64_t>(open));
-  for (bool is_fixed : {true, false}) {
+  const Tensors inputs = sublist(operands, 0, static_cast<int64_t>(input_count));
+  for (bool is_static : {true, false}) {
     const Types types = map(inputs, [&](const Tensor& x) {
-      return Type(x.dtype(), is_fixed ? to_shape(x.shape()) : unknown_shape(x.rank()));
+      return Type(x.dtype(), is_static ? to_shape(x.shape()) : unknown_shape(x.rank()));
     });
     const Graph graph = make_graph(types, [&](Values x) {
-      for (size_t i = open; i < operands.size(); ++i)
+      for (size_t i = input_count; i < operands.size(); ++i)
         x.push_back(operands[i] ? x[0].builder().constant(operands[i]) : Value());
       return Values{passes::decompose(op, x, attributes).value()};
     });
@@ -109,7 +109,7 @@ TEST(Emulation, OfLayersKeepsFloat64) {
   }
 }
 
-/// What `body` gives for int64 inputs, whose dimensions it sees as dynamic.
+/// Evaluates `body` on int64 inputs, in a graph where their dimensions are dynamic.
 Ints on_integers(const Tensors& inputs, const std::function<Value(const Values&)>& body) {
   const Types types =
       map(inputs, [](const Tensor& x) { return Type(DType::Int64, unknown_shape(x.rank())); });
@@ -138,8 +138,8 @@ TEST(ExactIntegers, ProductTakesAnyLength) {
 TEST(ReshapeTarget, GetsTheRemainderThatRuntimesGiveBesideAZero) {
   const auto target_for = [](const Ints& shape) {
     return on_integers({Tensor::zeros(DType::Int64, shape)}, [](const Values& x) {
-      return with_remainder_written_out(
-          x[0], index_vector(x[0].builder(), {num_elements(x[0], 0, 2), -1}));
+      return resolve_inferred_dim(x[0],
+                                  index_vector(x[0].builder(), {num_elements(x[0], 0, 2), -1}));
     });
   };
   EXPECT_THAT(target_for({2, 4, 6}), ElementsAre(8, 6));
@@ -174,7 +174,7 @@ TEST(Decomposition, OfMulticlassNms) {
   std::mt19937 engine = seeded_engine();
   for (int trial = 0; trial < 200; ++trial) {
     const int64_t count = random_between(0, 12, engine);
-    // Whole coordinates bring ties, and boxes that touch. Every other trial also has inverted ones.
+    // Integer coordinates cause ties and touching boxes. Every other trial also has inverted boxes.
     std::vector<float> corners(2 * count * 4);
     for (size_t i = 0; i < corners.size(); ++i) {
       corners[i] =

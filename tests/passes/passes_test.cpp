@@ -39,7 +39,8 @@ class Passes : public ::testing::Test {
     });
   }
 
-  /// The operators that are left, once the results are seen to be the same.
+  /// Optimizes the graph, checks that its results are unchanged, and returns the remaining
+  /// operators.
   Strings optimized(const Shape& input, const std::function<Values(Value)>& body) {
     const Graph before = graph_of(input, body), after = passes::optimize(before, folding_);
     verify(after);
@@ -55,7 +56,7 @@ class Passes : public ::testing::Test {
   const Dim batch_ = Dim::symbol("N");
 };
 
-TEST_F(Passes, DropWhatChangesNothing) {
+TEST_F(Passes, RemoveNoOps) {
   EXPECT_THAT(
       optimized({2, 3},
                 [](Value x) -> Values {
@@ -66,7 +67,7 @@ TEST_F(Passes, DropWhatChangesNothing) {
       ElementsAre("Exp"));
 }
 
-TEST_F(Passes, KeepWhatOnlySeemsTo) {
+TEST_F(Passes, KeepOperatorsThatOnlyLookLikeNoOps) {
   EXPECT_THAT(optimized({3},
                         [](Value x) -> Values {
                           return {x + expand(scalar_like(x, 0), {2, 3}), reverse(x, 0),
@@ -75,7 +76,7 @@ TEST_F(Passes, KeepWhatOnlySeemsTo) {
               ::testing::UnorderedElementsAre("Add", "Slice", "Cast", "Cast"));
 }
 
-TEST_F(Passes, JoinReshapesAndNeedNoShapesForThem) {
+TEST_F(Passes, MergeReshapesIntoOneWithAConstantTarget) {
   EXPECT_THAT(
       optimized(
           {batch_, 2, 1, 3},
@@ -86,7 +87,7 @@ TEST_F(Passes, JoinReshapesAndNeedNoShapesForThem) {
       ElementsAre("Reshape"));
 }
 
-TEST_F(Passes, MergeDuplicatesButNotRandomNumbersOrAcrossBranches) {
+TEST_F(Passes, CseSkipsRandomOperatorsAndOtherBranches) {
   EXPECT_THAT(optimized({batch_},
                         [](Value x) -> Values {
                           return {exp(x) + exp(x), shape_of(exp(x)) * shape_of(x)};
@@ -173,7 +174,7 @@ TEST_F(Passes, KeepTheNamesAndOriginsOfWhatTheyFuse) {
   EXPECT_EQ(fused.body.results[0].name(), "features");
 }
 
-TEST_F(Passes, RecognizeFunctionsHoweverTheyAreSpelled) {
+TEST_F(Passes, FuseFunctionsInAnyEquivalentForm) {
   const auto found = [&](const std::function<Value(Value)>& body) {
     return optimized({batch_, 4}, [&](Value x) { return Values{body(x)}; });
   };
@@ -236,7 +237,7 @@ TEST_F(ChannelsLast, HasNoTransposesWithItsChannelsFirst) {
   EXPECT_TRUE(passes::to_channels_first(first.graph, folding_).ports.empty());
 }
 
-TEST_F(Passes, HalfPrecisionSparesWhatWouldOverflowOrUnderflow) {
+TEST_F(Passes, Fp16SkipsValuesThatWouldOverflowOrUnderflow) {
   const Graph full = graph_of({2, 4}, [&](Value x) -> Values {
     const Value y = emit(Op::Relu, {matmul(x, weights(x, {4, 4}))});
     const Value large = y * 3;
@@ -245,12 +246,12 @@ TEST_F(Passes, HalfPrecisionSparesWhatWouldOverflowOrUnderflow) {
   });
   const Graph half =
       passes::convert_to_fp16(full, folding_, [](Value x) { return x.name() == "large"; });
-  Strings in_half;
+  Strings fp16_ops;
   for (const Node& node : half.body.nodes) {
     if (node.op != Op::Cast && node.outputs[0].dtype() == DType::Float16)
-      in_half.emplace_back(name_of(node.op));
+      fp16_ops.emplace_back(name_of(node.op));
   }
-  EXPECT_THAT(in_half, ElementsAre("MatMul", "Relu"));
+  EXPECT_THAT(fp16_ops, ElementsAre("MatMul", "Relu"));
   for (Value result : half.body.results) EXPECT_EQ(result.dtype(), DType::Float32);
 }
 
@@ -264,11 +265,11 @@ TEST_F(Passes, DequantizingKeepsTheClippingAndDropsTheRounding) {
                 emit(Op::DequantizeLinear, {stored, scale, zero}),
             levels};
   });
-  const Graph plain = passes::dequantize(quantized, folding_);
-  EXPECT_THAT(ops_of(plain),
+  const Graph dequantized = passes::dequantize(quantized, folding_);
+  EXPECT_THAT(ops_of(dequantized),
               AllOf(Not(Contains("QuantizeLinear")), Not(Contains("DequantizeLinear"))));
   const Tensors results =
-      evaluator::evaluate(plain, {Tensor::of(std::vector<float>{-7, 0.375, 500})});
+      evaluator::evaluate(dequantized, {Tensor::of(std::vector<float>{-7, 0.375, 500})});
   EXPECT_THAT(results[0].to_floats(), ElementsAre(-1, 0.375, 126.5));
   EXPECT_THAT(results[1].to_ints(), ElementsAre(0, 3, 255));
 }

@@ -20,8 +20,8 @@ Vars declare_all(Emitter& out, const Types& types) {
   return support::map(types, [&](const Type& type) { return out.declare(type); });
 }
 
-/// The variables of enclosing blocks in these slots of the block's operators. A protobuf graph's
-/// branches and loops have to list them.
+/// Returns the variables of enclosing blocks that the block's operators have in these slots. In a
+/// protobuf graph, a branch or a loop has to list them.
 Vars outer_variables(const Block& block, std::vector<Slot> Operation::*slots) {
   std::unordered_set<Var> seen(block.locals.begin(), block.locals.end());
   Vars found;
@@ -46,8 +46,8 @@ void add_with_block(Emitter& out, const std::string& key, Var condition, Block b
           std::move(blocks));
 }
 
-/// Ends a JSON graph's block. Paddle hands on the results' own memory, so each has to be a
-/// different tensor that the block computes.
+/// Sets the results of a JSON graph's block. Paddle returns them without copying, so each has to be
+/// a distinct tensor that the block computes.
 void yield(Emitter& out, Block& block, const Vars& results) {
   for (Var result : results) {
     const bool is_argument =
@@ -70,7 +70,8 @@ Vars if_else(Emitter& out, Var condition, const Types& types, const Branch& then
     out.add("conditional_block", {condition}, {results}, {}, std::move(blocks));
     return results;
   }
-  // There is no else: each block runs or not, and `select_input` picks from the one that did.
+  // A protobuf graph has no else: each branch is a conditional block, and `select_input` picks the
+  // results of the one that ran.
   const auto run_if = [&](Var runs, const Branch& branch) {
     Vars results = declare_all(out, types);
     add_with_block(out, "conditional_block", runs, out.build_block([&](Block&) {
@@ -87,7 +88,7 @@ Vars if_else(Emitter& out, Var condition, const Types& types, const Branch& then
   });
 }
 
-/// Runs `body` on the state, which it may overwrite, while the condition holds. The body gives the
+/// Emits a while loop that runs `body` on the state, which it may overwrite. The body returns the
 /// next condition, then the next state.
 Vars repeat(Emitter& out, Var condition, const Vars& state,
             const std::function<Vars(const Vars&)>& body) {
@@ -104,10 +105,10 @@ Vars repeat(Emitter& out, Var condition, const Vars& state,
   }
   const Vars targets = support::concatenated({out.copy(condition)}, state);
   add_with_block(out, "while", targets[0], out.build_block([&](Block&) {
-    for (Var variable : state) ++variable->depth;  // For this while, the block owns them.
+    for (Var variable : state) ++variable->depth;  // Treat them as locals of the body.
     Vars next = body(state);
     for (Var variable : state) --variable->depth;
-    // All are read before any is written.
+    // Copy results that alias a target first, so that no target is overwritten before it is read.
     for (size_t i = 0; i < next.size(); ++i) {
       if (next[i] != targets[i] && support::contains(targets, next[i])) next[i] = out.copy(next[i]);
     }
@@ -139,24 +140,24 @@ Var join_array(Emitter& out, Var array, const Type& type, const ir::Attributes& 
   return joined;
 }
 
-/// Paddle loses an empty tensor that enters or leaves a block. One that may be empty travels with a
-/// spare slice.
-class Carrier {
+/// Adds a padding row to each tensor that may be empty while it enters or leaves a block, because
+/// Paddle loses an empty tensor there.
+class BlockPadding {
  public:
-  Carrier(Emitter& out, const ir::Values& values)
+  BlockPadding(Emitter& out, const ir::Values& values)
       : out_(out),
         axes_(support::map(values, [&](Value value) { return out.emptiness().axes(value); })) {}
 
-  /// These take the variables of the values from `first` on.
+  /// `pack` adds the padding and `unpack` removes it. `variables[first]` holds the first value.
   Vars pack(Vars variables, size_t first = 0) const {
     for (size_t i = 0; i < axes_.size(); ++i)
-      variables[first + i] = out_.lengthen(variables[first + i], axes_[i]);
+      variables[first + i] = out_.append_padding(variables[first + i], axes_[i]);
     return variables;
   }
 
   Vars unpack(Vars variables, size_t first = 0) const {
     for (size_t i = 0; i < axes_.size(); ++i)
-      variables[first + i] = out_.shorten(variables[first + i], axes_[i]);
+      variables[first + i] = out_.remove_padding(variables[first + i], axes_[i]);
     return variables;
   }
 
@@ -166,74 +167,79 @@ class Carrier {
 };
 
 Vars emit_if(Emitter& out, const Node& node) {
-  const Carrier carrier(out, node.outputs);
-  return carrier.unpack(if_else(
+  const BlockPadding padding(out, node.outputs);
+  return padding.unpack(if_else(
       out, out[node.inputs[0]], types_of(node.outputs),
-      [&] { return carrier.pack(out.emit_region(node.regions[0], {})); },
-      [&] { return carrier.pack(out.emit_region(node.regions[1], {})); }));
+      [&] { return padding.pack(out.emit_region(node.regions[0], {})); },
+      [&] { return padding.pack(out.emit_region(node.regions[1], {})); }));
 }
 
-/// A loop's items, joined. Paddle can't join none, and the IR then has 0 for each open extent.
+/// Concatenates a loop's scan outputs. Paddle can't concatenate an empty array, so after zero
+/// iterations a branch builds the IR's result instead, which has 0 for each dynamic dimension.
 Var stack_items(Emitter& out, Var array, Var iterations, const Type& type) {
-  support::Ints open = support::iota(0, type.rank());
-  std::erase_if(open, [&](int64_t axis) { return type.shape()[axis].is_constant(); });
-  const auto some = [&] {
-    return Vars{
-        out.lengthen(join_array(out, array, type, {{"axis", 0}, {"new_axis", false}}), open)};
+  support::Ints dynamic_axes = support::iota(0, type.rank());
+  std::erase_if(dynamic_axes, [&](int64_t axis) { return type.shape()[axis].is_constant(); });
+  const auto if_any = [&] {
+    return Vars{out.append_padding(join_array(out, array, type, {{"axis", 0}, {"new_axis", false}}),
+                                   dynamic_axes)};
   };
-  const auto none = [&] {
-    const auto or_spare = [](const ir::Dim& dim) { return dim.is_constant() ? dim : 1; };
-    return Vars{out.fill({type.dtype(), support::map(type.shape(), or_spare)},
+  const auto if_none = [&] {
+    const auto static_or_one = [](const ir::Dim& dim) { return dim.is_constant() ? dim : 1; };
+    return Vars{out.fill({type.dtype(), support::map(type.shape(), static_or_one)},
                          out.scalar(type.dtype(), 0))};
   };
   Var any = out.call("greater_than", {iterations, out.scalar(DType::Int64, 0)}, {DType::Bool, {}});
-  return out.shorten(if_else(out, any, {type}, some, none)[0], open);
+  return out.remove_padding(if_else(out, any, {type}, if_any, if_none)[0], dynamic_axes);
 }
 
-/// Paddle's loop has only a condition. So the state also has a counter, and an array for each item.
+/// Emits a Loop. Paddle's `while` has only a condition, so the state also gets an iteration
+/// counter, and an array for each scan output.
 Vars emit_loop(Emitter& out, const Node& node) {
   const ir::Region& body = node.regions[0];
   const int64_t carried = std::ssize(node.inputs) - 2;
   const Types stacks = types_of(support::sublist(node.outputs, carried));
   Var limit = out[node.inputs[0]];
-  const auto goes_on = [&](Value given, Var condition, Var counter) {
+  const auto should_continue = [&](Value given, Var condition, Var counter) {
     if (limit == nullptr) return condition;
     Var within = out.call("less_than", {counter, limit}, condition->type);
-    if (fixed_or_none(given) == support::Ints{1}) return within;
+    if (constant_ints_or_empty(given) == support::Ints{1}) return within;
     return out.call("logical_and", {condition, within}, condition->type);
   };
 
   Vars state = {out.copy(out.scalar(DType::Int64, 0))};
-  const Carrier carrier(out, support::sublist(body.arguments, 1));
+  const BlockPadding padding(out, support::sublist(body.arguments, 1));
   for (int64_t i = 0; i < carried; ++i) {
     const Value argument = body.arguments[1 + i];
-    const support::Ints& at_risk = out.emptiness().axes(argument);
-    state.push_back(at_risk.empty() ? out.take(node.inputs[2 + i], argument.type())
-                                    : out.copy(out.lengthen(out[node.inputs[2 + i]], at_risk),
-                                               out.declare(argument.type())));
+    const support::Ints& maybe_empty_axes = out.emptiness().axes(argument);
+    state.push_back(maybe_empty_axes.empty()
+                        ? out.take(node.inputs[2 + i], argument.type())
+                        : out.copy(out.append_padding(out[node.inputs[2 + i]], maybe_empty_axes),
+                                   out.declare(argument.type())));
   }
   for (const Type& stack : stacks) state.push_back(empty_array(out, Type::sequence_of(stack)));
 
-  const auto trip = [&](const Vars& now) {
-    const Vars arguments = carrier.unpack(support::sublist(now, 0, 1 + carried), 1);
-    const Vars results = carrier.pack(out.emit_region(body, arguments), 1);
-    for (size_t i = 1 + carried; i < now.size(); ++i) {
+  const auto run_iteration = [&](const Vars& current) {
+    const Vars arguments = padding.unpack(support::sublist(current, 0, 1 + carried), 1);
+    const Vars results = padding.pack(out.emit_region(body, arguments), 1);
+    for (size_t i = 1 + carried; i < current.size(); ++i) {
       // Paddle can't stack scalars, so each item gets its first axis here.
       const DType dtype = results[i]->type.dtype();
       Var item = out.table().at("unsqueeze2").takes(dtype) ? results[i]
                                                            : out.cast(results[i], DType::Float32);
       const Type rows(item->type.dtype(), support::concatenated({1}, item->type.shape()));
       Var row = out.cast(out.call("unsqueeze2", {item}, rows, {{"axes", support::Ints{0}}}), dtype);
-      write_to_array(out, now[i], row, array_length(out, now[i]));
+      write_to_array(out, current[i], row, array_length(out, current[i]));
     }
-    Var counter = out.call("elementwise_add", {now[0], out.scalar(DType::Int64, 1)}, now[0]->type);
+    Var counter =
+        out.call("elementwise_add", {current[0], out.scalar(DType::Int64, 1)}, current[0]->type);
     return support::concatenated(
-        support::concatenated({goes_on(body.results[0], results[0], counter), counter},
+        support::concatenated({should_continue(body.results[0], results[0], counter), counter},
                               support::sublist(results, 1, 1 + carried)),
-        support::sublist(now, 1 + carried));
+        support::sublist(current, 1 + carried));
   };
-  state = carrier.unpack(
-      repeat(out, goes_on(node.inputs[1], out[node.inputs[1]], state[0]), state, trip), 1);
+  state = padding.unpack(repeat(out, should_continue(node.inputs[1], out[node.inputs[1]], state[0]),
+                                state, run_iteration),
+                         1);
   for (size_t i = 0; i < stacks.size(); ++i)
     state[1 + carried + i] = stack_items(out, state[1 + carried + i], state[0], stacks[i]);
   return support::sublist(state, 1);
@@ -243,7 +249,8 @@ Vars emit_sequence_empty(Emitter& out, const Node& node) {
   return {empty_array(out, node.outputs[0].type())};
 }
 
-/// An insertion appends, or else overwrites what the erasure just before it has left in place.
+/// Emits SequenceInsert or SequenceErase. An erase emits no write, because the insert that follows
+/// it overwrites the entry. Any other insert appends.
 Vars emit_sequence_write(Emitter& out, const Node& node) {
   Var array = out.take(node.inputs[0], node.outputs[0].type());
   if (node.op == ir::Op::SequenceInsert) {

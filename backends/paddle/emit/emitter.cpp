@@ -15,7 +15,7 @@ const Emissions& emissions() {
   return all;
 }
 
-support::Ints fixed_or_none(Value vector) {
+support::Ints constant_ints_or_empty(Value vector) {
   return vector && vector.constant() ? vector.constant().to_ints() : support::Ints();
 }
 
@@ -32,15 +32,15 @@ Program Emitter::emit_graph() {
     program_.inputs.push_back(declare(input.type(), Variable::Role::Input));
   const Vars results = emit_region(graph_.body, program_.inputs);
   for (size_t i = 0; i < results.size(); ++i) {
-    // An output names its variable, so it needs one of its own.
+    // An output gives its name to its variable, so it can't share that variable.
     Var result = results[i];
     const bool is_shared =
         result->role != Variable::Role::Local || support::contains(program_.outputs, result);
     const bool passes_through = !is_json() && result->role == Variable::Role::Input &&
                                 graph_.body.results[i].name() == graph_.outputs[i].name;
     if (is_json() && results.size() > 1) {
-      // The predictor of 3.3 merges equal operators, and then lacks one of their outputs. It leaves
-      // alone one whose result is overwritten (common_subexpression_elimination_pass.cc).
+      // Paddle 3.3's predictor merges equal operators, and then loses one of their outputs. It
+      // skips an operator whose result is overwritten (common_subexpression_elimination_pass.cc).
       result = call("assign_", {copy(result)}, result->type);
     } else if (is_shared && !passes_through) {
       result = copy(result);
@@ -67,20 +67,21 @@ Var Emitter::operator[](Value value) {
 
 Var Emitter::take(Value value, const ir::Type& type) {
   Var variable = (*this)[value];
-  // An array from an outer block may be needed again, on a loop's next trip.
-  const bool is_free =
+  // An array from an outer block may be needed again in a loop's next iteration.
+  const bool can_reuse =
       type.is_sequence() && is_local(variable) && uses_[value.id()] == flow_.use_count(value);
-  if (!is_free) return copy(variable, declare(type));
+  if (!can_reuse) return copy(variable, declare(type));
   variable->type = type.with_dtype(variable->type.dtype());
   return variable;
 }
 
-Vars Emitter::by_row(const Node& node, const Operands& inputs, const ir::Attributes& arguments) {
-  return by_row(table().find(node.op)->key, node, inputs, arguments);
+Vars Emitter::emit_from_table(const Node& node, const Operands& inputs,
+                              const ir::Attributes& arguments) {
+  return emit_from_table(table().find(node.op)->key, node, inputs, arguments);
 }
 
-Vars Emitter::by_row(const std::string& key, const Node& node, const Operands& inputs,
-                     const ir::Attributes& arguments) {
+Vars Emitter::emit_from_table(const std::string& key, const Node& node, const Operands& inputs,
+                              const ir::Attributes& arguments) {
   ir::Attributes all = node.attributes;
   // Some kernels, such as that of `split`, are silently wrong on a negative axis.
   if (const ir::Attribute* axis = all.find("axis");
@@ -94,7 +95,7 @@ Vars Emitter::by_row(const std::string& key, const Node& node, const Operands& i
   return outputs;
 }
 
-Var Emitter::open_extents(Value vector) {
+Var Emitter::dynamic_sizes(Value vector) {
   if (!vector || vector.constant()) return nullptr;
   return cast((*this)[vector], is_json() ? ir::DType::Int64 : ir::DType::Int32);
 }
@@ -107,7 +108,7 @@ Var Emitter::shape_of(Var x) {
 Vars Emitter::emit_region(const ir::Region& region, const Vars& arguments) {
   for (size_t i = 0; i < arguments.size(); ++i) variables_[region.arguments[i].id()] = arguments[i];
   for (const Node& node : region.nodes) {
-    if (is_gate_of_swish(node, flow_)) continue;
+    if (is_swish_sigmoid(node, flow_)) continue;
     support::with_location(node.origin ? to_string(*node.origin) : std::string(name_of(node.op)),
                            [&] { emit_node(node); });
   }
@@ -117,7 +118,7 @@ Vars Emitter::emit_region(const ir::Region& region, const Vars& arguments) {
 void Emitter::emit_node(const Node& node) {
   const std::string& emission = table().find(node.op)->emission;
   const auto operand = [&](Value input) -> Operand { return (*this)[input]; };
-  const Vars outputs = emission.empty() ? by_row(node, support::map(node.inputs, operand))
+  const Vars outputs = emission.empty() ? emit_from_table(node, support::map(node.inputs, operand))
                                         : emissions().at(emission)(*this, node);
   for (size_t i = 0; i < outputs.size(); ++i) {
     variables_[node.outputs[i].id()] = outputs[i];

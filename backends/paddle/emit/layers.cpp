@@ -15,8 +15,8 @@ using ir::Value;
 using support::Ints;
 
 /// The arguments that convolutions and pools share.
-Attributes sliding(const ir::Window& window) {
-  // One amount for each axis, or else a pair for each.
+Attributes window_arguments(const ir::Window& window) {
+  // Paddle takes one padding for each axis if it is symmetric, and otherwise a pair for each.
   Ints paddings;
   for (size_t axis = 0; axis < window.rank(); ++axis) {
     paddings.push_back(window.before[axis]);
@@ -34,7 +34,7 @@ Vars emit_conv(Emitter& out, const Node& node) {
   const Value x = node.inputs[0];
   const Value filter = node.inputs[1];
   const Ints kernel = static_shape(support::sublist(filter.shape(), 2)).value();
-  Attributes arguments = sliding({node.attributes, kernel, x.shape()});
+  Attributes arguments = window_arguments({node.attributes, kernel, x.shape()});
   arguments.set("output_size", Ints());
   std::string key = fmt::format("conv{}d", kernel.size());
   if (node.op == Op::ConvTranspose) {
@@ -42,26 +42,26 @@ Vars emit_conv(Emitter& out, const Node& node) {
   } else if (kernel.size() == 2 && filter.dim(1) == 1 && node.attributes["group"].integer() > 1) {
     key = "depthwise_conv2d";
   }
-  return out.by_row(key, node, {out[x], out[filter]}, arguments);
+  return out.emit_from_table(key, node, {out[x], out[filter]}, arguments);
 }
 
-/// An adaptive pool takes the output's size in place of the window's.
+/// Emits a pool. For an adaptive pool, Paddle's `ksize` is the output size instead of the window.
 Vars emit_pool(Emitter& out, const Node& node) {
   const Value x = node.inputs[0];
   const bool adapts = node.op == Op::AdaptivePool;
   const Ints kernel = node.attributes[adapts ? "sizes" : "kernel_shape"].ints();
-  Attributes arguments = sliding({node.attributes, kernel, x.shape()});
+  Attributes arguments = window_arguments({node.attributes, kernel, x.shape()});
   arguments.set("adaptive", adapts);
   arguments.set("pooling_type", node.op == Op::MaxPool ? "max" : "avg");
   arguments.set("exclusive",
                 node.op != Op::AveragePool || !node.attributes["count_include_pad"].flag());
-  return out.by_row(fmt::format("pool{}d", kernel.size()), node, {out[x]}, arguments);
+  return out.emit_from_table(fmt::format("pool{}d", kernel.size()), node, {out[x]}, arguments);
 }
 
 /// A protobuf graph has to name the statistics as outputs too, though inference doesn't write them.
 Vars emit_batch_norm(Emitter& out, const Node& node) {
   Operands inputs = support::map(node.inputs, [&](Value input) -> Operand { return out[input]; });
-  if (out.is_json()) return out.by_row(node, inputs);
+  if (out.is_json()) return out.emit_from_table(node, inputs);
   // No variable may be two outputs of one operator.
   if (node.inputs[3] == node.inputs[4]) inputs[4] = out.copy(inputs[4].variables[0]);
   Var y = out.declare(node.outputs[0].type());
@@ -69,13 +69,15 @@ Vars emit_batch_norm(Emitter& out, const Node& node) {
   return {y};
 }
 
-/// Paddle doesn't divide alpha by the window's size.
+/// Emits LRN. Unlike the IR, Paddle doesn't divide alpha by the window size.
 Vars emit_lrn(Emitter& out, const Node& node) {
-  return out.by_row(node, {out[node.inputs[0]]},
-                    {{"alpha", node.attributes["alpha"].real() / node.attributes["size"].real()}});
+  return out.emit_from_table(
+      node, {out[node.inputs[0]]},
+      {{"alpha", node.attributes["alpha"].real() / node.attributes["size"].real()}});
 }
 
-/// Part `index` of `count` of a recurrent layer's weights, with the gates in Paddle's order.
+/// Returns part `index` of `count` of a recurrent layer's weights, with the gates in Paddle's
+/// order.
 Var gate_weights(Emitter& out, Op cell, Value all, int64_t index, int64_t count) {
   const Ints gates = cell == Op::LSTM  ? Ints{0, 2, 3, 1}
                      : cell == Op::GRU ? Ints{1, 0, 2}
@@ -91,9 +93,10 @@ Var gate_weights(Emitter& out, Op cell, Value all, int64_t index, int64_t count)
   return out.parameter(lazy_concat(ordered, 0).reshaped(shape));
 }
 
-/// The weights are an input and a state matrix for each direction, then biases in the same order.
+/// Emits RNN, GRU or LSTM. Paddle's weight list has an input and a state matrix for each direction,
+/// then the biases in the same order.
 Vars emit_rnn(Emitter& out, const Node& node) {
-  const ir::Shape& shape = node.outputs[0].shape();  // Steps, directions, batch, hidden.
+  const ir::Shape& shape = node.outputs[0].shape();  // [time, directions, batch, hidden]
   const int64_t directions = shape[1].value();
   const int64_t hidden = shape[3].value();
   Vars weights;
@@ -129,41 +132,42 @@ Vars emit_interpolate(Emitter& out, const Node& node) {
   const Value scales = node.inputs[1];
   const Value sizes = node.inputs.size() > 2 ? node.inputs[2] : Value();
   const std::string& mode = node.attributes["mode"].text();
-  const std::string& placement = node.attributes["coordinate_transformation_mode"].text();
+  const std::string& coordinate_mode = node.attributes["coordinate_transformation_mode"].text();
   const std::string method =
       mode == "nearest" ? mode : support::Strings{"", "bi", "tri"}[x.rank() - 3] + mode;
-  Ints listed = fixed_or_none(sizes);
+  Ints listed = constant_ints_or_empty(sizes);
   listed.insert(listed.begin(), 3 - listed.size(), -1);
-  const bool has_fixed_scales = scales && scales.constant();
-  return out.by_row(
+  const bool has_constant_scales = scales && scales.constant();
+  return out.emit_from_table(
       method + "_interp_v2", node,
       {out[x],
        sizes && !sizes.constant() ? out.cast(out[sizes], DType::Int32) : nullptr,
        {},
-       has_fixed_scales ? nullptr : out[scales]},
+       has_constant_scales ? nullptr : out[scales]},
       {{"out_d", listed[0]},
        {"out_h", listed[1]},
        {"out_w", listed[2]},
-       {"scale", has_fixed_scales ? scales.constant().to_floats() : support::Floats()},
+       {"scale", has_constant_scales ? scales.constant().to_floats() : support::Floats()},
        {"interp_method", method},
-       {"align_corners", placement == "align_corners"},
-       {"align_mode", placement == "asymmetric" ? 1 : 0}});
+       {"align_corners", coordinate_mode == "align_corners"},
+       {"align_mode", coordinate_mode == "asymmetric" ? 1 : 0}});
 }
 
-/// The regions are in the order of their images, and Paddle takes how many each image has.
+/// Emits RoiAlign. The regions are sorted by image, and Paddle takes their count for each image.
 Vars emit_roi_align(Emitter& out, const Node& node) {
   Var x = out[node.inputs[0]];
-  Var owners = out[node.inputs[2]];
+  Var image_indices = out[node.inputs[2]];
   const Type counts(DType::Int32, {x->type.shape()[0]});
   Var zeros = out.fill(counts, out.scalar(DType::Int32, 0), out.slice(out.shape_of(x), {0}, 0, 1));
-  Var ones = out.fill(owners->type.with_dtype(DType::Int32), out.scalar(DType::Int32, 1),
-                      out.shape_of(owners));
-  Var totals = out.call("put_along_axis", {zeros, owners, ones}, counts,
+  Var ones = out.fill(image_indices->type.with_dtype(DType::Int32), out.scalar(DType::Int32, 1),
+                      out.shape_of(image_indices));
+  Var totals = out.call("put_along_axis", {zeros, image_indices, ones}, counts,
                         {{"axis", 0}, {"reduction", "add"}});
-  return out.by_row(node, {x, out[node.inputs[1]], totals});
+  return out.emit_from_table(node, {x, out[node.inputs[1]], totals});
 }
 
-/// Paddle gives rows that start with the class, and an index that counts the boxes of all images.
+/// Emits MulticlassNms. Paddle returns rows that start with the class, and a flat index into the
+/// boxes of all images. These are converted to (image, class, box).
 Vars emit_multiclass_nms(Emitter& out, const Node& node) {
   Var boxes = out[node.inputs[0]];
   const Dim found = node.outputs[0].dim(0);
@@ -175,11 +179,12 @@ Vars emit_multiclass_nms(Emitter& out, const Node& node) {
           {rows, index, out.declare({DType::Int32, {Dim::unknown()}})}, arguments);
   Var each = out.cast(out.slice(out.shape_of(boxes), {0}, 1, 2), DType::Int64);
   each = out.call("elementwise_max", {each, out.scalar(DType::Int64, 1)}, each->type);
-  Var flat = out.cast(out.lengthen(index, {0}), DType::Int64);
+  Var flat = out.cast(out.append_padding(index, {0}), DType::Int64);
   const Vars columns = {out.call("elementwise_div", {flat, each}, flat->type),
-                        out.cast(out.slice(out.lengthen(rows, {0}), {1}, 0, 1), DType::Int64),
+                        out.cast(out.slice(out.append_padding(rows, {0}), {1}, 0, 1), DType::Int64),
                         out.call("elementwise_mod", {flat, each}, flat->type)};
-  return {out.shorten(out.by_row("concat", node, {columns}, {{"axis", 1}})[0], {0})};
+  return {
+      out.remove_padding(out.emit_from_table("concat", node, {columns}, {{"axis", 1}})[0], {0})};
 }
 
 }  // namespace

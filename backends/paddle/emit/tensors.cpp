@@ -13,9 +13,9 @@ using support::Ints;
 
 double number_in(Value scalar) { return scalar.constant().to_floats()[0]; }
 
-/// Paddle 2 truncates to float16, so x is rounded first: adding 2^13 times its first bits pushes
-/// out those that a float16 lacks.
-Var round_to_half(Emitter& out, Var x) {
+/// Rounds x to fp16 precision, because Paddle 2's cast truncates. Adding and subtracting 2^13 times
+/// the leading bits of x rounds off the bits that fp16 lacks.
+Var round_to_fp16(Emitter& out, Var x) {
   constexpr double kLargest = 65504;
   x = out.cast(x, DType::Float32);
   Var lead = out.cast(out.cast(x, DType::Float16), DType::Float32);
@@ -25,7 +25,7 @@ Var round_to_half(Emitter& out, Var x) {
                   x->type);
 }
 
-/// A type that Paddle holds in a wider one has to wrap around by arithmetic.
+/// Wraps x into the range of `to` with arithmetic, for types that Paddle stores in a wider one.
 Var wrap_around(Emitter& out, Var x, DType to) {
   x = out.cast(x, DType::Int64);
   const auto apply = [&](const char* key, double number) {
@@ -45,88 +45,94 @@ Vars emit_cast(Emitter& out, const Node& node) {
   const bool wraps = stored_as(to) != to && !holds(to, source.dtype());
   if (!rounds && !wraps) return {out.cast(out[source], to)};
   // The arithmetic broadcasts a number, which Paddle 2 can't do over an empty tensor.
-  const Ints at_risk = out.is_json() ? Ints() : out.emptiness().axes(source);
-  Var x = out.lengthen(out[source], at_risk);
-  x = rounds ? round_to_half(out, x) : wrap_around(out, x, to);
-  return {out.cast(out.shorten(x, at_risk), to)};
+  const Ints maybe_empty_axes = out.is_json() ? Ints() : out.emptiness().axes(source);
+  Var x = out.append_padding(out[source], maybe_empty_axes);
+  x = rounds ? round_to_fp16(out, x) : wrap_around(out, x, to);
+  return {out.cast(out.remove_padding(x, maybe_empty_axes), to)};
 }
 
-/// Paddle's own models say `scale` and `swish` where they can, and its runtimes fuse those.
+/// Emits a binary operator. It uses `scale` and `swish` where possible, as Paddle's own models do,
+/// because Paddle's runtimes fuse those.
 Vars emit_arithmetic(Emitter& out, const Node& node) {
   for (size_t side : {1, 0}) {
     const Node* gate = out.flow().producer(node.inputs[side]);
-    if (gate != nullptr && is_gate_of_swish(*gate, out.flow()))
-      return out.by_row("swish", node, {out[node.inputs[1 - side]]});
+    if (gate != nullptr && is_swish_sigmoid(*gate, out.flow()))
+      return out.emit_from_table("swish", node, {out[node.inputs[1 - side]]});
   }
   const std::optional<size_t> side = scalar_operand(node);
-  if (!side) return out.by_row(node, {out[node.inputs[0]], out[node.inputs[1]]});
+  if (!side) return out.emit_from_table(node, {out[node.inputs[0]], out[node.inputs[1]]});
   const double number = number_in(node.inputs[*side]);
   const bool adds = node.op == Op::Add;
-  return out.by_row("scale", node, {out[node.inputs[1 - *side]]},
-                    {{"scale", adds ? 1 : number},
-                     {"bias", adds ? number : -0.0},  // Adding +0 would turn -0 into it.
-                     {"bias_after_scale", true}});
+  return out.emit_from_table("scale", node, {out[node.inputs[1 - *side]]},
+                             {{"scale", adds ? 1 : number},
+                              {"bias", adds ? number : -0.0},  // Adding +0 would turn -0 into +0.
+                              {"bias_after_scale", true}});
 }
 
 Vars emit_clip(Emitter& out, const Node& node) {
   const double low = number_in(node.inputs[1]);
   const double high = number_in(node.inputs[2]);
-  return out.by_row(low == 0 && high == 6 ? "relu6" : "clip", node, {out[node.inputs[0]]},
-                    {{"min", low}, {"max", high}});
+  return out.emit_from_table(low == 0 && high == 6 ? "relu6" : "clip", node, {out[node.inputs[0]]},
+                             {{"min", low}, {"max", high}});
 }
 
 Vars emit_prelu(Emitter& out, const Node& node) {
   const ir::Tensor& slopes = node.inputs[1].constant();
-  return out.by_row(
+  return out.emit_from_table(
       node,
       {out[node.inputs[0]], out.parameter(slopes.reshaped({slopes.size()}), node.inputs[1].name())},
       {{"mode", slopes.size() == 1 ? "all" : "channel"}});
 }
 
 Vars emit_random(Emitter& out, const Node& node) {
-  return out.by_row(node, {out.shape_of(out[node.inputs[0]])});
+  return out.emit_from_table(node, {out.shape_of(out[node.inputs[0]])});
 }
 
 Vars emit_shape(Emitter& out, const Node& node) {
   return {out.cast(out.shape_of(out[node.inputs[0]]), DType::Int64)};
 }
 
-/// For the operators that take their second operand as a tensor, or else as that attribute.
-Vars with_extents(Emitter& out, const Node& node, const char* attribute) {
-  return out.by_row(node, {out[node.inputs[0]], out.open_extents(node.inputs[1])},
-                    {{attribute, fixed_or_none(node.inputs[1])}});
+/// Emits an operator whose second operand is a tensor if dynamic, and `attribute` if constant.
+Vars emit_with_sizes(Emitter& out, const Node& node, const char* attribute) {
+  return out.emit_from_table(node, {out[node.inputs[0]], out.dynamic_sizes(node.inputs[1])},
+                             {{attribute, constant_ints_or_empty(node.inputs[1])}});
 }
 
-Vars emit_reshape(Emitter& out, const Node& node) { return with_extents(out, node, "shape"); }
+Vars emit_reshape(Emitter& out, const Node& node) { return emit_with_sizes(out, node, "shape"); }
 
-Vars emit_tile(Emitter& out, const Node& node) { return with_extents(out, node, "repeat_times"); }
+Vars emit_tile(Emitter& out, const Node& node) {
+  return emit_with_sizes(out, node, "repeat_times");
+}
 
 Vars emit_expand(Emitter& out, const Node& node) {
   const Value x = node.inputs[0];
-  if (!expands_one_number(node)) return with_extents(out, node, "shape");
+  if (!is_scalar_expand(node)) return emit_with_sizes(out, node, "shape");
   Var value = x.rank() == 0 ? out[x] : out.parameter(x.constant().reshaped({}));
-  return {out.fill(node.outputs[0].type(), value, out.open_extents(node.inputs[1]))};
+  return {out.fill(node.outputs[0].type(), value, out.dynamic_sizes(node.inputs[1]))};
 }
 
 Vars emit_concat(Emitter& out, const Node& node) {
-  return out.by_row(node, {support::map(node.inputs, [&](Value part) { return out[part]; })});
+  return out.emit_from_table(node,
+                             {support::map(node.inputs, [&](Value part) { return out[part]; })});
 }
 
 Vars emit_split(Emitter& out, const Node& node) {
-  return out.by_row(node, {out[node.inputs[0]]}, {{"sections", fixed_or_none(node.inputs[1])}});
+  return out.emit_from_table(node, {out[node.inputs[0]]},
+                             {{"sections", constant_ints_or_empty(node.inputs[1])}});
 }
 
-/// `pad` takes a pair for each axis. `pad3d` takes those of the last three, the last one first.
+/// Emits Pad. Paddle's `pad` takes a pair of amounts for each axis. `pad3d` takes pairs for the
+/// last three axes, in reverse order.
 Vars emit_pad(Emitter& out, const Node& node) {
-  const Ints pads = fixed_or_none(node.inputs[1]);
+  const Ints pads = constant_ints_or_empty(node.inputs[1]);
   const int64_t rank = node.inputs[0].rank();
-  const bool is_volume = rank == 5 && support::all_equal({pads[0], pads[1], pads[5], pads[6]}, 0);
+  const bool is_3d = rank == 5 && support::all_equal({pads[0], pads[1], pads[5], pads[6]}, 0);
   Ints pairs;
-  for (int64_t axis : is_volume ? Ints{4, 3, 2} : support::iota(0, rank))
+  for (int64_t axis : is_3d ? Ints{4, 3, 2} : support::iota(0, rank))
     pairs.insert(pairs.end(), {pads[axis], pads[rank + axis]});
   const double value = node.inputs.size() > 2 ? number_in(node.inputs[2]) : 0;
-  return out.by_row(is_volume ? "pad3d" : "pad", node, {out[node.inputs[0]]},
-                    {{"paddings", pairs}, {"value", value}});
+  return out.emit_from_table(is_3d ? "pad3d" : "pad", node, {out[node.inputs[0]]},
+                             {{"paddings", pairs}, {"value", value}});
 }
 
 Ints as_int32(const Ints& bounds) {
@@ -137,75 +143,78 @@ Ints as_int32(const Ints& bounds) {
 Vars emit_slice(Emitter& out, const Node& node) {
   Var x = out[node.inputs[0]];
   const Ints axes = support::normalize_axes(node.attributes["axes"].ints(), x->type.rank());
-  const Ints steps = node.inputs.size() > 3 ? fixed_or_none(node.inputs[3]) : Ints{1};
-  if (steps[0] < 0) return out.by_row("flip", node, {x}, {{"axis", axes}});
-  const bool is_fixed = node.inputs[1].constant() && node.inputs[2].constant();
+  const Ints steps = node.inputs.size() > 3 ? constant_ints_or_empty(node.inputs[3]) : Ints{1};
+  if (steps[0] < 0) return out.emit_from_table("flip", node, {x}, {{"axis", axes}});
+  const bool is_static = node.inputs[1].constant() && node.inputs[2].constant();
   const auto listed = [&](size_t input) {
-    return is_fixed ? as_int32(fixed_or_none(node.inputs[input])) : Ints(axes.size(), -1);
+    return is_static ? as_int32(constant_ints_or_empty(node.inputs[input])) : Ints(axes.size(), -1);
   };
-  return out.by_row(support::all_equal(steps, 1) ? "slice" : "strided_slice", node,
-                    is_fixed ? Operands{x} : Operands{x, out[node.inputs[1]], out[node.inputs[2]]},
-                    {{"axes", axes},
-                     {"starts", listed(1)},
-                     {"ends", listed(2)},
-                     {"strides", as_int32(steps)},
-                     {"infer_flags", Ints(axes.size(), is_fixed ? 1 : -1)},
-                     {"decrease_axis", Ints()}});
+  return out.emit_from_table(
+      support::all_equal(steps, 1) ? "slice" : "strided_slice", node,
+      is_static ? Operands{x} : Operands{x, out[node.inputs[1]], out[node.inputs[2]]},
+      {{"axes", axes},
+       {"starts", listed(1)},
+       {"ends", listed(2)},
+       {"strides", as_int32(steps)},
+       {"infer_flags", Ints(axes.size(), is_static ? 1 : -1)},
+       {"decrease_axis", Ints()}});
 }
 
-/// An index that is one constant number makes a slice that drops its axis.
+/// Emits Gather. A constant scalar index becomes a slice that drops the axis.
 Vars emit_gather(Emitter& out, const Node& node) {
   Var x = out[node.inputs[0]];
   const int64_t axis = support::normalize_axis(node.attributes["axis"].integer(), x->type.rank());
   if (node.inputs[1].rank() == 1) {
-    // The predictor of 3.3 gives an empty result of `gather` the shape that axis 0 would have.
+    // In Paddle 3.3's predictor, an empty result of `gather` is shaped as if the axis were 0.
     const char* key = out.is_json() && axis > 0 ? "index_select" : "gather";
-    return out.by_row(key, node, {x, out[node.inputs[1]]}, {{"axis", axis}});
+    return out.emit_from_table(key, node, {x, out[node.inputs[1]]}, {{"axis", axis}});
   }
-  const int64_t index = fixed_or_none(node.inputs[1])[0];
-  return out.by_row("slice", node, {x},
-                    {{"axes", Ints{axis}},
-                     {"starts", Ints{index}},
-                     {"ends", Ints{index == -1 ? INT32_MAX : index + 1}},
-                     {"infer_flags", Ints{1}},
-                     {"decrease_axis", Ints{axis}}});
+  const int64_t index = constant_ints_or_empty(node.inputs[1])[0];
+  return out.emit_from_table("slice", node, {x},
+                             {{"axes", Ints{axis}},
+                              {"starts", Ints{index}},
+                              {"ends", Ints{index == -1 ? INT32_MAX : index + 1}},
+                              {"infer_flags", Ints{1}},
+                              {"decrease_axis", Ints{axis}}});
 }
 
 Vars emit_scatter(Emitter& out, const Node& node) {
   const bool adds = node.attributes["reduction"].text() == "add";
-  return out.by_row(adds ? "scatter_nd_add" : "scatter", node,
-                    {out[node.inputs[0]], out[node.inputs[1]], out[node.inputs[2]]});
+  return out.emit_from_table(adds ? "scatter_nd_add" : "scatter", node,
+                             {out[node.inputs[0]], out[node.inputs[1]], out[node.inputs[2]]});
 }
 
-/// Paddle gives each index as a row.
+/// Emits NonZero. Paddle returns one index per row, so the result is transposed.
 Vars emit_nonzero(Emitter& out, const Node& node) {
   const ir::Shape& shape = node.outputs[0].shape();
   Var rows = out.call("where_index", {out[node.inputs[0]]}, {DType::Int64, {shape[1], shape[0]}});
-  return out.by_row("transpose2", node, {rows}, {{"perm", Ints{1, 0}}});
+  return out.emit_from_table("transpose2", node, {rows}, {{"perm", Ints{1, 0}}});
 }
 
 Vars emit_reduce(Emitter& out, const Node& node) {
   const Ints axes = node.attributes["axes"].ints();
-  return out.by_row(node, {out[node.inputs[0]]}, {{"dim", axes}, {"reduce_all", axes.empty()}});
+  return out.emit_from_table(node, {out[node.inputs[0]]},
+                             {{"dim", axes}, {"reduce_all", axes.empty()}});
 }
 
 Vars emit_top_k(Emitter& out, const Node& node) {
   const Value k = node.inputs[1];
-  return out.by_row(node,
-                    {out[node.inputs[0]], k.constant() ? nullptr : out.cast(out[k], DType::Int32)},
-                    {{"k", k.constant() ? fixed_or_none(k)[0] : 1}});
+  return out.emit_from_table(
+      node, {out[node.inputs[0]], k.constant() ? nullptr : out.cast(out[k], DType::Int32)},
+      {{"k", k.constant() ? constant_ints_or_empty(k)[0] : 1}});
 }
 
 Vars emit_unique(Emitter& out, const Node& node) {
   const ir::Attribute* axis = node.attributes.find("axis");
   const Ints axes =
       axis == nullptr ? Ints() : support::normalize_axes(axis->ints(), node.inputs[0].rank());
-  return out.by_row(node, {out[node.inputs[0]]}, {{"axis", axes}, {"dtype", DType::Int64}});
+  return out.emit_from_table(node, {out[node.inputs[0]]},
+                             {{"axis", axes}, {"dtype", DType::Int64}});
 }
 
 }  // namespace
 
-bool is_gate_of_swish(const Node& node, const Flow& flow) {
+bool is_swish_sigmoid(const Node& node, const Flow& flow) {
   const Node* user = node.op == Op::Sigmoid ? flow.only_user(node.outputs[0]) : nullptr;
   return user != nullptr && user->op == Op::Mul && support::contains(user->inputs, node.inputs[0]);
 }

@@ -18,18 +18,18 @@ Values simplify_relu(const Use& use) {
   return is_float(use.input(0).dtype()) ? Values() : use.decomposed();
 }
 
-/// Paddle's is x itself above 20, which is right only to float32's precision.
+/// Emulates float64 Softplus. Paddle's returns x itself above 20, which has only float32 accuracy.
 Values simplify_softplus(const Use& use) {
   return use.input(0).dtype() == DType::Float64 ? use.emulated() : Values();
 }
 
-/// Paddle takes floats within 1e-8 of each other to be equal.
+/// Compares floats with >= and <=, because Paddle's `equal` has a tolerance of 1e-8.
 Values simplify_equal(const Use& use) {
   const Value a = use.input(0), b = use.input(1);
   return is_float(a.dtype()) ? Values{(a >= b) & (a <= b)} : Values();
 }
 
-/// Paddle's remainder has the sign of the divisor.
+/// Rewrites Mod with `fmod`, because Paddle's remainder has the sign of the divisor.
 Values simplify_mod(const Use& use) {
   const Value x = use.input(0);
   if (!use["fmod"].flag()) return {};
@@ -37,13 +37,13 @@ Values simplify_mod(const Use& use) {
   return {emit(Op::Mod, {abs(x), abs(use.input(1))}) * emit(Op::Sign, {x})};
 }
 
-/// Paddle takes powers of integers in float64, which loses bits past 2^53.
+/// Computes int64 powers by squaring. Paddle computes them in float64, which loses bits past 2^53.
 Values simplify_pow(const Use& use) {
   if (use.input(0).dtype() != DType::Int64) return {};
   return {passes::power_by_squaring(use.input(0), use.input(1))};
 }
 
-/// Paddle's bounds are float32 attributes, and must be in order.
+/// Decomposes Clip unless its bounds fit Paddle's, which are float32 attributes with min <= max.
 Values simplify_clip(const Use& use) {
   const auto bound = [&](size_t index) {
     const Value value = use.input(index);
@@ -54,7 +54,7 @@ Values simplify_clip(const Use& use) {
   return fits ? Values() : use.decomposed();
 }
 
-/// Paddle's slope is one number, or one for each channel.
+/// Decomposes PRelu unless it has one slope, or one for each channel, as Paddle requires.
 Values simplify_prelu(const Use& use) {
   const Value x = use.input(0), slope = use.input(1);
   if (is_float(x.dtype()) && slope.constant() && x.rank() >= std::max<int64_t>(slope.rank(), 2)) {
@@ -66,45 +66,47 @@ Values simplify_prelu(const Use& use) {
   return use.decomposed();
 }
 
-/// Paddle's `where` doesn't broadcast.
+/// Broadcasts the operands explicitly, because Paddle's `where` doesn't.
 Values conform_where(const Use& use) { return use.again(broadcast_together(use.inputs)); }
 
-/// A scale or a zero point, shaped to broadcast against the first operand.
-Value spread(const Use& use, Value per_channel) {
+/// Reshapes a scale or a zero point so that it broadcasts against the first operand.
+Value broadcast_along_axis(const Use& use, Value per_channel) {
   if (per_channel.rank() == 0) return per_channel;
   return unsqueeze_back(per_channel, use.input(0).rank() - use.axis());
 }
 
-// Paddle's own quantizers ignore the zero point, and the predictor of 3.3 drops them. So these two
-// are written as arithmetic.
+// QuantizeLinear and DequantizeLinear are written as arithmetic, because Paddle's own quantization
+// operators ignore the zero point, and Paddle 3.3's predictor drops them.
 
 Values simplify_quantize(const Use& use) {
   const DType to = use.node.outputs[0].dtype();
   const auto real = [&](Value value) {
     return value.dtype() == DType::Float64 ? value : cast(value, DType::Float32);
   };
-  Value levels = emit(Op::Round, {real(use.input(0)) / spread(use, real(use.input(1)))});
+  Value levels =
+      emit(Op::Round, {real(use.input(0)) / broadcast_along_axis(use, real(use.input(1)))});
   if (const Value zero = use.input(2); zero && !is_all(zero, 0))
-    levels = levels + spread(use, cast(zero, levels.dtype()));
+    levels = levels + broadcast_along_axis(use, cast(zero, levels.dtype()));
   const double count = std::ldexp(1, 8 * static_cast<int>(size_of(to)));
   const double lowest = holds(to, DType::Int8) ? -count / 2 : 0;
   return {cast(clip(levels, lowest, lowest + count - 1), to)};
 }
 
-/// What stays has a scale of 1. It is a cast that no folding turns into float weights.
+/// Leaves only a DequantizeLinear with a scale of 1. That acts as a cast which constant folding
+/// doesn't turn into float weights.
 Values simplify_dequantize(const Use& use) {
   const Value scale = use.input(1), zero = use.input(2);
   if (!zero && scale.rank() == 0 && is_all(scale, 1)) return {};
   const DType real = scale.dtype() == DType::Float64 ? DType::Float64 : DType::Float32;
   Value y = emit(Op::DequantizeLinear, {use.input(0), use.builder().scalar(real, 1)});
-  if (zero && !is_all(zero, 0)) y = y - spread(use, cast(zero, real));
-  if (!is_all(scale, 1)) y = y * spread(use, cast(scale, real));
+  if (zero && !is_all(zero, 0)) y = y - broadcast_along_axis(use, cast(zero, real));
+  if (!is_all(scale, 1)) y = y * broadcast_along_axis(use, cast(scale, real));
   return {cast(y, scale.dtype())};
 }
 
 bool is_empty(Value x) { return x.type().has_rank() && contains(x.shape(), 0); }
 
-/// A bound on the magnitude of an integer tensor's elements. It looks `depth` operators back.
+/// Returns a bound on the magnitude of an integer tensor's elements, from up to `depth` producers.
 double largest_magnitude(Value x, const Flow& flow, int depth = 4) {
   double bound = 0;
   if (x.constant()) {
@@ -126,8 +128,8 @@ double largest_magnitude(Value x, const Flow& flow, int depth = 4) {
   return holds(x.dtype(), DType::Int8) ? std::min(bound, by_type) : by_type;
 }
 
-/// Paddle's CPU kernels multiply integer matrices in float32. So each is multiplied in a float type
-/// that holds all its sums exactly, if there is one.
+/// Computes an integer MatMul in a float type that holds all its sums exactly, or by Mul and
+/// ReduceSum if there is none. Paddle's CPU kernels would multiply integer matrices in float32.
 Values simplify_matmul(const Use& use) {
   const Value a = use.input(0), b = use.input(1);
   const std::optional<Ints> shape = static_shape(use.node.outputs[0].shape());
@@ -147,15 +149,16 @@ Values simplify_reduce(const Use& use) {
   const Op op = use.node.op;
   if (x.type().has_rank() && x.rank() == 0) return {x};
   if (const auto shape = static_shape(use.node.outputs[0].shape()); shape && is_empty(x)) {
-    // The result over nothing is what the evaluator says, for any one such element.
-    const Value nothing = use.builder().constant(Tensor::zeros(x.dtype(), {0}));
-    return {expand(reduce(op, nothing), to_terms(*shape))};
+    // Every result element is the reduction of an empty tensor, which the evaluator folds.
+    const Value empty = use.builder().constant(Tensor::zeros(x.dtype(), {0}));
+    return {expand(reduce(op, empty), to_terms(*shape))};
   }
   return op == Op::ReduceMean && !is_float(x.dtype()) ? use.decomposed() : Values();
 }
 
-/// Paddle's exclusive sum keeps a single element. The predictor of 3.3 also runs it in place, where
-/// it overwrites each element before reading it.
+/// Rewrites an exclusive CumSum as an inclusive one of the padded input. Paddle's exclusive sum
+/// leaves a single element unchanged. Paddle 3.3's predictor also runs it in place, which
+/// overwrites each element before it is read.
 Values simplify_cumulative_sum(const Use& use) {
   const Value x = use.input(0);
   if (!use["exclusive"].flag()) return {};
@@ -164,7 +167,7 @@ Values simplify_cumulative_sum(const Use& use) {
   return {slice(sums, use.axis(), back, back == 1 ? kToEnd : -1)};
 }
 
-/// Paddle's kernel takes nothing to lie more than 64 below the largest element.
+/// Decomposes LogSoftmax, because Paddle's kernel clamps inputs to 64 below the largest element.
 Values simplify_log_softmax(const Use& use) {
   if (use.came_from({"log_softmax"})) return {};
   const Ints axis = {use["axis"].integer()};
@@ -172,7 +175,7 @@ Values simplify_log_softmax(const Use& use) {
   return {shifted - log(sum(exp(shifted), axis, true))};
 }
 
-/// Paddle puts equal elements in any order. A second sort, by keys that all differ, settles it.
+/// Makes TopK stable with a second sort on unique keys, because Paddle orders ties arbitrarily.
 Values conform_top_k(const Use& use) {
   if (use.came_from({"top_k", "top_k_v2", "topk"}) || use.flow.use_count(use.node.outputs[1]) == 0)
     return {};
@@ -187,7 +190,8 @@ Values conform_top_k(const Use& use) {
           floored_remainder(top_k(keys, use.input(1), axis, false).values, maximum(length, 1))};
 }
 
-/// Paddle tells where each element first occurs only if it sorts them.
+/// Builds an unsorted Unique from a sorted one, because only then does Paddle return the index of
+/// each element's first occurrence.
 Values simplify_unique(const Use& use) {
   if (use["sorted"].flag()) return {};
   const Values sorted = use.again(use.inputs, {{"sorted", 1}});

@@ -7,20 +7,21 @@
 namespace graphferry::backends::paddle {
 namespace {
 
-/// A spare slice stays whole if the same number of elements lies before it in both shapes.
-Values reshape_with_spare_slice(const Use& use) {
+/// Reshapes the tensor together with a padding row. That works if the same number of elements lies
+/// before the padded axis in both shapes. Returns no values otherwise.
+Values reshape_with_padding_row(const Use& use) {
   const Emptiness& emptiness = use.emptiness;
   const Value x = use.node.inputs[0], y = use.node.outputs[0];
   if (emptiness.axes(x).size() != 1 || emptiness.axes(y).size() != 1) return {};
   const int64_t from = emptiness.axes(x)[0], to = emptiness.axes(y)[0];
-  Ints spare(x.rank(), 0), excess(y.rank(), 0);
+  Ints input_padding(x.rank(), 0), output_padding(y.rank(), 0);
   const auto multiple = [](const Dim& larger, const Dim& smaller) -> int64_t {
     const Dim factor = divide_exactly(larger, smaller);
     return factor.is_constant() && smaller * factor == larger ? factor.value() : 1;
   };
-  spare[from] = multiple(x.dim(from), y.dim(to));
-  excess[to] = multiple(y.dim(to), x.dim(from));
-  if (x.dim(from) * excess[to] != y.dim(to) * spare[from] ||
+  input_padding[from] = multiple(x.dim(from), y.dim(to));
+  output_padding[to] = multiple(y.dim(to), x.dim(from));
+  if (x.dim(from) * output_padding[to] != y.dim(to) * input_padding[from] ||
       element_count(sublist(x.shape(), 0, from)) != element_count(sublist(y.shape(), 0, to))) {
     return {};
   }
@@ -36,43 +37,50 @@ Values reshape_with_spare_slice(const Use& use) {
       others.emplace_back(gather(target, axis));
     }
   }
-  const Value lengthened = lengthen(use.input(0), spare, 0);
-  return {shorten(emit(Op::Reshape, {lengthened, index_vector(use.builder(), others)}), excess)};
+  const Value padded = append_padding(use.input(0), input_padding, 0);
+  return {remove_padding(emit(Op::Reshape, {padded, index_vector(use.builder(), others)}),
+                         output_padding)};
 }
 
 }  // namespace
 
-/// Paddle 2 gives a reshaped empty tensor no memory, which whatever reads it then misses. Where a
-/// spare slice would be split, any elements fill a result that has 1 for each extent of 0.
+/// Keeps a Reshape from seeing an empty tensor. Paddle 2 allocates no memory for the result, so its
+/// consumers fail. If a padding row can't survive the reshape, arbitrary elements fill a result
+/// that has size 1 instead of 0, which is then cropped.
 Values guard_reshape(const Use& use) {
-  if (Values cheap = reshape_with_spare_slice(use); !cheap.empty()) return cheap;
+  if (Values cheap = reshape_with_padding_row(use); !cheap.empty()) return cheap;
   const Ints& from = use.emptiness.axes(use.node.inputs[0]);
   const Value result = use.node.outputs[0];
   if (from.empty() || use.emptiness.axes(result).empty()) return {};
-  Ints open = iota(0, result.rank());
-  std::erase_if(
-      open, [&](int64_t axis) { return result.dim(axis).is_constant() && result.dim(axis) != 0; });
+  Ints dynamic_axes = iota(0, result.rank());
+  std::erase_if(dynamic_axes, [&](int64_t axis) {
+    return result.dim(axis).is_constant() && result.dim(axis) != 0;
+  });
   Value given = cast(use.input(1), DType::Int64);
-  if (!use["allowzero"].flag()) given = with_copies_written_out(use.input(0), given);
-  const auto least_volume = [](Value shape) { return reduce(Op::ReduceProd, maximum(shape, 1)); };
+  if (!use["allowzero"].flag()) given = resolve_copied_dims(use.input(0), given);
+  const auto padded_num_elements = [](Value shape) {
+    return reduce(Op::ReduceProd, maximum(shape, 1));
+  };
   const Value size = num_elements(use.input(0));
-  const Value target = maximum(given, 0) - minimum(given, 0) * (size / least_volume(given));
-  const Value flat = reshape(never_empty(use.input(0), from), {-1});
-  // Elements that don't fit the target must still fail the Reshape.
-  const Value misfit = size - reduce(Op::ReduceProd, target);
-  const Value picks = minimum(positions(least_volume(target) + misfit), dim_size(flat, 0) - 1);
-  return {cut_to(emit(Op::Reshape, {gather(flat, picks), maximum(target, 1)}), target, open)};
+  const Value target = maximum(given, 0) - minimum(given, 0) * (size / padded_num_elements(given));
+  const Value flat = reshape(pad_if_empty(use.input(0), from), {-1});
+  // The Reshape must still fail if the number of elements doesn't match the target.
+  const Value size_mismatch = size - reduce(Op::ReduceProd, target);
+  const Value indices =
+      minimum(positions(padded_num_elements(target) + size_mismatch), dim_size(flat, 0) - 1);
+  return {crop_to(emit(Op::Reshape, {gather(flat, indices), maximum(target, 1)}), target,
+                  dynamic_axes)};
 }
 
-/// An Expand whose operand may have 1 or the whole extent can't have a spare slice in any case. It
-/// gets one only where it is empty.
+/// Keeps an Expand from seeing an empty tensor. An axis may have size 1 and broadcast, which a
+/// padding row would break, so an axis is padded only if it is empty at run time.
 Values guard_expand(const Use& use) {
   const Value result = use.node.outputs[0];
-  const Ints& at_risk = use.emptiness.axes(result);
-  if (at_risk.empty() || use.input(1).dim(0) != result.rank()) return {};
-  const Value x = never_empty(unsqueeze_front(use.input(0), result.rank()), at_risk);
+  const Ints& maybe_empty_axes = use.emptiness.axes(result);
+  if (maybe_empty_axes.empty() || use.input(1).dim(0) != result.rank()) return {};
+  const Value x = pad_if_empty(unsqueeze_front(use.input(0), result.rank()), maybe_empty_axes);
   const Value target = cast(use.input(1), DType::Int64);
-  return {cut_to(emit(Op::Expand, {x, maximum(target, 1)}), target, at_risk)};
+  return {crop_to(emit(Op::Expand, {x, maximum(target, 1)}), target, maybe_empty_axes)};
 }
 
 }  // namespace graphferry::backends::paddle

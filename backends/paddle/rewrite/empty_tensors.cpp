@@ -1,4 +1,5 @@
-// A kernel that fails on an empty tensor gets one with a spare slice, which is cut off its result.
+// Guards for kernels that fail on an empty tensor. We append a padding row to the operands, and
+// slice it off the result afterwards.
 
 #include <cmath>
 
@@ -8,7 +9,7 @@
 namespace graphferry::backends::paddle {
 namespace {
 
-/// Axes of an operator's operands that run in step, and the axis of the result that they become.
+/// Corresponding axes of an operator's operands, and the result axis that they map to.
 struct AxisGroup {
   struct Member {
     size_t operand;
@@ -16,7 +17,7 @@ struct AxisGroup {
   };
 
   std::vector<Member> members;
-  /// Absent if the operator reduces or indexes them.
+  /// The result axis. Absent if the operator reduces or indexes these axes.
   std::optional<int64_t> result;
   bool broadcasts = false;
 };
@@ -33,7 +34,7 @@ bool is_binary(Op op) {
 
 bool is_gather(Op op) { return op == Op::Gather || op == Op::GatherElements || op == Op::GatherND; }
 
-/// For the axes of both operands but the last `skipped` ones.
+/// Returns the groups of two broadcast operands, except for their last `skipped` axes.
 AxisGroups broadcast_groups(const Node& node, int64_t skipped) {
   const int64_t rank = std::max(node.inputs[0].rank(), node.inputs[1].rank());
   return map(iota(0, rank - skipped), [&](int64_t axis) {
@@ -67,14 +68,14 @@ AxisGroups reduction_groups(const Use& use) {
   for (int64_t axis = 0, result = 0; axis < rank; ++axis) {
     if (!contains(reduced, axis)) {
       groups.push_back({{{0, axis}}, keeps_rank ? axis : result++});
-    } else if (use.node.op != Op::ReduceMean) {  // A spare element would change a mean.
+    } else if (use.node.op != Op::ReduceMean) {  // Padding would change a mean.
       groups.push_back({{{0, axis}}, std::nullopt});
     }
   }
   return groups;
 }
 
-/// The groups of the indices come first, and then those of the data.
+/// Returns the groups of a gather: first those of the indices, then those of the data.
 AxisGroups gather_groups(const Use& use) {
   const Op op = use.node.op;
   const int64_t rank = use.input(0).rank();
@@ -102,7 +103,7 @@ AxisGroups concat_groups(const Use& use) {
   });
 }
 
-/// The axes on which only Paddle 2's kernel can't take a 0.
+/// Returns the axes that must not be empty in Paddle 2, but may be in Paddle 3.
 AxisGroups groups_in_paddle_2(const Use& use) {
   using enum Op;
   const Node& node = use.node;
@@ -130,13 +131,13 @@ AxisGroups groups_in_paddle_2(const Use& use) {
     case LRN:
     case MaxPool:
       return {{{{0, 0}}, 0}};
-    default:  // Of an elementwise operator, only broadcasting fails.
+    default:  // An elementwise operator fails only if it broadcasts.
       if (!is_binary(node.op) || node.inputs[0].type() == node.inputs[1].type()) return {};
       return scalar_operand(node) ? AxisGroups() : broadcast_groups(node, 0);
   }
 }
 
-/// The axes on which the operator's kernel can't take a 0.
+/// Returns the axes that must not be empty for the operator's kernel.
 AxisGroups groups_of(const Use& use) {
   using enum Op;
   const Node& node = use.node;
@@ -154,8 +155,8 @@ AxisGroups groups_of(const Use& use) {
   }
 }
 
-/// What a spare slice holds, so that it changes no real element and can't make the kernel fail.
-Term filler(const Use& use) {
+/// Returns a padding value that changes no real result and can't make the kernel fail.
+Term padding_value(const Use& use) {
   const Op op = use.node.op;
   if (op == Op::ReduceProd || is_binary(op)) return 1;
   const bool seeks_largest =
@@ -168,49 +169,51 @@ Term filler(const Use& use) {
   return !seeks_largest ? highest : is_signed ? -highest - 1 : 0;
 }
 
-/// The spare element of a TopK may tie with real ones, and come before them. This moves it behind.
-Values spare_last(const Values& ranked, const Use& use) {
+/// Moves the padding element of a TopK result to the end. It may tie with real elements, and so
+/// come before them.
+Values move_padding_last(const Values& ranked, const Use& use) {
   const int64_t axis = use.axis();
-  const Value is_spare = equal(ranked[1], dim_size(use.input(0), axis));
-  const Value skipped = cumulative_sum(cast(is_spare, DType::Int64), axis);
+  const Value is_padding = equal(ranked[1], dim_size(use.input(0), axis));
+  const Value skipped = cumulative_sum(cast(is_padding, DType::Int64), axis);
   const Value order =
       minimum(positions_along(skipped, axis) + skipped, dim_size(skipped, axis) - 1);
   return map(ranked, [&](Value all) { return gather_elements(all, order, axis); });
 }
 
-/// Where the operands of one node get a spare slice, and where its results lose one.
+/// Decides which axes of a node's operands get a padding row, and builds the padded node.
 class Guard {
  public:
   explicit Guard(const Use& use)
       : use_(use),
         operands_(use.inputs),
-        spare_(map(use.inputs, [](Value x) { return Ints(x ? x.rank() : 0, 0); })),
-        excess_(use.node.outputs[0].rank(), 0) {}
+        input_padding_(map(use.inputs, [](Value x) { return Ints(x ? x.rank() : 0, 0); })),
+        output_padding_(use.node.outputs[0].rank(), 0) {}
 
   void add(const AxisGroup& group) {
-    if (!is_at_risk(group)) return;
+    if (!may_be_empty(group)) return;
     is_needed_ = true;
     const auto differs = [&](const AxisGroup::Member& member) {
       return dim_of(member) != dim_of(group.members[0]);
     };
     if (group.broadcasts && std::ranges::any_of(group.members, differs)) return add_unequal(group);
-    for (const auto& [operand, axis] : group.members) spare_[operand][axis] = 1;
-    if (group.result) excess_[*group.result] = 1;
-    if (!group.result && use_.node.op == Op::TopK) excess_[use_.axis()] = 1;
+    for (const auto& [operand, axis] : group.members) input_padding_[operand][axis] = 1;
+    if (group.result) output_padding_[*group.result] = 1;
+    if (!group.result && use_.node.op == Op::TopK) output_padding_[use_.axis()] = 1;
   }
 
   Values build() {
     if (!is_needed_) return {};
     for (size_t i = 0; i < operands_.size(); ++i) {
-      if (operands_[i]) operands_[i] = lengthen(operands_[i], spare_[i], filler(use_));
+      if (operands_[i])
+        operands_[i] = append_padding(operands_[i], input_padding_[i], padding_value(use_));
     }
-    const bool ranks_spare = use_.node.op == Op::TopK && excess_[use_.axis()] > 0;
-    if (ranks_spare) operands_[1] = operands_[1] + 1;
+    const bool sorts_padding = use_.node.op == Op::TopK && output_padding_[use_.axis()] > 0;
+    if (sorts_padding) operands_[1] = operands_[1] + 1;
     Values results = use_.again(operands_);
-    if (ranks_spare) results = spare_last(results, use_);
-    for (const auto& [axis, has_elements] : cuts_)
+    if (sorts_padding) results = move_padding_last(results, use_);
+    for (const auto& [axis, has_elements] : crops_)
       results[0] = slice(results[0], axis, 0, dim_size(results[0], axis) * has_elements);
-    return map(results, [&](Value y) { return shorten(y, excess_); });
+    return map(results, [&](Value y) { return remove_padding(y, output_padding_); });
   }
 
  private:
@@ -218,34 +221,34 @@ class Guard {
     return use_.node.inputs[member.operand].dim(member.axis);
   }
 
-  bool is_at_risk(const AxisGroup& group) const {
+  bool may_be_empty(const AxisGroup& group) const {
     if (group.result) return contains(use_.emptiness.axes(use_.node.outputs[0]), *group.result);
-    // A spare index needs something to point at.
-    const bool is_pointed_at = is_gather(use_.node.op) && !all_equal(spare_[1], 0);
+    // A padding index needs an element of the data to point at.
+    const bool has_padded_indices = is_gather(use_.node.op) && !all_equal(input_padding_[1], 0);
     return std::ranges::any_of(group.members, [&](const AxisGroup::Member& member) {
-      return (is_pointed_at && !dim_of(member).is_constant()) ||
+      return (has_padded_indices && !dim_of(member).is_constant()) ||
              contains(use_.emptiness.axes(use_.node.inputs[member.operand]), member.axis);
     });
   }
 
-  /// Either axis may be 1 and broadcast, which a spare slice would spoil.
+  /// Pads the axes only if they are empty, because either may have size 1 and broadcast.
   void add_unequal(const AxisGroup& group) {
     Value shortest;
     for (const auto& [operand, axis] : group.members) {
       const Value size = dim_size(use_.input(operand), axis);
       shortest = minimum(size, shortest ? Term(shortest) : Term(1));
-      operands_[operand] = never_empty(operands_[operand], {axis}, 1);
+      operands_[operand] = pad_if_empty(operands_[operand], {axis}, 1);
     }
-    cuts_.emplace_back(group.result.value(), shortest);
+    crops_.emplace_back(group.result.value(), shortest);
   }
 
   const Use& use_;
   Values operands_;
-  /// For each axis of each operand, and for each of the result: 1 if it has a spare slice.
-  std::vector<Ints> spare_;
-  Ints excess_;
-  /// Axes of the result, each with a scalar that is 0 if it has to end up empty, and else 1.
-  std::vector<std::pair<int64_t, Value>> cuts_;
+  /// These are 1 for each axis of an operand, or of the result, that has a padding row.
+  std::vector<Ints> input_padding_;
+  Ints output_padding_;
+  /// Result axes to crop, each with a scalar that is 0 if the axis must be empty, and 1 otherwise.
+  std::vector<std::pair<int64_t, Value>> crops_;
   bool is_needed_ = false;
 };
 
@@ -254,7 +257,7 @@ class Guard {
 Values guard_against_empty(const Use& use) {
   const Node& node = use.node;
   const bool is_paddle_2 = use.format == Format::Protobuf;
-  // Whatever else is always empty has become a constant.
+  // Any other tensor that is always empty has already been replaced by a constant.
   for (Value input : node.inputs) {
     if (!input || input.constant() || !input.type().has_rank() || !contains(input.shape(), 0))
       continue;
@@ -270,7 +273,7 @@ Values guard_against_empty(const Use& use) {
       !std::ranges::all_of(concatenated(node.inputs, node.outputs), is_ranked))
     return {};
   if (is_paddle_2 && node.op == Op::Reshape) return guard_reshape(use);
-  if (is_paddle_2 && node.op == Op::Expand && !expands_one_number(node)) return guard_expand(use);
+  if (is_paddle_2 && node.op == Op::Expand && !is_scalar_expand(node)) return guard_expand(use);
   const AxisGroups groups = groups_of(use);
   if (groups.empty()) return {};
   Guard guard(use);

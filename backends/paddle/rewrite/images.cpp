@@ -5,18 +5,19 @@
 namespace graphferry::backends::paddle {
 namespace {
 
-constexpr const char* kPlacement = "coordinate_transformation_mode";
+constexpr const char* kCoordinateMode = "coordinate_transformation_mode";
 
-/// Whether that axis of a resizing's result is sure to have more than one cell.
-bool gives_several(const Use& use, int64_t axis) {
+/// Whether the resized axis is certain to have more than one element.
+bool output_size_exceeds_one(const Use& use, int64_t axis) {
   const Value result = use.node.outputs[0], scales = use.input(1);
   if (result.dim(axis).lower_bound() > 1) return true;
   return scales && scales.constant() &&
          scales.constant().to_floats()[scales.constant().size() - result.rank() + axis] >= 2;
 }
 
-/// Paddle 3.3 multiplies a size by its scale in float64, and earlier releases in float32. They
-/// agree where the scale has few binary digits.
+/// Whether all Paddle releases compute the same output size. Paddle 3.3 multiplies a size by its
+/// scale in float64, and earlier releases in float32. They agree if the scale has few binary
+/// digits.
 bool scales_alike_in_all_releases(Value scales) {
   const auto is_short = [](double scale) { return std::trunc(scale * 64) == scale * 64; };
   return !scales ||
@@ -24,58 +25,59 @@ bool scales_alike_in_all_releases(Value scales) {
 }
 
 /// Whether Paddle 2.6 and 3.3 both have an operator for this Resize or Interpolate.
-bool paddle_interpolates(const Use& use, const std::string& placement) {
+bool paddle_interpolates(const Use& use, const std::string& coordinate_mode) {
   const Value x = use.input(0);
   const std::string& mode = use["mode"].text();
   if (!is_float(x.dtype()) || x.rank() < 3 || x.rank() > 5) return false;
   if (!scales_alike_in_all_releases(use.input(1))) return false;
   if (mode == "nearest")
-    return x.rank() > 3 && (placement == "asymmetric" || placement == "align_corners");
-  if (mode == "cubic" && (x.rank() != 4 || placement == "asymmetric")) return false;
-  if (!placement.ends_with("half_pixel")) return true;
-  // They differ only on where a single cell samples. For an image, Paddle takes the axis's start,
-  // though its cubic starts half a cell before Resize's. For other ranks, it depends on the
-  // release.
-  const bool agrees_on_one = placement == "pytorch_half_pixel" && x.rank() == 4 &&
+    return x.rank() > 3 && (coordinate_mode == "asymmetric" || coordinate_mode == "align_corners");
+  if (mode == "cubic" && (x.rank() != 4 || coordinate_mode == "asymmetric")) return false;
+  if (!coordinate_mode.ends_with("half_pixel")) return true;
+  // The half-pixel modes differ only in where an output of size 1 samples. For a 2-D image, Paddle
+  // samples the start of the axis, though its cubic mode starts half a pixel before Resize's. For
+  // other ranks, it depends on the release.
+  const bool agrees_on_one = coordinate_mode == "pytorch_half_pixel" && x.rank() == 4 &&
                              (mode == "linear" || use.node.op == Op::Interpolate);
   return agrees_on_one ||
-         std::ranges::all_of(iota(2, x.rank()), std::bind_front(gives_several, use));
+         std::ranges::all_of(iota(2, x.rank()), std::bind_front(output_size_exceeds_one, use));
 }
 
 Values simplify_interpolate(const Use& use) {
-  return paddle_interpolates(use, use[kPlacement].text()) ? Values() : use.decomposed();
+  return paddle_interpolates(use, use[kCoordinateMode].text()) ? Values() : use.decomposed();
 }
 
 /// Matches a Resize with Paddle's interpolations.
-class Resizing {
+class ResizeMatcher {
  public:
-  explicit Resizing(const Use& use)
+  explicit ResizeMatcher(const Use& use)
       : use_(use), x_(use.input(0)), scales_(use.input(1)), sizes_(use.input(2)) {}
 
-  /// As one of Paddle's interpolations, if one reads the same cells.
+  /// Builds an Interpolate that Paddle supports, or returns an absent value if none is equivalent.
   Value by_interpolation() const {
     if (x_.rank() < 3 || !keeps(0) || !keeps(1)) return {};
     const std::string& mode = use_["mode"].text();
-    std::string placement = use_[kPlacement].text();
+    std::string coordinate_mode = use_[kCoordinateMode].text();
     if (mode == "cubic" && use_["cubic_coeff_a"].real() != -0.75) return {};
     if (mode == "nearest") {
       const std::string& rounding = use_["nearest_mode"].text();
-      // Scaled up by a whole number, the nearest centre is that of the cell that one lies in.
-      const bool repeats = placement == "asymmetric"
-                               ? rounding == "floor"
-                               : placement.ends_with("half_pixel") && rounding.starts_with("round");
+      // When upscaling by an integer, the nearest input pixel is the one that contains the sample.
+      const bool repeats =
+          coordinate_mode == "asymmetric"
+              ? rounding == "floor"
+              : coordinate_mode.ends_with("half_pixel") && rounding.starts_with("round");
       const auto is_exact = [&](int64_t axis) { return scales_by_power_of_two(axis); };
       if (!repeats || !std::ranges::all_of(iota(2, x_.rank()), is_exact)) return {};
-      placement = "asymmetric";
+      coordinate_mode = "asymmetric";
     }
-    if (!paddle_interpolates(use_, placement)) return {};
+    if (!paddle_interpolates(use_, coordinate_mode)) return {};
     const auto spatial = [](Value all) { return all ? slice(all, 0, 2, kToEnd) : all; };
     return emit(Op::Interpolate, {x_, spatial(scales_), spatial(sizes_)},
-                {{"mode", mode}, {kPlacement, placement}});
+                {{"mode", mode}, {kCoordinateMode, coordinate_mode}});
   }
 
  private:
-  std::optional<double> fixed_scale(int64_t axis) const {
+  std::optional<double> static_scale(int64_t axis) const {
     if (scales_) {
       if (!scales_.constant()) return std::nullopt;
       return scales_.constant().to_floats()[axis];
@@ -88,12 +90,13 @@ class Resizing {
     return std::nullopt;
   }
 
-  bool keeps(int64_t axis) const { return fixed_scale(axis) == 1; }
+  bool keeps(int64_t axis) const { return static_scale(axis) == 1; }
 
-  /// Then dividing by the scale and multiplying by its inverse are both exact.
+  /// Whether the scale is a power of two, so that dividing by it and multiplying by its inverse are
+  /// both exact.
   bool scales_by_power_of_two(int64_t axis) const {
     int exponent = 0;
-    return fixed_scale(axis) >= 1 && std::frexp(*fixed_scale(axis), &exponent) == 0.5;
+    return static_scale(axis) >= 1 && std::frexp(*static_scale(axis), &exponent) == 0.5;
   }
 
   const Use& use_;
@@ -105,14 +108,14 @@ class Resizing {
 Values simplify_resize(const Use& use) {
   if (use.node.outputs[0].shape() == use.node.inputs[0].shape()) return {use.input(0)};
   // Paddle's interpolations fail where their result would be empty.
-  const bool may_vanish = std::ranges::any_of(use.emptiness.axes(use.node.outputs[0]),
-                                              [](int64_t axis) { return axis > 0; });
-  const Value native = may_vanish ? Value() : Resizing(use).by_interpolation();
+  const bool may_be_empty = std::ranges::any_of(use.emptiness.axes(use.node.outputs[0]),
+                                                [](int64_t axis) { return axis > 0; });
+  const Value native = may_be_empty ? Value() : ResizeMatcher(use).by_interpolation();
   return native ? Values{native} : use.emulated();
 }
 
-/// Paddle's releases disagree on which cell is nearest to a point between two. So the cells are
-/// worked out here, and gathered.
+/// Computes the indices of a nearest GridSample explicitly, and gathers them. Paddle's releases
+/// disagree on how a point halfway between two pixels is rounded.
 Values simplify_grid_sample(const Use& use) {
   if (use["mode"].text() != "nearest" || use.came_from({"grid_sampler", "grid_sample"})) return {};
   const Value x = use.input(0), grid = use.input(1);
@@ -138,18 +141,19 @@ Values simplify_grid_sample(const Use& use) {
       where(unsqueeze(inside, {1}), reshape(picked, {shape_of(x, 0, 2), shape_of(grid, 1, 3)}), 0)};
 }
 
-/// Paddle takes the regions in the order of their images.
+/// Sorts the regions by image, as Paddle requires, and restores their order afterwards.
 Values conform_roi_align(const Use& use) {
-  const Value x = use.input(0), owners = cast(use.input(2), DType::Int64);
-  if (x.dim(0) == 1 || use.came_from({"roi_align"})) return use.again({x, use.input(1), owners});
-  const Value count = dim_size(owners, 0);
-  const Ranked sorted = top_k(owners, count, 0, false);
+  const Value x = use.input(0), image_indices = cast(use.input(2), DType::Int64);
+  if (x.dim(0) == 1 || use.came_from({"roi_align"}))
+    return use.again({x, use.input(1), image_indices});
+  const Value count = dim_size(image_indices, 0);
+  const Ranked sorted = top_k(image_indices, count, 0, false);
   const Value pooled = use.again({x, gather(use.input(1), sorted.indices), sorted.values})[0];
   return {gather(pooled, top_k(sorted.indices, count, 0, false).indices)};
 }
 
-/// Paddle's operators take their thresholds as attributes, and treat boxes without area
-/// differently.
+/// Emulates NonMaxSuppression. Paddle's NMS operators take their thresholds as attributes, and
+/// treat boxes without area differently.
 Values simplify_non_max_suppression(const Use& use) { return use.emulated(); }
 
 }  // namespace

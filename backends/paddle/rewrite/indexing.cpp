@@ -4,7 +4,7 @@
 namespace graphferry::backends::paddle {
 namespace {
 
-/// The most axes that Paddle's `slice` takes.
+/// The maximum rank that Paddle's `slice` supports.
 constexpr int64_t kMaxSlicedAxes = 6;
 
 /// One axis of a Slice.
@@ -27,16 +27,16 @@ struct Bounds {
   }
 
   static int64_t number(Value bound) { return bound.constant().to_ints()[0]; }
-  bool is_fixed() const { return start.constant() && end.constant() && step.constant(); }
+  bool is_static() const { return start.constant() && end.constant() && step.constant(); }
   bool runs_to_end() const { return end.constant() && number(end) >= INT32_MAX; }
   bool spans_axis() const { return is_all(start, 0) && runs_to_end(); }
   /// Whether the end can't lie before the start, whatever the axis's size.
   bool is_ordered() const {
     if (is_all(start, 0) || runs_to_end()) return true;
-    return is_fixed() && number(start) <= number(end) && (number(start) < 0) == (number(end) < 0);
+    return is_static() && number(start) <= number(end) && (number(start) < 0) == (number(end) < 0);
   }
   bool is_reversal() const {
-    return is_fixed() && number(start) == -1 && number(step) == -1 && number(end) <= -INT32_MAX;
+    return is_static() && number(start) == -1 && number(step) == -1 && number(end) <= -INT32_MAX;
   }
 };
 
@@ -52,8 +52,9 @@ Value slice_by_gathering(Value x, const Bounds& bounds) {
   return gather(x, emit(Op::Range, {start, end, bounds.step}), bounds.axis);
 }
 
-/// What stays steps forwards, by 1 unless its bounds are known to fit, or reverses one whole axis.
-/// Paddle's releases disagree on any other step backwards, and it flips no narrow type.
+/// Reduces a Slice to forms that Paddle supports: a step of 1, a larger step with bounds that are
+/// known to fit, or the reversal of one whole axis. Paddle's releases disagree on any other
+/// negative step, and `flip` takes no type narrower than 32 bits.
 Values simplify_slice(const Use& use) {
   Value x = use.input(0);
   const std::vector<Bounds> all = Bounds::of(use);
@@ -61,7 +62,7 @@ Values simplify_slice(const Use& use) {
   const auto is_dense = [](const Bounds& bounds) { return is_all(bounds.step, 1); };
   // Paddle 2's `strided_slice` takes an element even from an empty range.
   const auto is_strided = [&](const Bounds& bounds) {
-    return bounds.is_fixed() && Bounds::number(bounds.step) > 0 &&
+    return bounds.is_static() && Bounds::number(bounds.step) > 0 &&
            (bounds.spans_axis() || use.node.outputs[0].dim(bounds.axis).is_constant()) &&
            use.node.outputs[0].dim(bounds.axis) != 0;
   };
@@ -81,14 +82,14 @@ Values simplify_slice(const Use& use) {
   return {x};
 }
 
-/// Paddle fails where a slice ends before it starts.
+/// Clamps the bounds, because Paddle fails if a slice ends before it starts.
 Values conform_slice(const Use& use) {
   const Value x = use.input(0);
   Terms starts, ends;
   for (Bounds bounds : Bounds::of(use)) {
     if (bounds.is_reversal()) return {};
     const Value size = dim_size(x, bounds.axis);
-    if (!bounds.is_ordered() || (bounds.is_fixed() && size.constant())) {
+    if (!bounds.is_ordered() || (bounds.is_static() && size.constant())) {
       bounds.start = clamp_bound(bounds.start, size, 0, size);
       bounds.end = clamp_bound(bounds.end, size, bounds.start, size);
     }
@@ -99,7 +100,8 @@ Values conform_slice(const Use& use) {
       {x, index_vector(use.builder(), starts), index_vector(use.builder(), ends), use.input(3)});
 }
 
-/// Paddle gathers by a vector. One constant index is written as a slice.
+/// Flattens the indices, because Paddle takes only a vector. A constant scalar index stays, and is
+/// written as a slice.
 Values simplify_gather(const Use& use) {
   const Value x = use.input(0), indices = use.input(1);
   const bool slices = indices.rank() == 0 && indices.constant() && x.rank() <= kMaxSlicedAxes;
@@ -120,7 +122,7 @@ Values conform_gather_nd(const Use& use) {
   return use.again({x, use.indices(1, shape_of(x, 0, indices.dim(-1).value()))});
 }
 
-/// Paddle takes the indices to span every axis but the indexed one.
+/// Crops the data, because Paddle requires the indices to span every axis but the indexed one.
 Values conform_gather_elements(const Use& use) {
   Value x = use.input(0);
   const Value indices = use.indices(1, dim_size(x, use.axis()));
@@ -133,7 +135,8 @@ Values conform_gather_elements(const Use& use) {
 
 bool has_no_updates(const Use& use) { return contains(use.input(2).shape(), 0); }
 
-/// Likewise. Where they may not, the scatter goes into the flattened tensor.
+/// Scatters into the flattened tensor, unless the indices span every axis but the indexed one, as
+/// Paddle requires.
 Values simplify_scatter_elements(const Use& use) {
   const Value x = use.input(0), indices = use.input(1);
   if (has_no_updates(use)) return {x};
@@ -141,14 +144,14 @@ Values simplify_scatter_elements(const Use& use) {
     return axis == use.axis() || x.dim(axis) == indices.dim(axis);
   };
   if (std::ranges::all_of(iota(0, x.rank()), spans)) return {};
-  Value cells = use.builder().scalar(DType::Int64, 0);
+  Value flat_indices = use.builder().scalar(DType::Int64, 0);
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     const Value size = dim_size(x, axis);
-    cells =
-        cells * size + (axis == use.axis() ? use.indices(1, size) : positions_along(indices, axis));
+    flat_indices = flat_indices * size +
+                   (axis == use.axis() ? use.indices(1, size) : positions_along(indices, axis));
   }
   const Value flat =
-      use.again({flatten(x), flatten(cells), flatten(use.input(2))}, {{"axis", 0}})[0];
+      use.again({flatten(x), flatten(flat_indices), flatten(use.input(2))}, {{"axis", 0}})[0];
   return {reshape(flat, {shape_of(x)})};
 }
 
@@ -158,8 +161,8 @@ Values conform_scatter_elements(const Use& use) {
                    {{"axis", use.axis()}});
 }
 
-/// Paddle adds at any indices, but overwrites only whole rows, and has the other reductions only
-/// along an axis.
+/// Reduces ScatterND to forms that Paddle supports. Paddle can add at any indices, but overwrites
+/// only whole rows, and has the other reductions only along an axis.
 Values simplify_scatter_nd(const Use& use) {
   const Value x = use.input(0), indices = use.input(1);
   const std::string& reduction = use["reduction"].text();
@@ -176,9 +179,10 @@ Values simplify_scatter_nd(const Use& use) {
   const Value updates = reshape(use.input(2), {dim_size(rows, 0), num_elements(x, depth)});
   rows = unsqueeze(rows, {1});
   if (reduction == "none") return {reshape(scatter_nd(table, rows, updates), {shape_of(x)})};
-  const Value cells = rows * dim_size(table, 1) + positions(dim_size(table, 1));
-  return {reshape(scatter_elements(flatten(x), flatten(cells), flatten(updates), 0, reduction),
-                  {shape_of(x)})};
+  const Value flat_indices = rows * dim_size(table, 1) + positions(dim_size(table, 1));
+  return {
+      reshape(scatter_elements(flatten(x), flatten(flat_indices), flatten(updates), 0, reduction),
+              {shape_of(x)})};
 }
 
 Values conform_scatter_nd(const Use& use) {

@@ -6,12 +6,12 @@
 namespace graphferry::backends::paddle {
 namespace {
 
-/// Paddle's normalizations reject a larger epsilon, and more axes.
-constexpr float kLargestEpsilon = 1e-3F;
+/// The maximum epsilon and rank that Paddle's normalizations accept.
+constexpr float kMaxEpsilon = 1e-3F;
 constexpr int64_t kMaxNormalizedAxes = 5;
 
-/// Paddle has no windows over one axis, so the operands get a second one of 1.
-Values over_two_axes(const Use& use) {
+/// Rewrites a 1-D convolution or pool, which Paddle lacks, as a 2-D one with a height of 1.
+Values as_2d(const Use& use) {
   Attributes lifted;
   for (const auto& [name, value] : use.node.attributes) {
     const Ints* list = std::get_if<Ints>(&value.storage());
@@ -23,7 +23,7 @@ Values over_two_axes(const Use& use) {
   return {squeeze(use.again(operands, lifted)[0], {2})};
 }
 
-/// The window's operator, on an image that is padded beforehand.
+/// Moves the padding of a convolution or pool into a separate Pad.
 Values pad_first(const Use& use, const Window& window) {
   const Terms pads = {padding_for(use.input(0), window)};
   const auto slide = [&](Value image, double fill) {
@@ -36,8 +36,8 @@ Values pad_first(const Use& use, const Window& window) {
   return {slide(x, 0) / slide(expand(scalar_like(x, 1), {1, 1, shape_of(x, 2)}), 0)};
 }
 
-/// Makes SAME padding explicit, unless it depends on an open extent and Paddle's `fits`. That one
-/// drops dilations.
+/// Makes SAME padding explicit. If it depends on a dynamic dimension, Paddle's own SAME is used
+/// where it is equivalent: that needs `fits`, and no dilations, which Paddle's SAME drops.
 Values resolve_same(const Use& use, const Window& window, bool fits) {
   if (const Tensor known = padding_for(use.input(0), window).constant()) {
     const Ints all = known.to_ints();
@@ -55,7 +55,7 @@ Values simplify_conv(const Use& use) {
   if (bias)
     return {use.again({x, filter})[0] +
             unsqueeze_front(unsqueeze_back(bias, x.rank() - 1), x.rank())};
-  if (x.rank() == 3) return over_two_axes(use);
+  if (x.rank() == 3) return as_2d(use);
   const Window window(use.node.attributes, *static_shape(sublist(filter.shape(), 2)), x.shape());
   if (use.node.op == Op::Conv)
     return window.pads_to_same ? resolve_same(use, window, true) : Values();
@@ -73,21 +73,21 @@ Values simplify_conv(const Use& use) {
 
 Values simplify_pool(const Use& use) {
   const Value x = use.input(0);
-  if (x.rank() == 3) return over_two_axes(use);
+  if (x.rank() == 3) return as_2d(use);
   const Window window(use.node.attributes, use["kernel_shape"].ints(), x.shape());
   const bool counts_padding = use.node.op == Op::AveragePool && use["count_include_pad"].flag();
   if (window.pads_to_same) return resolve_same(use, window, !counts_padding);
-  // Paddle's divisor takes the padding to be as wide at the end as at the start.
+  // The divisor of Paddle's average assumes the same padding at the end as at the start.
   if (!counts_padding || std::ranges::equal(window.after, window.before, std::less_equal()))
     return {};
   return pad_first(use, window);
 }
 
-/// Paddle's `pool2d` adapts only an average.
+/// Decomposes adaptive max pooling, because Paddle's `pool2d` adapts only an average.
 Values simplify_adaptive_pool(const Use& use) {
   const int64_t rank = use.input(0).rank();
   if (rank > 5 || use["kind"].text() == "max") return use.decomposed();
-  return rank == 3 ? over_two_axes(use) : Values();
+  return rank == 3 ? as_2d(use) : Values();
 }
 
 Values simplify_global_pool(const Use& use) {
@@ -98,17 +98,17 @@ Values simplify_global_pool(const Use& use) {
 }
 
 bool has_large_epsilon(const Use& use) {
-  return static_cast<float>(use["epsilon"].real()) > kLargestEpsilon;
+  return static_cast<float>(use["epsilon"].real()) > kMaxEpsilon;
 }
 
-Values on_three_axes(const Use& use) {
+Values as_rank_3(const Use& use) {
   const Value x = use.input(0);
   return {
       reshape(use.again(concatenated({flatten(x, 2)}, sublist(use.inputs, 1)))[0], {shape_of(x)})};
 }
 
 Values simplify_batch_norm(const Use& use) {
-  if (use.input(0).rank() > kMaxNormalizedAxes) return on_three_axes(use);
+  if (use.input(0).rank() > kMaxNormalizedAxes) return as_rank_3(use);
   if (!has_large_epsilon(use)) return {};
   Values operands = use.inputs;
   operands[4] = operands[4] + use["epsilon"].real();
@@ -117,11 +117,11 @@ Values simplify_batch_norm(const Use& use) {
 
 Values simplify_instance_norm(const Use& use) {
   const Value x = use.input(0);
-  if (x.rank() > kMaxNormalizedAxes) return on_three_axes(use);
+  if (x.rank() > kMaxNormalizedAxes) return as_rank_3(use);
   return has_large_epsilon(use) ? use.emulated() : Values();
 }
 
-/// Paddle's scale and bias are vectors, and its axis counts from the front and can't be the first.
+/// Adapts LayerNormalization to Paddle, where scale and bias are vectors and the axis is positive.
 Values simplify_layer_norm(const Use& use) {
   const Value x = use.input(0);
   const int64_t axis = use.axis();
@@ -134,7 +134,8 @@ Values simplify_layer_norm(const Use& use) {
                   {shape_of(x)})};
 }
 
-/// Paddle's takes float32 images, an odd window, and positive constants.
+/// Emulates LRN unless it has a float32 image, an odd window and positive constants, as Paddle
+/// needs.
 Values simplify_lrn(const Use& use) {
   const Value x = use.input(0);
   const int64_t size = use["size"].integer();

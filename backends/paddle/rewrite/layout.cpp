@@ -6,10 +6,11 @@
 namespace graphferry::backends::paddle {
 namespace {
 
-/// The most axes that Paddle's `squeeze` and `unsqueeze` take. Its `reshape` takes more.
+/// The maximum rank that Paddle's `squeeze` and `unsqueeze` support. Its `reshape` allows more.
 constexpr int64_t kMaxSqueezedAxes = 6;
 
-/// Paddle keeps an axis that turns out not to be 1, so over an open extent it can't tell the rank.
+/// Rewrites a Squeeze of a dynamic dimension as a Reshape. Paddle keeps an axis that turns out not
+/// to have size 1, so it couldn't infer the rank.
 Values simplify_squeeze(const Use& use) {
   const Value x = use.input(0);
   const Ints axes = normalize_axes(use["axes"].ints(), x.rank());
@@ -23,7 +24,7 @@ Values simplify_squeeze(const Use& use) {
   return {reshape(x, shape)};
 }
 
-/// Paddle inserts the axes one after another, which is the same if they ascend.
+/// Sorts the axes, because Paddle inserts them one at a time.
 Values simplify_unsqueeze(const Use& use) {
   const Value x = use.input(0);
   const int64_t rank = use.node.outputs[0].rank();
@@ -37,21 +38,22 @@ Values simplify_unsqueeze(const Use& use) {
   return {reshape(x, shape)};
 }
 
-/// Paddle 2 reads a 0 in the target as a copy, unless it lies past the input's rank. Paddle 3.3
-/// reads it as 0 whenever the input is empty. Of a flat input, both readings are the same.
+/// Makes a 0 in the target mean the same in Paddle as in the IR. Paddle 2 copies the input's
+/// dimension, unless the 0 lies past the input's rank. Paddle 3.3 reads it as size 0 whenever the
+/// input is empty. For a flattened input, both meanings agree.
 Values conform_reshape(const Use& use) {
   Value x = use.input(0), target = use.input(1);
   if (!use["allowzero"].flag()) {
     const bool is_static =
         x.type().has_rank() && element_count(x.shape()).is_constant() && !contains(x.shape(), 0);
     if (use.format == Format::Protobuf || is_static) return {};
-    return use.again({x, with_copies_written_out(x, target)});
+    return use.again({x, resolve_copied_dims(x, target)});
   }
-  target = with_remainder_written_out(x, target);
+  target = resolve_inferred_dim(x, target);
   const bool is_guarded = use.format == Format::Protobuf &&
                           !use.emptiness.axes(use.node.inputs[0]).empty() &&
                           !use.emptiness.axes(use.node.outputs[0]).empty();
-  return use.again({copying_matters(x, target) && !is_guarded ? flatten(x) : x, target});
+  return use.again({zero_copy_changes_shape(x, target) && !is_guarded ? flatten(x) : x, target});
 }
 
 Values simplify_transpose(const Use& use) {
@@ -70,7 +72,7 @@ Values simplify_concat(const Use& use) {
                                                                : Values{concat(parts, use.axis())};
 }
 
-/// Paddle's `split` takes constant sizes above 0.
+/// Rewrites a Split as slices, unless its sizes are positive constants, as Paddle requires.
 Values simplify_split(const Use& use) {
   const Value x = use.input(0), sizes = use.input(1);
   if (use.node.outputs.size() == 1) return {x};
@@ -82,13 +84,14 @@ Values simplify_split(const Use& use) {
   });
 }
 
-/// One extent of a broadcast: what is known of it, and its value.
-struct Extent {
+/// One dimension of a broadcast: its symbolic size, and its size at run time.
+struct BroadcastDim {
   Dim known;
   Value value;
 
-  /// By arithmetic, since Paddle's `where` would need this very broadcast.
-  Extent meet(const Extent& other) const {
+  /// Broadcasts two dimensions with arithmetic, since Paddle's `where` would itself need a
+  /// broadcast.
+  BroadcastDim broadcast_with(const BroadcastDim& other) const {
     if (known == other.known || other.known == 1) return *this;
     if (known == 1 || other.known.is_constant()) return other;
     if (known.is_constant()) return *this;
@@ -97,44 +100,45 @@ struct Extent {
   }
 };
 
-using Extents = std::vector<Extent>;
+using BroadcastDims = std::vector<BroadcastDim>;
 
-Extents extents_of(Value x) {
+BroadcastDims dims_of(Value x) {
   return map(iota(0, x.rank()), [&](int64_t axis) {
-    return Extent{x.dim(axis), dim_size(x, axis)};
+    return BroadcastDim{x.dim(axis), dim_size(x, axis)};
   });
 }
 
-Extents broadcast_extents(Extents a, const Extents& b) {
-  if (a.size() < b.size()) return broadcast_extents(b, a);
+BroadcastDims broadcast_dims(BroadcastDims a, const BroadcastDims& b) {
+  if (a.size() < b.size()) return broadcast_dims(b, a);
   for (size_t i = 0; i < b.size(); ++i) {
-    Extent& each = a[a.size() - b.size() + i];
-    each = each.meet(b[i]);
+    BroadcastDim& each = a[a.size() - b.size() + i];
+    each = each.broadcast_with(b[i]);
   }
   return a;
 }
 
-Value expand_to(Value x, const Extents& target) {
-  if (x.shape() == map(target, [](const Extent& each) { return each.known; })) return x;
-  const Terms shape = map(target, [](const Extent& each) -> Term { return each.value; });
+Value expand_to(Value x, const BroadcastDims& target) {
+  if (x.shape() == map(target, [](const BroadcastDim& each) { return each.known; })) return x;
+  const Terms shape = map(target, [](const BroadcastDim& each) -> Term { return each.value; });
   return emit(Op::Expand, {x, index_vector(x.builder(), shape)});
 }
 
-/// Paddle's target has to be the whole result's shape, where the IR's broadcasts with the operand.
+/// Makes the target the full result shape, as Paddle requires. The IR broadcasts the target with
+/// the operand's shape.
 Values conform_expand(const Use& use) {
   const Value x = use.input(0), shape = cast(use.input(1), DType::Int64);
   const std::optional<Contents> known = contents_of(shape.facts());
   const bool all_ones = std::ranges::count(x.shape(), Dim(1)) == x.rank();
   if (!known && x.rank() > 0) refuse("the rank of its result depends on the data");
   if (!known || (all_ones && x.rank() <= std::ssize(*known) && !known->empty())) return {};
-  Extents target;
+  BroadcastDims target;
   for (const std::optional<Dim>& entry : *known)
     target.push_back({entry ? *entry : Dim::unknown(), gather(shape, std::ssize(target))});
-  return {expand_to(x, broadcast_extents(target, extents_of(x)))};
+  return {expand_to(x, broadcast_dims(target, dims_of(x)))};
 }
 
-/// Paddle counts a float range in its own type, where the IR counts in float64, and it adds up the
-/// rounding errors of its steps.
+/// Computes a float Range from an integer one. Paddle computes the length in the range's own type
+/// (the IR uses float64), and accumulates the rounding errors of its steps.
 Values simplify_range(const Use& use) {
   const DType dtype = use.input(0).dtype();
   if (!is_float(dtype)) return {};
@@ -143,7 +147,7 @@ Values simplify_range(const Use& use) {
   return {cast(positions(count), dtype) * use.input(2) + use.input(0)};
 }
 
-/// Paddle fails on a range that is empty because it runs the wrong way.
+/// Clamps the limit, because Paddle fails if the step points away from it.
 Values conform_range(const Use& use) {
   const Value start = use.input(0), limit = use.input(1), step = use.input(2);
   const std::optional<Contents> known = contents_of(limit.facts());
@@ -155,16 +159,15 @@ Values conform_range(const Use& use) {
   return use.again({start, end, step});
 }
 
-/// Pads one axis by amounts that may depend on the data, and are not negative.
-Value pad_by_parts(Value x, int64_t axis, Value before, Value after, Value fill) {
+/// Pads one axis by non-negative amounts that may be known only at run time.
+Value pad_by_concat(Value x, int64_t axis, Value before, Value after, Value fill) {
   const auto margin = [&](Value amount) {
     return expand(fill, {shape_of(x, 0, axis), amount, shape_of(x, axis + 1)});
   };
   return concat({margin(before), x, margin(after)}, axis);
 }
 
-/// Takes off what the negative amounts ask for. It comes after the padding, which it may reach
-/// into.
+/// Applies the negative amounts in `pads`. This runs after padding, because it may remove padding.
 Value crop(Value x, Value pads) {
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     const Value before = minimum(gather(pads, axis), 0);
@@ -183,8 +186,8 @@ Value pad_by_gathering(Value x, int64_t axis, Value before, Value after, bool re
   return gather(x, last - abs(floored_remainder(index, maximum(last * 2, 1)) - last), axis);
 }
 
-/// Paddle pads by constant amounts, with a float32. It reflects and repeats only in the last three
-/// of five axes, and reflects only once.
+/// Reduces a Pad to forms that Paddle supports: constant amounts and a float32 value. Paddle's
+/// reflect and edge modes work only on the last three of five axes, and it reflects only once.
 Values simplify_pad(const Use& use) {
   Value x = use.input(0);
   const Value pads = cast(use.input(1), DType::Int64);
@@ -214,7 +217,7 @@ Values simplify_pad(const Use& use) {
   for (int64_t axis = 0; axis < rank; ++axis) {
     const Value before = gather(pads, axis), after = gather(pads, rank + axis);
     if (is_all(before, 0) && is_all(after, 0)) continue;
-    x = mode == "constant" ? pad_by_parts(x, axis, maximum(before, 0), maximum(after, 0), fill)
+    x = mode == "constant" ? pad_by_concat(x, axis, maximum(before, 0), maximum(after, 0), fill)
                            : pad_by_gathering(x, axis, before, after, mode == "reflect");
   }
   return {mode == "constant" ? crop(x, pads) : x};
@@ -223,8 +226,8 @@ Values simplify_pad(const Use& use) {
 }  // namespace
 
 Values broadcast_together(const Values& operands) {
-  Extents all;
-  for (Value operand : operands) all = broadcast_extents(all, extents_of(operand));
+  BroadcastDims all;
+  for (Value operand : operands) all = broadcast_dims(all, dims_of(operand));
   return map(operands, [&](Value operand) { return expand_to(operand, all); });
 }
 

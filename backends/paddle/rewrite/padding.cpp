@@ -4,13 +4,13 @@
 
 namespace graphferry::backends::paddle {
 
-Value lengthen(Value x, const Ints& amounts, Term fill) {
+Value append_padding(Value x, const Ints& amounts, Term fill) {
   if (all_equal(amounts, 0)) return x;
   const Value filler = scalar_like(x, fill);
   if (fits_float32(filler))
     return pad(x, to_terms(concatenated(Ints(amounts.size(), 0), amounts)), filler);
-  // Concat is safe once the other axes have their slices, so those are padded first.
-  Value y = lengthen(x, amounts, 0);
+  // Concat is safe only if the other axes are not empty, so all axes are padded with zeros first.
+  Value y = append_padding(x, amounts, 0);
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     if (amounts[axis] == 0) continue;
     const Value margin =
@@ -20,14 +20,14 @@ Value lengthen(Value x, const Ints& amounts, Term fill) {
   return y;
 }
 
-Value shorten(Value x, const Ints& amounts) {
+Value remove_padding(Value x, const Ints& amounts) {
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     if (amounts[axis] > 0) x = slice(x, axis, 0, -amounts[axis]);
   }
   return x;
 }
 
-Value never_empty(Value x, const Ints& axes, double fill) {
+Value pad_if_empty(Value x, const Ints& axes, double fill) {
   for (int64_t axis : axes) {
     if (x.dim(axis).is_constant() && x.dim(axis) != 0) continue;
     x = slice(pad_axis(x, axis, 0, 1, fill), axis, 0, maximum(dim_size(x, axis), 1));
@@ -35,7 +35,7 @@ Value never_empty(Value x, const Ints& axes, double fill) {
   return x;
 }
 
-Value cut_to(Value x, Value shape, const Ints& axes) {
+Value crop_to(Value x, Value shape, const Ints& axes) {
   for (int64_t axis : axes) x = slice(x, axis, 0, gather(shape, axis));
   return x;
 }

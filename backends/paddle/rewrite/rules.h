@@ -11,50 +11,51 @@
 #include "passes/decompose/decompose.h"
 #include "support/error.h"
 
-// What the export table can't state, because it turns on shapes, on constants, or on how Paddle's
-// kernels differ from the IR. Each rule builds IR in place of a node.
+// Legalization rules that the export table can't express, because they depend on shapes, on
+// constants, or on how Paddle's kernels differ from the IR. Each rule builds IR that replaces a
+// node.
 namespace graphferry::backends::paddle {
 
 using namespace ir;  // NOLINT(google-build-using-namespace): the IR is a rule's vocabulary.
 
-/// A node of the old graph, with its operands in the new one.
+/// The match context of a rule: a node of the old graph, and its operands in the new graph.
 struct Use {
   const Node& node;
   const Values& inputs;
-  /// These two are of the old graph.
+  /// `flow` and `emptiness` are analyses of the old graph.
   const Flow& flow;
   const Emptiness& emptiness;
   Format format;
 
-  /// Absent if there is none.
+  /// Returns an operand, or an absent value if the node doesn't have it.
   Value input(size_t index) const { return index < inputs.size() ? inputs[index] : Value(); }
   const Attribute& operator[](std::string_view name) const { return node.attributes[name]; }
-  /// The attribute "axis", counted from the front of the first operand.
+  /// Returns the attribute "axis", normalized by the rank of the first operand.
   int64_t axis() const { return normalize_axis((*this)["axis"].integer(), inputs[0].rank()); }
   Builder& builder() const { return inputs[0].builder(); }
 
-  /// An operand as int64 indices, with the negative ones counted from `size`. It suits `conform`.
+  /// Returns an operand as int64 indices, with `size` added to negative ones. Safe in `conform`.
   Value indices(size_t index, Value size) const;
 
-  /// Whether the source has one of these Paddle operators here, and so their habits too.
+  /// Whether the node was imported from one of these Paddle operators, and so shares its quirks.
   bool came_from(const Strings& ops) const { return node.origin && contains(ops, node.origin->op); }
 
-  /// The same operator on other operands, and with these attributes changed.
+  /// Builds the same operator with other operands, and with `changes` applied to its attributes.
   Values again(const Values& operands, const Attributes& changes = {}) const;
-  /// By the IR's own decomposition. Refuses if there is none.
+  /// Builds the operator's decomposition. Throws an unsupported error if it has none.
   Values decomposed() const;
-  /// Builds the operator from its definition. It must be one that `ir::emulate` knows.
+  /// Builds the operator from its definition. `passes::emulate` must support the operator.
   Values emulated() const { return passes::emulate(node.op, inputs, node.attributes); }
 };
 
-/// Gives what replaces the node's outputs, or nothing if it stays.
+/// A legalization pattern. It returns the node's new outputs, or no values to keep the node.
 using Restatement = Values (*)(const Use&);
 
 struct Rules {
-  /// Is applied until no node changes, so it may build any operator.
+  /// Runs repeatedly until no node changes, so it may build any operator.
   Restatement simplify = nullptr;
-  /// Makes up for what can't be told before the run, such as an index being negative. It is applied
-  /// once, afterwards, so it may build only what Paddle takes as it is.
+  /// Handles cases that are known only at run time, such as a negative index. It runs once, after
+  /// `simplify`, so it may build only operators that need no further rewriting.
   Restatement conform = nullptr;
 };
 
@@ -67,15 +68,15 @@ RuleBook layer_rules();
 RuleBook layout_rules();
 RuleBook sequence_rules();
 
-/// Is applied once, after `conform`.
+/// Pads operands that may be empty, for kernels that fail on them. Runs once, after `conform`.
 Values guard_against_empty(const Use& use);
-/// Its part for a Reshape and for an Expand in Paddle 2.
+/// The cases of `guard_against_empty` for Reshape and Expand in Paddle 2.
 Values guard_reshape(const Use& use);
 Values guard_expand(const Use& use);
 
-/// The same as `Use::indices`, for any value.
+/// Casts indices to int64, and adds `size` to the negative ones.
 Value from_front(Value indices, Value size);
-/// Of each operand, a copy with the shape that they broadcast to. It suits `conform`.
+/// Expands all operands to their common broadcast shape. Safe in `conform`.
 Values broadcast_together(const Values& operands);
 
 /// Whether a scalar is a constant that Paddle's float32 attributes hold exactly.

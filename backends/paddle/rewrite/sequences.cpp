@@ -15,11 +15,12 @@ bool paddle_has_cell(const Use& use) {
   const Op op = use.node.op;
   const passes::RecurrentLayer layer = layer_of(use);
   const Strings first = layer.activations(0);
-  const bool is_usual = first == layer.usual_activations() || (op == Op::RNN && first[0] == "Relu");
+  const bool is_supported =
+      first == layer.default_activations() || (op == Op::RNN && first[0] == "Relu");
   const auto is_weight = [&](size_t input) {
     return !use.input(input) || use.input(input).constant();
   };
-  return is_usual && first == layer.activations(layer.directions() - 1) &&
+  return is_supported && first == layer.activations(layer.directions() - 1) &&
          is_weight(kInputWeights) && is_weight(kStateWeights) && is_weight(kBiases) &&
          !use.input(kPeepholes) && (op != Op::GRU || use["linear_before_reset"].flag());
 }
@@ -34,7 +35,8 @@ Values simplify_recurrent(const Use& use) {
   return outputs;
 }
 
-/// Paddle needs the biases and the initial state, and keeps that state for an empty sequence.
+/// Supplies the biases and the initial state, which Paddle requires. Also zeroes the final state of
+/// an empty sequence, for which Paddle returns the initial state.
 Values conform_recurrent(const Use& use) {
   const passes::RecurrentLayer layer = layer_of(use);
   const Value lengths = use.input(kLengths);
@@ -45,8 +47,8 @@ Values conform_recurrent(const Use& use) {
 
 Value length_of(Value sequence) { return emit(Op::SequenceLength, {sequence}); }
 
-/// Whether the two nodes overwrite an entry, as one source operator. Paddle's arrays can do that,
-/// and append, and nothing else.
+/// Whether an erase and an insert come from one source operator that overwrites an entry. Paddle's
+/// arrays support only overwriting and appending.
 bool overwrites(const Node* erase, const Node* insert, const Flow& flow) {
   return erase != nullptr && insert != nullptr && erase->op == Op::SequenceErase &&
          insert->op == Op::SequenceInsert && flow.only_user(erase->outputs[0]) == insert &&
@@ -88,7 +90,8 @@ Values simplify_sequence_erase(const Use& use) {
   return {append_entries(entries_before(sequence, position), sequence, position + 1, length)};
 }
 
-/// Paddle 3.3 joins only entries that all have one shape (ArrayToTensorInferMeta).
+/// Concatenates in a loop, because Paddle 3.3 concatenates only entries that all have the same
+/// shape (ArrayToTensorInferMeta).
 Value concat_one_by_one(Value sequence, int64_t axis) {
   const Value length = length_of(sequence);
   const auto append = [&](Value iteration, const Values& state) -> Iteration {
@@ -98,7 +101,7 @@ Value concat_one_by_one(Value sequence, int64_t axis) {
   return sequence.builder().loop(length - 1, {}, {first}, append)[0];
 }
 
-/// Paddle takes the axis to be one that the entries have, counted from the front.
+/// Adapts ConcatFromSequence to Paddle, whose axis must be a non-negative axis of the entries.
 Values simplify_sequence_join(const Use& use) {
   const Value sequence = use.input(0);
   const Type entry = sequence.type().element();
