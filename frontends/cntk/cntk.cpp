@@ -21,9 +21,9 @@ common::Imported read(const support::MappedFile& file, const common::ImportOptio
     result.warnings.push_back("dropped, since only training needs them: " +
                               support::join(selection.dropped) + "; --outputs can keep one");
   }
-  common::ImportOptions uncut = options;  // The selection has made the cut.
-  uncut.outputs.clear();
-  Translator(network, uncut, result).translate(selection);
+  common::ImportOptions remaining = options;  // `select` has already applied the outputs.
+  remaining.outputs.clear();
+  Translator(network, remaining, result).translate(selection);
   return result;
 }
 

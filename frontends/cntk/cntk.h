@@ -6,9 +6,11 @@
 
 namespace graphferry::frontends::cntk {
 
-/// Whether a file starts as CNTK's do, in either version. Trainer state counts, to be explained.
+/// Returns whether the bytes start like a CNTK v1 or v2 file. Trainer state is recognized too, so
+/// that `read` can explain why it can't be converted.
 bool recognizes(std::string_view bytes);
 common::Imported read(const support::MappedFile& file, const common::ImportOptions& options);
+/// Returns the operator table from mappings/cntk.
 const mappings::ImportTable& table();
 
 }  // namespace graphferry::frontends::cntk

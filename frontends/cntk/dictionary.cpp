@@ -14,7 +14,7 @@ using google::protobuf::io::CodedInputStream;
 
 constexpr const char* kDamaged = "it starts like a CNTK model, but is cut short or damaged";
 
-/// A field of a message: a number of any width, or bytes.
+/// A protobuf field, which holds either a number of any width or bytes.
 struct Field {
   uint32_t number;
   uint64_t bits = 0;
@@ -34,34 +34,34 @@ std::vector<Field> fields_of(std::string_view message) {
   while (stream.CurrentPosition() < std::ssize(message)) {
     const uint32_t tag = stream.ReadTag();
     Field field = {tag >> 3};
-    uint32_t narrow = 0;
+    uint32_t bits32 = 0;
     int length = 0;
-    bool is_whole = false;
+    bool is_complete = false;
     switch (tag & 7) {
       case kVarint:
-        is_whole = stream.ReadVarint64(&field.bits);
+        is_complete = stream.ReadVarint64(&field.bits);
         break;
       case kFixed64:
-        is_whole = stream.ReadLittleEndian64(&field.bits);
+        is_complete = stream.ReadLittleEndian64(&field.bits);
         break;
       case kFixed32:
-        is_whole = stream.ReadLittleEndian32(&narrow);
-        field.bits = narrow;
+        is_complete = stream.ReadLittleEndian32(&bits32);
+        field.bits = bits32;
         break;
       case kDelimited:
-        is_whole = stream.ReadVarintSizeAsInt(&length) && stream.Skip(length);
-        if (is_whole) field.bytes = message.substr(stream.CurrentPosition() - length, length);
+        is_complete = stream.ReadVarintSizeAsInt(&length) && stream.Skip(length);
+        if (is_complete) field.bytes = message.substr(stream.CurrentPosition() - length, length);
         break;
       default:
         break;
     }
-    support::require(is_whole && field.number != 0, kDamaged);
+    support::require(is_complete && field.number != 0, kDamaged);
     fields.push_back(field);
   }
   return fields;
 }
 
-/// One that is left out is zero or empty.
+/// Returns the last field with this number. A missing field reads as zero or empty.
 Field field_of(std::string_view message, uint32_t number) {
   Field last = {number};
   for (const Field& field : fields_of(message)) {
@@ -73,12 +73,12 @@ Field field_of(std::string_view message, uint32_t number) {
 support::Ints decode_shape(std::string_view message) {
   const std::string_view packed = field_of(message, 1).bytes;
   CodedInputStream stream = stream_over(packed);
-  support::Ints extents;
-  for (uint64_t extent = 0; stream.CurrentPosition() < std::ssize(packed);) {
-    support::require(stream.ReadVarint64(&extent), kDamaged);
-    extents.push_back(static_cast<int64_t>(extent));
+  support::Ints dims;
+  for (uint64_t dim = 0; stream.CurrentPosition() < std::ssize(packed);) {
+    support::require(stream.ReadVarint64(&dim), kDamaged);
+    dims.push_back(static_cast<int64_t>(dim));
   }
-  return extents;
+  return dims;
 }
 
 }  // namespace

@@ -4,27 +4,27 @@
 
 #include "ir/attributes.h"
 
-// The protobuf messages of a v2 file, which are nested dictionaries. They are decoded on demand
-// and in place, since generated code would copy every weight.
+// Reads the protobuf messages of a v2 file, which are nested dictionaries. Messages are decoded on
+// demand and without copying, because generated code would copy every weight.
 namespace graphferry::frontends::cntk {
 
 class Dictionary;
 
 struct Axis {
-  /// A static axis, or one of the constants in network.h.
+  /// The index of a static axis, or one of the special axis constants in network.h.
   int64_t index;
   std::string name;
 };
 
-/// A tensor as a file describes it. In the container for large models, `data` is empty.
+/// A tensor as stored in a file. In the container format for large models, `data` is empty.
 struct StoredArray {
   ir::DType dtype;
-  /// CNTK's order.
+  /// The shape in CNTK's order, with the fastest-varying axis first.
   support::Ints shape;
   std::string_view data;
 };
 
-/// One value of a dictionary or a list. Each accessor fails if it is of another kind.
+/// One value in a dictionary or a list. An accessor fails if the value is of another kind.
 class Entry {
  public:
   explicit Entry(std::string_view message);
@@ -37,11 +37,11 @@ class Entry {
   support::Strings texts() const;
   Dictionary dictionary() const;
   StoredArray array() const;
-  /// Shapes become lists, and axes numbers.
+  /// Converts the value to an IR attribute. A shape becomes a list, and an axis becomes its index.
   ir::Attribute attribute() const;
 
  private:
-  /// Each has the number of its field.
+  /// Each enumerator's value is its protobuf field number.
   enum Kind {
     Nothing,
     Bool = 3,
@@ -68,7 +68,7 @@ class Dictionary {
   explicit Dictionary(std::string_view message);
 
   bool has(const std::string& key) const { return entries_.contains(key); }
-  /// Fails if there is none.
+  /// Returns the entry for `key`, and fails if there is none.
   const Entry& operator[](const std::string& key) const;
   std::string text_or_empty(const std::string& key) const;
   auto begin() const { return entries_.begin(); }

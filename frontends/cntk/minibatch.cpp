@@ -6,15 +6,15 @@ namespace graphferry::frontends::cntk {
 
 using namespace ir;  // NOLINT(google-build-using-namespace): the IR is a lowering's vocabulary.
 
-Terms DynamicAxes::extents() const { return sublist(Terms{batch, steps}, 0, count()); }
+Terms DynamicAxes::dims() const { return sublist(Terms{batch, time_steps}, 0, count()); }
 
-Value DynamicAxes::is_within() const { return positions(steps) < unsqueeze(lengths, {1}); }
+Value DynamicAxes::length_mask() const { return positions(time_steps) < unsqueeze(lengths, {1}); }
 
 int64_t Minibatch::axis(int64_t static_axis) const {
   return value.rank() - 1 - normalize_axis(static_axis, rank());
 }
 
-Minibatch Minibatch::widened(int64_t sample_rank) const {
+Minibatch Minibatch::unsqueezed_to(int64_t sample_rank) const {
   return with(unsqueeze(value, iota(axes.count(), axes.count() + sample_rank - rank())));
 }
 
@@ -22,7 +22,7 @@ Minibatch Minibatch::reshaped(const Terms& shape) const {
   const Value sample = index_vector(value.builder(), shape);
   const Shape now = sample_shape();
   if (contents_of(sample.facts()) == Contents(now.begin(), now.end())) return with(value);
-  // A 0 keeps an extent, and so saves computing it.
+  // A 0 in the target shape copies the input dimension, which saves computing it.
   const Terms target = concatenated(Terms(axes.count(), 0), {sample});
   return with(reshape_keeping_zeros(value, index_vector(value.builder(), target)));
 }
@@ -31,37 +31,38 @@ Minibatch Minibatch::flattened() const {
   return rank() == 1 ? with(value) : reshaped({num_elements(value, axes.count())});
 }
 
-Minibatch Minibatch::spread_over(const DynamicAxes& layout) const {
+Minibatch Minibatch::broadcast_to(const DynamicAxes& layout) const {
   const Value spaced = unsqueeze(value, iota(axes.count(), layout.count()));
-  return {expand(spaced, concatenated(layout.extents(), Terms(rank(), 1))), layout};
+  return {expand(spaced, concatenated(layout.dims(), Terms(rank(), 1))), layout};
 }
 
 Value Minibatch::masked(Term fill) const {
-  return axes.lengths ? where(unsqueeze_back(axes.is_within(), value.rank()), value, fill) : value;
+  return axes.lengths ? where(unsqueeze_back(axes.length_mask(), value.rank()), value, fill)
+                      : value;
 }
 
 Value Minibatch::samples() const {
   if (axes.count() < 2) return unsqueeze_front(value, rank() + 1);
-  return reshape(value, {axes.batch * axes.steps, shape_of(value, 2)});
+  return reshape(value, {axes.batch * axes.time_steps, shape_of(value, 2)});
 }
 
 Minibatch Minibatch::from_samples(Value result) const {
   if (axes.count() < 2) return with(axes.batch ? result : squeeze(result, {0}));
-  return with(reshape(result, {axes.batch, axes.steps, shape_of(result, 1)}));
+  return with(reshape(result, {axes.batch, axes.time_steps, shape_of(result, 1)}));
 }
 
 Value Minibatch::steps_at(Value indices) const {
   return gather(samples(),
-                indices + unsqueeze_back(positions(axes.batch) * axes.steps, indices.rank()));
+                indices + unsqueeze_back(positions(axes.batch) * axes.time_steps, indices.rank()));
 }
 
 DynamicAxes common_axes(const Minibatches& operands) {
-  DynamicAxes most;
+  DynamicAxes common;
   for (const Minibatch& operand : operands) {
-    if (operand.axes.count() > most.count() || (operand.axes.lengths && !most.lengths))
-      most = operand.axes;
+    if (operand.axes.count() > common.count() || (operand.axes.lengths && !common.lengths))
+      common = operand.axes;
   }
-  return most;
+  return common;
 }
 
 Values aligned(const Minibatches& operands) {

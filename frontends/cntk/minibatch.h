@@ -4,70 +4,75 @@
 
 namespace graphferry::frontends::cntk {
 
-/// The axes that CNTK keeps outside of a shape. Here they lead it.
+/// The batch and sequence axes, which CNTK calls dynamic axes and keeps outside a variable's shape.
+/// In the IR they are the leading dimensions.
 struct DynamicAxes {
-  int64_t count() const { return steps ? 2 : batch ? 1 : 0; }
-  /// The extents of the axes that there are.
-  ir::Terms extents() const;
-  /// [batch, steps], false past each sequence's end. Only where there are `lengths`.
-  ir::Value is_within() const;
+  int64_t count() const { return time_steps ? 2 : batch ? 1 : 0; }
+  /// Returns the sizes of the dynamic axes that are present.
+  ir::Terms dims() const;
+  /// Returns a [batch, time] mask that is false past the end of each sequence. Requires `lengths`.
+  ir::Value length_mask() const;
 
-  /// Extents, as int64 scalars. A weight has neither, and a step of a recurrence only the first.
+  /// The batch size and the number of time steps, as int64 scalars. A weight has neither, and a
+  /// value inside a recurrence has only `batch`.
   ir::Value batch = {};
-  ir::Value steps = {};
-  /// One for each sequence, where the model makes sequences that may be shorter than `steps`.
-  /// What lies past a sequence's end means nothing.
+  ir::Value time_steps = {};
+  /// The length of each sequence. It is set only if the model produces sequences that may be
+  /// shorter than `time_steps`. Values past the end of a sequence are undefined.
   ir::Value lengths = {};
 };
 
-/// Where the cells of an image lie in the image that it was computed from. Crop needs to know.
+/// Maps the pixels of an image to positions in the image that it was computed from. Crop uses this
+/// to infer its offsets.
 struct Placement {
   ir::Value origin;
-  /// For x, then y: cell `i` is centred on the origin's `scale * i + shift`.
+  /// For x and then y, pixel `i` is centred on position `scale * i + shift` of the origin.
   std::array<double, 2> scale = {1, 1};
   std::array<double, 2> shift = {0, 0};
 };
 
-/// CNTK takes the first or last step of a sequence with five primitives. These follow their work,
-/// so that it becomes one Gather.
+/// Describes what is known about a tensor's values. CNTK selects the first or last time step of a
+/// sequence with five primitives. Hints track the intermediate results, so that the five become one
+/// Gather.
 enum class Hint {
   None,
   Zeros,
-  IsFirst,  ///< 1 at that step, and 0 at the others.
+  IsFirst,  ///< 1 at the first time step, and 0 at the others.
   IsLast,
   FirstIndex,
   LastIndex,
-  FullLengths,  ///< The lengths of sequences that are all as long as their tensor.
+  FullLengths,  ///< Sequence lengths that all equal the size of the sequence axis.
 };
 
-/// A tensor as CNTK sees it: `value` is [batch, steps, sample...], without the axes that it lacks.
+/// A tensor with CNTK's view of its axes. `value` is [batch, time, sample...], without the dynamic
+/// axes that the tensor doesn't have.
 struct Minibatch {
-  /// The same samples, with other contents.
+  /// Returns another value with the same dynamic axes.
   Minibatch with(ir::Value other) const { return {other, axes}; }
 
-  /// Of one sample.
+  /// Returns the rank of one sample.
   int64_t rank() const { return value.rank() - axes.count(); }
   ir::Shape sample_shape() const { return support::sublist(value.shape(), axes.count()); }
-  /// The axis of `value` for one of CNTK's, which counts from the fastest.
+  /// Converts a CNTK static axis, counted from the fastest-varying one, to an axis of `value`.
   int64_t axis(int64_t static_axis) const;
   support::Ints sample_axes() const { return support::iota(axes.count(), value.rank()); }
 
-  /// With slow axes of 1 added, up to that rank.
-  Minibatch widened(int64_t sample_rank) const;
-  /// With each sample in that shape, which is in NumPy's order.
+  /// Adds leading axes of size 1 to each sample until it has this rank.
+  Minibatch unsqueezed_to(int64_t sample_rank) const;
+  /// Reshapes each sample to `shape`, which is in NumPy's order.
   Minibatch reshaped(const ir::Terms& shape) const;
-  /// With each sample as a vector.
+  /// Flattens each sample to a vector.
   Minibatch flattened() const;
-  /// With the same samples for each of the positions in `layout`, which has at least these axes.
-  Minibatch spread_over(const DynamicAxes& layout) const;
-  /// With `fill` past each sequence's end.
+  /// Broadcasts the samples to the dynamic axes of `layout`, which must include this tensor's.
+  Minibatch broadcast_to(const DynamicAxes& layout) const;
+  /// Returns the value with `fill` past the end of each sequence.
   ir::Value masked(ir::Term fill) const;
 
-  /// All samples along one leading axis, as ONNX's layers take them.
+  /// Returns all samples along one leading axis, as ONNX layers expect them.
   ir::Value samples() const;
-  /// The reverse, for a result that has one entry for each of `samples()`.
+  /// Undoes `samples()` for a result that has one entry per sample.
   Minibatch from_samples(ir::Value result) const;
-  /// The steps of each sequence at `indices`, which is [batch] or [batch, n].
+  /// Gathers the time steps at `indices` from each sequence. `indices` is [batch] or [batch, n].
   ir::Value steps_at(ir::Value indices) const;
 
   ir::Value value;
@@ -76,18 +81,19 @@ struct Minibatch {
   Hint hint = Hint::None;
   /// Whether every sequence of the batch is known to hold the same values.
   bool is_uniform = false;
-  /// A cheaper way to each sequence's step at `Hint::FirstIndex` or `Hint::LastIndex`.
+  /// A cheaper value for the time step of each sequence at `Hint::FirstIndex` or `Hint::LastIndex`.
   std::pair<Hint, ir::Value> final_step = {};
   std::optional<Placement> placement = {};
-  /// Whether it is a Constant of the file, which takes the element type of the operands beside it.
-  bool adapts = false;
+  /// Whether this is a CNTK Constant, which takes the element type of the other operands.
+  bool adapts_dtype = false;
 };
 
 using Minibatches = std::vector<Minibatch>;
 
-/// The most dynamic axes that any of the operands has.
+/// Returns the dynamic axes of the operand that has the most of them.
 DynamicAxes common_axes(const Minibatches& operands);
-/// The operands' values, with axes of 1 where CNTK would broadcast, so that NumPy's rule does too.
+/// Returns the operands' values with axes of size 1 inserted, so that NumPy's broadcasting gives
+/// the same result as CNTK's.
 ir::Values aligned(const Minibatches& operands);
 
 }  // namespace graphferry::frontends::cntk

@@ -8,44 +8,45 @@
 #include "mappings/import_table.h"
 #include "support/os/mapped_file.h"
 
-// What both of CNTK's formats are decoded into: primitives over variables that go by their uids,
-// in no order and with cycles. Shapes and axes here are CNTK's, with the fastest axis first.
+// The graph that both CNTK formats are decoded into. Nodes are primitive functions, and variables
+// are identified by uid. Nodes are unordered and may form cycles. Shapes and axes are in CNTK's
+// order, with the fastest-varying axis first.
 namespace graphferry::frontends::cntk {
 
-// Extents that are not sizes.
+// Special dimension values. CNTK calls a dynamic dimension "free".
 inline constexpr int64_t kInferred = -1;
 inline constexpr int64_t kUnknownShape = -2;
 inline constexpr int64_t kFree = -3;
 
-// Axes that are not static ones. CNTK tells the last two apart by a flag.
+// Special axis values. In a file, the last two have the same index and differ in a flag.
 inline constexpr int64_t kAllStaticAxes = INT_MAX - 1;
 inline constexpr int64_t kEndAxis = INT_MAX - 3;
 inline constexpr int64_t kAllAxes = INT_MAX - 4;
 inline constexpr int64_t kSequenceAxis = INT_MAX;
 inline constexpr int64_t kBatchAxis = int64_t{INT_MAX} + 1;
 
-/// As the `inferInputRankToMap` of Times.
+/// The value of Times' `inferInputRankToMap` that also sums over the sequence axis.
 inline constexpr int64_t kSumsOverSequence = -2;
 
 struct Variable {
   enum class Kind {
     Input,
     Parameter,
-    Constant,       ///< Unlike a parameter, it takes the element type of the operands beside it.
-    Result,         ///< Of the primitive `node`.
-    BlockArgument,  ///< Stands for `target` within a block.
-    BlockResult,    ///< Stands for `target` outside of its block.
+    Constant,       ///< Unlike a parameter, takes the element type of the other operands.
+    Result,         ///< An output of the primitive `node`.
+    BlockArgument,  ///< An alias of `target` inside a block.
+    BlockResult,    ///< An alias of `target` outside its block.
   };
 
   Kind kind;
   std::string name = {};
   ir::DType dtype = ir::DType::Float32;
-  /// Of one sample. Only some results declare it.
+  /// The shape of one sample. Only some results declare it.
   std::optional<support::Ints> shape = {};
   bool has_batch_axis = false;
-  /// Inputs with the same name here have the same lengths.
+  /// The name of the sequence axis. Inputs with the same name have the same sequence lengths.
   std::optional<std::string> sequence_axis = {};
-  /// In row-major order, so with the shape reversed.
+  /// The value of a parameter or constant. It is row-major, so its shape is the reverse of `shape`.
   ir::Tensor value = {};
   size_t node = 0;
   std::string target = {};
@@ -55,48 +56,49 @@ struct Variable {
 struct Node {
   std::string type;
   std::string uid;
-  /// Null if the table has none.
+  /// The operator's row in the mapping table, or null if there is none.
   const mappings::ImportRow* row = nullptr;
-  /// Why it can't be converted, where the reader already knows.
+  /// The reason why the node can't be converted, if the reader already knows one.
   std::string refusal = {};
-  /// None of these stands for another variable.
+  /// The uids of the inputs, with all aliases resolved.
   support::Strings inputs = {};
   support::Strings outputs = {};
   ir::Attributes attributes = {};
 };
 
 struct Network {
-  /// Fails if there is none.
+  /// Returns the variable with this uid, and fails if there is none.
   const Variable& variable(const std::string& uid) const;
-  /// The variable that `uid` stands for, which may be itself.
+  /// Follows aliases from `uid`, and returns the first uid that is not an alias.
   std::string resolve(const std::string& uid) const;
-  /// Null unless a primitive computes the variable.
+  /// Returns the primitive that computes the variable, or null if there is none.
   const Node* producer(const std::string& uid) const;
 
   std::string format;
   std::map<std::string, Variable> variables;
   std::vector<Node> nodes;
   support::Strings roots;
-  /// What a v1 file's author marked as the outputs.
+  /// The variables that the author of a v1 file marked as outputs.
   support::Strings output_group;
-  /// Losses and metrics other than the table's, each with its operands, the prediction first.
+  /// Maps each loss or metric that the table doesn't mark to its operands, the prediction first.
   std::map<std::string, support::Strings> criteria;
 };
 
-/// A shape in the other order: NumPy's for CNTK's, or CNTK's for NumPy's.
+/// Reverses a list, which converts a shape between CNTK's order and NumPy's.
 template <typename T>
-std::vector<T> mirrored(const std::vector<T>& list) {
+std::vector<T> reversed_list(const std::vector<T>& list) {
   return {list.rbegin(), list.rend()};
 }
 
-/// Refuses any but CNTK's three kinds of float.
+/// Converts CNTK's data type number. Only the three floating-point types are supported.
 ir::DType element_type(int64_t number);
 
 bool is_v1_file(std::string_view bytes);
 bool is_v2_file(std::string_view bytes);
 Network read_v1_network(const support::MappedFile& file);
-/// `user_table`, unless it is null, has rows for user functions.
+/// Reads a v2 file. `user_table` has the rows for user functions, and may be null.
 Network read_v2_network(const support::MappedFile& file, const mappings::ImportTable* user_table);
+/// Fails with a message that explains that the file holds trainer state instead of a model.
 [[noreturn]] void fail_on_trainer_state();
 
 }  // namespace graphferry::frontends::cntk

@@ -15,8 +15,8 @@ using Nodes = std::vector<const Node*>;
 
 bool is_delay(const Node& node) { return node.row != nullptr && node.row->lowering == "delay"; }
 
-/// The strongly connected components of `nodes`, each after those that it reads. This is Tarjan's
-/// algorithm, without recursion, since a network may be deeper than the stack.
+/// Returns the strongly connected components of `nodes` in topological order. This is Tarjan's
+/// algorithm without recursion, because a deep network could overflow the call stack.
 std::vector<Nodes> components(const Network& network, const Nodes& nodes) {
   constexpr size_t kUnseen = 0, kDone = SIZE_MAX;
   std::unordered_map<const Node*, size_t> lowest;
@@ -27,11 +27,11 @@ std::vector<Nodes> components(const Network& network, const Nodes& nodes) {
     size_t next_input = 0;
   };
   std::vector<Visit> path;
-  Nodes open;
+  Nodes stack;
   std::vector<Nodes> found;
   const auto enter = [&](const Node* node) {
-    open.push_back(node);
-    path.push_back({node, lowest[node] = open.size()});
+    stack.push_back(node);
+    path.push_back({node, lowest[node] = stack.size()});
   };
   for (const Node* start : nodes) {
     if (lowest[start] == kUnseen) enter(start);
@@ -40,8 +40,8 @@ std::vector<Nodes> components(const Network& network, const Nodes& nodes) {
       size_t& low = lowest[visit.node];
       if (visit.next_input == visit.node->inputs.size()) {
         if (low == visit.height) {
-          found.emplace_back(open.begin() + visit.height - 1, open.end());
-          open.resize(visit.height - 1);
+          found.emplace_back(stack.begin() + visit.height - 1, stack.end());
+          stack.resize(visit.height - 1);
           for (const Node* member : found.back()) lowest[member] = kDone;
         }
         path.pop_back();
@@ -125,7 +125,7 @@ class Scheduler {
     SourceOp op = {"Recurrence", {}, &row, {}, {}, {}, {}, std::vector<SourceBlock>(2)};
     const std::set<const Node*> members(cycle.begin(), cycle.end());
     std::set<std::string> outer;
-    Nodes step;
+    Nodes body;
     for (const Node* node : cycle) {
       for (const std::string& input : node->inputs) {
         if (!members.contains(network_.producer(input)) && outer.insert(input).second)
@@ -138,26 +138,26 @@ class Scheduler {
           op.outputs["Y"].push_back(output);
       }
       if (!is_delay(*node)) {
-        step.push_back(node);
+        body.push_back(node);
         continue;
       }
       op.blocks[kDelays].ops.push_back(to_op(*node));
-      op.blocks[kStep].arguments.push_back(node->outputs[0]);
-      op.blocks[kStep].results.push_back(node->inputs[0]);
+      op.blocks[kBody].arguments.push_back(node->outputs[0]);
+      op.blocks[kBody].results.push_back(node->inputs[0]);
       if (op.location.empty()) op.location = "the loop through " + node->uid;
     }
-    for (const Nodes& component : components(network_, step)) {
+    for (const Nodes& component : components(network_, body)) {
       support::require(!is_cycle(component),
                        "{} depends on itself, with no PastValue or FutureValue between",
                        component[0]->uid);
-      op.blocks[kStep].ops.push_back(to_op(*component[0]));
+      op.blocks[kBody].ops.push_back(to_op(*component[0]));
     }
     return op;
   }
 
   const Network& network_;
   const Selection& selection_;
-  /// The model's outputs have a null reader.
+  /// Maps each variable to the nodes that read it. A model output has a null reader.
   std::multimap<std::string, const Node*> readers_;
 };
 

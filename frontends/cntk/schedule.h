@@ -5,18 +5,21 @@
 
 namespace graphferry::frontends::cntk {
 
-/// The blocks of an operator that stands for the cycles through some PastValue or FutureValue
-/// nodes. It reads what they take from outside, and writes all that they compute.
+/// The indices of the blocks of a Recurrence operator, which replaces a cycle through PastValue or
+/// FutureValue nodes. Its inputs are the values that the cycle reads from outside, and its outputs
+/// are values that the cycle computes.
 enum RecurrenceBlock {
-  /// One step. It takes the delays' outputs, and gives their operands.
-  kStep,
+  /// The body for one time step. Its arguments are the delays' outputs, and its results are the
+  /// delays' inputs.
+  kBody,
   kDelays,
 };
 
-/// The selected nodes in an order in which they can run. Variables go by their uids.
+/// Returns the selected nodes in execution order. Variables are named by their uids.
 common::SourceBlock schedule(const Network& network, const Selection& selection);
 
-/// Whether the operator tells one step of a sequence from another.
+/// Returns whether the operator works along the sequence axis, rather than on each time step
+/// separately.
 bool uses_sequences(const Node& node);
 
 }  // namespace graphferry::frontends::cntk

@@ -18,11 +18,11 @@ Strings distinct(Strings uids) {
   return uids;
 }
 
-/// The variables that `uids` depend on, themselves included, in the order of a depth-first search.
+/// Returns `uids` and the variables that they depend on, in depth-first order.
 Strings ancestors(const Network& network, const Strings& uids) {
   Strings found;
   Set seen;
-  for (Strings waiting = mirrored(uids); !waiting.empty();) {
+  for (Strings waiting = reversed_list(uids); !waiting.empty();) {
     const std::string uid = network.resolve(waiting.back());
     waiting.pop_back();
     if (!seen.insert(uid).second) continue;
@@ -33,25 +33,27 @@ Strings ancestors(const Network& network, const Strings& uids) {
   return found;
 }
 
-/// What the user's script called the variable: a block's argument has no name outside it.
+/// Follows block arguments out to the variable that the user's script named. A block's argument has
+/// no name outside the block.
 std::string outermost(const Network& network, std::string uid) {
-  network.resolve(uid);  // The chain ends.
+  network.resolve(uid);  // Fails if the aliases form a cycle.
   while (network.variable(uid).kind == Kind::BlockArgument) uid = network.variable(uid).target;
   return uid;
 }
 
-/// Before it had blocks, CNTK spelled its cross entropy as logsumexp(z) - labels . z, and its
-/// classification error as 1 - labels . hardmax(z). Gives z if the node ends one of these.
-std::optional<std::string> judged_by_spelling(const Network& network, const Node& node) {
+/// Returns the prediction z if the node is the last one of a criterion built from primitives.
+/// Before CNTK had blocks, it built cross entropy as logsumexp(z) - labels . z, and classification
+/// error as 1 - labels . hardmax(z).
+std::optional<std::string> match_primitive_criterion(const Network& network, const Node& node) {
   const auto made_by = [&](const std::string& uid, std::string_view type, size_t operands) {
     const Node* producer = network.producer(uid);
     return producer && producer->type == type && producer->inputs.size() == operands ? producer
                                                                                      : nullptr;
   };
   const bool is_difference = node.type == "Minus" && node.inputs.size() == 2;
-  const Node* product = is_difference ? made_by(node.inputs[1], "TransposeTimes", 2) : nullptr;
-  if (product == nullptr || network.variable(node.outputs[0]).is_in_block) return std::nullopt;
-  const std::string& z = product->inputs[1];
+  const Node* dot = is_difference ? made_by(node.inputs[1], "TransposeTimes", 2) : nullptr;
+  if (dot == nullptr || network.variable(node.outputs[0]).is_in_block) return std::nullopt;
+  const std::string& z = dot->inputs[1];
   if (const Node* best = made_by(z, "Hardmax", 1); best && network.variable(node.inputs[0]).value)
     return best->inputs[0];
   const Node* total = made_by(node.inputs[0], "ReduceElements", 1);
@@ -60,7 +62,7 @@ std::optional<std::string> judged_by_spelling(const Network& network, const Node
   return std::nullopt;
 }
 
-/// Losses and metrics, and all that is computed from them.
+/// Finds the criteria (losses and metrics), and every variable that is computed from them.
 class Criteria {
  public:
   explicit Criteria(const Network& network) : network_(network) {
@@ -68,7 +70,7 @@ class Criteria {
     std::multimap<std::string, const Node*> readers;
     for (const Node& node : network.nodes) {
       for (const std::string& input : node.inputs) readers.emplace(input, &node);
-      if (const auto z = judged_by_spelling(network, node)) add(node.outputs[0], {*z});
+      if (const auto z = match_primitive_criterion(network, node)) add(node.outputs[0], {*z});
       const mappings::Argument* judged = node.row ? node.row->find_argument("judges") : nullptr;
       if (judged == nullptr) continue;
       const size_t slot =
@@ -88,20 +90,23 @@ class Criteria {
     }
   }
 
-  bool taint(const std::string& uid) const { return tainted_.contains(network_.resolve(uid)); }
+  bool depends_on_criterion(const std::string& uid) const {
+    return tainted_.contains(network_.resolve(uid));
+  }
 
   Strings predictions() const {
     Strings found;
     for (const std::string& uid : ancestors(network_, network_.roots)) {
       const auto prediction = predictions_.find(uid);
-      if (prediction != predictions_.end() && !taint(prediction->second))
+      if (prediction != predictions_.end() && !depends_on_criterion(prediction->second))
         found.push_back(outermost(network_, prediction->second));
     }
     return found;
   }
 
  private:
-  /// Some criteria are symmetric, and scripts pass their labels first. Labels aren't computed.
+  /// Records a criterion and its prediction, which is the first computed operand. Some criteria are
+  /// symmetric, so scripts may pass the labels first, but labels are never computed.
   void add(const std::string& uid, const Strings& operands) {
     tainted_.insert(uid);
     const auto computed = std::ranges::find_if(operands, [&](const std::string& operand) {
@@ -124,7 +129,7 @@ Strings default_outputs(const Network& network, Strings& dropped) {
   const Criteria criteria(network);
   Strings outputs = network.output_group;
   for (const std::string& root : network.roots) {
-    if (!criteria.taint(root)) {
+    if (!criteria.depends_on_criterion(root)) {
       if (network.output_group.empty()) outputs.push_back(root);
     } else if (!support::contains(outputs, root)) {
       dropped.push_back(name_or_uid(network, root));
@@ -139,16 +144,17 @@ Strings default_outputs(const Network& network, Strings& dropped) {
   return outputs;
 }
 
-/// A port goes by its name where that can't be mistaken, and else by its uid.
+/// Names each input and output. It keeps its name if that is unambiguous, and gets its uid
+/// otherwise.
 std::map<std::string, std::string> name_ports(const Network& network, const Strings& ports) {
   std::multiset<std::string> taken;
   for (const std::string& uid : ports) taken.insert(network.variable(uid).name);
   std::map<std::string, std::string> names;
   for (const std::string& uid : ports) {
     const std::string& name = network.variable(uid).name;
-    const bool is_clear =
+    const bool is_unambiguous =
         !name.empty() && taken.count(name) == 1 && !network.variables.contains(name);
-    names[uid] = is_clear ? name : uid;
+    names[uid] = is_unambiguous ? name : uid;
   }
   return names;
 }
@@ -156,19 +162,20 @@ std::map<std::string, std::string> name_ports(const Network& network, const Stri
 }  // namespace
 
 std::string find_tensor(const Network& network, const std::string& name) {
-  std::map<int, Strings> by_rank;
+  std::map<int, Strings> by_priority;
   Strings known;
   for (const auto& [uid, variable] : network.variables) {
     if (variable.kind == Kind::BlockArgument) continue;
     const bool is_result = variable.kind == Kind::Result || variable.kind == Kind::BlockResult;
-    if (uid == name || uid == name + "_Output_0") by_rank[0].push_back(uid);
-    if (variable.name == name) by_rank[variable.is_in_block ? 3 : is_result ? 1 : 2].push_back(uid);
+    if (uid == name || uid == name + "_Output_0") by_priority[0].push_back(uid);
+    if (variable.name == name)
+      by_priority[variable.is_in_block ? 3 : is_result ? 1 : 2].push_back(uid);
     if (is_result && !variable.is_in_block)
       known.push_back(variable.name.empty() ? uid : variable.name);
   }
-  support::require(!by_rank.empty(), "there is no tensor '{}'{}", name,
+  support::require(!by_priority.empty(), "there is no tensor '{}'{}", name,
                    support::suggest(name, known));
-  const Strings& best = by_rank.begin()->second;
+  const Strings& best = by_priority.begin()->second;
   support::require(best.size() == 1,
                    "several tensors are called '{}', so give one of their uids: {}", name,
                    support::join(best));

@@ -2,28 +2,29 @@
 
 #include "frontends/cntk/network.h"
 
-// Which part of a network becomes the model, and what its inputs and outputs are called.
+// Selects the part of a network to convert, and names its inputs and outputs.
 namespace graphferry::frontends::cntk {
 
 struct Selection {
   support::Strings inputs;
-  /// These may stand for other variables, as a block's results do.
+  /// The uids of the outputs. They may be aliases, such as the results of a block.
   support::Strings outputs;
-  /// The name of each of the above, by uid.
+  /// Maps the uid of each input and output to its name in the converted model.
   std::map<std::string, std::string> names;
   support::Strings weights;
   /// The nodes that the outputs depend on.
   std::vector<const Node*> nodes;
-  /// The names of the losses, metrics and inputs that were left out unasked.
+  /// The names of the losses, metrics and inputs that were dropped by default.
   support::Strings dropped;
 };
 
-/// The uid of what the user calls `name`. Names need not be unique: the top level's results hide
-/// inputs, and the insides of blocks.
+/// Returns the uid of the tensor that the user calls `name`. Names need not be unique: top-level
+/// results take priority over inputs and over tensors inside blocks.
 std::string find_tensor(const Network& network, const std::string& name);
 
-/// Without `wanted`, the outputs are a v1 file's output group, else the roots that depend on no
-/// criterion, else the predictions that the criteria judge.
+/// Selects the nodes needed for the outputs in `wanted`. If `wanted` is empty, the outputs are the
+/// first of these that exists: a v1 file's output group, the roots that depend on no loss or
+/// metric, or the predictions that the losses and metrics evaluate.
 Selection select(const Network& network, const support::Strings& wanted);
 
 }  // namespace graphferry::frontends::cntk

@@ -10,8 +10,8 @@ namespace {
 using common::SourceBlock;
 using common::SourceOp;
 
-/// Every input has a sequence axis unless its author said otherwise. These are the ones that some
-/// operator looks along.
+/// Returns the sequence axes that some operator works along. In CNTK, every input has a sequence
+/// axis by default, even if it is unused.
 std::set<std::string> used_sequence_axes(const Network& network, const Selection& selection) {
   std::set<std::string> axes;
   std::set<const Node*> seen;
@@ -38,15 +38,16 @@ DynamicAxes leading_axes(Value input, int64_t count) {
   return {count > 0 ? dim_size(input, 0) : Value(), count > 1 ? dim_size(input, 1) : Value()};
 }
 
-/// Data decides before parameters do, and those before constants.
+/// Returns the element type to compute in. Data takes priority over parameters, and parameters over
+/// constants.
 DType common_dtype(const Minibatches& operands) {
-  const auto say = [](const Minibatch& x) {
-    return !is_float(x.value.dtype()) ? 0 : x.axes.batch ? 3 : x.adapts ? 1 : 2;
+  const auto priority = [](const Minibatch& x) {
+    return !is_float(x.value.dtype()) ? 0 : x.axes.batch ? 3 : x.adapts_dtype ? 1 : 2;
   };
-  return operands.empty() ? DType::Float32 : std::ranges::max(operands, {}, say).value.dtype();
+  return operands.empty() ? DType::Float32 : std::ranges::max(operands, {}, priority).value.dtype();
 }
 
-/// Operators that keep an image's size keep its cells in place.
+/// Copies an operand's placement to a result that has the same image size.
 void pass_on_placement(const Minibatches& operands, Minibatch& result) {
   const auto plane = [](const Minibatch& x) { return sublist(x.sample_shape(), x.rank() - 2); };
   if (result.placement || result.rank() < 2) return;
@@ -58,8 +59,9 @@ void pass_on_placement(const Minibatches& operands, Minibatch& result) {
   }
 }
 
-/// A user's row sees tensors as CNTK's Python API shows them, and must keep their dynamic axes.
-Minibatches follow_steps(Context& op, const Minibatches& operands) {
+/// Lowers an operator with a row from the user's mapping file. The row sees tensors as CNTK's
+/// Python API shows them, and must keep their dynamic axes.
+Minibatches lower_user_row(Context& op, const Minibatches& operands) {
   const DynamicAxes axes = common_axes(operands);
   const auto leading = [&](Value x) {
     return sublist(x.shape(), 0, std::min(x.rank(), axes.count()));
@@ -97,7 +99,7 @@ void Translator::translate(const Selection& selection) {
   for (const std::string& uid : selection.weights) {
     const Variable& weight = network_.variable(uid);
     add_weight(uid, weight.value);
-    notes_[uid].adapts = weight.kind == Variable::Kind::Constant;
+    notes_[uid].adapts_dtype = weight.kind == Variable::Kind::Constant;
   }
   add_inputs(selection);
   main_ = schedule(network_, selection);
@@ -131,7 +133,7 @@ void Translator::add_inputs(const Selection& selection) {
           Dim::symbol(number == 0 ? "sequence" : fmt::format("sequence{}", number + 1)));
     }
     const int64_t dynamic = std::ssize(shape);
-    for (int64_t size : mirrored(*input.shape))
+    for (int64_t size : reversed_list(*input.shape))
       shape.push_back(size >= 0 ? Dim(size)
                                 : Dim::symbol(fmt::format("{}_dim{}", name, shape.size())));
     add_input(name, Type(input.dtype, shape));
@@ -157,7 +159,8 @@ std::string Translator::variable_named(const std::string& name, const SourceBloc
   return network_.resolve(find_tensor(network_, name));
 }
 
-/// What couldn't be translated is taken to have a batch axis alone.
+/// Records the dynamic axes of a variable that becomes an input. A variable that couldn't be
+/// translated is assumed to have only a batch axis.
 void Translator::note_start(const std::string& variable, Value input) {
   const int64_t dynamic = notes_.contains(variable) ? notes_[variable].axes.count() : 1;
   notes_[variable] = {input, leading_axes(input, dynamic)};
@@ -178,7 +181,7 @@ void Translator::lower(const SourceOp& op) {
       operands.push_back(get(variable));
   }
   Context context(op, *this, common_dtype(operands));
-  Minibatches results = op.row->steps ? follow_steps(context, operands)
+  Minibatches results = op.row->steps ? lower_user_row(context, operands)
                         : op.row->op  ? elementwise(context, *op.row->op)
                                       : lowerings().at(op.row->lowering)(context);
   context.finish(map(results, [](const Minibatch& result) { return result.value; }));
@@ -187,16 +190,16 @@ void Translator::lower(const SourceOp& op) {
     for (const std::string& variable :
          op.outputs.contains(slot) ? op.outputs.at(slot) : Strings()) {
       const bool spans_steps = context.has("over_steps") && op.row->lowering != "reconcile";
-      if (is_in_step_ && (spans_steps || result->axes.count() != 1))
+      if (is_in_recurrence_ && (spans_steps || result->axes.count() != 1))
         refuse("it needs whole sequences, but lies within a recurrence");
       pass_on_placement(operands, *result);
-      result->adapts = false;
+      result->adapts_dtype = false;
       notes_[variable] = *result++;
     }
   }
 }
 
-Minibatches Translator::run_step(const SourceBlock& step,
+Minibatches Translator::run_body(const SourceBlock& body,
                                  const std::map<std::string, Minibatch>& given,
                                  const Strings& wanted) {
   struct Restore {
@@ -204,10 +207,10 @@ Minibatches Translator::run_step(const SourceBlock& step,
     std::unordered_map<std::string, Minibatch> hidden = {};
     ~Restore() {
       for (auto& [variable, notes] : hidden) translator.notes_[variable] = notes;
-      translator.is_in_step_ = false;
+      translator.is_in_recurrence_ = false;
     }
   } restore = {*this};
-  is_in_step_ = true;
+  is_in_recurrence_ = true;
   Strings variables;
   Values values;
   for (const auto& [variable, minibatch] : given) {
@@ -215,12 +218,12 @@ Minibatches Translator::run_step(const SourceBlock& step,
     variables.push_back(variable);
     values.push_back(minibatch.value);
   }
-  const Values results = run_block(step, variables, values, wanted);
+  const Values results = run_block(body, variables, values, wanted);
   return map(iota(0, std::ssize(wanted)),
              [&](int64_t i) { return notes_[wanted[i]].with(results[i]); });
 }
 
-std::map<std::string, Shape> Translator::probe_step(const SourceBlock& step,
+std::map<std::string, Shape> Translator::probe_body(const SourceBlock& body,
                                                     const std::map<std::string, Minibatch>& given,
                                                     const Strings& unknown,
                                                     const DynamicAxes& axes) {
@@ -228,10 +231,10 @@ std::map<std::string, Shape> Translator::probe_step(const SourceBlock& step,
     std::optional<Probe>& probe;
     ~Restore() { probe.reset(); }
   } restore = {probe_ = Probe{{unknown.begin(), unknown.end()}, axes}};
-  const Minibatches results = run_step(step, given, step.results);
+  const Minibatches results = run_body(body, given, body.results);
   std::map<std::string, Shape> shapes;
   for (size_t i = 0; i < results.size(); ++i) {
-    if (results[i].value) shapes[step.results[i]] = results[i].sample_shape();
+    if (results[i].value) shapes[body.results[i]] = results[i].sample_shape();
   }
   return shapes;
 }
@@ -248,7 +251,7 @@ bool Translator::skip_in_probe(const SourceOp& op) {
       if (const std::optional<Ints> shape = declared_shape(declared)) {
         const Minibatch zeros = {builder().scalar(declared.dtype, 0)};
         notes_[variable] =
-            zeros.with(expand(zeros.value, to_terms(*shape))).spread_over(probe_->axes);
+            zeros.with(expand(zeros.value, to_terms(*shape))).broadcast_to(probe_->axes);
         write(variable, notes_[variable].value);
       } else {
         probe_->unknown.insert(variable);

@@ -8,7 +8,8 @@
 
 namespace graphferry::frontends::cntk {
 
-/// Adds to each variable what CNTK knows of it beside its value.
+/// Translates a CNTK network to the IR. It tracks each variable's dynamic axes and hints along with
+/// its value.
 class Translator : public common::Translator {
  public:
   Translator(const Network& network, const common::ImportOptions& options,
@@ -16,27 +17,31 @@ class Translator : public common::Translator {
 
   void translate(const Selection& selection);
 
-  // For the lowering of recurrences.
+  // The lowering of recurrences uses the following members.
 
   const Network& network() const { return network_; }
   Minibatch get(const std::string& variable) const;
-  /// Translates one step with `given` in place of those variables, and gives the `wanted`.
-  Minibatches run_step(const common::SourceBlock& step,
+  /// Translates the body of a recurrence with the variables in `given` bound, and returns the
+  /// variables in `wanted`.
+  Minibatches run_body(const common::SourceBlock& body,
                        const std::map<std::string, Minibatch>& given,
                        const support::Strings& wanted);
-  /// The same for a step with `unknown` arguments. What depends on them is left out, unless the
-  /// file declares its shape. Gives the sample shapes that were found.
-  std::map<std::string, ir::Shape> probe_step(const common::SourceBlock& step,
+  /// Translates a body whose `unknown` arguments have no shape yet, and returns the sample shapes
+  /// that it finds. Values that depend on those arguments are skipped, unless the file declares
+  /// their shape.
+  std::map<std::string, ir::Shape> probe_body(const common::SourceBlock& body,
                                               const std::map<std::string, Minibatch>& given,
                                               const support::Strings& unknown,
                                               const DynamicAxes& axes);
-  /// Whether anything but `reader` needs more of the variable than its axes and single steps.
+  /// Returns whether an operator other than `reader` needs the whole variable, rather than only its
+  /// axes or single time steps.
   bool is_read_whole(const std::string& variable, const common::SourceOp& reader) const;
 
  private:
   void lower(const common::SourceOp& op) override;
   void add_inputs(const Selection& selection);
-  /// Gives false if the operator can be lowered after all.
+  /// Skips an operator that has an unknown input during `probe_body`. Returns false if all inputs
+  /// are known, so the operator can be lowered.
   bool skip_in_probe(const common::SourceOp& op);
   ir::Value finish_output(const std::string& variable, const std::string& name) override;
   std::string variable_named(const std::string& name,
@@ -47,7 +52,7 @@ class Translator : public common::Translator {
   common::SourceBlock main_;
   std::unordered_map<std::string, Minibatch> notes_;
   std::multimap<std::string, const common::SourceOp*> whole_readers_;
-  bool is_in_step_ = false;
+  bool is_in_recurrence_ = false;
   struct Probe {
     std::set<std::string> unknown;
     DynamicAxes axes;
@@ -55,21 +60,21 @@ class Translator : public common::Translator {
   std::optional<Probe> probe_;
 };
 
-/// An operator as its lowering sees it.
+/// Gives a lowering access to its operator's operands and attributes.
 class Context : public common::OpView {
  public:
   Context(const common::SourceOp& op, Translator& translator, ir::DType dtype)
       : OpView(op, translator), translator_(translator), dtype_(dtype) {}
 
   Translator& translator() const { return translator_; }
-  /// The element type in which the operator computes. Operands are cast to it.
+  /// Returns the element type in which the operator computes. Operands are cast to it.
   ir::DType dtype() const { return dtype_; }
   bool has_operand(std::string_view slot) const { return source().inputs.contains(slot); }
   Minibatch operand(std::string_view slot);
   Minibatches operands(std::string_view slot);
-  /// An operand that gives only its dynamic axes.
+  /// Returns the dynamic axes of an operand whose values are not used.
   DynamicAxes layout(std::string_view slot);
-  /// What PackedIndex gave, which is int64 here.
+  /// Returns an operand that PackedIndex produced, as int64.
   Minibatch packed_indices(std::string_view slot);
 
  private:
@@ -81,7 +86,7 @@ class Context : public common::OpView {
 
 using Lowerings = std::map<std::string, Minibatches (*)(Context&)>;
 
-/// The functions that rows of mappings/cntk name.
+/// Returns the lowering functions that rows of mappings/cntk refer to, by name.
 const Lowerings& lowerings();
 
 }  // namespace graphferry::frontends::cntk

@@ -12,16 +12,17 @@ using Kind = Variable::Kind;
 
 constexpr int64_t kLastVersion = 31;
 
-/// As v2 numbers it.
+/// Converts a v1 precision tag to the v2 data type number.
 int64_t precision_named(const std::string& tag) {
-  const std::string result = tag.substr(0, tag.find(','));  // A cast's has its operand's too.
+  const std::string result = tag.substr(0, tag.find(','));  // A Cast also lists its input's type.
   if (result == "double") return 2;
   if (result == "half") return 4;
   support::require(result == "float", "the file is damaged: a node has the precision '{}'", tag);
   return 1;
 }
 
-/// The v2 library packs a uid and a name into a node's name. Any other name serves as both.
+/// Splits a node name into a uid and a name, which the v2 library packs together. Any other node
+/// name is used for both.
 std::pair<std::string, std::string> uid_and_name(const std::string& node_name) {
   constexpr std::string_view kUid = "__v2libuid__";
   constexpr std::string_view kName = "__v2libname__";
@@ -32,7 +33,7 @@ std::pair<std::string, std::string> uid_and_name(const std::string& node_name) {
 
 class Reader {
  public:
-  /// Before version 7, a file doesn't say how wide its numbers are, so `precision` does.
+  /// `precision` is the element type for files before version 7, which don't store it.
   Reader(const support::MappedFile& file, ir::DType precision) : in_(file), precision_(precision) {}
 
   Network read() {
@@ -54,7 +55,7 @@ class Reader {
     for (int64_t i = 0; i < count; ++i) read_operands();
     in_.expect("ERelation");
     read_groups();
-    settle_statistics();
+    reshape_statistics();
     find_roots();
     return std::move(network_);
   }
@@ -104,16 +105,16 @@ class Reader {
     node.inputs = operands;
     // Until version 14, a stack of recurrent layers had its weights last.
     if (version_ < 14 && node.attributes.find("recurrentOp") != nullptr)
-      node.inputs = mirrored(operands);
+      node.inputs = reversed_list(operands);
   }
 
   void read_groups() {
     in_.expect("BRootNodes");
     while (!in_.accept("ERootNodes")) {
       const std::string marker = in_.text();
-      if (marker == "ELabelNodes") continue;  // It stands even where the group doesn't.
+      if (marker == "ELabelNodes") continue;  // Present even if there is no label group.
       const Strings members = read_references();
-      in_.text();  // The group's end, whose spelling varies.
+      in_.text();  // The group's end marker, whose spelling varies.
       if (marker == "BOutputNodes") network_.output_group = members;
       if (marker.starts_with("BCriteri") || marker == "BEvalNodes") {
         for (const std::string& uid : members) network_.criteria.try_emplace(uid);
@@ -122,16 +123,17 @@ class Reader {
     in_.expect("ECN");
   }
 
-  /// A mean or a deviation is stored as a column, but has the shape of its operand. Where that is
-  /// an input, the model needn't have it: it is often the labels.
-  void settle_statistics() {
+  /// Reshapes each stored mean or deviation from a column to the shape of its operand, if that
+  /// operand is a model input. The operand is then removed, so the model doesn't need it: it is
+  /// often the labels.
+  void reshape_statistics() {
     for (Node& node : network_.nodes) {
       const ir::Attribute* value = node.attributes.find("value");
       if (value == nullptr || node.inputs.size() != 1 || !node.refusal.empty()) continue;
       const Variable& operand = network_.variable(node.inputs[0]);
       if (operand.kind != Kind::Input) continue;
       node.attributes.set("value", support::with_location(node.uid, [&] {
-                            return value->tensor().reshaped(mirrored(*operand.shape));
+                            return value->tensor().reshaped(reversed_list(*operand.shape));
                           }));
       node.inputs.clear();
     }
@@ -150,12 +152,12 @@ class Reader {
   V1Stream in_;
   ir::DType precision_;
   int64_t version_ = 1;
-  /// By the name that the file uses.
+  /// Maps each node name in the file to its uid.
   std::map<std::string, std::string> uids_;
   Network network_;
 };
 
-/// The width that the first matrix declares, which is that of every number in an old file.
+/// Returns the element type of the first matrix, which all numbers in an old file share.
 ir::DType precision_of_first_matrix(std::string_view bytes) {
   using namespace std::string_view_literals;
   constexpr std::string_view kMatrix = "dB\0M\0A\0T\0\0\0"sv;
@@ -169,7 +171,7 @@ ir::DType precision_of_first_matrix(std::string_view bytes) {
 
 bool is_v1_file(std::string_view bytes) {
   using namespace std::string_view_literals;
-  // Trainer state starts with one of the last two.
+  // The last two markers start a file of trainer state.
   return bytes.starts_with("B\0C\0N\0\0\0"sv) || bytes.starts_with("B\0C\0K\0P\0"sv) ||
          bytes.starts_with("B\0V\0e\0r\0s\0i\0o\0n\0"sv);
 }

@@ -1,5 +1,5 @@
-// What each type of v1 node stores, in each version of the format. The numbers of the versions are
-// from CNTK's ComputationNode.h, and the fields from each node's Load.
+// Reads the fields of each v1 node type, for every version of the format. The version numbers come
+// from CNTK's ComputationNode.h, and the fields from each node's Load method.
 
 #include <cfloat>
 
@@ -11,7 +11,8 @@ namespace {
 
 using support::Ints;
 
-/// v1 counts static axes from 1, and has other numbers for the rest.
+/// Converts a v1 axis number. v1 counts static axes from 1, and has other numbers for the special
+/// axes.
 int64_t to_v2_axis(int64_t axis) {
   constexpr auto kOthers = std::to_array({kAllStaticAxes, kAllAxes, kSequenceAxis, kBatchAxis});
   support::require(axis > -std::ssize(kOthers), "there is no axis {}", axis);
@@ -30,7 +31,7 @@ class Payload {
 
   void input() {
     const int64_t rows = in_.size();
-    in_.size();  // Columns, which mean nothing.
+    in_.size();  // The column count, which is unused.
     Ints shape = in_.shape(true);
     if (rows != 0 && rows != support::product(shape)) shape = {rows};
     const std::string axis = version_ >= 8 && in_.int32() == 1 ? in_.text() : "";
@@ -55,7 +56,7 @@ class Payload {
       if (rows != 0 || columns > 1) shape.push_back(columns);
     }
     record_.variable.kind = Variable::Kind::Parameter;
-    record_.variable.value = in_.matrix().reshaped(mirrored(shape));
+    record_.variable.value = in_.matrix().reshaped(reversed_list(shape));
   }
 
   void statistic() {
@@ -102,7 +103,7 @@ class Payload {
     if (version_ >= 6) {
       set("spatial", in_.flag());
       in_.skip(2 * sizeof(double));  // Time constants.
-    } else {                         // The node had versions of its own.
+    } else {                         // The node had its own version numbers.
       revision = in_.int32() - kFirstRevision;
       in_.skip(sizeof(int32_t) + 1);
       set("spatial", in_.flag());
@@ -156,7 +157,7 @@ class Payload {
 
   void slice() {
     Ints begins, ends, axes, strides;
-    for (int64_t left = version_ >= 22 ? in_.plausible(in_.int32()) : 1; left > 0; --left) {
+    for (int64_t left = version_ >= 22 ? in_.checked_count(in_.int32()) : 1; left > 0; --left) {
       begins.push_back(in_.size());
       ends.push_back(support::checked_add(begins.back(), in_.size()));
       axes.push_back(version_ >= 3 ? to_v2_axis(in_.int32()) : 0);
@@ -173,7 +174,7 @@ class Payload {
   void repeat() { set("repeats", in_.size()); }
 
   void reduce() {
-    Ints axes(version_ >= 27 ? in_.plausible(in_.int32()) : 1);
+    Ints axes(version_ >= 27 ? in_.checked_count(in_.int32()) : 1);
     for (int64_t& axis : axes) axis = to_v2_axis(in_.int32());
     set("axisVec", axes);
     set("reductionOpName", in_.text());
@@ -202,7 +203,7 @@ class Payload {
 
   void unpack_sequence() {
     set("sequenceUnpackPaddingValue", in_.real(record_.dtype));
-    in_.flag();  // Whether there is a mask, which a v1 node has no way to hand on.
+    in_.flag();  // Whether there is a mask output, which a v1 node can't return.
   }
 
   void rnn_stack() {
@@ -258,7 +259,7 @@ class Payload {
   }
 
   void noise_contrast() {
-    // The oldest files lack this mode, and have the next node's text where it would be.
+    // The oldest files don't store the mode, so the next node's text comes here instead.
     V1Stream ahead = in_;
     if (ahead.read<uint32_t>() <= 2) in_.int32();
   }
@@ -268,7 +269,7 @@ class Payload {
     record_.node.attributes.set(name, std::move(value));
   }
 
-  /// What convolution and pooling have in common. Gives the number of maps.
+  /// Reads the fields that convolution and pooling share, and returns the number of output maps.
   Ints window(const char* shape_attribute) {
     set(shape_attribute, in_.shape());
     Ints maps = in_.shape();
@@ -302,7 +303,7 @@ class Payload {
   int64_t version_;
 };
 
-/// Every other node that the table knows stores nothing.
+/// Maps a node type to the reader of its fields. The other node types in the table store no fields.
 const std::map<std::string, void (Payload::*)()> kPayloads = {
     {"AveragePooling", &Payload::image_pooling},
     {"BatchNormalization", &Payload::batch_normalization},

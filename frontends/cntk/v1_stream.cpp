@@ -13,7 +13,7 @@ std::string_view V1Stream::take(size_t bytes) {
   return taken;
 }
 
-int64_t V1Stream::plausible(int64_t count) const {
+int64_t V1Stream::checked_count(int64_t count) const {
   support::require(0 <= count && count <= std::ssize(rest_),
                    "the file is cut short or damaged: a list before byte {} has {} entries",
                    position(), count);
@@ -40,16 +40,16 @@ void V1Stream::skip_narrow_text() {
 
 support::Ints V1Stream::shape(bool may_be_image) {
   const int64_t rank = read<uint32_t>();
-  support::Ints extents;
-  if (rank > 0) extents.push_back(read<uint32_t>());
-  if (may_be_image && support::all_equal(extents, 0)) {
+  support::Ints dims;
+  if (rank > 0) dims.push_back(read<uint32_t>());
+  if (may_be_image && support::all_equal(dims, 0)) {
     const int64_t height = read<uint32_t>();
     return {read<uint32_t>(), rank, height};
   }
   support::require(rank <= support::limits::kRank, "a shape before byte {} has {} axes", position(),
                    rank);
-  while (std::ssize(extents) < rank) extents.push_back(read<uint32_t>());
-  return extents;
+  while (std::ssize(dims) < rank) dims.push_back(read<uint32_t>());
+  return dims;
 }
 
 support::Ints V1Stream::flags() {
@@ -88,7 +88,7 @@ bool V1Stream::accept(std::string_view marker) {
 }
 
 void V1Stream::expect(std::string_view marker) {
-  support::require(accept(marker), "the file is cut short or damaged: {} should stand at byte {}",
+  support::require(accept(marker), "the file is cut short or damaged: expected {} at byte {}",
                    marker, position());
 }
 

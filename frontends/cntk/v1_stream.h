@@ -6,7 +6,7 @@
 
 namespace graphferry::frontends::cntk {
 
-/// The fields of a v1 file, which follow one another without tags or lengths.
+/// Reads the fields of a v1 file in sequence. Fields have no tags or lengths.
 class V1Stream {
  public:
   explicit V1Stream(const support::MappedFile& file) : file_(file), rest_(file.bytes()) {}
@@ -20,22 +20,24 @@ class V1Stream {
   bool flag() { return read<uint8_t>() != 0; }
   int64_t int32() { return read<int32_t>(); }
   int64_t size() { return read<int64_t>(); }
-  /// The length of a list, which can't be more than the bytes that are left.
-  int64_t count() { return plausible(size()); }
-  int64_t plausible(int64_t count) const;
+  /// Reads the length of a list, which must not exceed the number of remaining bytes.
+  int64_t count() { return checked_count(size()); }
+  /// Returns `count`, and fails if it is negative or exceeds the number of remaining bytes.
+  int64_t checked_count(int64_t count) const;
   double real(ir::DType dtype);
   std::string text();
   void skip_narrow_text();
   void skip(size_t bytes) { take(bytes); }
-  /// `may_be_image` admits the oldest form: a width, a zero, a height and a number of channels.
+  /// Reads a shape. `may_be_image` also allows the oldest form: width, zero, height and number of
+  /// channels.
   support::Ints shape(bool may_be_image = false);
   support::Ints flags();
-  /// As [columns, rows], since CNTK's matrices are column-major.
+  /// Reads a matrix as [columns, rows], because CNTK's matrices are column-major.
   ir::Tensor matrix();
 
-  /// Whether this text comes next.
+  /// Returns whether `marker` comes next.
   bool is_at(std::string_view marker) const;
-  /// Passes the marker if it comes next.
+  /// Consumes `marker` and returns true if it comes next.
   bool accept(std::string_view marker);
   void expect(std::string_view marker);
 
@@ -47,17 +49,18 @@ class V1Stream {
   std::string_view rest_;
 };
 
-/// A node of a v1 file, as far as its own record tells.
+/// The contents of one node's record in a v1 file.
 struct V1Record {
   int64_t version;
   ir::DType dtype;
-  /// A result unless the record says otherwise.
+  /// The node's variable. Its kind is Result unless the record says otherwise.
   Variable variable;
-  /// Attributes have the names and meaning that they have in v2.
+  /// The node, whose attributes use the v2 names and meanings.
   Node node;
 };
 
-/// Reads what follows a node's name. Refuses a type that it doesn't know, which can't be skipped.
+/// Reads the fields that follow a node's name. An unknown node type is refused, because its length
+/// is unknown and it can't be skipped.
 void read_v1_payload(V1Stream& in, V1Record& record);
 
 }  // namespace graphferry::frontends::cntk

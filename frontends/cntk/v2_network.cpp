@@ -13,15 +13,16 @@ namespace {
 using support::Strings;
 using Kind = Variable::Kind;
 
-/// Past 2 GB, a file is these bytes, a 32-bit length, the dictionary, and then the weights.
+/// Marks the container format for models over 2 GB: these bytes, a 32-bit length, the dictionary,
+/// and then the weights.
 constexpr std::string_view kContainerMark = "ktnc";
 
 constexpr int64_t kCombine = 44;
 constexpr int64_t kBlock = 57;
-/// Blocks within blocks. CNTK's own layers reach about 10.
-constexpr int kDeepestBlock = 200;
+/// The limit on block nesting. CNTK's own layers reach about 10.
+constexpr int kMaxBlockDepth = 200;
 
-/// The losses and metrics that CNTK builds from primitives, and the argument that they judge.
+/// Maps each loss or metric block that CNTK builds from primitives to its prediction argument.
 const std::map<std::string, std::string> kCriterionBlocks = {
     {"BinaryCrossEntropy", "prediction"},
     {"ClassificationError", "prediction"},
@@ -32,9 +33,9 @@ const std::map<std::string, std::string> kCriterionBlocks = {
 
 class Reader {
  public:
-  Reader(const support::MappedFile& file, std::string_view loose_weights,
+  Reader(const support::MappedFile& file, std::string_view trailing_weights,
          const mappings::ImportTable* user_table)
-      : file_(file), loose_weights_(loose_weights), user_table_(user_table) {}
+      : file_(file), trailing_weights_(trailing_weights), user_table_(user_table) {}
 
   Network read(const Dictionary& model) {
     network_.format = "CNTK v2";
@@ -43,8 +44,8 @@ class Reader {
       const std::string uid = variable["uid"].text();
       support::with_location("variable " + uid, [&] { add_variable(uid, variable); });
     }
-    support::require(loose_weights_.empty(), "{} bytes are left after the last weights",
-                     loose_weights_.size());
+    support::require(trailing_weights_.empty(), "{} bytes are left after the last weights",
+                     trailing_weights_.size());
     for (const Entry& entry : model["primitive_functions"].list()) {
       const Dictionary function = entry.dictionary();
       functions_.emplace(function["uid"].text(), function);
@@ -52,13 +53,14 @@ class Reader {
     }
     for (const auto& [uid, function] : functions_) outputs_of(uid, 0);
     network_.roots = outputs_of(model["root"].text(), 0);
-    see_through_blocks();
-    mark_what_blocks_hide(model["root"].text());
+    resolve_block_aliases();
+    mark_variables_in_blocks(model["root"].text());
     return std::move(network_);
   }
 
  private:
-  /// A placeholder is taken for an input until a block or a function turns out to bind it.
+  /// Adds a stored variable. A placeholder is treated as an input until a block or a function binds
+  /// it.
   void add_variable(const std::string& uid, const Dictionary& stored) {
     enum StoredKind { kParameter = 2, kConstant = 3 };
     const int64_t kind = stored["kind"].integer();
@@ -81,13 +83,13 @@ class Reader {
     const size_t size = ir::byte_size(stored, array.shape);
     std::string_view data = array.data;
     if (data.empty()) {
-      data = loose_weights_.substr(0, size);
-      loose_weights_.remove_prefix(data.size());
+      data = trailing_weights_.substr(0, size);
+      trailing_weights_.remove_prefix(data.size());
     }
     support::require(data.size() == size, "it needs {} bytes of weights, but has {}", size,
                      data.size());
     const ir::Tensor view =
-        ir::Tensor::view(stored, mirrored(array.shape), file_.share(data.data()));
+        ir::Tensor::view(stored, reversed_list(array.shape), file_.share(data.data()));
     return lazy_cast(view, array.dtype);
   }
 
@@ -105,10 +107,10 @@ class Reader {
     return block["block_function_composite"].dictionary()["root"].text();
   }
 
-  /// Adds the function to the network, unless it is there already.
+  /// Returns a function's outputs, and adds the function to the network on first use.
   const Strings& outputs_of(const std::string& uid, int depth) {
     if (const auto done = outputs_.find(uid); done != outputs_.end()) return done->second;
-    if (depth > kDeepestBlock) support::refuse("blocks nest more than {} deep", kDeepestBlock);
+    if (depth > kMaxBlockDepth) support::refuse("blocks nest more than {} deep", kMaxBlockDepth);
     const Dictionary& function = function_named(uid);
     if (opcode(function) == kBlock)
       return outputs_[uid] = add_block(uid, function, outputs_of(body_of(function), depth + 1));
@@ -118,7 +120,7 @@ class Reader {
            });
   }
 
-  /// A placeholder that stood in for the output has already told its shape.
+  /// Defines a variable. If a placeholder with this uid was already read, its shape is kept.
   Variable& define(const std::string& uid, Kind kind, const std::string& name) {
     Variable& variable = network_.variables[uid];
     variable.kind = kind;
@@ -151,8 +153,8 @@ class Reader {
     return outputs;
   }
 
-  /// A user function goes by its Python class, or by the name that its library registered. What it
-  /// saved of its state serves as attributes.
+  /// Finds the node's table row. A user function is looked up by its Python class, or by the name
+  /// that its library registered. Its saved state becomes the attributes.
   void find_user_row(const Dictionary& function, Node& node) const {
     node.row = table().find(node.type, 2);
     if (!function.has("user_defined_state")) return;
@@ -177,7 +179,8 @@ class Reader {
       find_user_row(function, node);
     }
 
-    // Outputs are implied. Beyond the first, they matter only if something can reach them.
+    // The file doesn't list outputs. Those after the first are added only if something can refer to
+    // them.
     const std::string prefix = uid + "_Output_";
     const std::string name = function.text_or_empty("name");
     node.outputs = {prefix + "0"};
@@ -190,11 +193,11 @@ class Reader {
          !function.has("op") && it != used_.end() && it->starts_with(prefix); ++it)
       node.outputs.push_back(*it);
     for (const std::string& output : node.outputs) {
-      const bool is_plain = name.empty() || output == node.outputs[0];
-      define(output, Kind::Result, is_plain ? name : name + second_name).node =
+      const bool keeps_name = name.empty() || output == node.outputs[0];
+      define(output, Kind::Result, keeps_name ? name : name + second_name).node =
           network_.nodes.size();
     }
-    // A trainer adds these sums of whatever its user gave as the loss and the metric.
+    // A trainer adds these nodes to sum the user's loss and metric.
     if (name == "aggregateLoss" || name == "aggregateEvalMetric") {
       for (const std::string& criterion : node.inputs) network_.criteria.try_emplace(criterion);
     }
@@ -202,7 +205,7 @@ class Reader {
     return network_.nodes.back().outputs;
   }
 
-  void see_through_blocks() {
+  void resolve_block_aliases() {
     for (Node& node : network_.nodes) {
       for (std::string& input : node.inputs)
         input = support::with_location(node.uid, [&] { return network_.resolve(input); });
@@ -215,8 +218,9 @@ class Reader {
     }
   }
 
-  /// Bodies share the model's list of functions, so the top level is what the root reaches.
-  void mark_what_blocks_hide(const std::string& root) {
+  /// Sets `is_in_block` on variables. Block bodies share the model's list of functions, so the top
+  /// level consists of the functions reachable from the root.
+  void mark_variables_in_blocks(const std::string& root) {
     std::map<std::string, std::string> owners;
     for (const auto& [uid, outputs] : outputs_) {
       if (opcode(function_named(uid)) == kCombine) continue;
@@ -241,7 +245,7 @@ class Reader {
   }
 
   const support::MappedFile& file_;
-  std::string_view loose_weights_;
+  std::string_view trailing_weights_;
   const mappings::ImportTable* user_table_;
   std::map<std::string, Dictionary> functions_;
   std::map<std::string, Strings> outputs_;
@@ -253,18 +257,20 @@ class Reader {
 
 bool is_v2_file(std::string_view bytes) {
   if (bytes.starts_with(kContainerMark)) return true;
-  // A version of 1 or 2, the tag and length of the first entry, and the tag of that entry's key.
+  // The file starts with a version of 1 or 2, the tag and length of the first entry, and the tag of
+  // that entry's key.
   if (!bytes.starts_with("\x08\x01\x12") && !bytes.starts_with("\x08\x02\x12")) return false;
   const auto length_end =
       std::find_if(bytes.begin() + 3, bytes.end(), [](char c) { return (c & 0x80) == 0; });
-  // TensorFlow's saved models start the same, but have a message where we have the key's word.
+  // A TensorFlow SavedModel starts the same way, but has a nested message where CNTK has the key's
+  // text.
   return bytes.end() - length_end > 3 && length_end[1] == '\x0A' && (length_end[2] & 0x80) == 0 &&
          std::isalpha(static_cast<unsigned char>(length_end[3])) != 0;
 }
 
 Network read_v2_network(const support::MappedFile& file, const mappings::ImportTable* user_table) {
   std::string_view message = file.bytes();
-  std::string_view loose_weights;
+  std::string_view trailing_weights;
   if (message.starts_with(kContainerMark)) {
     uint32_t length = 0;
     const size_t header = kContainerMark.size() + sizeof length;
@@ -272,14 +278,14 @@ Network read_v2_network(const support::MappedFile& file, const mappings::ImportT
       std::memcpy(&length, &message[kContainerMark.size()], sizeof length);
     support::require(message.size() >= header + length,
                      "it starts like a CNTK model, but is cut short");
-    loose_weights = message.substr(header + length);
+    trailing_weights = message.substr(header + length);
     message = message.substr(header, length);
   }
   const Dictionary model(message);
   if (model.has("Learners")) fail_on_trainer_state();
   support::require(model.has("primitive_functions"),
                    "this is a CNTK dictionary without a graph; it may be cut short");
-  return Reader(file, loose_weights, user_table).read(model);
+  return Reader(file, trailing_weights, user_table).read(model);
 }
 
 }  // namespace graphferry::frontends::cntk

@@ -9,8 +9,8 @@ Value dequantize_by_arithmetic(Value x, const OperandType& type) {
   return (cast(x, DType::Float32) - type.zero_point) * type.scale;
 }
 
-/// Bytes go through QuantizeLinear, which runtimes know how to fuse. It sends halves to even, where
-/// Android sends them away from zero.
+/// Quantizes `x`. 8-bit types use QuantizeLinear, which runtimes can fuse. It rounds ties to even,
+/// while Android rounds them away from zero.
 Value quantize(Value x, const OperandType& type) {
   if (type.kind->is_per_channel()) refuse("a result can't have a scale for each channel");
   const DType dtype = type.kind->dtype;
@@ -19,8 +19,8 @@ Value quantize(Value x, const OperandType& type) {
     return emit(Op::QuantizeLinear,
                 {x, scalar_like(x, type.scale), Term(type.zero_point).as(x.builder(), dtype)});
   }
-  const auto [least, greatest] = range_of(dtype);
-  return cast(clip(round_half_away(x / type.scale) + type.zero_point, least, greatest), dtype);
+  const auto [min_value, max_value] = range_of(dtype);
+  return cast(clip(round_half_away(x / type.scale) + type.zero_point, min_value, max_value), dtype);
 }
 
 Value to_stored(Value y, const OperandType& type) {
@@ -32,8 +32,8 @@ Value to_stored(Value y, const OperandType& type) {
 }
 
 bool agrees(const Shape& shape, const Ints& declared) {
-  const auto fits = [](const Dim& found, int64_t extent) {
-    return extent == 0 || !provably_differ(found, extent);
+  const auto fits = [](const Dim& found, int64_t dim) {
+    return dim == 0 || !provably_differ(found, dim);
   };
   return declared.empty() || std::ranges::equal(shape, declared, fits);
 }
@@ -91,7 +91,7 @@ Value Context::stored(const std::string& name, int64_t rank) const {
   return x;
 }
 
-Values Context::all_movable(const std::string& name) const {
+Values Context::all_in_output_type(const std::string& name) const {
   require(has(name), "it has no {}", name);
   return map(variables_of(name), [&](const std::string& variable) {
     const OperandType& own = variables_.operands.at(variable)->type;
@@ -104,7 +104,7 @@ Value Context::real(const std::string& name) const {
   return has(name) ? dequantize(stored(name), type(name)) : Value();
 }
 
-Value Context::single(const std::string& name, std::optional<int64_t> rank) const {
+Value Context::as_float32(const std::string& name, std::optional<int64_t> rank) const {
   const Value x = rank ? stored(name, *rank) : stored(name);
   if (!x) return x;
   const OperandKind& kind = *type(name).kind;
@@ -120,7 +120,7 @@ Tensor Context::constant(const std::string& name, size_t index) const {
   const auto example = variables_.examples.find(variable);
   if (example == variables_.examples.end())
     refuse("the operand '{}' must be a constant, but depends on the model's inputs", name);
-  variables_.settings.insert(variable);
+  variables_.constant_inputs.insert(variable);
   return example->second;
 }
 

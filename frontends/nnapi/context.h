@@ -7,25 +7,26 @@
 #include "ir/build/layout.h"
 #include "support/error.h"
 
-// What all of NNAPI's lowerings share.
+// Declarations shared by all NNAPI lowerings.
 namespace graphferry::frontends::nnapi {
 
 // NOLINTNEXTLINE(google-build-using-namespace): the IR is a lowering's vocabulary.
 using namespace ir;
 
-/// What the IR doesn't know about the variables of a program.
+/// NNAPI-specific information about the variables of a program.
 struct Variables {
   std::unordered_map<std::string, const Operand*> operands;
-  /// The values that an example gives the inputs.
+  /// The example's value for each input.
   std::map<std::string, Tensor> examples;
   /// The inputs that a lowering needed as constants.
-  std::set<std::string> settings;
-  /// False once the user has given the inputs other shapes.
+  std::set<std::string> constant_inputs;
+  /// Whether declared shapes still apply. It is false if the user has overridden the input shapes.
   bool keep_declared_shapes = true;
 };
 
-/// An operation as a lowering sees it: its operands go by the names in its row's signature. A
-/// lowering gives the outputs in order, either as stored or as real numbers.
+/// Gives a lowering access to an operation's operands, by the names in its row's signature. A
+/// lowering returns the outputs in order, either in their stored (possibly quantized) type or as
+/// real numbers.
 class Context {
  public:
   Context(const common::SourceOp& op, common::Translator& translator, Variables& variables)
@@ -33,35 +34,37 @@ class Context {
 
   const common::SourceOp& source() const { return op_; }
   common::Translator& translator() const { return translator_; }
-  /// What the row gives under `with`.
+  /// Returns a value from the row's `with` key.
   const Attribute& fixed(std::string_view name) const { return row().fixed[name]; }
 
-  /// Whether the operand is there, and not omitted.
+  /// Returns whether the operand is present and not omitted.
   bool has(const std::string& name) const;
-  /// How often an operand repeats.
+  /// Returns the number of values of a variadic operand.
   size_t count(const std::string& name) const { return variables_of(name).size(); }
   const OperandType& type(const std::string& name) const;
   const OperandType& output_type(size_t index = 0) const;
   size_t output_count() const { return op_.outputs.at("outputs").size(); }
 
-  // Tensors. Each of these is absent if an optional operand is.
+  // Tensor operands. Each accessor returns an absent value if an optional operand is omitted.
 
-  /// The elements as they are stored.
+  /// Returns the operand in its stored type, without dequantizing it.
   Value stored(const std::string& name) const;
-  /// Fails unless it has that rank.
+  /// Returns the operand in its stored type, and fails unless it has this rank.
   Value stored(const std::string& name, int64_t rank) const;
   Values all_stored(const std::string& name) const;
-  /// The elements as the first output would store them.
-  Values all_movable(const std::string& name) const;
-  Value movable(const std::string& name) const { return all_movable(name).at(0); }
-  /// Dequantized, where they are quantized.
+  /// Returns the operand converted to the type and quantization of the first output.
+  Values all_in_output_type(const std::string& name) const;
+  Value in_output_type(const std::string& name) const { return all_in_output_type(name).at(0); }
+  /// Returns the operand, dequantized if it is quantized.
   Value real(const std::string& name) const;
-  /// As float32, for a lowering of many steps that half precision would blur.
-  Value single(const std::string& name, std::optional<int64_t> rank = std::nullopt) const;
+  /// Returns the operand as float32, for lowerings with many operators, where fp16 would lose
+  /// accuracy.
+  Value as_float32(const std::string& name, std::optional<int64_t> rank = std::nullopt) const;
 
-  // Settings, which must be known now.
+  // Operands that must be constants at conversion time.
 
-  /// Empty if the operand is absent. `index` picks one of an operand that repeats.
+  /// Returns the operand's integers, or an empty list if it is absent. `index` selects one value of
+  /// a variadic operand.
   Ints integers(const std::string& name, size_t index = 0) const;
   int64_t integer(const std::string& name) const;
   int64_t integer_or(const std::string& name, int64_t fallback) const;
@@ -69,19 +72,20 @@ class Context {
   double number(const std::string& name) const;
   bool flag(const std::string& name) const { return integer_or(name, 0) != 0; }
 
-  /// An image as NCHW, from the layout that the operand "nchw" tells, and back.
+  /// These convert an image to NCHW from the layout that the operand "nchw" selects, and back.
   Value channels_first(Value image) const;
   Value in_own_layout(Value image) const;
   /// Applies the operand "activation", if there is one.
   Value activated(Value x) const;
-  /// The range that it clamps to.
+  /// Returns the range that the activation clamps to.
   std::pair<double, double> activation_range() const;
-  /// Gives `y` the declared shape of the output, where its own depends on an input.
+  /// Reshapes `y` to the output's declared shape, if the shape of `y` depends on an input.
   Value as_declared(Value y) const;
 
-  /// Builds a row that names an IR operator.
+  /// Lowers a row that maps directly to an IR operator.
   Values emit_row() const;
-  /// Converts each result to its output's type, holds it against the declared shape, and writes it.
+  /// Converts each result to its output's type, checks it against the declared shape, and writes
+  /// it.
   void finish(const Values& results) const;
 
  private:
@@ -94,9 +98,9 @@ class Context {
   Variables& variables_;
 };
 
-/// The real numbers that quantized elements stand for. Any other tensor stays as it is.
+/// Dequantizes `x`. A tensor that is not quantized is returned unchanged.
 Value dequantize(Value x, const OperandType& type);
-/// A scalar, or a vector with the scale of each channel.
+/// Returns the quantization scale as a scalar, or as a vector with one scale per channel.
 Value scales_of(Builder& builder, const OperandType& type);
 
 using Lowerings = std::map<std::string, Values (*)(const Context&)>;

@@ -13,7 +13,7 @@ namespace {
 using ir::DType;
 using support::require;
 
-/// In the order of Android's codes.
+/// The operand kinds, indexed by Android's operand code.
 constexpr auto kKinds = std::to_array<OperandKind>({
     {"FLOAT32", DType::Float32},
     {"INT32", DType::Int32},
@@ -33,7 +33,7 @@ constexpr auto kKinds = std::to_array<OperandKind>({
     {"SUBGRAPH", DType::UInt32},
 });
 
-/// Android keeps scales as float32.
+/// Checks a scale and rounds it to float32, as Android stores it.
 double checked_scale(double scale) {
   const auto single = static_cast<float>(scale);
   require(single > 0 && std::isfinite(single), "the scale is {}, but must be positive", scale);
@@ -64,8 +64,8 @@ bool OperandType::encodes_like(const OperandType& other) const {
 
 std::pair<int64_t, int64_t> range_of(DType dtype) {
   const int64_t count = int64_t{1} << (8 * size_of(dtype));
-  const int64_t least = name_of(dtype).starts_with("int") ? -count / 2 : 0;
-  return {least, least + count - 1};
+  const int64_t min_value = name_of(dtype).starts_with("int") ? -count / 2 : 0;
+  return {min_value, min_value + count - 1};
 }
 
 const Operand& Model::operand(int64_t index) const {
@@ -74,28 +74,28 @@ const Operand& Model::operand(int64_t index) const {
   return operands_[index];
 }
 
-void Model::require_open(const support::Ints& indices) const {
+void Model::require_unfinished(const support::Ints& indices) const {
   require(!is_finished_, "the model is finished, so it can't change");
   for (int64_t index : indices) operand(index);
 }
 
 Operand& Model::changeable(int64_t index) {
-  require_open({index});
+  require_unfinished({index});
   return operands_[index];
 }
 
 int64_t Model::add_operand(OperandType type, std::string name) {
-  require_open({});
+  require_unfinished({});
   if (name.empty()) name = fmt::format("operand{}", operands_.size());
   support::with_location("operand '" + name + "'", [&] {
-    byte_size(type.kind->dtype, type.dimensions);  // Checks the rank and the extents.
+    byte_size(type.kind->dtype, type.dimensions);  // Checks the rank and the dimensions.
     require(type.kind->is_tensor() || support::all_equal(type.dimensions, 1),
             "a scalar has no dimensions");
     if (!type.kind->is_tensor()) type.dimensions.clear();
     if (type.kind->is_quantized() && !type.kind->is_per_channel())
       type.scale = checked_scale(type.scale);
-    const auto [least, greatest] = range_of(type.kind->dtype);
-    require(least <= type.zero_point && type.zero_point <= greatest,
+    const auto [min_value, max_value] = range_of(type.kind->dtype);
+    require(min_value <= type.zero_point && type.zero_point <= max_value,
             "{} can't have the zero point {}", type.kind->name, type.zero_point);
     require(names_.insert(name).second, "another operand has this name");
   });
@@ -137,19 +137,19 @@ void Model::set_subgraph(int64_t index, std::shared_ptr<const Model> subgraph) {
 }
 
 void Model::add_operation(std::string type, support::Ints inputs, support::Ints outputs) {
-  require_open(support::concatenated(inputs, outputs));
+  require_unfinished(support::concatenated(inputs, outputs));
   operations_.push_back(
       {std::move(type), std::move(inputs), std::move(outputs), std::ssize(operations_)});
 }
 
 void Model::identify_inputs_and_outputs(support::Ints inputs, support::Ints outputs) {
-  require_open(support::concatenated(inputs, outputs));
+  require_unfinished(support::concatenated(inputs, outputs));
   inputs_ = std::move(inputs);
   outputs_ = std::move(outputs);
 }
 
 void Model::finish() {
-  require_open({});
+  require_unfinished({});
   require(!outputs_.empty(), "the model has no outputs");
   require(std::set(outputs_.begin(), outputs_.end()).size() == outputs_.size(),
           "an output is listed twice");
@@ -167,14 +167,14 @@ void Model::finish() {
     }
   }
   if (inlined_operations_ > kMaxOperations || nesting_ > support::limits::kRegionNesting) {
-    support::refuse("the model passes the limit of {} operations, or of {} nested subgraphs",
+    support::refuse("the model exceeds the limit of {} operations, or of {} nested subgraphs",
                     kMaxOperations, support::limits::kRegionNesting);
   }
   sort_operations();
   is_finished_ = true;
 }
 
-/// Keeps the given order as far as it can run.
+/// Sorts the operations topologically, keeping the given order where possible.
 void Model::sort_operations() {
   support::Ints sources = support::map(operands_, [](const Operand& operand) -> int64_t {
     return operand.value || operand.subgraph || operand.is_omitted ? 1 : 0;

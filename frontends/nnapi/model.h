@@ -7,7 +7,7 @@
 
 #include "ir/tensor.h"
 
-// An NNAPI graph, built by the calls of Android's C API.
+// An NNAPI graph, built through calls that mirror Android's C API.
 namespace graphferry::frontends::nnapi {
 
 /// One of Android's operand codes.
@@ -25,11 +25,11 @@ struct OperandKind {
 
 struct OperandType {
   bool is(std::string_view name) const { return kind->name == name; }
-  /// Whether equal elements of both types stand for equal numbers.
+  /// Returns whether the same stored value means the same real number in both types.
   bool encodes_like(const OperandType& other) const;
 
   const OperandKind* kind = nullptr;
-  /// An extent of 0 is unknown. A tensor without any has an unknown rank.
+  /// A dimension of 0 is unknown. For a tensor, an empty list means that the rank is unknown.
   support::Ints dimensions = {};
   double scale = 0;
   int64_t zero_point = 0;
@@ -42,7 +42,7 @@ class Model;
 struct Operand {
   std::string name;
   OperandType type;
-  /// That of a constant.
+  /// The value, if the operand is a constant.
   ir::Tensor value = {};
   std::shared_ptr<const Model> subgraph = {};
   bool is_omitted = false;
@@ -52,24 +52,24 @@ struct Operation {
   std::string type;
   support::Ints inputs;
   support::Ints outputs;
-  /// In the order that they were added.
+  /// The operation's index in the order in which operations were added.
   int64_t number = 0;
 };
 
 class Model {
  public:
-  /// With those of subgraphs, counted at each use.
+  /// The limit on operations, counting those of a subgraph once per use.
   static constexpr int64_t kMaxOperations = 1'000'000;
 
-  /// Gives the operand's index. Without a name, it is called after that.
+  /// Adds an operand and returns its index. An unnamed operand is named after its index.
   int64_t add_operand(OperandType type, std::string name = "");
-  /// No bytes mean that an optional operand is omitted.
+  /// Sets a constant's value. Empty `bytes` marks an optional operand as omitted.
   void set_operand_value(int64_t index, std::string_view bytes);
   void set_channel_scales(int64_t index, int64_t axis, const support::Floats& scales);
   void set_subgraph(int64_t index, std::shared_ptr<const Model> subgraph);
   void add_operation(std::string type, support::Ints inputs, support::Ints outputs);
   void identify_inputs_and_outputs(support::Ints inputs, support::Ints outputs);
-  /// Checks that each operand has one source, and sorts the operations so that they can run.
+  /// Checks that each operand has one source, and sorts the operations topologically.
   void finish();
 
   bool is_finished() const { return is_finished_; }
@@ -81,8 +81,8 @@ class Model {
 
  private:
   Operand& changeable(int64_t index);
-  /// Fails unless the model can still change, and has these operands.
-  void require_open(const support::Ints& indices) const;
+  /// Fails if the model is finished, or if one of these operands doesn't exist.
+  void require_unfinished(const support::Ints& indices) const;
   void sort_operations();
 
   std::vector<Operand> operands_;
@@ -95,7 +95,7 @@ class Model {
   bool is_finished_ = false;
 };
 
-/// The least and the greatest value of an integer type of up to 32 bits.
+/// Returns the min and max of an integer type of up to 32 bits.
 std::pair<int64_t, int64_t> range_of(ir::DType dtype);
 
 }  // namespace graphferry::frontends::nnapi

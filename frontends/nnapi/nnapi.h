@@ -6,8 +6,9 @@
 
 namespace graphferry::frontends::nnapi {
 
-/// Translates a finished model, and adds to `evidence` which of its tensors are quantized. An input
-/// that has to be a constant takes its value from the evidence's recording, if there is one.
+/// Translates a finished model, and records its quantized tensors in `reference_data`. An input
+/// that has to be a constant takes its value from the recording in `reference_data`, if there is
+/// one.
 common::Imported read(const Model& model, const common::ImportOptions& options,
                       ir::ReferenceData& reference_data);
 

@@ -22,7 +22,7 @@ const Lowerings& lowerings() {
   return all;
 }
 
-/// Rows come from our own table, which leaves no attribute for this one to excuse.
+/// Returns an empty table for the base class. NNAPI has its own table, and no attributes to ignore.
 const mappings::ImportTable& no_table() {
   static const mappings::ImportTable table({});
   return table;
@@ -32,7 +32,8 @@ std::vector<const Operand*> operands_at(const Model& model, const Ints& indices)
   return map(indices, [&](int64_t index) { return &model.operand(index); });
 }
 
-/// A subgraph reads the bytes that it is given by its own types, so those must be the same.
+/// Checks that outer and inner operands have the same encodings, because a subgraph interprets the
+/// bytes that it receives with its own types.
 void require_same_encodings(const std::vector<const Operand*>& outer,
                             const std::vector<const Operand*>& inner) {
   for (size_t i = 0; i < std::min(outer.size(), inner.size()); ++i) {
@@ -49,7 +50,7 @@ class Translator : public common::Translator {
   void run(const Model& model) {
     const SourceBlock main = block_for(model);
     for (const Operand* input : operands_at(model, model.inputs())) {
-      if (!variables_.settings.contains(input->name)) {
+      if (!variables_.constant_inputs.contains(input->name)) {
         add_input(input->name, input_type(*input));
         continue;
       }
@@ -57,7 +58,7 @@ class Translator : public common::Translator {
       write(input->name, builder().constant(value));
       warn(
           fmt::format("the input '{}' has to be a constant, so it keeps the example's value {} and "
-                      "is no input any more",
+                      "is no longer an input",
                       input->name, Attribute(value.to_floats()).to_string()));
     }
     translate(main, main.results);
@@ -71,20 +72,20 @@ class Translator : public common::Translator {
 
   Type input_type(const Operand& input) const {
     const OperandType& type = input.type;
-    Ints extents = type.dimensions;
-    if (type.kind->is_tensor() && extents.empty()) {
+    Ints dims = type.dimensions;
+    if (type.kind->is_tensor() && dims.empty()) {
       if (!variables_.examples.contains(input.name) || !variables_.keep_declared_shapes)
         return Type::unranked(type.kind->dtype);
-      extents = {0};  // The example is a plain list.
+      dims = {0};  // The example's data is a flat list.
     }
     Shape shape;
-    for (int64_t extent : extents)
-      shape.push_back(extent > 0 ? Dim(extent)
-                                 : Dim::symbol(fmt::format("{}_dim{}", input.name, shape.size())));
+    for (int64_t dim : dims)
+      shape.push_back(dim > 0 ? Dim(dim)
+                              : Dim::symbol(fmt::format("{}_dim{}", input.name, shape.size())));
     return {type.kind->dtype, shape};
   }
 
-  /// Makes variables of a model's operands, once however often it is used. Gives their prefix.
+  /// Declares a model's operands as variables on first use, and returns the prefix of their names.
   const std::string& declare(const Model& model) {
     const auto [entry, is_new] = prefixes_.try_emplace(
         &model, prefixes_.empty() ? "" : fmt::format("subgraph {}, ", prefixes_.size()));
@@ -169,13 +170,14 @@ common::Imported read(const Model& model, const common::ImportOptions& options,
   Variables variables;
   variables.keep_declared_shapes = options.input_shapes.empty();
   if (reference_data.recording) variables.examples = reference_data.recording->inputs;
-  // Which inputs are settings shows only in translating. A further pass makes constants of them.
+  // Only translation reveals which inputs must be constants. If it finds new ones, it runs again
+  // with those as constants.
   for (;;) {
-    const size_t settings = variables.settings.size();
+    const size_t constant_inputs = variables.constant_inputs.size();
     variables.operands.clear();
     common::Imported result;
     Translator(options, result, variables).run(model);
-    if (variables.settings.size() > settings) continue;
+    if (variables.constant_inputs.size() > constant_inputs) continue;
     result.format = "NNAPI";
     if (result.obstacles.empty())
       result.graph = passes::cancel_transposes(result.graph, options.folding);

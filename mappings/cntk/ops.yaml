@@ -1,8 +1,8 @@
-# CNTK's operators. A v2 file gives one by its `id`, and a v1 file by one of its names. Rows with
-# `since: 2` or `until: 1` are for one format alone. Attributes have their v2 names in both.
+# CNTK's operators. A v2 file identifies an operator by `id`, and a v1 file by name. Rows with
+# `since: 2` or `until: 1` apply to one format only. Attributes have their v2 names in both.
 #
-# `over_steps` marks an operator that keeps its operands' sequence axes in the model, and `judges`
-# a loss or a metric, by the operand that is the prediction.
+# `over_steps` marks an operator that keeps its operands' sequence axes in the model. `judges` marks
+# a loss or a metric, and names the operand that is the prediction.
 
 defaults: {inputs: [X], outputs: [Y]}
 
@@ -56,7 +56,7 @@ ops:
   - {op: Cast, id: 91, lower: cast, attrs: {newDataType: ~}}
   - {op: ConstantOp, id: 89, since: 2, lower: fill, attrs: {fillValue: ~}}
 
-  # At inference, these pass their operand on
+  # At inference, these return their operand unchanged
   - {op: Dropout, id: 15, lower: identity}
   - {op: LabelsToGraph, id: 63, lower: identity}
   - {op: NoOp, id: 62, lower: identity}
@@ -64,7 +64,7 @@ ops:
   - {op: StopGradient, id: 64, lower: identity}
   - {op: Assign, id: 73, lower: assign, inputs: [target, X]}
 
-  # The reader takes these two apart
+  # The reader inlines these two
   - {op: Block, id: 57, since: 2, lower: identity}
   - {op: Combine, id: 44, since: 2, lower: identity}
 
@@ -245,17 +245,17 @@ ops:
   - {op: DummyCriterion, until: 1, inputs: [objective, derivative, prediction], with: {judges: prediction},
      refuse: *training}
 
-  # Not in the file
+  # Operators that can't be computed from the file
   - {op: [DynamicAxis, EnvironmentInput, EpochAccumulator], until: 1,
      refuse: "its value comes from the trainer, not from the inputs"}
   - op: CustomProxyOp
     id: 93
     since: 2
-    refuse: "it stands in for an operator of another runtime, whose arithmetic is not in the file; --outputs
+    refuse: "it stands in for an operator of another runtime, whose definition is not in the file; --outputs
       can keep what comes before it"
   - op: UserFunction
     since: 2
-    refuse: "it is a user-defined function, whose arithmetic was in a script and is not in the file; --mappings
+    refuse: "it is a user-defined function, whose definition was in a script and is not in the file; --mappings
       can say what it computes, or --outputs can keep what comes before it"
   - {op: QuantizedTimes, until: 1,
      refuse: it rounds its operands to 16 bits as it runs; convert the model from before that change}

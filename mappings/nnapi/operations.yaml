@@ -1,14 +1,14 @@
-# How each of NNAPI's operations is read.
+# Maps each NNAPI operation to an IR operator or a lowering.
 #
 #   code       Android's number, which the builder API takes
 #   inputs     The names of the positional operands; or several signatures, of which the first that
-#              fits counts. `name?` may be omitted, `name...` repeats, `name:TYPE` must have that
+#              matches is used. `name?` may be omitted, `name...` repeats, `name:TYPE` must have that
 #              type, and the operands may end anywhere after `|`. `prefix$group` inserts a group.
 #   ir         The IR operator. It takes the operands' real values, then any `constants`. An operand
 #              named `activation` is applied to its result.
 #   lower      Or a function in frontends/nnapi/lower/, which can read what is under `with`
 #
-# Results are quantized or narrowed to the type of their output.
+# Results are quantized or cast to the type of their output.
 
 groups:
   pads: pad_left pad_right pad_top pad_bottom
@@ -67,7 +67,7 @@ ops:
   - {op: SUB, code: 36, inputs: a b activation, ir: Sub}
   - {op: TANH, code: 28, inputs: x, ir: Tanh}
 
-  # Convolutions, pools and matrix products
+  # Convolutions, pooling and matmul
   - op: CONV_2D
     code: 3
     inputs: [input filter bias scheme $strides activation $layout,

@@ -27,14 +27,14 @@ TEST(CntkTable, EveryRowHasARecordedCase) {
       covered.insert(cntk::table().find(op, name.starts_with("v1") ? 1 : 2));
   }
   for (const mappings::ImportRow& row : cntk::table().rows()) {
-    const bool is_taken_apart = row.names[0] == "Block" || row.names[0] == "Combine";
-    EXPECT_TRUE(!row.refusal.empty() || is_taken_apart || covered.contains(&row))
+    const bool is_inlined = row.names[0] == "Block" || row.names[0] == "Combine";
+    EXPECT_TRUE(!row.refusal.empty() || is_inlined || covered.contains(&row))
         << row.location << " " << row.names[0];
   }
 }
 
-TEST(CntkTable, RowsAndLoweringsNameEachOther) {
-  std::set<std::string> named = {"recurrence"};  // The schedule makes its row.
+TEST(CntkTable, RowsUseExactlyTheDefinedLowerings) {
+  std::set<std::string> named = {"recurrence"};  // The scheduler creates this row.
   for (const mappings::ImportRow& row : cntk::table().rows()) named.insert(row.lowering);
   named.erase("");
   EXPECT_THAT(map(cntk::lowerings(), [](const auto& entry) { return entry.first; }),
@@ -58,7 +58,7 @@ TEST(CntkRecurrence, StandardCellsBecomeOperatorsAndOthersLoops) {
 
 class CntkFiles : public ::testing::Test {
  protected:
-  /// One of the files that save_files.py makes.
+  /// Returns one of the files that save_files.py writes.
   static Source file(const std::string& name, Strings outputs = {}) {
     return {.path = repository("tests/cntk/files/" + name), .outputs = std::move(outputs)};
   }
@@ -147,25 +147,25 @@ TEST_F(CntkFiles, AGroupedConvolutionThatCntkMiscomputesIsRefused) {
 }
 
 TEST_F(CntkFiles, TheContainerForLargeModelsReadsTheSame) {
-  const Graph plain = driver::load(file("checkpoint"), driver::Purpose::Use).graph;
+  const Graph regular = driver::load(file("checkpoint"), driver::Purpose::Use).graph;
   const Graph contained = driver::load(file("checkpoint_in_container"), driver::Purpose::Use).graph;
   std::mt19937 engine = seeded_engine();
   const Tensors x = {random_floats({2, 3}, engine)};
-  EXPECT_TRUE(close(evaluator::evaluate(plain, x)[0], evaluator::evaluate(contained, x)[0]));
+  EXPECT_TRUE(close(evaluator::evaluate(regular, x)[0], evaluator::evaluate(contained, x)[0]));
 }
 
-TEST_F(CntkFiles, CutsAreBadInputAndChangedBytesNeverCrash) {
+TEST_F(CntkFiles, TruncatedFilesAreBadInputAndChangedBytesNeverCrash) {
   std::mt19937 engine = seeded_engine();
   for (const char* name : {"v2/recurrence/lstm_spliced", "v2/windows/conv_k3_s2_padded",
                            "v1/old_versions/image_v20", "v1/old_versions/sequence_v27"}) {
     const std::string whole(recordings("cntk").at(name).arrays.at("graph").bytes());
-    for (int trial = 0; trial < 150; ++trial) {
-      const int64_t location = random_between(0, std::ssize(whole) - 1, engine);
-      EXPECT_THAT(error_in({scratch_.write("cut", whole.substr(0, location))}),
+    for (int run_index = 0; run_index < 150; ++run_index) {
+      const int64_t offset = random_between(0, std::ssize(whole) - 1, engine);
+      EXPECT_THAT(error_in({scratch_.write("cut", whole.substr(0, offset))}),
                   StartsWith("bad input"))
-          << name << " " << location;
+          << name << " " << offset;
       std::string changed = whole;
-      changed[location] = static_cast<char>(random_between(0, 255, engine));
+      changed[offset] = static_cast<char>(random_between(0, 255, engine));
       EXPECT_THAT(error_in({scratch_.write("changed", changed)}),
                   AnyOf("no error", HasSubstr("changed: ")));
     }

@@ -4,7 +4,7 @@
 #include "graphferry/nnapi.h"
 #include "tests/support/support.h"
 
-// Graphs that are made in code, through the public headers.
+// Tests graphs that are built in code, through the public headers.
 namespace graphferry::testing {
 namespace {
 
@@ -39,7 +39,7 @@ Model unary(int32_t operation) {
   return model;
 }
 
-/// Two convolutions of 1 by 1, each of which multiplies by a quarter.
+/// Builds two 1x1 convolutions, each of which multiplies by a quarter.
 graphferry::Model quartering() {
   Model model;
   const uint32_t filter = constant<int8_t>(model, {kPerChannel, {1, 1, 1, 1}}, {1});
@@ -59,7 +59,8 @@ graphferry::Model quartering() {
 }
 
 TEST(NnapiBuilder, RequantizesAsAndroidDoes) {
-  // The product rounds 5 / 2 up to 3, and the shift 3 / 2 up to 2. One rounding would give 1.
+  // The multiplication rounds 5 / 2 up to 3, and the shift rounds 3 / 2 up to 2. Rounding only once
+  // would give 1.
   const auto outputs =
       quartering().run({Array::of<uint8_t>("uint8", {1, 1, 4, 1}, {105, 102, 98, 90})});
   EXPECT_THAT(outputs.at(0).values<uint8_t>(), ElementsAre(102, 101, 99, 97));
@@ -128,7 +129,7 @@ TEST(NnapiBuilder, RejectsMisuse) {
               HasSubstr("the model takes float32"));
 }
 
-/// The sums are MLIR 19's.
+/// The expected outputs come from MLIR 19.
 TEST(Linalg, MatchesMlirBitForBit) {
   const auto cases =
       nlohmann::json::parse(read_file(repository("tests/nnapi/zero_point_convs.json")));
@@ -168,12 +169,12 @@ TEST(Linalg, TakesAKernelAsInputAndZeroPointsBeyondAByte) {
               HasSubstr("conv_2d_nhwc_hwcf_q"));
 }
 
-/// Sums this deep pass 2^24, so that one float convolution would round them.
+/// The deepest sums exceed 2^24, so a single float convolution would round them.
 TEST(IntegerConvolution, DecomposesExactly) {
   std::mt19937 engine = seeded_engine();
-  const auto bytes = [&](const Ints& shape, int64_t least, int64_t greatest) {
+  const auto bytes = [&](const Ints& shape, int64_t min_value, int64_t max_value) {
     return Tensor::of(map(iota(0, product(shape)),
-                          [&](int64_t) { return random_between(least, greatest, engine); }),
+                          [&](int64_t) { return random_between(min_value, max_value, engine); }),
                       shape)
         .cast(DType::UInt8);
   };

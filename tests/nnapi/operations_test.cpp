@@ -4,7 +4,7 @@
 #include "driver/conversion.h"
 #include "tests/support/support.h"
 
-// Every case of tests/nnapi/cases/, in the evaluator and through ONNX.
+// Runs every case in tests/nnapi/cases/, both in the evaluator and after conversion to ONNX.
 namespace graphferry::testing {
 namespace {
 

@@ -4,7 +4,7 @@
 #include "frontends/nnapi/python/interpreter.h"
 #include "tests/support/support.h"
 
-// The reader of specs: its Python, its budgets, its examples, and what it rejects.
+// Tests the spec reader: its Python subset, its limits, its examples, and what it rejects.
 namespace graphferry::testing {
 namespace {
 
@@ -38,7 +38,7 @@ TEST(SpecPython, AgreesWithCPython) {
   EXPECT_THAT(interpret(source + "assert deck == []"), HasSubstr("the assertion fails"));
 }
 
-TEST(SpecPython, TellsTheLineAndColumnOfWhatItRejects) {
+TEST(SpecPython, ReportsTheLineAndColumnOfErrors) {
   for (const auto& [source, message] : std::vector<std::pair<std::string, std::string>>{
            {"x = 1\nimport os", "line 2, column 8: specs can't import 'os'"},
            {"f = open('a', 'w')", "line 1, column 5: the name 'open' is not defined"},
@@ -58,11 +58,11 @@ TEST(SpecPython, TellsTheLineAndColumnOfWhatItRejects) {
   }
 }
 
-TEST(SpecPython, RefusesWhatRunsAway) {
+TEST(SpecPython, RefusesSpecsThatExceedLimits) {
   std::string chain = "x = 1";
   for (int i = 0; i < 5000; ++i) chain += " + 1";
   for (const auto& [source, budget] : std::vector<std::pair<std::string, std::string>>{
-           {"x = list(range(100000))\nwhile True: -1 in x", "steps"},
+           {"x = list(range(100000))\nwhile True: -1 in x", "work units"},
            {"x = [0] * 10**12", "memory"},
            {"for i in range(10**15): pass", "memory"},
            {"s = 'ab'\nwhile True: s += s", "memory"},
@@ -123,7 +123,7 @@ Example(data).AddNchw(x, y).AddVariations(quant8).AddAllActivations(y, act)
 Example(data).AddAllDimsAndAxis(x, y)
 )"),
                   "s");
-  // Halves go to even, and the first saturates.
+  // Ties round to even, and the first value saturates.
   const Example varied = spec.example("s_sum_nchw_quant8_relu6");
   EXPECT_EQ(describe(varied.recording.inputs.at("x")), "uint8[1, 2, 1, 2]");
   EXPECT_THAT(varied.recording.inputs.at("x").to_ints(), ElementsAre(0, 6, 4, 22));
@@ -138,7 +138,7 @@ class SpecFile : public ::testing::Test {
  protected:
   Source spec(const std::string& text) const { return {scratch_.write("s.mod.py", text)}; }
 
-  /// One operation from x, of these extents, to y.
+  /// Writes a spec with one operation from x to y, which have the shapes `from` and `to`.
   Source one(const std::string& operation, const std::string& from, const std::string& to) const {
     return spec(fmt::format(R"(import numpy
 x, y = Input("x", ("TENSOR_FLOAT32", {1})), Output("y", ("TENSOR_FLOAT32", {2}))
@@ -195,7 +195,7 @@ TEST_F(SpecFile, IsCheckedAgainstItsOwnOutputsWithinAndroidsTolerance) {
             Verdict::Match);
 }
 
-TEST_F(SpecFile, FreezesOnlyTheInputsThatMustBeConstants) {
+TEST_F(SpecFile, ReplacesOnlyTheInputsThatMustBeConstants) {
   const ModelInfo model = inspect(spec(R"(
 x, axis, indices = Input("x", "TENSOR_FLOAT32", "{2}"), Input("axis", "INT32", "{}"), Input("i", "TENSOR_INT32", "{1}")
 y = Output("y", "TENSOR_FLOAT32", "{1}")

@@ -3,18 +3,18 @@
 namespace graphferry::frontends::cntk {
 namespace {
 
-/// Unwinds the search when the step is not of the shape that it hoped for.
+/// Thrown to backtrack when the recurrence body doesn't match the current pattern.
 struct NoMatch {};
 
 void expect(bool condition) {
   if (!condition) throw NoMatch();
 }
 
-/// `hidden` numbers that are linear in some variables.
+/// A vector of `hidden` elements that is a linear function of some variables.
 struct Linear {
-  /// [the variable's size, hidden].
+  /// The [variable size, hidden] weight matrix of each variable.
   std::map<std::string, Value> matrices;
-  /// [hidden], for variables that count element by element.
+  /// The [hidden] weights of each variable that is multiplied elementwise.
   std::map<std::string, Value> diagonals;
   Value bias;
 
@@ -34,7 +34,7 @@ struct Linear {
   }
 };
 
-/// Removes and gives an entry, which is absent if there is none.
+/// Removes and returns the entry for `variable`, or returns an absent value if there is none.
 Value take(std::map<std::string, Value>& terms, const std::string& variable) {
   const auto entry = terms.extract(variable);
   return entry ? entry.mapped() : Value();
@@ -42,21 +42,21 @@ Value take(std::map<std::string, Value>& terms, const std::string& variable) {
 
 class Recognizer {
  public:
-  Recognizer(Translator& translator, const common::SourceBlock& step, int64_t hidden)
+  Recognizer(Translator& translator, const common::SourceBlock& body, int64_t hidden)
       : translator_(translator),
-        step_(step),
+        body_(body),
         hidden_(hidden),
-        inner_(step.arguments.begin(), step.arguments.end()) {
-    for (const common::SourceOp& op : step.ops) inner_.insert(op.outputs.begin()->second[0]);
+        inner_(body.arguments.begin(), body.arguments.end()) {
+    for (const common::SourceOp& op : body.ops) inner_.insert(op.outputs.begin()->second[0]);
   }
 
   std::optional<Cell> run() {
-    if (step_.arguments.size() == 2) {
+    if (body_.arguments.size() == 2) {
       for (int64_t output : {0, 1}) {
         if (auto cell = attempt([&] { return lstm(output, 1 - output); })) return cell;
       }
     }
-    if (step_.arguments.size() != 1) return std::nullopt;
+    if (body_.arguments.size() != 1) return std::nullopt;
     if (auto cell = attempt([&] { return gru(); })) return cell;
     return attempt([&] { return rnn(); });
   }
@@ -71,34 +71,36 @@ class Recognizer {
     }
   }
 
-  // The graph
+  // Graph queries
 
-  /// Looks through the nodes that compute nothing.
-  std::string plain(std::string variable) const {
+  /// Follows a variable back through identity nodes.
+  std::string skip_identities(std::string variable) const {
     for (const Node* node; (node = producer(variable)) && node->row->lowering == "identity";)
       variable = node->inputs.at(0);
     return variable;
   }
 
-  /// Null also for the result of an earlier recurrence, whose operands are out of reach.
+  /// Returns the variable's producer or null. It is also null for the result of an earlier
+  /// recurrence, whose operands are not accessible.
   const Node* producer(const std::string& uid) const {
     const Node* node = translator_.network().producer(uid);
-    const auto is_in_reach = [&](const std::string& x) {
+    const auto is_accessible = [&](const std::string& x) {
       return inner_.contains(x) || translator_.peek(x);
     };
-    return node != nullptr && std::ranges::all_of(node->inputs, is_in_reach) ? node : nullptr;
+    return node != nullptr && std::ranges::all_of(node->inputs, is_accessible) ? node : nullptr;
   }
 
-  /// The operands of the variable's node if that is an IR operator or a lowering of this name.
+  /// Returns the operands of the variable's producer, if that maps to the IR operator or lowering
+  /// named `kind`.
   Strings operands(const std::string& variable, std::string_view kind) const {
     const Node* node = producer(variable);
     if (node == nullptr || (node->row->op ? name_of(*node->row->op) : node->row->lowering) != kind)
       return {};
-    return map(node->inputs, [&](const std::string& input) { return plain(input); });
+    return map(node->inputs, [&](const std::string& input) { return skip_identities(input); });
   }
 
-  /// An argument of the variable's node that is one number.
-  int64_t setting(const std::string& variable, const char* argument, int64_t otherwise) const {
+  /// Returns a single-integer attribute of the variable's producer.
+  int64_t int_attribute(const std::string& variable, const char* argument, int64_t fallback) const {
     const Node& node = *producer(variable);
     for (const std::string& source : node.row->find_argument(argument)->sources) {
       if (const Attribute* given = node.attributes.find(source)) {
@@ -106,7 +108,7 @@ class Recognizer {
         return given->ints()[0];
       }
     }
-    return otherwise;
+    return fallback;
   }
 
   std::string argument_of(const std::string& variable, std::string_view function) const {
@@ -115,18 +117,18 @@ class Recognizer {
     return found[0];
   }
 
-  /// Calls `match` on the two operands, in whichever order suits it.
+  /// Calls `match` on the two operands, and swaps them if the first order doesn't match.
   template <typename Match>
-  auto either_way(const std::string& variable, std::string_view kind, Match match) const {
+  auto match_commutative(const std::string& variable, std::string_view kind, Match match) const {
     const Strings both = operands(variable, kind);
     expect(both.size() == 2);
     if (auto found = attempt([&] { return match(both[0], both[1]); })) return *found;
     return match(both[1], both[0]);
   }
 
-  /// The other operand of a product with `factor`.
+  /// Returns the other operand of a Mul that has `factor` as one operand.
   std::string cofactor(const std::string& variable, const std::string& factor) const {
-    return either_way(variable, "Mul", [&](const std::string& a, const std::string& b) {
+    return match_commutative(variable, "Mul", [&](const std::string& a, const std::string& b) {
       expect(b == factor);
       return a;
     });
@@ -134,7 +136,8 @@ class Recognizer {
 
   Minibatch outer(const std::string& uid) const { return translator_.get(uid); }
 
-  /// Absent unless the variable is the same at every step of every sequence.
+  /// Returns the variable's value if it is the same for all time steps and sequences, or else an
+  /// absent value.
   Value weights(const std::string& variable) const {
     if (inner_.contains(variable) || outer(variable).axes.batch) return {};
     return cast(outer(variable).value, DType::Float32);
@@ -142,7 +145,7 @@ class Recognizer {
 
   // Linear forms
 
-  /// `count` elements of a vector from `first` on, where a single number stands for any.
+  /// Returns `count` elements of a vector, starting at `first`. A single number is broadcast.
   static Value part(Value vector, int64_t first, int64_t count) {
     const Dim size = element_count(vector.shape());
     expect(size.is_constant() && (vector.rank() == 0 || vector.dim(-1) == size));
@@ -155,28 +158,28 @@ class Recognizer {
     if (inner_.contains(variable)) return hidden_;
     const Minibatch x = outer(variable);
     const Dim size = element_count(x.sample_shape());
-    expect(x.axes.steps && x.value.dtype() == DType::Float32 && x.rank() > 0 &&
+    expect(x.axes.time_steps && x.value.dtype() == DType::Float32 && x.rank() > 0 &&
            size.is_constant() && x.value.dim(-1) == size);
     return size.value();
   }
 
-  /// The variable times a matrix.
-  Linear product(const std::string& variable, Value matrix) const {
+  /// Returns the linear form of the variable times a matrix.
+  Linear linear_matmul(const std::string& variable, Value matrix) const {
     Linear result;
     const Strings factors = operands(variable, "Mul");
     for (size_t i = 0; i < factors.size(); ++i) {
       const Value scale = weights(factors[i]);
       if (scale && (inner_.contains(variable) || element_count(scale.shape()) == 1))
-        return product(factors[1 - i],
-                       matrix * unsqueeze(part(scale, 0, matrix.dim(0).value()), {1}));
+        return linear_matmul(factors[1 - i],
+                             matrix * unsqueeze(part(scale, 0, matrix.dim(0).value()), {1}));
     }
     if (const Strings parts = operands(variable, "splice");
         inner_.contains(variable) && !parts.empty()) {
-      expect(setting(variable, "axis", -1) == 0);
+      expect(int_attribute(variable, "axis", -1) == 0);
       int64_t first = 0;
-      for (const std::string& chunk : parts) {
-        const int64_t end = first + width(chunk);
-        result.add(product(chunk, slice(matrix, 0, first, end)));
+      for (const std::string& segment : parts) {
+        const int64_t end = first + width(segment);
+        result.add(linear_matmul(segment, slice(matrix, 0, first, end)));
         first = end;
       }
       expect(matrix.dim(0) == first);
@@ -187,35 +190,37 @@ class Recognizer {
     return result;
   }
 
-  /// The `hidden_` elements of a variable from `first` on.
+  /// Returns the linear form of `hidden_` elements of a variable, starting at `first`.
   Linear linear(const std::string& variable, int64_t first = 0, int depth = 0) const {
-    constexpr int kDeepest = 10;
-    expect(depth < kDeepest);
+    constexpr int kMaxDepth = 10;
+    expect(depth < kMaxDepth);
     Linear result;
     if (const Value bias = weights(variable)) {
       result.bias = part(bias, first, hidden_);
       return result;
     }
-    // An LSTM's new memory is a sum too, but one that a peephole takes whole.
-    const bool is_state =
-        std::ranges::any_of(step_.results, [&](const auto& x) { return plain(x) == variable; });
+    // An LSTM's new cell state is also a sum, but a peephole reads it as one variable, so it is not
+    // expanded.
+    const bool is_state = std::ranges::any_of(
+        body_.results, [&](const auto& x) { return skip_identities(x) == variable; });
     if (const Strings terms = operands(variable, "Add"); !terms.empty() && !is_state) {
       for (const std::string& term : terms) result.add(linear(term, first, depth + 1));
       return result;
     }
     if (const Strings whole = operands(variable, "slice"); whole.size() == 1) {
-      const int64_t begin = setting(variable, "begins", -1);
-      expect(setting(variable, "axes", -1) == 0 && setting(variable, "strides", 1) == 1 &&
-             begin >= 0 && setting(variable, "ends", 0) - begin >= first + hidden_);
+      const int64_t begin = int_attribute(variable, "begins", -1);
+      expect(int_attribute(variable, "axes", -1) == 0 &&
+             int_attribute(variable, "strides", 1) == 1 && begin >= 0 &&
+             int_attribute(variable, "ends", 0) - begin >= first + hidden_);
       return linear(whole[0], first + begin, depth + 1);
     }
     if (const Strings factors = operands(variable, "times"); factors.size() == 2) {
       const Value matrix = weights(factors[0]);
       expect(matrix && matrix.rank() == 2 && static_shape(matrix.shape()) &&
-             setting(variable, "outputRank", 1) == 1 &&
-             setting(variable, "inferInputRankToMap", 0) != kSumsOverSequence &&
+             int_attribute(variable, "outputRank", 1) == 1 &&
+             int_attribute(variable, "inferInputRankToMap", 0) != kSumsOverSequence &&
              first + hidden_ <= matrix.dim(1).value());
-      return product(factors[1], slice(matrix, 1, first, first + hidden_));
+      return linear_matmul(factors[1], slice(matrix, 1, first, first + hidden_));
     }
     const Strings factors = operands(variable, "Mul");
     for (size_t i = 0; i < factors.size(); ++i) {
@@ -240,9 +245,10 @@ class Recognizer {
 
   Value or_zeros(Value value, const Terms& shape) const { return value ? value : filled(0, shape); }
 
-  /// `gates` are in ONNX's order, and must be left with no terms but in `output` and the inputs.
+  /// Builds a cell from `gates`, which are in ONNX's order. Their remaining terms may depend only
+  /// on the previous output and on the inputs.
   Cell assemble(Op op, std::vector<Linear> gates, Ints states, Values state_biases = {}) const {
-    const std::string& output = step_.arguments[states[0]];
+    const std::string& output = body_.arguments[states[0]];
     std::set<std::string> inputs;
     Values state_weights, input_weights, biases;
     for (Linear& gate : gates) {
@@ -279,23 +285,24 @@ class Recognizer {
 
   // Cells
 
-  /// c = f * c' + i * tanh(g), and h = o * tanh(c).
-  Cell lstm(int64_t output, int64_t memory) const {
-    const std::string c = plain(step_.results[memory]);
-    const std::string& old_c = step_.arguments[memory];
-    Linear o = either_way(plain(step_.results[output]), "Mul", [&](const auto& a, const auto& b) {
-      expect(argument_of(b, "Tanh") == c);
-      return gate(a, "Sigmoid");
-    });
-    return either_way(c, "Add", [&](const std::string& kept, const std::string& added) {
+  /// Matches an LSTM: c = f * c' + i * tanh(g), and h = o * tanh(c).
+  Cell lstm(int64_t output, int64_t cell_state) const {
+    const std::string c = skip_identities(body_.results[cell_state]);
+    const std::string& old_c = body_.arguments[cell_state];
+    Linear o = match_commutative(skip_identities(body_.results[output]), "Mul",
+                                 [&](const auto& a, const auto& b) {
+                                   expect(argument_of(b, "Tanh") == c);
+                                   return gate(a, "Sigmoid");
+                                 });
+    return match_commutative(c, "Add", [&](const std::string& kept, const std::string& added) {
       Linear f = gate(cofactor(kept, old_c), "Sigmoid");
-      auto [i, g] = either_way(added, "Mul", [&](const auto& a, const auto& b) {
+      auto [i, g] = match_commutative(added, "Mul", [&](const auto& a, const auto& b) {
         return std::pair(gate(a, "Sigmoid"), gate(b, "Tanh"));
       });
       Linear out = o;
       const Values peepholes = {take(i.diagonals, old_c), take(out.diagonals, c),
                                 take(f.diagonals, old_c)};
-      Cell cell = assemble(Op::LSTM, {i, out, f, g}, {output, memory});
+      Cell cell = assemble(Op::LSTM, {i, out, f, g}, {output, cell_state});
       if (peepholes != Values(3))
         cell.layer.peepholes = unsqueeze(
             concat(map(peepholes, [&](Value p) { return or_zeros(p, {hidden_}); }), 0), {0});
@@ -303,15 +310,17 @@ class Recognizer {
     });
   }
 
-  /// h = z * h' + (1 - z) * tanh(n), where a gate r resets h' before its product in n, or after.
+  /// Matches a GRU: h = z * h' + (1 - z) * tanh(n). The reset gate r is applied either before or
+  /// after the matmul of h' in n.
   Cell gru() const {
-    const std::string& old_h = step_.arguments[0];
-    return either_way(
-        plain(step_.results[0]), "Add", [&](const std::string& kept, const std::string& added) {
+    const std::string& old_h = body_.arguments[0];
+    return match_commutative(
+        skip_identities(body_.results[0]), "Add",
+        [&](const std::string& kept, const std::string& added) {
           const std::string share_kept = cofactor(kept, old_h);
-          auto [share_added, n] = either_way(added, "Mul", [&](const auto& a, const auto& b) {
-            return std::pair(a, gate(b, "Tanh"));
-          });
+          auto [share_added, n] = match_commutative(
+              added, "Mul",
+              [&](const auto& a, const auto& b) { return std::pair(a, gate(b, "Tanh")); });
           const auto is_complement = [&](const std::string& a, const std::string& b) {
             const Strings terms = operands(a, "Sub");
             return terms.size() == 2 && terms[1] == b && weights(terms[0]) &&
@@ -329,7 +338,7 @@ class Recognizer {
             const auto [reset, scale] = *n.diagonals.begin();
             expect(scale.constant() && scale.constant().to_floats() == Floats(hidden_, 1));
             n.diagonals.erase(reset);
-            std::tie(r, state) = either_way(reset, "Mul", [&](const auto& a, const auto& b) {
+            std::tie(r, state) = match_commutative(reset, "Mul", [&](const auto& a, const auto& b) {
               return std::pair(gate(a, "Sigmoid"), linear(b));
             });
             expect(state.diagonals.empty() && state.matrices.size() == 1 &&
@@ -350,7 +359,7 @@ class Recognizer {
   }
 
   Cell rnn() const {
-    const std::string h = plain(step_.results[0]);
+    const std::string h = skip_identities(body_.results[0]);
     const char* activation = operands(h, "Relu").empty() ? "Tanh" : "Relu";
     Cell cell = assemble(Op::RNN, {gate(h, activation)}, {0});
     cell.layer.attributes.set("activations", Strings{activation});
@@ -358,9 +367,9 @@ class Recognizer {
   }
 
   Translator& translator_;
-  const common::SourceBlock& step_;
+  const common::SourceBlock& body_;
   int64_t hidden_;
-  /// The variables that change from step to step within the recurrence.
+  /// The variables of the recurrence that change at each time step.
   std::set<std::string> inner_;
 };
 
@@ -374,15 +383,15 @@ Values Layer::run(const Minibatch& x) const {
       {move_axis(x.value, 1, 0), input_weights, state_weights, biases, lengths}, states);
   if (peepholes) operands.push_back(peepholes);
   Values results = x.value.builder().emit(op, operands, attributes);
-  const Value steps = results[0];
-  results[0] =
-      steps.dim(1) == 1 ? move_axis(squeeze(steps, {1}), 0, 1) : flatten(move_axis(steps, 2, 0), 2);
+  const Value time_steps = results[0];
+  results[0] = time_steps.dim(1) == 1 ? move_axis(squeeze(time_steps, {1}), 0, 1)
+                                      : flatten(move_axis(time_steps, 2, 0), 2);
   return results;
 }
 
-std::optional<Cell> recognize_cell(Translator& translator, const common::SourceBlock& step,
+std::optional<Cell> recognize_cell(Translator& translator, const common::SourceBlock& body,
                                    int64_t hidden) {
-  return Recognizer(translator, step, hidden).run();
+  return Recognizer(translator, body, hidden).run();
 }
 
 }  // namespace graphferry::frontends::cntk

@@ -4,10 +4,10 @@
 
 namespace graphferry::frontends::cntk {
 
-/// A recurrent layer in ONNX's terms, with one entry along the first axis for each direction.
+/// The operands of an ONNX LSTM, GRU or RNN. The first axis of each has one entry per direction.
 struct Layer {
-  /// The steps of `x`, as [batch, steps, directions * hidden], then each state's last value, as
-  /// [directions, batch, hidden].
+  /// Runs the layer on `x`. Returns the output sequence as [batch, time, directions * hidden], then
+  /// the final value of each state as [directions, batch, hidden].
   Values run(const Minibatch& x) const;
 
   Op op;
@@ -15,23 +15,24 @@ struct Layer {
   Value input_weights;
   Value state_weights;
   Value biases;
-  /// Absent for zeros.
+  /// An absent value means that the state starts as zeros.
   Values initial_states = {};
   Value peepholes = {};
 };
 
-/// A recurrence that turns out to be an LSTM, a GRU or a plain RNN.
+/// A recurrence that was recognized as an LSTM, a GRU or a simple RNN.
 struct Cell {
-  /// It lacks a direction and initial states.
+  /// The layer, without its direction and initial states, which the caller sets.
   Layer layer;
   Minibatch input;
-  /// The numbers of the delays that carry the output, and then an LSTM's memory.
+  /// The index of the delay that carries the output, then for an LSTM that of the cell state.
   Ints states;
 };
 
-/// Reads the arithmetic of one step, whose delays all have an offset of 1 and `hidden` elements.
-/// Gates may be spelled in any way that is linear: fused or apart, stabilized, or spliced.
-std::optional<Cell> recognize_cell(Translator& translator, const common::SourceBlock& step,
+/// Matches the body of a recurrence against the standard cells. Every delay must have an offset of
+/// 1 and `hidden` elements. A gate may be written in any linear form: fused or separate,
+/// stabilized, or spliced.
+std::optional<Cell> recognize_cell(Translator& translator, const common::SourceBlock& body,
                                    int64_t hidden);
 
 }  // namespace graphferry::frontends::cntk

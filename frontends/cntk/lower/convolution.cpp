@@ -9,7 +9,7 @@ Ints kernel_of(const Slides& slides) {
   return map(slides, [](const Slide& slide) { return slide.kernel; });
 }
 
-/// Whether one window takes in all the channels, as in every other framework.
+/// Returns whether one window covers all channels, as in every other framework.
 bool spans(Slide slide, const Dim& channels, int64_t groups) {
   slide.kernel *= groups;
   return slide.dilation == 1 && channels == slide.kernel && slide.count(channels) == 1 &&
@@ -26,7 +26,8 @@ bool pads_more_after(const Slide& slide, const Dim& size) {
 }
 
 Minibatch convolve(const Minibatch& x, Value weights, Slides slides, int64_t groups) {
-  // Where the windows slide over the channels too, these are one more axis of a single plane.
+  // If the window also slides over the channels, they are treated as one more spatial axis of a
+  // single-channel image.
   const bool is_usual = x.rank() > 1 && spans(slides[0], x.sample_shape()[0], groups);
   if (!is_usual && groups != 1) refuse("its groups don't each span their channels");
   for (size_t axis = 1; groups != 1 && axis < slides.size(); ++axis) {
@@ -35,7 +36,7 @@ Minibatch convolve(const Minibatch& x, Value weights, Slides slides, int64_t gro
           "with groups, and more padding after an axis than before it, CNTK 2.7's CPU engine "
           "disagrees with the operator's definition");
   }
-  const Minibatch image = is_usual ? x : x.widened(x.rank() + 1);
+  const Minibatch image = is_usual ? x : x.unsqueezed_to(x.rank() + 1);
   if (!is_usual) slides.insert(slides.begin(), Slide());
   const Value filter = reshape(weights, concatenated({-1}, to_terms(kernel_of(slides))));
   slides.erase(slides.begin());
@@ -47,7 +48,7 @@ Minibatch convolve(const Minibatch& x, Value weights, Slides slides, int64_t gro
   return image.from_samples(is_usual ? y : flatten(y, 1, 3));
 }
 
-/// The windows lie on the result.
+/// Lowers a transposed convolution. `slides` describes windows on the output.
 Minibatch convolve_transposed(const Minibatch& x, Value weights, const Slides& slides,
                               const Ints& wanted) {
   Ints pads(2 * (slides.size() - 1)), extra, strides;
@@ -61,9 +62,9 @@ Minibatch convolve_transposed(const Minibatch& x, Value weights, const Slides& s
                                       : reach + slide.kernel - slide.lower - slide.upper);
     if (slide.dilation != 1) refuse("CNTK defines no dilation for a transposed convolution");
     if (axis == 0) continue;
-    const int64_t spare = static_dim(image[axis] - reach) - 1;
-    const int64_t before = slide.is_padded ? (slide.kernel - 1) / 2 - spare / 2 : slide.lower;
-    const int64_t after = slide.kernel - 1 - spare - before;
+    const int64_t remainder = static_dim(image[axis] - reach) - 1;
+    const int64_t before = slide.is_padded ? (slide.kernel - 1) / 2 - remainder / 2 : slide.lower;
+    const int64_t after = slide.kernel - 1 - remainder - before;
     strides.push_back(slide.stride);
     extra.push_back(std::clamp<int64_t>(-after, 0, slide.stride - 1));
     pads[axis - 1] = std::max<int64_t>(before, 0);
@@ -81,7 +82,8 @@ Minibatch convolve_transposed(const Minibatch& x, Value weights, const Slides& s
   return result;
 }
 
-/// v1's first engine. Its weights are [maps, rows], column-major, and it pads by half a kernel.
+/// Lowers a convolution of the legacy v1 engine. Its weights are [maps, rows] in column-major
+/// order, and it pads by half the kernel size.
 Minibatch convolve_channels_last(const Minibatch& x, Value weights, const Slides& given) {
   const Minibatch image = from_legacy_layout(x);
   Slides slides = {given[0], given[2], given[1]};
@@ -96,14 +98,14 @@ Minibatch convolve_channels_last(const Minibatch& x, Value weights, const Slides
   return to_legacy_layout(convolve(image, filter, slides, 1));
 }
 
-/// The kernel's shape, which only v1 files state apart from the weights.
+/// Returns the kernel's shape. Only v1 files store it separately from the weights.
 Ints read_kernel(Context& op, const Minibatch& weights, int64_t rank) {
   Ints maps, kernel;
   if (op.has("mapCount")) {
     maps = op["mapCount"].ints();
     kernel = op["kernelShape"].ints();
   } else {
-    const Ints shape = map(mirrored(weights.sample_shape()), static_dim);
+    const Ints shape = map(reversed_list(weights.sample_shape()), static_dim);
     op.skip("kernelShape");
     maps = sublist(shape, rank);
     kernel = sublist(shape, 0, rank);
@@ -117,18 +119,18 @@ Minibatches lower_convolution(Context& op) {
   const Minibatch weights = op.operand("W");
   Minibatch x = op.operand("X");
   if (weights.axes.batch) refuse("its weights have dynamic axes");
-  const bool is_planar = op["convolution2D"].flag();
+  const bool is_2d = op["convolution2D"].flag();
   const bool is_channels_last = op["imageLayoutKind"].integer() == kChannelsLast;
-  if (is_planar) x = x.widened(3);
+  if (is_2d) x = x.unsqueezed_to(3);
   const Ints kernel = read_kernel(op, weights, x.rank());
   const Shape sample = is_channels_last ? from_legacy_layout(x).sample_shape() : x.sample_shape();
   require(!sample.empty(), "its samples have no axes");
   Slides slides = read_slides(op, kernel, sample, true);
-  if (is_planar) {  // Whatever the file says of the channels.
+  if (is_2d) {  // The stored window along the channel axis is ignored.
     require(slides.size() == 3, "an image has {} axes", slides.size());
     slides[0] = {static_dim(sample[0])};
   }
-  const Ints wanted = mirrored(op["outputShape"].ints());
+  const Ints wanted = reversed_list(op["outputShape"].ints());
   const int64_t groups = op["groups"].integer();
   require(0 < groups && groups <= INT32_MAX, "it has {} groups", groups);
   if (op["transpose"].flag()) {
@@ -140,7 +142,7 @@ Minibatches lower_convolution(Context& op) {
     return {convolve_transposed(x, weights.value, slides, is_given ? wanted : Ints())};
   }
   if (is_channels_last) {
-    if (!is_planar) refuse("the HWC layout is supported only for 2D convolutions");
+    if (!is_2d) refuse("the HWC layout is supported only for 2D convolutions");
     return {convolve_channels_last(x, weights.value, slides)};
   }
   Minibatch y = convolve(x, weights.value, slides, groups);
@@ -148,15 +150,16 @@ Minibatches lower_convolution(Context& op) {
   return {y};
 }
 
-/// How long each sequence is after a convolution over its steps, which stand next to the channels.
+/// Computes the length of each sequence after a convolution over time. The time axis is next to the
+/// channel axis.
 Minibatches lower_convolved_lengths(Context& op) {
   const Minibatch weights = op.operand("W"), x = op.operand("X");
-  require(x.axes.steps && x.rank() > 0, "its operand must be a sequence of tensors");
+  require(x.axes.time_steps && x.rank() > 0, "its operand must be a sequence of tensors");
   Shape sample = x.sample_shape();
   sample.insert(sample.begin() + 1, x.value.dim(1));
   const Slide slide =
       read_slides(op, read_kernel(op, weights, std::ssize(sample)), sample, true)[1];
-  const Value lengths = x.axes.lengths ? x.axes.lengths : expand(x.axes.steps, {x.axes.batch});
+  const Value lengths = x.axes.lengths ? x.axes.lengths : expand(x.axes.time_steps, {x.axes.batch});
   const Value room = lengths + (slide.is_padded ? -1 : slide.lower + slide.upper - slide.span());
   Minibatch result = {cast(unsqueeze(floored_quotient(room, slide.stride) + 1, {1}), op.dtype()),
                       {x.axes.batch}};

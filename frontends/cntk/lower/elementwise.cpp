@@ -1,11 +1,12 @@
-// Arithmetic. CNTK's TensorOps.h guards several functions against their poles, and so do we.
+// Lowers elementwise operators. CNTK's TensorOps.h guards several functions at their singularities,
+// and these lowerings do the same.
 
 #include "frontends/cntk/lower/lowering.h"
 
 namespace graphferry::frontends::cntk {
 namespace {
 
-/// Computes a function of the row's operands, which it gets aligned and in the row's order.
+/// Calls `function` on the row's operands, in the row's order and aligned for broadcasting.
 template <typename Function>
 Minibatches apply(Context& op, Function function) {
   const Minibatches operands =
@@ -18,8 +19,8 @@ Minibatches apply(Context& op, Function function) {
 
 Minibatches lower_identity(Context& op) { return {op.operand("X")}; }
 
-/// Assign stores its operand in the target once a run is over, which only a reader of the target
-/// can tell.
+/// Lowers Assign to an identity. CNTK stores the operand in the target after a run ends, which
+/// matters only if something else reads the target.
 Minibatches lower_assign(Context& op) {
   op.operand("target");
   if (op.translator().is_read_whole(op.source().inputs.at("target")[0], op.source())) {
@@ -65,7 +66,7 @@ Minibatches lower_compare(Context& op) {
 
 Minibatches lower_log_plus(Context& op) {
   return apply(op, [](const Values& x) {
-    // Runtimes have Softplus in single precision only.
+    // Runtimes don't implement Softplus for float64.
     const bool is_single = x[0].dtype() != DType::Float64;
     if (is_single && x[1].rank() == 0 && number_in(x[1]) == 0) return emit(Op::Softplus, {x[0]});
     const Value gap = -abs(x[0] - x[1]);
@@ -73,7 +74,7 @@ Minibatches lower_log_plus(Context& op) {
   });
 }
 
-/// Zero to any power but 0 is 0.
+/// Lowers Pow. In CNTK, zero raised to any nonzero power is 0.
 Minibatches lower_pow(Context& op) {
   return apply(op, [](const Values& x) {
     const Value raised = power(x[0], x[1]);
@@ -84,11 +85,12 @@ Minibatches lower_pow(Context& op) {
 Minibatches lower_clip(Context& op) {
   const Minibatches operands = {op.operand("X"), op.operand("min"), op.operand("max")};
   const Values x = aligned(operands);
-  const bool is_plain =
+  const bool has_ordered_bounds =
       x[1].rank() == 0 && x[2].rank() == 0 && number_in(x[1]) && number_in(x[1]) <= number_in(x[2]);
-  // Where the bounds cross, the lower one counts first, and not last as in ONNX.
-  return {{is_plain ? clip(x[0], x[1], x[2]) : where(x[0] < x[1], x[1], minimum(x[0], x[2])),
-           common_axes(operands)}};
+  // If min exceeds max, CNTK gives the lower bound priority, unlike ONNX.
+  return {
+      {has_ordered_bounds ? clip(x[0], x[1], x[2]) : where(x[0] < x[1], x[1], minimum(x[0], x[2])),
+       common_axes(operands)}};
 }
 
 Minibatches lower_select(Context& op) {
@@ -96,44 +98,44 @@ Minibatches lower_select(Context& op) {
 }
 
 Minibatches lower_random(Context& op) {
-  Minibatch model;
+  Minibatch like;
   if (op.has_operand("X")) {
-    model = op.operand("X");
+    like = op.operand("X");
   } else {
     const Value zero = op.builder().scalar(element_type(op["newDataType"].integer()), 0);
-    model.value = expand(zero, to_terms(mirrored(op["newShape"].ints())));
+    like.value = expand(zero, to_terms(reversed_list(op["newShape"].ints())));
   }
   const std::string kind = op["randomDistributionType"].text();
   const Floats settings = op["randomDistributionArgs"].reals();
   require(settings.size() == (kind == "bernoulli" ? 1 : 2),
           "a {} distribution is given {} settings", kind, settings.size());
   const auto uniform = [&](double low, double high) {
-    return emit(Op::RandomUniformLike, {model.value}, {{"low", low}, {"high", high}});
+    return emit(Op::RandomUniformLike, {like.value}, {{"low", low}, {"high", high}});
   };
   op.translator().warn("the model draws random numbers, which differ from CNTK's");
-  if (kind == "uniform") return {model.with(uniform(settings[0], settings[1]))};
+  if (kind == "uniform") return {like.with(uniform(settings[0], settings[1]))};
   if (kind == "bernoulli")
-    return {model.with(cast(uniform(0, 1) < settings[0], model.value.dtype()))};
+    return {like.with(cast(uniform(0, 1) < settings[0], like.value.dtype()))};
   if (kind == "gumbel")
-    return {model.with(settings[0] - log(-clipped_log(uniform(0, 1))) * settings[1])};
+    return {like.with(settings[0] - log(-clipped_log(uniform(0, 1))) * settings[1])};
   if (kind != "normal") refuse("the distribution {} is not supported", kind);
-  return {model.with(
-      emit(Op::RandomNormalLike, {model.value}, {{"mean", settings[0]}, {"scale", settings[1]}}))};
+  return {like.with(
+      emit(Op::RandomNormalLike, {like.value}, {{"mean", settings[0]}, {"scale", settings[1]}}))};
 }
 
-/// Each class runs a race at the speed of its weight. The winner is one draw, and the order of
-/// arrival is that of draws without replacement.
+/// Samples by dividing each class's weight by an exponential random number. The largest quotient is
+/// one draw, and the top k are k draws without replacement.
 Minibatches lower_random_sample(Context& op) {
   const Minibatch weights = op.operand("X");
   if (weights.axes.batch) refuse("its weights have dynamic axes");
-  const Value speeds = flatten(weights.value);
+  const Value class_weights = flatten(weights.value);
   const int64_t count = op["numSamples"].integer();
   const bool repeats = op["allowDuplicates"].flag();
-  const Value field = repeats ? expand(speeds, {count, 1}) : speeds;
-  const Value leads = field / -log(emit(Op::RandomUniformLike, {field}));
-  const Value drawn = repeats ? argmax(leads, 1) : top_k(leads, count, 0).indices;
+  const Value candidates = repeats ? expand(class_weights, {count, 1}) : class_weights;
+  const Value keys = candidates / -log(emit(Op::RandomUniformLike, {candidates}));
+  const Value drawn = repeats ? argmax(keys, 1) : top_k(keys, count, 0).indices;
   op.translator().warn("the model draws random numbers, which differ from CNTK's");
-  return {{cast(one_hot(drawn, dim_size(speeds, 0)), op.dtype())}};
+  return {{cast(one_hot(drawn, dim_size(class_weights, 0)), op.dtype())}};
 }
 
 Minibatches lower_inclusion_frequency(Context& op) {
@@ -148,7 +150,7 @@ Minibatches lower_inclusion_frequency(Context& op) {
 
 Minibatches elementwise(Context& op, Op function) {
   Minibatches results = apply(op, [&](const Values& x) { return emit(function, x); });
-  // Early releases made a sequence of zeros by taking one from itself.
+  // Early CNTK releases built a sequence of zeros by subtracting a sequence from itself.
   if (function == Op::Sub && op.operand("A").value == op.operand("B").value) {
     results[0].hint = Hint::Zeros;
     results[0].is_uniform = !results[0].axes.lengths;
@@ -157,9 +159,9 @@ Minibatches elementwise(Context& op, Op function) {
 }
 
 Value clipped_log(Value x) {
-  constexpr float kSmallest = 1e-37F, kItsLog = -85.1F;
-  // The bound itself is zero in half precision.
-  return where(x.dtype() == DType::Float16 ? x <= 0 : x < kSmallest, kItsLog, log(x));
+  constexpr float kMinInput = 1e-37F, kMinLog = -85.1F;
+  // The threshold rounds to zero in fp16.
+  return where(x.dtype() == DType::Float16 ? x <= 0 : x < kMinInput, kMinLog, log(x));
 }
 
 Lowerings elementwise_lowerings() {

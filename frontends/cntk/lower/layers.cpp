@@ -1,12 +1,12 @@
-// Products and normalization.
+// Lowers matmul and normalization operators.
 
 #include "frontends/cntk/lower/lowering.h"
 
 namespace graphferry::frontends::cntk {
 namespace {
 
-/// Contracts the `shared` slowest axes of `left` with the fastest of `right`. In NumPy's order
-/// that is `right @ left`.
+/// Contracts the `shared` slowest-varying axes of `left` with the fastest-varying axes of `right`.
+/// In NumPy's order, this is `right @ left`.
 Minibatch contract(const Minibatch& left, const Minibatch& right, int64_t shared) {
   require(shared <= right.rank(), "it contracts {} axes, but the right operand has {}", shared,
           right.rank());
@@ -15,15 +15,15 @@ Minibatch contract(const Minibatch& left, const Minibatch& right, int64_t shared
   const Value depth = num_elements(right.value, right_end);
   const Minibatch matrix = left.reshaped(
       {num_elements(left.value, left.axes.count(), left_end), num_elements(left.value, left_end)});
-  Minibatch product;
+  Minibatch result;
   if (left.axes.batch) {
     const Minibatches both = {
         right.reshaped({num_elements(right.value, right.axes.count(), right_end), depth}), matrix};
-    product = {emit(Op::MatMul, aligned(both)), common_axes(both)};
+    result = {emit(Op::MatMul, aligned(both)), common_axes(both)};
   } else {
-    product = right.with(matmul(right.reshaped(concatenated(kept, {depth})).value, matrix.value));
+    result = right.with(matmul(right.reshaped(concatenated(kept, {depth})).value, matrix.value));
   }
-  return product.reshaped(concatenated(kept, {shape_of(left.value, left_end)}));
+  return result.reshaped(concatenated(kept, {shape_of(left.value, left_end)}));
 }
 
 Minibatches lower_times(Context& op) {
@@ -34,34 +34,34 @@ Minibatches lower_times(Context& op) {
     return elementwise(op, Op::Mul);
   require(0 <= output_rank && output_rank <= left.rank(),
           "it keeps {} of the left operand's {} axes", output_rank, left.rank());
-  Minibatch wide = left;
+  Minibatch weights = left;
   int64_t shared = left.rank() - output_rank;
-  // In v1, a matrix takes as many axes of its operand as make up its width.
+  // In v1, a matrix contracts as many axes of the right operand as are needed to match its width.
   if (left.rank() == 2 && shared == 1 && !left.axes.batch) {
     const Shape sample = right.sample_shape();
     for (int64_t axes = 2;
          provably_differ(sample.back(), left.value.dim(0)) && axes <= right.rank(); ++axes) {
       const Shape taken = sublist(sample, right.rank() - axes);
       if (element_count(taken) != left.value.dim(0)) continue;
-      wide = left.reshaped(
+      weights = left.reshaped(
           {shape_of(right.value, right.value.rank() - axes), dim_size(left.value, 1)});
       shared = axes;
       break;
     }
   }
-  const Minibatch y = contract(wide, right, shared);
+  const Minibatch y = contract(weights, right, shared);
   if (!sums) return {y};
-  require(bool(y.axes.steps), "it sums over a sequence, but has none");
+  require(bool(y.axes.time_steps), "it sums over a sequence, but has none");
   return {{sum(y.masked(0), {1}), {y.axes.batch}}};
 }
 
 Minibatches lower_transpose_times(Context& op) {
-  const Minibatch left = op.operand("A").widened(2);
+  const Minibatch left = op.operand("A").unsqueezed_to(2);
   require(left.rank() == 2, "the left operand has {} axes", left.rank());
-  return {contract(left.with(move_axis(left.value, -1, -2)), op.operand("B").widened(1), 1)};
+  return {contract(left.with(move_axis(left.value, -1, -2)), op.operand("B").unsqueezed_to(1), 1)};
 }
 
-/// A sample may hold several words, one after another.
+/// Lowers an embedding lookup. A sample may hold several concatenated words.
 Minibatches lower_lookup_table(Context& op) {
   const Minibatch table = op.operand("A"), words = op.operand("B");
   require(!table.axes.batch && table.rank() == 2, "its table must be a matrix");
@@ -76,14 +76,15 @@ Minibatches lower_khatri_rao(Context& op) {
   return {Minibatch{emit(Op::Mul, aligned(both)), common_axes(both)}.flattened()};
 }
 
-/// Old files keep statistics as columns, whatever the shape of the samples.
+/// Lowers per-dimension normalization and its inverse. Old files store the statistics as column
+/// vectors, regardless of the sample shape.
 Minibatches lower_normalize(Context& op) {
   const Minibatch x = op.operand("X");
   const auto statistic = [&](const char* slot) {
     const Value given = op.operand(slot).value;
-    const bool is_whole =
+    const bool covers_sample =
         element_count(given.shape()) == static_dim(element_count(x.sample_shape()));
-    return is_whole ? reshape(given, {shape_of(x.value, x.axes.count())}) : given;
+    return covers_sample ? reshape(given, {shape_of(x.value, x.axes.count())}) : given;
   };
   const Value mean = statistic("mean"), scale = statistic("invStdDev");
   if (std::max(mean.rank(), scale.rank()) > x.rank())
@@ -102,7 +103,7 @@ Minibatches lower_batch_normalization(Context& op) {
   // CNTK adds epsilon when it loads such a file, and again when it runs it.
   if (op["invertedDeviation"].flag()) variance = 1 / (variance * variance) + epsilon;
 
-  // The statistics cover the slowest axes, be they the channels or all.
+  // The statistics cover the slowest-varying axes: either the channel axis or all axes.
   const Value channels = dim_size(variance, 0);
   const bool is_channels_first = x.rank() > 0 && x.sample_shape()[0] == variance.dim(0);
   const Minibatch planes =

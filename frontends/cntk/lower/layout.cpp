@@ -1,4 +1,4 @@
-// Shapes and indexing within a sample.
+// Lowers operators that reshape or index within a sample.
 
 #include <cmath>
 
@@ -8,17 +8,17 @@
 namespace graphferry::frontends::cntk {
 namespace {
 
-/// A place between two static axes, counted from the fastest.
+/// Normalizes a position between two static axes, counted from the fastest-varying axis.
 int64_t boundary(int64_t axis, int64_t rank) {
-  const int64_t location = axis == kEndAxis ? rank : axis < 0 ? rank + axis : axis;
-  require(0 <= location && location <= rank, "a sample has {} axes, and so no axis {}", rank, axis);
-  return location;
+  const int64_t position = axis == kEndAxis ? rank : axis < 0 ? rank + axis : axis;
+  require(0 <= position && position <= rank, "a sample has {} axes, and so no axis {}", rank, axis);
+  return position;
 }
 
-/// An axis past the slowest one is one of extent 1.
+/// Adds axes of size 1 until `axis` exists. CNTK treats an axis beyond the rank as having size 1.
 Minibatch with_axis(const Minibatch& x, int64_t axis) {
   require(axis < limits::kRank, "the axis must be a static one");
-  return x.widened(axis + 1);
+  return x.unsqueezed_to(axis + 1);
 }
 
 Minibatches lower_reshape(Context& op) {
@@ -27,12 +27,12 @@ Minibatches lower_reshape(Context& op) {
   const int64_t first =
       rank - boundary(op.has("endAxis") ? op["endAxis"].integer() : kEndAxis, x.rank());
   const int64_t end = rank - boundary(op["beginAxis"].integer(), x.rank());
-  require(first <= end, "its axes end before they begin");
-  const Ints sizes = mirrored(op["newShape"].ints());
+  require(first <= end, "endAxis must not be less than beginAxis");
+  const Ints sizes = reversed_list(op["newShape"].ints());
   Ints known = sizes;
   std::erase_if(known, [](int64_t size) { return size < 0; });
   require(known.size() + 1 >= sizes.size() && !contains(known, 0),
-          "the shape {} leaves too much open", to_string(sizes));
+          "the shape {} must have no zero and at most one inferred dimension", to_string(sizes));
   Terms shape = {shape_of(x.value, x.axes.count(), first)};
   for (int64_t size : sizes)
     shape.push_back(size > 0 ? Term(size) : num_elements(x.value, first, end) / product(known));
@@ -40,16 +40,17 @@ Minibatches lower_reshape(Context& op) {
   return {x.reshaped(shape)};
 }
 
-/// The oldest Reshape, whose shape is that of an image in the HWC layout, with 0 for what follows.
+/// Lowers the oldest Reshape. Its target is an image shape in the HWC layout, in which 0 means an
+/// inferred dimension.
 Minibatches lower_legacy_reshape(Context& op) {
   const Minibatch x = op.operand("X");
   const int64_t rows = op["rows"].integer();
   if (x.axes.batch && element_count(x.sample_shape()) != rows)
-    refuse("it regroups the steps of a sequence, which is not supported");
+    refuse("it reshapes across the time steps of a sequence, which is not supported");
   Ints shape = op["newShape"].ints();
   if (all_equal(shape, 0)) shape = {1, rows, 1};
   std::ranges::replace(shape, 0, -1);
-  return {x.reshaped(to_terms(mirrored(shape)))};
+  return {x.reshaped(to_terms(reversed_list(shape)))};
 }
 
 Minibatches lower_squeeze(Context& op) {
@@ -76,7 +77,7 @@ Minibatches lower_transpose(Context& op) {
     std::swap(order[normalize_axis(swapped[0], x.rank())],
               order[normalize_axis(swapped[1], x.rank())]);
   }
-  const Ints inner = map(mirrored(order), [&](int64_t axis) { return x.axis(axis); });
+  const Ints inner = map(reversed_list(order), [&](int64_t axis) { return x.axis(axis); });
   return {x.with(transpose(x.value, concatenated(iota(0, x.axes.count()), inner)))};
 }
 
@@ -86,29 +87,29 @@ Minibatches lower_slice(Context& op) {
   const Ints strides = op.has("strides") ? op["strides"].ints() : Ints(axes.size(), 1);
   require(
       begins.size() == axes.size() && ends.size() == axes.size() && strides.size() == axes.size(),
-      "its lists differ in length");
+      "its axes, begins, ends and strides must have the same length");
   Value y = x.value;
   for (size_t i = 0; i < axes.size(); ++i) {
     const int64_t axis = x.axis(axes[i]);
-    // A negative stride walks the same range, from its last element.
+    // A negative stride covers the same range, starting from its last element.
     y = slice(y, axis, begins[i], ends[i] == 0 ? kToEnd : ends[i], strides[i] < 0 ? 1 : strides[i]);
     if (strides[i] < 0) y = slice(y, axis, -1, kToStart, strides[i]);
   }
   return {x.with(y)};
 }
 
-/// The parts broadcast along every other axis.
+/// Lowers Splice, a concatenation whose operands broadcast along every other axis.
 Minibatches lower_splice(Context& op) {
   Minibatches parts = op.operands("rest");
   const DynamicAxes axes = common_axes(parts);
   const int64_t rank = std::ranges::max(map(parts, [](const Minibatch& x) { return x.rank(); }));
   const int64_t given = op["axis"].integer();
-  const int64_t joint = given < 0 || given == kEndAxis ? boundary(given, rank) : given;
+  const int64_t concat_axis = given < 0 || given == kEndAxis ? boundary(given, rank) : given;
   for (Minibatch& part : parts) {
-    part = with_axis(part.widened(rank), joint);
-    if (part.axes.count() < axes.count()) part = part.spread_over(axes);
+    part = with_axis(part.unsqueezed_to(rank), concat_axis);
+    if (part.axes.count() < axes.count()) part = part.broadcast_to(axes);
   }
-  const int64_t axis = parts[0].axis(joint);
+  const int64_t axis = parts[0].axis(concat_axis);
   Terms common(parts[0].value.rank(), 1);
   for (const Minibatch& part : parts) {
     for (int64_t other : part.sample_axes()) {
@@ -122,7 +123,7 @@ Minibatches lower_splice(Context& op) {
 }
 
 Minibatches lower_repeat(Context& op) {
-  const Minibatch x = op.operand("X").widened(1);
+  const Minibatch x = op.operand("X").unsqueezed_to(1);
   Ints repeats(x.value.rank(), 1);
   repeats[x.axes.count()] = op["repeats"].integer();
   return {x.with(emit(Op::Tile, {x.value, op.builder().integers(repeats)}))};
@@ -132,8 +133,8 @@ Minibatches lower_pad(Context& op) {
   enum Mode { kConstant, kReflect, kSymmetric };
   const Minibatch x = op.operand("X");
   const Ints none(x.axes.count(), 0);
-  const Ints before = concatenated(none, mirrored(op["paddingHead"].ints()));
-  const Ints after = concatenated(none, mirrored(op["paddingFoot"].ints()));
+  const Ints before = concatenated(none, reversed_list(op["paddingHead"].ints()));
+  const Ints after = concatenated(none, reversed_list(op["paddingFoot"].ints()));
   require(std::ssize(before) == x.value.rank() && after.size() == before.size(),
           "a sample has {} axes, and the padding another number", x.rank());
   const double fill = op["paddingConstantValue"].real();
@@ -154,11 +155,13 @@ Minibatches lower_pad(Context& op) {
   return {x.with(y)};
 }
 
-/// Without offsets, the part of X that lies where the model's cells came from.
+/// Lowers Crop. Without explicit offsets, it takes the region of X that the reference operand's
+/// pixels were computed from.
 Minibatches lower_crop(Context& op) {
-  const Minibatch x = op.operand("X"), model = op.operand("model");
-  const Placement from = placement_of(x), to = placement_of(model);
-  // Two ancestors may be declared to coincide. Else the operands must share one.
+  const Minibatch x = op.operand("X"), reference = op.operand("model");
+  const Placement from = placement_of(x), to = placement_of(reference);
+  // The node may name two ancestors that are aligned with each other. Otherwise the operands must
+  // have a common ancestor.
   const bool is_anchored = op.has_operand("anchor");
   const Placement from_base =
       is_anchored ? placement_of(op.operand("anchor")) : Placement{from.origin};
@@ -172,24 +175,26 @@ Minibatches lower_crop(Context& op) {
       offset = op["offset"].reals()[axis];
     } else {
       const auto relative = [&](const Placement& image, const Placement& base) {
-        if (image.origin != base.origin) refuse("its offsets can't be told from the network");
+        if (image.origin != base.origin) refuse("its offsets can't be inferred from the network");
         return std::pair(image.scale[axis] / base.scale[axis],
                          (image.shift[axis] - base.shift[axis]) / base.scale[axis]);
       };
       const auto [from_scale, from_shift] = relative(from, from_base);
       const auto [to_scale, to_shift] = relative(to, to_base);
       offset = (to_shift - from_shift) / from_scale;
-      require(from_scale == to_scale && offset >= 0, "the model doesn't lie within the image");
-      if (offset != std::floor(offset)) refuse("its offset of {} is not a whole cell", offset);
+      require(from_scale == to_scale && offset >= 0,
+              "the reference operand must lie within the image");
+      if (offset != std::floor(offset)) refuse("its offset of {} is not an integer", offset);
     }
     const auto start = static_cast<int64_t>(offset);
-    y.value = slice(y.value, x.axis(axis), start, dim_size(model.value, model.axis(axis)) + start);
+    y.value = slice(y.value, x.axis(axis), start,
+                    dim_size(reference.value, reference.axis(axis)) + start);
     y.placement->shift[axis] += from.scale[axis] * offset;
   }
   return {y};
 }
 
-/// An index is truncated, and one that is out of range gives zeros.
+/// Lowers OneHot. An index is truncated, and an index out of range gives zeros.
 Minibatches lower_one_hot(Context& op) {
   const Minibatch x = op.operand("X");
   const Minibatch last =
@@ -225,18 +230,18 @@ Minibatches lower_statistic(Context& op) {
 
 }  // namespace
 
-int64_t static_dim(const Dim& extent) {
-  if (!extent.is_constant())
-    refuse("it needs the size of an axis that is free ({}); --input-shape can fix it",
-           extent.to_string());
-  return extent.value();
+int64_t static_dim(const Dim& dim) {
+  if (!dim.is_constant())
+    refuse("it needs the size of a dynamic dimension ({}); set it with --input-shape",
+           dim.to_string());
+  return dim.value();
 }
 
 std::optional<Ints> declared_shape(const Variable& variable) {
   if (!variable.shape ||
       std::ranges::any_of(*variable.shape, [](int64_t size) { return size <= 0; }))
     return std::nullopt;
-  return mirrored(*variable.shape);
+  return reversed_list(*variable.shape);
 }
 
 Lowerings layout_lowerings() {

@@ -8,7 +8,8 @@ namespace {
 
 enum PoolingType { kMax, kAverage };
 
-/// A minibatch as [samples, planes, ...], where the planes are the slow axes that windows leave.
+/// Views a minibatch as [samples, planes, ...]. The planes are the leading axes that the window
+/// leaves unchanged.
 struct Planes {
   Planes(const Minibatch& x, const Slides& all) : x(x) {
     require(!all.empty(), "its samples have no axes");
@@ -37,8 +38,9 @@ bool is_global(Value image, const Slides& slides) {
   return true;
 }
 
-/// Whether runtimes can be left to pad: the amounts are constant, and each window has a real cell.
-bool pads_plainly(Value image, const Slides& slides) {
+/// Returns whether the pads attribute can do the padding: the amounts are constant, and no window
+/// covers only padding.
+bool can_use_pads_attribute(Value image, const Slides& slides) {
   for (size_t i = 0; i < slides.size(); ++i) {
     const std::optional<int64_t> before = slides[i].before(image.dim(2 + i));
     if (!before ||
@@ -54,9 +56,9 @@ Minibatch pool(const Minibatch& x, const Slides& all, int64_t type, bool counts_
   if (is_global(planes.image, planes.slides))
     return planes.restore(
         emit(type == kMax ? Op::GlobalMaxPool : Op::GlobalAveragePool, {planes.image}));
-  const bool is_plain = pads_plainly(planes.image, planes.slides);
+  const bool uses_pads_attribute = can_use_pads_attribute(planes.image, planes.slides);
   const auto slide = [&](Op function, Value image, Term fill) {
-    Padded padded = place_windows(image, planes.slides, fill, !is_plain);
+    Padded padded = place_windows(image, planes.slides, fill, !uses_pads_attribute);
     padded.attributes.set("kernel_shape",
                           map(planes.slides, [](const Slide& s) { return s.kernel; }));
     if (function == Op::AveragePool) padded.attributes.set("count_include_pad", counts_padding);
@@ -64,10 +66,11 @@ Minibatch pool(const Minibatch& x, const Slides& all, int64_t type, bool counts_
   };
   const Value y = type == kMax ? slide(Op::MaxPool, planes.image, -INFINITY)
                                : slide(Op::AveragePool, planes.image, 0);
-  if (is_plain || (type == kAverage && counts_padding)) return planes.restore(y);
-  // A window without a real cell gives minus infinity, or 0 / 0.
-  const Value real_share = slide(Op::AveragePool, filled_like(planes.image, 1), 0);
-  return planes.restore(type == kMax ? where(real_share > 0, y, -INFINITY) : y / real_share);
+  if (uses_pads_attribute || (type == kAverage && counts_padding)) return planes.restore(y);
+  // A window that covers only padding gives minus infinity for max, and 0 / 0 for average.
+  const Value unpadded_fraction = slide(Op::AveragePool, filled_like(planes.image, 1), 0);
+  return planes.restore(type == kMax ? where(unpadded_fraction > 0, y, -INFINITY)
+                                     : y / unpadded_fraction);
 }
 
 Minibatches lower_pooling(Context& op) {
@@ -81,23 +84,24 @@ Minibatches lower_pooling(Context& op) {
   return {y};
 }
 
-/// v1's MaxPooling and AveragePooling.
+/// Lowers the v1 nodes MaxPooling and AveragePooling.
 Minibatches lower_image_pooling(Context& op) {
   const bool is_channels_last = op["imageLayoutKind"].integer() == 0;
   const Minibatch x =
-      is_channels_last ? from_legacy_layout(op.operand("X")) : op.operand("X").widened(3);
+      is_channels_last ? from_legacy_layout(op.operand("X")) : op.operand("X").unsqueezed_to(3);
   Slides slides = read_slides(op, op["poolingWindowShape"].ints(), x.sample_shape(), false);
   if (is_channels_last) std::swap(slides[1], slides[2]);
   const Minibatch y = pool(x, slides, op["poolingType"].integer(), false);
   return {is_channels_last ? to_legacy_layout(y) : y};
 }
 
-/// 0, 1, ... along one of `rank` axes.
+/// Returns 0, 1, ..., count - 1 along one of `rank` axes.
 Value ramp(Builder& builder, int64_t count, int64_t axis, int64_t rank) {
   return unsqueeze_back(positions(builder.scalar(DType::Int64, count)), rank - axis);
 }
 
-/// For each window of a plane, its cells; a window that overhangs repeats the nearest ones.
+/// Returns the element indices of each window in a plane. A window that extends past the edge
+/// repeats the nearest elements.
 Value window_cells(Builder& builder, const Ints& plane, const Slides& slides) {
   Value cells = builder.scalar(DType::Int64, 0);
   const int64_t rank = std::ssize(plane);
@@ -112,7 +116,7 @@ Value window_cells(Builder& builder, const Ints& plane, const Slides& slides) {
   return reshape(cells, {num_elements(cells, 0, rank), num_elements(cells, rank)});
 }
 
-/// For each cell of a plane, the windows that may cover it, the last one first.
+/// Returns the windows that may cover each element of a plane, the last window first.
 Value covering_windows(Builder& builder, const Ints& plane, const Slides& slides) {
   Value windows = builder.scalar(DType::Int64, 0);
   const int64_t rank = std::ssize(plane);
@@ -122,14 +126,15 @@ Value covering_windows(Builder& builder, const Ints& plane, const Slides& slides
     const Value last = minimum(
         (ramp(builder, plane[axis], axis, 2 * rank) + *slide.before(plane[axis])) / slide.stride,
         count - 1);
-    const int64_t most = (slide.kernel + slide.stride - 1) / slide.stride;
-    windows = windows * count + maximum(last - ramp(builder, most, axis, rank), 0);
+    const int64_t max_windows = (slide.kernel + slide.stride - 1) / slide.stride;
+    windows = windows * count + maximum(last - ramp(builder, max_windows, axis, rank), 0);
   }
   return reshape(windows, {num_elements(windows, 0, rank), num_elements(windows, rank)});
 }
 
-/// Each window writes to its first maximum, and the last write wins. A scatter wouldn't promise
-/// that, so each cell looks for its writer instead.
+/// Lowers max unpooling. Each window writes to the position of its first maximum, and the last
+/// write wins. Scatter doesn't guarantee that order, so each element gathers from its writer
+/// instead.
 Minibatches lower_unpooling(Context& op) {
   const Minibatch pooled = op.operand("X"), original = op.operand("original");
   const Planes planes(original,
@@ -157,7 +162,7 @@ Minibatches lower_region_pooling(Context& op) {
           "it needs images, lists of regions and a size");
   const Value images = x.samples();
   const Value count = dim_size(regions.value, -2);
-  const Value boxes = round_half_away(flatten(regions.spread_over(x.axes).samples(), 0, 2) *
+  const Value boxes = round_half_away(flatten(regions.broadcast_to(x.axes).samples(), 0, 2) *
                                       op["spatialScale"].real());
   const auto pool_one = [&](Value region, const Values& /*state*/) -> Iteration {
     const Values box = unstack(gather(boxes, region), 4, 0);

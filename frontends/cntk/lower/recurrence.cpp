@@ -1,4 +1,4 @@
-// Cycles through PastValue and FutureValue, and cuDNN's stack of recurrent layers.
+// Lowers cycles through PastValue and FutureValue, and cuDNN's stacked recurrent layers.
 
 #include "frontends/cntk/lower/cells.h"
 #include "frontends/cntk/schedule.h"
@@ -13,17 +13,17 @@ using common::SourceOp;
 class Recurrence {
  public:
   explicit Recurrence(Context& op)
-      : op_(op), translator_(op.translator()), step_(op.source().blocks[kStep]) {
+      : op_(op), translator_(op.translator()), body_(op.source().blocks[kBody]) {
     if (op.source().outputs.contains("Y")) wanted_ = op.source().outputs.at("Y");
     op.inputs("outer");
     for (const SourceOp& delay : op.source().blocks[kDelays].ops) add_delay(delay);
-    for (const SourceOp& inner : step_.ops) {
+    for (const SourceOp& inner : body_.ops) {
       for (const auto& [slot, variables] : inner.inputs) {
         for (const std::string& variable : variables)
           capture(variable, inner.row->lowering != "reconcile" || slot == "layout");
       }
     }
-    if (!axes_.steps) refuse("nothing tells how many steps it has");
+    if (!axes_.time_steps) refuse("it reads no sequence that determines the number of time steps");
     find_state_shapes();
   }
 
@@ -39,106 +39,111 @@ class Recurrence {
       refuse("the initial state of {} depends on the recurrence itself", node.location);
     Context view(node, translator_, op_.dtype());
     delays_.push_back(with_location(node.location, [&] { return Delay(view); }));
-    require(delays_.back().looks_back == delays_[0].looks_back, "it looks both back and ahead");
+    require(delays_.back().looks_back == delays_[0].looks_back,
+            "one recurrence can't have both PastValue and FutureValue");
   }
 
-  /// A sequence that a step reads from outside tells the number of steps, unless it is yet to be
-  /// reconciled with them.
-  void capture(const std::string& variable, bool is_in_step) {
+  /// Records a sequence that the body reads from outside. It determines the number of time steps,
+  /// unless the body first reconciles it with another sequence axis.
+  void capture(const std::string& variable, bool sets_length) {
     if (!translator_.peek(variable)) return;
     const Minibatch x = translator_.get(variable);
-    if (!x.axes.steps) return;
+    if (!x.axes.time_steps) return;
     sequences_[variable] = x;
-    if (is_in_step && (!axes_.steps || (x.axes.lengths && !axes_.lengths))) axes_ = x.axes;
+    if (sets_length && (!axes_.time_steps || (x.axes.lengths && !axes_.lengths))) axes_ = x.axes;
   }
 
-  /// What the step sees at `time`, given the delays' outputs.
+  /// Returns the values of the body's variables at `time`, given the delays' outputs.
   std::map<std::string, Minibatch> bindings(Value time, const Values& delayed) const {
     std::map<std::string, Minibatch> given;
     for (const auto& [variable, x] : sequences_) {
-      // A sequence of one step stands for itself at every step.
-      const Value index = x.axes.steps == axes_.steps ? time : minimum(time, x.axes.steps - 1);
+      // A sequence of length 1 is broadcast to every time step.
+      const Value index =
+          x.axes.time_steps == axes_.time_steps ? time : minimum(time, x.axes.time_steps - 1);
       given[variable] = {gather(x.value, index, 1), {axes_.batch}};
     }
     for (size_t i = 0; i < delayed.size(); ++i) {
-      if (delayed[i]) given[step_.arguments[i]] = {delayed[i], {axes_.batch}};
+      if (delayed[i]) given[body_.arguments[i]] = {delayed[i], {axes_.batch}};
     }
     return given;
   }
 
   Value boundary(size_t i) const { return delays_[i].boundary(axes_.batch, to_terms(*shapes_[i])); }
 
-  /// A state has the shape of what is fed back, which may depend on the state. Files declare enough
-  /// shapes on each cycle to break that, though not always at its delay.
+  /// Infers the state shapes. A state has the shape of the value that is fed back, which may itself
+  /// depend on the state. Files declare enough shapes on each cycle to resolve this, though not
+  /// always at the delay.
   void find_state_shapes() {
     const Network& network = translator_.network();
     for (size_t i = 0; i < delays_.size(); ++i) {
-      shapes_.push_back(declared_shape(network.variable(step_.arguments[i])));
-      if (!shapes_[i]) settle(i, declared_shape(network.variable(step_.results[i])));
+      shapes_.push_back(declared_shape(network.variable(body_.arguments[i])));
+      if (!shapes_[i]) set_state_shape(i, declared_shape(network.variable(body_.results[i])));
     }
     while (const int64_t missing = std::ranges::count(shapes_, std::optional<Ints>())) {
       Values delayed(delays_.size());
       Strings unknown;
       for (size_t i = 0; i < delays_.size(); ++i) {
         if (shapes_[i]) delayed[i] = gather(boundary(i), 0, 1);
-        if (!shapes_[i]) unknown.push_back(step_.arguments[i]);
+        if (!shapes_[i]) unknown.push_back(body_.arguments[i]);
       }
-      const auto found = translator_.probe_step(
-          step_, bindings(scalar_like(axes_.steps, 0), delayed), unknown, {axes_.batch});
+      const auto found = translator_.probe_body(
+          body_, bindings(scalar_like(axes_.time_steps, 0), delayed), unknown, {axes_.batch});
       for (size_t i = 0; i < delays_.size(); ++i) {
-        const auto shape = found.find(step_.results[i]);
-        if (!shapes_[i] && shape != found.end()) settle(i, static_shape(shape->second));
+        const auto shape = found.find(body_.results[i]);
+        if (!shapes_[i] && shape != found.end()) set_state_shape(i, static_shape(shape->second));
       }
       if (std::ranges::count(shapes_, std::optional<Ints>()) == missing)
-        refuse("the shape of its state is free, or the file doesn't give it");
+        refuse("the shape of its state is dynamic, or the file doesn't give it");
     }
   }
 
-  void settle(size_t i, const std::optional<Ints>& fed_back) {
+  void set_state_shape(size_t i, const std::optional<Ints>& fed_back) {
     if (fed_back)
       shapes_[i] = static_shape(broadcast(to_shape(*fed_back), delays_[i].initial.sample_shape()));
   }
 
   Minibatches as_loop() const {
     const bool forwards = delays_[0].looks_back;
-    // A delay of several steps holds as many, the next to be read first.
+    // A delay with offset n holds n time steps, starting with the next one to be read.
     Values histories;
     for (size_t i = 0; i < delays_.size(); ++i) {
       histories.push_back(delays_[i].offset == 1 ? squeeze(boundary(i), {1})
                           : forwards             ? boundary(i)
                                                  : reverse(boundary(i), 1));
     }
-    const auto body = [&](Value trip, const Values& state) -> Iteration {
-      const Value time = forwards ? trip : axes_.steps - 1 - trip;
+    const auto run_iteration = [&](Value iteration, const Values& state) -> Iteration {
+      const Value time = forwards ? iteration : axes_.time_steps - 1 - iteration;
       Values next = state;
       for (size_t i = 0; i < state.size(); ++i) {
         if (delays_[i].offset > 1) next[i] = gather(state[i], 0, 1);
       }
       const Minibatches results =
-          translator_.run_step(step_, bindings(time, next), concatenated(step_.results, wanted_));
+          translator_.run_body(body_, bindings(time, next), concatenated(body_.results, wanted_));
       for (size_t i = 0; i < state.size(); ++i) {
-        const Value fed_back = results[i].widened(std::ssize(*shapes_[i])).value;
+        const Value fed_back = results[i].unsqueezed_to(std::ssize(*shapes_[i])).value;
         next[i] = results[i].sample_shape() == to_shape(*shapes_[i])
                       ? fed_back
                       : expand(fed_back, {1, op_.builder().integers(*shapes_[i])});
         if (delays_[i].offset > 1)
           next[i] = concat({slice(state[i], 1, 1, kToEnd), unsqueeze(next[i], {1})}, 1);
-        // Backwards, a short sequence keeps its initial state until its own last step.
+        // When running backwards, a short sequence keeps its initial state until its own last time
+        // step.
         if (!forwards && axes_.lengths)
           next[i] = where(unsqueeze_back(time < axes_.lengths, next[i].rank()), next[i], state[i]);
       }
       return {next,
               map(sublist(results, std::ssize(state)), [](const Minibatch& x) { return x.value; })};
     };
-    const Values results = op_.builder().loop(axes_.steps, {}, histories, body);
+    const Values results = op_.builder().loop(axes_.time_steps, {}, histories, run_iteration);
     return map(sublist(results, std::ssize(histories)), [&](Value items) -> Minibatch {
-      const Value steps = move_axis(forwards ? items : reverse(items, 0), 0, 1);
-      return {reshape(steps, {axes_.batch, axes_.steps, shape_of(steps, 2)}), axes_};
+      const Value time_steps = move_axis(forwards ? items : reverse(items, 0), 0, 1);
+      return {reshape(time_steps, {axes_.batch, axes_.time_steps, shape_of(time_steps, 2)}), axes_};
     });
   }
 
-  /// ONNX's cells give all their outputs, but only the last memory. The loop stays for whatever
-  /// needs more, and is dead code otherwise.
+  /// Replaces the loop's results with those of an LSTM, GRU or RNN, if the body matches one. These
+  /// operators return every output but only the final cell state. The loop remains for readers that
+  /// need more, and is dead code otherwise.
   void replace_by_cell(Minibatches& results) const {
     const int64_t hidden = product(*shapes_[0]);
     for (size_t i = 0; i < delays_.size(); ++i) {
@@ -147,11 +152,11 @@ class Recurrence {
         return;
     }
     std::optional<Cell> cell =
-        op_.dtype() == DType::Float32 ? recognize_cell(translator_, step_, hidden) : std::nullopt;
+        op_.dtype() == DType::Float32 ? recognize_cell(translator_, body_, hidden) : std::nullopt;
     if (!cell) return;
     const auto state_in = [&](const std::string& variable) {
       return std::ranges::find_if(cell->states,
-                                  [&](int64_t i) { return step_.results[i] == variable; }) -
+                                  [&](int64_t i) { return body_.results[i] == variable; }) -
              cell->states.begin();
     };
     for (const std::string& variable : wanted_) {
@@ -179,10 +184,10 @@ class Recurrence {
 
   Context& op_;
   Translator& translator_;
-  const SourceBlock& step_;
+  const SourceBlock& body_;
   Strings wanted_;
   std::vector<Delay> delays_;
-  /// Of one sample of each delay's output.
+  /// The sample shape of each delay's output.
   std::vector<std::optional<Ints>> shapes_;
   std::map<std::string, Minibatch> sequences_;
   DynamicAxes axes_;
@@ -190,10 +195,11 @@ class Recurrence {
 
 Minibatches lower_recurrence(Context& op) { return Recurrence(op).lower(); }
 
-/// The weights are cuDNN's: all matrices, by layer and then direction, and then all biases.
+/// Lowers OptimizedRNNStack. The weights are packed as in cuDNN: all matrices, ordered by layer and
+/// then direction, followed by all biases.
 Minibatches lower_rnn_stack(Context& op) {
   Minibatch x = op.operand("X");
-  require(x.axes.steps && x.rank() == 1, "its operand must be a sequence of vectors");
+  require(x.axes.time_steps && x.rank() == 1, "its operand must be a sequence of vectors");
   const std::string kind = op["recurrentOp"].text();
   const int64_t hidden = op["hiddenSize"].integer(), layers = op["numLayers"].integer();
   const int64_t directions = op["bidirectional"].flag() ? 2 : 1;
@@ -203,7 +209,7 @@ Minibatches lower_rnn_stack(Context& op) {
       {},
       {},
       {}};
-  Ints gates = {0};  // cuDNN's number for each of ONNX's.
+  Ints gates = {0};  // The cuDNN index of each gate, in ONNX's order.
   if (kind == "lstm") {
     layer.op = Op::LSTM;
     gates = {0, 3, 1, 2};

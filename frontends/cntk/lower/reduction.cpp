@@ -1,4 +1,4 @@
-// Reductions, and the losses and metrics that are made of them.
+// Lowers reductions, and the losses and metrics that are built from them.
 
 #include <cmath>
 
@@ -14,7 +14,8 @@ Value log_sum_exp(Value x, const Ints& axes) {
   return log(sum(exp(x - largest), axes, true)) + largest;
 }
 
-/// Keeps the axes. Steps past a sequence's end don't count.
+/// Applies the named reduction and keeps the reduced axes. Time steps past the end of a sequence
+/// are ignored.
 Value reduce_by_name(const std::string& name, const Minibatch& x, const Ints& axes) {
   const bool is_ragged = x.axes.lengths && contains(axes, 1);
   const auto padded = [&](double neutral) { return is_ragged ? x.masked(neutral) : x.value; };
@@ -45,7 +46,7 @@ Minibatches lower_reduce(Context& op) {
   for (int64_t axis : op["axes"].ints()) {
     if (axis == kAllAxes || axis == kAllStaticAxes) within = x.sample_axes();
     if (axis == kAllAxes || axis == kBatchAxis) dynamic = iota(0, x.axes.count());
-    if (axis == kSequenceAxis && x.axes.steps && dynamic.empty()) dynamic = {1};
+    if (axis == kSequenceAxis && x.axes.time_steps && dynamic.empty()) dynamic = {1};
     if (axis < kAllAxes) within.push_back(x.axis(axis));
   }
   const std::string name = op["reductionOpName"].text();
@@ -56,12 +57,12 @@ Minibatches lower_reduce(Context& op) {
            dynamic.empty() ? x.axes : DynamicAxes{contains(dynamic, 0) ? Value() : x.axes.batch}}};
 }
 
-/// A primitive criterion is one number for the whole minibatch.
+/// Sums over the whole minibatch, because a primitive loss or metric is a single number.
 Minibatches total(const Minibatch& x) { return {{sum(x.masked(0))}}; }
 
 Minibatches lower_sum_all(Context& op) { return total(op.operand("X")); }
 
-/// These span all static axes.
+/// Lowers Softmax, LogSoftmax and Hardmax, which work over all static axes together.
 Minibatches lower_softmax(Context& op) {
   const Minibatch x = op.operand("X");
   const Value rows = x.flattened().value;
@@ -74,13 +75,13 @@ Minibatches lower_softmax(Context& op) {
 
 Minibatches lower_top_k(Context& op) {
   const Minibatch x = op.operand("X");
-  const Ranked best = top_k(x.widened(1).value, op["numItems"].integer(), -1);
+  const Ranked best = top_k(x.unsqueezed_to(1).value, op["numItems"].integer(), -1);
   const Ints added(x.rank() == 0 ? 1 : 0, -1);
   return {x.with(squeeze(best.values, added)),
           x.with(cast(squeeze(best.indices, added), op.dtype()))};
 }
 
-/// Two operands with each sample as a vector.
+/// Two operands, with each sample flattened to a vector.
 struct Pair {
   Pair(Context& op, const char* first, const char* second) {
     const Minibatches both = {op.operand(first).flattened(), op.operand(second).flattened()};
@@ -134,8 +135,8 @@ Minibatches lower_norm(Context& op) {
 }
 
 Value unit_rows(Value x) {
-  constexpr double kShortest = 1e-30;
-  return x / maximum(sqrt(sum(x * x, {-1}, true)), kShortest);
+  constexpr double kMinNorm = 1e-30;
+  return x / maximum(sqrt(sum(x * x, {-1}, true)), kMinNorm);
 }
 
 Minibatches lower_cosine(Context& op) {
@@ -143,17 +144,19 @@ Minibatches lower_cosine(Context& op) {
   return {{sum(unit_rows(x.a) * unit_rows(x.b), {-1}), x.axes}};
 }
 
-/// Each A is also compared with the B of later samples of the minibatch, from `shift` places on.
+/// Compares each A with its own B, and with the B of later samples in the minibatch, starting at
+/// offset `shift`.
 Minibatches lower_cosine_with_negatives(Context& op) {
   const Pair x(op, "A", "B");
   if (x.axes.count() != 1 || x.a.rank() != x.b.rank())
-    refuse("it pairs samples by their places in CNTK's minibatch, which sequences don't keep here");
+    refuse(
+        "it pairs samples by position in CNTK's minibatch, which is not supported for sequences");
   const auto setting = [&](const char* slot) {
     return cast(reshape(op.operand(slot).value, {}), DType::Int64);
   };
-  const Value places =
+  const Value offsets =
       concat({op.builder().integers({0}), positions(setting("count")) + setting("shift")}, 0);
-  const Value partners = floored_remainder(positions_along(x.b, 0) + places, x.axes.batch);
+  const Value partners = floored_remainder(positions_along(x.b, 0) + offsets, x.axes.batch);
   return {{sum(unsqueeze(unit_rows(x.a), {1}) * gather(unit_rows(x.b), partners), {-1}), x.axes}};
 }
 

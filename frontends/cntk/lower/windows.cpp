@@ -6,48 +6,48 @@ bool Slide::is_trivial() const {
   return kernel == 1 && stride == 1 && (is_padded || (lower == 0 && upper == 0));
 }
 
-Dim Slide::count(const Dim& extent) const {
-  const Dim room = is_padded ? extent - 1 : extent + lower + upper - span();
+Dim Slide::count(const Dim& dim) const {
+  const Dim room = is_padded ? dim - 1 : dim + lower + upper - span();
   return (rounds_up ? ceil_divide(room, stride) : floor_divide(room, stride)) + 1;
 }
 
-std::optional<int64_t> Slide::before(const Dim& extent) const {
+std::optional<int64_t> Slide::before(const Dim& dim) const {
   if (!is_padded) return lower;
-  // The windows' centres are centred on the axis. Less than a stride is spare.
+  // The window centres are centred on the axis. The remainder is less than one stride.
   if (stride <= 2) return (span() - 1) / 2;
-  if (!extent.is_constant()) return std::nullopt;
-  const int64_t spare = extent.value() - 1 - (count(extent).value() - 1) * stride;
-  return (span() - 1) / 2 - spare / 2;
+  if (!dim.is_constant()) return std::nullopt;
+  const int64_t remainder = dim.value() - 1 - (count(dim).value() - 1) * stride;
+  return (span() - 1) / 2 - remainder / 2;
 }
 
-int64_t Slide::after(const Dim& extent, int64_t before) const {
-  if (!extent.is_constant())
+int64_t Slide::after(const Dim& dim, int64_t before) const {
+  if (!dim.is_constant())
     return (is_padded ? span() - 1 - before : upper) + (rounds_up ? stride - 1 : 0);
-  const int64_t needed = (count(extent).value() - 1) * stride + span() - extent.value() - before;
-  // Runtimes are best at equal padding.
+  const int64_t needed = (count(dim).value() - 1) * stride + span() - dim.value() - before;
+  // Symmetric padding is preferred, because runtimes handle it best.
   return needed <= before && before < needed + stride ? std::max<int64_t>(before, 0)
                                                       : std::max<int64_t>(needed, 0);
 }
 
 Slides read_slides(Context& op, const Ints& kernel, const Shape& sample, bool spans_the_rest) {
-  constexpr int64_t kLargest = INT32_MAX;
+  constexpr int64_t kMaxValue = INT32_MAX;
   require(kernel.size() <= sample.size(), "the window has {} axes, but a sample {}", kernel.size(),
           sample.size());
   Slides slides;
   for (size_t axis = 0; axis < sample.size(); ++axis) {
-    const Dim& extent = sample[sample.size() - 1 - axis];
-    const int64_t rest = spans_the_rest && axis >= kernel.size() ? static_dim(extent) : 1;
-    // A short list repeats its last entry as far as the kernel goes.
-    const auto entry = [&](const char* name, int64_t beyond, int64_t least) {
+    const Dim& dim = sample[sample.size() - 1 - axis];
+    const int64_t rest = spans_the_rest && axis >= kernel.size() ? static_dim(dim) : 1;
+    // A list that is shorter than the kernel's rank repeats its last entry.
+    const auto entry = [&](const char* name, int64_t beyond, int64_t min_value) {
       const Ints list = op.has(name) ? op[name].ints() : Ints();
       const int64_t value = axis < list.size()                      ? list[axis]
                             : axis < kernel.size() && !list.empty() ? list.back()
                                                                     : beyond;
-      require(least <= value && value <= kLargest, "{} has the entry {}", name, value);
+      require(min_value <= value && value <= kMaxValue, "{} has the entry {}", name, value);
       return value;
     };
     const int64_t size = axis < kernel.size() ? kernel[axis] : rest;
-    require(0 < size && size <= kLargest, "the window has the shape {}", to_string(kernel));
+    require(0 < size && size <= kMaxValue, "the window has the shape {}", to_string(kernel));
     const Slide slide = {size,
                          entry("strides", rest, 1),
                          entry("dilation", 1, 1),
@@ -55,11 +55,11 @@ Slides read_slides(Context& op, const Ints& kernel, const Shape& sample, bool sp
                          entry("lowerPad", 0, 0),
                          entry("upperPad", 0, 0),
                          op.has("ceilOutDim") && op["ceilOutDim"].flag()};
-    if (entry("sharing", 1, 0) == 0 && slide.count(extent) != 1)
+    if (entry("sharing", 1, 0) == 0 && slide.count(dim) != 1)
       refuse("windows that don't share their weights are not supported");
     slides.push_back(slide);
   }
-  return mirrored(slides);
+  return reversed_list(slides);
 }
 
 Padded place_windows(Value image, const Slides& slides, Term fill, bool explicit_padding) {
@@ -70,16 +70,16 @@ Padded place_windows(Value image, const Slides& slides, Term fill, bool explicit
     const Slide& slide = slides[i];
     const Dim size = image.dim(axis);
     const Dim count = slide.count(size);
-    require(!count.is_constant() || count.value() > 0, "a window of {} doesn't fit in {} cells",
-            slide.span(), size.to_string());
+    require(!count.is_constant() || count.value() > 0,
+            "a window of {} doesn't fit in a dimension of size {}", slide.span(), size.to_string());
     const std::optional<int64_t> before = slide.before(size);
     if (!before) {
       const Value last = dim_size(image, axis) - 1;
-      const Value spare =
+      const Value remainder =
           last - (last + (slide.rounds_up ? slide.stride - 1 : 0)) / slide.stride * slide.stride;
-      const Value front = (slide.span() - 1) / 2 - spare / 2;
+      const Value front = (slide.span() - 1) / 2 - remainder / 2;
       explicit_pads[axis] = front;
-      explicit_pads[rank + axis] = slide.span() - 1 - spare - front;
+      explicit_pads[rank + axis] = slide.span() - 1 - remainder - front;
       continue;
     }
     const int64_t after = slide.after(size, *before);
@@ -114,7 +114,7 @@ std::optional<Placement> placement_after(const Minibatch& x, const Slides& slide
 }
 
 Minibatch from_legacy_layout(const Minibatch& x) {
-  const Minibatch image = x.widened(3);
+  const Minibatch image = x.unsqueezed_to(3);
   require(image.rank() == 3, "an image has {} axes", image.rank());
   const Value stored = image
                            .reshaped({dim_size(image.value, -2), dim_size(image.value, -3),

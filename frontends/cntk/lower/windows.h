@@ -2,25 +2,28 @@
 
 #include "frontends/cntk/lower/lowering.h"
 
-// Where CNTK puts the windows of a convolution or a pool (its ConvolveGeometry.h). They slide along
-// every axis of a sample, the channels included.
+// Computes the window positions of a convolution or pooling, as CNTK's ConvolveGeometry.h does.
+// Windows slide along every axis of a sample, including the channel axis.
 namespace graphferry::frontends::cntk {
 
-/// The windows along one axis.
+/// The geometry of a sliding window along one axis.
 struct Slide {
+  /// Returns the size of the dilated kernel.
   int64_t span() const { return (kernel - 1) * dilation + 1; }
-  /// Whether it leaves its axis as it is.
+  /// Returns whether the window leaves its axis unchanged.
   bool is_trivial() const;
-  Dim count(const Dim& extent) const;
-  /// How far the first window starts before the axis. It may start within it. Nothing if this
-  /// depends on an extent that is free.
-  std::optional<int64_t> before(const Dim& extent) const;
-  /// The padding at the end that gives `count` windows. Some may be spare.
-  int64_t after(const Dim& extent, int64_t before) const;
+  /// Returns the number of window positions along an axis of this size.
+  Dim count(const Dim& dim) const;
+  /// Returns the padding at the start, which is negative if the first window starts inside the
+  /// axis. Returns nullopt if the padding depends on a dynamic dimension.
+  std::optional<int64_t> before(const Dim& dim) const;
+  /// Returns the padding at the end that yields `count` windows. Some of it may be unused.
+  int64_t after(const Dim& dim, int64_t before) const;
 
   int64_t kernel = 1;
   int64_t stride = 1;
   int64_t dilation = 1;
+  /// Whether CNTK's automatic padding is on. Otherwise `lower` and `upper` are the padding.
   bool is_padded = false;
   int64_t lower = 0;
   int64_t upper = 0;
@@ -29,26 +32,28 @@ struct Slide {
 
 using Slides = std::vector<Slide>;
 
-/// One for each axis of `sample`, in NumPy's order. `kernel` is in CNTK's order, and may be short.
-/// With `spans_the_rest` it takes in the whole of the axes that it lacks.
+/// Reads the window geometry for each axis of `sample`, in NumPy's order. `kernel` is in CNTK's
+/// order and may have fewer axes. With `spans_the_rest`, the window covers the missing axes
+/// completely.
 Slides read_slides(Context& op, const Ints& kernel, const Shape& sample, bool spans_the_rest);
 
-/// An image of [samples, channels, ...] and the attributes with which an IR operator slides on it.
+/// A [samples, channels, ...] image, with the window attributes for an IR operator that reads it.
 struct Padded {
   Value image;
   Attributes attributes;
 };
 
-/// Padding goes into the attributes, unless it is to be `explicit_padding` or can't be constant.
-/// Then the image is padded with `fill`.
+/// Computes the pads and strides attributes for the windows. If `explicit_padding` is set, or the
+/// padding is not constant, the image is padded with `fill` instead.
 Padded place_windows(Value image, const Slides& slides, Term fill, bool explicit_padding = false);
 
-/// The placement of what the windows give, or with `is_transposed` of what they are laid on.
+/// Returns the placement of the output of a convolution or pooling, or with `is_transposed` of a
+/// transposed convolution.
 std::optional<Placement> placement_after(const Minibatch& x, const Slides& slides,
                                          const Shape& image, bool is_transposed = false);
 
-/// v1's first engine takes a sample of CNTK's shape [C, W, H] for the row-major array [W, H, C].
-/// These go from there to channels first, and back.
+/// These convert from the legacy layout to channels-first, and back. The legacy v1 engine treats a
+/// sample of CNTK shape [C, W, H] as the row-major array [W, H, C].
 Minibatch from_legacy_layout(const Minibatch& x);
 Minibatch to_legacy_layout(const Minibatch& y);
 

@@ -23,19 +23,20 @@ Values lower_if(const Context& op) {
       [&] { return run(op, 1, operands); });
 }
 
-/// The body's outputs replace the first operands, and the rest never change.
+/// Lowers WHILE. The body's outputs replace the first operands, and the remaining operands are
+/// loop-invariant.
 Values lower_while(const Context& op) {
   const Values operands = op.all_stored("operands");
   const int64_t changing = std::ssize(op.source().blocks[1].results);
   const Values constant = sublist(operands, changing);
-  const auto goes_on = [&](const Values& state) {
+  const auto should_continue = [&](const Values& state) {
     return truth(run(op, 0, concatenated(state, constant)));
   };
   const Values first = sublist(operands, 0, changing);
   return op.translator().builder().loop(
-      {}, goes_on(first), first, [&](Value, const Values& state) -> Iteration {
+      {}, should_continue(first), first, [&](Value, const Values& state) -> Iteration {
         const Values next = run(op, 1, concatenated(state, constant));
-        return {next, {}, goes_on(next)};
+        return {next, {}, should_continue(next)};
       });
 }
 

@@ -25,7 +25,7 @@ Ints kernel_of(Value filter) {
   return *kernel;
 }
 
-/// The strides, dilations and padding of a window over an NCHW image.
+/// Returns the strides, dilations and padding of a window over an NCHW image.
 Attributes window_attributes(const Context& op, Value x, const Ints& kernel) {
   Attributes attributes = {{"strides", strides_of(op)}};
   const Ints dilations = op.has("dilation_w")
@@ -42,7 +42,7 @@ Attributes window_attributes(const Context& op, Value x, const Ints& kernel) {
     attributes.erase("auto_pad");
     attributes.set("pads", concatenated(window.before, window.after));
   } else if (!all_equal(dilations, 1)) {
-    refuse("runtimes can't pad a dilated window to SAME unless the image's size is fixed");
+    refuse("runtimes can't pad a dilated window to SAME unless the image's size is static");
   } else if (!std::ranges::equal(kernel, strides_of(op),
                                  [](int64_t size, int64_t stride) { return stride - size < 2; })) {
     // onnxruntime 1.32 would pad by a negative amount, and skip the first cells
@@ -54,7 +54,7 @@ Attributes window_attributes(const Context& op, Value x, const Ints& kernel) {
   return attributes;
 }
 
-/// A quantized bias counts steps of the input's scale times the filter's.
+/// Dequantizes the bias, whose scale is the input's scale times the filter's.
 Value real_bias(const Context& op, const OperandType& filter) {
   const Value bias = op.stored("bias", 1);
   if (!filter.kind->is_quantized()) return bias;
@@ -67,19 +67,23 @@ void require_scales_along(const OperandType& filter, int64_t axis) {
           "the filter's scales must go along its axis {}", axis);
 }
 
-/// The activation of a quantized result only narrows the range that it saturates to.
-Value clamped_steps(const Context& op, Value y) {
+/// Applies the activation to a quantized result, which only narrows the range that the result
+/// saturates to.
+Value clamp_quantized(const Context& op, Value y) {
   const OperandType& type = op.output_type();
-  const auto [least, greatest] = range_of(y.dtype());
-  const auto step = [&, least = least, greatest = greatest](double real) {
-    const double steps = std::round(static_cast<float>(real) / static_cast<float>(type.scale));
-    return static_cast<int64_t>(std::clamp<double>(steps + type.zero_point, least, greatest));
+  const auto [min_value, max_value] = range_of(y.dtype());
+  const auto quantized = [&, min_value = min_value, max_value = max_value](double real) {
+    const double unshifted = std::round(static_cast<float>(real) / static_cast<float>(type.scale));
+    return static_cast<int64_t>(
+        std::clamp<double>(unshifted + type.zero_point, min_value, max_value));
   };
   const auto [low, high] = op.activation_range();
-  return step(low) == least && step(high) == greatest ? y : clip(y, step(low), step(high));
+  return quantized(low) == min_value && quantized(high) == max_value
+             ? y
+             : clip(y, quantized(low), quantized(high));
 }
 
-/// The filter is [out, in, height, width].
+/// Emits a float or quantized convolution. The filter is [out, in, height, width].
 Values convolve(const Context& op, Value x, Value filter, int64_t groups) {
   Attributes attributes = window_attributes(op, x, kernel_of(filter));
   attributes.set("group", groups);
@@ -89,7 +93,7 @@ Values convolve(const Context& op, Value x, Value filter, int64_t groups) {
 
   Builder& builder = x.builder();
   const auto parameters = [&](const OperandType& type) -> Values {
-    require(type.kind->is_quantized(), "{} can't meet a quantized input", type.kind->name);
+    require(type.kind->is_quantized(), "{} can't be used with a quantized input", type.kind->name);
     return {scales_of(builder, type), Term(type.zero_point).as(builder, type.kind->dtype)};
   };
   const Values from = parameters(op.type("input"));
@@ -98,7 +102,7 @@ Values convolve(const Context& op, Value x, Value filter, int64_t groups) {
   attributes.set("fixed_point", true);
   const Value y = emit(Op::QLinearConv,
                        {x, from[0], from[1], filter, by[0], by[1], to[0], to[1], bias}, attributes);
-  return {op.in_own_layout(clamped_steps(op, y))};
+  return {op.in_own_layout(clamp_quantized(op, y))};
 }
 
 Values lower_convolution(const Context& op) {
@@ -120,20 +124,20 @@ Values lower_depthwise_convolution(const Context& op) {
                   outputs.value() / multiplier);
 }
 
-/// SAME is the padding of the convolution that would undo this one. Where that leaves cells at the
-/// end unread, they are added here.
+/// Returns the padding attributes of a transposed convolution. SAME means the padding of the
+/// corresponding forward convolution. Trailing elements that the forward convolution wouldn't read
+/// become output padding.
 Attributes transposed_padding(const Context& op, const Ints& kernel) {
   if (!op.has("scheme")) return {{"pads", explicit_pads(op)}};
   if (!pads_to_same(op)) return {};
   const Ints shape = op.integers("shape");
-  require(shape.size() == 4, "the output's shape must have 4 extents");
+  require(shape.size() == 4, "the output's shape must have 4 dimensions");
   Ints pads(4);
   Ints extra(2);
   for (size_t axis = 0; axis < 2; ++axis) {
-    const int64_t extent = shape[axis + (op.flag("nchw") ? 2 : 1)];
+    const int64_t dim = shape[axis + (op.flag("nchw") ? 2 : 1)];
     const int64_t stride = strides_of(op)[axis];
-    const int64_t total =
-        (ceil_divide(extent, stride).value() - 1) * stride + kernel[axis] - extent;
+    const int64_t total = (ceil_divide(dim, stride).value() - 1) * stride + kernel[axis] - dim;
     extra[axis] = std::max<int64_t>(-total, 0);
     pads[axis] = (total + extra[axis]) / 2;
     pads[axis + 2] = total + extra[axis] - pads[axis];
@@ -167,7 +171,7 @@ Values lower_pool(const Context& op) {
 }
 
 Values lower_l2_pool(const Context& op) {
-  const Value x = op.channels_first(op.single("input"));
+  const Value x = op.channels_first(op.as_float32("input"));
   return {op.in_own_layout(op.activated(sqrt(pooled(op, Op::AveragePool, x * x))))};
 }
 
@@ -181,7 +185,7 @@ Values lower_batch_matmul(const Context& op) {
   return {matmul(a, factor("b"))};
 }
 
-/// Any input is regrouped into rows as long as those of the weights.
+/// Lowers FULLY_CONNECTED, which reshapes any input into rows as long as those of the weights.
 Values lower_fully_connected(const Context& op) {
   OperandType type = op.type("weights");
   require_scales_along(type, 0);

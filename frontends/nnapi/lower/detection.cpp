@@ -7,30 +7,32 @@
 namespace graphferry::frontends::nnapi {
 namespace {
 
-/// Boxes that compete. Each of these has a row for every one.
+/// The candidates for non-maximum suppression (NMS). Each tensor has one row per candidate.
 struct Candidates {
   Value boxes;
   Value scores;
   Value images;
-  /// Only boxes of one group suppress each other. A group lies within an image.
+  /// The group of each box. Only boxes in the same group suppress each other, and a group lies
+  /// within one image.
   Value groups;
 };
 
-struct Suppression {
-  /// From the scores and their overlaps with a box that was kept: new scores, and which remain.
+struct NmsRule {
+  /// Takes the scores and each box's overlap with a kept box. Returns the new scores and a mask of
+  /// the boxes that remain.
   std::function<std::pair<Value, Value>(Value scores, Value overlaps)> decay;
-  /// A negative limit is none.
+  /// A negative value means no limit.
   int64_t max_per_image;
   int64_t max_per_group = -1;
 };
 
-/// Candidates by number, and the scores that they had when they were kept.
+/// The indices of the kept candidates, and their scores at the time when they were kept.
 struct Kept {
   Value indices;
   Value scores;
 };
 
-Suppression hard_suppression(const Context& op, int64_t max_per_group = -1) {
+NmsRule hard_nms(const Context& op, int64_t max_per_group = -1) {
   const auto decay = [threshold = op.number("iou_threshold")](Value scores, Value overlaps) {
     return std::pair(scores, ~(overlaps >= threshold));
   };
@@ -44,42 +46,42 @@ Value intersection_over_union(const Boxes& a, const Boxes& b) {
   return shared / (area(a) + area(b) - shared);
 }
 
-/// Keeps the best remaining box, again and again. ONNX's own operator can neither lower scores nor
-/// suppress at an overlap that equals the threshold.
-Kept suppress(const Candidates& all, const Suppression& rule) {
+/// Runs NMS as a loop that keeps the best remaining box in each iteration. ONNX's NonMaxSuppression
+/// can neither decay scores nor suppress a box whose overlap equals the threshold.
+Kept nms(const Candidates& all, const NmsRule& rule) {
   Builder& builder = all.scores.builder();
   if (all.scores.dim(0) == 0 || rule.max_per_image == 0 || rule.max_per_group == 0)
     return {builder.integers({}), builder.constant(Tensor::zeros(DType::Float32, {0}))};
   const Boxes boxes = Boxes::unpack(all.boxes);
   const Value numbers = positions_along(all.scores, 0);
-  const auto trip = [&](Value, const Values& state) -> Iteration {
+  const auto iteration = [&](Value, const Values& state) -> Iteration {
     const Value best = argmax(where(state[1], maximum(state[0], -FLT_MAX), -HUGE_VAL), 0);
     const auto shares = [&](Value keys) { return equal(keys, gather(keys, best)); };
-    const Value rivals = shares(all.groups);
+    const Value same_group = shares(all.groups);
     const auto [scores, stays] = rule.decay(
         state[0], intersection_over_union(boxes, Boxes::unpack(gather(all.boxes, best))));
     const Value kept = state[2] | equal(numbers, best);
-    Value remains = state[1] & ~kept & (stays | ~rivals);
-    for (const auto& [fellows, most] :
-         {std::pair(shares(all.images), rule.max_per_image), {rivals, rule.max_per_group}}) {
-      if (most > 0) remains = remains & (~fellows | (count(kept & fellows) < most));
+    Value remains = state[1] & ~kept & (stays | ~same_group);
+    for (const auto& [peers, max_count] :
+         {std::pair(shares(all.images), rule.max_per_image), {same_group, rule.max_per_group}}) {
+      if (max_count > 0) remains = remains & (~peers | (count(kept & peers) < max_count));
     }
-    return {{where(rivals, scores, state[0]), remains, kept},
+    return {{where(same_group, scores, state[0]), remains, kept},
             {best, gather(state[0], best)},
             any(remains)};
   };
   const Values results =
-      builder.loop(dim_size(numbers, 0), {}, {all.scores, numbers >= 0, numbers < 0}, trip);
+      builder.loop(dim_size(numbers, 0), {}, {all.scores, numbers >= 0, numbers < 0}, iteration);
   return {results[3], reshape(results[4], {dim_size(results[3], 0)})};
 }
 
-/// Suppresses among the candidates that `competes` marks. The result is ordered by `keys`, and then
-/// by falling score.
-Kept suppress_among(const Candidates& all, Value competes, const Suppression& rule, Value keys) {
-  const Value chosen = true_positions(competes);
-  const Kept kept = suppress({gather(all.boxes, chosen), gather(all.scores, chosen),
-                              gather(all.images, chosen), gather(all.groups, chosen)},
-                             rule);
+/// Runs NMS on the candidates that `is_eligible` marks. The result is sorted by `keys`, and then by
+/// descending score.
+Kept masked_nms(const Candidates& all, Value is_eligible, const NmsRule& rule, Value keys) {
+  const Value chosen = true_positions(is_eligible);
+  const Kept kept = nms({gather(all.boxes, chosen), gather(all.scores, chosen),
+                         gather(all.images, chosen), gather(all.groups, chosen)},
+                        rule);
   const Value indices = gather(chosen, kept.indices);
   const Value order = top_k(gather(keys, indices), dim_size(indices, 0), 0, false).indices;
   return {gather(indices, order), gather(kept.scores, order)};
@@ -101,16 +103,17 @@ Boxes transformed(const Boxes& from, Value deltas, Value image_sizes) {
 }
 
 Values lower_bbox_transform(const Context& op) {
-  const Value deltas = op.single("deltas", 2);
-  const Value sizes = gather(op.single("image_sizes", 2), op.stored("batches", 1));
+  const Value deltas = op.as_float32("deltas", 2);
+  const Value sizes = gather(op.as_float32("image_sizes", 2), op.stored("batches", 1));
   const Boxes boxes = transformed(
-      Boxes::unpack(unsqueeze(op.single("boxes", 2), {1})),
+      Boxes::unpack(unsqueeze(op.as_float32("boxes", 2), {1})),
       reshape(deltas, {dim_size(deltas, 0), dim_size(deltas, 1) / 4, 4}), unsqueeze(sizes, {1}));
   return {flatten(boxes.pack(), 1)};
 }
 
-/// Kernel 0 zeroes the scores of overlapping boxes, 1 lowers them linearly, and 2 by a Gaussian.
-Suppression soft_suppression(const Context& op) {
+/// Returns the soft NMS rule. Kernel 0 zeroes the scores of overlapping boxes, 1 decays them
+/// linearly, and 2 decays them by a Gaussian.
+NmsRule soft_nms(const Context& op) {
   const int64_t kernel = op.integer("kernel");
   require(kernel >= 0 && kernel <= 2, "there is no NMS kernel {}", kernel);
   const auto decay = [&op, kernel](Value scores, Value overlaps) {
@@ -123,9 +126,10 @@ Suppression soft_suppression(const Context& op) {
   return {decay, op.integer("most")};
 }
 
-/// Class 0 is the background. An image is a run of boxes with one batch index.
+/// Lowers BOX_WITH_NMS_LIMIT. Class 0 is the background. Consecutive boxes with the same batch
+/// index belong to one image.
 Values lower_box_with_nms_limit(const Context& op) {
-  const Value scores = transpose(op.single("scores", 2), {1, 0});
+  const Value scores = transpose(op.as_float32("scores", 2), {1, 0});
   const Value batches = op.stored("batches", 1);
   const Value class_count = dim_size(scores, 0);
   const auto for_each_score = [&](Value x) { return flatten(expand(x, {shape_of(scores)})); };
@@ -136,10 +140,10 @@ Values lower_box_with_nms_limit(const Context& op) {
   const Value starts_run = ~equal(batches, slice(pad_axis(batches, 0, 1, 0, -1), 0, 0, -1));
   const Value images = for_each_score(cumulative_sum(cast(starts_run, DType::Int64), 0));
   const Value classes = for_each_score(positions_along(scores, 0));
-  const Candidates all = {for_each_box(op.single("boxes", 2)), flatten(scores), images,
+  const Candidates all = {for_each_box(op.as_float32("boxes", 2)), flatten(scores), images,
                           images * class_count + classes};
-  const Kept kept = suppress_among(all, (classes > 0) & (all.scores > op.number("score_threshold")),
-                                   soft_suppression(op), all.groups);
+  const Kept kept = masked_nms(all, (classes > 0) & (all.scores > op.number("score_threshold")),
+                               soft_nms(op), all.groups);
   return {kept.scores, gather(all.boxes, kept.indices),
           cast(gather(classes, kept.indices), DType::Int32),
           gather(for_each_score(batches), kept.indices)};
@@ -147,43 +151,43 @@ Values lower_box_with_nms_limit(const Context& op) {
 
 Values lower_generate_proposals(const Context& op) {
   const auto channels_last = [&](const char* name) {
-    return transpose(op.channels_first(op.single(name)), {0, 2, 3, 1});
+    return transpose(op.channels_first(op.as_float32(name)), {0, 2, 3, 1});
   };
   const Value grid = channels_last("scores");
-  const Value sizes = unsqueeze(op.single("image_sizes", 2), {1, 2, 3});
-  const Boxes anchors = Boxes::unpack(op.single("anchors", 2));
+  const Value sizes = unsqueeze(op.as_float32("image_sizes", 2), {1, 2, 3});
+  const Boxes anchors = Boxes::unpack(op.as_float32("anchors", 2));
   const Value down = cast(positions_along(grid, 1), DType::Float32) * op.number("stride_h");
   const Value across = cast(positions_along(grid, 2), DType::Float32) * op.number("stride_w");
-  const Boxes placed =
+  const Boxes proposals =
       transformed({anchors.x1 + across, anchors.y1 + down, anchors.x2 + across, anchors.y2 + down},
                   reshape(channels_last("deltas"), {shape_of(grid), 4}), sizes);
-  const Value width = placed.x2 - placed.x1;
-  const Value height = placed.y2 - placed.y1;
+  const Value width = proposals.x2 - proposals.x1;
+  const Value height = proposals.y2 - proposals.y1;
   const Values size = unstack(sizes, 2, -1);
-  Value competes =
+  Value is_eligible =
       flatten((minimum(width, height) > op.number("least_size")) &
-                  (placed.x1 + width / 2 < size[1]) & (placed.y1 + height / 2 < size[0]),
+                  (proposals.x1 + width / 2 < size[1]) & (proposals.y1 + height / 2 < size[0]),
               1);
 
   const Value scores = flatten(grid, 1);
-  if (const int64_t most = op.integer("most_candidates"); most > 0) {
-    const Value best = top_k(scores, minimum(dim_size(scores, 1), most), 1).indices;
-    competes =
-        competes & (scatter_elements(filled_like(scores, 0), best,
-                                     expand(scalar_like(scores, 1), {shape_of(best)}), 1) > 0);
+  if (const int64_t max_count = op.integer("most_candidates"); max_count > 0) {
+    const Value best = top_k(scores, minimum(dim_size(scores, 1), max_count), 1).indices;
+    is_eligible =
+        is_eligible & (scatter_elements(filled_like(scores, 0), best,
+                                        expand(scalar_like(scores, 1), {shape_of(best)}), 1) > 0);
   }
   const Value images = flatten(expand(positions_along(scores, 0), {shape_of(scores)}));
-  const Candidates all = {flatten(placed.pack(), 0, 4), flatten(scores), images, images};
-  const Kept kept = suppress_among(all, flatten(competes), hard_suppression(op), images);
+  const Candidates all = {flatten(proposals.pack(), 0, 4), flatten(scores), images, images};
+  const Kept kept = masked_nms(all, flatten(is_eligible), hard_nms(op), images);
   return {kept.scores, gather(all.boxes, kept.indices),
           cast(gather(images, kept.indices), DType::Int32)};
 }
 
-/// [images, anchors, 4] as (y1, x1, y2, x2), from anchors and deltas that are (y, x, height,
-/// width).
+/// Decodes anchors and deltas, both (y, x, height, width), into [images, anchors, 4] boxes as (y1,
+/// x1, y2, x2).
 Value decoded_boxes(const Context& op) {
-  const Values anchor = unstack(op.single("anchors", 2), 4, -1);
-  const Values delta = unstack(slice(op.single("deltas", 3), 2, 0, 4), 4, -1);
+  const Values anchor = unstack(op.as_float32("anchors", 2), 4, -1);
+  const Values delta = unstack(slice(op.as_float32("deltas", 3), 2, 0, 4), 4, -1);
   const Value y = anchor[0] + anchor[2] * delta[0] / op.number("scale_y");
   const Value x = anchor[1] + anchor[3] * delta[1] / op.number("scale_x");
   const Value half_height = anchor[2] * exp(delta[2] / op.number("scale_h")) * 0.5;
@@ -196,11 +200,11 @@ struct Detections {
   Value images;
   Value scores;
   Value boxes;
-  /// Counted without the background.
+  /// The class indices, not counting the background class.
   Value classes;
 };
 
-/// Each class has a suppression of its own. The scores are [images, anchors, classes].
+/// Runs NMS separately for each class. The scores are [images, anchors, classes].
 Detections detect_by_class(const Context& op, Value scores, Value boxes) {
   scores = transpose(scores, {0, 2, 1});
   const auto for_each_score = [&](Value x) { return flatten(expand(x, {shape_of(scores)})); };
@@ -208,13 +212,13 @@ Detections detect_by_class(const Context& op, Value scores, Value boxes) {
   const Value classes = for_each_score(positions_along(scores, 1));
   const Candidates all = {flatten(expand(unsqueeze(boxes, {1}), {shape_of(scores), 4}), 0, 3),
                           flatten(scores), images, images * dim_size(scores, 1) + classes};
-  const Kept kept = suppress_among(all, all.scores > op.number("score_threshold"),
-                                   hard_suppression(op, op.integer("most_per_class")), images);
+  const Kept kept = masked_nms(all, all.scores > op.number("score_threshold"),
+                               hard_nms(op, op.integer("most_per_class")), images);
   return {gather(images, kept.indices), kept.scores, gather(all.boxes, kept.indices),
           gather(classes, kept.indices)};
 }
 
-/// Boxes compete by their best class, and each that stays is reported for its few best.
+/// Runs NMS on each box's best score, and reports each kept box for its top classes.
 Detections detect_by_box(const Context& op, Value scores, Value boxes) {
   const Value images =
       flatten(expand(unsqueeze(positions(dim_size(scores, 0)), {1}), {shape_of(scores, 0, 2)}));
@@ -222,26 +226,27 @@ Detections detect_by_box(const Context& op, Value scores, Value boxes) {
       top_k(flatten(scores, 0, 2), minimum(dim_size(scores, 2), op.positive("classes_per_box")), 1);
   const Candidates all = {flatten(boxes, 0, 2), gather(best.values, 0, 1), images, images};
   const Value kept =
-      suppress_among(all, all.scores > op.number("score_threshold"), hard_suppression(op), images)
-          .indices;
+      masked_nms(all, all.scores > op.number("score_threshold"), hard_nms(op), images).indices;
   const Value repeated = flatten(expand(unsqueeze(kept, {1}), {1, dim_size(best.values, 1)}));
   return {gather(images, repeated), flatten(gather(best.values, kept)), gather(all.boxes, repeated),
           flatten(gather(best.indices, kept))};
 }
 
-/// Each image has a fixed number of places, of which the unused ones hold zeros.
+/// Lowers DETECTION_POSTPROCESSING. Each image has a constant number of output slots, and unused
+/// slots hold zeros.
 Values lower_detection_postprocessing(const Context& op) {
-  const Value scores = slice(op.single("scores", 3), 2, 1, kToEnd);
+  const Value scores = slice(op.as_float32("scores", 3), 2, 1, kToEnd);
   const bool by_class = op.flag("by_class");
   const Detections found =
       (by_class ? detect_by_class : detect_by_box)(op, scores, decoded_boxes(op));
-  const int64_t places = op.positive("most") * (by_class ? 1 : op.positive("classes_per_box"));
-  // The entry of no image keeps the sum from being one over nothing, which runtimes get wrong.
+  const int64_t slot_count = op.positive("most") * (by_class ? 1 : op.positive("classes_per_box"));
+  // A padding entry that belongs to no image keeps the sum's input from being empty, which runtimes
+  // get wrong.
   const Value counts =
       count(one_hot(pad_axis(found.images, 0, 0, 1, -1), dim_size(scores, 0)), {0});
-  const Value location = positions(scalar_like(counts, places));
-  const Value rows = where(location < unsqueeze(counts, {1}),
-                           unsqueeze(cumulative_sum(counts, 0, true), {1}) + location + 1, 0);
+  const Value slot = positions(scalar_like(counts, slot_count));
+  const Value rows = where(slot < unsqueeze(counts, {1}),
+                           unsqueeze(cumulative_sum(counts, 0, true), {1}) + slot + 1, 0);
   const auto laid_out = [&](Value x) { return gather(pad_axis(x, 0, 1, 0), rows); };
   return {laid_out(found.scores), laid_out(found.boxes),
           cast(laid_out(found.classes + (op.flag("labels_background") ? 1 : 0)), DType::Int32),

@@ -3,19 +3,20 @@
 namespace graphferry::frontends::nnapi {
 namespace {
 
-/// It converts the stored numbers, whatever their scale, and saturates bytes.
+/// Lowers CAST, which converts the stored values without applying their scale, and saturates to
+/// uint8.
 Values lower_cast(const Context& op) {
   const Value x = op.stored("x");
   const DType to = op.output_type().kind->dtype;
   return {cast(to == DType::UInt8 && x.dtype() != to ? clip(x, 0, 255) : x, to)};
 }
 
-/// Integers round down, and give 0 for a divisor of 0.
+/// Lowers DIV. Integer division rounds down, and gives 0 for a divisor of 0.
 Values lower_divide(const Context& op) {
   const Value a = op.real("a");
   const Value b = op.real("b");
   if (is_float(a.dtype())) return {op.activated(a / b)};
-  // Neither the remainder's removal nor a divisor of -1 can overflow in 64 bits.
+  // In 64 bits, neither subtracting the remainder nor dividing by -1 can overflow.
   const Value divisor = cast(b, DType::Int64);
   const Value is_zero = equal(divisor, 0);
   const Value quotient = floored_quotient(cast(a, DType::Int64), where(is_zero, 1, divisor));
@@ -28,7 +29,7 @@ Values lower_elu(const Context& op) {
 
 Values lower_not_equal(const Context& op) { return {~equal(op.real("a"), op.real("b"))}; }
 
-/// Unlike ONNX's, it also broadcasts the input to the slopes.
+/// Lowers PRELU. Unlike ONNX's PRelu, it also broadcasts the input to the shape of the slopes.
 Values lower_prelu(const Context& op) {
   const Value alpha = op.real("alpha");
   return {emit(Op::PRelu, {expand(op.real("x"), {shape_of(alpha)}), alpha})};
@@ -37,7 +38,7 @@ Values lower_prelu(const Context& op) {
 Values lower_rsqrt(const Context& op) { return {emit(Op::Reciprocal, {sqrt(op.real("x"))})}; }
 
 Values lower_select(const Context& op) {
-  return {where(op.stored("condition"), op.movable("a"), op.movable("b"))};
+  return {where(op.stored("condition"), op.in_output_type("a"), op.in_output_type("b"))};
 }
 
 }  // namespace

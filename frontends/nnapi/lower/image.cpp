@@ -6,12 +6,13 @@ namespace graphferry::frontends::nnapi {
 namespace {
 
 Value real(Value x) { return cast(x, DType::Float32); }
-Value whole(Value x) { return cast(x, DType::Int64); }
+Value to_int64(Value x) { return cast(x, DType::Int64); }
 
-/// The operand is a size, or as a float a factor.
-Value resized_extent(const Context& op, const std::string& name, Value before) {
+/// Returns an output dimension. An integer operand is the size, and a float operand is a scale
+/// factor.
+Value resized_dim(const Context& op, const std::string& name, Value before) {
   if (!is_float(op.type(name).kind->dtype)) return scalar_like(before, op.positive(name));
-  return whole(real(before) * op.number(name));
+  return to_int64(real(before) * op.number(name));
 }
 
 Values lower_resize(const Context& op) {
@@ -19,16 +20,16 @@ Values lower_resize(const Context& op) {
   const bool corners = op.flag("align_corners");
   const bool half_pixel = op.flag("half_pixel");
   require(!corners || !half_pixel, "corners can't be aligned together with half-pixel centres");
-  Value x = mode == "nearest" ? op.channels_first(op.movable("x"))
+  Value x = mode == "nearest" ? op.channels_first(op.in_output_type("x"))
                               : dequantize(op.channels_first(op.stored("x")), op.type("x"));
-  const Values sizes = {resized_extent(op, "height", dim_size(x, 2)),
-                        resized_extent(op, "width", dim_size(x, 3))};
+  const Values sizes = {resized_dim(op, "height", dim_size(x, 2)),
+                        resized_dim(op, "width", dim_size(x, 3))};
   if (mode == "nearest" && half_pixel) {
     for (int64_t axis : {2, 3}) {
-      const Value cells = real(dim_size(x, axis));
+      const Value pixels = real(dim_size(x, axis));
       const Value centres =
-          (real(positions(sizes[axis - 2])) + 0.5) * (cells / real(sizes[axis - 2]));
-      x = gather(x, whole(minimum(centres, cells - 1)), axis);
+          (real(positions(sizes[axis - 2])) + 0.5) * (pixels / real(sizes[axis - 2]));
+      x = gather(x, to_int64(minimum(centres, pixels - 1)), axis);
     }
     return {op.in_own_layout(x)};
   }
@@ -40,42 +41,43 @@ Values lower_resize(const Context& op) {
 /// The operands of ROI_ALIGN and ROI_POOLING.
 struct Regions {
   explicit Regions(const Context& op)
-      : images(op.channels_first(op.single("input"))),
-        batches(whole(op.stored("batches", 1))),
+      : images(op.channels_first(op.as_float32("input"))),
+        batches(to_int64(op.stored("batches", 1))),
         height(op.positive("height")),
         width(op.positive("width")) {
     require(op.number("stride_w") > 0 && op.number("stride_h") > 0, "the strides must be positive");
     const float across = 1 / static_cast<float>(op.number("stride_w"));
     const float down = 1 / static_cast<float>(op.number("stride_h"));
-    boxes = op.single("boxes", 2) *
+    boxes = op.as_float32("boxes", 2) *
             images.builder().constant(Tensor::of(std::vector{across, down, across, down}));
   }
 
-  /// Stacks what `pool` makes of each box and its [channels, height, width] image.
+  /// Calls `pool` on each box and its [channels, height, width] image, and stacks the results.
   Value each(const std::function<Value(Value image, const Boxes& box)>& pool) const {
-    const auto trip = [&](Value i, const Values&) -> Iteration {
+    const auto iteration = [&](Value i, const Values&) -> Iteration {
       return {{}, {pool(gather(images, gather(batches, i)), Boxes::unpack(gather(boxes, i)))}};
     };
-    const Value pooled = images.builder().loop(dim_size(boxes, 0), {}, {}, trip)[0];
+    const Value pooled = images.builder().loop(dim_size(boxes, 0), {}, {}, iteration)[0];
     return reshape(pooled, {dim_size(boxes, 0), dim_size(images, 1), height, width});
   }
 
   Value images;
-  /// In cells of the images.
+  /// The boxes, in pixel coordinates of `images`.
   Value boxes;
   Value batches;
   int64_t height;
   int64_t width;
 };
 
-/// [bins, cells]: how much each cell of an axis adds to each bin, by linear interpolation.
-Value bin_weights(Value start, Value end, int64_t bins, int64_t samples, Value cells) {
+/// Returns the [bins, pixels] weights with which each pixel of an axis contributes to each bin
+/// under linear interpolation.
+Value bin_weights(Value start, Value end, int64_t bins, int64_t samples, Value pixels) {
   const Value bin = maximum(end - start, 1) / bins;
   const Value count = samples > 0 ? scalar_like(bin, samples) : ceil(bin);
-  const Value offsets = unsqueeze(real(positions(scalar_like(cells, bins))), {1}) +
+  const Value offsets = unsqueeze(real(positions(scalar_like(pixels, bins))), {1}) +
                         (real(positions(count)) + 0.5) / count;
-  const Value points = unsqueeze(minimum(start + offsets * bin, real(cells) - 1), {2});
-  return mean(maximum(1 - abs(points - real(positions(cells))), 0), {1});
+  const Value points = unsqueeze(minimum(start + offsets * bin, real(pixels) - 1), {2});
+  return mean(maximum(1 - abs(points - real(positions(pixels))), 0), {1});
 }
 
 Values lower_roi_align(const Context& op) {
@@ -90,7 +92,8 @@ Values lower_roi_align(const Context& op) {
       return matmul(matmul(rows, image), transpose(columns, {1, 0}));
     }))};
   }
-  // A thin box at the far edge is widened beyond it, where ONNX reads 0 and Android the last cell.
+  // A thin box at the far edge is extended past the image. There, ONNX reads 0 and Android reads
+  // the last pixel.
   const Value images = pad(regions.images, {0, 0, 0, 0, 0, 0, 1, 1}, 0, "edge");
   return {op.in_own_layout(emit(Op::RoiAlign, {images, regions.boxes, regions.batches},
                                 {{"coordinate_transformation_mode", "output_half_pixel"},
@@ -99,16 +102,16 @@ Values lower_roi_align(const Context& op) {
                                  {"sampling_ratio", down}}))};
 }
 
-/// Pools one axis between whole cells, the last included. A bin beyond the image gives 0.
-/// Unlike `pool_bins`, it adds the start before it rounds, which can move a bound by a cell.
+/// Max-pools one axis between integer bounds, with the end included. A bin outside the image gives
+/// 0. Unlike `pool_bins`, this adds the start before rounding, which can move a bound by one pixel.
 Value max_over_bins(Value x, int64_t axis, Value start, Value end, int64_t bins) {
   start = round_half_away(start);
   const Value bin = maximum(round_half_away(end) - start + 1, 1) / bins;
-  const Value cells = dim_size(x, axis);
-  const Value index = real(positions(scalar_like(cells, bins)));
-  const Value first = whole(floor(index * bin + start));
-  const Value last = minimum(whole(ceil((index + 1) * bin + start)), cells);
-  const Value inside = minimum(first, cells - 1);
+  const Value pixels = dim_size(x, axis);
+  const Value index = real(positions(scalar_like(pixels, bins)));
+  const Value first = to_int64(floor(index * bin + start));
+  const Value last = minimum(to_int64(ceil((index + 1) * bin + start)), pixels);
+  const Value inside = minimum(first, pixels - 1);
   const Value largest = reduce(
       Op::ReduceMax, gather(x, Windows::between(inside, maximum(last, inside + 1)).indices, axis),
       {axis + 1});
@@ -123,11 +126,11 @@ Values lower_roi_pooling(const Context& op) {
   }))};
 }
 
-/// Refines each heatmap's best cell by a Newton step on the quadratic through its neighbours.
+/// Refines each heatmap's maximum by one Newton iteration on the quadratic through its neighbours.
 Values lower_heatmap_max_keypoint(const Context& op) {
-  const Value heatmaps = op.channels_first(op.single("heatmaps"));
+  const Value heatmaps = op.channels_first(op.as_float32("heatmaps"));
   require(!provably_differ(heatmaps.dim(2), heatmaps.dim(3)) && heatmaps.dim(2) != 1,
-          "the heatmaps must be squares of at least 2 cells");
+          "the heatmaps must be square and at least 2x2");
   const Value size = dim_size(heatmaps, 2);
   const Value best = argmax(flatten(heatmaps, 2), 2, true);
   const Value row = best / size;
@@ -145,16 +148,16 @@ Values lower_heatmap_max_keypoint(const Context& op) {
   const Value determinant = hxx * hyy - hxy * hxy;
   const double tolerance = op.type("heatmaps").is("TENSOR_FLOAT16") ? 1e-3 : 1e-5;
   const Value is_flat = abs(determinant) < hxx * hyy * tolerance + tolerance;
-  const Value x_step = where(is_flat, 0, (hxy * gy - hyy * gx) / determinant);
-  const Value y_step = where(is_flat, 0, (hxy * gx - hxx * gy) / determinant);
-  constexpr double kLongestStep = 1.5;
-  const Value shortening = kLongestStep / maximum(maximum(abs(x_step), abs(y_step)), kLongestStep);
-  const Value dx = x_step * shortening;
-  const Value dy = y_step * shortening;
+  const Value x_shift = where(is_flat, 0, (hxy * gy - hyy * gx) / determinant);
+  const Value y_shift = where(is_flat, 0, (hxy * gx - hxx * gy) / determinant);
+  constexpr double kMaxShift = 1.5;
+  const Value shortening = kMaxShift / maximum(maximum(abs(x_shift), abs(y_shift)), kMaxShift);
+  const Value dx = x_shift * shortening;
+  const Value dy = y_shift * shortening;
   const Value scores =
       peak + gx * dx + gy * dy + ((hxx * dx + hxy * dy) * dx + (hxy * dx + hyy * dy) * dy) / 2;
 
-  const Boxes box = Boxes::unpack(unsqueeze(op.single("boxes", 2), {1, 2}));
+  const Boxes box = Boxes::unpack(unsqueeze(op.as_float32("boxes", 2), {1, 2}));
   const Value x = (real(column) + dx + 0.5) / real(size) * (box.x2 - box.x1) + box.x1;
   const Value y = (real(row) + dy + 0.5) / real(size) * (box.y2 - box.y1) + box.y1;
   return {squeeze(scores, {2}), concat({x, y}, 2)};

@@ -3,50 +3,56 @@
 namespace graphferry::frontends::nnapi {
 namespace {
 
-/// Recurrent layers have two activations more than the fused ones.
+/// Applies the activation. Recurrent layers allow tanh and sigmoid in addition to the fused
+/// activations.
 Value activate(const Context& op, Value x) {
   const int64_t code = op.integer("activation");
   return code == 4 ? tanh(x) : code == 6 ? sigmoid(x) : op.activated(x);
 }
 
-/// Weights are [units, depth].
+/// Multiplies `x` by weights of shape [units, depth].
 Value weighted(Value x, Value weights) { return matmul(x, transpose(weights, {1, 0})); }
 
-/// One direction of a layer. The prefix picks its operands.
+/// One direction of a recurrent layer. `prefix` selects that direction's operands.
 struct Cell {
-  /// What the inputs add to each gate. That needs no state, so it is done for all steps at once.
+  /// Computes the inputs' contribution to each gate. This needs no state, so it is done for all
+  /// time steps at once.
   Values (*feed)(const Context&, const std::string& prefix, Value input, Value aux_input);
-  /// The next state, whose first tensor is the output.
-  Values (*step)(const Context&, const std::string& prefix, const Values& fed, const Values& state);
+  /// Computes the next state, whose first tensor is the output.
+  Values (*advance)(const Context&, const std::string& prefix, const Values& fed,
+                    const Values& state);
   Strings state_names;
 
   Values first_state(const Context& op, const std::string& prefix) const {
-    return map(state_names, [&](const std::string& name) { return op.single(prefix + name, 2); });
+    return map(state_names,
+               [&](const std::string& name) { return op.as_float32(prefix + name, 2); });
   }
   Values once(const Context& op) const {
-    return step(op, "", feed(op, "", op.single("input", 2), {}), first_state(op, ""));
+    return advance(op, "", feed(op, "", op.as_float32("input", 2), {}), first_state(op, ""));
   }
 };
 
 Value fed_by(const Context& op, Value input, const std::string& weights, Value aux_input,
              const std::string& aux_weights) {
-  const Value share = weighted(input, op.single(weights, 2));
+  const Value share = weighted(input, op.as_float32(weights, 2));
   require(op.has(aux_weights) == bool(aux_input),
           "the auxiliary input and its weights must come together");
-  return aux_input ? share + weighted(aux_input, op.single(aux_weights, 2)) : share;
+  return aux_input ? share + weighted(aux_input, op.as_float32(aux_weights, 2)) : share;
 }
 
 Values feed_rnn(const Context& op, const std::string& prefix, Value input, Value aux_input) {
   return {fed_by(op, input, prefix + "weights", aux_input, prefix + "aux_weights") +
-          op.single(prefix + "bias", 1)};
+          op.as_float32(prefix + "bias", 1)};
 }
 
-Values step_rnn(const Context& op, const std::string& prefix, const Values& fed,
-                const Values& state) {
-  return {activate(op, fed[0] + weighted(state[0], op.single(prefix + "recurrent_weights", 2)))};
+Values advance_rnn(const Context& op, const std::string& prefix, const Values& fed,
+                   const Values& state) {
+  return {
+      activate(op, fed[0] + weighted(state[0], op.as_float32(prefix + "recurrent_weights", 2)))};
 }
 
-/// The input gate comes last, since a layer may have none, and take what the forget gate leaves.
+/// The gate names. The input gate is last because it is optional: without it, a layer uses 1 minus
+/// the forget gate.
 constexpr std::array kGates = {"forget", "cell", "output", "input"};
 
 Values feed_lstm(const Context& op, const std::string& prefix, Value input, Value aux_input) {
@@ -59,38 +65,40 @@ Values feed_lstm(const Context& op, const std::string& prefix, Value input, Valu
   });
 }
 
-Values step_lstm(const Context& op, const std::string& prefix, const Values& fed,
-                 const Values& state) {
+Values advance_lstm(const Context& op, const std::string& prefix, const Values& fed,
+                    const Values& state) {
   const auto gate = [&](size_t index, Value cell) {
     const std::string name = kGates.at(index);
-    Value x = fed[index] + weighted(state[0], op.single(prefix + "recurrent_to_" + name, 2));
-    if (const Value peephole = op.single(prefix + "cell_to_" + name, 1)) x = x + peephole * cell;
-    if (const Value gains = op.single(prefix + name + "_norm", 1)) {
+    Value x = fed[index] + weighted(state[0], op.as_float32(prefix + "recurrent_to_" + name, 2));
+    if (const Value peephole = op.as_float32(prefix + "cell_to_" + name, 1))
+      x = x + peephole * cell;
+    if (const Value gains = op.as_float32(prefix + name + "_norm", 1)) {
       const Value centred = x - mean(x, {1}, true);
       x = centred / sqrt(mean(centred * centred, {1}, true) + 1e-8) * gains;
     }
-    return x + op.single(prefix + name + "_bias", 1);
+    return x + op.as_float32(prefix + name + "_bias", 1);
   };
   const auto clipped = [&](Value x, const char* name) {
     const double bound = op.number(name);
     return bound > 0 ? clip(x, -bound, bound) : x;
   };
   const Value forget = sigmoid(gate(0, state[1]));
-  const Value admit = fed.size() == 4 ? sigmoid(gate(3, state[1])) : 1 - forget;
-  const Value cell = clipped(forget * state[1] + admit * activate(op, gate(1, {})), "cell_clip");
+  const Value input_gate = fed.size() == 4 ? sigmoid(gate(3, state[1])) : 1 - forget;
+  const Value cell =
+      clipped(forget * state[1] + input_gate * activate(op, gate(1, {})), "cell_clip");
   Value output = sigmoid(gate(2, cell)) * activate(op, cell);
-  if (const Value projection = op.single(prefix + "projection", 2)) {
-    const Value bias = op.single(prefix + "projection_bias", 1);
+  if (const Value projection = op.as_float32(prefix + "projection", 2)) {
+    const Value bias = op.as_float32(prefix + "projection_bias", 1);
     output = weighted(output, projection);
     output = clipped(bias ? output + bias : output, "projection_clip");
   }
   return {output, cell};
 }
 
-Cell rnn_cell() { return {feed_rnn, step_rnn, {"state"}}; }
-Cell lstm_cell() { return {feed_lstm, step_lstm, {"output_state", "cell_state"}}; }
+Cell rnn_cell() { return {feed_rnn, advance_rnn, {"state"}}; }
+Cell lstm_cell() { return {feed_lstm, advance_lstm, {"output_state", "cell_state"}}; }
 
-/// Gives the outputs of all steps, then the last state. The prefix "bw_" runs backwards.
+/// Returns the outputs of all time steps, then the final state. The prefix "bw_" runs backwards.
 Values scan(const Context& op, const Cell& cell, const std::string& prefix, Value input,
             Value aux_input = {}) {
   const int64_t time = op.flag("time_major") ? 0 : 1;
@@ -100,7 +108,7 @@ Values scan(const Context& op, const Cell& cell, const std::string& prefix, Valu
       dim_size(input, time), {}, cell.first_state(op, prefix),
       [&](Value i, const Values& state) -> Iteration {
         const Values next =
-            cell.step(op, prefix, map(fed, [&](Value x) { return gather(x, i, time); }), state);
+            cell.advance(op, prefix, map(fed, [&](Value x) { return gather(x, i, time); }), state);
         return {next, {next[0]}};
       });
   const Value outputs = reshape(results.back(), {dim_size(input, time), shape_of(results[0])});
@@ -110,15 +118,15 @@ Values scan(const Context& op, const Cell& cell, const std::string& prefix, Valu
 
 template <Cell (*MakeCell)()>
 Values lower_sequence(const Context& op) {
-  return scan(op, MakeCell(), "", op.single("input", 3));
+  return scan(op, MakeCell(), "", op.as_float32("input", 3));
 }
 
-/// An auxiliary input feeds both directions if it has weights. If not, it is the backward one's
-/// input.
+/// Lowers a bidirectional layer. An auxiliary input with weights feeds both directions. Without
+/// weights, it is the input of the backward direction.
 template <Cell (*MakeCell)()>
 Values lower_bidirectional(const Context& op) {
-  const Value input = op.single("input", 3);
-  const Value aux = op.single("aux_input", 3);
+  const Value input = op.as_float32("input", 3);
+  const Value aux = op.as_float32("aux_input", 3);
   const bool is_shared = op.has("fw_aux_weights") || op.has("fw_aux_to_forget");
   const Values forward = scan(op, MakeCell(), "fw_", input, is_shared ? aux : Value());
   const Values backward =
@@ -133,7 +141,8 @@ Values lower_rnn(const Context& op) {
   return {state, state};
 }
 
-/// The first output is scratch space for the gates, whose contents Android leaves unspecified.
+/// Lowers LSTM. The first output is scratch space for the gates, whose contents Android leaves
+/// unspecified.
 Values lower_lstm(const Context& op) {
   const Values state = lstm_cell().once(op);
   const Value width = dim_size(state[1], 1) * (op.has("input_to_input") ? 4 : 3);
@@ -141,19 +150,20 @@ Values lower_lstm(const Context& op) {
           state[0]};
 }
 
-/// The state has each filter's recent features, oldest first, and a last place for the new one.
+/// Lowers SVDF. The state holds each filter's recent features, oldest first, and a final slot for
+/// the new one.
 Values lower_svdf(const Context& op) {
-  const Value time_weights = op.single("time_weights", 2);
+  const Value time_weights = op.as_float32("time_weights", 2);
   const Value features =
-      unsqueeze(weighted(op.single("input", 2), op.single("feature_weights", 2)), {2});
+      unsqueeze(weighted(op.as_float32("input", 2), op.as_float32("feature_weights", 2)), {2});
   const Value past =
-      reshape(op.single("state", 2), {dim_size(features, 0), shape_of(time_weights)});
+      reshape(op.as_float32("state", 2), {dim_size(features, 0), shape_of(time_weights)});
   const Value memory = concat({slice(past, 2, 0, -1), features}, 2);
   const int64_t rank = op.positive("rank");
   Value y = sum(reshape(sum(memory * time_weights, {2}),
                         {dim_size(memory, 0), dim_size(memory, 1) / rank, rank}),
                 {2});
-  if (op.has("bias")) y = y + op.single("bias", 1);
+  if (op.has("bias")) y = y + op.as_float32("bias", 1);
   return {flatten(pad_axis(slice(memory, 2, 1, kToEnd), 2, 0, 1), 1), activate(op, y)};
 }
 

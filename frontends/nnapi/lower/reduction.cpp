@@ -9,14 +9,14 @@ Op function_of(const Context& op) {
   return *function;
 }
 
-/// Stored numbers are in the same order as real ones.
+/// Lowers ARGMAX and ARGMIN. Quantization preserves order, so the input is not dequantized.
 Values lower_arg_extreme(const Context& op) {
   const Value indices =
       emit(function_of(op), {op.stored("x")}, {{"axis", op.integer("axis")}, {"keepdims", 0}});
   return {cast(indices, DType::Int32)};
 }
 
-/// An axis may be listed more than once.
+/// Lowers a reduction. An axis may be listed more than once.
 Values lower_reduce(const Context& op) {
   const Value x = op.real("x");
   std::set<int64_t> axes;
@@ -32,20 +32,20 @@ Values lower_softmax(const Context& op) {
   return {emit(function_of(op), {x}, {{"axis", op.integer_or("axis", -1)}})};
 }
 
-/// Of equal elements, Android puts the later first.
+/// Lowers TOPK_V2. Among equal elements, Android returns the later one first.
 Values lower_top_k(const Context& op) {
-  const Value x = op.movable("x");
+  const Value x = op.in_output_type("x");
   const Ranked best = top_k(reverse(x, -1), op.positive("k"), -1);
   return {best.values, cast(dim_size(x, -1) - 1 - best.indices, DType::Int32)};
 }
 
 Values lower_l2_normalization(const Context& op) {
-  const Value x = op.single("x");
+  const Value x = op.as_float32("x");
   return {x / maximum(sqrt(sum(x * x, {op.integer_or("axis", -1)}, true)), 1e-6)};
 }
 
 Values lower_instance_normalization(const Context& op) {
-  const Value x = op.channels_first(op.single("x"));
+  const Value x = op.channels_first(op.as_float32("x"));
   const auto per_channel = [&](const char* name) {
     return expand(scalar_like(x, op.number(name)), {dim_size(x, 1)});
   };
@@ -54,9 +54,9 @@ Values lower_instance_normalization(const Context& op) {
                                 {{"epsilon", op.number("epsilon")}}))};
 }
 
-/// ONNX's alpha weighs the window's mean, where Android's weighs its sum.
+/// Lowers LRN. ONNX's alpha multiplies the window's mean, while Android's multiplies its sum.
 Values lower_local_response_normalization(const Context& op) {
-  const Value x = op.single("x");
+  const Value x = op.as_float32("x");
   require(x.rank() <= 4, "the input has more than 4 axes");
   const int64_t axis = normalize_axis(op.integer_or("axis", -1), x.rank()) + 4 - x.rank();
   const int64_t size = 2 * op.integer("radius") + 1;
@@ -68,11 +68,12 @@ Values lower_local_response_normalization(const Context& op) {
   return {squeeze(move_axis(y, 1, axis), iota(0, 4 - x.rank()))};
 }
 
-/// A draw picks the class in whose share of the cumulative distribution it falls.
+/// Lowers RANDOM_MULTINOMIAL. Each uniform draw selects the class whose interval of the cumulative
+/// distribution contains it.
 Values lower_multinomial(const Context& op) {
   op.translator().warn(
       "RANDOM_MULTINOMIAL draws from the runtime's generator, and ignores its seeds");
-  const Value bounds = cumulative_sum(emit(Op::Softmax, {op.single("logits", 2)}), 1);
+  const Value bounds = cumulative_sum(emit(Op::Softmax, {op.as_float32("logits", 2)}), 1);
   const Value draws =
       emit(Op::RandomUniformLike,
            {expand(scalar_like(bounds, 0), {dim_size(bounds, 0), op.positive("count"), 1})});

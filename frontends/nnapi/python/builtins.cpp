@@ -59,7 +59,7 @@ Value length(Call& call) {
   return std::ssize(items_of(call.heap, x));
 }
 
-/// Halves go to even.
+/// Implements `round`, which rounds ties to even.
 Value round(Call& call) {
   const Value x = call.required(0, "number");
   const Value digits = call.optional(1, "ndigits");
@@ -70,7 +70,7 @@ Value round(Call& call) {
       call.heap, fmt::format("{:.{}f}", x.real(), std::min<int64_t>(digits.integer(), 400)));
 }
 
-/// Each item after what it is compared by.
+/// Returns a (sort key, item) pair for each item.
 std::vector<std::pair<Value, Value>> keyed(Call& call, const Values& items) {
   const Value key = call.optional(Call::kByName, "key");
   return support::map(items, [&](Value item) {
@@ -81,7 +81,7 @@ std::vector<std::pair<Value, Value>> keyed(Call& call, const Values& items) {
 Value extreme(Call& call, std::string_view beats) {
   const Values arguments = call.rest();
   const auto items = keyed(call, arguments.size() == 1 ? items_at(call) : arguments);
-  require(!items.empty(), "there is no extreme of nothing");
+  require(!items.empty(), "min and max need at least one item");
   std::pair<Value, Value> best = items[0];
   for (const auto& item : items)
     best = compare(call.heap, beats, item.first, best.first) ? item : best;
@@ -157,7 +157,7 @@ Value absolute(Call& call) {
   return unary(call.heap, std::signbit(x.real()) ? "-" : "+", x);
 }
 
-/// The classes are the built-in functions that bear their names.
+/// Implements `isinstance`. A class is represented by the built-in function of the same name.
 Value is_instance(Call& call, const Members& functions) {
   const Value x = call.required(0, "obj");
   const Value given = call.required(1, "class_or_tuple");
@@ -173,7 +173,7 @@ Value is_instance(Call& call, const Members& functions) {
   return found;
 }
 
-/// A library prints nothing.
+/// Implements `print`, which discards its arguments because a library must not print.
 Value print(Call& call) {
   call.rest();
   call.other_keywords();

@@ -27,8 +27,8 @@ class Interpreter {
  public:
   explicit Interpreter(Heap& heap) : heap_(heap) {}
 
-  /// Where the work is. After an error, where that arose.
-  Place location() const { return location_; }
+  /// Returns the source location being executed, or after an error the location of the error.
+  Location location() const { return location_; }
 
   Outcome run(const Node& node, Scope& scope) {
     const Visit visit(*this, node);
@@ -51,7 +51,7 @@ class Interpreter {
       case Kind::If:
         return run(parts[evaluate(parts[0], scope).truth() ? 1 : 2], scope);
       case Kind::For:
-        return repeat(parts[2], scope, stepper(node, scope));
+        return repeat(parts[2], scope, make_iterator(node, scope));
       case Kind::While:
         return repeat(parts[1], scope, [&] { return evaluate(parts[0], scope).truth(); });
       case Kind::Assert:
@@ -65,13 +65,13 @@ class Interpreter {
   }
 
  private:
-  /// Pays for a node, and keeps `place_` on it.
+  /// A scope guard that counts the work for a node, and points `location_` at the node.
   class Visit {
    public:
     Visit(Interpreter& interpreter, const Node& node)
         : interpreter_(interpreter), outer_(std::exchange(interpreter.location_, node.location)) {
       interpreter.heap_.spend(1);
-      if (++interpreter.depth_ > 2 * kTallestTree)
+      if (++interpreter.depth_ > 2 * kMaxTreeHeight)
         support::refuse("the spec's expressions and calls nest too deeply");
     }
     Visit(const Visit&) = delete;
@@ -83,11 +83,11 @@ class Interpreter {
 
    private:
     Interpreter& interpreter_;
-    Place outer_;
+    Location outer_;
   };
 
-  /// Gives a function that assigns a loop's next item to its target, or else returns false.
-  std::function<bool()> stepper(const Node& loop, Scope& scope) {
+  /// Returns a function that assigns a loop's next item to its target, or returns false at the end.
+  std::function<bool()> make_iterator(const Node& loop, Scope& scope) {
     Value iterable = evaluate(loop.children[1], scope);
     if (iterable.get_if<List>() == nullptr) iterable = heap_.list(items_of(heap_, iterable));
     // A loop sees what its body appends to the list.
@@ -99,8 +99,8 @@ class Interpreter {
         };
   }
 
-  Outcome repeat(const Node& body, Scope& scope, const std::function<bool()>& goes_on) {
-    while (goes_on()) {
+  Outcome repeat(const Node& body, Scope& scope, const std::function<bool()>& should_continue) {
+    while (should_continue()) {
       const Outcome outcome = run(body, scope);
       if (outcome.kind == Kind::Return) return outcome;
       if (outcome.kind == Kind::Break) break;
@@ -136,7 +136,7 @@ class Interpreter {
       const Value operand = evaluate(node.children[1], scope);
       List* list = old.get_if<List>();
       if (list == nullptr || list->is_tuple) return binary(heap_, node.text, old, operand);
-      // A list changes in place, for all who refer to it.
+      // A list is modified in place, so every reference to it sees the change.
       if (node.text == "+") {
         list->extend(heap_, items_of(heap_, operand));
       } else {
@@ -146,9 +146,9 @@ class Interpreter {
     };
     if (target.kind != Kind::Subscript)
       return assign(target, updated(evaluate(target, scope)), scope);
-    const Values location = evaluate_all(target.children, scope);
-    assign_subscript(heap_, location[0], location[1],
-                     updated(subscript(heap_, location[0], location[1])));
+    const Values operands = evaluate_all(target.children, scope);
+    assign_subscript(heap_, operands[0], operands[1],
+                     updated(subscript(heap_, operands[0], operands[1])));
   }
 
   static Object& object_of(Value value, std::string_view attribute) {
@@ -200,7 +200,7 @@ class Interpreter {
     }
   }
 
-  /// The expressions that make an object.
+  /// Evaluates an expression that creates an object.
   Value construct(const Node& node, Scope& scope) {
     if (node.kind == Kind::Numbers) return heap_.list(node.value.as<List>().elements);
     if (node.kind == Kind::Comprehension) return comprehension(node, scope);
@@ -272,7 +272,7 @@ class Interpreter {
       if (evaluate(clause, scope).truth()) collect(node, index + 1, scope, results);
       return;
     }
-    for (const auto next = stepper(clause, scope); next();)
+    for (const auto next = make_iterator(clause, scope); next();)
       collect(node, index + 1, scope, results);
   }
 
@@ -332,7 +332,7 @@ class Interpreter {
 
   Heap& heap_;
   Members modules_;
-  Place location_;
+  Location location_;
   int depth_ = 0;
 };
 

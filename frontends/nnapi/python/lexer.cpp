@@ -16,7 +16,7 @@ bool is_letter(char c) {
 
 }  // namespace
 
-std::string to_string(Place location) {
+std::string to_string(Location location) {
   return fmt::format("line {}, column {}", location.line, location.column);
 }
 
@@ -147,7 +147,8 @@ Value Lexer::string(bool is_raw) {
 void Lexer::symbol() {
   const char first = peek();
   const auto is_among = [&](std::string_view letters) { return support::contains(letters, first); };
-  require(is_among(",()[]{}:.;+-*/%<>=!&|^~@"), "the character 0x{:02x} has no place here", first);
+  require(is_among(",()[]{}:.;+-*/%<>=!&|^~@"), "the character 0x{:02x} is not allowed here",
+          first);
   ++at_;
   if (is_among("([{")) ++open_brackets_;
   if (is_among(")]}") && open_brackets_ > 0) --open_brackets_;

@@ -8,22 +8,22 @@
 
 namespace graphferry::frontends::nnapi::python {
 
-struct Place {
+struct Location {
   int32_t line = 1;
   int32_t column = 1;
 };
 
-/// Such as "line 3, column 14".
-std::string to_string(Place location);
+/// Formats a location, such as "line 3, column 14".
+std::string to_string(Location location);
 
 struct Token {
   enum class Kind { Name, Symbol, Literal, Newline, Indent, Dedent, End };
 
   Kind kind = Kind::End;
-  /// As the source has it.
+  /// The token's text in the source.
   std::string_view text = {};
-  Place location = {};
-  /// That of a number or a string.
+  Location location = {};
+  /// The value of a number or string literal.
   Value value = {};
 };
 
@@ -33,8 +33,8 @@ class Lexer {
   Lexer(std::string_view source, Heap& heap);
 
   Token next();
-  /// Where the last token began, or the one that failed.
-  Place location() const { return location_; }
+  /// Returns the start of the last token, or of the token that failed to scan.
+  Location location() const { return location_; }
 
  private:
   char peek(size_t ahead = 0) const {
@@ -53,7 +53,7 @@ class Lexer {
   size_t at_ = 0;
   size_t line_start_ = 0;
   int32_t line_ = 1;
-  Place location_;
+  Location location_;
   int64_t open_brackets_ = 0;
   bool starts_line_ = true;
   std::vector<size_t> indents_ = {0};

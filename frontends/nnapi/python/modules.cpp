@@ -36,7 +36,7 @@ Members math_members(Heap& heap) {
     members[name] = heap.function([name = name, function = function](Call& call) -> Value {
       const double x = call.required(0, "x").real();
       const double y = function(x);
-      require(std::isfinite(y) || !std::isfinite(x), "{}({}) is no finite number", name, x);
+      require(std::isfinite(y) || !std::isfinite(x), "{}({}) is not a finite number", name, x);
       return name == "ceil" || name == "floor" ? Value(to_integer(y)) : Value(y);
     });
   }
@@ -57,7 +57,7 @@ Members numpy_with_functions(Heap& heap) {
   return members;
 }
 
-/// Makes std::mt19937 start as CPython's generator does, from the 32-bit words of an integer.
+/// Seeds std::mt19937 as CPython seeds its generator, from the 32-bit words of an integer.
 struct PythonSeed {
   using result_type = uint32_t;
 
@@ -80,14 +80,14 @@ struct PythonSeed {
   uint64_t seed;
 };
 
-/// `random.Random`, which draws the very numbers that CPython's does. Unseeded, it has seed 0.
+/// Implements `random.Random`, with exactly the same numbers as CPython. The default seed is 0.
 class Generator : public Typed<Generator> {
  public:
   static constexpr const char* kTypeName = "a random generator";
 
   Generator(Heap& heap, Value seed) { reseed(heap, seed); }
 
-  bool changes() const override { return true; }
+  bool is_mutable() const override { return true; }
 
   std::optional<Value> attribute(Heap& heap, std::string_view name) override {
     if (name == "Random") {
@@ -217,7 +217,8 @@ Value named_tuple(Call& definition) {
   });
 }
 
-/// Operands are known by their names, so a copy of one is as good as itself.
+/// Implements `copy` and `deepcopy`. Operands are identified by name, so an operand is used as its
+/// own copy.
 Value copied(Heap& heap, Value value, bool is_deep) {
   const Nested nested;
   const auto inner = [&](Value item) { return is_deep ? copied(heap, item, true) : item; };
@@ -233,7 +234,7 @@ Value copied(Heap& heap, Value value, bool is_deep) {
     return copy;
   }
   const Object* object = value.get_if<Object>();
-  if (object != nullptr && object->changes()) fail("{} can't be copied", value.type_name());
+  if (object != nullptr && object->is_mutable()) fail("{} can't be copied", value.type_name());
   return value;
 }
 

@@ -13,20 +13,21 @@ using support::Ints;
 
 int64_t rank_of(const Array& array) { return std::ssize(array.shape); }
 
-/// A shape or a list of axes, given as one number, as several, or as a sequence.
+/// Reads a shape or a list of axes, given as one number, several numbers, or a sequence.
 Ints integers_in(Heap& heap, const Values& arguments) {
   const bool is_sequence = arguments.size() == 1 && !arguments[0].is_number();
   return integers_of(heap, is_sequence ? arguments[0] : heap.list(arguments));
 }
 
 std::vector<Ints> all_positions(Heap& heap, const Ints& shape) {
-  return support::map(shape, [&](int64_t extent) {
-    heap.reserve(extent, sizeof(int64_t));
-    return support::iota(0, extent);
+  return support::map(shape, [&](int64_t dim) {
+    heap.reserve(dim, sizeof(int64_t));
+    return support::iota(0, dim);
   });
 }
 
-/// Each element of the result comes from the sum of one offset for each axis.
+/// Gathers from `source`. The flat source index of each result element is the sum of one offset per
+/// axis.
 Array& gathered(Heap& heap, const Array& source, const std::vector<Ints>& offsets, double fill) {
   const Ints shape = support::map(offsets, [](const Ints& axis) { return std::ssize(axis); });
   Array& result = Array::filled(heap, shape, fill, source.is_integer);
@@ -102,16 +103,16 @@ Array& concatenate(Heap& heap, const Values& parts, int64_t axis) {
   return result;
 }
 
-/// Which element lies at `position` of an axis that is padded in that mode.
-int64_t padded_position(const std::string& mode, int64_t position, int64_t extent) {
-  if (position >= 0 && position < extent) return position;
+/// Returns the source index for `position` on an axis that is padded in this mode.
+int64_t padded_position(const std::string& mode, int64_t position, int64_t dim) {
+  if (position >= 0 && position < dim) return position;
   if (mode == "constant") return Array::kFill;
-  require(extent > 0, "an empty axis can only be padded with a constant");
-  if (mode == "edge" || extent == 1) return std::clamp<int64_t>(position, 0, extent - 1);
+  require(dim > 0, "an empty axis can only be padded with a constant");
+  if (mode == "edge" || dim == 1) return std::clamp<int64_t>(position, 0, dim - 1);
   require(mode == "reflect" || mode == "symmetric", "the padding mode '{}' is not supported", mode);
-  const int64_t period = mode == "reflect" ? 2 * extent - 2 : 2 * extent;
+  const int64_t period = mode == "reflect" ? 2 * dim - 2 : 2 * dim;
   const int64_t phase = (position % period + period) % period;
-  return phase < extent ? phase : period - phase - (mode == "reflect" ? 0 : 1);
+  return phase < dim ? phase : period - phase - (mode == "reflect" ? 0 : 1);
 }
 
 Value pad(const Array& array, Call& call, size_t first) {
@@ -160,7 +161,8 @@ Value flattened(const Array& array, Call& call, size_t /*first*/) {
   return &array.reshaped(call.heap, {-1});
 }
 
-/// These are methods of an array, and functions that take one. `first` is their next argument.
+/// An array method that is also a NumPy function. `first` is the index of the first argument after
+/// the array.
 using Routine = Value (*)(const Array& array, Call& call, size_t first);
 
 const std::unordered_map<std::string_view, Routine>& routines() {
@@ -283,9 +285,9 @@ Value Array::element(size_t index) const {
 }
 
 Array& Array::reshaped(Heap& heap, Ints new_shape) const {
-  if (const auto open = std::ranges::find(new_shape, -1); open != new_shape.end()) {
-    *open = 1;
-    *open = std::ssize(numbers) / std::max<int64_t>(support::product(new_shape), 1);
+  if (const auto inferred = std::ranges::find(new_shape, -1); inferred != new_shape.end()) {
+    *inferred = 1;
+    *inferred = std::ssize(numbers) / std::max<int64_t>(support::product(new_shape), 1);
   }
   require(support::product(new_shape) == std::ssize(numbers), "{} elements don't make the shape {}",
           numbers.size(), support::to_string(new_shape));
@@ -333,12 +335,12 @@ Value combine_arrays(Heap& heap, Value a, Value b,
   const Array& left = Array::from(heap, a);
   const Array& right = Array::from(heap, b);
   const size_t rank = std::max(left.shape.size(), right.shape.size());
-  const auto widened = [&](const Array& array) {
+  const auto padded_shape = [&](const Array& array) {
     return support::concatenated(Ints(rank - array.shape.size(), 1), array.shape);
   };
   const auto broadcast = [&](const Array& array, const Array& other) -> const Array& {
-    const Ints own = widened(array);
-    const Ints others = widened(other);
+    const Ints own = padded_shape(array);
+    const Ints others = padded_shape(other);
     std::vector<Ints> positions = all_positions(heap, own);
     for (size_t axis = 0; axis < rank; ++axis) {
       if (own[axis] != 1) continue;

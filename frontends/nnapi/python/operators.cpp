@@ -19,7 +19,7 @@ int64_t integer_power(int64_t base, int64_t exponent) {
                                    exponent % 2 == 0 ? 1 : base);
 }
 
-/// Python's integers have no bounds. Ours fail beyond 64 bits.
+/// Applies an integer operator. Python's integers are unbounded, but this fails beyond 64 bits.
 std::optional<int64_t> on_integers(std::string_view symbol, int64_t a, int64_t b) {
   if (symbol == "+") return support::checked_add(a, b);
   if (symbol == "-") return support::checked_add(a, support::checked_multiply(b, -1));
@@ -46,7 +46,8 @@ Value on_numbers(std::string_view symbol, Value left, Value right) {
   if (symbol == "-") return a - b;
   if (symbol == "*") return a * b;
   if (symbol == "**") {
-    require(std::isfinite(std::pow(a, b)) || !std::isfinite(a), "{} ** {} is no real number", a, b);
+    require(std::isfinite(std::pow(a, b)) || !std::isfinite(a), "{} ** {} is not a real number", a,
+            b);
     return std::pow(a, b);
   }
   if (symbol != "/" && symbol != "//" && symbol != "%") undefined(symbol, left, right);
@@ -62,7 +63,7 @@ Sequence repeated(Heap& heap, const Sequence& items, int64_t times) {
   const int64_t size = std::ssize(items);
   const int64_t total = std::clamp<int64_t>(times, 0, Heap::kMaxBytes + 1) * size;
   heap.reserve(total, sizeof(items[0]));
-  heap.release(total * sizeof(items[0]));  // The object that gets them pays.
+  heap.release(total * sizeof(items[0]));  // The receiving object is charged instead.
   Sequence result;
   result.reserve(total);
   while (std::ssize(result) < total) result.insert(result.end(), items.begin(), items.end());

@@ -16,7 +16,7 @@ constexpr auto kReservedWords = std::to_array<std::string_view>(
     {"and", "as",     "assert", "break", "continue", "def", "elif", "else", "for",    "from",
      "if",  "import", "in",     "is",    "lambda",   "not", "or",   "pass", "return", "while"});
 
-/// How tightly a binary operator binds. 0 if the text is none.
+/// Returns the precedence of a binary operator, or 0 if the text is not one.
 int precedence(std::string_view symbol) {
   if (symbol == ",") return 0;  // By far the most common.
   int level = 0;
@@ -28,7 +28,7 @@ int precedence(std::string_view symbol) {
   return 0;
 }
 
-/// An initializer list would copy whole trees.
+/// Moves nodes into a list. An initializer list would copy whole trees.
 template <typename... Children>
 Nodes nodes(Children&&... children) {
   Nodes list;
@@ -41,7 +41,7 @@ class Parser {
   Parser(Lexer& lexer, Heap& heap) : lexer_(lexer), heap_(heap), token_(lexer.next()) {}
 
   Node statements_until(Token::Kind end) {
-    const Place location = token_.location;
+    const Location location = token_.location;
     Nodes body;
     while (!accept(end)) statement(body);
     return make(Kind::Block, location, std::move(body));
@@ -70,16 +70,16 @@ class Parser {
     if (!accept(text)) unexpected(fmt::format("'{}'", text));
   }
 
-  Node make(Kind kind, Place location, Nodes children = {}, std::string_view text = {}) {
+  Node make(Kind kind, Location location, Nodes children = {}, std::string_view text = {}) {
     heap_.reserve(1, sizeof(Node));
     Node node = {kind, location, text, std::move(children)};
     for (const Node& child : node.children) node.height = std::max(node.height, child.height + 1);
-    if (node.height > kTallestTree)
-      support::refuse("an expression passes the budget of {} links in a chain", kTallestTree);
+    if (node.height > kMaxTreeHeight)
+      support::refuse("an expression exceeds the limit of {} links in a chain", kMaxTreeHeight);
     return node;
   }
 
-  Node constant(Place location, Value value = {}) {
+  Node constant(Location location, Value value = {}) {
     Node node = make(Kind::Constant, location);
     node.value = value;
     return node;
@@ -97,7 +97,7 @@ class Parser {
   // Statements.
 
   void statement(Nodes& body) {
-    const Place location = token_.location;
+    const Location location = token_.location;
     if (accept("if")) return body.push_back(branch(location));
     if (accept("for")) {
       Node loop = for_clause(location, &Parser::expressions);
@@ -130,7 +130,7 @@ class Parser {
 
   Node block() {
     const Nested nested;
-    const Place location = token_.location;
+    const Location location = token_.location;
     expect(":");
     if (!accept(Token::Kind::Newline)) {
       Nodes body;
@@ -141,11 +141,11 @@ class Parser {
     return statements_until(Token::Kind::Dedent);
   }
 
-  Node branch(Place location) {
+  Node branch(Location location) {
     const Nested nested;
     Nodes parts = nodes(expression());
     parts.push_back(block());
-    const Place next = token_.location;
+    const Location next = token_.location;
     parts.push_back(accept("elif")   ? branch(next)
                     : accept("else") ? block()
                                      : make(Kind::Block, next));
@@ -153,7 +153,7 @@ class Parser {
   }
 
   Node assignment(Node target, Node value) {
-    const Place location = target.location;
+    const Location location = target.location;
     return make(Kind::Assign, location, nodes(std::move(target), std::move(value)));
   }
 
@@ -175,7 +175,7 @@ class Parser {
   }
 
   void simple_statement(Nodes& body) {
-    const Place location = token_.location;
+    const Location location = token_.location;
     if (accept("pass")) return;
     if (accept("break")) return body.push_back(make(Kind::Break, location));
     if (accept("continue")) return body.push_back(make(Kind::Continue, location));
@@ -211,10 +211,10 @@ class Parser {
     return token_.kind == Token::Kind::Newline || at_any({")", "]", "}", "=", ":", ";", "in"});
   }
 
-  /// One item, or a tuple if a comma follows it.
+  /// Parses one item, or a tuple if a comma follows it.
   Node maybe_tuple(Node first, Node (Parser::*item)()) {
     if (!at(",")) return first;
-    const Place location = first.place;
+    const Location location = first.location;
     Nodes items = nodes(std::move(first));
     while (accept(",") && !ends_list()) items.push_back((this->*item)());
     return make(Kind::Tuple, location, std::move(items));
@@ -244,13 +244,13 @@ class Parser {
     return list;
   }
 
-  /// Annotations are read, and dropped.
+  /// Parses a parameter list, and discards type annotations.
   Nodes parameters(std::string_view end) {
     Nodes list;
     while (!at(end)) {
       const Token star = at_any({"*", "**"}) ? take() : Token();
       Node parameter = name();
-      const Place location = parameter.location;
+      const Location location = parameter.location;
       if (end != ":" && accept(":")) expression();
       if (!star.text.empty()) {
         parameter = make(Kind::Starred, location, nodes(std::move(parameter)), star.text);
@@ -263,14 +263,14 @@ class Parser {
     return list;
   }
 
-  Node for_clause(Place location, Node (Parser::*iterable)()) {
+  Node for_clause(Location location, Node (Parser::*iterable)()) {
     Node target = maybe_tuple(primary(), &Parser::primary);
     expect("in");
     return make(Kind::ForClause, location, nodes(std::move(target), (this->*iterable)()));
   }
 
   Node comprehension(Node element, std::string_view bracket) {
-    const Place location = element.location;
+    const Location location = element.location;
     Nodes parts = nodes(std::move(element));
     while (at_any({"for", "if"})) {
       const Token word = take();
@@ -284,7 +284,7 @@ class Parser {
 
   Node expression() {
     const Nested nested;
-    const Place location = token_.location;
+    const Location location = token_.location;
     if (accept("lambda")) {
       Nodes parts = parameters(":");
       expect(":");
@@ -301,7 +301,7 @@ class Parser {
 
   Node logical(std::string_view word, Node (Parser::*operand)()) {
     Node left = (this->*operand)();
-    for (Place location = token_.location; accept(word); location = token_.location)
+    for (Location location = token_.location; accept(word); location = token_.location)
       left = make(Kind::Logical, location, nodes(std::move(left), (this->*operand)()), word);
     return left;
   }
@@ -323,14 +323,14 @@ class Parser {
       parts.push_back(make(Kind::Unary, symbol.location, nodes(binary(1)), symbol.text));
     }
     if (parts.empty()) return first;
-    const Place location = parts[0].location;
+    const Location location = parts[0].location;
     parts.insert(parts.begin(), std::move(first));
     return make(Kind::Comparison, location, std::move(parts));
   }
 
-  Node binary(int least) {
+  Node binary(int min_precedence) {
     Node left = unary();
-    while (precedence(token_.text) >= least) {
+    while (precedence(token_.text) >= min_precedence) {
       const Token symbol = take();
       left = make(Kind::Binary, symbol.location,
                   nodes(std::move(left), binary(precedence(symbol.text) + 1)), symbol.text);
@@ -361,7 +361,7 @@ class Parser {
 
   Node primary() {
     Node value = atom();
-    for (Place location = token_.location;; location = token_.location) {
+    for (Location location = token_.location;; location = token_.location) {
       if (accept(".")) {
         const Node member = name();
         value = make(Kind::Attribute, member.location, nodes(std::move(value)), member.text);
@@ -386,7 +386,7 @@ class Parser {
   }
 
   Node index() {
-    const Place location = token_.location;
+    const Location location = token_.location;
     const auto bound = [&] { return at_any({":", ",", "]"}) ? constant(location) : expression(); };
     Nodes bounds = nodes(at(":") ? constant(location) : expression());
     if (!at(":")) return std::move(bounds[0]);
@@ -395,7 +395,7 @@ class Parser {
   }
 
   Node atom() {
-    const Place location = token_.location;
+    const Location location = token_.location;
     if (token_.kind == Token::Kind::Literal) {
       Value value = take().value;
       while (!value.is_number() && token_.value.get_if<Text>() != nullptr)
@@ -413,15 +413,16 @@ class Parser {
     return inner;
   }
 
-  Node group(Place location) {
+  Node group(Location location) {
     if (at(")")) return make(Kind::Tuple, location);
     Node first = item();
     return at("for") ? comprehension(std::move(first), "[")
                      : maybe_tuple(std::move(first), &Parser::item);
   }
 
-  /// Weights are lists of millions of numbers, which keep no node each.
-  Node list(Place location) {
+  /// Parses a list. A list of numbers gets no node per item, because weights can have millions of
+  /// them.
+  Node list(Location location) {
     Values numbers;
     Nodes items;
     while (!at("]")) {
@@ -441,7 +442,7 @@ class Parser {
     return node;
   }
 
-  Node dict(Place location) {
+  Node dict(Location location) {
     Nodes parts;
     while (!at("}")) {
       parts.push_back(expression());

@@ -4,7 +4,7 @@
 
 namespace graphferry::frontends::nnapi::python {
 
-/// An expression or a statement. Each kind lists its text, then its children.
+/// An expression or a statement. The comment on each kind has the form "text ; children".
 struct Node {
   enum class Kind {
     Constant,
@@ -42,18 +42,20 @@ struct Node {
   };
 
   Kind kind;
-  Place location;
+  Location location;
   std::string_view text = {};
   std::vector<Node> children = {};
   Value value = {};
-  /// The longest path down from here.
+  /// The height of the subtree below this node.
   int height = 0;
 };
 
-/// A chain such as `a + b + c` or `model.Operation().To()` is as deep as it is long.
-inline constexpr int kTallestTree = 2000;
+/// The limit on a syntax tree's height. A chain such as `a + b + c` or `model.Operation().To()`
+/// adds one level per link.
+inline constexpr int kMaxTreeHeight = 2000;
 
-/// The program as a block, which refers to `source`. Fails on anything outside the subset.
+/// Parses a program into a block that refers to `source`. Fails on syntax outside the supported
+/// subset.
 Node parse(std::string_view source, Heap& heap);
 
 }  // namespace graphferry::frontends::nnapi::python

@@ -2,12 +2,13 @@
 
 #include "frontends/nnapi/python/library.h"
 
-// Strings: their methods, and Python's three ways to make one of a value.
+// String methods, and Python's three ways to format a value as a string.
 namespace graphferry::frontends::nnapi::python {
 namespace {
 
-/// The longest pattern of flags, width and precision. It keeps each field short.
-constexpr size_t kLongestSpecification = 5;
+/// The max length of a format specification (flags, width and precision), which bounds each field's
+/// length.
+constexpr size_t kMaxSpecificationLength = 5;
 
 void append(Heap& heap, std::string& text, std::string_view more) {
   heap.spend(std::ssize(more));
@@ -19,16 +20,16 @@ std::string represent(Heap& heap, Value value) {
   return value.get_if<Text>() != nullptr ? "'" + value.text() + "'" : to_text(heap, value);
 }
 
-/// One value under a specification of `str.format`, which fmt shares.
+/// Formats one value with a `str.format` specification, whose syntax fmt shares.
 std::string format_field(Heap& heap, Value value, std::string_view specification) {
   if (specification.empty()) return to_text(heap, value);
   const std::string pattern = fmt::format("{{:{}}}", specification);
   const char type = specification.back();
   heap.spend(64);
   try {
-    if (specification.size() <= kLongestSpecification && (type == 'd' || type == 'x'))
+    if (specification.size() <= kMaxSpecificationLength && (type == 'd' || type == 'x'))
       return fmt::format(fmt::runtime(pattern), value.integer());
-    if (specification.size() <= kLongestSpecification &&
+    if (specification.size() <= kMaxSpecificationLength &&
         support::contains(std::string_view("efg"), type))
       return fmt::format(fmt::runtime(pattern), value.real());
   } catch (const std::runtime_error& error) {
@@ -97,7 +98,7 @@ std::string to_text(Heap& heap, Value value) {
     return !list->is_tuple ? "[" + inner + "]"
                            : "(" + inner + (list->elements.size() == 1 ? ",)" : ")");
   }
-  // An operand shows as its name.
+  // An operand is formatted as its name.
   const std::optional<Value> name = value.as<Object>().attribute(heap, "name");
   return (name ? *name : value).text();
 }

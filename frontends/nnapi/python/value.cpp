@@ -89,7 +89,7 @@ void Call::require_all_taken() const {
 
 void Heap::reserve(int64_t count, int64_t size) {
   if (count > (kMaxBytes - bytes_) / size)
-    support::refuse("the spec passes its budget of {} MiB of memory", kMaxBytes >> 20);
+    support::refuse("the spec exceeds the limit of {} MiB of memory", kMaxBytes >> 20);
   bytes_ += std::max<int64_t>(count, 0) * size;
 }
 
@@ -117,8 +117,9 @@ Value Heap::module(const std::string& name, Members members) {
   return make<Provided>("the module " + name, nullptr, std::move(members));
 }
 
-Nested::Nested(int most) {
-  if (nesting >= most) support::refuse("the spec passes its budget of {} levels of nesting", most);
+Nested::Nested(int max_depth) {
+  if (nesting >= max_depth)
+    support::refuse("the spec exceeds the limit of {} levels of nesting", max_depth);
   ++nesting;
 }
 
@@ -139,9 +140,8 @@ Values Dict::items(Heap& /*heap*/) const {
 
 Value* Dict::find(Heap& heap, Value key) {
   heap.spend(16);  // A large dict misses the cache.
-  for (auto [location, end] = places_.equal_range(hash_of(heap, key)); location != end;
-       ++location) {
-    if (equal(heap, entries[location->second].first, key)) return &entries[location->second].second;
+  for (auto [it, end] = indices_.equal_range(hash_of(heap, key)); it != end; ++it) {
+    if (equal(heap, entries[it->second].first, key)) return &entries[it->second].second;
   }
   return nullptr;
 }
@@ -152,7 +152,7 @@ void Dict::set(Heap& heap, Value key, Value value) {
     return;
   }
   heap.reserve(8);
-  places_.emplace(hash_of(heap, key), entries.size());
+  indices_.emplace(hash_of(heap, key), entries.size());
   entries.emplace_back(key, value);
 }
 
@@ -238,7 +238,7 @@ int64_t checked_position(int64_t index, int64_t length) {
 }
 
 int64_t to_integer(double real) {
-  require(std::abs(real) < 0x1p63, "{} is no integer of 64 bits", real);
+  require(std::abs(real) < 0x1p63, "{} doesn't fit in a 64-bit integer", real);
   return static_cast<int64_t>(real);
 }
 

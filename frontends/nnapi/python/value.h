@@ -11,7 +11,7 @@
 #include "support/error.h"
 #include "support/lists.h"
 
-// The values of the Python subset, and the heap whose budgets bound every spec.
+// The values of the Python subset, and the heap that limits the work and memory of a spec.
 namespace graphferry::frontends::nnapi::python {
 
 using support::fail;
@@ -37,7 +37,7 @@ class Value {
   bool is_int() const { return is_bool() || std::holds_alternative<int64_t>(storage_); }
   bool is_float() const { return std::holds_alternative<double>(storage_); }
   bool is_number() const { return is_int() || is_float(); }
-  /// Python's `is`.
+  /// Implements Python's `is`.
   bool same_as(const Value& other) const { return storage_ == other.storage_; }
 
   // Each of these fails if the value is of another type.
@@ -70,12 +70,12 @@ struct Object {
   virtual ~Object() = default;
   virtual std::string type_name() const = 0;
   virtual bool truth() const { return true; }
-  /// Whether it has state that its methods change, so that it can't stand for a copy of itself.
-  virtual bool changes() const { return false; }
+  /// Returns whether methods can change the object, in which case it can't be used as its own copy.
+  virtual bool is_mutable() const { return false; }
   virtual std::optional<Value> attribute(Heap& heap, std::string_view name);
   virtual void set_attribute(std::string_view name, Value value);
   virtual Value call(Call& call);
-  /// What a `for` visits.
+  /// Returns the items that a `for` loop iterates over.
   virtual Values items(Heap& heap) const;
 };
 
@@ -85,7 +85,7 @@ struct Typed : Object {
   std::string type_name() const override { return Derived::kTypeName; }
 };
 
-/// The arguments of one call. It notes which were taken, so that none is ignored in silence.
+/// The arguments of one call. It tracks which ones were read, so that none is silently ignored.
 class Call {
  public:
   using Keywords = std::vector<std::pair<std::string_view, Value>>;
@@ -93,7 +93,7 @@ class Call {
   Call(Heap& heap, Values positional, Keywords keywords = {})
       : heap(heap), positional_(std::move(positional)), keywords_(std::move(keywords)) {}
 
-  /// As an index: the argument can only be given by name.
+  /// The index to pass for a keyword-only argument.
   static constexpr size_t kByName = SIZE_MAX;
 
   std::optional<Value> find(size_t index, std::string_view name);
@@ -101,7 +101,7 @@ class Call {
   Value optional(size_t index, std::string_view name, Value fallback = {}) {
     return find(index, name).value_or(fallback);
   }
-  /// The positional arguments from `first` on.
+  /// Returns the positional arguments, starting at `first`.
   Values rest(size_t first = 0);
   Keywords other_keywords() { return std::exchange(keywords_, {}); }
   void require_all_taken() const;
@@ -117,18 +117,20 @@ class Call {
 using Native = std::function<Value(Call&)>;
 using Members = std::unordered_map<std::string_view, Value>;
 
-/// Owns every object until the spec has been read, so that cycles and deep nests cost nothing to
-/// free. All work and all allocation is charged here.
+/// Owns every object until the spec has been read, so that cycles and deep nesting are cheap to
+/// free. All work and memory is counted here against the limits.
 class Heap {
  public:
-  static constexpr int64_t kMaxSteps = 50'000'000;
+  static constexpr int64_t kMaxWorkUnits = 50'000'000;
   static constexpr int64_t kMaxBytes = int64_t{512} << 20;
-  /// Brackets, blocks, calls or containers inside one another.
+  /// The limit on the nesting of brackets, blocks, calls and containers.
   static constexpr int kMaxNesting = 200;
 
-  void spend(int64_t steps) {
-    steps_ += steps;
-    if (steps_ > kMaxSteps) support::refuse("the spec passes its budget of {} steps", kMaxSteps);
+  /// Counts units of work, and refuses the spec if the total exceeds the limit.
+  void spend(int64_t units) {
+    work_units_ += units;
+    if (work_units_ > kMaxWorkUnits)
+      support::refuse("the spec exceeds the limit of {} work units", kMaxWorkUnits);
   }
   /// Accounts for `count` items of `size` bytes, before they are allocated.
   void reserve(int64_t count, int64_t size = sizeof(Value));
@@ -150,14 +152,14 @@ class Heap {
   static constexpr int64_t kOverheadBytes = 32;
 
   std::vector<std::unique_ptr<Object>> objects_;
-  int64_t steps_ = 0;
+  int64_t work_units_ = 0;
   int64_t bytes_ = 0;
 };
 
-/// One level of a recursion that the spec controls.
+/// A scope guard that counts one level of spec-controlled recursion against a limit.
 class Nested {
  public:
-  explicit Nested(int most = Heap::kMaxNesting);
+  explicit Nested(int max_depth = Heap::kMaxNesting);
   Nested(const Nested&) = delete;
   Nested& operator=(const Nested&) = delete;
   ~Nested();
@@ -187,7 +189,7 @@ struct List : Object {
 
   Values elements;
   bool is_tuple;
-  /// Those of a named tuple.
+  /// The field names, if this is a named tuple.
   const List* field_names = nullptr;
 };
 
@@ -199,20 +201,20 @@ struct Dict : Typed<Dict> {
   Values items(Heap& heap) const override;
   Value* find(Heap& heap, Value key);
   void set(Heap& heap, Value key, Value value);
-  /// From another dict, or from pairs.
+  /// Adds the entries of another dict, or of an iterable of pairs.
   void update(Heap& heap, Value source);
 
   std::vector<std::pair<Value, Value>> entries;
 
  private:
-  std::unordered_multimap<size_t, size_t> places_;
+  std::unordered_multimap<size_t, size_t> indices_;
 };
 
 struct Slice : Typed<Slice> {
   static constexpr const char* kTypeName = "a slice";
 
   Slice(Value start, Value stop, Value step) : start(start), stop(stop), step(step) {}
-  /// What it picks from a sequence of that length.
+  /// Returns the indices that the slice selects from a sequence of this length.
   support::Ints positions(Heap& heap, int64_t length) const;
 
   Value start;
@@ -220,7 +222,7 @@ struct Slice : Typed<Slice> {
   Value step;
 };
 
-/// A function that we provide, a module, or a class that is both.
+/// A built-in function, a module, or a class, which is callable and also has members.
 struct Provided : Object {
   Provided(std::string name, Native body, Members members)
       : name(std::move(name)), body(std::move(body)), members(std::move(members)) {}
@@ -233,14 +235,14 @@ struct Provided : Object {
   Members members;
 };
 
-/// What a `for` visits.
+/// Returns the items that a `for` loop iterates over.
 Values items_of(Heap& heap, Value iterable);
 support::Ints integers_of(Heap& heap, Value iterable);
 Value invoke(Value function, Call call);
 bool equal(Heap& heap, Value a, Value b);
-/// `index` counted from the front. Fails if it is outside a sequence of that length.
+/// Converts a possibly negative index to a position, and fails if it is out of range.
 int64_t checked_position(int64_t index, int64_t length);
-/// Truncates, and fails beyond 64 bits.
+/// Truncates to an integer, and fails if the result doesn't fit in 64 bits.
 int64_t to_integer(double real);
 
 }  // namespace graphferry::frontends::nnapi::python

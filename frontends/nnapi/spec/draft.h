@@ -18,13 +18,13 @@ struct DraftOperand {
   std::shared_ptr<const support::Floats> data = {};
   std::shared_ptr<const Draft> subgraph = {};
   bool may_be_internal = true;
-  /// Declared as `Parameter`, not by a shorthand.
+  /// Whether the operand was declared with `Parameter`, rather than with a shorthand.
   bool may_be_input = false;
 };
 
 /// A model with the data of one example, in the form that variations rewrite. Copies share data.
 struct Draft {
-  /// Inputs and outputs are in the order that they have here.
+  /// The operands. The model's inputs and outputs are in this order too.
   std::vector<DraftOperand> operands;
   std::vector<Operation> operations;
   bool is_relaxed = false;

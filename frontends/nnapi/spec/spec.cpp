@@ -17,14 +17,14 @@ using spec::Role;
 using spec::SpecExample;
 using support::require;
 
-/// All that makes one example.
-struct LazyTensor {
+/// The inputs from which one example is built.
+struct ExamplePlan {
   const SpecExample* example;
   spec::Feed feed;
   std::vector<const spec::Variation*> variations;
 };
 
-/// A subgraph has no feed.
+/// Builds a draft from a model and its data. `feed` is null for a subgraph.
 Draft draft_of(const spec::SpecModel& model, const spec::Feed* feed, Heap& heap) {
   const python::Nested nested;
   heap.reserve(std::ssize(model.operands) + std::ssize(model.operations), sizeof(DraftOperand));
@@ -50,40 +50,41 @@ Draft draft_of(const spec::SpecModel& model, const spec::Feed* feed, Heap& heap)
   return draft;
 }
 
-/// Nothing if one of the variations doesn't apply.
-std::optional<Draft> follow(const LazyTensor& lazy, Heap& heap) {
-  Draft draft = draft_of(*lazy.example->model, &lazy.feed, heap);
-  for (const spec::Variation* variation : lazy.variations) {
+/// Builds the draft of an example, or returns nullopt if one of the variations doesn't apply.
+std::optional<Draft> draft_from_plan(const ExamplePlan& plan, Heap& heap) {
+  Draft draft = draft_of(*plan.example->model, &plan.feed, heap);
+  for (const spec::Variation* variation : plan.variations) {
     if (!variation->apply(draft, heap)) return std::nullopt;
   }
   return draft;
 }
 
-/// The operand's data as a vector. It must fill the extents that are known.
+/// Returns the operand's data as a vector. If the shape is static, the element count must match it.
 ir::Tensor elements_of(const DraftOperand& operand) {
   const OperandType& type = operand.type;
   const support::Floats& data = *operand.data;
-  const bool is_open =
+  const bool is_dynamic =
       support::contains(type.dimensions, 0) || (type.dimensions.empty() && type.kind->is_tensor());
-  require(is_open || data.empty() || std::ssize(data) == support::product(type.dimensions),
+  require(is_dynamic || data.empty() || std::ssize(data) == support::product(type.dimensions),
           "operand '{}' has the shape {}, but {} values", operand.name,
           ir::to_string(type.dimensions), data.size());
-  const auto [least, greatest] = range_of(type.kind->dtype);
+  const auto [min_value, max_value] = range_of(type.kind->dtype);
   for (size_t i = 0; is_integer(type.kind->dtype) && i < data.size(); ++i) {
-    require(std::trunc(data[i]) >= least && std::trunc(data[i]) <= greatest,
+    require(std::trunc(data[i]) >= min_value && std::trunc(data[i]) <= max_value,
             "operand '{}' is {}, which can't hold {}", operand.name, type.kind->name, data[i]);
   }
   return ir::Tensor::of(data).cast(type.kind->dtype);
 }
 
-/// With the declared shape, of which the count of elements can fill in one unknown extent.
+/// Reshapes `elements` to the declared shape. One unknown dimension can be inferred from the
+/// element count.
 std::optional<ir::Tensor> shaped(const ir::Tensor& elements, const OperandType& type) {
   support::Ints shape = type.dimensions;
   if (shape.empty() && type.kind->is_tensor()) return std::nullopt;
-  if (const auto open = std::ranges::find(shape, 0); open != shape.end()) {
-    *open = 1;
+  if (const auto unknown = std::ranges::find(shape, 0); unknown != shape.end()) {
+    *unknown = 1;
     if (support::contains(shape, 0)) return std::nullopt;
-    *open = elements.size() / support::product(shape);
+    *unknown = elements.size() / support::product(shape);
   }
   return support::product(shape) == elements.size() ? std::optional(elements.reshaped(shape))
                                                     : std::nullopt;
@@ -116,7 +117,7 @@ Model build(const Draft& draft) {
   return model;
 }
 
-/// With the tolerances of Android's test suite.
+/// Returns an expected output, with the tolerances of Android's test suite.
 ir::RecordedOutput recorded_output(const DraftOperand& operand, bool is_relaxed,
                                    bool is_mobilenet) {
   if (!operand.data) return {};
@@ -149,39 +150,40 @@ ir::Recording record(const Draft& draft, const std::string& name, bool must_fail
   return recording;
 }
 
-/// Examples that share a model, a name and their variations count as further feeds of the first.
+/// Groups examples that have the same model, name and variations. The later ones count as more
+/// feeds of the first.
 std::vector<std::vector<const SpecExample*>> merged(const std::vector<SpecExample*>& examples) {
   std::map<std::tuple<const spec::SpecModel*, std::string, decltype(SpecExample::groups)>, size_t>
-      places;
+      indices;
   std::vector<std::vector<const SpecExample*>> lists;
   for (const SpecExample* example : examples) {
-    const auto [location, is_new] =
-        places.try_emplace({example->model, example->name, example->groups}, lists.size());
+    const auto [entry, is_new] =
+        indices.try_emplace({example->model, example->name, example->groups}, lists.size());
     if (is_new) lists.emplace_back();
-    lists[location->second].push_back(example);
+    lists[entry->second].push_back(example);
   }
   return lists;
 }
 
 /// Calls `visit` for each choice of one variation from every group. The first varies slowest.
-void for_each_recipe(const SpecExample& example, spec::Feed feed,
-                     const std::function<void(const LazyTensor&)>& visit) {
+void for_each_plan(const SpecExample& example, spec::Feed feed,
+                   const std::function<void(const ExamplePlan&)>& visit) {
   int64_t count = 1;
   for (const auto& group : example.groups)
     count = std::min(count * std::ssize(group), Spec::kMaxExamples + 1);
   for (int64_t number = 0; number < count; ++number) {
-    LazyTensor lazy = {&example, feed, {example.groups.size(), nullptr}};
+    ExamplePlan plan = {&example, feed, {example.groups.size(), nullptr}};
     for (int64_t group = std::ssize(example.groups) - 1, rest = number; group >= 0; --group) {
-      lazy.variations[group] = example.groups[group][rest % std::ssize(example.groups[group])];
+      plan.variations[group] = example.groups[group][rest % std::ssize(example.groups[group])];
       rest /= std::ssize(example.groups[group]);
     }
-    visit(lazy);
+    visit(plan);
   }
 }
 
-std::string name_of(const LazyTensor& lazy, const std::string& stem) {
-  support::Strings parts = {stem, lazy.example->model->name, lazy.example->name};
-  for (const spec::Variation* variation : lazy.variations) parts.push_back(variation->name());
+std::string name_of(const ExamplePlan& plan, const std::string& stem) {
+  support::Strings parts = {stem, plan.example->model->name, plan.example->name};
+  for (const spec::Variation* variation : plan.variations) parts.push_back(variation->name());
   std::erase(parts, "");
   return support::join(parts, "_");
 }
@@ -191,7 +193,7 @@ std::string name_of(const LazyTensor& lazy, const std::string& stem) {
 struct Spec::State {
   Heap heap;
   spec::Vocabulary vocabulary{heap};
-  std::map<std::string, LazyTensor> recipes;
+  std::map<std::string, ExamplePlan> plans;
 };
 
 bool Spec::recognizes(std::string_view bytes) {
@@ -209,24 +211,24 @@ Spec::Spec(std::string_view text, const std::filesystem::path& file)
   const std::string stem = filename.substr(0, filename.find('.'));
   std::map<std::string, int64_t> repeats;
   int64_t tried = 0;
-  const auto add = [&](const LazyTensor& lazy) {
+  const auto add = [&](const ExamplePlan& plan) {
     if (++tried > kMaxExamples)
-      support::refuse("the spec passes its budget of {} examples", kMaxExamples);
-    const std::string name = name_of(lazy, stem);
-    heap.reserve(std::ssize(name) + 2 * std::ssize(lazy.variations), 4);
+      support::refuse("the spec exceeds the limit of {} examples", kMaxExamples);
+    const std::string name = name_of(plan, stem);
+    heap.reserve(std::ssize(name) + 2 * std::ssize(plan.variations), 4);
     const bool exists =
-        std::ranges::none_of(lazy.variations, &spec::Variation::may_not_apply) ||
-        support::with_location("example " + name, [&] { return follow(lazy, heap); });
+        std::ranges::none_of(plan.variations, &spec::Variation::may_not_apply) ||
+        support::with_location("example " + name, [&] { return draft_from_plan(plan, heap); });
     if (!exists) return;
     std::string unique = name;
-    while (!state_->recipes.emplace(unique, lazy).second)
+    while (!state_->plans.emplace(unique, plan).second)
       unique = fmt::format("{}_{}", name, ++repeats[name] + 1);
     names_.push_back(unique);
   };
   for (const std::vector<const SpecExample*>& examples : merged(state_->vocabulary.examples())) {
     for (const SpecExample* example : examples) {
       heap.spend(std::ssize(example->feeds) * std::ssize(example->groups));
-      for (const spec::Feed& feed : example->feeds) for_each_recipe(*example, feed, add);
+      for (const spec::Feed& feed : example->feeds) for_each_plan(*example, feed, add);
     }
   }
   require(!names_.empty(), "the spec has no Example");
@@ -235,17 +237,17 @@ Spec::Spec(std::string_view text, const std::filesystem::path& file)
 Spec::~Spec() = default;
 
 bool Spec::must_fail(const std::string& name) const {
-  return state_->recipes.at(name).example->must_fail;
+  return state_->plans.at(name).example->must_fail;
 }
 
 Example Spec::example(const std::string& name) const {
-  const auto found = state_->recipes.find(name);
-  require(found != state_->recipes.end(),
+  const auto found = state_->plans.find(name);
+  require(found != state_->plans.end(),
           "there is no example '{}'; the first of {} is {}, and `inspect` lists them all", name,
           names_.size(), names_[0]);
   return support::with_location("example " + name, [&]() -> Example {
     Heap heap;  // Each example has budgets of its own.
-    const std::optional<Draft> draft = follow(found->second, heap);
+    const std::optional<Draft> draft = draft_from_plan(found->second, heap);
     if (!draft) support::fail("its variations don't apply");
     return {build(*draft), record(*draft, name, found->second.example->must_fail)};
   });

@@ -19,15 +19,15 @@ class Spec {
 
   static bool recognizes(std::string_view bytes);
 
-  /// Interprets the text. The file's name begins those of the examples.
+  /// Interprets the text of a spec. The file's name is the prefix of the example names.
   Spec(std::string_view text, const std::filesystem::path& file);
   Spec(const Spec&) = delete;
   Spec& operator=(const Spec&) = delete;
   ~Spec();
 
-  /// Android's names for the examples, of which there is at least one.
+  /// Returns Android's names for the examples. There is at least one.
   const support::Strings& names() const { return names_; }
-  /// Whether Android expects that example to be rejected.
+  /// Returns whether Android expects this example to be rejected.
   bool must_fail(const std::string& name) const;
   Example example(const std::string& name) const;
 

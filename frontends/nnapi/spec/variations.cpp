@@ -13,7 +13,8 @@ using support::Floats;
 using support::Ints;
 using support::require;
 
-/// The words of type variations, the most telling first, and the type that each stands for.
+/// Maps the name of each type variation to its operand type, in order of priority for naming an
+/// example.
 constexpr auto kTypeWords = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"channelQuant8", "TENSOR_QUANT8_SYMM_PER_CHANNEL"},
     {"quant8", "TENSOR_QUANT8_ASYMM"},
@@ -28,7 +29,7 @@ struct Activation {
   double high;
 };
 
-/// In the order of Android's codes.
+/// The activations, indexed by Android's activation code.
 constexpr auto kActivations = std::to_array<Activation>(
     {{"none", -HUGE_VAL, HUGE_VAL}, {"relu", 0, HUGE_VAL}, {"relu1", -1, 1}, {"relu6", 0, 6}});
 
@@ -42,7 +43,7 @@ const Floats& data_of(const DraftOperand& operand) {
   return *operand.data;
 }
 
-/// The scale of element `index`, where there is one for each channel. Else 1.
+/// Returns the per-channel scale of element `index`, or 1 if the type has none.
 double channel_scale(const OperandType& type, int64_t index) {
   if (type.channel_scales.empty()) return 1;
   const int64_t axis = support::normalize_axis(type.channel_axis, std::ssize(type.dimensions));
@@ -52,17 +53,18 @@ double channel_scale(const OperandType& type, int64_t index) {
   return type.channel_scales[channel % std::ssize(type.channel_scales)];
 }
 
-/// Halves go to even. Of the types, the generator saturates only some.
+/// Rounds ties to even. Android's generator saturates only some of the types.
 double rounded(double number, const OperandKind& kind) {
   if (is_float(kind.dtype)) return number;
   number = std::nearbyint(number);
   if (kind.is_per_channel()) return std::clamp(number, -127.0, 127.0);
   if (kind.name.find("ASYMM") == std::string::npos) return number;
-  const auto [least, greatest] = range_of(kind.dtype);
-  return std::clamp<double>(number, least, greatest);
+  const auto [min_value, max_value] = range_of(kind.dtype);
+  return std::clamp<double>(number, min_value, max_value);
 }
 
-/// The generator works in float32, but for the scales of channels.
+/// Converts a value between types. Android's generator computes in float32, except for per-channel
+/// scales.
 double converted(double number, int64_t index, const OperandType& from, const OperandType& to) {
   float real = static_cast<float>(number) - static_cast<float>(from.zero_point);
   if (from.scale != 0) real *= static_cast<float>(from.scale);
@@ -83,7 +85,7 @@ void rearrange(DraftOperand& operand, const Ints& order, const Ints& dropped, He
     array.numbers = *operand.data;
     const python::Array& transposed = array.reshaped(heap, shape).transposed(heap, order);
     std::vector<Ints> positions =
-        support::map(moved, [](int64_t extent) { return support::iota(0, extent); });
+        support::map(moved, [](int64_t dim) { return support::iota(0, dim); });
     for (int64_t axis : dropped) positions[axis] = {0};
     set_data(operand, transposed.picked(heap, positions).numbers, heap);
   }
@@ -165,7 +167,7 @@ class LayoutChange : public Variation {
  private:
   std::string default_name() const override { return to_nchw_ ? "nchw" : "nhwc"; }
 
-  /// An operand is the layout flag, an image's shape, or an image.
+  /// Converts an operand, which is the layout flag, an image's shape, or an image.
   void transform(DraftOperand& operand, const Target& /*target*/, Heap& heap) const override {
     const Ints order = to_nchw_ ? Ints{0, 3, 1, 2} : Ints{0, 2, 3, 1};
     if (operand.type.is("BOOL")) return set_data(operand, {to_nchw_ ? 1.0 : 0.0}, heap);
@@ -207,7 +209,7 @@ class AxisChange : public Variation {
 
   Ints order_;
   Ints dropped_;
-  /// In the result.
+  /// The index of the axis after the change.
   int64_t axis_;
   bool from_end_;
 };
@@ -278,7 +280,8 @@ class Internalization : public Variation {
     return of_inputs_ ? "all_inputs_as_internal" : "all_outputs_as_internal";
   }
 
-  /// Whether it is on our side, and ADD can take it.
+  /// Returns whether the operand is an input or output that this variation handles, and ADD
+  /// supports it.
   bool suits(const DraftOperand& operand) const {
     const OperandKind& kind = *operand.type.kind;
     const bool has_data =

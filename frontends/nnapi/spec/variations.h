@@ -5,33 +5,35 @@
 #include "frontends/nnapi/python/value.h"
 #include "frontends/nnapi/spec/draft.h"
 
-// The ways in which a spec derives further examples from one. Each rewrites graph and data alike.
+// Variations derive more examples from one example of a spec. Each rewrites both the graph and the
+// data.
 namespace graphferry::frontends::nnapi::spec {
 
 class Variation;
 
-/// What a change of types makes of one operand. Other variations only need its name.
+/// The new type of one operand in a type variation. Other variations need only the operand's name.
 struct Target {
   OperandType type = {};
-  /// For a subgraph.
+  /// The variation to apply inside the operand, if it is a subgraph.
   const Variation* inner = nullptr;
 };
 
 using Targets = std::map<std::string, Target>;
 
-/// By itself, the variation that changes nothing.
+/// The base class of variations. Used directly, it changes nothing.
 class Variation : public python::Typed<Variation> {
  public:
   static constexpr const char* kTypeName = "a variation";
 
-  bool changes() const override { return true; }
+  bool is_mutable() const override { return true; }
   std::optional<python::Value> attribute(python::Heap& heap, std::string_view member) override;
 
-  /// Its part of an example's name.
+  /// Returns the variation's part of an example's name.
   std::string name() const { return given_name ? *given_name : default_name(); }
   /// Whether `apply` can return false.
   virtual bool may_not_apply() const { return false; }
-  /// False if the variation doesn't apply to this model, so that there is no such example.
+  /// Rewrites `draft`. Returns false if the variation doesn't apply to this model, in which case
+  /// the example doesn't exist.
   virtual bool apply(Draft& draft, python::Heap& heap) const;
 
   std::optional<std::string> given_name;
@@ -45,21 +47,22 @@ class Variation : public python::Typed<Variation> {
   virtual void transform(DraftOperand& operand, const Target& target, python::Heap& heap) const;
 };
 
-/// To "float16", "int32", "quant8" or "quant8_signed", or without a word to its targets' types.
+/// Converts to "float16", "int32", "quant8" or "quant8_signed". If `word` is empty, each target
+/// gets its own type.
 Variation* change_types(python::Heap& heap, const std::string& word, double scale,
                         int64_t zero_point);
 Variation* relax(python::Heap& heap, bool is_relaxed);
-/// To "nchw" or "nhwc", from the other.
+/// Converts to the layout "nchw" or "nhwc" from the other one.
 Variation* change_layout(python::Heap& heap, const std::string& layout);
 /// Moves the axis that an operation works along, then keeps only index 0 of the first `dropped`
 /// other axes.
 Variation* move_axis(python::Heap& heap, int64_t from, int64_t to, int64_t rank, int64_t dropped);
-/// To "none", "relu", "relu1" or "relu6".
+/// Sets the activation to "none", "relu", "relu1" or "relu6".
 Variation* change_activation(python::Heap& heap, const std::string& activation);
 Variation* tensors_as_inputs(python::Heap& heap);
 /// Puts an ADD of zero between the operation and each of its inputs, or each of its outputs.
 Variation* make_internal(python::Heap& heap, Role role);
-/// The variation that a bare word stands for.
+/// Returns the variation that a string such as "relaxed" names.
 Variation* variation_for(python::Heap& heap, const std::string& word);
 
 }  // namespace graphferry::frontends::nnapi::spec

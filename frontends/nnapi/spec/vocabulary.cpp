@@ -17,8 +17,8 @@ using python::Value;
 using python::Values;
 using support::require;
 
-/// Of an operand, a model, an example or a variation. Names are copied often.
-constexpr size_t kLongestName = 1024;
+/// The max length of the name of an operand, model, example or variation. Names are copied often.
+constexpr size_t kMaxNameLength = 1024;
 
 struct ChannelScales : python::Typed<ChannelScales> {
   static constexpr const char* kTypeName = "a SymmPerChannelQuantParams";
@@ -27,7 +27,7 @@ struct ChannelScales : python::Typed<ChannelScales> {
   support::Floats scales;
 };
 
-/// Takes any setting, since none of them changes what a model computes.
+/// Accepts and ignores any setting, because none of them changes what a model computes.
 struct Configuration : python::Typed<Configuration> {
   static constexpr const char* kTypeName = "the Configuration";
 
@@ -36,8 +36,8 @@ struct Configuration : python::Typed<Configuration> {
 
 std::string name_from(Heap& heap, Value name) {
   if (name.is_none()) return "";
-  if (name.text().size() > kLongestName)
-    support::refuse("a name passes the limit of {} bytes", kLongestName);
+  if (name.text().size() > kMaxNameLength)
+    support::refuse("a name exceeds the limit of {} bytes", kMaxNameLength);
   heap.reserve(std::ssize(name.text()), 2);
   return name.text();
 }
@@ -46,7 +46,7 @@ std::string lowercase(Heap& heap, Value word) {
   return invoke(word.as<Text>().attribute(heap, "lower").value_or(word), Call(heap, {})).text();
 }
 
-/// A method that returns its object, so that calls can be chained.
+/// Creates a method that returns its object, so that calls can be chained.
 Value chaining(Heap& heap, python::Object* object, const std::function<void(Call&)>& body) {
   return heap.function([=](Call& call) { return body(call), Value(object); });
 }
@@ -58,7 +58,7 @@ void set_channel_scales(Heap& heap, OperandType& type, Value parameters) {
   type.channel_scales = parameters.as<ChannelScales>().scales;
 }
 
-/// The numbers of a list such as "0.5f, 127".
+/// Parses a list of numbers such as "0.5f, 127".
 support::Floats numbers_in(std::string_view text) {
   support::Floats numbers;
   for (size_t at = 0; (at = text.find_first_not_of(", \t\n", at)) != std::string::npos;) {
@@ -71,7 +71,7 @@ support::Floats numbers_in(std::string_view text) {
   return numbers;
 }
 
-/// From a type's name and a text such as "{1, 3, 3, 1}, 0.5f, 127".
+/// Parses a type from its name and a text such as "{1, 3, 3, 1}, 0.5f, 127".
 OperandType parse_type(Heap& heap, const std::string& kind, std::string_view text) {
   heap.spend(std::ssize(text));
   OperandType type = {&OperandKind::named(kind)};
@@ -81,10 +81,10 @@ OperandType parse_type(Heap& heap, const std::string& kind, std::string_view tex
   require(open < close && close != std::string::npos, "the shape '{}' lacks its braces",
           text.substr(0, 40));
   type.dimensions =
-      support::map(numbers_in(text.substr(open + 1, close - open - 1)), [](double extent) {
-        require(extent == static_cast<double>(python::to_integer(extent)),
-                "the extent {} is no integer", extent);
-        return python::to_integer(extent);
+      support::map(numbers_in(text.substr(open + 1, close - open - 1)), [](double dim) {
+        require(dim == static_cast<double>(python::to_integer(dim)),
+                "the dimension {} is not an integer", dim);
+        return python::to_integer(dim);
       });
   const support::Floats rest = numbers_in(text.substr(close + 1));
   require(rest.size() <= 2, "only a scale and a zero point can follow a shape");
@@ -93,8 +93,8 @@ OperandType parse_type(Heap& heap, const std::string& kind, std::string_view tex
   return type;
 }
 
-/// From (name, dimensions, scale, zero point, channel scales), of which the last three are
-/// optional. A variation leaves out the dimensions.
+/// Reads a type from (name, dimensions, scale, zero point, channel scales). The last three are
+/// optional, and a variation omits the dimensions.
 OperandType tuple_type(Heap& heap, Value tuple, bool has_dimensions) {
   Call fields(heap, items_of(heap, tuple));
   size_t next = 0;
@@ -107,7 +107,8 @@ OperandType tuple_type(Heap& heap, Value tuple, bool has_dimensions) {
   return type;
 }
 
-/// From operands, or from a dict that gives each a type, or a variation if it is a subgraph.
+/// Sets a variation's targets from a list of operands, or from a dict that maps each operand to a
+/// type (or to a variation, for a subgraph).
 Variation* identified(Heap& heap, Variation* variation, Value operands) {
   if (operands.is_none()) return variation;
   variation->targets.clear();
@@ -128,7 +129,7 @@ Variation* named(Heap& heap, Variation* variation, Value name) {
   return variation;
 }
 
-/// A variation, a word for one, or a tuple of a word and operands.
+/// Accepts a variation, the name of one, or a tuple of a name and operands.
 const Variation* variation_from(Heap& heap, Value given) {
   if (const Variation* variation = given.get_if<Variation>()) return variation;
   Call parts(heap, given.get_if<Text>() != nullptr ? Values{given} : items_of(heap, given));
@@ -146,7 +147,7 @@ Group with_default(Call& call, Group group, Value default_name = {}) {
   return group;
 }
 
-/// The variations of the Add...Axis and Add...Dims methods.
+/// Returns the variations for the Add...Axis and Add...Dims methods.
 Group axis_variations(Call& call, std::string_view method) {
   Heap& heap = call.heap;
   const bool takes_list = method == "AddAxis" || method == "AddDims";
@@ -187,7 +188,7 @@ Group axis_variations(Call& call, std::string_view method) {
   return group;
 }
 
-/// The group that one of an example's Add... methods makes.
+/// Returns the group of variations that one of an example's Add... methods creates.
 Group group_for(Call& call, std::string_view method) {
   Heap& heap = call.heap;
   const auto on_operands = [&](Variation* variation) -> const Variation* {
@@ -254,7 +255,7 @@ Value channel_scales(Call& call) {
   parameters->axis = call.required(0, "channelDim").integer();
   parameters->scales = python::Array::from(call.heap, call.required(1, "scales")).numbers;
   call.heap.reserve(std::ssize(parameters->scales));
-  call.optional(2, "hide");  // Such scales belong to a bias, whose type tells that already.
+  call.optional(2, "hide");  // Hidden scales belong to a bias, whose type implies them.
   return parameters;
 }
 
@@ -331,7 +332,7 @@ std::optional<Value> SpecExample::attribute(Heap& heap, std::string_view member)
     });
   }
   if (member == "ExpectFailure") return chaining(heap, this, [this](Call&) { must_fail = true; });
-  // These steer Android's harness.
+  // These methods only configure Android's test harness.
   if (member == "DisableLifeTimeVariation" || member == "WithMultinomialDistributionTolerance")
     return chaining(heap, this, [](Call& call) { call.rest(); });
   return std::nullopt;

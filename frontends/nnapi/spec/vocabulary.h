@@ -2,8 +2,9 @@
 
 #include "frontends/nnapi/spec/variations.h"
 
-// The classes of Android's test generator, as objects that a spec builds with. They keep a spec's
-// lists and dicts by reference, since the generator reads those only after the spec has run.
+// The classes of Android's test generator, which a spec uses to build its models. They keep a
+// spec's lists and dicts by reference, because the generator reads those only after the spec has
+// run.
 namespace graphferry::frontends::nnapi::spec {
 
 class Vocabulary;
@@ -13,7 +14,7 @@ struct SpecOperand : python::Typed<SpecOperand> {
 
   std::optional<python::Value> attribute(python::Heap& heap, std::string_view member) override;
 
-  /// Without its data.
+  /// The operand's declaration, without its data.
   DraftOperand declared;
   /// A parameter's numbers or model.
   python::Value value;
@@ -23,9 +24,9 @@ struct SpecModel : python::Typed<SpecModel> {
   static constexpr const char* kTypeName = "a model";
 
   explicit SpecModel(Vocabulary& vocabulary) : vocabulary(vocabulary) {}
-  bool changes() const override { return true; }
+  bool is_mutable() const override { return true; }
   std::optional<python::Value> attribute(python::Heap& heap, std::string_view member) override;
-  /// The operands' indices. Those that are new are appended.
+  /// Returns the indices of the operands, and appends any that the model doesn't have yet.
   support::Ints add(python::Heap& heap, const python::Values& used);
 
   Vocabulary& vocabulary;
@@ -45,13 +46,13 @@ struct Feed {
 struct SpecExample : python::Typed<SpecExample> {
   static constexpr const char* kTypeName = "an example";
 
-  bool changes() const override { return true; }
+  bool is_mutable() const override { return true; }
   std::optional<python::Value> attribute(python::Heap& heap, std::string_view member) override;
 
   const SpecModel* model = nullptr;
   std::string name;
   std::vector<Feed> feeds;
-  /// There is an example for each way to take one variation from every group.
+  /// The groups of variations. Each combination of one variation per group is an example.
   std::vector<std::vector<const Variation*>> groups;
   bool must_fail = false;
 };
@@ -60,10 +61,10 @@ class Vocabulary {
  public:
   explicit Vocabulary(python::Heap& heap) : heap_(heap) {}
 
-  /// The names that a spec sees.
+  /// Returns the global names that a spec can use.
   python::Members globals();
   const std::vector<SpecExample*>& examples() const { return examples_; }
-  /// An operand, or the constant that a bare number, list or model stands for.
+  /// Returns `value` if it is an operand, or else a constant made from the number, list or model.
   SpecOperand& operand_for(python::Value value);
 
  private:

@@ -1,4 +1,4 @@
-"""What the cases are written with. A case is a function of its inputs, and their values."""
+"""Helpers for writing cases. A case is a function of its inputs, and their values."""
 
 import zlib
 from collections import namedtuple
@@ -10,7 +10,7 @@ Case = namedtuple("Case", "name build inputs outputs expect also_v1")
 CASES = []
 random = np.random.RandomState(0)
 
-# The sequences of a batch keep different numbers of steps.
+# The sequences of a batch have different lengths.
 KEEP = [[1, 0, 1, 1, 0], [0, 0, 0, 1, 0], [1, 1, 1, 1, 0]]
 
 

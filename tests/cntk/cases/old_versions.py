@@ -235,7 +235,7 @@ def relu_steps(x):
 
 
 def last_step_alone(x):
-    """As BrainScript takes it, and then puts it back in its place."""
+    """As BrainScript takes it, and then scatters it back."""
     net = Network(14)
     x = net.input("x0", x.shape)
     zeros = net.node("ReconcileMBLayout", "zeros", [net.parameter([0]), x])

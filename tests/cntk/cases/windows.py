@@ -85,7 +85,7 @@ TAPS = normal(2, 3)
 
 
 def correlated(x):
-    """CNTK defines it so, but has no engine for it on a CPU. Maps come before places."""
+    """CNTK defines it so, but has no engine for it on a CPU. Maps come before positions."""
     return np.array([np.concatenate([np.correlate(row, taps) for taps in TAPS]) for row in x])
 
 

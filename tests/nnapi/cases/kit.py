@@ -1,5 +1,5 @@
 """The start of every spec here. A family's file follows it, and states each expected value outright
-or works it out by plain loops from the operation's definition."""
+or works it out with simple loops from the operation's definition."""
 
 import collections
 import itertools

@@ -191,7 +191,7 @@ case(
     "crossed",
 )
 
-# One unit of rank 2. The features are 3 and -1, and the state's last places don't count.
+# One unit of rank 2. The features are 3 and -1, and the state's last slots are ignored.
 case(
     "SVDF",
     [
@@ -216,7 +216,7 @@ def quantized(tensor: Tensor, scale: float, zero: int = 0, kind: str = "8_SYMM")
     )
 
 
-# The fixed-point cells must come within a step of the float one.
+# The fixed-point cells must come within one quantization step of the float cell.
 # Without layer normalization, only biases of zero have one meaning.
 zeros = [floats(b.type[1], [0.0] * len(b.data)) if b.data else b for b in bare.biases]
 unbiased = Lstm(*bare[:4], zeros, *bare[5:])
@@ -250,7 +250,7 @@ for name, layer in {"full": full, "bare": unbiased}.items():
         name,
     )
 
-# With as many inputs as units, Android's order of joining swaps the two sets of weights.
+# With as many inputs as units, Android's concatenation order swaps the two sets of weights.
 w, r, biases = [[noise(*shape) for _ in range(4)] for shape in [(4, 4), (4, 4), (4,)]]
 x, state = rows([0.5, -0.25, 0.75, 0]), [rows([0.25, 0.5, -0.5, -1]), noise(1, 4)]
 layer = Lstm(r, w, None, bare.peepholes, biases, bare.projection, bare.norms, state)
