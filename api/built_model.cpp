@@ -10,7 +10,7 @@
 #include "ir/verify.h"
 #include "support/error.h"
 
-// Graphs that are made in code.
+// Models that are built through the API instead of loaded from a file.
 namespace graphferry {
 
 namespace {
@@ -24,8 +24,8 @@ auto guarded(Work work) {
   return driver::guarded(kLocation, work);
 }
 
-ir::Type fixed_type(const std::string& name, const support::Ints& shape) {
-  byte_size(dtype_named(name), shape);  // Checks the rank and the extents.
+ir::Type static_type(const std::string& name, const support::Ints& shape) {
+  byte_size(dtype_named(name), shape);  // Checks the rank and the dimensions.
   return {dtype_named(name), ir::to_shape(shape)};
 }
 
@@ -35,7 +35,7 @@ Model finished(driver::Loaded model) {
   return Model(std::make_shared<const Model::State>(Model::State{std::move(model), kLocation}));
 }
 
-support::Ints wide(const std::vector<uint32_t>& numbers) {
+support::Ints to_ints(const std::vector<uint32_t>& numbers) {
   return {numbers.begin(), numbers.end()};
 }
 
@@ -51,10 +51,10 @@ Model linalg::build(const Convolution& convolution) {
           std::make_shared<const ir::Origin>(ir::Origin{convolution.name, kLocation}));
       const Array& kernel = convolution.kernel;
       const ir::Value input =
-          builder.input("input", fixed_type(convolution.input_type, convolution.input_shape));
+          builder.input("input", static_type(convolution.input_type, convolution.input_shape));
       const ir::Value output = linalg_convolution(
           convolution.name, input,
-          kernel.bytes.empty() ? builder.input("kernel", fixed_type(kernel.type, kernel.shape))
+          kernel.bytes.empty() ? builder.input("kernel", static_type(kernel.type, kernel.shape))
                                : builder.weight("kernel", api::to_tensor(kernel)),
           {convolution.strides, convolution.dilations, convolution.input_zero_point,
            convolution.kernel_zero_point});
@@ -80,7 +80,7 @@ Model::~Model() = default;
 uint32_t Model::add_operand(const OperandType& type, const std::string& name) {
   return guarded([&] {
     return static_cast<uint32_t>(
-        state_->add_operand({&frontend::OperandKind::numbered(type.code), wide(type.dimensions),
+        state_->add_operand({&frontend::OperandKind::numbered(type.code), to_ints(type.dimensions),
                              type.scale, type.zero_point},
                             name));
   });
@@ -104,13 +104,14 @@ void Model::set_operand_value_from_model(uint32_t index, const Model& value) {
 
 void Model::add_operation(int32_t code, const std::vector<uint32_t>& inputs,
                           const std::vector<uint32_t>& outputs) {
-  guarded(
-      [&] { state_->add_operation(frontend::operation_name(code), wide(inputs), wide(outputs)); });
+  guarded([&] {
+    state_->add_operation(frontend::operation_name(code), to_ints(inputs), to_ints(outputs));
+  });
 }
 
 void Model::identify_inputs_and_outputs(const std::vector<uint32_t>& inputs,
                                         const std::vector<uint32_t>& outputs) {
-  guarded([&] { state_->identify_inputs_and_outputs(wide(inputs), wide(outputs)); });
+  guarded([&] { state_->identify_inputs_and_outputs(to_ints(inputs), to_ints(outputs)); });
 }
 
 void Model::finish() {

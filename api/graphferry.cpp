@@ -23,7 +23,7 @@ namespace fs = std::filesystem;
 using driver::guarded;
 using driver::Purpose;
 
-/// A folder for outputs, which goes away again if it is new and nothing was put in it.
+/// A folder for outputs. The destructor removes it if it was newly created and is still empty.
 class OutputFolder {
  public:
   explicit OutputFolder(const fs::path& path) : path_(path), is_new_(fs::create_directory(path)) {}
@@ -34,11 +34,11 @@ class OutputFolder {
     if (is_new_) fs::remove(path_, not_empty);
   }
 
-  /// The path of an example's output. It must be none of the files that `model` was read from.
+  /// Returns the path of an example's output. Fails if `model` was read from that file.
   fs::path claim(const std::string& example, const char* extension, const driver::Loaded& model) {
     support::require(
         !example.empty() && example.find_first_of(std::string("/\0", 2)) == std::string::npos,
-        "its name can't be that of a file");
+        "the example's name is not a valid file name");
     fs::path path = path_ / (example + extension);
     support::require(!fs::is_directory(path), "{} is a folder", path.string());
     if (!guard_) guard_.emplace(model.files);
@@ -52,8 +52,7 @@ class OutputFolder {
   std::optional<driver::OutputGuard> guard_;
 };
 
-/// Gives staged outputs their names, once they are safely on the disk and the caller has the
-/// result.
+/// Syncs the staged outputs to disk, passes the result to `before_commit`, and then commits them.
 template <typename Outputs, typename Result>
 void commit(Outputs&& outputs, const Result& result, const BeforeCommit<Result>& before_commit) {
   for (auto& output : outputs) output.sync();
@@ -69,7 +68,8 @@ ir::Tensors evaluate_on_own_inputs(const driver::Loaded& model) {
                   : checker::run_seeded(model.graph, {}).outputs;
 }
 
-/// The arrays to write, and their description. Without `inputs`, it runs on its own.
+/// Runs the model, and returns its output arrays and their description. Without `inputs`, it uses
+/// the model's recorded inputs, or else random ones.
 std::pair<std::vector<checker::NamedTensor>, RunResult> run_model(
     const driver::Loaded& model, const std::optional<ir::Tensors>& inputs = std::nullopt) {
   const auto start = std::chrono::steady_clock::now();
@@ -105,7 +105,7 @@ ExampleResults<ConvertResult> convert_examples(
     const BeforeCommit<ExampleResults<ConvertResult>>& before_commit) {
   return driver::guarded(source.path, [&] {
     support::require(!options.check || options.check->report.empty(),
-                     "a report is of one example, not of all");
+                     "--report works with one example, not with --all-examples");
     OutputFolder destination(folder);
     std::list<driver::StagedModel> staged;
     ExampleResults<ConvertResult> results;

@@ -5,12 +5,13 @@
 
 namespace graphferry {
 
-// It is as visible as its class, which GCC minds, though only this library knows its fields.
+// GCC warns that State, which has the visibility of Model, has fields of hidden types. That is
+// harmless, because only this library uses the fields.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wattributes"
 struct Model::State {
   driver::Loaded loaded;
-  /// What errors are told of.
+  /// The location that error messages start with.
   std::string location;
 };
 #pragma GCC diagnostic pop

@@ -6,13 +6,13 @@
 
 namespace graphferry::checker {
 
-/// On how many kinds of made-up inputs a large model is run. A conversion must stay quick, but
-/// whoever asks for a check alone suspects a fault.
+/// How many distributions of random inputs a large model is run on. The check after a conversion
+/// must be quick, but a user who runs `check` separately suspects a fault.
 enum class Effort { Quick, Thorough };
 
-/// Runs both graphs on the same inputs, and judges the second by the first. Unless the options give
-/// inputs, a recording in the evidence gives them, and the expected outputs. `title` heads a
-/// report.
+/// Runs both graphs on the same inputs, and compares the outputs. If the options give no inputs, a
+/// recording in `reference_data` supplies the inputs and the expected outputs. `title` is the
+/// heading of the report.
 CheckResult check_graphs(const ir::Graph& source, const ir::Graph& converted,
                          const CheckOptions& options, const ir::ReferenceData& reference_data = {},
                          const std::string& title = "", Effort effort = Effort::Quick);

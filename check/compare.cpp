@@ -11,8 +11,8 @@ namespace {
 using ir::DType;
 using ir::Tensor;
 
-constexpr double kShareOfMean = 1e-4, kRelative = 1e-3;
-constexpr double kHalfShareOfLargest = 0.02, kHalfSparedShare = 0.01;
+constexpr double kFractionOfMean = 1e-4, kRelative = 1e-3;
+constexpr double kFp16FractionOfMax = 0.02, kFp16MaxFailingFraction = 0.01;
 
 /// Calls `work` with the tensors' elements as spans. Most are float32, and need no copy.
 template <typename Work, typename... Rest>
@@ -23,47 +23,47 @@ auto with_elements(const Work& work, const Tensor& first, const Rest&... rest) {
               rest.cast(DType::Float64).template elements<double>()...);
 }
 
-/// The lowest float stands for minus infinity, as the maximum of nothing.
+/// Whether `x` is finite. The lowest float counts as minus infinity, because it is used as the
+/// maximum of an empty set.
 bool is_ordinary(double x) { return std::abs(x) < 1e38; }
 
-struct Spread {
-  double least = HUGE_VAL, greatest = -HUGE_VAL, magnitude = 0;
+struct ValueStats {
+  double min = HUGE_VAL, max = -HUGE_VAL, magnitude = 0;
 };
 
 template <typename T>
-Spread spread_of(std::span<const T> values) {
-  Spread spread;
+ValueStats stats_of(std::span<const T> values) {
+  ValueStats stats;
   for (const double x : values) {
     if (!is_ordinary(x)) continue;
-    spread = {std::min(spread.least, x), std::max(spread.greatest, x),
-              spread.magnitude + std::abs(x)};
+    stats = {std::min(stats.min, x), std::max(stats.max, x), stats.magnitude + std::abs(x)};
   }
-  spread.magnitude /= static_cast<double>(std::max<size_t>(values.size(), 1));
-  return spread;
+  stats.magnitude /= static_cast<double>(std::max<size_t>(values.size(), 1));
+  return stats;
 }
 
 struct Bounds {
-  double absolute = 0, relative = 0, spared_share = 0;
+  double absolute = 0, relative = 0, max_failing_fraction = 0;
 };
 
-/// The absolute part follows the tensor's own scale: a fixed one would pass any tensor of small
-/// numbers.
-Bounds bounds_for(DType dtype, const Spread& spread, const Tolerance& tolerance) {
+/// Returns the error bounds for a tensor. The absolute bound scales with the tensor's values,
+/// because a constant bound would pass any tensor of small numbers.
+Bounds bounds_for(DType dtype, const ValueStats& stats, const Tolerance& tolerance) {
   if (tolerance.in_steps) return {tolerance.atol.value_or(1)};
   if (tolerance.is_fp16 && !tolerance.atol && !tolerance.rtol) {
-    const double largest = std::max({0.0, -spread.least, spread.greatest});
-    return {is_float(dtype) ? kHalfShareOfLargest * largest : 0, 0, kHalfSparedShare};
+    const double largest = std::max({0.0, -stats.min, stats.max});
+    return {is_float(dtype) ? kFp16FractionOfMax * largest : 0, 0, kFp16MaxFailingFraction};
   }
   if (!is_float(dtype)) return {};
   const double coarseness = dtype == DType::Float16 ? 10 : 1;
   return {tolerance.atol.value_or(
-              std::min(kShareOfMean * coarseness * spread.magnitude, tolerance.largest_atol)),
+              std::min(kFractionOfMean * coarseness * stats.magnitude, tolerance.largest_atol)),
           tolerance.rtol.value_or(kRelative * coarseness)};
 }
 
 support::Ints index_of(int64_t position, support::Ints shape) {
-  for (auto extent = shape.rbegin(); extent != shape.rend(); ++extent) {
-    position /= std::exchange(*extent, position % *extent);
+  for (auto dim = shape.rbegin(); dim != shape.rend(); ++dim) {
+    position /= std::exchange(*dim, position % *dim);
   }
   return shape;
 }
@@ -71,7 +71,7 @@ support::Ints index_of(int64_t position, support::Ints shape) {
 template <typename T>
 Comparison compare_elements(const Tensor& reference, std::span<const T> expected,
                             std::span<const T> actual, const Tolerance& tolerance) {
-  const Bounds bounds = bounds_for(reference.dtype(), spread_of(expected), tolerance);
+  const Bounds bounds = bounds_for(reference.dtype(), stats_of(expected), tolerance);
   Comparison result;
   Difference& difference = result.difference;
   int64_t failures = 0, worst = 0;
@@ -89,8 +89,9 @@ Comparison compare_elements(const Tensor& reference, std::span<const T> expected
     if (error - allowed > worst_excess)
       std::tie(worst, worst_excess) = std::pair(i, error - allowed);
   }
-  result.failing_share = static_cast<double>(failures) / static_cast<double>(reference.size());
-  difference.matches = std::isfinite(worst_excess) && result.failing_share <= bounds.spared_share;
+  result.failing_fraction = static_cast<double>(failures) / static_cast<double>(reference.size());
+  difference.matches =
+      std::isfinite(worst_excess) && result.failing_fraction <= bounds.max_failing_fraction;
   if (difference.matches) return result;
   difference.worst = {index_of(worst, reference.shape()), expected[worst], actual[worst]};
   const int digits = is_float(reference.dtype()) ? 7 : 19;
@@ -98,7 +99,7 @@ Comparison compare_elements(const Tensor& reference, std::span<const T> expected
       "{} of {} elements differ; {} is {:.{}g}, expected {:.{}g}", failures, reference.size(),
       ir::to_string(difference.worst->index), actual[worst], digits, expected[worst], digits);
   if (tolerance.in_steps)
-    difference.detail += fmt::format(", {} steps apart", difference.largest_error);
+    difference.detail += fmt::format(", {} quantization steps apart", difference.largest_error);
   return result;
 }
 
@@ -124,7 +125,7 @@ Comparison compare(const std::string& name, const Tensor& reference, const Tenso
       },
       reference, actual);
   if (is_integer(reference.dtype()) && result.difference.largest_error == 0)
-    return failure("integers differ in digits that a float can't show");
+    return failure("integers differ in low digits that float64 can't represent");
   result.difference.tensor = name;
   result.difference.in_steps = tolerance.in_steps;
   return result;
@@ -132,20 +133,20 @@ Comparison compare(const std::string& name, const Tensor& reference, const Tenso
 
 Summary summarize(const Tensor& tensor) {
   const auto summarize_elements = [&](auto values) -> Summary {
-    const Spread spread = spread_of(values);
-    if (spread.least > spread.greatest || (spread.least == spread.greatest && values.size() > 1 &&
-                                           std::ranges::all_of(values, is_ordinary)))
-      return {Informativeness::Nothing, spread.magnitude};
-    // An element at either end of the range, or on a whole number, may have been clamped or
-    // rounded.
+    const ValueStats stats = stats_of(values);
+    if (stats.min > stats.max ||
+        (stats.min == stats.max && values.size() > 1 && std::ranges::all_of(values, is_ordinary)))
+      return {Informativeness::Nothing, stats.magnitude};
+    // Count the elements that can't have been clamped or rounded: those that are neither whole
+    // numbers nor at an end of the range.
     const auto margin = [&](double x) {
-      return kShareOfMean * spread.magnitude + kRelative * std::abs(x);
+      return kFractionOfMean * stats.magnitude + kRelative * std::abs(x);
     };
     const size_t free = std::ranges::count_if(values, [&](double x) {
-      return x > spread.least + margin(x) && x < spread.greatest - margin(x) && x != std::floor(x);
+      return x > stats.min + margin(x) && x < stats.max - margin(x) && x != std::floor(x);
     });
     return {free * 10 >= values.size() ? Informativeness::Much : Informativeness::Little,
-            spread.magnitude};
+            stats.magnitude};
   };
   return with_elements(summarize_elements, tensor);
 }

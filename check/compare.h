@@ -11,12 +11,12 @@ namespace graphferry::checker {
 struct Tolerance {
   std::optional<double> atol = {};
   std::optional<double> rtol = {};
-  /// The integers count steps of a scale, and may be one apart.
+  /// Whether the integers are quantized values, which may differ by one quantization step.
   bool in_steps = false;
-  /// Errors of half precision follow a tensor's largest values, and flip the few elements that lie
-  /// near a threshold.
+  /// Selects fp16 tolerances. fp16 errors scale with a tensor's largest values, and can flip the
+  /// few elements that are near a threshold.
   bool is_fp16 = false;
-  /// Bounds the default of `atol`.
+  /// An upper limit on the default `atol`.
   double largest_atol = HUGE_VAL;
 };
 
@@ -24,16 +24,16 @@ struct Comparison {
   Difference difference;
   /// The largest error, in multiples of what the tolerance allows there. It may be infinite.
   double severity = 0;
-  /// Of the elements, those outside the tolerance. All of them, if the shapes differ.
-  double failing_share = 0;
+  /// The fraction of elements outside the tolerance. It is 1 if the shapes differ.
+  double failing_fraction = 0;
 };
 
-/// NaN matches only NaN. Integers must be equal unless they count steps, but may be of a wider type
-/// than the reference's.
+/// Compares a tensor with its reference. NaN matches only NaN. Integers must be equal unless they
+/// are quantized, but may have a wider type than the reference.
 Comparison compare(const std::string& name, const ir::Tensor& reference, const ir::Tensor& actual,
                    const Tolerance& tolerance);
 
-/// How much a match of this tensor says about what computed it.
+/// How much a match of a tensor proves about the operators that computed it.
 enum class Informativeness {
   Nothing,  ///< It is empty, constant or not a number.
   Little,   ///< It is saturated or tiny, or has whole numbers, so it can hide a fault.
@@ -41,7 +41,7 @@ enum class Informativeness {
 };
 
 struct Summary {
-  Informativeness worth = Informativeness::Nothing;
+  Informativeness informativeness = Informativeness::Nothing;
   /// The mean of the finite elements' magnitudes. Rearranging a tensor doesn't change it.
   double magnitude = 0;
 };

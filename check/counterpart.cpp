@@ -14,12 +14,13 @@ support::Strings input_names(const ir::Graph& graph) {
 }  // namespace
 
 support::Ints pair_up(const support::Strings& wanted, const support::Strings& given) {
-  std::map<std::string, int64_t> places;
-  for (const std::string& name : given) places.emplace(name, places.size());
+  std::map<std::string, int64_t> indices;
+  for (const std::string& name : given) indices.emplace(name, indices.size());
   const bool is_by_name =
-      places.size() == given.size() && std::ranges::is_permutation(wanted, given);
-  return is_by_name ? support::map(wanted, [&](const std::string& name) { return places.at(name); })
-                    : support::iota(0, std::ssize(wanted));
+      indices.size() == given.size() && std::ranges::is_permutation(wanted, given);
+  return is_by_name
+             ? support::map(wanted, [&](const std::string& name) { return indices.at(name); })
+             : support::iota(0, std::ssize(wanted));
 }
 
 support::Strings output_names(const ir::Graph& graph) {
@@ -28,8 +29,8 @@ support::Strings output_names(const ir::Graph& graph) {
 
 ConvertedModel::ConvertedModel(const ir::Graph& source, const ir::Graph& converted)
     : converted_(converted),
-      input_places_(pair_up(input_names(source), input_names(converted))),
-      output_places_(pair_up(output_names(source), output_names(converted))) {
+      input_indices_(pair_up(input_names(source), input_names(converted))),
+      output_indices_(pair_up(output_names(source), output_names(converted))) {
   support::require(source.inputs().size() == converted.inputs().size() &&
                        source.outputs.size() == converted.outputs.size(),
                    "the source has {} inputs and {} outputs, and the other model {} and {}",
@@ -38,19 +39,18 @@ ConvertedModel::ConvertedModel(const ir::Graph& source, const ir::Graph& convert
 }
 
 ir::Values ConvertedModel::inputs() const {
-  return support::map(input_places_,
-                      [&](int64_t location) { return converted_.inputs()[location]; });
+  return support::map(input_indices_, [&](int64_t index) { return converted_.inputs()[index]; });
 }
 
 ir::Tensors ConvertedModel::run(std::string_view activity, const ir::Tensors& inputs,
                                 const evaluator::Options& options) const {
   ir::Tensors feeds(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
-    const ir::DType taken = converted_.inputs()[input_places_[i]].dtype();
-    feeds[input_places_[i]] = widens(taken, inputs[i].dtype()) ? inputs[i].cast(taken) : inputs[i];
+    const ir::DType taken = converted_.inputs()[input_indices_[i]].dtype();
+    feeds[input_indices_[i]] = widens(taken, inputs[i].dtype()) ? inputs[i].cast(taken) : inputs[i];
   }
   const ir::Tensors outputs = evaluate(activity, converted_, feeds, options);
-  return support::map(output_places_, [&](int64_t location) { return outputs[location]; });
+  return support::map(output_indices_, [&](int64_t index) { return outputs[index]; });
 }
 
 }  // namespace graphferry::checker

@@ -4,26 +4,28 @@
 
 namespace graphferry::checker {
 
-/// For each of `wanted`, its place in `given`: by name if they have the same ones, else in order.
+/// Returns the index in `given` of each name in `wanted`. Matches by name if both lists have the
+/// same names, and otherwise by order.
 support::Ints pair_up(const support::Strings& wanted, const support::Strings& given);
 support::Strings output_names(const ir::Graph& graph);
 
-/// The converted model, behind the inputs and outputs of the source. Both must outlive it.
+/// Wraps the converted model so that it has the source's order of inputs and outputs. Both graphs
+/// must outlive this object.
 class ConvertedModel {
  public:
-  /// Fails unless the two have as many inputs, and as many outputs.
+  /// Fails unless the graphs have the same number of inputs and of outputs.
   ConvertedModel(const ir::Graph& source, const ir::Graph& converted);
 
   const ir::Graph& graph() const { return converted_; }
-  /// In the source's order.
+  /// Returns the converted model's inputs, in the source's order.
   ir::Values inputs() const;
   ir::Tensors run(std::string_view activity, const ir::Tensors& inputs,
                   const evaluator::Options& options) const;
 
  private:
   const ir::Graph& converted_;
-  support::Ints input_places_;
-  support::Ints output_places_;
+  support::Ints input_indices_;
+  support::Ints output_indices_;
 };
 
 }  // namespace graphferry::checker

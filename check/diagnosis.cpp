@@ -10,33 +10,36 @@ namespace {
 using ir::Op;
 using Basis = Pairing::Basis;
 using Grade = Pairing::Grade;
-using Steps = std::vector<size_t>;
+using TraceIndices = std::vector<size_t>;
 
-/// Operators with weights. Tools fold their neighbours into them, but never drop them.
-bool is_layer(const Step& step) {
-  return step.node != nullptr &&
+/// Whether the tensor comes from an operator with weights. Converters fuse neighbouring operators
+/// into such a layer, but never remove it.
+bool is_layer(const TracedTensor& traced) {
+  return traced.node != nullptr &&
          support::contains(std::array{Op::Conv, Op::ConvInteger, Op::ConvTranspose, Op::GRU,
                                       Op::LSTM, Op::MatMul, Op::QLinearConv, Op::RNN},
-                           step.node->op);
+                           traced.node->op);
 }
 
 struct Region {
-  /// In the order of the run.
-  Steps inside;
-  Steps border;
+  /// Sorted in execution order.
+  TraceIndices inside;
+  TraceIndices border;
 };
 
-/// All that the values of `starts` depend on, back to the steps at which it `ends`.
-Region region_behind(const Trace& trace, const Steps& starts,
-                     const std::function<bool(size_t)>& ends) {
+/// Collects the tensors that `starts` depend on. The search stops at tensors for which `ends` is
+/// true, which form the border.
+Region upstream_region(const Trace& trace, const TraceIndices& starts,
+                       const std::function<bool(size_t)>& ends) {
   std::set<size_t> seen(starts.begin(), starts.end());
   Region region;
-  // Sequences aren't traced, so the way leads through the nodes that make them.
+  // Sequences are not traced, so follow them through the nodes that produce them.
   std::set<size_t> sequences;
   const auto add_operands = [&](const ir::Node& node) {
     if (node.op == Op::Shape) return;
     for_each_use(node, [&](ir::Value operand) {
-      if (const std::optional<size_t> step = trace.step_of(operand)) seen.insert(*step);
+      if (const std::optional<size_t> trace_index = trace.index_of(operand))
+        seen.insert(*trace_index);
       if (operand.type().is_sequence()) sequences.insert(operand.id());
     });
   };
@@ -45,10 +48,10 @@ Region region_behind(const Trace& trace, const Steps& starts,
     bool is_needed = false;
     for (ir::Value output : node->outputs) {
       is_needed |= sequences.contains(output.id());
-      const std::optional<size_t> step = trace.step_of(output);
-      if (!step || !seen.contains(*step)) continue;
-      const bool is_border = ends(*step);
-      (is_border ? region.border : region.inside).push_back(*step);
+      const std::optional<size_t> trace_index = trace.index_of(output);
+      if (!trace_index || !seen.contains(*trace_index)) continue;
+      const bool is_border = ends(*trace_index);
+      (is_border ? region.border : region.inside).push_back(*trace_index);
       is_needed |= !is_border;
     }
     if (is_needed) add_operands(*node);
@@ -57,114 +60,121 @@ Region region_behind(const Trace& trace, const Steps& starts,
   return region;
 }
 
-/// The steps that went into `symptom` and were not compared, may be where it went wrong: a fused
-/// layer has only its last result.
-size_t suspect_behind(const Trace& trace, const Replay& replay, size_t symptom) {
-  const Steps span = region_behind(trace, {symptom}, [&](size_t step) {
-                       return step != symptom && replay[step] && replay[step]->holds();
-                     }).inside;
-  const auto is_unlike = [&](size_t step) { return replay[step].has_value(); };
+/// Returns the tensor where the difference seen at `symptom` most likely starts. This may be an
+/// earlier tensor that was not compared, because a fused layer keeps only its last result.
+size_t upstream_suspect(const Trace& trace, const Replay& replay, size_t symptom) {
+  const TraceIndices span =
+      upstream_region(trace, {symptom}, [&](size_t trace_index) {
+        return trace_index != symptom && replay[trace_index] && replay[trace_index]->holds();
+      }).inside;
+  const auto is_compared = [&](size_t trace_index) { return replay[trace_index].has_value(); };
   const auto first = [&](const auto& test) -> std::optional<size_t> {
     const auto found = std::ranges::find_if(span, test);
     return found == span.end() ? std::nullopt : std::optional(*found);
   };
   const std::optional<size_t> layer =
-      first([&](size_t step) { return is_layer(trace.steps()[step]); });
-  const size_t unlike = first(is_unlike).value_or(symptom);
+      first([&](size_t trace_index) { return is_layer(trace.tensors()[trace_index]); });
+  const size_t unlike = first(is_compared).value_or(symptom);
   return layer && *layer < unlike ? *layer : unlike;
 }
 
 Fault blame(const Trace& trace, const Replay& replay, size_t symptom) {
-  const size_t suspect = suspect_behind(trace, replay, symptom);
-  const Step& shown = trace.steps()[symptom];
-  Difference difference = replay[symptom] ? replay[symptom]->comparison.difference
-                                          : Difference{shown.value.name(), false, 0,
-                                                       "the converted model fails before it"};
+  const size_t suspect = upstream_suspect(trace, replay, symptom);
+  const TracedTensor& shown = trace.tensors()[symptom];
+  Difference difference =
+      replay[symptom] ? replay[symptom]->comparison.difference
+                      : Difference{shown.value.name(), false, 0,
+                                   "the converted model fails before computing this tensor"};
   if (difference.matches) {
     difference.detail = fmt::format("off by up to {:.2g}, which is more than rounding, and grows",
                                     difference.largest_error);
   }
-  const ir::Node* node = trace.steps()[suspect].node;
-  // A node within a source operator has no name of its own.
-  for (size_t step = symptom; difference.tensor.empty() && step < trace.steps().size(); ++step)
-    difference.tensor = trace.steps()[step].value.name();
+  const ir::Node* node = trace.tensors()[suspect].node;
+  // An intermediate value of a source operator has no name, so use the next named tensor.
+  for (size_t trace_index = symptom;
+       difference.tensor.empty() && trace_index < trace.tensors().size(); ++trace_index)
+    difference.tensor = trace.tensors()[trace_index].value.name();
   const ir::Origin origin = node != nullptr && node->origin ? *node->origin : ir::Origin();
   return {suspect, {origin.op, origin.location, difference, origin.row}};
 }
 
-bool is_graded(const Replay& replay, size_t step, Grade grade) {
-  return replay[step] && replay[step]->grade == grade;
+bool is_graded(const Replay& replay, size_t trace_index, Grade grade) {
+  return replay[trace_index] && replay[trace_index]->grade == grade;
 }
 
-/// A difference that only magnifies an earlier drift is not the cause.
-size_t first_symptom(const Replay& replay, const Steps& steps) {
+/// Returns the first tensor that differs, or an earlier drift if the difference only magnifies it.
+size_t first_symptom(const Replay& replay, const TraceIndices& indices) {
   constexpr double kMagnified = 30;
   std::optional<size_t> drift;
   double largest_drift = 0;
-  for (size_t step : steps) {
-    if (is_graded(replay, step, Grade::Differs))
-      return drift && replay[step]->comparison.severity < kMagnified * largest_drift ? *drift
-                                                                                     : step;
-    if (!is_graded(replay, step, Grade::Drifts)) continue;
-    drift = drift.value_or(step);
-    largest_drift = std::max(largest_drift, replay[step]->comparison.severity);
+  for (size_t trace_index : indices) {
+    if (is_graded(replay, trace_index, Grade::Differs))
+      return drift && replay[trace_index]->comparison.severity < kMagnified * largest_drift
+                 ? *drift
+                 : trace_index;
+    if (!is_graded(replay, trace_index, Grade::Drifts)) continue;
+    drift = drift.value_or(trace_index);
+    largest_drift = std::max(largest_drift, replay[trace_index]->comparison.severity);
   }
-  return drift.value_or(steps.front());
+  return drift.value_or(indices.front());
 }
 
-size_t step_of_output(const Trace& trace, size_t output) {
-  return trace.step_of(trace.graph().body.results[output]).value();
+size_t index_of_output(const Trace& trace, size_t output) {
+  return trace.index_of(trace.graph().body.results[output]).value();
 }
 
 }  // namespace
 
 std::optional<Fault> find_cause(const Trace& trace, const Replay& replay,
                                 const std::vector<size_t>& outputs) {
-  const auto is_excused = [&](size_t step) {
-    return replay[step] && replay[step]->grade <= Grade::Unstable;
+  const auto is_excused = [&](size_t trace_index) {
+    return replay[trace_index] && replay[trace_index]->grade <= Grade::Unstable;
   };
-  Steps starts =
-      support::map(outputs, [&](size_t output) { return step_of_output(trace, output); });
+  TraceIndices starts =
+      support::map(outputs, [&](size_t output) { return index_of_output(trace, output); });
   std::erase_if(starts, is_excused);
   if (starts.empty()) return std::nullopt;
-  Steps inside = region_behind(trace, starts, is_excused).inside;
-  // A name or an output is better evidence than a likeness of structure.
-  Steps certain = inside;
-  std::erase_if(certain, [&](size_t step) {
-    return !replay[step] || replay[step]->basis == Basis::Structure;
+  TraceIndices inside = upstream_region(trace, starts, is_excused).inside;
+  // Prefer tensors paired by name, value or as outputs, which is more reliable than by structure.
+  TraceIndices certain = inside;
+  std::erase_if(certain, [&](size_t trace_index) {
+    return !replay[trace_index] || replay[trace_index]->basis == Basis::Structure;
   });
   if (certain.empty()) certain = inside.empty() ? starts : inside;
   size_t symptom = first_symptom(replay, certain);
   if (replay[symptom] && replay[symptom]->basis == Basis::Output) {
-    const size_t suspect = suspect_behind(trace, replay, symptom);
-    if (replay[suspect] && trace.steps()[suspect].node != nullptr &&
-        trace.steps()[suspect].node->origin != trace.steps()[symptom].node->origin)
+    const size_t suspect = upstream_suspect(trace, replay, symptom);
+    if (replay[suspect] && trace.tensors()[suspect].node != nullptr &&
+        trace.tensors()[suspect].node->origin != trace.tensors()[symptom].node->origin)
       symptom = suspect;
   }
   return blame(trace, replay, symptom);
 }
 
-Diagnosis look_behind(const Trace& trace, const Replay& replay, size_t output) {
-  const Region region = region_behind(trace, {step_of_output(trace, output)}, [&](size_t step) {
-    return replay[step] && replay[step]->holds() &&
-           trace.steps()[step].summary.worth == Informativeness::Much;
-  });
+Diagnosis find_hidden_fault(const Trace& trace, const Replay& replay, size_t output) {
+  const Region region =
+      upstream_region(trace, {index_of_output(trace, output)}, [&](size_t trace_index) {
+        return replay[trace_index] && replay[trace_index]->holds() &&
+               trace.tensors()[trace_index].summary.informativeness == Informativeness::Much;
+      });
   Diagnosis diagnosis;
-  for (size_t step : region.inside) {
-    const Step& own = trace.steps()[step];
-    diagnosis.has_blind_spot |= is_layer(own) && own.node->outputs[0] == own.value && !replay[step];
-    // The outputs match, so it takes good evidence that the two tensors are meant to be the same.
-    const bool is_fault = is_graded(replay, step, Grade::Differs) &&
-                          replay[step]->comparison.difference.worst &&
-                          (replay[step]->basis != Basis::Structure || is_layer(own));
-    if (is_fault && !diagnosis.fault) diagnosis.fault = blame(trace, replay, step);
+  for (size_t trace_index : region.inside) {
+    const TracedTensor& own = trace.tensors()[trace_index];
+    diagnosis.has_uncompared_layer |=
+        is_layer(own) && own.node->outputs[0] == own.value && !replay[trace_index];
+    // The outputs match, so report a fault only if the two tensors are reliably paired.
+    const bool is_fault = is_graded(replay, trace_index, Grade::Differs) &&
+                          replay[trace_index]->comparison.difference.worst &&
+                          (replay[trace_index]->basis != Basis::Structure || is_layer(own));
+    if (is_fault && !diagnosis.fault) diagnosis.fault = blame(trace, replay, trace_index);
   }
-  for (size_t step : support::concatenated(region.border, region.inside)) {
-    const Step& own = trace.steps()[step];
-    if (replay[step] && replay[step]->holds() && own.summary.worth != Informativeness::Nothing)
-      diagnosis.witnesses.push_back(own.value.name().empty() && own.node->origin
-                                        ? to_string(*own.node->origin)
-                                        : own.value.name());
+  for (size_t trace_index : support::concatenated(region.border, region.inside)) {
+    const TracedTensor& own = trace.tensors()[trace_index];
+    if (replay[trace_index] && replay[trace_index]->holds() &&
+        own.summary.informativeness != Informativeness::Nothing)
+      diagnosis.matching_tensors.push_back(own.value.name().empty() && own.node->origin
+                                               ? to_string(*own.node->origin)
+                                               : own.value.name());
   }
   return diagnosis;
 }

@@ -5,26 +5,26 @@
 namespace graphferry::checker {
 
 struct Fault {
-  /// Of the node that is blamed.
-  size_t step;
+  /// The trace index of the faulty node's result.
+  size_t trace_index;
   Mismatch mismatch;
 };
 
 /// What a replay says about one output.
 struct Diagnosis {
   std::optional<Fault> fault;
-  /// The nearest tensors before it that agree, and whose agreeing means something.
-  support::Strings witnesses;
-  /// Between those and the output lies a layer that was not compared.
-  bool has_blind_spot = false;
+  /// The nearest informative tensors upstream of the output that match.
+  support::Strings matching_tensors;
+  /// Whether a layer between those tensors and the output was not compared.
+  bool has_uncompared_layer = false;
 };
 
-/// Looks back from an output that differs, to the first operator that goes wrong. There is none if
-/// the output agrees once rounding can't add up.
+/// Searches upstream from the differing outputs for the first faulty operator. Returns nothing if
+/// the outputs match once rounding errors can't accumulate.
 std::optional<Fault> find_cause(const Trace& trace, const Replay& replay,
                                 const std::vector<size_t>& outputs);
 
-/// Looks back from an output that matches, for a fault that it hides.
-Diagnosis look_behind(const Trace& trace, const Replay& replay, size_t output);
+/// Searches upstream from a matching output for a fault that the output hides.
+Diagnosis find_hidden_fault(const Trace& trace, const Replay& replay, size_t output);
 
 }  // namespace graphferry::checker

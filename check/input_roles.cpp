@@ -19,7 +19,7 @@ bool passes_on(const ir::Node& node, size_t operand) {
               node.op));
 }
 
-/// As the classes are, which a one-hot encoding compares with.
+/// Whether the value is the constant 0, 1, 2, ..., like the classes of a one-hot encoding.
 bool counts_from_zero(Value value) {
   const ir::Tensor& list = value.constant();
   return list && list.size() > 1 && list.to_ints() == support::iota(0, list.size());
@@ -28,8 +28,8 @@ bool counts_from_zero(Value value) {
 InputRole role_in(const ir::Node& node, size_t operand) {
   if (!node.inputs[0] || !node.inputs[0].type().has_rank()) return {};
   const Value data = node.inputs[0];
-  const auto is = [&](std::initializer_list<Op> ops, size_t location) {
-    return operand == location && support::contains(ops, node.op);
+  const auto is = [&](std::initializer_list<Op> ops, size_t index) {
+    return operand == index && support::contains(ops, node.op);
   };
   if (is({Op::Div, Op::Mod}, 1)) return {Kind::Divisor};
   if (is({Op::MulticlassNms, Op::NonMaxSuppression}, 0) || is({Op::RoiAlign}, 1))
@@ -49,7 +49,7 @@ InputRole role_in(const ir::Node& node, size_t operand) {
   return {};
 }
 
-/// The names are those of Hugging Face's and Paddle's toolkits.
+/// Guesses an input's role from its name, by the conventions of Hugging Face and Paddle toolkits.
 InputRole role_by_name(Value input, const ir::Values& inputs) {
   if (!input.type().has_rank()) return {};
   const auto has = [&](std::initializer_list<const char*> words) {
@@ -95,7 +95,7 @@ std::vector<InputRole> roles_of_inputs(const ir::Graph& graph) {
   });
   for (size_t i = 0; i < roles.size(); ++i) {
     const InputRole named = role_by_name(graph.inputs()[i], graph.inputs());
-    // These say only what an input must not be.
+    // These roles only rule out some values, so a role found by name overrides them.
     const bool is_vague = support::contains(
         std::array{Kind::Count, Kind::Data, Kind::Divisor, Kind::ImageSize}, roles[i].kind);
     if (is_vague && named.kind != Kind::Data) roles[i] = named;

@@ -4,7 +4,7 @@
 
 namespace graphferry::checker {
 
-/// What a model uses an input for. Values that don't suit it would fail, or exercise nothing.
+/// What a model uses an input for. Unsuitable values would make the model fail, or test nothing.
 struct InputRole {
   enum class Kind {
     Data,
@@ -22,7 +22,7 @@ struct InputRole {
   ir::Shape bounds = {};
 };
 
-/// One for each input, told from the operators that read it, or else from its name.
+/// Infers each input's role from the operators that read it, or else from its name.
 std::vector<InputRole> roles_of_inputs(const ir::Graph& graph);
 
 }  // namespace graphferry::checker

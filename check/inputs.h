@@ -7,16 +7,16 @@
 
 namespace graphferry::checker {
 
-/// The graph's inputs from an .npz file. Arrays take the input's element type where nothing is lost
-/// but float precision.
+/// Reads the graph's inputs from an .npz file. Each array is cast to its input's element type,
+/// provided that this loses nothing except float precision.
 ir::Tensors read_inputs(const ir::Graph& graph, const std::filesystem::path& path);
 
-/// The inputs that the source itself has recorded, if it has all that the graph takes.
+/// Returns the inputs recorded in the source, if they cover all the graph's inputs.
 std::optional<ir::Tensors> recorded_inputs(const ir::Graph& graph,
                                            const ir::ReferenceData& reference_data);
 
-/// Inputs that the user didn't choose can send a loop on for ever, or let every box through a
-/// detector.
+/// Returns tighter limits for runs on random inputs, which can make a loop run forever or make a
+/// detector keep every box.
 inline evaluator::Options limits_for_random_inputs() {
   return {.max_loop_iterations = 100'000,
           .max_tensor_bytes = int64_t{1} << 30,
@@ -29,7 +29,7 @@ struct Sample {
   ir::Tensors outputs;
 };
 
-/// Runs the graph on made-up inputs, and refuses if it runs on none.
+/// Runs the graph on random inputs with a fixed seed. Throws `Unsupported` if all attempts fail.
 Sample run_seeded(const ir::Graph& graph, const evaluator::Options& options);
 
 }  // namespace graphferry::checker

@@ -20,9 +20,9 @@ using Buffer = std::unique_ptr<zip_source_t, decltype(&zip_source_free)>;
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 /// NumPy itself reads no header longer than 10,000 bytes.
-constexpr uint32_t kLongestHeader = 65'536;
-/// Deflate, which numpy.savez_compressed uses, packs no tighter.
-constexpr uint64_t kBestCompression = 1032;
+constexpr uint32_t kMaxHeaderBytes = 65'536;
+/// The highest ratio that deflate, which numpy.savez_compressed uses, can reach.
+constexpr uint64_t kMaxCompressionRatio = 1032;
 
 /// NumPy's code for a type, without the byte order: "f4" for float32.
 std::string code_of(ir::DType dtype) { return name_of(dtype)[0] + std::to_string(size_of(dtype)); }
@@ -64,11 +64,11 @@ std::string read_header(Member& member) {
   const std::string digits = member.read(start[kMagic.size()] == 1 ? 2 : 4);
   uint32_t length = 0;
   std::memcpy(&length, digits.data(), digits.size());
-  support::require(length <= kLongestHeader, "its header has {} bytes", length);
+  support::require(length <= kMaxHeaderBytes, "its header has {} bytes", length);
   return member.read(length);
 }
 
-/// The header from the value of `key` on.
+/// Returns the rest of the header, starting at the value of `key`.
 std::string_view value_in(std::string_view header, std::string_view key) {
   const size_t first = header.find_first_not_of(": ", header.find(':', header.find(key)));
   support::require(first != std::string_view::npos, "its header lacks {}", key);
@@ -129,11 +129,11 @@ Tensor read_array(Member member) {
 }
 
 std::string to_npy(const Tensor& tensor) {
-  const support::Strings extents =
-      support::map(tensor.shape(), [](int64_t extent) { return fmt::format("{},", extent); });
+  const support::Strings dims =
+      support::map(tensor.shape(), [](int64_t dim) { return fmt::format("{},", dim); });
   std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}), }}",
                                    size_of(tensor.dtype()) == 1 ? '|' : '<',
-                                   code_of(tensor.dtype()), support::join(extents, " "));
+                                   code_of(tensor.dtype()), support::join(dims, " "));
   // The data starts at a multiple of 64 bytes, of which 10 precede the header.
   header.resize((header.size() + 11 + 63) / 64 * 64 - 11, ' ');
   header += '\n';
@@ -142,7 +142,7 @@ std::string to_npy(const Tensor& tensor) {
   return bytes.append(header).append(tensor.bytes());
 }
 
-/// Null unless the buffer holds an archive, or `flags` make one.
+/// Opens the buffer as a zip archive. Returns null if it is not one, unless `flags` create one.
 Archive open_archive(const Buffer& buffer, int flags) {
   if (!buffer) throw std::bad_alloc();
   Archive archive(zip_open_from_source(buffer.get(), flags, nullptr), zip_discard);
@@ -154,7 +154,7 @@ Buffer buffer_over(std::string_view bytes) {
   return {zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr), zip_source_free};
 }
 
-std::string why_no_archive(std::string_view bytes) {
+std::string describe_non_archive(std::string_view bytes) {
   if (bytes.starts_with("PK")) return "it starts like an .npz file, but is cut short or damaged";
   if (bytes.starts_with(kMagic))
     return "this is one array, without a name; save it with numpy.savez(path, NAME=array)";
@@ -162,8 +162,8 @@ std::string why_no_archive(std::string_view bytes) {
       "this is not an .npz file, as numpy.savez writes");
 }
 
-/// What archivers add when a person packs arrays by hand.
-bool is_litter(std::string_view name) {
+/// Whether the entry is a folder or macOS metadata, which zip tools add.
+bool is_junk_entry(std::string_view name) {
   return name.ends_with('/') || name.starts_with("__MACOSX/");
 }
 
@@ -174,15 +174,15 @@ std::vector<NamedTensor> read_npz(const std::filesystem::path& path) {
   const std::string_view bytes = file.bytes();
   return support::with_location(path.string(), [&] {
     const Archive archive = open_archive(buffer_over(bytes), ZIP_RDONLY);
-    if (!archive || bytes.empty()) support::fail("{}", why_no_archive(bytes));
-    // Entries may claim any size, and may all point at the same bytes.
-    uint64_t room = kBestCompression * bytes.size();
+    if (!archive || bytes.empty()) support::fail("{}", describe_non_archive(bytes));
+    // Limit the total unpacked size, because entries can claim any size and can share their bytes.
+    uint64_t room = kMaxCompressionRatio * bytes.size();
     std::vector<NamedTensor> arrays;
     for (zip_int64_t i = 0; i < zip_get_num_entries(archive.get(), 0); ++i) {
       zip_stat_t entry;
       support::require(zip_stat_index(archive.get(), i, 0, &entry) == 0, "entry {} is damaged", i);
       std::string name = entry.name;
-      if (is_litter(name)) continue;
+      if (is_junk_entry(name)) continue;
       if (name.ends_with(".npy")) name.resize(name.size() - 4);
       support::with_location("array '" + name + "'", [&] {
         support::require(entry.size <= room, "it claims {} bytes, more than the file can hold",
@@ -202,7 +202,8 @@ void write_npz(const std::filesystem::path& path, const std::vector<NamedTensor>
 }
 
 void write_npz(support::StagedFile& file, const std::vector<NamedTensor>& arrays) {
-  // Given a path, libzip would write beside it, under a name that Ctrl-C leaves behind.
+  // Build the archive in memory. Given a path, libzip would create a temporary file, which Ctrl-C
+  // would leave behind.
   const Buffer buffer = buffer_over({});
   {
     const support::Strings contents =

@@ -15,7 +15,7 @@ struct NamedTensor {
 };
 
 std::vector<NamedTensor> read_npz(const std::filesystem::path& path);
-/// The file appears whole or not at all. A name that repeats gets a number.
+/// Writes the arrays atomically. A repeated name gets a numeric suffix.
 void write_npz(const std::filesystem::path& path, const std::vector<NamedTensor>& arrays);
 void write_npz(support::StagedFile& file, const std::vector<NamedTensor>& arrays);
 

@@ -6,10 +6,10 @@
 
 namespace graphferry::checker {
 
-/// Tells this thread's listener, if it has one.
+/// Reports progress to this thread's listener, if there is one.
 void report_progress(std::string_view activity, double share = 0);
 
-/// Runs the graph, and reports how far it has come.
+/// Runs the graph and reports its progress.
 ir::Tensors evaluate(std::string_view activity, const ir::Graph& graph, const ir::Tensors& inputs,
                      evaluator::Options options = {});
 

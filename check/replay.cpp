@@ -10,7 +10,8 @@ using ir::Value;
 using Basis = Pairing::Basis;
 using Grade = Pairing::Grade;
 
-/// The reference in the other's layouts: as it lies, or with its channels moved.
+/// Returns the reference in each layout that could give `shape`: reshaped, or with its channel axis
+/// moved.
 ir::Tensors arrangements(const Tensor& reference, const support::Ints& shape) {
   ir::Tensors found = {reference.reshaped(shape)};
   if (reference.rank() < 3) return found;
@@ -24,21 +25,24 @@ ir::Tensors arrangements(const Tensor& reference, const support::Ints& shape) {
   return found;
 }
 
-/// A position of some hundred pixels is rounded far more coarsely than the values that it weighs.
-bool rounds_positions(const Step& step) {
+/// Whether the operator samples an image at computed coordinates. A coordinate of several hundred
+/// pixels has a much larger rounding error than the sampled values.
+bool rounds_positions(const TracedTensor& traced) {
   using enum ir::Op;
-  return step.node != nullptr &&
-         support::contains(std::array{GridSample, Interpolate, Resize, RoiAlign}, step.node->op);
+  return traced.node != nullptr &&
+         support::contains(std::array{GridSample, Interpolate, Resize, RoiAlign}, traced.node->op);
 }
 
-/// How far one rounding of a position moves a sample, if its neighbours are as unlike as in noise.
-double error_of_positions(const Trace& trace, const Step& step) {
+/// Estimates the error that one rounding of a coordinate causes, if neighbouring pixels differ as
+/// much as in random noise.
+double error_of_positions(const Trace& trace, const TracedTensor& traced) {
   constexpr double kSteepest = 8;  // In mean magnitudes from one pixel to the next.
-  const std::optional<size_t> source = trace.step_of(step.node->inputs[0]);
-  const Tensor& image = source ? trace.steps()[*source].tensor : step.node->inputs[0].constant();
-  int64_t extent = 1;
-  for (int axis = 2; axis < image.rank(); ++axis) extent = std::max(extent, image.dim(axis));
-  return static_cast<double>(extent) * 0x1p-23 * kSteepest * step.summary.magnitude;
+  const std::optional<size_t> source = trace.index_of(traced.node->inputs[0]);
+  const Tensor& image =
+      source ? trace.tensors()[*source].tensor : traced.node->inputs[0].constant();
+  int64_t max_size = 1;
+  for (int axis = 2; axis < image.rank(); ++axis) max_size = std::max(max_size, image.dim(axis));
+  return static_cast<double>(max_size) * 0x1p-23 * kSteepest * traced.summary.magnitude;
 }
 
 class Replayer {
@@ -49,12 +53,13 @@ class Replayer {
         converted_(converted),
         tolerances_(tolerances),
         guidance_(guidance),
-        pairings_(trace.steps().size()),
+        pairings_(trace.tensors().size()),
         partners_(converted.graph().value_count()) {
-    for (size_t step = 0; step < trace.steps().size(); ++step) {
-      const ir::Node* node = trace.steps()[step].node;
-      if (node != nullptr && node->outputs[0] == trace.steps()[step].value)
-        by_operand_.emplace(first_operand(*node, [&](Value x) { return trace.step_of(x); }), step);
+    for (size_t trace_index = 0; trace_index < trace.tensors().size(); ++trace_index) {
+      const ir::Node* node = trace.tensors()[trace_index].node;
+      if (node != nullptr && node->outputs[0] == trace.tensors()[trace_index].value)
+        by_operand_.emplace(first_operand(*node, [&](Value x) { return trace.index_of(x); }),
+                            trace_index);
     }
   }
 
@@ -62,7 +67,7 @@ class Replayer {
     ir::Tensors inputs;
     for (Value input : converted_.inputs()) {
       partners_[input.id()] = inputs.size();
-      inputs.push_back(trace_.steps()[inputs.size()].tensor);
+      inputs.push_back(trace_.tensors()[inputs.size()].tensor);
     }
     options.observe = [&](const ir::Node& node, Value value, Tensor& tensor) {
       observe(node, value, tensor);
@@ -79,7 +84,7 @@ class Replayer {
  private:
   /// A pairing, with the source's tensor as the converted model would hold it.
   struct Candidate {
-    size_t step;
+    size_t trace_index;
     Pairing pairing;
     Tensor reference;
   };
@@ -93,21 +98,22 @@ class Replayer {
 
   void observe(const ir::Node& node, Value value, Tensor& tensor) {
     std::optional<Candidate> chosen;
-    if (const std::optional<size_t> step = trace_.step_named(value.name()))
-      chosen = hold_against(*step, Basis::Name, tensor);
+    if (const std::optional<size_t> trace_index = trace_.index_by_name(value.name()))
+      chosen = compare_with_traced(*trace_index, Basis::Name, tensor);
     // Tools that fuse operators may leave the first one's name on the last one's result.
     if (!chosen || chosen->pairing.grade > Grade::Unstable) {
       if (std::optional<Candidate> equal = find_by_value(tensor, chosen.has_value()))
         chosen = std::move(equal);
     }
-    if (const std::optional<size_t> step = chosen ? std::nullopt : find_by_structure(node, value))
-      chosen = hold_against(*step, Basis::Structure, tensor);
+    if (const std::optional<size_t> trace_index =
+            chosen ? std::nullopt : find_by_structure(node, value))
+      chosen = compare_with_traced(*trace_index, Basis::Structure, tensor);
     if (!chosen) return;
 
     const Pairing& pairing = chosen->pairing;
-    std::optional<Pairing>& known = pairings_[chosen->step];
+    std::optional<Pairing>& known = pairings_[chosen->trace_index];
     if (!known || pairing.basis > known->basis) known = pairing;
-    partners_[value.id()] = chosen->step;
+    partners_[value.id()] = chosen->trace_index;
     const bool is_guided = pairing.grade <= Grade::Unstable
                                ? guidance_ != Guidance::None
                                : guidance_ == Guidance::Full && pairing.basis == Basis::Name;
@@ -117,25 +123,26 @@ class Replayer {
 
   void note_output(size_t index, const Tensor& actual) {
     const ir::Graph& source = trace_.graph();
-    const size_t step = trace_.step_of(source.body.results[index]).value();
-    Pairing output =
-        grade(step, Basis::Output, source.outputs[index].name, trace_.steps()[step].tensor, actual);
-    // Where guidance has put the source's tensor in place, what was seen before it is the truth.
-    std::optional<Pairing>& known = pairings_[step];
+    const size_t trace_index = trace_.index_of(source.body.results[index]).value();
+    Pairing output = grade(trace_index, Basis::Output, source.outputs[index].name,
+                           trace_.tensors()[trace_index].tensor, actual);
+    // If guidance replaced this tensor with the source's, keep the comparison made before that.
+    std::optional<Pairing>& known = pairings_[trace_index];
     if (known && known->basis == Basis::Name) output.basis = Basis::Name;
     if (!known || known->basis == Basis::Structure || output.grade > Grade::Agrees) known = output;
   }
 
   std::optional<Candidate> find_by_value(const Tensor& tensor, bool must_be_new) const {
     const Summary summary = summarize(tensor);
-    if (summary.worth == Informativeness::Nothing) return std::nullopt;
+    if (summary.informativeness == Informativeness::Nothing) return std::nullopt;
     std::optional<Candidate> taken;
-    for (size_t step : trace_.steps_like(tensor.size(), summary.magnitude)) {
-      const bool is_new =
-          trace_.steps()[step].node != nullptr && !(pairings_[step] && pairings_[step]->holds());
+    for (size_t trace_index : trace_.find_similar(tensor.size(), summary.magnitude)) {
+      const bool is_new = trace_.tensors()[trace_index].node != nullptr &&
+                          !(pairings_[trace_index] && pairings_[trace_index]->holds());
       if (!is_new && (must_be_new || taken)) continue;
-      for (const Tensor& reference : arrangements(trace_.steps()[step].tensor, tensor.shape())) {
-        Candidate candidate = hold_against(step, Basis::Value, tensor, reference);
+      for (const Tensor& reference :
+           arrangements(trace_.tensors()[trace_index].tensor, tensor.shape())) {
+        Candidate candidate = compare_with_traced(trace_index, Basis::Value, tensor, reference);
         if (!candidate.pairing.holds()) continue;
         if (is_new) return candidate;
         taken = std::move(candidate);
@@ -149,16 +156,17 @@ class Replayer {
         first_operand(node, [&](Value x) { return partners_[x.id()]; });
     if (!operand || node.outputs[0] != value) return std::nullopt;
     for (auto [entry, end] = by_operand_.equal_range(operand); entry != end; ++entry) {
-      if (trace_.steps()[entry->second].node->op == node.op && !pairings_[entry->second])
+      if (trace_.tensors()[entry->second].node->op == node.op && !pairings_[entry->second])
         return entry->second;
     }
     return std::nullopt;
   }
 
-  /// Within a model, tools are free to choose another element type or to drop an axis of one.
-  Candidate hold_against(size_t step, Basis basis, const Tensor& actual,
-                         Tensor reference = {}) const {
-    const Step& own = trace_.steps()[step];
+  /// Compares a tensor with a traced one. Converters may change the element type of an intermediate
+  /// tensor or drop its axes of size 1, so neither counts as a difference.
+  Candidate compare_with_traced(size_t trace_index, Basis basis, const Tensor& actual,
+                                Tensor reference = {}) const {
+    const TracedTensor& own = trace_.tensors()[trace_index];
     const auto squeezed = [](support::Ints shape) {
       std::erase(shape, 1);
       return shape;
@@ -170,43 +178,45 @@ class Replayer {
     const ir::DType common = reference.dtype() == actual.dtype() || is_float(reference.dtype())
                                  ? reference.dtype()
                                  : ir::DType::Float64;
-    return {step, grade(step, basis, own.value.name(), reference.cast(common), actual.cast(common)),
-            reference};
+    return {
+        trace_index,
+        grade(trace_index, basis, own.value.name(), reference.cast(common), actual.cast(common)),
+        reference};
   }
 
-  Pairing grade(size_t step, Basis basis, const std::string& name, const Tensor& reference,
+  Pairing grade(size_t trace_index, Basis basis, const std::string& name, const Tensor& reference,
                 const Tensor& actual) const {
-    const Tolerance tolerance = tolerances_.of(name, trace_.steps()[step].value);
+    const Tolerance tolerance = tolerances_.of(name, trace_.tensors()[trace_index].value);
     Pairing pairing = {basis, Grade::Agrees, compare(name, reference, actual, tolerance)};
     const Comparison& found = pairing.comparison;
     const bool is_coarse =
         tolerance.in_steps || tolerance.is_fp16 || tolerance.atol || tolerance.rtol;
     if (found.difference.matches) {
-      // The noise is that of 128 roundings, and an operator may well make 16.
-      if (!is_coarse && guidance_ != Guidance::Tolerance && found.severity > kPlainRounding &&
-          !rounds_positions(trace_.steps()[step]) &&
-          found.severity > trace_.noise_at(step).severity / 8)
+      // The noise was measured for 128 roundings, and one operator may well make 16.
+      if (!is_coarse && guidance_ != Guidance::Tolerance && found.severity > kRoundingSeverity &&
+          !rounds_positions(trace_.tensors()[trace_index]) &&
+          found.severity > trace_.noise_at(trace_index).severity / 8)
         pairing.grade = Grade::Drifts;
     } else {
-      pairing.grade = tolerance.is_fp16 ? Grade::Differs : excuse(step, found, basis);
+      pairing.grade = tolerance.is_fp16 ? Grade::Differs : excuse(trace_index, found, basis);
     }
     return pairing;
   }
 
-  /// Whether the source itself moves as much by rounding.
-  Grade excuse(size_t step, const Comparison& found, Basis basis) const {
+  /// Grades a difference by whether rounding alone changes the source's tensor as much.
+  Grade excuse(size_t trace_index, const Comparison& found, Basis basis) const {
     constexpr double kFew = 0.01;
-    const auto size = static_cast<double>(trace_.steps()[step].tensor.size());
-    const bool is_few = found.failing_share <= kFew;
+    const auto size = static_cast<double>(trace_.tensors()[trace_index].tensor.size());
+    const bool is_few = found.failing_fraction <= kFew;
     if (!found.difference.worst || (basis == Basis::Value && !is_few)) return Grade::Differs;
-    if (const Step& own = trace_.steps()[step];
+    if (const TracedTensor& own = trace_.tensors()[trace_index];
         rounds_positions(own) && found.difference.largest_error <= error_of_positions(trace_, own))
       return Grade::NearTies;
-    const Comparison& noise = trace_.noise_at(step);
+    const Comparison& noise = trace_.noise_at(trace_index);
     const bool is_explained =
         noise.difference.worst &&
         found.difference.largest_error <= 2 * noise.difference.largest_error &&
-        found.failing_share <= 2 * noise.failing_share + 1 / size;
+        found.failing_fraction <= 2 * noise.failing_fraction + 1 / size;
     return !is_explained ? Grade::Differs : is_few ? Grade::NearTies : Grade::Unstable;
   }
 
@@ -215,9 +225,9 @@ class Replayer {
   const Tolerances& tolerances_;
   Guidance guidance_;
   Replay pairings_;
-  /// For each value of the converted model, the step that it stands for.
+  /// Maps each value of the converted model to the trace index of the matching source tensor.
   std::vector<std::optional<size_t>> partners_;
-  /// The source's nodes, by the step of their first computed operand.
+  /// The source's nodes, keyed by the trace index of their first non-constant operand.
   std::multimap<std::optional<size_t>, size_t> by_operand_;
 };
 

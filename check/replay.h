@@ -5,9 +5,9 @@
 
 namespace graphferry::checker {
 
-/// A tensor of the converted model, held against the source's.
+/// The comparison of a tensor of the converted model with the corresponding source tensor.
 struct Pairing {
-  /// What makes them the same tensor, from the weakest evidence to the strongest.
+  /// How the two tensors were paired, from the least reliable way to the most.
   enum class Basis {
     Structure,  ///< The same kind of node computes both, from the same operands.
     Name,
@@ -15,9 +15,9 @@ struct Pairing {
     Output,
   };
   enum class Grade {
-    Agrees,    ///< But for rounding.
-    NearTies,  ///< But for a few elements, which rounding decides.
-    Unstable,  ///< Rounding decides so much of it that nothing can be said.
+    Agrees,    ///< Equal except for rounding.
+    NearTies,  ///< Equal except for a few elements that rounding decides.
+    Unstable,  ///< Too sensitive to rounding to be compared.
     Drifts,    ///< Within the tolerance, but further off than rounding explains.
     Differs,
   };
@@ -29,21 +29,22 @@ struct Pairing {
   Comparison comparison;
 };
 
-/// For each step of a trace, what the converted model has for it.
+/// For each tensor of a trace, its comparison with the converted model's, if it was paired.
 using Replay = std::vector<std::optional<Pairing>>;
 
-/// Which of its tensors the converted model gives up for the source's, as it runs.
+/// Which tensors of the converted model are replaced by the source's during a replay.
 enum class Guidance {
-  None,       ///< Errors add up, as they will in use.
-  Rounding,   ///< Rounding can't add up, but a fault travels on, so that one can see where it ends.
-  Tolerance,  ///< The same, but all that is within the tolerance counts as rounding.
+  None,       ///< None, so errors accumulate as in real use.
+  Rounding,   ///< Those that differ only by rounding, so that only real faults propagate.
+  Tolerance,  ///< Those that are within the tolerance.
   Full,       ///< Each operator gets the source's operands.
 };
 
-/// A comparison this far within the tolerance needs no explanation.
-inline constexpr double kPlainRounding = 0.1;
+/// An error below this fraction of the tolerance is assumed to be rounding.
+inline constexpr double kRoundingSeverity = 0.1;
 
-/// Runs the converted model on the trace's inputs, as far as it will go.
+/// Runs the converted model on the trace's inputs, and compares its tensors with the trace. If the
+/// model fails, returns the comparisons made so far.
 Replay replay(const Trace& trace, const ConvertedModel& converted, const Tolerances& tolerances,
               Guidance guidance, const evaluator::Options& limits);
 

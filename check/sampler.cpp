@@ -16,8 +16,8 @@ using Kind = InputRole::Kind;
 
 constexpr int64_t kMaxElements = 50'000'000;
 
-// Unequal sizes come first, since they show swapped axes. Image networks need multiples of 32, or
-// else the one size that they were trained on.
+// The sizes to try, in order. Unequal sizes come first, because they reveal swapped axes. Image
+// networks need multiples of 32, or else the exact size that they were trained on.
 constexpr auto kFirstSizes = std::to_array<Sizes>({
     {2, 64, 96},
     {1, 64, 64},
@@ -30,7 +30,8 @@ constexpr auto kFirstSizes = std::to_array<Sizes>({
     {1, 1, 1},
 });
 
-/// Small, to be quick, and odd if the graph allows, which shows how extents are rounded.
+/// Returns the sizes to try for a second run. They are small for speed, and odd if the graph
+/// allows, which tests how output sizes are rounded.
 std::vector<Sizes> sizes_after(const Sizes& first) {
   const int64_t batch = first.batch == 1 ? 2 : 1;
   return {{batch, 29, 23},
@@ -45,9 +46,8 @@ class Rng {
  public:
   explicit Rng(uint32_t seed) : engine_(seed) {}
 
-  double between(int64_t least, int64_t greatest) {
-    return static_cast<double>(
-        std::uniform_int_distribution(least, std::max(least, greatest))(engine_));
+  double between(int64_t min, int64_t max) {
+    return static_cast<double>(std::uniform_int_distribution(min, std::max(min, max))(engine_));
   }
 
   double real(Distribution distribution) {
@@ -58,7 +58,8 @@ class Rng {
     return normal_(engine_) * (distribution == Distribution::Large ? 12 : 1);
   }
 
-  /// Bytes span their range. Other integers may be counts or settings, so they are small.
+  /// Draws an integer. 8-bit types use their full range. Other integers may be counts or settings,
+  /// so they are kept small.
   double integer(DType dtype, Distribution distribution) {
     if (dtype == DType::Bool) return between(0, 1);
     if (dtype == DType::UInt8) return between(0, 255);
@@ -73,18 +74,18 @@ class Rng {
   std::normal_distribution<double> normal_;
 };
 
-/// The element at `place` of an input that isn't plain data.
-double element_for(Kind kind, const support::Ints& bounds, int64_t location, int64_t row_size,
+/// Draws the element at `index` of an input that has a special role.
+double element_for(Kind kind, const support::Ints& bounds, int64_t index, int64_t row_size,
                    double as_data, Distribution distribution, Rng& rng) {
   const int64_t bound = bounds.empty() ? 2 : std::ranges::min(bounds);
-  const int64_t column = location % row_size;
+  const int64_t column = index % row_size;
   switch (kind) {
     case Kind::Index:
       return rng.between(0, bound - 1);
     case Kind::Length:  // A padded batch is as long as its longest sequence.
-      return rng.between(location == 0 ? bound : 1, bound);
+      return rng.between(index == 0 ? bound : 1, bound);
     case Kind::Count:
-      return rng.between(bound, distribution == Distribution::Ties && location == 0 ? bound : 7);
+      return rng.between(bound, distribution == Distribution::Ties && index == 0 ? bound : 7);
     case Kind::Boxes:
       return rng.real(Distribution::Unit) * 6 + (column % 4 < 2 ? 0 : 6);
     case Kind::Mask:
@@ -108,14 +109,14 @@ Sampler::Sampler(const ir::Graph& graph, evaluator::Options limits, const ir::Va
   for (size_t i = 0; i < narrower.size(); ++i) {
     if (!narrower[i].type().has_rank() || narrower[i].rank() != std::ssize(shapes_[i])) continue;
     for (size_t axis = 0; axis < shapes_[i].size(); ++axis) {
-      const ir::Dim& fixed = narrower[i].shape()[axis];
-      if (fixed.is_constant() && !shapes_[i][axis].is_constant()) shapes_[i][axis] = fixed;
+      const ir::Dim& other_dim = narrower[i].shape()[axis];
+      if (other_dim.is_constant() && !shapes_[i][axis].is_constant()) shapes_[i][axis] = other_dim;
     }
   }
 }
 
 Sample Sampler::first() {
-  const bool has_open_extent = !std::ranges::all_of(
+  const bool has_dynamic_dim = !std::ranges::all_of(
       shapes_, [](const ir::Shape& shape) { return static_shape(shape).has_value(); });
   const bool has_integers =
       std::ranges::any_of(graph_.inputs(), [](Value input) { return is_integer(input.dtype()); });
@@ -123,20 +124,20 @@ Sample Sampler::first() {
                                     Integers::Zeros};
   std::string first_failure;
   for (const Sizes& sizes :
-       std::span(kFirstSizes).first(has_open_extent ? kFirstSizes.size() : 1)) {
+       std::span(kFirstSizes).first(has_dynamic_dim ? kFirstSizes.size() : 1)) {
     for (Integers integers : std::span(kIntegers).first(has_integers ? kIntegers.size() : 1)) {
       try {
         integers_ = integers;
         return run(sizes, Distribution::Normal);
       } catch (const support::Error& error) {
         if (error.kind() != support::Error::Kind::BadInput)
-          throw;  // Others would hit the limit too.
+          throw;  // Other inputs would hit the limit too.
         if (first_failure.empty()) first_failure = error.what();
       }
     }
   }
   support::refuse(
-      "the model runs on none of the inputs that were made up for it ({}); give real ones with "
+      "the model fails on all the random inputs that were tried ({}); give real inputs with "
       "--inputs",
       first_failure);
 }
@@ -176,24 +177,24 @@ std::optional<Sample> Sampler::attempt(const Sizes& sizes, Distribution distribu
 
 std::vector<support::Ints> Sampler::shapes_for(const Sizes& sizes,
                                                std::map<std::string, int64_t>& symbols) const {
-  const auto for_each_extent = [&](const auto& visit) {
+  const auto for_each_dim = [&](const auto& visit) {
     for (size_t i = 0; i < shapes_.size(); ++i) {
       for (size_t axis = 0; axis < shapes_[i].size(); ++axis)
         visit(i, axis, graph_.inputs()[i].shape()[axis].name());
     }
   };
-  for_each_extent([&](size_t i, size_t axis, const std::optional<std::string>& symbol) {
+  for_each_dim([&](size_t i, size_t axis, const std::optional<std::string>& symbol) {
     if (symbol && shapes_[i][axis].is_constant())
       symbols.emplace(*symbol, shapes_[i][axis].value());
   });
   std::vector<support::Ints> shapes(shapes_.size());
-  for_each_extent([&](size_t i, size_t axis, const std::optional<std::string>& symbol) {
+  for_each_dim([&](size_t i, size_t axis, const std::optional<std::string>& symbol) {
     const ir::Dim& dim = shapes_[i][axis];
-    const int64_t extent = dim.is_constant()               ? dim.value()
-                           : axis == 0                     ? sizes.batch
-                           : axis + 1 == shapes_[i].size() ? sizes.last
-                                                           : sizes.inner;
-    shapes[i].push_back(symbol ? symbols.emplace(*symbol, extent).first->second : extent);
+    const int64_t size = dim.is_constant()               ? dim.value()
+                         : axis == 0                     ? sizes.batch
+                         : axis + 1 == shapes_[i].size() ? sizes.last
+                                                         : sizes.inner;
+    shapes[i].push_back(symbol ? symbols.emplace(*symbol, size).first->second : size);
   });
   return shapes;
 }
@@ -206,7 +207,7 @@ Sample Sampler::run(const Sizes& sizes, Distribution distribution) {
     elements = support::checked_add(elements, support::product(shape));
   if (elements > kMaxElements)
     support::refuse(
-        "the inputs pass the limit of {} made-up elements; give real ones with --inputs",
+        "random inputs would exceed the limit of {} elements; give real inputs with --inputs",
         kMaxElements);
 
   Rng rng(seed_);
@@ -215,26 +216,26 @@ Sample Sampler::run(const Sizes& sizes, Distribution distribution) {
     const DType dtype = graph_.inputs()[i].dtype();
     const bool follows_role =
         roles_[i].kind != Kind::Data && (is_float(dtype) || integers_ <= Integers::OnesOrByRole);
-    const bool is_plain = is_integer(dtype) && integers_ != Integers::Varied;
-    // An extent that is neither fixed nor an input's own is at least 1.
+    const bool is_constant_fill = is_integer(dtype) && integers_ != Integers::Varied;
+    // A bound that is neither static nor a dimension of an input is taken as 1.
     const support::Ints bounds = support::map(roles_[i].bounds, [&](const ir::Dim& dim) -> int64_t {
       const auto bound = symbols.find(dim.name().value_or(""));
       return dim.is_constant() ? dim.value() : bound != symbols.end() ? bound->second : 1;
     });
     Tensor values =
         Tensor::uninitialized(is_float(dtype) ? DType::Float32 : DType::Int64, shapes[i]);
-    for (int64_t location = 0; location < values.size(); ++location) {
-      double x = is_plain          ? (integers_ == Integers::Zeros ? 0 : 1)
+    for (int64_t index = 0; index < values.size(); ++index) {
+      double x = is_constant_fill  ? (integers_ == Integers::Zeros ? 0 : 1)
                  : is_float(dtype) ? rng.real(distribution)
                                    : rng.integer(dtype, distribution);
-      if (dtype == DType::Bool && location == 0) x = seed_ % 2;  // A condition goes both ways.
+      if (dtype == DType::Bool && index == 0) x = seed_ % 2;  // Test both branches.
       if (follows_role)
-        x = element_for(roles_[i].kind, bounds, location, shapes[i].empty() ? 1 : shapes[i].back(),
-                        x, distribution, rng);
+        x = element_for(roles_[i].kind, bounds, index, shapes[i].empty() ? 1 : shapes[i].back(), x,
+                        distribution, rng);
       if (is_float(dtype)) {
-        values.mutable_data<float>()[location] = static_cast<float>(x);
+        values.mutable_data<float>()[index] = static_cast<float>(x);
       } else {
-        values.mutable_data<int64_t>()[location] = static_cast<int64_t>(x);
+        values.mutable_data<int64_t>()[index] = static_cast<int64_t>(x);
       }
     }
     sample.inputs.push_back(values.cast(dtype));

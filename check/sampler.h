@@ -5,41 +5,43 @@
 
 namespace graphferry::checker {
 
-/// The kinds of numbers that inputs are made of. Each shows faults that the others can't.
+/// The distributions of random inputs. Each reveals faults that the others can't.
 enum class Distribution {
   Normal,
   Ties,    ///< Halves and whole numbers of both signs, with many repeats.
   Unit,    ///< Between 0 and 1, where logarithms and the like are defined.
   Large,   ///< Beyond the thresholds of activations.
   Wide,    ///< Integers with more digits than a float has.
-  Pixels,  ///< From 0 to 255. To a model that scales its image itself, all others are just black.
+  Pixels,  ///< From 0 to 255. For models that normalize the image themselves.
 };
 
-/// Sizes for open extents, by their place in a shape.
+/// Sizes for dynamic dimensions, by their position in a shape.
 struct Sizes {
   int64_t batch;
   int64_t inner;
   int64_t last;
 };
 
-/// Makes up inputs on which a graph runs, the same ones each time. The graph must outlive it.
+/// Generates reproducible random inputs on which a graph runs. The graph must outlive the sampler.
 class Sampler {
  public:
-  /// An open extent of the graph takes the size that `narrower` fixes for it, if any.
+  /// A dynamic dimension of the graph takes its size from `narrower`, if it is static there.
   Sampler(const ir::Graph& graph, evaluator::Options limits, const ir::Values& narrower = {});
 
-  /// A file doesn't say which sizes its open extents accept, so this tries several, and refuses if
-  /// none runs. Call it before the others.
+  /// Returns the first sample, and must be called before the other methods. A model doesn't say
+  /// which sizes its dynamic dimensions accept, so this tries several. Throws `Unsupported` if none
+  /// works.
   Sample first();
-  /// Nothing if the graph has no open extent, or runs on no other size.
+  /// Samples with different sizes. Returns nothing if the graph has no dynamic dimension, or fails
+  /// on all other sizes.
   std::optional<Sample> with_other_sizes();
-  /// The same, for sizes that leave a deep network more than a few pixels.
+  /// Like `with_other_sizes`, but large enough that a deep network keeps more than a few pixels.
   std::optional<Sample> with_large_sizes();
-  /// In the latest sizes. Nothing if the graph fails on such numbers.
+  /// Samples another distribution at the latest sizes. Returns nothing if the graph fails on it.
   std::optional<Sample> with_distribution(Distribution distribution);
 
  private:
-  /// What the integers are. A graph that fails on some may run on plainer ones.
+  /// How integer inputs are filled. A graph that fails on varied values may run on simpler ones.
   enum class Integers { Varied, OnesOrByRole, Ones, Zeros };
 
   std::vector<support::Ints> shapes_for(const Sizes& sizes,

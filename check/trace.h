@@ -9,15 +9,15 @@
 
 namespace graphferry::checker {
 
-/// How far each tensor of the source may be off.
+/// The tolerance for each tensor of the source.
 struct Tolerances {
   Tolerance of(const std::string& name, ir::Value value) const {
     return {all.atol, all.rtol, quantized.contains(name), all.is_fp16,
             probabilities.contains(value.id()) ? kSmallestProbability : HUGE_VAL};
   }
 
-  /// A saturated classifier shows a fault only in its tiny probabilities, which our kernels compute
-  /// to full relative precision.
+  /// The absolute tolerance for probabilities. A saturated classifier shows a fault only in its
+  /// tiny probabilities, which our kernels compute to full relative precision.
   static constexpr double kSmallestProbability = 1e-30;
 
   Tolerance all;
@@ -27,7 +27,7 @@ struct Tolerances {
 };
 
 /// One tensor of a run.
-struct Step {
+struct TracedTensor {
   ir::Value value;
   /// Null for an input or a constant.
   const ir::Node* node;
@@ -35,25 +35,26 @@ struct Step {
   Summary summary;
 };
 
-/// A run of the source, with every tensor that its own body computed. The graph must outlive it.
+/// Records a run of the source, with every tensor computed in its top-level region. The graph must
+/// outlive the trace.
 class Trace {
  public:
-  /// Refuses if the tensors would take too much memory.
+  /// Runs the graph. Throws `Unsupported` if the tensors would take too much memory.
   Trace(const ir::Graph& graph, const ir::Tensors& inputs, const evaluator::Options& limits);
 
   const ir::Graph& graph() const { return graph_; }
-  /// In the order of the run.
-  const std::vector<Step>& steps() const { return steps_; }
-  std::optional<size_t> step_of(ir::Value value) const;
-  /// Nothing for a variable that is written twice, which has no one value.
-  std::optional<size_t> step_named(const std::string& name) const;
-  /// The few steps that could hold the same numbers, the likeliest first.
-  std::vector<size_t> steps_like(int64_t size, double magnitude) const;
+  /// The tensors in execution order. A "trace index" is an index into this list.
+  const std::vector<TracedTensor>& tensors() const { return tensors_; }
+  std::optional<size_t> index_of(ir::Value value) const;
+  /// Finds a tensor by name. Returns nothing for a variable that is written more than once.
+  std::optional<size_t> index_by_name(const std::string& name) const;
+  /// Returns the indices of a few tensors that could hold the same numbers, most likely first.
+  std::vector<size_t> find_similar(int64_t size, double magnitude) const;
 
-  /// How the step moves when the operands of its source operator are off by some 100 roundings.
-  /// It shows near-ties, and cancellation.
-  const Comparison& noise_at(size_t step) const;
-  /// The outputs, when every operator rounds its result a little differently.
+  /// Returns how much the tensor changes when the operands of its source operator are perturbed by
+  /// about 100 rounding errors. This reveals near-ties and cancellation.
+  const Comparison& noise_at(size_t trace_index) const;
+  /// Reruns the graph with each operator's result rounded slightly differently.
   ir::Tensors outputs_after_other_rounding() const;
 
  private:
@@ -63,12 +64,12 @@ class Trace {
   const ir::Graph& graph_;
   ir::Tensors inputs_;
   evaluator::Options limits_;
-  std::vector<Step> steps_;
+  std::vector<TracedTensor> tensors_;
   std::vector<std::optional<size_t>> by_value_;
   std::unordered_map<std::string, std::optional<size_t>> by_name_;
   std::multimap<std::pair<int64_t, double>, size_t> by_size_and_magnitude_;
   int64_t bytes_ = 0;
-  /// Measured when it is first needed, which most checks never do.
+  /// The noise is measured on first use, because most checks never need it.
   mutable std::vector<Comparison> noise_;
 };
 

@@ -6,7 +6,7 @@
 
 namespace graphferry::checker {
 
-/// What two models are compared by, on any inputs.
+/// The two models and the settings that all runs of a check share.
 struct CheckContext {
   const ir::Graph& source;
   ConvertedModel converted;
@@ -14,8 +14,8 @@ struct CheckContext {
   evaluator::Options limits;
 };
 
-/// What one set of inputs showed.
-struct Trial {
+/// The result of comparing the models on one set of inputs.
+struct Run {
   ir::Tensors inputs;
   Verdict verdict = Verdict::Match;
   std::string reason = {};
@@ -26,14 +26,14 @@ struct Trial {
   support::Strings notes = {};
 };
 
-/// Holds the converted model against the source's own run.
-Trial try_on(const CheckContext& bench, const Sample& sample);
+/// Compares the converted model with our own evaluation of the source.
+Run compare_with_source(const CheckContext& context, const Sample& sample);
 
-/// Holds it against outputs from the source framework. Those that come with tolerances of their
-/// own are trusted to be a good test.
-Trial try_against(const CheckContext& bench, const ir::Tensors& inputs,
-                  const ir::Tensors& expected);
-Trial try_against(const CheckContext& bench, const ir::Tensors& inputs,
-                  const std::vector<ir::RecordedOutput>& expected);
+/// Compares the converted model with outputs from the source framework. Recorded outputs that have
+/// their own tolerances are trusted to be a sufficient test.
+Run compare_with_expected(const CheckContext& context, const ir::Tensors& inputs,
+                          const ir::Tensors& expected);
+Run compare_with_expected(const CheckContext& context, const ir::Tensors& inputs,
+                          const std::vector<ir::RecordedOutput>& expected);
 
 }  // namespace graphferry::checker

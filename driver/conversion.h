@@ -5,9 +5,9 @@
 
 namespace graphferry::driver {
 
-/// Writes the model, reads it back and checks it. The caller commits it, unless that is a mismatch.
-/// `place` is what an error in writing is told of. Fails if the model or the report would replace a
-/// file that the conversion reads.
+/// Writes the model, reads it back and checks it. The caller commits it unless there is a mismatch.
+/// `location` prefixes errors from writing. Fails if the model or the report would replace a file
+/// that the conversion reads.
 ConvertResult write_and_check(const Loaded& model, const std::string& location, StagedModel& staged,
                               const ConvertOptions& options);
 

@@ -4,7 +4,7 @@
 
 namespace graphferry::driver {
 
-/// Whether the tests hold that operator against outputs recorded in the real framework.
+/// Whether the tests compare the operator with outputs recorded in the real framework.
 bool is_recorded(const std::string& format, const std::string& op);
 
 }  // namespace graphferry::driver

@@ -30,11 +30,11 @@ struct Signature {
   size_t offset;
   std::string_view bytes;
   std::string_view advice;
-  /// It must also have this near one of its ends.
+  /// Bytes that must also appear near the start or the end of the file.
   std::string_view mark = {};
 };
 
-/// The first that fits counts.
+/// Signatures of files that we can't read. The first match wins.
 constexpr auto kSignatures = std::to_array<Signature>({
     {0, "PK\3\4", kPyTorch, "/data.pkl"},
     {0, "PK\3\4", kTensorFlow, "model.weights.h5"},

@@ -4,12 +4,12 @@
 #include <string>
 #include <string_view>
 
-// What was given in place of a model, and what to do about it.
+// Error messages for files that are not supported models, with advice on what to do.
 namespace graphferry::driver {
 
-/// For a file that no reader takes, as far as its first and last bytes tell.
+/// Describes a file that no frontend recognizes, judging by its first and last bytes.
 std::string describe_foreign(std::string_view bytes);
-/// For a folder in which no reader takes any file.
+/// Describes a folder in which no frontend recognizes any file.
 std::string describe_foreign_folder(const std::filesystem::path& folder);
 
 }  // namespace graphferry::driver

@@ -7,7 +7,7 @@ namespace {
 
 Error internal_error(const std::string& cause) {
   return {Error::Kind::Internal,
-          "internal error: " + cause + "\nThis is a fault of graphferry's own. Please report it."};
+          "internal error: " + cause + "\nThis is a bug in graphferry. Please report it."};
 }
 
 }  // namespace

@@ -4,10 +4,10 @@
 
 namespace graphferry::driver {
 
-/// Throws the exception that is being handled as the public error type. `path` is the model's.
+/// Rethrows the current exception as the public `Error` type. `path` is the model's path.
 [[noreturn]] void rethrow_as_public_error(const std::filesystem::path& path);
 
-/// Runs `work` on the model at `path`, and lets only the public error type out.
+/// Runs `work` on the model at `path`, and converts any exception to the public `Error` type.
 template <typename Work>
 auto guarded(const std::filesystem::path& path, const Work& work) {
   try {

@@ -36,9 +36,9 @@ struct Request {
   support::InputFiles& files;
 };
 
-/// One of the source's files, if the caller holds it in memory. It is put in a folder that doesn't
-/// exist, so that a model can't reach the files of the working directory.
-std::optional<support::MappedFile> held_file(const Source& source, const fs::path& path) {
+/// Returns the file if the caller supplied it in memory. Its path is in a folder that doesn't
+/// exist, so that the model can't refer to files in the working directory.
+std::optional<support::MappedFile> in_memory_file(const Source& source, const fs::path& path) {
   const auto found = source.in_memory.find(path);
   if (found == source.in_memory.end()) return std::nullopt;
   return support::MappedFile("(memory)" / path.filename(), found->second);
@@ -46,7 +46,7 @@ std::optional<support::MappedFile> held_file(const Source& source, const fs::pat
 
 support::MappedFile open_file(const Source& source, const fs::path& path, Role role,
                               support::InputFiles& files) {
-  const std::optional<support::MappedFile> held = held_file(source, path);
+  const std::optional<support::MappedFile> held = in_memory_file(source, path);
   return held ? *held : files.open(path, role);
 }
 
@@ -70,7 +70,7 @@ Loaded read_spec(const Request& request) {
     model = read();
   } catch (const support::Error& error) {
     if (error.kind() == support::Error::Kind::Internal) throw;
-    // An example that is wrong, as some are on purpose, must not hide the names of the others.
+    // `inspect` must still list the examples when the first is invalid, as some are on purpose.
     if (request.purpose != Purpose::Inspect || !chosen.empty()) throw;
     model.format = "NNAPI spec";
     model.obstacles.push_back({"example", error.what(), 1, spec.names()[0]});
@@ -82,7 +82,7 @@ Loaded read_spec(const Request& request) {
 Loaded read_paddle(const Request& request) {
   const paddle::Location location = {request.path, request.source.params,
                                      request.purpose == Purpose::Inspect,
-                                     held_file(request.source, request.source.params)};
+                                     in_memory_file(request.source, request.source.params)};
   return {paddle::read(request.file, location, request.options, request.files)};
 }
 
@@ -116,8 +116,8 @@ constexpr auto kFormats = std::to_array<Format>({
     {"onnx", onnx::recognizes, read_onnx, rows_of<onnx::table>},
 });
 
-/// Null if there is none. A Python file that the user names is taken for a spec, whose reader can
-/// say what is wrong with it.
+/// Detects the file's format, or returns null. A Python file that the user named explicitly is
+/// treated as an NNAPI spec, so that the spec reader can say what is wrong with it.
 const Format* format_of(const fs::path& path, const support::MappedFile& file, bool is_named) {
   const auto* found = std::ranges::find_if(
       kFormats, [&](const Format& format) { return format.recognizes(file.bytes()); });
@@ -126,9 +126,9 @@ const Format* format_of(const fs::path& path, const support::MappedFile& file, b
   return found == kFormats.end() ? nullptr : found;
 }
 
-/// Null too for a file that can't be read, which needn't be the model.
+/// Like `format_of`, but also returns null for an unreadable file, which may not be the model.
 const Format* format_in_folder(const fs::path& path) {
-  // CNTK's trainer state lies beside its model.
+  // Skip hidden files, and the trainer state that CNTK saves next to its model.
   if (path.filename().string().starts_with('.') || path.extension() == ".ckp") return nullptr;
   try {
     return format_of(path, support::MappedFile(path), false);
@@ -163,17 +163,18 @@ ir::Dim parse_dimension(const std::string& text) {
   if (text == "-1" || text == "?") return ir::Dim::distinct_symbol();
   if (end == text.data() && !text.empty()) return ir::Dim::symbol(text);
   support::require(error == std::errc() && end == text.data() + text.size() && number >= 0,
-                   "the extent '{}' is neither a size nor a word", text);
+                   "--input-shape: invalid dimension '{}'. Use an integer, -1, or a name such as N",
+                   text);
   return number;
 }
 
-/// Opens the model's file, and gives what `work` makes of it in its format.
+/// Opens the model's file, detects its format, and returns `work(format, request)`.
 template <typename Work>
 auto with_file(const Source& source, Purpose purpose, support::InputFiles& files, Work work) {
   frontends::common::ImportOptions options = {
       evaluator::folding(), {}, source.outputs, source.start_at, source.dequantize};
-  for (const auto& [name, extents] : source.input_shapes)
-    options.input_shapes[name] = support::map(extents, parse_dimension);
+  for (const auto& [name, dims] : source.input_shapes)
+    options.input_shapes[name] = support::map(dims, parse_dimension);
   const frontends::user::UserTables user_tables =
       frontends::user::read_mapping_files(support::map(source.mappings, [&](const fs::path& path) {
         return open_file(source, path, Role::Other, files);

@@ -17,34 +17,35 @@ struct Loaded : frontends::common::Imported {
   support::Strings examples = {};
   /// The file that holds the graph.
   std::filesystem::path path = {};
-  /// All that was read for it: the graph, its weights, mappings and any other side file.
+  /// Every file that was read: the graph, its weights, mapping files and other side files.
   support::InputFiles files = {};
 };
 
-/// Whether the file starts as a model of some format does.
+/// Whether the file starts like a model in a supported format.
 bool is_model(const std::filesystem::path& file);
 
-/// Finds the model, tells its format and reads it. For use, it must have no obstacles.
+/// Finds the model, detects its format and reads it. For `Purpose::Use`, fails if it has obstacles.
 Loaded load(const Source& source, Purpose purpose);
-/// The same, and adds what it reads to `files` even if it then fails.
+/// Like `load` above, but also records the files read in `files`, even if it fails.
 Loaded load(const Source& source, Purpose purpose, support::InputFiles& files);
 /// Loads a model that we have just written, so that any error in it is an internal one.
 Loaded read_back(const Source& written);
 
-/// The same, for use, and it must not be an example that Android rejects.
+/// Loads a model for use, and fails if it is an NNAPI example that Android rejects.
 Loaded load_valid(const Source& source);
-/// Call it last, so that a fault that we find ourselves is told in its place.
+/// Fails if the model is an NNAPI example that Android rejects. Call it last, so that a more
+/// specific error of ours is reported first.
 void require_valid_example(const Loaded& model);
 
-/// Reads an NNAPI spec once, and visits its examples in order, each fit for use. Gives the names of
-/// those that it leaves out, since Android expects them to fail.
+/// Reads an NNAPI spec once, and calls `visit` on each loaded example, in order. Returns the names
+/// of the examples that it skips because Android expects them to fail.
 support::Strings for_each_example(
     const Source& source, const std::function<void(const std::string& name, const Loaded&)>& visit);
 
-/// Refuses a model with obstacles, and lists them all.
+/// Throws `Unsupported` with a list of the model's obstacles, if it has any.
 void require_no_obstacles(const frontends::common::Imported& model);
 
-/// Every operator that the formats' tables know, by format and name.
+/// Lists every operator in the mapping tables, sorted by format and name.
 std::vector<OperatorInfo> known_operators();
 
 }  // namespace graphferry::driver

@@ -20,7 +20,8 @@ void OutputGuard::add_files_of(const CheckOptions& options) {
 }
 
 void OutputGuard::claim_model(const fs::path& graph, const fs::path& weights) {
-  // A hard link doesn't count: its other name would keep the old graph, beside the new weights.
+  // A hard link doesn't count as in place: its other name would pair the old graph with the new
+  // weights.
   const bool is_in_place = std::ranges::any_of(inputs_.entries(), [&](const auto& input) {
     return input.role == Role::Graph && real_path(input.path) == real_path(graph);
   });

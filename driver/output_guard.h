@@ -7,7 +7,7 @@
 
 namespace graphferry::driver {
 
-/// Sees that no output of a command replaces a file that the command reads, or another of its
+/// Ensures that no output of a command replaces a file that the command reads, or another of its
 /// outputs. Files are compared by identity, so that links and other spellings of a path count.
 class OutputGuard {
  public:
@@ -16,7 +16,7 @@ class OutputGuard {
   explicit OutputGuard(support::InputFiles inputs) : inputs_(std::move(inputs)) {}
 
   void protect(const std::filesystem::path& input) { inputs_.add(input); }
-  /// Protects the arrays that the options name, and claims their report.
+  /// Protects the .npz files named in the options, and claims the report.
   void add_files_of(const CheckOptions& options);
 
   /// Fails if the output is an input or has been claimed before. An empty path is ignored.

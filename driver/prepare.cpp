@@ -44,10 +44,10 @@ void make_channels_first(Loaded& model) {
   }
 }
 
-/// The values that come near float16's limit on the inputs of the check.
+/// Returns the ids of the values that come near the fp16 limit on the inputs of the check.
 std::set<size_t> large_values(const ir::Graph& graph, const ir::ReferenceData& reference_data,
                               const CheckOptions& check) {
-  constexpr float kLarge = 65504.0F / 8;  // Other inputs may bring more.
+  constexpr float kLarge = 65504.0F / 8;  // Leave a margin for other inputs.
   std::set<size_t> large;
   const auto note = [&](ir::Value value, const Tensor& tensor) {
     const auto is_large = [](float x) { return std::isfinite(x) && std::abs(x) > kLarge; };
@@ -71,16 +71,16 @@ std::set<size_t> large_values(const ir::Graph& graph, const ir::ReferenceData& r
   return large;
 }
 
-ir::Graph halved(const ir::Graph& graph, const Loaded& model, const ConvertOptions& options,
-                 support::Strings& warnings) {
+ir::Graph to_fp16(const ir::Graph& graph, const Loaded& model, const ConvertOptions& options,
+                  support::Strings& warnings) {
   const CheckOptions check = options.check.value_or(CheckOptions());
-  const std::set<size_t> large = support::with_location("finding what float16 can't hold", [&] {
+  const std::set<size_t> large = support::with_location("finding values that overflow fp16", [&] {
     return large_values(graph, model.reference_data, check);
   });
   if (check.inputs.empty() && !model.reference_data.recording)
     warnings.emplace_back(
-        "what would overflow in float16 was found on made-up inputs; give real ones with --inputs");
-  // What a loop or a branch computes wasn't seen.
+        "fp16 overflow was checked on random inputs only; give real inputs with --inputs");
+  // Values inside loops and branches were not observed, so they stay in float32.
   std::set<size_t> unseen;
   for (const ir::Node& outer : graph.body.nodes) {
     for (const ir::Region& region : outer.regions) {
@@ -111,7 +111,7 @@ ir::Graph prepare_for_onnx(const Loaded& model, const ConvertOptions& options,
                            support::Strings& warnings) {
   ir::Graph graph = options.optimize ? passes::optimize(model.graph, weight_folding())
                                      : passes::rewrite(model.graph, weight_folding());
-  if (options.fp16) graph = halved(graph, model, options, warnings);
+  if (options.fp16) graph = to_fp16(graph, model, options, warnings);
   for (const auto& [key, text] : options.metadata) graph.metadata[key] = text;
   return graph;
 }

@@ -4,10 +4,10 @@
 
 namespace graphferry::driver {
 
-/// Changes a model that was just read, as its source's options ask.
+/// Applies the source's `dequantize` and `channels_first` options to a loaded model.
 void adapt(Loaded& model, const Source& source);
 
-/// The graph to write as ONNX: optimized, in the precision and with the metadata asked for.
+/// Returns the graph to write as ONNX, with the requested optimization, precision and metadata.
 ir::Graph prepare_for_onnx(const Loaded& model, const ConvertOptions& options,
                            support::Strings& warnings);
 

@@ -44,7 +44,7 @@ std::set<fs::path> find_models(const fs::path& path) {
     if (entry->path().filename().string().starts_with('.')) {
       entry.disable_recursion_pending();
     } else if (entry->is_regular_file()) {
-      // A damaged model must fail, not go unnoticed.
+      // Accept these extensions whatever the content, so that a damaged model is reported.
       const fs::path extension = entry->path().extension();
       if (extension == ".onnx" || extension == ".pdmodel" || driver::is_model(entry->path()))
         models.insert(entry->path());
@@ -54,7 +54,7 @@ std::set<fs::path> find_models(const fs::path& path) {
   return models;
 }
 
-/// Runs `work`, and makes any error the hop's outcome.
+/// Runs `work`, and records any error as the hop's outcome.
 void attempt(Hop& hop, const fs::path& model, const std::function<void()>& work) {
   try {
     driver::guarded(model, work);
@@ -80,24 +80,24 @@ void note(const CheckResult& result, const std::string& against, Hop& hop) {
   hop.detail = fmt::format("against {}: {}", against, cause);
 }
 
-RoundTrip take_through(const Source& given, const RoundTripOptions& options) {
-  RoundTrip trip = {given.path, given.example};
+RoundTrip run_round_trip(const Source& given, const RoundTripOptions& options) {
+  RoundTrip result = {given.path, given.example};
   std::optional<driver::Case> start;
   Hop reading = {"source"};
   support::InputFiles files;
   attempt(reading, given.path, [&] { start.emplace(driver::load_case(given, files)); });
-  trip.files = support::map(files.entries(), [](const auto& file) { return file.path; });
+  result.files = support::map(files.entries(), [](const auto& file) { return file.path; });
   if (!start) {
-    trip.hops.push_back(reading);
-    return trip;
+    result.hops.push_back(reading);
+    return result;
   }
-  trip.recordings = start->recordings;
+  result.recordings = start->recordings;
 
   const TemporaryFolder folder;
   std::optional<driver::Loaded> latest;
   for (const std::string& format : options.chain) {
-    const fs::path file = folder.path() / fmt::format("hop{}.{}", trip.hops.size() + 1, format);
-    Hop& hop = trip.hops.emplace_back(Hop{format});
+    const fs::path file = folder.path() / fmt::format("hop{}.{}", result.hops.size() + 1, format);
+    Hop& hop = result.hops.emplace_back(Hop{format});
     attempt(hop, given.path, [&] {
       const ConvertOptions plain;
       driver::StagedModel staged(file, plain);
@@ -114,11 +114,11 @@ RoundTrip take_through(const Source& given, const RoundTripOptions& options) {
     });
     if (hop.outcome > Outcome::Unchecked) break;
   }
-  return trip;
+  return result;
 }
 
-/// XML has no way to say most control characters, nor bytes that are not UTF-8. So all but
-/// printable ASCII is spelled out.
+/// Escapes text for XML. XML can't represent most control characters or invalid UTF-8, so
+/// everything except printable ASCII is escaped.
 std::string escaped(const std::string& text) {
   std::string safe;
   for (const unsigned char byte : text) {
@@ -153,14 +153,14 @@ std::vector<RoundTrip> round_trip(const std::vector<fs::path>& paths,
     support::require(!options.chain.empty(), "the chain has no format");
     for (const std::string& format : options.chain) {
       support::require(support::contains(support::Strings{"pdmodel", "json", "onnx"}, format),
-                       "the format '{}' is none of pdmodel, json and onnx", format);
+                       "--chain: invalid format '{}'. Use pdmodel, json or onnx", format);
     }
     std::set<fs::path> models;
     for (const fs::path& path : paths) models.merge(find_models(path));
     std::vector<RoundTrip> results;
     for (const fs::path& model : models) {
       for (const std::string& example : driver::examples_to_try(model)) {
-        results.push_back(take_through({.path = model, .example = example}, options));
+        results.push_back(run_round_trip({.path = model, .example = example}, options));
         if (report) report(results.back());
       }
     }
@@ -171,14 +171,14 @@ std::vector<RoundTrip> round_trip(const std::vector<fs::path>& paths,
 void write_junit(const std::vector<RoundTrip>& results, const fs::path& path) {
   std::string cases;
   std::map<std::string, int> counts;
-  for (const RoundTrip& trip : results) {
-    for (size_t i = 0; i < trip.hops.size(); ++i) {
-      const Hop& hop = trip.hops[i];
+  for (const RoundTrip& result : results) {
+    for (size_t i = 0; i < result.hops.size(); ++i) {
+      const Hop& hop = result.hops[i];
       const std::string element = hop.outcome == Outcome::Mismatch   ? "failure"
                                   : hop.outcome >= Outcome::BadInput ? "error"
                                                                      : "skipped";
       ++counts["all"];
-      cases += fmt::format(R"(    <testcase classname="{}" name="{} {}">)", escaped(trip.name()),
+      cases += fmt::format(R"(    <testcase classname="{}" name="{} {}">)", escaped(result.name()),
                            i + 1, escaped(hop.format));
       if (hop.outcome != Outcome::Match) {
         ++counts[element];
@@ -190,8 +190,8 @@ void write_junit(const std::vector<RoundTrip>& results, const fs::path& path) {
   }
   driver::guarded(path, [&] {
     driver::OutputGuard guard({});
-    for (const RoundTrip& trip : results) {
-      for (const fs::path& input : trip.files) guard.protect(input);
+    for (const RoundTrip& result : results) {
+      for (const fs::path& input : result.files) guard.protect(input);
     }
     guard.claim(path);
     support::StagedFile file(path);

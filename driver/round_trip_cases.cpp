@@ -14,8 +14,9 @@ namespace {
 namespace fs = std::filesystem;
 using nlohmann::json;
 
-/// The first that exists of MODEL.SUFFIX, FOLDER/SUFFIX and FOLDER.SUFFIX, or else nothing.
-fs::path companion(const fs::path& model, const std::string& suffix) {
+/// Returns the first of MODEL.SUFFIX, FOLDER/SUFFIX and FOLDER.SUFFIX that exists, or an empty
+/// path.
+fs::path find_side_file(const fs::path& model, const std::string& suffix) {
   const fs::path folder = fs::absolute(model).lexically_normal().parent_path();
   for (const fs::path& path : {fs::path(model).replace_extension(suffix), folder / suffix,
                                fs::path(folder) += "." + suffix}) {
@@ -46,7 +47,7 @@ class Bundle {
     manifest_ = json::parse(std::u32string(text.begin(), text.end()));
   }
 
-  /// Sets what the recording chose of the model.
+  /// Applies the outputs and input shapes that the recording was made with.
   void adjust(Source& source) const {
     if (manifest_.contains("seeded_weights"))
       support::refuse("it was recorded with generated weights, which are not beside the graph");
@@ -128,15 +129,15 @@ support::Strings examples_to_try(const fs::path& model) {
     return names;
   } catch (const support::Error& error) {
     if (error.kind() == support::Error::Kind::Internal) throw;
-    return {""};  // Loading it tells what is wrong.
+    return {""};  // Loading the model will report the error.
   }
 }
 
 Case load_case(const Source& source, support::InputFiles& files) {
   const fs::path bundle =
-      source.example.empty() ? companion(source.path, "expected.npz") : fs::path();
-  const fs::path inputs = companion(source.path, "inputs.npz");
-  const fs::path outputs = companion(source.path, "outputs.npz");
+      source.example.empty() ? find_side_file(source.path, "expected.npz") : fs::path();
+  const fs::path inputs = find_side_file(source.path, "inputs.npz");
+  const fs::path outputs = find_side_file(source.path, "outputs.npz");
   for (const fs::path& path : {source.path, bundle, inputs, outputs}) files.add(path);
   Case start = bundle.empty() ? Case{load(source, Purpose::Use, files)}
                               : load_bundled(source, bundle, files);

@@ -2,12 +2,12 @@
 
 #include "driver/load.h"
 
-// What a round trip starts from: a model, and the recordings that lie beside it.
+// The inputs of a round trip: a model, and the recordings next to it.
 namespace graphferry::driver {
 
 /// One comparison that each hop has to pass.
 struct Reference {
-  /// For a person, such as "the source".
+  /// A human-readable name of the reference, such as "the source".
   std::string against;
   CheckOptions options;
   ir::ReferenceData reference_data;
@@ -19,10 +19,11 @@ struct Case {
   int recordings = 0;
 };
 
-/// The examples of an NNAPI spec that Android accepts, or else just "".
+/// Returns the examples of an NNAPI spec that Android accepts, or {""} for any other model.
 support::Strings examples_to_try(const std::filesystem::path& model);
 
-/// Adds what it reads, and what the references will read, to `files`, even if it fails.
+/// Loads a model and its recordings. Adds the files that it or the references read to `files`, even
+/// if it fails.
 Case load_case(const Source& source, support::InputFiles& files);
 
 }  // namespace graphferry::driver

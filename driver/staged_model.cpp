@@ -32,7 +32,7 @@ bool is_paddle_graph(const fs::path& path) {
          frontends::paddle::recognizes(support::MappedFile(path).bytes());
 }
 
-/// Fails if another Paddle graph looks for the same weights, as all with one stem do.
+/// Fails if another Paddle graph uses the same weights file, as all graphs with the same stem do.
 void require_no_sibling_graph(const fs::path& graph) {
   for (const char* extension : {".pdmodel", ".json", ""}) {
     const fs::path other = fs::path(graph).replace_extension(extension);
@@ -43,7 +43,7 @@ void require_no_sibling_graph(const fs::path& graph) {
   }
 }
 
-/// Fails if a symbolic link would part the graph from its weights. `weights` is beside the real
+/// Fails if a symbolic link would separate the graph from its weights. `weights` is beside the real
 /// graph, and `apparent` is where a program that is given `output` looks for them.
 void require_links_to_agree(const fs::path& output, const fs::path& weights,
                             const fs::path& apparent) {
@@ -90,7 +90,7 @@ StagedModel::StagedModel(const fs::path& output, const ConvertOptions& options)
   if (is_paddle) {
     support::require(!options.opset, "{}: only ONNX has opsets", output.string());
     support::require(!options.fp16 && options.metadata.empty(),
-                     "{}: half precision and metadata are for ONNX alone", output.string());
+                     "{}: --fp16 and --metadata apply only to ONNX output", output.string());
     support::require(
         extension_of(graph_path_) == extension,
         "{}: it is a link to {}, whose name doesn't end in {}; remove the link, or choose "
@@ -114,7 +114,7 @@ void StagedModel::stage_weights(const fs::path& path) {
   weights_path_ = path;
   weights_.emplace(path);
   const support::FolderLock lock(
-      path.parent_path());  // A concurrent commit has no graph for a moment.
+      path.parent_path());  // A concurrent commit briefly removes its graph.
   require_own_weights();
 }
 
@@ -162,7 +162,7 @@ StagedModel::Summary StagedModel::write(const ir::Graph& graph) {
       {data.filename(), open_data});
   if (weights_) {
     written.warnings.push_back(
-        fmt::format("the model passes 2 GiB, so its weights are in {}, which must stay beside it",
+        fmt::format("the model exceeds 2 GiB, so its weights are in {}, which must stay beside it",
                     data.string()));
   }
   return {fmt::format("ONNX opset {}", written.opset), static_cast<int>(written.opset),

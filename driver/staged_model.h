@@ -11,7 +11,7 @@ namespace graphferry::driver {
 class StagedModel {
  public:
   struct Summary {
-    /// For a person, such as "ONNX opset 17".
+    /// A human-readable name, such as "ONNX opset 17".
     std::string format;
     /// 0 unless the format is ONNX.
     int opset = 0;
@@ -20,19 +20,20 @@ class StagedModel {
     support::Strings warnings;
   };
 
-  /// Fails unless the name of `output` picks a format, the options suit that, and its files would
-  /// replace none of another model.
+  /// Fails if the extension of `output` is unknown, the options don't apply to that format, or the
+  /// output would replace a file of another model.
   StagedModel(const std::filesystem::path& output, const ConvertOptions& options);
 
   bool is_onnx() const;
   Summary write(const ir::Graph& graph);
-  /// Where what was written lies until the commit.
+  /// Returns the temporary paths at which the written model can be read before the commit.
   Source source();
   /// Claims the files that `write` has made.
   void claim_in(OutputGuard& guard) const;
-  /// Does the slow part of a commit, which is also the part that may fail, ahead of it.
+  /// Flushes the files to disk. This is the slow part of a commit, and the part that may fail.
   void sync();
-  /// A Paddle graph never stands beside weights that are not its own, even if this is cut short.
+  /// Moves the files to their destination. Even if this is interrupted, a Paddle graph is never
+  /// left next to another model's weights.
   void commit();
 
  private:
@@ -41,12 +42,12 @@ class StagedModel {
   void require_own_weights() const;
 
   std::filesystem::path output_;
-  /// Where `output_` leads, if it is a symbolic link. The weights go beside this.
+  /// `output_`, or its target if it is a symbolic link. The weights go next to this path.
   std::filesystem::path graph_path_;
   std::filesystem::path weights_path_;
   const ConvertOptions& options_;
   std::optional<support::StagedFile> file_;
-  /// Paddle's formats have a second file, and so has ONNX past 2 GiB.
+  /// The separate weights file, used by Paddle's formats and by ONNX models over 2 GiB.
   std::optional<support::StagedFile> weights_;
 };
 

@@ -2,7 +2,7 @@
 #include "ir/lazy_tensor.h"
 #include "ir/ops/geometry.h"
 
-// Constant folding. Where an operator only moves or maps elements, a large result is deferred.
+// Constant folding. A large result is a lazy tensor if the operator only moves or maps elements.
 namespace graphferry::evaluator {
 namespace {
 
@@ -21,8 +21,9 @@ Tensors compute(Op op, const Attributes& attributes, const Tensors& inputs,
   return evaluate(op, attributes, inputs, options);
 }
 
-/// Those that can't fail on any data, and that give an element the same value in any piece.
-bool maps_elements(Op op, const Tensors& inputs) {
+/// Whether the operator is elementwise and safe to evaluate lazily: it can't fail on any data, and
+/// an element's value doesn't depend on the chunk that it is computed in.
+bool is_lazy_elementwise(Op op, const Tensors& inputs) {
   using enum Op;
   if (inputs[0].dtype() == DType::UInt64) return false;
   if (op == Div) return is_float(inputs[0].dtype());
@@ -31,84 +32,84 @@ bool maps_elements(Op op, const Tensors& inputs) {
                   op);
 }
 
-/// The part of an operand that a box of the result reads, where the operand is broadcast.
-Tensor broadcast_part(const Tensor& operand, const TensorSlice& box) {
+/// Reads the part of a broadcast operand that a slice of the result needs.
+Tensor broadcast_part(const Tensor& operand, const TensorSlice& slice) {
   if (!operand) return operand;
   TensorSlice own = TensorSlice::whole(operand.shape());
-  const int64_t skipped = std::ssize(box.corner) - operand.rank();
+  const int64_t skipped = std::ssize(slice.corner) - operand.rank();
   for (int64_t axis = 0; axis < operand.rank(); ++axis) {
     if (own.extents[axis] == 1) continue;
-    own.corner[axis] = box.corner[skipped + axis];
-    own.extents[axis] = box.extents[skipped + axis];
+    own.corner[axis] = slice.corner[skipped + axis];
+    own.extents[axis] = slice.extents[skipped + axis];
   }
   return read_slice(operand, own);
 }
 
-/// Nothing if the slice skips elements.
-std::optional<TensorSlice> sliced_box(const Attributes& attributes, const Tensors& inputs) {
+/// Returns the region that a Slice operator selects, or nothing if a step is not 1.
+std::optional<TensorSlice> to_tensor_slice(const Attributes& attributes, const Tensors& inputs) {
   if (inputs.size() > 3 && inputs[3] && !all_equal(inputs[3].to_ints(), 1)) return std::nullopt;
   const Ints axes = normalize_axes(attributes["axes"].ints(), inputs[0].rank());
   const Ints starts = inputs[1].to_ints(), ends = inputs[2].to_ints();
-  TensorSlice box = TensorSlice::whole(inputs[0].shape());
+  TensorSlice slice = TensorSlice::whole(inputs[0].shape());
   for (size_t i = 0; i < axes.size(); ++i) {
     const SliceRange range = slice_range(starts[i], ends[i], 1, inputs[0].dim(axes[i]));
-    box.corner[axes[i]] = range.first;
-    box.extents[axes[i]] = range.count;
+    slice.corner[axes[i]] = range.first;
+    slice.extents[axes[i]] = range.count;
   }
-  return box;
+  return slice;
 }
 
 Tensors split_parts(const Tensor& x, const Ints& sizes, int64_t axis) {
-  TensorSlice box = TensorSlice::whole(x.shape());
-  box.extents[axis] = 0;
+  TensorSlice slice = TensorSlice::whole(x.shape());
+  slice.extents[axis] = 0;
   return map(sizes, [&](int64_t size) {
-    box.corner[axis] += std::exchange(box.extents[axis], size);
-    return lazy_slice(x, box);
+    slice.corner[axis] += std::exchange(slice.extents[axis], size);
+    return lazy_slice(x, slice);
   });
 }
 
-/// Empty if the operator has no recipe.
-Tensors defer(Op op, const Attributes& attributes, const Tensors& inputs, int64_t steps) {
+/// Returns the operator's results as lazy tensors, or no tensors if it has no lazy form.
+Tensors fold_lazily(Op op, const Attributes& attributes, const Tensors& inputs, int64_t depth) {
   const Type type = infer_from(op, attributes, inputs)[0].type;
   const Tensor& x = inputs[0];
   const auto axis = [&] { return normalize_axis(attributes["axis"].integer(), x.rank()); };
-  if (maps_elements(op, inputs)) {
-    return {
-        lazy_tensor(type.dtype(), *static_shape(type.shape()), steps, [=](const TensorSlice& box) {
-          const auto part = [&](const Tensor& input) { return broadcast_part(input, box); };
+  if (is_lazy_elementwise(op, inputs)) {
+    return {lazy_tensor(
+        type.dtype(), *static_shape(type.shape()), depth, [=](const TensorSlice& slice) {
+          const auto part = [&](const Tensor& input) { return broadcast_part(input, slice); };
           return compute(op, attributes, map(inputs, part))[0];
         })};
   }
   if (op == Op::Transpose) {
-    return {
-        lazy_tensor(type.dtype(), *static_shape(type.shape()), steps, [=](const TensorSlice& box) {
+    return {lazy_tensor(
+        type.dtype(), *static_shape(type.shape()), depth, [=](const TensorSlice& slice) {
           const Ints back = inverse_permutation(attributes["perm"].ints());
-          const TensorSlice source = {map(back, [&](int64_t a) { return box.corner[a]; }),
-                                      map(back, [&](int64_t a) { return box.extents[a]; })};
+          const TensorSlice source = {map(back, [&](int64_t a) { return slice.corner[a]; }),
+                                      map(back, [&](int64_t a) { return slice.extents[a]; })};
           return compute(op, attributes, {read_slice(x, source)})[0];
         })};
   }
   if (op == Op::Concat) return {lazy_concat(inputs, axis())};
   if (op == Op::Split) return split_parts(x, inputs[1].to_ints(), axis());
-  const std::optional<TensorSlice> box =
-      op == Op::Slice ? sliced_box(attributes, inputs) : std::nullopt;
-  return box ? Tensors{lazy_slice(x, *box)} : Tensors();
+  const std::optional<TensorSlice> slice =
+      op == Op::Slice ? to_tensor_slice(attributes, inputs) : std::nullopt;
+  return slice ? Tensors{lazy_slice(x, *slice)} : Tensors();
 }
 
 Tensors fold(Op op, const Attributes& attributes, const Tensors& inputs) {
   const int64_t size = total_size(inputs);
-  int64_t steps = 1;
+  int64_t depth = 1;
   bool has_empty = false;
   for (const Tensor& input : inputs) {
-    steps += depth_of(input);
+    depth += depth_of(input);
     has_empty |= input.size() == 0;
   }
-  const bool defers = size > Folding::kSmall && !has_empty && steps <= LazyTensor::kMaxSteps;
-  Tensors results = defers ? defer(op, attributes, inputs, steps) : Tensors();
+  const bool is_lazy = size > Folding::kSmall && !has_empty && depth <= LazyTensor::kMaxSteps;
+  Tensors results = is_lazy ? fold_lazily(op, attributes, inputs, depth) : Tensors();
   // A node that would take much longer than reading its operands is left to the runtime.
   if (results.empty())
     return compute(op, attributes, inputs, 1e7 + 256 * static_cast<double>(size));
-  for (Tensor& result : results) {  // Passes read small constants at will.
+  for (Tensor& result : results) {  // Compute small results now: passes read them freely.
     if (result.size() <= Folding::kSmall)
       result = read_slice(result, TensorSlice::whole(result.shape()));
   }

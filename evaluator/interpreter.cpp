@@ -18,7 +18,7 @@ using Data = std::vector<Datum>;
 
 int64_t scalar_of(const Datum& datum) { return datum.tensor.to_ints().at(0); }
 
-/// Stacks or concatenates.
+/// Stacks or concatenates the tensors along `axis`.
 Tensor join_tensors(Tensors parts, int64_t axis, bool stack, const Options& options) {
   require(!parts.empty(), "the sequence is empty");
   if (stack) {
@@ -30,12 +30,12 @@ Tensor join_tensors(Tensors parts, int64_t axis, bool stack, const Options& opti
 }
 
 double max_work_for(const Graph& graph, const Options& options) {
-  double steps = options.max_work;
+  double units = options.max_work;
   for (Value weight : constants_of(graph)) {
-    steps += Work::kWorkPerWeightByte *
+    units += Work::kWorkPerWeightByte *
              static_cast<double>(byte_size(weight.dtype(), weight.constant().shape()));
   }
-  return steps;
+  return units;
 }
 
 class Interpreter {
@@ -124,11 +124,11 @@ class Interpreter {
     Data state = sublist(inputs, 2);
     const size_t state_size = state.size();
     std::vector<Tensors> items(node.outputs.size() - state_size);
-    for (int64_t trip = 0; go_on && trip < limit; ++trip) {
+    for (int64_t iteration = 0; go_on && iteration < limit; ++iteration) {
       if (++iterations_ > options_.max_loop_iterations) {
-        refuse("loops ran for more than {} trips", options_.max_loop_iterations);
+        refuse("loops ran for more than {} iterations", options_.max_loop_iterations);
       }
-      state.insert(state.begin(), {Tensor::of(Ints{trip}, {})});
+      state.insert(state.begin(), {Tensor::of(Ints{iteration}, {})});
       const Data results = run_region(node.regions[0], std::move(state));
       go_on = scalar_of(results[0]) != 0;
       state = sublist(results, 1, 1 + static_cast<int64_t>(state_size));

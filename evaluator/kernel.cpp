@@ -30,19 +30,19 @@ const Kernel& reference_kernel(Op op) {
   static const KernelTable kernels =
       table_of({unary_kernels, binary_kernels, layout_kernels, indexing_kernels, reduction_kernels,
                 window_kernels, integer_kernels, linear_kernels, normalization_kernels,
-                recurrent_kernels, resampling_kernels, suppression_kernels});
+                recurrent_kernels, resampling_kernels, nms_kernels});
   const auto found = kernels.find(op);
   if (found == kernels.end()) refuse("{} has no kernel", name_of(op));
   return found->second;
 }
 
-/// Null unless there is one, and it takes such operands.
+/// Returns the operator's fast kernel, or null if it has none for these operands.
 const Kernel* fast_kernel(Op op, const Tensors& inputs, const Inferred& results) {
   static const KernelTable kernels =
       table_of({fast_elementwise_kernels, fast_matmul_kernels, fast_window_kernels});
   const auto suits = [&](const Tensor& input) {
-    const bool is_widened = input.dtype() == DType::Float16 && op != Op::Transpose;
-    return !input || (input.size() > 0 && (input.dtype() == DType::Float32 || is_widened));
+    const bool is_upcast = input.dtype() == DType::Float16 && op != Op::Transpose;
+    return !input || (input.size() > 0 && (input.dtype() == DType::Float32 || is_upcast));
   };
   const auto found = kernels.find(op);
   return found != kernels.end() && std::ranges::all_of(inputs, suits) &&
@@ -51,7 +51,7 @@ const Kernel* fast_kernel(Op op, const Tensors& inputs, const Inferred& results)
              : nullptr;
 }
 
-/// Calls `use` with the operator as inference sees it.
+/// Calls `use` with the operator's signature for type inference.
 template <typename Use>
 Inferred with_signature(Op op, const Attributes& attributes, const Tensors& inputs, Use use) {
   const auto facts = map(inputs, [](const Tensor& input) {
@@ -85,7 +85,7 @@ Ints Call::output_shape(size_t index) const {
   const std::optional<Ints> shape = static_shape(type.shape());
   require(shape.has_value(), "the operands don't determine the result's shape");
   if (byte_size(type.dtype(), *shape) > max_bytes_) {
-    refuse("a {} tensor passes the limit of {} MiB", to_string(type), max_bytes_ >> 20);
+    refuse("a {} tensor exceeds the limit of {} MiB", to_string(type), max_bytes_ >> 20);
   }
   return *shape;
 }
@@ -115,8 +115,8 @@ Tensors run_kernel(Op op, const Attributes& attributes, const Tensors& inputs,
   const auto run = [&](const Kernel& kernel) {
     return kernel.run({kernel, attributes, inputs, results, options.max_tensor_bytes, processor});
   };
-  const Kernel* tuned = processor.is_fast() ? fast_kernel(op, inputs, results) : nullptr;
-  Tensors outputs = tuned == nullptr ? Tensors() : run(*tuned);
+  const Kernel* fast = processor.is_fast() ? fast_kernel(op, inputs, results) : nullptr;
+  Tensors outputs = fast == nullptr ? Tensors() : run(*fast);
   if (outputs.empty()) outputs = run(reference_kernel(op));
   for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = outputs[i].cast(results[i].type.dtype());
   return outputs;

@@ -10,13 +10,14 @@ namespace graphferry::evaluator {
 
 using namespace ir;  // NOLINT(google-build-using-namespace): the IR is this layer's vocabulary.
 
-/// The types that a kernel computes in. Operands are widened to them, and results rounded back.
+/// The types that a kernel computes in. Operands are cast up to them, and results rounded back.
 enum class Domain {
   Stored,   ///< Each operand's own type: the kernel moves elements, or converts them itself.
   Numbers,  ///< float, double and int64.
 };
 
-/// Weights lie at any address in their file. A kernel that reads them there saves a copy.
+/// Whether a kernel accepts unaligned operands. Weights can be at any address in their file, so
+/// such a kernel avoids a copy.
 enum class Reads { Aligned, Unaligned };
 
 class Call;
@@ -25,7 +26,8 @@ class Work;
 struct Kernel {
   Op op;
   Domain domain;
-  /// A tuned kernel sees only floats, and nothing empty. It gives no tensors if it declines.
+  /// Runs the kernel. A fast kernel gets only non-empty float tensors, and may return no tensors to
+  /// fall back to the reference kernel.
   Tensors (*run)(const Call&);
   Reads reads = Reads::Aligned;
 };
@@ -62,15 +64,15 @@ class Call {
   Processor& processor_;
 };
 
-/// Checks the operands, and tells what comes out.
+/// Checks the operands, and infers the types of the results.
 Inferred infer_from(Op op, const Attributes& attributes, const Tensors& inputs);
-/// Runs the operator's tuned kernel where there is one that applies, and else its plain one.
+/// Runs the operator's fast kernel if one applies, and otherwise its reference kernel.
 Tensors run_kernel(Op op, const Attributes& attributes, const Tensors& inputs,
                    const Options& options, Processor& processor, Work& work);
 
 using Kernels = std::vector<Kernel>;
 
-// The plain loops, which define what each operator does.
+// The reference kernels: simple loops that define what each operator does.
 Kernels unary_kernels();
 Kernels binary_kernels();
 Kernels layout_kernels();
@@ -82,13 +84,13 @@ Kernels linear_kernels();
 Kernels normalization_kernels();
 Kernels recurrent_kernels();
 Kernels resampling_kernels();
-Kernels suppression_kernels();
+Kernels nms_kernels();
 
 Kernels fast_elementwise_kernels();
 Kernels fast_matmul_kernels();
 Kernels fast_window_kernels();
 
-/// The axes that a reduction or a global pool folds.
+/// Returns the axes that a reduction or a global pool reduces.
 Ints reduced_axes(const Call& call);
 
 /// Calls `work` with a zero of the C++ type of an operand in `Domain::Numbers`.
@@ -99,14 +101,14 @@ void with_number_type(DType dtype, Work&& work) {
   work(int64_t{});
 }
 
-/// The same for an operand that inference has found to be a float.
+/// Like `with_number_type`, for an operand that is known to be a float.
 template <typename Work>
 void with_float_type(DType dtype, Work&& work) {
   if (dtype == DType::Float32) return work(float{});
   work(double{});
 }
 
-/// A kernel that is one of two instances of a template, by the type of its first operand.
+/// Dispatches to the float32 or float64 version of a kernel, by the type of the first operand.
 template <Tensors (*Float32)(const Call&), Tensors (*Float64)(const Call&)>
 Tensors by_float_type(const Call& call) {
   return call.input(0).dtype() == DType::Float64 ? Float64(call) : Float32(call);

@@ -14,9 +14,9 @@
 namespace graphferry::evaluator {
 namespace {
 
-/// Less than this is not worth handing to another thread.
+/// The minimum work that is worth giving to another thread.
 constexpr double kMinCyclesPerThread = 15'000;
-/// How long an idle thread looks out for the next operator's work before it sleeps.
+/// How long an idle worker spins, waiting for the next job, before it sleeps.
 constexpr auto kSpinTime = std::chrono::microseconds(200);
 
 const simd::Routines* routines_for(Instructions instructions) {
@@ -28,7 +28,7 @@ const simd::Routines* routines_for(Instructions instructions) {
   return instructions == Instructions::Plain ? nullptr : &simd::baseline_routines();
 }
 
-/// The cores that the process may use, or fewer by the variable that numerical libraries heed.
+/// Returns the number of usable cores, or OMP_NUM_THREADS if that is smaller.
 int default_threads() {
   const int cores = support::usable_cores();
   int wanted = cores;
@@ -37,8 +37,8 @@ int default_threads() {
   return std::max(std::min(wanted, cores), 1);
 }
 
-/// Tasks go to whichever thread asks. So on a busy machine, nobody waits for a thread that has yet
-/// to be given a core, as all would at OpenMP's barriers.
+/// A set of tasks that threads take one at a time. On a busy machine, no thread then waits for one
+/// that has not been scheduled yet, as it would at an OpenMP barrier.
 class Job {
  public:
   Job(int64_t count, const std::function<void(int64_t)>& task)
@@ -65,7 +65,7 @@ class Job {
   int64_t count_;
   std::atomic<int64_t> next_ = 0;
   std::atomic<int64_t> unfinished_;
-  /// Dangles once all tasks have ended, when a latecomer finds none to take.
+  /// This reference dangles once all tasks have ended. That is safe: a late worker finds no task.
   const std::function<void(int64_t)>& task_;
   std::atomic_flag has_failed_;
   std::exception_ptr failure_;
@@ -81,14 +81,14 @@ class Processor::ThreadPool {
     const auto job = std::make_shared<Job>(count, task);
     post(job);
     try {
-      while (std::ssize(helpers_) < threads - 1) helpers_.emplace_back([this] { serve(); });
+      while (std::ssize(workers_) < threads - 1) workers_.emplace_back([this] { serve(); });
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): fewer threads will do.
     }
     job->finish();
   }
 
  private:
-  /// No job dismisses the helpers.
+  /// Publishes a job to the workers. Posting a null job tells them to exit.
   void post(std::shared_ptr<Job> job) {
     {
       const std::scoped_lock lock(mutex_);
@@ -100,8 +100,8 @@ class Processor::ThreadPool {
 
   void serve() {
     for (int64_t seen = 0;;) {
-      const auto bedtime = std::chrono::steady_clock::now() + kSpinTime;
-      while (posts_ == seen && std::chrono::steady_clock::now() < bedtime) pause();
+      const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
+      while (posts_ == seen && std::chrono::steady_clock::now() < deadline) pause();
       std::unique_lock lock(mutex_, std::defer_lock);
       while (!lock.try_lock()) std::this_thread::yield();  // Blocking would put it to sleep.
       posted_.wait(lock, [&] { return posts_ != seen; });
@@ -123,7 +123,7 @@ class Processor::ThreadPool {
   std::condition_variable posted_;
   std::shared_ptr<Job> job_;
   std::atomic<int64_t> posts_ = 0;
-  std::vector<std::jthread> helpers_;  // Last, so that they end before the rest does.
+  std::vector<std::jthread> workers_;  // Declared last, so that they are joined first.
 };
 
 Instructions best_instructions() {
@@ -152,8 +152,8 @@ void Processor::for_each(int64_t count, double cycles, const std::function<void(
     for (int64_t i = 0; i < count; ++i) task(i);
     return;
   }
-  if (!team_) team_ = std::make_unique<ThreadPool>();
-  team_->run(threads, count, task);
+  if (!pool_) pool_ = std::make_unique<ThreadPool>();
+  pool_->run(threads, count, task);
 }
 
 void Processor::for_ranges(int64_t count, int64_t cycles_per_item,

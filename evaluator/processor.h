@@ -8,8 +8,8 @@
 
 namespace graphferry::evaluator {
 
-/// The instructions and the threads of one evaluation. Threads start when there is work for them,
-/// and end with this.
+/// The SIMD routines and the thread pool of one evaluation. Threads start on demand, and the
+/// destructor joins them.
 class Processor {
  public:
   explicit Processor(const Options& options);
@@ -17,11 +17,11 @@ class Processor {
   Processor& operator=(const Processor&) = delete;
   ~Processor();
 
-  /// Whether there are `routines`, or only plain loops.
+  /// Whether the fast kernels are enabled. Otherwise `routines` must not be called.
   bool is_fast() const { return routines_ != nullptr; }
   const simd::Routines& routines() const { return *routines_; }
 
-  /// How many threads share work that takes one of them about that many `cycles`.
+  /// Returns the number of threads to use for work that takes about `cycles` on one thread.
   int64_t threads_for(double cycles) const;
   /// Runs `task(i)` for each i below `count`, in any order.
   void for_each(int64_t count, double cycles, const std::function<void(int64_t)>& task);
@@ -35,7 +35,7 @@ class Processor {
 
   const simd::Routines* routines_;
   int threads_;
-  std::unique_ptr<ThreadPool> team_;
+  std::unique_ptr<ThreadPool> pool_;
 };
 
 }  // namespace graphferry::evaluator

@@ -19,10 +19,10 @@ Walk::Walk(const Ints& shape, const std::vector<Ints>& strides) : size_(product(
     bool continues = !axes_.empty();
     for (size_t k = 0; k < strides.size(); ++k) {
       axis.strides.at(k) = strides[k][index];
-      continues = continues && axis.strides[k] == axes_.back().strides[k] * axes_.back().extent;
+      continues = continues && axis.strides[k] == axes_.back().strides[k] * axes_.back().size;
     }
     if (continues) {
-      axes_.back().extent *= axis.extent;
+      axes_.back().size *= axis.size;
     } else {
       axes_.push_back(axis);
     }
@@ -32,8 +32,8 @@ Walk::Walk(const Ints& shape, const std::vector<Ints>& strides) : size_(product(
 
 Walk::Offsets Walk::seek(int64_t position, Ints& index) const {
   Offsets offsets = {};
-  for (size_t a = 0; a < axes_.size(); position /= axes_[a++].extent) {
-    index[a] = position % axes_[a].extent;
+  for (size_t a = 0; a < axes_.size(); position /= axes_[a++].size) {
+    index[a] = position % axes_[a].size;
     for (size_t k = 0; a > 0 && k < offsets.size(); ++k)
       offsets[k] += index[a] * axes_[a].strides[k];
   }
@@ -42,9 +42,9 @@ Walk::Offsets Walk::seek(int64_t position, Ints& index) const {
 
 void Walk::advance(Ints& index, Offsets& offsets) const {
   for (size_t a = 1; a < axes_.size(); ++a) {
-    const bool wraps = ++index[a] == axes_[a].extent;
+    const bool wraps = ++index[a] == axes_[a].size;
     for (size_t k = 0; k < offsets.size(); ++k) {
-      offsets[k] += axes_[a].strides[k] * (wraps ? 1 - axes_[a].extent : 1);
+      offsets[k] += axes_[a].strides[k] * (wraps ? 1 - axes_[a].size : 1);
     }
     if (!wraps) return;
     index[a] = 0;
@@ -62,19 +62,19 @@ Tensor strided_copy(const Tensor& x, const Ints& shape, const Ints& strides, int
   const Walk walk(shape, {strides});
   with_storage_type(x.dtype(), [&]<typename T>(T) {
     const int64_t length = walk.row_length();
-    const int64_t step = walk.steps()[0];
+    const int64_t row_stride = walk.row_strides()[0];
     walk.for_each_row([&](int64_t position, const Walk::Offsets& start) {
       const T* from = x.data<T>() + offset + start[0];
       T* to = y.mutable_data<T>() + position;
-      for (int64_t i = 0; i < length; ++i) to[i] = from[i * step];
+      for (int64_t i = 0; i < length; ++i) to[i] = from[i * row_stride];
     });
   });
   return y;
 }
 
-int64_t checked_index(int64_t index, int64_t extent) {
-  require(-extent <= index && index < extent, "index {} is outside an axis of {}", index, extent);
-  return index < 0 ? index + extent : index;
+int64_t checked_index(int64_t index, int64_t size) {
+  require(-size <= index && index < size, "index {} is outside an axis of {}", index, size);
+  return index < 0 ? index + size : index;
 }
 
 Tensor take(const Tensor& x, const Ints& indices, int64_t axis) {

@@ -7,10 +7,11 @@
 namespace graphferry::evaluator {
 namespace {
 
-/// Matrix products multiply and add this many pairs of floats in the time of one step.
-constexpr double kProductsPerStep = 32;
+/// The number of float multiply-accumulates that a matmul does in one work unit.
+constexpr double kMacsPerWorkUnit = 32;
 
-/// An empty axis counts as 1, since a kernel may still walk the others.
+/// Counts a shape's elements. An empty axis counts as 1, because a kernel may still loop over the
+/// others.
 double cells(const Shape& shape) {
   double count = 1;
   for (const Dim& dim : shape)
@@ -32,8 +33,8 @@ double region_samples(const Signature& in, double bins) {
   return samples;
 }
 
-/// Each candidate is compared with the boxes that were kept before it.
-double suppression_work(const Signature& in) {
+/// Estimates the work of NMS, which compares each candidate with the boxes kept before it.
+double nms_work(const Signature& in) {
   const auto bounded = [](double count, double limit) {
     return limit < 0 ? count : std::min(count, limit);
   };
@@ -45,7 +46,7 @@ double suppression_work(const Signature& in) {
   return lists * candidates * bounded(candidates, in["survivors"].real());
 }
 
-/// What an operator does beyond reading its operands and writing its results.
+/// Estimates an operator's work beyond reading its operands and writing its results.
 double extra_work(const Signature& in, const Shape& result) {
   const double size = cells(result);
   const auto per_filter = [&](size_t input) { return cells(sublist(in.shape(input), 1)); };
@@ -53,17 +54,17 @@ double extra_work(const Signature& in, const Shape& result) {
   switch (in.op()) {
     case Op::Conv:  // The windows are unfolded once for all filters.
       return size * per_filter(1) *
-             (1 / kProductsPerStep + 0.25 * in["group"].real() / cells({result[1]}));
+             (1 / kMacsPerWorkUnit + 0.25 * in["group"].real() / cells({result[1]}));
     case Op::ConvInteger:
       return size * per_filter(1) / 4;
     case Op::QLinearConv:
       return size * per_filter(3) / 4;
     case Op::ConvTranspose:
       return cells(in.shape(0)) * per_filter(1) *
-             (1 / kProductsPerStep + 1 / cells({in.shape(0)[1]}));
+             (1 / kMacsPerWorkUnit + 1 / cells({in.shape(0)[1]}));
     case Op::MatMul:
       return size * cells({in.shape(0).back()}) /
-             (in.dtype(0) == DType::Float32 ? kProductsPerStep : 1);
+             (in.dtype(0) == DType::Float32 ? kMacsPerWorkUnit : 1);
     case Op::GRU:
     case Op::LSTM:
     case Op::RNN:
@@ -79,7 +80,7 @@ double extra_work(const Signature& in, const Shape& result) {
       return region_samples(in, size / cells({result[1]})) * (20 + cells({result[1]}));
     case Op::MulticlassNms:
     case Op::NonMaxSuppression:
-      return suppression_work(in);
+      return nms_work(in);
     case Op::TopK:
     case Op::Unique:
       return sorting();
@@ -100,9 +101,9 @@ double extra_work(const Signature& in, const Shape& result) {
 
 }  // namespace
 
-void Work::add(double steps) {
-  steps_ += steps;
-  if (steps_ > max_work_) refuse("the run would pass its limit of {:.2g} steps", max_work_);
+void Work::add(double units) {
+  units_ += units;
+  if (units_ > max_work_) refuse("the run would exceed its limit of {:.2g} work units", max_work_);
 }
 
 void Work::add(const Signature& in, const Inferred& results) {

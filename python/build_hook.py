@@ -1,6 +1,6 @@
 """Builds the program, and puts it in the wheel.
 
-With GRAPHFERRY_PROGRAM, it takes that file instead, and with GRAPHFERRY_LICENSES adds that folder.
+Set GRAPHFERRY_PROGRAM to use a prebuilt program, and GRAPHFERRY_LICENSES to add a licence folder.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ def build_program(root: Path) -> Path:
     configure = ["cmake", "-S", root, "-B", folder, "-G", "Ninja", "-DGRAPHFERRY_TESTS=OFF"]
     if not shutil.which("cmake") or subprocess.call([str(word) for word in configure]) != 0:
         packages = " ".join((root / "tools" / "build-packages.txt").read_text().split())
-        raise SystemExit(f"The build lacks something. On Debian 12, run:\n  apt install {packages}")
+        raise SystemExit(f"Build tools are missing. On Debian 12, run:\n  apt install {packages}")
     jobs = str(len(os.sched_getaffinity(0)))
     subprocess.check_call(
         ["cmake", "--build", folder, "--parallel", jobs, "--target", "graphferry"]

@@ -7,7 +7,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool leads_down(const fs::path& path) {
+bool stays_inside(const fs::path& path) {
   return !path.empty() && path.is_relative() && *path.begin() != "..";
 }
 
@@ -22,11 +22,11 @@ fs::path real_path(const fs::path& path) {
 fs::path confined_path(const fs::path& folder, const std::string& name, const fs::path& model) {
   const fs::path relative = fs::path(name).lexically_normal();
   require(name.find('\0') == std::string::npos, "a file name has a zero byte in it");
-  require(leads_down(relative), "the file name '{}' leads out of the model's folder", name);
+  require(stays_inside(relative), "the file name '{}' leads out of the model's folder", name);
   fs::path path = folder / relative;
   const fs::path real = real_path(path);  // Whoever opens a missing file reports it.
-  require(real.empty() || leads_down(real.lexically_relative(real_path(folder / "."))) ||
-              leads_down(real.lexically_relative(real_path(model).parent_path())),
+  require(real.empty() || stays_inside(real.lexically_relative(real_path(folder / "."))) ||
+              stays_inside(real.lexically_relative(real_path(model).parent_path())),
           "{} is a link that leads out of the model's folder, to {}; if that file is the model's, "
           "copy it in",
           path.string(), real.string());

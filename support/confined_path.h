@@ -5,9 +5,9 @@
 
 namespace graphferry::support {
 
-/// The path of `name`, which the file `model` gave, in `folder`. Fails if it leads out of there,
-/// by itself or through a symbolic link. A link may lead to where `model` really lies, as the links
-/// of a download cache do.
+/// Resolves `name`, a file name found in `model`, within `folder`. Fails if the path leaves the
+/// folder, directly or through a symbolic link. A link may point into the folder of the real
+/// `model` file, as links in a download cache do.
 std::filesystem::path confined_path(const std::filesystem::path& folder, const std::string& name,
                                     const std::filesystem::path& model);
 

@@ -3,7 +3,7 @@
 namespace graphferry::support {
 namespace {
 
-/// A name from a model may hold a NUL, at which what() would end the message.
+/// Escapes NUL bytes. A name from a model may contain one, which would cut what() short.
 std::string without_nuls(const std::string& text) {
   std::string whole;
   for (const char letter : text) {

@@ -8,19 +8,21 @@
 
 namespace graphferry::support {
 
-/// Code throws the local fact; each caller that knows more of the place prepends it.
+/// The internal exception type. Code throws only what went wrong, and each caller that knows more
+/// about the location prepends that.
 class Error : public std::exception {
  public:
   enum class Kind {
     BadInput,     ///< The file or the data is wrong.
     Unsupported,  ///< It may be valid, but we can't handle it.
-    Internal,     ///< A fault of our own, whatever the input was.
+    Internal,     ///< A bug in graphferry, regardless of the input.
   };
 
   Error(Kind kind, const std::string& message);
 
   Kind kind() const { return kind_; }
   const char* what() const noexcept override { return message_.c_str(); }
+  /// Prepends a location to the message.
   void locate(const std::string& location);
 
  private:
@@ -42,7 +44,7 @@ template <typename... Args>
   throw_error(Error::Kind::Unsupported, format, fmt::make_format_args(args...));
 }
 
-/// Reports a fault of our own: something that no input should be able to cause.
+/// Reports a bug in graphferry: something that no input should be able to cause.
 template <typename... Args>
 [[noreturn]] void internal_error(fmt::format_string<Args...> format, Args&&... args) {
   throw_error(Error::Kind::Internal, format, fmt::make_format_args(args...));
@@ -54,7 +56,7 @@ void require(bool condition, fmt::format_string<Args...> format, Args&&... args)
   if (!condition) throw_error(Error::Kind::BadInput, format, fmt::make_format_args(args...));
 }
 
-/// Runs `work`, and prepends `place` to any error that it throws.
+/// Runs `work`, and prepends `location` to any error that it throws.
 template <typename Work>
 decltype(auto) with_location(const std::string& location, Work&& work) {
   try {

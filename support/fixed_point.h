@@ -5,7 +5,7 @@
 
 namespace graphferry::support {
 
-/// A factor as Android's integer kernels hold it: `mantissa` / 2^31 * 2^`exponent`.
+/// A fixed-point multiplier as in Android's integer kernels: `mantissa` / 2^31 * 2^`exponent`.
 struct FixedPointFactor {
   explicit FixedPointFactor(double factor) {
     mantissa = std::llround(std::ldexp(std::frexp(factor, &exponent), 31));

@@ -2,26 +2,27 @@
 
 #include <cstdint>
 
-// What a model may ask of us. docs/limits.md explains each to users.
+// Resource limits for models. docs/limits.md explains each to users.
 namespace graphferry::support::limits {
 
 inline constexpr int64_t kRank = 32;
-/// The product of a shape's fixed extents, where 0 counts as 1. It leaves room to compute strides,
-/// offsets and sizes in bytes without an overflow.
+/// The maximum product of a shape's static dimensions, where 0 counts as 1. It leaves room to
+/// compute strides, offsets and byte sizes without overflow.
 inline constexpr int64_t kElements = int64_t{1} << 48;
-/// Branches and loops inside one another.
+/// The maximum nesting depth of branches and loops.
 inline constexpr int kRegionNesting = 32;
-/// All that one builder is asked for, which counts a loop's body each time that it is built.
+/// The maximum number of operators for one builder. A loop body counts each time it is built.
 inline constexpr int64_t kOperators = 1'000'000;
-/// The pieces that one operator is taken apart into, such as the parts of a split.
+/// The maximum number of parts that one operator is decomposed into, such as the outputs of a
+/// split.
 inline constexpr int64_t kParts = 65'536;
-/// The large constants that one builder computes, beyond four times its weights. Past it,
-/// they are left to the runtime.
+/// The maximum size of the large constants that one builder folds, in addition to four times its
+/// weights. Beyond this, they are computed at run time.
 inline constexpr int64_t kFoldedBytes = int64_t{256} << 20;
-/// One tensor that we compute. Weights are views of their file, and don't count.
+/// The maximum size of a computed tensor. Weights are views of their file, and don't count.
 inline constexpr int64_t kTensorBytes = int64_t{16} << 30;
 inline constexpr int64_t kLoopIterations = 10'000'000;
-/// The work of one run, in steps of about a nanosecond: see evaluator/work.h.
+/// The maximum work of one run, in work units of about a nanosecond: see evaluator/work.h.
 inline constexpr double kWork = 1e13;
 
 }  // namespace graphferry::support::limits

@@ -16,16 +16,16 @@ using Strings = std::vector<std::string>;
 /// `begin`, `begin + 1`, ... up to but excluding `end`.
 Ints iota(int64_t begin, int64_t end);
 
-/// The arithmetic of sizes, which a file controls: it fails instead of overflowing.
+/// Arithmetic for sizes that come from a file. These functions fail instead of overflowing.
 int64_t checked_add(int64_t a, int64_t b);
 int64_t checked_multiply(int64_t a, int64_t b);
 int64_t product(const Ints& factors);
-/// A number that a file gave, which is about to become that many values or operators.
+/// Validates and returns a count from a file, before that many values or operators are created.
 int64_t checked_count(int64_t count, std::string_view what);
 
-/// `axis` counted from the front, where -1 is the last of `rank` axes. Fails if there is none such.
+/// Converts a negative axis to a non-negative one. Fails if it is out of range for `rank`.
 int64_t normalize_axis(int64_t axis, int64_t rank);
-/// The same for several axes, which must be distinct.
+/// Normalizes several axes, which must be distinct.
 Ints normalize_axes(const Ints& axes, int64_t rank);
 Ints inverse_permutation(const Ints& permutation);
 

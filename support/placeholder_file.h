@@ -8,9 +8,10 @@
 
 namespace graphferry::support {
 
-/// If the bytes are what a download gives in place of any file, says so and what to do about it.
+/// If the bytes are a placeholder file (a Git LFS or git-annex pointer, or a web page from a failed
+/// download), returns a message that says so and what to do.
 std::optional<std::string> describe_placeholder_file(std::string_view bytes);
-/// Fails with that description, after the name of the file.
+/// Fails with the file's name and that message if the file is a placeholder.
 void reject_placeholder_file(const MappedFile& file);
 
 }  // namespace graphferry::support

@@ -15,7 +15,7 @@ std::set<std::string> letter_pairs(const std::string& word) {
 }  // namespace
 
 std::string suggest(const std::string& name, Strings known) {
-  constexpr size_t kMost = 5;
+  constexpr size_t kMaxSuggestions = 5;
   const std::set<std::string> wanted = letter_pairs(name);
   // Dice's coefficient also finds a name of which the user typed only a part.
   std::set<std::pair<double, std::string>> ranked;
@@ -26,7 +26,7 @@ std::string suggest(const std::string& name, Strings known) {
     ranked.emplace(-shared / (pairs.size() + wanted.size()), std::move(candidate));
   }
   const Strings nearest = map(ranked, [](const auto& entry) { return entry.second; });
-  return nearest.empty() ? "" : "; the nearest are " + join(sublist(nearest, 0, kMost));
+  return nearest.empty() ? "" : "; the nearest are " + join(sublist(nearest, 0, kMaxSuggestions));
 }
 
 }  // namespace graphferry::support

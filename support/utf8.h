@@ -7,7 +7,7 @@
 namespace graphferry::support {
 
 bool is_utf8(std::string_view text);
-/// The text, with each byte that is not part of a UTF-8 character spelled out, as in `\xe9`.
+/// Escapes each byte that is not part of a valid UTF-8 character, as in `\xe9`.
 std::string escape_non_utf8(std::string_view text);
 
 }  // namespace graphferry::support

@@ -17,7 +17,7 @@ std::string link_to(const Operators& operators, size_t index, const std::string&
                      op.status(), html(to_string(op.origin)), op.status(), shapes);
 }
 
-/// SVG doesn't wrap text. The cut falls between characters.
+/// Truncates a label at a UTF-8 character boundary, because SVG doesn't wrap text.
 std::string shortened(const std::string& text) {
   size_t end = 22;
   if (text.size() <= end + 1) return text;
@@ -31,18 +31,18 @@ std::vector<std::vector<size_t>> columns_around(const Operators& operators, size
   std::vector<std::vector<size_t>> columns(2 * kReach + 1);
   columns[kReach] = {centre};
   std::set<size_t> placed = {centre};
-  const auto location = [&](size_t column, size_t op) {
+  const auto add_to_column = [&](size_t column, size_t op) {
     if (columns[column].size() < kMaxInColumn && placed.insert(op).second)
       columns[column].push_back(op);
   };
   for (size_t distance = 1; distance <= kReach; ++distance) {
     for (size_t reader : columns[kReach - distance + 1]) {
-      for (size_t operand : operators[reader].operands) location(kReach - distance, operand);
+      for (size_t operand : operators[reader].operands) add_to_column(kReach - distance, operand);
     }
     for (size_t reader = centre + 1; reader < operators.size(); ++reader) {
       const auto is_read = [&](size_t op) { return operators[reader].operands.contains(op); };
       if (std::ranges::any_of(columns[kReach + distance - 1], is_read))
-        location(kReach + distance, reader);
+        add_to_column(kReach + distance, reader);
     }
   }
   std::erase_if(columns, [](const auto& column) { return column.empty(); });
@@ -78,7 +78,7 @@ std::string plot_errors(const Operators& operators) {
         label);
   }
   svg += fmt::format(
-      R"(<text x="{}" y="{}" text-anchor="middle">{} source operators, in the order of the run</text>)",
+      R"(<text x="{}" y="{}" text-anchor="middle">{} source operators, in execution order</text>)",
       (kLeft + kWidth) / 2, kTop + kPlotHeight + 22, operators.size());
   std::string line, dots;
   for (size_t i = 0; i < operators.size(); ++i) {

@@ -7,7 +7,7 @@
 
 namespace graphferry::checker {
 
-/// Any bytes, as text that stays text within an element or a quoted attribute.
+/// Escapes arbitrary bytes for use in an HTML element or a quoted attribute.
 inline std::string html(std::string_view text) {
   std::string safe;
   for (const char c : text) {

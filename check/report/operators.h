@@ -4,25 +4,25 @@
 
 namespace graphferry::checker {
 
-/// What became of one source operator.
+/// The check's findings for one source operator.
 struct OperatorFinding {
-  /// Such as "differs".
+  /// Returns the status to show, such as "differs".
   const char* status() const;
 
   ir::Origin origin;
-  /// Its result, or the worst of several.
+  /// The name and type of the operator's result, or of the worst one if it has several.
   std::string tensor;
   std::string type;
   /// The earlier operators that it reads.
   std::set<size_t> operands = {};
-  /// Given the source's operands, and as the converted model runs by itself. There is none where
-  /// that model has no such tensor.
+  /// `own` compares the result when the operator is given the source's operands, and `carried` when
+  /// errors accumulate. Both are empty if the converted model has no such tensor.
   std::optional<Pairing> own = {};
   std::optional<Pairing> carried = {};
   bool is_first_fault = false;
 };
 
-/// Runs the trial again, and tells of each operator that computes something, in order.
-std::vector<OperatorFinding> survey_operators(const CheckContext& bench, const Trial& trial);
+/// Repeats the run, and returns a finding for each operator that computes something, in order.
+std::vector<OperatorFinding> survey_operators(const CheckContext& context, const Run& run);
 
 }  // namespace graphferry::checker

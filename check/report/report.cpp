@@ -77,8 +77,8 @@ std::string verdict_section(const std::string& title, const CheckResult& result)
   if (const std::optional<Mismatch>& first = result.first_mismatch;
       first && !first->source_op.empty()) {
     facts += fact("First fault", fmt::format("{}, at {}", first->source_op, first->place)) +
-             fact("Shows in", first->difference.tensor) +
-             fact("Difference", first->difference.detail) + fact("Table row", first->row);
+             fact("Seen in tensor", first->difference.tensor) +
+             fact("Difference", first->difference.detail) + fact("Mapping table row", first->row);
   }
   facts += fact("Expected from", result.recording);
   for (const std::string& note : result.notes) facts += fact("Note", note);
@@ -105,7 +105,7 @@ std::string ports_section(const CheckResult& result) {
                            facts);
 }
 
-/// What was not measured sorts below all that was.
+/// Formats a number as a table cell. A missing number sorts below all others.
 std::string number_cell(std::optional<double> number) {
   return fmt::format(R"(<td class="number" data-key="{}">{})", std::min(number.value_or(-1), 1e300),
                      number ? fmt::format("{:.2g}", *number) : "");
@@ -114,7 +114,7 @@ std::string number_cell(std::optional<double> number) {
 std::string operator_table(const std::vector<OperatorFinding>& operators) {
   std::string table = "<h2>Operators</h2>\n<table id=\"operators\"><thead><tr>";
   for (const char* heading :
-       {"Place", "Operator", "Result", "Status", "Own error", "Carried error", "Difference"})
+       {"Location", "Operator", "Result", "Status", "Own error", "Accumulated error", "Difference"})
     table += fmt::format("<th><button>{}</button>", heading);
   table += "<tbody>\n";
   const auto severity = [](const std::optional<Pairing>& pairing) {
@@ -138,9 +138,10 @@ std::string operator_table(const std::vector<OperatorFinding>& operators) {
 std::string operator_sections(const std::vector<OperatorFinding>& operators) {
   if (operators.empty()) return "";
   std::string sections =
-      "<h2>Error along the network</h2>\n<p>In multiples of the tolerance. A dot is an operator's "
+      "<h2>Error along the network</h2>\n<p>Errors are in multiples of the tolerance. A dot is an "
+      "operator's "
       "own error, when it is given the source's operands. "
-      "The line is the error that the converted model carries when it runs by itself.\n" +
+      "The line is the accumulated error when the converted model runs normally.\n" +
       plot_errors(operators) + "\n";
   if (const auto fault = std::ranges::find(operators, true, &OperatorFinding::is_first_fault);
       fault != operators.end()) {
@@ -155,10 +156,10 @@ std::string operator_sections(const std::vector<OperatorFinding>& operators) {
 }  // namespace
 
 std::string render_report(const std::string& title, const CheckResult& result,
-                          const CheckContext& bench, const Trial* trial) {
+                          const CheckContext& context, const Run* run) {
   const std::string page = kHead + verdict_section(title, result) + ports_section(result);
   try {
-    return trial == nullptr ? page : page + operator_sections(survey_operators(bench, *trial));
+    return run == nullptr ? page : page + operator_sections(survey_operators(context, *run));
   } catch (const support::Error& error) {
     if (error.kind() == support::Error::Kind::Internal) throw;
     return page + fmt::format("<p>The operators could not be compared: {}\n", html(error.what()));

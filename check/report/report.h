@@ -4,8 +4,8 @@
 
 namespace graphferry::checker {
 
-/// The findings as one HTML page, which loads nothing. `trial` is null if the models didn't run.
+/// Renders the findings as a self-contained HTML page. `run` is null if the models didn't run.
 std::string render_report(const std::string& title, const CheckResult& result,
-                          const CheckContext& bench, const Trial* trial);
+                          const CheckContext& context, const Run* run);
 
 }  // namespace graphferry::checker

@@ -3,17 +3,17 @@
 
 #include "evaluator/walk.h"
 
-// The operators that pass over their data once or twice, in rows.
+// Fast kernels for operators that make one or two passes over their data, row by row.
 namespace graphferry::evaluator {
 namespace {
 
 using simd::Routines;
 
-/// Calling a routine for each row doesn't pay if they are shorter.
-constexpr int64_t kShortestRow = 8;
-// About what an element costs, in cycles.
+/// Shorter rows use the reference kernel, because a routine call per row would cost too much.
+constexpr int64_t kMinRowLength = 8;
+// The approximate cost of one element, in cycles.
 constexpr int64_t kCheap = 1;
-constexpr int64_t kDear = 3;
+constexpr int64_t kExpensive = 3;
 
 Tensors transform(const Call& call, simd::Unary routine, int64_t cycles, double alpha = 0,
                   double beta = 0) {
@@ -48,19 +48,19 @@ Tensors clip(const Call& call) {
 
 Tensors gelu(const Call& call) {
   if (call["approximate"].text() != "none") return {};
-  return transform(call, call.routines().gelu, kDear);
+  return transform(call, call.routines().gelu, kExpensive);
 }
 
 template <simd::Binary Routines::*Routine>
 Tensors binary(const Call& call) {
   const Walk walk = broadcast_walk(call.output_shape(), call.inputs());
-  if (walk.row_length() < kShortestRow) return {};
+  if (walk.row_length() < kMinRowLength) return {};
   Tensor y = call.output();
   const simd::Binary routine = call.routines().*Routine;
   const float *a = call.input(0).data<float>(), *b = call.input(1).data<float>();
   call.processor().for_ranges(y.size(), kCheap, [&](int64_t begin, int64_t end) {
     walk.for_each_run(begin, end, [&](int64_t position, const Walk::Offsets& at, int64_t length) {
-      routine(a + at[0], walk.steps()[0], b + at[1], walk.steps()[1],
+      routine(a + at[0], walk.row_strides()[0], b + at[1], walk.row_strides()[1],
               y.mutable_data<float>() + position, length);
     });
   });
@@ -93,7 +93,7 @@ simd::Moments measure(const Routines& routines, const float* x, int64_t count, d
 
 Tensors normalize_channels(const Call& call) {
   const Lanes lanes(call.input(0).shape(), 1);
-  if (lanes.inner < kShortestRow) return {};
+  if (lanes.inner < kMinRowLength) return {};
   const double epsilon = call["epsilon"].real();
   return map_rows(call, lanes.inner, kCheap, [&](int64_t plane, const float* x, float* y) {
     const auto parameter = [&](size_t input) {
@@ -109,7 +109,7 @@ Tensors normalize_layer(const Call& call) {
   const int64_t length = call.input(1).size();
   const double epsilon = call["epsilon"].real();
   const Tensor bias = call.has(2) ? call.input(2) : Tensor::zeros(DType::Float32, {length});
-  return map_rows(call, length, kDear, [&](int64_t, const float* x, float* y) {
+  return map_rows(call, length, kExpensive, [&](int64_t, const float* x, float* y) {
     call.routines().normalize(x, measure(call.routines(), x, length, epsilon),
                               call.input(1).data<float>(), bias.data<float>(), 1, y, length);
   });
@@ -118,26 +118,26 @@ Tensors normalize_layer(const Call& call) {
 Tensors softmax(const Call& call) {
   const Lanes lanes(call.input(0).shape(), call.axis());
   if (lanes.inner != 1) return {};
-  return map_rows(call, lanes.length, kDear, [&](int64_t, const float* x, float* y) {
+  return map_rows(call, lanes.length, kExpensive, [&](int64_t, const float* x, float* y) {
     call.routines().softmax(x, y, lanes.length);
   });
 }
 
-/// Over the last axes.
+/// Computes a sum or a mean, if the reduced axes are the last ones.
 Tensors sum_or_average(const Call& call) {
   const Tensor& x = call.input(0);
   const Ints axes = reduced_axes(call);
   const int64_t kept = x.rank() - std::ssize(axes);
   const int64_t length = product(sublist(x.shape(), kept));
-  if (length < kShortestRow || std::ranges::min(axes) != kept) return {};
+  if (length < kMinRowLength || std::ranges::min(axes) != kept) return {};
   const double divisor = call.op() == Op::ReduceSum ? 1 : static_cast<double>(length);
   return map_rows(call, length, kCheap, [&](int64_t, const float* row, float* y) {
     *y = static_cast<float>(call.routines().sum(row, length) / divisor);
   });
 }
 
-/// Where the last axis moves, a few rows of the result are written together, so that every line
-/// that is read is used up.
+/// Transposes a tensor. If the last axis moves, several result rows are written together, so that
+/// every cache line that is read is fully used.
 Tensors transpose(const Call& call) {
   constexpr int64_t kBand = 16;
   const Tensor& x = call.input(0);
@@ -147,29 +147,29 @@ Tensors transpose(const Call& call) {
   Ints shape = y.shape(), from = map(perm, [&](int64_t axis) { return own[axis]; });
   Ints to = strides_of(shape);
   const int64_t dense = std::ranges::find(perm, x.rank() - 1) - perm.begin();
-  const int64_t extent = dense == x.rank() - 1 ? 1 : shape[dense], stride = to[dense];
-  if (extent > 1) {
+  const int64_t axis_size = dense == x.rank() - 1 ? 1 : shape[dense], stride = to[dense];
+  if (axis_size > 1) {
     shape[dense] = 1;
-    shape.insert(shape.begin(), (extent + kBand - 1) / kBand);
+    shape.insert(shape.begin(), (axis_size + kBand - 1) / kBand);
     from.insert(from.begin(), kBand);
     to.insert(to.begin(), kBand * stride);
   }
   Ints band_numbers(shape.size());
-  band_numbers[0] = extent > 1 ? 1 : 0;
+  band_numbers[0] = axis_size > 1 ? 1 : 0;
   const Walk walk(shape, {from, to, band_numbers});
-  const Walk::Offsets step = walk.steps();
+  const Walk::Offsets row_stride = walk.row_strides();
   const auto copy = [&](int64_t, const Walk::Offsets& at, int64_t length) {
     const float* source = x.data<float>() + at[0];
     float* target = y.mutable_data<float>() + at[1];
-    if (extent == 1 && step[0] == 1) return void(std::copy_n(source, length, target));
+    if (axis_size == 1 && row_stride[0] == 1) return void(std::copy_n(source, length, target));
     for (int64_t i = 0; i < length; ++i) {
-      const int64_t rows = std::min(kBand, extent - (at[2] + i * step[2]) * kBand);
+      const int64_t rows = std::min(kBand, axis_size - (at[2] + i * row_stride[2]) * kBand);
       for (int64_t row = 0; row < rows; ++row)
-        target[row * stride + i * step[1]] = source[i * step[0] + row];
+        target[row * stride + i * row_stride[1]] = source[i * row_stride[0] + row];
     }
   };
   call.processor().for_ranges(
-      product(shape), std::min(extent, kBand),
+      product(shape), std::min(axis_size, kBand),
       [&](int64_t begin, int64_t end) { walk.for_each_run(begin, end, copy); });
   return {y};
 }
@@ -182,8 +182,8 @@ Kernels fast_elementwise_kernels() {
       {Op::BatchNormalization, normalize_channels},
       {Op::Clip, clip},
       {Op::Div, binary<&Routines::divide>},
-      {Op::Erf, unary<&Routines::erf, kDear>},
-      {Op::Exp, unary<&Routines::exp, kDear>},
+      {Op::Erf, unary<&Routines::erf, kExpensive>},
+      {Op::Exp, unary<&Routines::exp, kExpensive>},
       {Op::Gelu, gelu},
       {Op::GlobalAveragePool, sum_or_average},
       {Op::HardSigmoid, hard_sigmoid},
@@ -198,10 +198,10 @@ Kernels fast_elementwise_kernels() {
       {Op::ReduceMean, sum_or_average},
       {Op::ReduceSum, sum_or_average},
       {Op::Relu, unary<&Routines::relu, kCheap>},
-      {Op::Sigmoid, unary<&Routines::sigmoid, kDear>},
+      {Op::Sigmoid, unary<&Routines::sigmoid, kExpensive>},
       {Op::Softmax, softmax},
       {Op::Sub, binary<&Routines::subtract>},
-      {Op::Tanh, unary<&Routines::tanh, kDear>},
+      {Op::Tanh, unary<&Routines::tanh, kExpensive>},
       {Op::Transpose, transpose},
   };
   return map(kernels, [](const auto& entry) {

@@ -6,25 +6,26 @@
 
 namespace graphferry::evaluator {
 
-/// A layout for one channel of an image in which a window needs no bounds and no stride: each tap
-/// lies at a fixed offset from the window's position, and the positions of a row are neighbours.
-/// It holds the padding, and sorts the cells of each axis by their remainder modulo the stride.
+/// A layout for one image channel in which a window needs no bounds checks and no stride. Each tap
+/// is at a constant offset from the window's position, and the positions of a row are adjacent. The
+/// layout includes the padding, and groups the cells of each axis by their index modulo the stride.
 class PaddedImage {
  public:
-  /// Nothing if the padding or the dilation would make it much larger than the work.
+  /// Plans the layout. Returns nothing if padding or dilation would make it much larger than the
+  /// image and the output.
   static std::optional<PaddedImage> of(const Sweep& sweep);
 
-  /// In floats, without slack.
+  /// The size in floats, not counting `simd::kSlack`.
   int64_t size() const { return size_; }
   const Ints& tap_offsets() const { return tap_offsets_; }
   /// Where a row of positions starts. There are gaps between the rows.
   int64_t row_offset(int64_t row) const;
-  /// From the first position to past the last.
+  /// The distance from the first position to just past the last.
   int64_t span() const { return row_offset(sweep_.rows() - 1) + sweep_.row_length(); }
 
   /// Copies the image's cells, and leaves the padding as it was.
   void fill(const simd::Unaligned* image, float* padded) const;
-  /// Closes the gaps in what was computed over the whole `span`.
+  /// Copies results computed over the whole `span` to `positions`, without the gaps between rows.
   void compact(const float* spanned, float* positions) const;
 
  private:
@@ -39,8 +40,8 @@ class PaddedImage {
   };
 
   Sweep sweep_;
-  /// Of the block that holds the cells with one remainder on each axis.
-  std::array<int64_t, 3> extents_ = {};
+  /// The shape of one block, which holds the cells with the same remainder on each axis.
+  std::array<int64_t, 3> block_shape_ = {};
   int64_t size_ = 0;
   Ints tap_offsets_;
   std::vector<Copy> copies_;

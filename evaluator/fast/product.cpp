@@ -5,8 +5,8 @@
 namespace graphferry::evaluator {
 namespace {
 
-// The panels of one block take half of a 512 kB second-level cache, and the rows of the left factor
-// that meet them stay in the first level.
+// The panels of one block fill half of a 512 kB L2 cache, and the matching rows of the left matrix
+// stay in L1.
 constexpr int64_t kBlockDepth = 256;
 constexpr int64_t kBlockColumns = 224;
 
@@ -14,17 +14,17 @@ struct alignas(64) PanelStore {
   std::array<float, (kBlockDepth + 2) * kBlockColumns> floats;
 };
 
-int64_t parts_of(int64_t extent, int64_t size) { return (extent + size - 1) / size; }
+int64_t parts_of(int64_t length, int64_t size) { return (length + size - 1) / size; }
 
-/// An axis cut into nearly equal parts, at multiples of a unit.
-struct Cut {
+/// Splits an axis into nearly equal parts, at multiples of `unit`.
+struct Partition {
   int64_t start(int64_t part) const {
-    return std::min(parts_of(extent, unit) * part / parts * unit, extent);
+    return std::min(parts_of(length, unit) * part / parts * unit, length);
   }
   int64_t size(int64_t part) const { return start(part + 1) - start(part); }
-  bool can_grow() const { return parts < parts_of(extent, unit); }
+  bool can_grow() const { return parts < parts_of(length, unit); }
 
-  int64_t extent;
+  int64_t length;
   int64_t unit;
   int64_t parts;
 };
@@ -33,7 +33,7 @@ Tensors matmul(const Call& call) {
   Tensor y = call.output();
   const Matrices matrices(call.input(0).shape(), call.input(1).shape(), y.shape());
   const int64_t m = matrices.m, k = matrices.k, n = matrices.n;
-  multiply(call.processor(), {std::ssize(matrices.pairs), m, k, n}, [&](int64_t i) -> Product {
+  multiply(call.processor(), {std::ssize(matrices.pairs), m, k, n}, [&](int64_t i) -> Gemm {
     const Walk::Offsets& pair = matrices.pairs[i];
     return {floats_of(call.input(0)) + pair[0] * m * k, k, 1,
             matrix_packer(call.routines(), floats_of(call.input(1)) + pair[1] * k * n, n),
@@ -50,20 +50,20 @@ Packer matrix_packer(const simd::Routines& routines, const simd::Unaligned* b, i
   };
 }
 
-void multiply(Processor& processor, const ProductSizes& sizes,
-              const std::function<Product(int64_t index)>& product_at) {
+void multiply(Processor& processor, const GemmSizes& sizes,
+              const std::function<Gemm(int64_t index)>& gemm_at) {
   const simd::Routines& routines = processor.routines();
   // Packing an element takes about as long as multiplying it by 32 rows.
   const double cycles = static_cast<double>(sizes.count * sizes.n) *
                         static_cast<double>(sizes.m + 32) * static_cast<double>(sizes.k) / 16;
   const int64_t threads = processor.threads_for(cycles);
-  const Cut depths = {sizes.k, 1, parts_of(sizes.k, kBlockDepth)};
-  Cut rows = {sizes.m, routines.tile_rows, 1};
-  Cut columns = {sizes.n, routines.panel_width, parts_of(sizes.n, kBlockColumns)};
+  const Partition depths = {sizes.k, 1, parts_of(sizes.k, kBlockDepth)};
+  Partition rows = {sizes.m, routines.tile_rows, 1};
+  Partition columns = {sizes.n, routines.panel_width, parts_of(sizes.n, kBlockColumns)};
   const auto tasks = [&] { return sizes.count * rows.parts * columns.parts; };
   while (tasks() % threads != 0 && tasks() < 6 * threads) {
     const bool is_tall = sizes.m / rows.parts > sizes.n / columns.parts;
-    Cut& longer = rows.can_grow() && (is_tall || !columns.can_grow()) ? rows : columns;
+    Partition& longer = rows.can_grow() && (is_tall || !columns.can_grow()) ? rows : columns;
     if (!longer.can_grow()) break;
     ++longer.parts;
   }
@@ -72,18 +72,17 @@ void multiply(Processor& processor, const ProductSizes& sizes,
     thread_local const auto store = std::make_unique_for_overwrite<PanelStore>();
     const int64_t across = task % columns.parts, down = task / columns.parts % rows.parts;
     const int64_t row = rows.start(down), column = columns.start(across);
-    const Product product = product_at(task / columns.parts / rows.parts);
-    for (int64_t step = 0; step < depths.parts; ++step) {
-      const int64_t start = depths.start(step), depth = depths.size(step);
+    const Gemm gemm = gemm_at(task / columns.parts / rows.parts);
+    for (int64_t depth_part = 0; depth_part < depths.parts; ++depth_part) {
+      const int64_t start = depths.start(depth_part), depth = depths.size(depth_part);
       const simd::Panels panels = {store->floats.data(),
                                    depth * routines.panel_width + simd::kSlack, depth,
                                    columns.size(across)};
-      product.b(start, column, panels);
-      routines.multiply({rows.size(down),
-                         product.a + row * product.a_row_stride + start * product.a_column_stride,
-                         product.a_row_stride, product.a_column_stride, panels,
-                         product.c + row * sizes.n + column, sizes.n, step > 0,
-                         product.bias == nullptr ? nullptr : product.bias + row});
+      gemm.b(start, column, panels);
+      routines.multiply(
+          {rows.size(down), gemm.a + row * gemm.a_row_stride + start * gemm.a_column_stride,
+           gemm.a_row_stride, gemm.a_column_stride, panels, gemm.c + row * sizes.n + column,
+           sizes.n, depth_part > 0, gemm.bias == nullptr ? nullptr : gemm.bias + row});
     }
   });
 }

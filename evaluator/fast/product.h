@@ -8,14 +8,14 @@ inline const simd::Unaligned* floats_of(const Tensor& tensor) {
   return tensor.data<simd::Unaligned>();
 }
 
-/// Fills panels with a right factor's elements from `row` and `column` on.
+/// Packs the right matrix into panels, starting at `row` and `column`.
 using Packer = std::function<void(int64_t row, int64_t column, const simd::Panels& panels)>;
 
-/// For a row-major matrix.
+/// Returns the packer for a row-major matrix.
 Packer matrix_packer(const simd::Routines& routines, const simd::Unaligned* b, int64_t stride);
 
-/// c = a b + bias, where c is row-major, and the bias has a number for each row or is null.
-struct Product {
+/// One GEMM: c = a b + bias. `c` is row-major. `bias` has one number per row, or is null.
+struct Gemm {
   const simd::Unaligned* a;
   int64_t a_row_stride;
   int64_t a_column_stride;
@@ -24,16 +24,16 @@ struct Product {
   const simd::Unaligned* bias = nullptr;
 };
 
-/// `count` products of [m, k] by [k, n].
-struct ProductSizes {
+/// The sizes of a batch of `count` matmuls of [m, k] by [k, n].
+struct GemmSizes {
   int64_t count;
   int64_t m;
   int64_t k;
   int64_t n;
 };
 
-/// Each sum is taken in one order, however the threads share the work.
-void multiply(Processor& processor, const ProductSizes& sizes,
-              const std::function<Product(int64_t index)>& product_at);
+/// Runs a batch of GEMMs. The order of summation doesn't depend on the number of threads.
+void multiply(Processor& processor, const GemmSizes& sizes,
+              const std::function<Gemm(int64_t index)>& gemm_at);
 
 }  // namespace graphferry::evaluator

@@ -9,7 +9,7 @@ namespace {
 /// Computes all the windows of a padded image, over its whole span.
 using Slide = std::function<void(int64_t plane, const float* padded, simd::Taps taps, float* y)>;
 
-/// For operators in which each plane of `y` reads one plane of the first operand.
+/// Runs `slide` on each plane of `y`, for operators where it reads one plane of the first operand.
 void slide_over_planes(const Call& call, const PaddedImage& layout, float padding, Tensor& y,
                        const Slide& slide) {
   const Tensor& x = call.input(0);
@@ -28,7 +28,8 @@ void slide_over_planes(const Call& call, const PaddedImage& layout, float paddin
   });
 }
 
-/// Each output channel reads one input channel, which leaves no matrix product worth having.
+/// Computes a depthwise convolution directly. Each output channel reads one input channel, so a
+/// matmul would not help.
 void convolve_depthwise(const Call& call, const PaddedImage& layout, Tensor& y) {
   const int64_t channels = y.dim(1), span = layout.span();
   slide_over_planes(
@@ -46,7 +47,7 @@ void convolve_dense(const Call& call, Tensor& y, const std::function<Packer(int6
   const int64_t groups = call["group"].integer(), count = y.dim(0) * groups;
   const int64_t outputs = filter.dim(0) / groups, depth = filter.size() / filter.dim(0);
   const int64_t positions = y.size() / count / outputs;
-  multiply(call.processor(), {count, outputs, depth, positions}, [&](int64_t i) -> Product {
+  multiply(call.processor(), {count, outputs, depth, positions}, [&](int64_t i) -> Gemm {
     const int64_t first = i % groups * outputs;
     return {floats_of(filter) + first * depth,
             depth,
@@ -57,7 +58,8 @@ void convolve_dense(const Call& call, Tensor& y, const std::function<Packer(int6
   });
 }
 
-/// The matrix of windows is never whole: its panels come straight from a padded copy of the input.
+/// Convolves without building the whole im2col matrix: its panels are packed straight from a padded
+/// copy of the input.
 void convolve_padded(const Call& call, const Sweep& sweep, const PaddedImage& layout, Tensor& y) {
   const Tensor& x = call.input(0);
   const int64_t planes = x.dim(0) * x.dim(1), inputs = call.input(1).dim(1), size = layout.size();
@@ -118,7 +120,8 @@ Tensors convolve(const Call& call) {
   return {y};
 }
 
-/// A product gives what each input cell adds through each tap, for a few output channels at a time.
+/// Computes a transposed convolution, a few output channels at a time. A matmul gives the
+/// contribution of each input cell through each tap.
 Tensors convolve_transposed(const Call& call) {
   constexpr int64_t kMaxShares = 1 << 20;
   const Tensor& x = call.input(0);
@@ -134,7 +137,7 @@ Tensors convolve_transposed(const Call& call) {
   for (int64_t group = 0; group < y.dim(0) * groups; ++group) {  // Counted across the batch.
     for (int64_t first = 0; first < outputs; first += at_once) {
       const int64_t channels = std::min(at_once, outputs - first);
-      multiply(call.processor(), {1, channels * taps, inputs, positions}, [&](int64_t) -> Product {
+      multiply(call.processor(), {1, channels * taps, inputs, positions}, [&](int64_t) -> Gemm {
         return {
             floats_of(filter) + (group % groups * inputs * outputs + first) * taps, 1,
             outputs * taps,

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
-// Scalar arithmetic that is defined for every input: integers wrap, and extremes pass NaN on.
+// Scalar arithmetic that is defined for every input: integers wrap, and min and max propagate NaN.
 namespace graphferry::evaluator {
 
 template <typename T>

@@ -17,9 +17,9 @@ Tensor combine(const Call& call, Function function) {
     const T* b = call.input(1).data<T>() + start[1];
     Result* __restrict to = y.mutable_data<Result>() + position;
     // Along a row, each operand is contiguous or repeats. Separate loops vectorize.
-    if (walk.steps()[0] == 0) {
+    if (walk.row_strides()[0] == 0) {
       for (int64_t i = 0; i < length; ++i) to[i] = function(*a, b[i]);
-    } else if (walk.steps()[1] == 0) {
+    } else if (walk.row_strides()[1] == 0) {
       for (int64_t i = 0; i < length; ++i) to[i] = function(a[i], *b);
     } else {
       for (int64_t i = 0; i < length; ++i) to[i] = function(a[i], b[i]);

@@ -38,9 +38,9 @@ Addresses element_addresses(const Call& call) {
   Ints strides = strides_of(x.shape());
   const int64_t stride = std::exchange(strides[axis], 0);
   Ints rows = call.input(1).to_ints();
-  const int64_t extent = x.dim(axis);
+  const int64_t axis_size = x.dim(axis);
   Walk(call.input(1).shape(), {strides}).for_each([&](int64_t i, const Walk::Offsets& at) {
-    rows[i] = at[0] + checked_index(rows[i], extent) * stride;
+    rows[i] = at[0] + checked_index(rows[i], axis_size) * stride;
   });
   return {rows, 1};
 }

@@ -8,7 +8,7 @@
 namespace graphferry::evaluator {
 namespace {
 
-/// Bytes less their zero point, of which there may be one for each index of the first axis.
+/// Subtracts the zero point from 8-bit values. There may be one zero point per index of axis 0.
 std::vector<int16_t> centred(const Tensor& bytes, const Tensor& zero_points) {
   const Tensor wide = bytes.cast(DType::Int16);
   std::vector<int16_t> values(wide.data<int16_t>(), wide.data<int16_t>() + wide.size());
@@ -21,8 +21,8 @@ std::vector<int16_t> centred(const Tensor& bytes, const Tensor& zero_points) {
   return values;
 }
 
-/// The one integer convolution: sums of (x - its zero point) * (filter - its zero point) in 32
-/// bits, which wrap. Padding stands for the zero point, so it adds nothing.
+/// The shared integer convolution. It sums (x - x_zero) * (filter - filter_zero) in 32 bits, which
+/// wrap. Padding has the value of the zero point, so it adds nothing.
 Tensor zero_point_sums(const Call& call, const Tensor& x_zero, const Tensor& filter,
                        const Tensor& filter_zero) {
   const Tensor& x = call.input(0);
@@ -90,10 +90,10 @@ Tensors convolve_quantized(const Call& call) {
     const FixedPointFactor factor(static_cast<double>(sum_scale) / output_scale);
     for (int32_t& cell : std::span(y.mutable_data<int32_t>() + plane * lanes.inner, lanes.inner)) {
       const auto sum = static_cast<int32_t>(cell + biases[channel]);
-      const double steps =
+      const double quantized =
           fixed_point ? static_cast<double>(scaled(sum, factor))
                       : std::nearbyint(static_cast<float>(sum) * (sum_scale / output_scale));
-      cell = static_cast<int32_t>(std::clamp(steps + zero, lowest, lowest + 255));
+      cell = static_cast<int32_t>(std::clamp(quantized + zero, lowest, lowest + 255));
     }
   }
   return {y};

@@ -5,7 +5,7 @@ namespace {
 
 Tensors shape(const Call& call) { return {Tensor::of(call.input(0).shape())}; }
 
-Tensors regroup(const Call& call) { return {call.input(0).reshaped(call.output_shape())}; }
+Tensors reshape_kernel(const Call& call) { return {call.input(0).reshaped(call.output_shape())}; }
 
 Tensors transpose(const Call& call) {
   const Ints strides = strides_of(call.input(0).shape());
@@ -23,9 +23,9 @@ Tensors tile(const Call& call) {
   const Ints shape = call.output_shape();
   Tensor y = call.input(0);
   for (int64_t axis = 0; axis < y.rank(); ++axis) {
-    const int64_t extent = y.dim(axis);
-    if (shape[axis] == extent) continue;
-    y = take(y, map(iota(0, shape[axis]), [&](int64_t i) { return i % extent; }), axis);
+    const int64_t axis_size = y.dim(axis);
+    if (shape[axis] == axis_size) continue;
+    y = take(y, map(iota(0, shape[axis]), [&](int64_t i) { return i % axis_size; }), axis);
   }
   return {y};
 }
@@ -55,12 +55,12 @@ Tensors split(const Call& call) {
   return parts;
 }
 
-/// Where a position beyond the ends of an axis takes its value from.
-int64_t padding_source(int64_t position, int64_t extent, bool reflect) {
-  require(extent > 0, "an empty axis can't be padded with its own elements");
-  if (!reflect || extent == 1) return std::clamp<int64_t>(position, 0, extent - 1);
-  position = std::abs(position) % (2 * extent - 2);
-  return position < extent ? position : 2 * extent - 2 - position;
+/// Returns the index that a padded position outside the axis copies its value from.
+int64_t padding_source(int64_t position, int64_t axis_size, bool reflect) {
+  require(axis_size > 0, "an empty axis can't be padded with its own elements");
+  if (!reflect || axis_size == 1) return std::clamp<int64_t>(position, 0, axis_size - 1);
+  position = std::abs(position) % (2 * axis_size - 2);
+  return position < axis_size ? position : 2 * axis_size - 2 - position;
 }
 
 Tensors pad(const Call& call) {
@@ -120,14 +120,14 @@ Kernels layout_kernels() {
       {Op::Expand, Domain::Stored, expand},
       {Op::Pad, Domain::Stored, pad},
       {Op::Range, Domain::Numbers, range},
-      {Op::Reshape, Domain::Stored, regroup},
+      {Op::Reshape, Domain::Stored, reshape_kernel},
       {Op::Shape, Domain::Stored, shape},
       {Op::Split, Domain::Stored, split},
-      {Op::Squeeze, Domain::Stored, regroup},
-      {Op::SqueezeOnes, Domain::Stored, regroup},
+      {Op::Squeeze, Domain::Stored, reshape_kernel},
+      {Op::SqueezeOnes, Domain::Stored, reshape_kernel},
       {Op::Tile, Domain::Stored, tile},
       {Op::Transpose, Domain::Stored, transpose},
-      {Op::Unsqueeze, Domain::Stored, regroup},
+      {Op::Unsqueeze, Domain::Stored, reshape_kernel},
   };
 }
 

@@ -7,7 +7,7 @@ namespace {
 
 template <typename T>
 struct Moments {
-  /// Of `count` contiguous values.
+  /// Computes the moments of `count` contiguous values.
   static Moments of(const T* values, int64_t count, double epsilon) {
     double sum = 0;
     for (int64_t i = 0; i < count; ++i) sum += values[i];

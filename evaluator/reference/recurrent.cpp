@@ -49,7 +49,7 @@ class Cell {
     return {start, start + length};
   }
 
-  /// What each of `count` input rows contributes to the gates.
+  /// Computes the contribution of each of `count` input rows to the gates.
   Vector project(const T* x, int64_t count) const {
     Vector gates;
     for (int64_t i = 0; i < count; ++i)
@@ -61,7 +61,7 @@ class Cell {
     return gates;
   }
 
-  void step(const T* from_input, Vector& h, Vector& c) const {
+  void run_time_step(const T* from_input, Vector& h, Vector& c) const {
     const Vector from_state = recur(h);
     const auto gate = [&](int64_t index, int64_t i) {
       return from_input[index * hidden_ + i] + from_state[index * hidden_ + i];
@@ -126,23 +126,23 @@ Tensors recurrent(const Call& call) {
   Tensors outputs = {call.zeroed_output(0), call.zeroed_output(1)};
   if (call.op() == Op::LSTM) outputs.push_back(call.zeroed_output(2));
   const Ints shape = outputs[0].shape();
-  const int64_t steps = shape[0], directions = shape[1], batch = shape[2], hidden = shape[3];
-  const Ints lengths = call.has(4) ? call.input(4).to_ints() : Ints(batch, steps);
+  const int64_t time_steps = shape[0], directions = shape[1], batch = shape[2], hidden = shape[3];
+  const Ints lengths = call.has(4) ? call.input(4).to_ints() : Ints(batch, time_steps);
   for (int64_t direction = 0; direction < directions; ++direction) {
     const Cell<T> cell(call, direction);
     const bool backwards = direction == 1 || call["direction"].text() == "reverse";
-    const Vector projected = cell.project(call.input(0).data<T>(), steps * batch);
+    const Vector projected = cell.project(call.input(0).data<T>(), time_steps * batch);
     for (int64_t sample = 0; sample < batch; ++sample) {
       const int64_t length = lengths[sample];
-      require(0 <= length && length <= steps, "a sequence of {} steps is said to have {}", steps,
-              length);
+      require(0 <= length && length <= time_steps,
+              "the input has {} time steps, but a sequence length is {}", time_steps, length);
       if (length == 0) continue;  // Runtimes give zeros for its last state, not the initial one.
       const int64_t slot = direction * batch + sample;
       Vector h = Cell<T>::row(call, 5, slot, hidden);
       Vector c = Cell<T>::row(call, 6, slot, hidden);
       for (int64_t i = 0; i < length; ++i) {
         const int64_t time = backwards ? length - 1 - i : i;
-        cell.step(projected.data() + (time * batch + sample) * call.input(1).dim(1), h, c);
+        cell.run_time_step(projected.data() + (time * batch + sample) * call.input(1).dim(1), h, c);
         std::ranges::copy(
             h, outputs[0].mutable_data<T>() + (time * directions * batch + slot) * hidden);
       }

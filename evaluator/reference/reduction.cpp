@@ -59,7 +59,7 @@ Tensors arg_extreme(const Call& call) {
   const Tensor& x = call.input(0);
   const Lanes lanes(x.shape(), call.axis());
   Tensor y = call.output();
-  require(lanes.length > 0 || y.size() == 0, "an empty axis has no extreme");
+  require(lanes.length > 0 || y.size() == 0, "an empty axis has no minimum or maximum");
   const bool largest = call.op() == Op::ArgMax;
   with_number_type(x.dtype(), [&]<typename T>(T) {
     lanes.for_each([&](int64_t lane, int64_t first) {
@@ -137,7 +137,7 @@ Tensors softmax(const Call& call) {
   return {output};
 }
 
-/// The positions along the axis, grouped by the slices that they hold, in ascending order of those.
+/// Groups the indices along the axis that hold equal slices. The groups are sorted by slice value.
 template <typename T>
 std::vector<Ints> equal_slices(const Tensor& x, int64_t axis) {
   const auto ascending = [](const Tensor& a, const Tensor& b) {

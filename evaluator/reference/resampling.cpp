@@ -65,12 +65,12 @@ float resize_coordinate(const std::string& mode, const Stretch& axis, float i) {
   return (i + 0.5F) / scale - 0.5F;
 }
 
-/// Paddle's, which multiply by a step.
+/// Paddle's formulas for the input coordinate, which multiply by a ratio instead of dividing.
 float interpolate_coordinate(const std::string& mode, const Stretch& axis, float i) {
   if (mode == "align_corners") return axis.out > 1 ? (axis.in - 1) / (axis.out - 1) * i : 0;
-  const float step = axis.scale > 0 ? 1 / axis.scale : axis.in / axis.out;
-  if (mode == "asymmetric") return step * i;
-  return (axis.out > 1 || mode == "half_pixel" ? step : 0) * (i + 0.5F) - 0.5F;
+  const float ratio = axis.scale > 0 ? 1 / axis.scale : axis.in / axis.out;
+  if (mode == "asymmetric") return ratio * i;
+  return (axis.out > 1 || mode == "half_pixel" ? ratio : 0) * (i + 0.5F) - 0.5F;
 }
 
 float nearest_cell(const std::string& rounding, float coordinate) {
@@ -91,7 +91,7 @@ Tensors resize(const Call& call) {
 
   const Ints shape = call.output_shape();
   Tensor y = call.input(0);
-  if (shape == y.shape()) return {y};  // Whatever the scales say, in Paddle and in runtimes.
+  if (shape == y.shape()) return {y};  // Paddle and runtimes then ignore the scales.
   if (product(shape) == 0) return {call.output()};
   require(y.size() > 0, "an empty image can't be resized");
   const Floats scales = call.has(1) ? call.input(1).to_floats() : Floats(y.rank());
@@ -160,8 +160,8 @@ Tensors grid_sample(const Call& call) {
   const bool corners = call["align_corners"].flag();
   const bool nearest = call["mode"].text() == "nearest";
   const std::string& padding = call["padding_mode"].text();
-  const auto locate = [&](T normalized, int64_t extent) {
-    const auto last = static_cast<T>(extent - 1);
+  const auto locate = [&](T normalized, int64_t axis_size) {
+    const auto last = static_cast<T>(axis_size - 1);
     const T margin = corners ? 0 : 0.5F;
     const T span = last + 2 * margin;
     T at = (normalized + 1) / 2 * span;
@@ -184,7 +184,7 @@ Tensors grid_sample(const Call& call) {
 /// Where a region is sampled along one axis: `per_bin` points for each bin, some of them absent.
 template <typename T>
 struct RegionAxis {
-  RegionAxis(const Call& call, T start, T end, int64_t bins, int64_t extent) {
+  RegionAxis(const Call& call, T start, T end, int64_t bins, int64_t axis_size) {
     const auto scale = static_cast<T>(call["spatial_scale"].real());
     const bool centred = call["coordinate_transformation_mode"].text() == "half_pixel";
     start = start * scale - (centred ? 0.5F : 0);
@@ -197,7 +197,7 @@ struct RegionAxis {
       for (int64_t i = 0; i < per_bin; ++i) {
         const T at = start + static_cast<T>(b) * bin +
                      (static_cast<T>(i) + 0.5F) * bin / static_cast<T>(per_bin);
-        const auto limit = static_cast<T>(extent);
+        const auto limit = static_cast<T>(axis_size);
         if (at >= -1 && at <= limit)
           points.emplace_back(b, std::min(std::max(at, T{0}), limit - 1));
       }

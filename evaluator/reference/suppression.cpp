@@ -54,9 +54,9 @@ Tensor to_rows(const Detections<T>& detections) {
   return Tensor::of(rows, {std::ssize(detections), 3});
 }
 
-/// `edge` is 1 where a box includes its far edges.
+/// Computes the IoU as Paddle does. `edge` is 1 if a box includes its far edges.
 template <typename T>
-T paddle_overlap(const Box<T>& a, const Box<T>& b, T edge) {
+T paddle_iou(const Box<T>& a, const Box<T>& b, T edge) {
   if (b.x1 > a.x2 || b.x2 < a.x1 || b.y1 > a.y2 || b.y2 < a.y1) return 0;
   const auto area = [&](const Box<T>& box) {
     return box.x2 < box.x1 || box.y2 < box.y1 ? 0
@@ -67,19 +67,20 @@ T paddle_overlap(const Box<T>& a, const Box<T>& b, T edge) {
   return shared / (area(a) + area(b) - shared);
 }
 
-/// ONNX takes any two opposite corners. Without area the result is NaN, which doesn't suppress.
+/// Computes the IoU as ONNX does, where a box is any two opposite corners. For boxes with no area
+/// the result is NaN, which suppresses nothing.
 template <typename T>
-T onnx_overlap(const Box<T>& a, const Box<T>& b) {
+T onnx_iou(const Box<T>& a, const Box<T>& b) {
   const auto upright = [](const Box<T>& box) -> Box<T> {
     return {std::min(box.x1, box.x2), std::min(box.y1, box.y2), std::max(box.x1, box.x2),
             std::max(box.y1, box.y2)};
   };
-  return paddle_overlap<T>(upright(a), upright(b), 0);
+  return paddle_iou<T>(upright(a), upright(b), 0);
 }
 
 template <typename T>
 Tensors non_max_suppression(const Call& call) {
-  const int64_t most = call.has(2) ? call.input(2).to_ints()[0] : 0;
+  const int64_t max_boxes = call.has(2) ? call.input(2).to_ints()[0] : 0;
   const T overlap = call.has(3) ? *call.input(3).data<T>() : 0;
   const T min_score = call.has(4) ? *call.input(4).data<T>() : -std::numeric_limits<T>::infinity();
   Detections<T> all;
@@ -88,9 +89,9 @@ Tensors non_max_suppression(const Call& call) {
       Detections<T> kept;
       for (const Detection<T>& candidate : candidates<T>(call, image, label, min_score, -1)) {
         const auto suppresses = [&](const Detection<T>& other) {
-          return onnx_overlap(box_of(call, candidate), box_of(call, other)) > overlap;
+          return onnx_iou(box_of(call, candidate), box_of(call, other)) > overlap;
         };
-        if (std::ssize(kept) < most && std::ranges::none_of(kept, suppresses))
+        if (std::ssize(kept) < max_boxes && std::ranges::none_of(kept, suppresses))
           kept.push_back(candidate);
       }
       all = concatenated(std::move(all), kept);
@@ -100,7 +101,7 @@ Tensors non_max_suppression(const Call& call) {
 }
 
 template <typename T>
-Detections<T> suppress_class(const Call& call, int64_t image, int64_t label) {
+Detections<T> nms_for_class(const Call& call, int64_t image, int64_t label) {
   auto threshold = static_cast<T>(call["iou_threshold"].real());
   const auto eta = static_cast<T>(call["eta"].real());
   const auto min_score = static_cast<T>(call["score_threshold"].real());
@@ -112,7 +113,7 @@ Detections<T> suppress_class(const Call& call, int64_t image, int64_t label) {
     if (std::ssize(kept) == survivors) break;
     const Box<T> box = box_of(call, candidate);
     const auto tolerates = [&](const Detection<T>& other) {
-      return paddle_overlap(box, box_of(call, other), edge) <= threshold;
+      return paddle_iou(box, box_of(call, other), edge) <= threshold;
     };
     if (!std::ranges::all_of(kept, tolerates)) continue;
     kept.push_back(candidate);
@@ -128,7 +129,7 @@ Tensors multiclass_nms(const Call& call) {
     Detections<T> kept;
     for (int64_t label = 0; label < call.input(1).dim(1); ++label) {
       if (label == call["background"].integer()) continue;
-      kept = concatenated(std::move(kept), suppress_class<T>(call, image, label));
+      kept = concatenated(std::move(kept), nms_for_class<T>(call, image, label));
     }
     keep_best(kept, call["survivors"].integer());
     std::ranges::stable_sort(kept, std::less(), &Detection<T>::label);
@@ -139,7 +140,7 @@ Tensors multiclass_nms(const Call& call) {
 
 }  // namespace
 
-Kernels suppression_kernels() {
+Kernels nms_kernels() {
   return {{Op::MulticlassNms, Domain::Numbers,
            by_float_type<multiclass_nms<float>, multiclass_nms<double>>},
           {Op::NonMaxSuppression, Domain::Numbers,

@@ -7,7 +7,7 @@
 
 namespace graphferry::evaluator {
 
-/// A window sliding over one channel, widened to three axes. A row is a run of window positions
+/// A window sliding over one channel, extended to three axes. A row is a run of window positions
 /// along the last axis, and a tap is one cell of the window.
 class Sweep {
  public:
@@ -71,19 +71,19 @@ class Sweep {
   }
 
  private:
-  int64_t total(int64_t Axis::*extent) const {
-    return axes_[0].*extent * axes_[1].*extent * axes_[2].*extent;
+  int64_t total(int64_t Axis::*size) const {
+    return axes_[0].*size * axes_[1].*size * axes_[2].*size;
   }
 
   std::array<Axis, 3> axes_;
 };
 
-// What the plain and the tuned kernels share.
+// Helpers shared by the reference and fast kernels.
 Window filter_window(const Call& call);
 Window pool_window(const Call& call);
 /// The output of a convolution, with each channel filled by its bias.
 Tensor biased_output(const Call& call);
-/// Makes an AveragePool's result of the sums of its windows.
+/// Turns the window sums of an AveragePool into averages.
 void divide_by_window_sizes(const Call& call, Tensor& sums);
 
 }  // namespace graphferry::evaluator

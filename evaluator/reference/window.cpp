@@ -86,7 +86,7 @@ Tensors adaptive_pool(const Call& call) {
   const Ints strides = strides_of(x.shape());
   const Ints output_strides = strides_of(y.shape());
   for (int64_t i = 0; i < y.size(); ++i) {
-    // The batch and channel axes keep their extents, so the same formula gives them windows of 1.
+    // The batch and channel axes keep their sizes, so the same formula gives them windows of 1.
     Ints window;
     int64_t corner = 0;
     for (int64_t axis = 0; axis < x.rank(); ++axis) {

@@ -11,11 +11,11 @@ constexpr int64_t kCacheLine = 16;
 constexpr float kRootOfTwo = 1.41421356F;  // NOLINT(modernize-use-std-numbers)
 
 void pack_rows(const Unaligned* b, int64_t stride, const Panels& panels) {
-  constexpr int64_t kRowsAhead = 8;  // Too far apart for the processor to foresee.
+  constexpr int64_t kRowsAhead = 8;  // Rows are too far apart for hardware prefetch.
   const auto [data, panel_stride, depth, columns] = panels;
   for (int64_t row = 0; row < depth; ++row) {
     const Unaligned* from = b + row * stride;
-    const Unaligned* ahead = b + least(row + kRowsAhead, depth - 1) * stride;
+    const Unaligned* ahead = b + min_of(row + kRowsAhead, depth - 1) * stride;
     float* to = data + row * kPanelWidth;
     int64_t column = 0;
     for (; column + kPanelWidth <= columns; column += kPanelWidth, to += panel_stride) {
@@ -36,11 +36,11 @@ void pack_windows(const float* image, Taps rows, const Move* moves, int64_t move
   }
 }
 
-/// The sums of one tile stay in registers over the whole depth.
+/// Multiplies one tile, keeping its sums in registers over the whole depth.
 template <int Rows, int Vectors>
 [[gnu::noinline]] void multiply_tile(const Block& block, int64_t row, int64_t column) {
   Vector sums[Rows][Vectors] = {};
-  const int64_t a_stride = block.a_row_stride, a_step = block.a_column_stride;
+  const int64_t a_stride = block.a_row_stride, a_column_stride = block.a_column_stride;
   const Unaligned* a = block.a + row * a_stride;
   const float* b = block.b.data + column / kPanelWidth * block.b.stride;
   float* c = block.c + row * block.c_stride + column;
@@ -54,7 +54,7 @@ template <int Rows, int Vectors>
 #pragma GCC unroll 2
       for (int j = 0; j < Vectors; ++j) sums[i][j] += factor * load(b + j * kLanes);
     }
-    a += a_step;
+    a += a_column_stride;
   }
   const int64_t columns = block.b.columns - column, c_stride = block.c_stride;
   const bool adds = block.adds;
@@ -75,12 +75,12 @@ void multiply_rows(const Block& block, int64_t row) {
   if constexpr (Rows > 1) {
     if (block.rows - row < Rows) return multiply_rows<Rows - 1>(block, row);
   }
-  // The next rows of `a` may be weights that no cache has seen. Each tile asks for one of them.
+  // Prefetch the next rows of `a`, a few per tile, because they may be uncached weights.
   int64_t next = row + Rows;
-  const int64_t end = block.a_column_stride == 1 ? least(next + Rows, block.rows) : 0;
+  const int64_t end = block.a_column_stride == 1 ? min_of(next + Rows, block.rows) : 0;
   const int64_t share = Rows * kPanelWidth / block.b.columns + 1;
   for (int64_t column = 0; column < block.b.columns; column += kPanelWidth) {
-    for (const int64_t last = least(next + share, end); next < last; ++next) {
+    for (const int64_t last = min_of(next + share, end); next < last; ++next) {
       for (int64_t i = 0; i < block.b.depth; i += kCacheLine)
         __builtin_prefetch(block.a + next * block.a_row_stride + i, 0, 2);
     }
@@ -117,38 +117,40 @@ void add_dots(const float* matrix, int64_t rows, int64_t columns, const float* x
   }
 }
 
-/// Folds the taps of `Vectors` vectors of positions at a time, which hides the latency of each
-/// step.
-template <int Vectors = 4, typename Step>
-void fold_windows(const float* image, Taps taps, float start, Step step, float* y, int64_t count) {
+/// Reduces the taps for `Vectors` vectors of positions at a time, which hides the latency of
+/// `combine`.
+template <int Vectors = 4, typename Combine>
+void fold_windows(const float* image, Taps taps, float start, Combine combine, float* y,
+                  int64_t count) {
   int64_t position = 0;
   for (; count - position > (Vectors - 1) * kLanes; position += Vectors * kLanes) {
     Vector totals[Vectors];
     for (Vector& total : totals) total = splat(start);
     for (int64_t tap = 0; tap < taps.count; ++tap) {
       const float* cells = image + position + taps.offsets[tap];
-      for (int i = 0; i < Vectors; ++i) totals[i] = step(totals[i], tap, load(cells + i * kLanes));
+      for (int i = 0; i < Vectors; ++i)
+        totals[i] = combine(totals[i], tap, load(cells + i * kLanes));
     }
     for (int i = 0; i < Vectors; ++i) store(totals[i], y + position + i * kLanes);
   }
   if constexpr (Vectors > 1) {
     if (position < count)
-      fold_windows<Vectors / 2>(image + position, taps, start, step, y + position,
+      fold_windows<Vectors / 2>(image + position, taps, start, combine, y + position,
                                 count - position);
   }
 }
 
 void weigh_windows(const float* image, Taps taps, const Unaligned* weights, float bias, float* y,
                    int64_t count) {
-  const auto step = [=](Vector total, int64_t tap, Vector cells) {
+  const auto combine = [=](Vector total, int64_t tap, Vector cells) {
     return total + weights[tap].value * cells;
   };
-  fold_windows(image, taps, bias, step, y, count);
+  fold_windows(image, taps, bias, combine, y, count);
 }
 
 void largest_in_windows(const float* image, Taps taps, float* y, int64_t count) {
-  const auto step = [](Vector total, int64_t, Vector cells) { return at_least(total, cells); };
-  fold_windows(image, taps, -__FLT_MAX__, step, y, count);
+  const auto combine = [](Vector total, int64_t, Vector cells) { return at_least(total, cells); };
+  fold_windows(image, taps, -__FLT_MAX__, combine, y, count);
 }
 
 /// Calls `visit(i, lanes)` for each vector of `count` floats, of which the last may be short.
@@ -170,18 +172,18 @@ constexpr Unary unary(Function /*stateless*/) {
 
 template <typename Function>
 constexpr Binary binary(Function /*stateless*/) {
-  return
-      [](const float* a, int64_t a_step, const float* b, int64_t b_step, float* y, int64_t count) {
-        const Vector first_a = splat(*a), first_b = splat(*b);
-        for_each_vector(count, [=](int64_t i, int64_t lanes) {
-          store(Function()(a_step == 0 ? first_a : load(a + i, lanes),
-                           b_step == 0 ? first_b : load(b + i, lanes)),
-                y + i, lanes);
-        });
-      };
+  return [](const float* a, int64_t a_stride, const float* b, int64_t b_stride, float* y,
+            int64_t count) {
+    const Vector first_a = splat(*a), first_b = splat(*b);
+    for_each_vector(count, [=](int64_t i, int64_t lanes) {
+      store(Function()(a_stride == 0 ? first_a : load(a + i, lanes),
+                       b_stride == 0 ? first_b : load(b + i, lanes)),
+            y + i, lanes);
+    });
+  };
 }
 
-/// Sums in double precision, as the plain loops do.
+/// Sums in double precision, as the reference kernels do.
 template <typename Term>
 double sum_of(const float* x, int64_t count, Term term) {
   double sums[2 * kLanes] = {};
@@ -205,13 +207,13 @@ double squared_deviations(const float* x, int64_t count, double mean) {
   return sum_of(x, count, [=](double value) { return (value - mean) * (value - mean); });
 }
 
-void normalize(const float* x, Moments moments, const float* scale, const float* bias, int64_t step,
-               float* y, int64_t count) {
+void normalize(const float* x, Moments moments, const float* scale, const float* bias,
+               int64_t stride, float* y, int64_t count) {
   const Vector first_scale = splat(*scale), first_bias = splat(*bias);
   for_each_vector(count, [=](int64_t i, int64_t lanes) {
     const Vector standard = (load(x + i, lanes) - moments.mean) * moments.inverse_deviation;
-    store(standard * (step == 0 ? first_scale : load(scale + i, lanes)) +
-              (step == 0 ? first_bias : load(bias + i, lanes)),
+    store(standard * (stride == 0 ? first_scale : load(scale + i, lanes)) +
+              (stride == 0 ? first_bias : load(bias + i, lanes)),
           y + i, lanes);
   });
 }

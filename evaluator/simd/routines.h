@@ -2,20 +2,21 @@
 
 #include <cstdint>
 
-// The innermost loops of the tuned kernels. routines.cpp is compiled once for each instruction set.
-// What a routine gives for an element never depends on where a caller has cut the work.
+// The innermost loops of the fast kernels. routines.cpp is compiled once for each instruction set.
+// An element's result never depends on how the caller splits the work.
 namespace graphferry::evaluator::simd {
 
-/// A float as it lies in a file, at any address.
+/// A float at any address, such as in a mapped file.
 struct [[gnu::packed, gnu::may_alias]] Unaligned {
   float value;
 };
 
-/// The most floats in a vector. Some routines read or write that many past the end, as they say.
+/// The maximum number of floats in a vector. Routines whose comments mention slack may read or
+/// write this many floats past the end.
 inline constexpr int64_t kSlack = 16;
 
-/// Some rows and columns of the right factor of a product, in the order in which they are read:
-/// panels of `Routines::panel_width` columns, each row-major and followed by slack.
+/// A block of a matmul's right matrix, packed in the order in which it is read: panels of
+/// `Routines::panel_width` columns, each row-major and followed by slack.
 struct Panels {
   float* data;
   int64_t stride;
@@ -23,7 +24,7 @@ struct Panels {
   int64_t columns;
 };
 
-/// c = a b, plus either a bias for each row or what c held.
+/// One block of a GEMM: c = a b, plus the old c if `adds` is set, or else a bias for each row.
 struct Block {
   int64_t rows;
   const Unaligned* a;
@@ -36,7 +37,7 @@ struct Block {
   const Unaligned* bias;
 };
 
-/// A vector to copy from an image to a row of a panel. Later moves overwrite what is too much.
+/// A copy of one vector from an image to a panel row. Later moves overwrite any excess lanes.
 struct Move {
   int64_t from;
   int64_t to;
@@ -55,9 +56,10 @@ struct Moments {
 
 /// `alpha` and `beta` are the function's parameters, if it has any.
 using Unary = void (*)(const float* x, float* y, int64_t count, float alpha, float beta);
-/// A step of 0 repeats an operand's first element. At most one step is 0, and the others are 1.
-using Binary = void (*)(const float* a, int64_t a_step, const float* b, int64_t b_step, float* y,
-                        int64_t count);
+/// A binary routine. A stride of 0 repeats the operand's first element. Each stride is 0 or 1, and
+/// at most one is 0.
+using Binary = void (*)(const float* a, int64_t a_stride, const float* b, int64_t b_stride,
+                        float* y, int64_t count);
 
 struct Routines {
   int64_t lanes;
@@ -73,7 +75,8 @@ struct Routines {
   /// y[i] += matrix[i, :] . x
   void (*add_dots)(const float* matrix, int64_t rows, int64_t columns, const float* x, float* y);
 
-  /// For each position below `count`, over its taps. The image and `y` need slack.
+  /// These compute the weighted sum or the maximum over the taps, for each position below `count`.
+  /// The image and `y` need slack.
   void (*weigh_windows)(const float* image, Taps taps, const Unaligned* weights, float bias,
                         float* y, int64_t count);
   void (*largest_in_windows)(const float* image, Taps taps, float* y, int64_t count);
@@ -83,9 +86,9 @@ struct Routines {
 
   double (*sum)(const float* x, int64_t count);
   double (*squared_deviations)(const float* x, int64_t count, double mean);
-  /// y = (x - mean) * inverse_deviation * scale + bias. With a step of 0, those two repeat.
+  /// y = (x - mean) * inverse_deviation * scale + bias. A stride of 0 repeats scale and bias.
   void (*normalize)(const float* x, Moments moments, const float* scale, const float* bias,
-                    int64_t step, float* y, int64_t count);
+                    int64_t stride, float* y, int64_t count);
   void (*softmax)(const float* x, float* y, int64_t count);
 };
 

@@ -2,7 +2,7 @@
 
 #include "evaluator/simd/routines.h"
 
-// Vectors as wide as the compiler's target allows, and the functions of their lanes.
+// SIMD vectors as wide as the compiler's target allows, and elementwise functions on them.
 //
 // Nothing here may have external linkage, or come from the standard library: the linker would keep
 // one copy of it, perhaps in instructions that the processor lacks.
@@ -19,9 +19,9 @@ using Integers [[gnu::vector_size(kLanes * sizeof(float))]] = int32_t;
 inline constexpr float kInfinity = __builtin_inff();
 inline constexpr uint32_t kSignBit = 0x80000000;
 
-inline int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
+inline int64_t min_of(int64_t a, int64_t b) { return a < b ? a : b; }
 
-/// Subtracting keeps the sign of a zero, which adding would lose.
+/// Copies `x` to every lane. Subtracting zero keeps the sign of -0, which adding would lose.
 inline Vector splat(float x) { return x - Vector{}; }
 
 inline Vector load(const void* from) {
@@ -32,7 +32,7 @@ inline Vector load(const void* from) {
 
 inline void store(Vector x, float* to) { __builtin_memcpy(to, &x, sizeof x); }
 
-/// The first `count` lanes, or all if there are fewer. The others get `fill`.
+/// Loads up to `count` lanes, and sets the others to `fill`.
 inline Vector load(const void* from, int64_t count, float fill = 0) {
   if (count >= kLanes) return load(from);
   Vector x = splat(fill);
@@ -51,19 +51,19 @@ inline Bits bits_of(Vector x) { return __builtin_bit_cast(Bits, x); }
 inline Vector from_bits(Bits bits) { return __builtin_bit_cast(Vector, bits); }
 inline Vector magnitude(Vector x) { return from_bits(bits_of(x) & ~kSignBit); }
 
-/// `x` is not negative.
+/// Returns `x`, which must not be negative, with the sign of `sign`.
 inline Vector with_sign_of(Vector sign, Vector x) {
   return from_bits(bits_of(x) | (bits_of(sign) & kSignBit));
 }
 
-/// Where `x` is NaN, so is the result.
+/// These clamp `x`, and propagate NaN from it.
 inline Vector at_least(Vector x, Vector low) { return x < low ? low : x; }
 inline Vector at_most(Vector x, Vector high) { return x > high ? high : x; }
 inline Vector clamp(Vector x, float low, float high) {
   return at_most(at_least(x, splat(low)), splat(high));
 }
 
-/// The constant term comes first.
+/// Evaluates a polynomial. The constant term comes first.
 template <typename... Rest>
 Vector polynomial(Vector x, float first, Rest... rest) {
   if constexpr (sizeof...(rest) == 0) {

@@ -8,10 +8,10 @@ from graphferry._program import PROGRAM
 
 
 def main() -> None:
-    # Python ignores these, which the program would inherit.
+    # Restore the signals that Python ignores, or the program would ignore them too.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    # The program goes by the name that it was called with, which may be paddle2onnx.
+    # The program picks its mode from the name in argv[0], which may be paddle2onnx.
     os.execv(PROGRAM, sys.argv)
 
 

@@ -1,4 +1,4 @@
-"""The package's functions. Each stands for the command of its name."""
+"""The package's functions. Each runs the command of the same name."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     Arrays = Mapping[str, ArrayLike] | Path
 
     class Reading(TypedDict, total=False):
-        """How a model is read. Each is the command line's flag of that name."""
+        """Options for reading a model. Each matches the command-line flag of that name."""
 
         params: Path | None
         input_shapes: Mapping[str, Sequence[int | str | None]] | None
@@ -61,7 +61,7 @@ def convert(
     Raises `MismatchError`, and writes nothing, if the two compute different numbers.
     """
     with tempfile.TemporaryDirectory() as scratch:
-        arguments = [operand(model), *_reading_flags(**reading)]
+        arguments = [operand(model), *_source_flags(**reading)]
         arguments += flags(output=operand(output), opset=opset, fp16=bool(fp16))
         arguments += flags(no_optimize=not optimize, no_check=not check)
         arguments += flags(atol=atol, rtol=rtol, report=report)
@@ -73,13 +73,13 @@ def convert(
 def run(
     model: Path, inputs: Arrays | None = None, **reading: Unpack[Reading]
 ) -> dict[str, NDArray[Any]]:
-    """Evaluates the model on the CPU, and gives its outputs by name and in order.
+    """Evaluates the model on the CPU, and returns its outputs by name and in order.
 
-    Without `inputs`, they are an NNAPI example's own, or else seeded.
+    Without `inputs`, it uses an NNAPI example's inputs, or else random inputs with a fixed seed.
     """
     with tempfile.TemporaryDirectory() as scratch:
         outputs = os.path.join(scratch, "outputs.npz")
-        arguments = [operand(model), *_reading_flags(**reading), *flags(output=outputs)]
+        arguments = [operand(model), *_source_flags(**reading), *flags(output=outputs)]
         for warning in call("run", arguments + _array_flags(scratch, inputs=inputs))["warnings"]:
             warnings.warn(warning, stacklevel=2)
         return _arrays.load(outputs)
@@ -109,7 +109,7 @@ def check(
             if isinstance(inputs, (str, os.PathLike)) and report is not None:
                 _require_different_files(report, inputs)  # The program will get a copy of them.
             inputs, expect = _record(reference, source, converted, inputs, reading, scratch)
-        arguments = [operand(source), operand(converted), *_reading_flags(**reading)]
+        arguments = [operand(source), operand(converted), *_source_flags(**reading)]
         arguments += flags(atol=atol, rtol=rtol, report=report)
         arguments += _array_flags(scratch, inputs=inputs, expect=expect)
         return _results.check_result(call("check", arguments))
@@ -117,7 +117,7 @@ def check(
 
 def inspect(model: Path, **reading: Unpack[Reading]) -> _results.ModelInfo:
     """Describes a model, even one that can't be converted or whose weights are missing."""
-    return _results.model_info(call("inspect", [operand(model), *_reading_flags(**reading)]))
+    return _results.model_info(call("inspect", [operand(model), *_source_flags(**reading)]))
 
 
 def _require_different_files(written: Path, read: Path) -> None:
@@ -128,7 +128,7 @@ def _require_different_files(written: Path, read: Path) -> None:
         )
 
 
-def _reading_flags(
+def _source_flags(
     *,
     params: Path | None = None,
     input_shapes: Mapping[str, Sequence[int | str | None]] | None = None,
@@ -143,8 +143,8 @@ def _reading_flags(
     words += flags(outputs=_joined(outputs) or None, start_at=_joined(start_at) or None)
     words += flags(dequantize=bool(dequantize), channels_first=bool(channels_first))
     for name, shape in (input_shapes or {}).items():
-        extents = ["-1" if extent is None else str(extent) for extent in shape]
-        words += flags(input_shape=f"{name}={_joined(extents)}")
+        dims = ["-1" if dim is None else str(dim) for dim in shape]
+        words += flags(input_shape=f"{name}={_joined(dims)}")
     for path in [mappings] if isinstance(mappings, (str, os.PathLike)) else mappings:
         words += flags(mappings=operand(path))
     return words
@@ -173,7 +173,7 @@ def _array_flags(scratch: str, **given: Arrays | None) -> list[str]:
 
 
 def _metadata_flags(scratch: str, metadata: Mapping[str, str]) -> list[str]:
-    """Texts go through files, since an OCR dictionary may outgrow a command line."""
+    """Passes the texts in files, because an OCR dictionary may not fit on a command line."""
     words = []
     for number, (key, text) in enumerate(metadata.items()):
         if "=" in key:
@@ -193,7 +193,7 @@ def _record(
     reading: Reading,
     scratch: str,
 ) -> tuple[Arrays, Arrays]:
-    """Runs one of the models in the runtime. Gives the inputs, and the outputs for them."""
+    """Runs one of the models in the runtime. Returns the inputs and the outputs."""
     format_name = {"paddle": "Paddle", "onnxruntime": "ONNX"}.get(runtime)
     if format_name is None:
         raise BadInputError(f"the reference must be 'paddle' or 'onnxruntime', not {runtime!r}")
@@ -207,7 +207,7 @@ def _record(
     if any(map(model.reading.get, ("outputs", "start_at", "dequantize", "channels_first"))):
         raise BadInputError(f"{runtime} can run the source only as it is, without cuts or changes")
 
-    # A conversion may have fixed extents that its source leaves open, so it picks the sizes.
+    # The converted model picks the sizes, because it may have made dynamic dimensions static.
     given = first.take(first.pair(second.take(None)) if inputs is None else inputs)
     fed, found = os.path.join(scratch, "fed.npz"), os.path.join(scratch, "found.npz")
     _arrays.save(fed, given if model is first else model.take(model.pair(given)))
@@ -218,8 +218,8 @@ def _record(
         stderr=subprocess.STDOUT,
     )
     if done.returncode != 0:
-        last_words = done.stdout.decode(errors="replace")[-1500:].strip()
-        raise UnsupportedError(f"{model.info.path}: {runtime} could not run it:\n{last_words}")
+        log_tail = done.stdout.decode(errors="replace")[-1500:].strip()
+        raise UnsupportedError(f"{model.info.path}: {runtime} could not run it:\n{log_tail}")
     return given, found
 
 
@@ -230,11 +230,11 @@ class _Model:
         self.names = [port.name for port in self.info.inputs]
 
     def pair(self, others: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
-        """Another model's inputs as this one's: by name, or else in order."""
+        """Matches another model's inputs to this model's, by name or else by order."""
         return others if set(others) == set(self.names) else dict(zip(self.names, others.values()))
 
     def take(self, inputs: Arrays | None) -> dict[str, NDArray[Any]]:
-        """The inputs in the model's own types, or else seeded ones that it runs on."""
+        """Casts the inputs to the model's types. Given None, returns random inputs."""
         echoing = self.reading.copy()  # An input can be asked for as an output.
         others = [port.name for port in self.info.outputs if port.name not in self.names]
         echoing["outputs"] = self.names + others

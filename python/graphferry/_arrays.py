@@ -1,4 +1,4 @@
-"""Arrays by name, to and from .npz files."""
+"""Reads and writes .npz files."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ if TYPE_CHECKING:
 
     from numpy.typing import ArrayLike, NDArray
 
-# NumPy is imported late, since the command would otherwise wait for it.
+# NumPy is imported late, so that it doesn't slow down the command's startup.
 
 
 def save(path: str, arrays: Mapping[str, ArrayLike]) -> None:
-    """Unlike `numpy.savez`, this takes any name, such as "file"."""
+    """Saves the arrays. Unlike `numpy.savez`, this accepts any name, such as "file"."""
     import numpy as np
 
     with zipfile.ZipFile(path, "w") as archive:

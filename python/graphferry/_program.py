@@ -1,4 +1,4 @@
-"""Calls the program that the package carries.
+"""Calls the program that is bundled in the package.
 
 It runs as a process of its own, not as an extension module. Its protobuf and ONNX libraries then
 never meet those that Paddle and onnxruntime load, and one wheel serves every release of Python.
@@ -22,13 +22,13 @@ PROGRAM = os.path.join(os.path.dirname(__file__), "bin", "graphferry")
 
 
 def operand(path: Path) -> str:
-    """A path that can't be taken for a flag."""
+    """Returns the path in a form that can't be mistaken for a flag."""
     text = os.fspath(path)
     return os.path.join(".", text) if text.startswith("-") else text
 
 
 def flags(**values: object) -> list[str]:
-    """`True` is a bare flag, and `None` and `False` are left out."""
+    """Builds command-line flags. `True` is a bare flag, and `None` and `False` are left out."""
     words = []
     for name, value in values.items():
         if value is not None and value is not False:
@@ -39,7 +39,7 @@ def flags(**values: object) -> list[str]:
 
 
 def call(command: str, arguments: Iterable[str]) -> dict[str, Any]:
-    """Gives what the command prints as JSON. A mismatch is a result, not an error."""
+    """Runs the command and returns its JSON output. A mismatch is a result, not an error."""
     done = subprocess.run(
         [PROGRAM, command, "--json", *arguments], stdin=subprocess.DEVNULL, capture_output=True
     )
@@ -47,7 +47,7 @@ def call(command: str, arguments: Iterable[str]) -> dict[str, Any]:
         result: dict[str, Any] = json.loads(done.stdout)
         return result
     kind = {2: BadInputError, 3: UnsupportedError, 5: InternalError}.get(done.returncode, Error)
-    # If giving an output its name fails, the JSON is the result, and only stderr has the error.
+    # If committing an output fails, stdout already has the result, and only stderr has the error.
     reply = json.loads(done.stdout) if done.returncode > 0 and done.stdout else {}
     if "error" in reply:
         raise kind(reply["message"])

@@ -2,7 +2,7 @@
 
 usage: python -m graphferry._record RUNTIME GRAPH WEIGHTS INPUTS.npz OUTPUTS.npz
 
-It has a process to itself, since a framework may crash on a model, and is slow to unload.
+This runs in its own process, because a framework may crash on a model, and is slow to unload.
 """
 
 from __future__ import annotations

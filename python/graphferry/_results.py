@@ -1,4 +1,4 @@
-"""What the functions give and raise. The fields are the keys of the program's JSON."""
+"""Result and exception types. The fields are the keys of the program's JSON."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Port:
-    """An input or an output. An open extent is text. What can't be told is None."""
+    """An input or an output. A dynamic dimension is a string. An unknown field is None."""
 
     name: str
     type: str | None
@@ -26,7 +26,7 @@ class Difference:
 
     tensor: str
     matches: bool
-    #: In steps of the tensor's scale if `in_steps`. None if it is infinite or not a number.
+    #: In quantization steps if `in_steps`. None if it is infinite or not a number.
     largest_error: float | None
     in_steps: bool
     detail: str
@@ -38,7 +38,7 @@ class Mismatch(Difference):
 
     source_op: str
     place: str
-    #: The file and line of the table row by which graphferry reads the operator.
+    #: The file and line of the mapping table row that imports the operator.
     row: str
 
 
@@ -96,11 +96,11 @@ class ModelInfo:
 
 
 class Error(Exception):
-    """The base of graphferry's errors. After any of them, the output file is as it was."""
+    """The base of graphferry's errors. After any of them, the output file is unchanged."""
 
 
 class BadInputError(Error):
-    """A file or an option is wrong. The message names the file, the place and the cause."""
+    """A file or an option is wrong. The message names the file, the location and the cause."""
 
 
 class UnsupportedError(Error):
@@ -108,11 +108,11 @@ class UnsupportedError(Error):
 
 
 class InternalError(Error):
-    """A fault of graphferry's own, whatever the input was. Please report it."""
+    """A bug in graphferry, regardless of the input. Please report it."""
 
 
 class MismatchError(Error):
-    """The converted model computes other numbers than its source, so it was not written."""
+    """The converted model gives different results from its source, so it was not written."""
 
     def __init__(self, check: CheckResult) -> None:
         super().__init__(check)

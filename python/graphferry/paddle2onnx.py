@@ -1,4 +1,4 @@
-"""A stand-in for Paddle2ONNX's Python interface: `from graphferry import paddle2onnx`."""
+"""A drop-in replacement for Paddle2ONNX's Python API: `from graphferry import paddle2onnx`."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ def export(
     model_file: Path | None = None,
     params_file: Path | None = None,
 ) -> bytes | None:
-    """Converts a Paddle model to ONNX. Without `save_file`, it gives the model's bytes.
+    """Converts a Paddle model to ONNX. Without `save_file`, returns the model's bytes.
 
     Paddle2ONNX's releases order the arguments after the fifth differently, so those go by keyword.
     `model_file` and `params_file` are the names that 1.0 had for the first two.

@@ -29,7 +29,7 @@ bool FolderLock::acquire() {
     const std::string cause = std::generic_category().message(errno);
     fail("{}: can't write: {}", path_.string(), cause);
   }
-  // A file system without locks must still take outputs, so any other error is passed over.
+  // Ignore other errors, because writing must also work on a file system without locks.
   while (::flock(descriptor_, LOCK_EX) != 0 && errno == EINTR) continue;
   struct stat locked = {}, named = {};
   return ::fstat(descriptor_, &locked) == 0 && ::stat(path_.c_str(), &named) == 0 &&

@@ -16,7 +16,7 @@ class FolderLock {
   ~FolderLock();
 
  private:
-  /// False if the file that was locked has been removed by its previous holder.
+  /// Takes the lock. Returns false if the previous holder has removed the locked file.
   bool acquire();
 
   std::filesystem::path path_;

@@ -14,7 +14,7 @@ class InputFiles {
   enum class Role { Graph, Weights, Other };
 
   struct Entry {
-    /// Absolute, since the working directory may change while a model lives.
+    /// The path is absolute, because the working directory may change while a model is loaded.
     std::filesystem::path path;
     Role role;
     /// The file's inode number when it was added, or 0 if there was no such file.
@@ -27,15 +27,15 @@ class InputFiles {
   MappedFile open(const std::filesystem::path& path, Role role);
 
   const std::vector<Entry>& entries() const { return entries_; }
-  /// Fails if another file has taken the graph's name since the graph was opened. The weights that
-  /// were opened after it may then be those of the new graph.
+  /// Fails if the graph file was replaced after it was opened. Weights opened later could then
+  /// belong to the new graph.
   void require_same_graph() const;
 
  private:
   std::vector<Entry> entries_;
 };
 
-/// The file that a symbolic link leads to. Any other path, or a broken link, is given back.
+/// Returns the target of a symbolic link. Any other path, or a broken link, is returned unchanged.
 std::filesystem::path follow_link(const std::filesystem::path& path);
 
 }  // namespace graphferry::support

@@ -11,7 +11,7 @@
 namespace graphferry::support {
 namespace {
 
-/// The deleter of a mapping, by which any pointer into one can be told.
+/// The deleter of a mapping. std::get_deleter uses it to recognize pointers into a mapping.
 struct Mapping {
   void operator()(char* /*start*/) const { ::munmap(start, size); }
 
@@ -19,7 +19,7 @@ struct Mapping {
   size_t size;
 };
 
-/// Advice is only that, so it doesn't matter if the kernel is too old to take it.
+/// Calls madvise on part of a mapping. It is only a hint, so errors from old kernels are ignored.
 void advise(const std::shared_ptr<const void>& start, size_t offset, size_t size, size_t grain,
             int advice) {
   const auto* mapping = std::get_deleter<Mapping>(start);

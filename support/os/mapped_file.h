@@ -6,11 +6,11 @@
 
 namespace graphferry::support {
 
-/// A read-only view of a whole file. Copies share one mapping, which ends with the last of them.
+/// A read-only view of a whole file. Copies share one mapping, which the last copy unmaps.
 class MappedFile {
  public:
   explicit MappedFile(const std::filesystem::path& path);
-  /// A copy of `bytes`, as a file that no folder lists. `path` only names it.
+  /// Copies `bytes` into an anonymous file. `path` is used only as its name.
   MappedFile(const std::filesystem::path& path, std::string_view bytes);
 
   const std::filesystem::path& path() const { return path_; }
@@ -18,14 +18,14 @@ class MappedFile {
   /// A pointer into `bytes()` that keeps the mapping alive.
   std::shared_ptr<const void> share(const char* position) const { return {data_, position}; }
 
-  /// These do nothing unless `start` came from `share`. The first maps the `size` bytes at `offset`
-  /// from it in one go, which is quicker than page by page. The second gives up their pages, and
-  /// those around them, until they are read again.
+  /// `fetch` maps in the `size` bytes at `offset` from `start` at once, which is faster than page
+  /// by page. `release` drops those pages, and nearby ones, until they are read again. Both do
+  /// nothing unless `start` came from `share`.
   static void fetch(const std::shared_ptr<const void>& start, size_t offset, size_t size);
   static void release(const std::shared_ptr<const void>& start, size_t offset, size_t size);
 
  private:
-  /// Closes the descriptor, or reports `errno` if it is negative.
+  /// Maps the file and closes the descriptor. Reports `errno` if the descriptor is negative.
   void map(int descriptor);
 
   std::filesystem::path path_;

@@ -20,23 +20,23 @@ namespace fs = std::filesystem;
 
 std::string hidden_name() { return fmt::format(".graphferry-{:08x}", std::random_device()()); }
 
-/// Holds back the calling thread's signals, such as Ctrl-C, for as long as it lives.
-class Uninterrupted {
+/// Blocks the calling thread's signals, such as Ctrl-C, until it is destroyed.
+class SignalBlocker {
  public:
-  Uninterrupted() {
+  SignalBlocker() {
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before_);
   }
-  Uninterrupted(const Uninterrupted&) = delete;
-  Uninterrupted& operator=(const Uninterrupted&) = delete;
-  ~Uninterrupted() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+  SignalBlocker(const SignalBlocker&) = delete;
+  SignalBlocker& operator=(const SignalBlocker&) = delete;
+  ~SignalBlocker() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
 
  private:
   sigset_t before_ = {};
 };
 
-/// Flushes a folder's names to the disk. Some file systems can't, and the renames stand either way.
+/// Flushes a folder's entries to disk. Some file systems can't, but the renames still take effect.
 void sync_folder(const fs::path& folder) {
   const int descriptor = ::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (descriptor < 0) return;
@@ -46,10 +46,10 @@ void sync_folder(const fs::path& folder) {
 
 }  // namespace
 
-/// One file on its way to its destination. Unless it is kept, all is undone.
-class StagedFile::Transit {
+/// Moves one file to its destination. The destructor undoes the move unless `keep` was called.
+class StagedFile::PendingRename {
  public:
-  explicit Transit(StagedFile& file) : file_(file), new_(beside(hidden_name())) {
+  explicit PendingRename(StagedFile& file) : file_(file), new_(beside(hidden_name())) {
     try {
       file.save_as(new_);
     } catch (...) {
@@ -57,10 +57,10 @@ class StagedFile::Transit {
       throw;
     }
   }
-  Transit(const Transit&) = delete;
-  Transit& operator=(const Transit&) = delete;
+  PendingRename(const PendingRename&) = delete;
+  PendingRename& operator=(const PendingRename&) = delete;
 
-  ~Transit() {
+  ~PendingRename() {
     if (is_kept_) return;
     if (!new_.empty()) ::unlink(new_.c_str());
     if (!old_.empty()) {
@@ -70,14 +70,14 @@ class StagedFile::Transit {
     }
   }
 
-  void set_old_aside(const std::string& name) {
+  void back_up_old_file(const std::string& name) {
     const fs::path backup = beside(name);
     const bool is_moved = std::rename(file_.destination_.c_str(), backup.c_str()) == 0;
     file_.require_success(is_moved || errno == ENOENT);
     if (is_moved) old_ = backup;
   }
 
-  void arrive() {
+  void rename_to_destination() {
     file_.require_success(std::rename(new_.c_str(), file_.destination_.c_str()) == 0);
     new_.clear();
   }
@@ -109,7 +109,7 @@ StagedFile::StagedFile(fs::path destination, Naming naming) : destination_(std::
   int descriptor = naming == Naming::Copy ? -1 : ::open(folder.c_str(), O_TMPFILE | kAccess, 0666);
   can_link_ = descriptor >= 0;
   if (!can_link_) {
-    const Uninterrupted uninterrupted;
+    const SignalBlocker signal_blocker;
     const fs::path name = folder / hidden_name();
     descriptor = ::open(name.c_str(), O_CREAT | O_EXCL | kAccess, 0666);
     require_success(descriptor >= 0);
@@ -124,11 +124,12 @@ StagedFile::StagedFile(fs::path destination, Naming naming) : destination_(std::
 }
 
 void StagedFile::write(std::string_view bytes) {
-  // For a larger write, Linux takes huge pages, which are slower to come by than those just freed.
-  constexpr size_t kSlice = 256 << 10;
-  for (size_t start = 0; start < bytes.size(); start += kSlice) {
-    const std::string_view slice = bytes.substr(start, kSlice);
-    require_success(std::fwrite(slice.data(), slice.size(), 1, file_.get()) == 1);
+  // Write in chunks. For a larger write, Linux uses huge pages, which are slower to allocate than
+  // recently freed pages.
+  constexpr size_t kChunkBytes = 256 << 10;
+  for (size_t start = 0; start < bytes.size(); start += kChunkBytes) {
+    const std::string_view chunk = bytes.substr(start, kChunkBytes);
+    require_success(std::fwrite(chunk.data(), chunk.size(), 1, file_.get()) == 1);
   }
 }
 
@@ -145,30 +146,30 @@ void StagedFile::sync() {
 
 void StagedFile::commit() {
   sync();
-  const Uninterrupted uninterrupted;
-  Transit transit(*this);
-  transit.arrive();
-  transit.keep();
+  const SignalBlocker signal_blocker;
+  PendingRename pending(*this);
+  pending.rename_to_destination();
+  pending.keep();
 }
 
 void StagedFile::commit_with(StagedFile& weights, const std::function<void()>& precondition) {
   sync();
   weights.sync();
-  const Uninterrupted uninterrupted;
-  // The lock outlives the transits, so that it also covers their undoing after an error.
+  const SignalBlocker signal_blocker;
+  // The lock outlives the pending renames, so that it also covers their rollback after an error.
   const FolderLock lock(destination_.parent_path());
   if (precondition) precondition();
-  // The old graph goes first and the new one comes last. After an error, the old weights come back
-  // before their graph.
-  Transit graph_transit(*this);
-  Transit weights_transit(weights);
+  // Remove the old graph first, and install the new graph last. After an error, the old weights are
+  // restored before their graph.
+  PendingRename pending_graph(*this);
+  PendingRename pending_weights(weights);
   const std::string backup = hidden_name();
-  graph_transit.set_old_aside(backup + ".graph");
-  weights_transit.set_old_aside(backup + ".weights");
-  weights_transit.arrive();
-  graph_transit.arrive();
-  graph_transit.keep();
-  weights_transit.keep();
+  pending_graph.back_up_old_file(backup + ".graph");
+  pending_weights.back_up_old_file(backup + ".weights");
+  pending_weights.rename_to_destination();
+  pending_graph.rename_to_destination();
+  pending_graph.keep();
+  pending_weights.keep();
 }
 
 void StagedFile::save_as(const fs::path& name) {

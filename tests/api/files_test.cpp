@@ -4,7 +4,7 @@
 #include "check/npz.h"
 #include "tests/support/support.h"
 
-// Files as people bring them: mistaken for others, unusual, or hostile.
+// Tests input files that are of the wrong kind, unusual or malicious.
 namespace graphferry::testing {
 namespace {
 
@@ -53,7 +53,7 @@ std::string npy(const std::string& type, const std::string& shape, const std::st
   return "\x93NUMPY\1\0"s + static_cast<char>(header.size()) + '\0' + header + data;
 }
 
-TEST_F(Files, EachThatIsNoModelIsCalledWhatItIs) {
+TEST_F(Files, AFileThatIsNotAModelIsIdentified) {
   const std::vector<std::pair<std::string, std::string>> bytes_and_advice = {
       {"", "is empty"},
       {std::string(100, '\0'), "unfinished download"},
@@ -84,7 +84,7 @@ TEST_F(Files, EachThatIsNoModelIsCalledWhatItIs) {
   }
 }
 
-TEST_F(Files, APointerIsNamedWhereverItStandsIn) {
+TEST_F(Files, APlaceholderFileIsReportedForAnyInput) {
   const auto is_told = [](const char* name) {
     return AllOf(HasSubstr("bad input"), HasSubstr(name + ": this is a Git LFS pointer"s));
   };
@@ -184,7 +184,7 @@ TEST_F(Files, AParameterNamesNoFileOutsideItsFolder) {
 
 TEST_F(Files, ArraysMayComeFromOtherMachinesAndArchivers) {
   const std::vector<checker::NamedTensor> arrays = checker::read_npz(
-      zipped({{"x.npy", npy("'>i2'", "(2L,)", "\1\2\xFF\xFE")}, {"__MACOSX/._x.npy", "litter"}}));
+      zipped({{"x.npy", npy("'>i2'", "(2L,)", "\1\2\xFF\xFE")}, {"__MACOSX/._x.npy", "junk"}}));
   ASSERT_EQ(arrays.size(), 1);
   EXPECT_THAT(arrays[0].tensor.to_ints(), ElementsAre(258, -2));
   checker::write_npz(scratch_ / "none.npz", {});

@@ -2,7 +2,7 @@
 
 #include "tests/support/support.h"
 
-// Small models that ask for much.
+// Tests small models that need too much time or memory.
 namespace graphferry::testing {
 namespace {
 
@@ -19,7 +19,7 @@ TEST(Limits, ACheckThatWouldTakeHoursIsNotStarted) {
     const Ints wide = {9999, 9999};
     return emit(Op::MaxPool, {x}, {{"kernel_shape", wide}, {"pads", Ints(4, 5100)}});
   };
-  EXPECT_THAT(why_unchecked(unary_graph(floats({1, 1, 4, 4}), pool)), HasSubstr("steps"));
+  EXPECT_THAT(why_unchecked(unary_graph(floats({1, 1, 4, 4}), pool)), HasSubstr("work units"));
 }
 
 TEST(Limits, ACheckAllocatesNoHugeTensor) {
@@ -35,12 +35,13 @@ TEST(Limits, TheWorkOfAllNodesAddsUp) {
     for (int i = 0; i < 100; ++i) x = -x;
     return x;
   });
-  const auto error_with = [&](double steps) {
+  const auto error_with = [&](double max_work) {
     const Tensors inputs = {Tensor::zeros(DType::Float32, {1000})};
-    return error_of([&] { evaluator::evaluate(graph, inputs, {.max_work = steps}); });
+    return error_of([&] { evaluator::evaluate(graph, inputs, {.max_work = max_work}); });
   };
   EXPECT_EQ(error_with(1e6), "no error");
-  EXPECT_THAT(error_with(1e5), AllOf(HasSubstr("unsupported"), HasSubstr("limit of 1e+05 steps")));
+  EXPECT_THAT(error_with(1e5),
+              AllOf(HasSubstr("unsupported"), HasSubstr("limit of 1e+05 work units")));
 }
 
 TEST(Limits, NoShapeIsLargeEnoughToOverflow) {

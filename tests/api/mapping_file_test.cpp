@@ -5,7 +5,7 @@
 #include "graphferry/model.h"
 #include "tests/support/recordings.h"
 
-// Users' own mappings.
+// Tests user-supplied mapping files.
 namespace graphferry::testing {
 namespace {
 

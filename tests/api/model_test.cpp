@@ -5,7 +5,7 @@
 #include "check/npz.h"
 #include "tests/support/support.h"
 
-// The library as a program that embeds it uses it.
+// Tests the library as an embedding program uses it.
 namespace graphferry::testing {
 namespace {
 

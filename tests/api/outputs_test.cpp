@@ -8,7 +8,8 @@
 #include "support/error.h"
 #include "tests/support/support.h"
 
-// No output replaces a file that its command reads or writes, or parts a graph from its weights.
+// Tests that no output replaces a file that its command reads or writes, or separates a graph from
+// its weights.
 namespace graphferry::testing {
 namespace {
 
@@ -160,7 +161,7 @@ TEST_F(Outputs, WeightsGoBesideTheGraphThatALinkLeadsTo) {
   }
 }
 
-TEST_F(Outputs, ALinkNeverPartsAGraphFromItsWeights) {
+TEST_F(Outputs, ALinkNeverSeparatesAGraphFromItsWeights) {
   write_paddle(2, scratch_ / "real/m.pdmodel");
   fs::create_symlink(scratch_ / "real/m.pdmodel", scratch_ / "a.pdmodel");
   fs::copy(scratch_ / "real/m.pdiparams", scratch_ / "a.pdiparams");

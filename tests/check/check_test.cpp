@@ -20,8 +20,8 @@ CheckResult check_functions(const Type& input, const Function& source, const Fun
   return checker::check_graphs(graph_of(source), graph_of(converted), {}, {}, "", effort);
 }
 
-/// As a frontend would: computed by a source operator, under a name.
-Value step(const char* op, Value x, const Function& body) {
+/// Applies `body` as one source operator and names its result, as a frontend would.
+Value source_op(const char* op, Value x, const Function& body) {
   x.builder().set_origin(std::make_shared<Origin>(Origin{op, "here"}));
   const Value y = body(x);
   y.name_if_unnamed(std::string(op) + ".out");
@@ -56,8 +56,8 @@ TEST(Check, NamesTheFirstOperatorThatIsWrong) {
   const auto network = [](double factor) {
     return [=](Value x) {
       const Value scaled =
-          step("scale", step("sigmoid", x, sigmoid), [&](Value v) { return v * factor; });
-      return step("exp", scaled, [](Value v) { return exp(v); });
+          source_op("scale", source_op("sigmoid", x, sigmoid), [&](Value v) { return v * factor; });
+      return source_op("exp", scaled, [](Value v) { return exp(v); });
     };
   };
   const CheckResult result = check_functions(floats({5}), network(2), network(3));
@@ -69,7 +69,7 @@ TEST(Check, NamesTheFirstOperatorThatIsWrong) {
 TEST(Check, DoesNotBlameRoundingThatIsMagnified) {
   const auto network = [](double factor) {
     return [=](Value x) {
-      return emit(Op::Sin, {step("scale", x, [&](Value v) { return v * factor; })});
+      return emit(Op::Sin, {source_op("scale", x, [&](Value v) { return v * factor; })});
     };
   };
   const CheckResult result = check_functions(floats({50}), network(1e5), network(1e5 + 0.02));
@@ -83,13 +83,13 @@ TEST(Check, ProvesNothingByOutputsThatAreNotNumbers) {
 }
 
 TEST(Check, LooksForASizeThatTheModelAccepts) {
-  const auto regroup = [](int64_t size) { return [=](Value x) { return reshape(x, {size}); }; };
+  const auto reshape_to = [](int64_t size) { return [=](Value x) { return reshape(x, {size}); }; };
   const Type image = floats({1, Dim::symbol("h"), Dim::symbol("w")});
-  const CheckResult found = check_functions(image, regroup(2304), regroup(2304));
+  const CheckResult found = check_functions(image, reshape_to(2304), reshape_to(2304));
   EXPECT_EQ(found.verdict, Verdict::Match);
   EXPECT_THAT(*found.inputs.at(0).shape, ElementsAre("1", "48", "48"));
 
-  const CheckResult none = check_functions(image, regroup(17), regroup(17));
+  const CheckResult none = check_functions(image, reshape_to(17), reshape_to(17));
   EXPECT_EQ(none.verdict, Verdict::Unchecked);
   EXPECT_THAT(none.reason, HasSubstr("--inputs"));
 }
@@ -107,10 +107,11 @@ struct Layer {
   Function body;
 };
 
-/// Another tool might leave no names.
+/// Chains the layers. Without `has_names`, it imitates a converter that drops tensor names.
 Function chain(const std::vector<Layer>& layers, bool has_names = true) {
   return [=](Value x) {
-    for (const Layer& layer : layers) x = has_names ? step(layer.op, x, layer.body) : layer.body(x);
+    for (const Layer& layer : layers)
+      x = has_names ? source_op(layer.op, x, layer.body) : layer.body(x);
     return x;
   };
 }
@@ -119,7 +120,7 @@ Function times(double factor) {
   return [=](Value x) { return x * factor; };
 }
 
-/// A product with seeded weights.
+/// Returns a matmul with seeded random weights.
 Function dense(int64_t size, double factor = 1) {
   return [=](Value x) {
     std::mt19937 engine(size);
@@ -173,7 +174,7 @@ TEST(Check, AllowsANameToMoveToTheResultOfAFusion) {
             Verdict::Match);
 }
 
-TEST(Check, LooksBehindOutputsThatCannotShowAFault) {
+TEST(Check, ComparesIntermediatesWhenOutputsAreUninformative) {
   const std::vector<Layer> endings = {
       {"argmax", [](Value x) { return argmax(x, 1); }},
       {"saturated", [](Value x) { return emit(Op::Softmax, {x * 1e6}); }},
@@ -191,20 +192,22 @@ TEST(Check, LooksBehindOutputsThatCannotShowAFault) {
 TEST(Check, FindsAFaultThatTheNetworkDamps) {
   const auto network = [](double factor) {
     return chain(
-        {{"branch", [=](Value x) { return step("fc", x, dense(16, factor)) * 1e-6 + x; }}});
+        {{"branch", [=](Value x) { return source_op("fc", x, dense(16, factor)) * 1e-6 + x; }}});
   };
   EXPECT_EQ(culprit(check_functions(floats({8, 16}), network(1), network(8))), "fc");
 }
 
-/// Deep enough that one rounding decided the other way changes all the outputs.
-Function quantized_network(double step_error, double fault = 1) {
+/// Returns a network so deep that one different rounding changes all the outputs.
+Function quantized_network(double scale_error, double fault = 1) {
   return [=](Value x) {
     for (int depth = 0; depth < 24; ++depth) {
       const std::string name = std::to_string(depth);
-      x = step(("fc" + name).c_str(), x,
-               [&](Value v) { return emit(Op::Sin, {dense(64, depth == 17 ? fault : 1)(v)}); });
-      x = step(("quantize" + name).c_str(), x,
-               [&](Value v) { return emit(Op::Round, {v * (127 * (1 + step_error))}) / 127; });
+      x = source_op(("fc" + name).c_str(), x, [&](Value v) {
+        return emit(Op::Sin, {dense(64, depth == 17 ? fault : 1)(v)});
+      });
+      x = source_op(("quantize" + name).c_str(), x, [&](Value v) {
+        return emit(Op::Round, {v * (127 * (1 + scale_error))}) / 127;
+      });
     }
     return x;
   };
@@ -241,11 +244,11 @@ TEST(Check, ExcusesNearTiesButNotAnotherRule) {
 
 TEST(Check, ExcusesRoundedPositionsButNotShiftedOnes) {
   const auto sampler = [](double stretch) {
-    Floats places(1000);
-    for (size_t i = 0; i < places.size(); ++i) places[i] = std::sin(i) * stretch;
+    Floats positions(1000);
+    for (size_t i = 0; i < positions.size(); ++i) positions[i] = std::sin(i) * stretch;
     return chain({{"sample", [=](Value x) {
-                     const Value grid =
-                         x.builder().constant(Tensor::of(places, {1, 1, 500, 2}).cast(x.dtype()));
+                     const Value grid = x.builder().constant(
+                         Tensor::of(positions, {1, 1, 500, 2}).cast(x.dtype()));
                      return emit(Op::GridSample, {round_half_away(x), grid});
                    }}});
   };
@@ -264,7 +267,7 @@ TEST(Check, BlamesAnApproximationThatGrows) {
   EXPECT_EQ(culprit(check_functions(floats({50}), network(2), network(2.001))), "approximate");
 }
 
-TEST(Check, SeesAnExtentThatWasBakedIn) {
+TEST(Check, FindsADynamicDimensionThatWasMadeStatic) {
   const CheckResult result = check_functions(
       floats({Dim::symbol("n"), 4}), [](Value x) { return mean(x, {0}); },
       [](Value x) { return sum(x, {0}) / 2; });
@@ -276,8 +279,8 @@ TEST(Check, CatchesAndNamesEverySeededMutation) {
   const auto network = [](int64_t damaged, double factor, bool has_names) {
     std::vector<Layer> layers;
     for (const char* name : {"a", "b", "c", "d", "e"}) {
-      const Function product = dense(12, std::ssize(layers) == damaged ? factor : 1);
-      layers.push_back({name, [=](Value x) { return ir::tanh(product(x) / 4) + x; }});
+      const Function layer = dense(12, std::ssize(layers) == damaged ? factor : 1);
+      layers.push_back({name, [=](Value x) { return ir::tanh(layer(x) / 4) + x; }});
     }
     return chain(layers, has_names);
   };
@@ -295,7 +298,7 @@ TEST(Check, DoesNotTakeWrongTinyProbabilitiesForRounding) {
   const auto classifier = [](float second) {
     return [=](Value x) {
       const Value bias = x.builder().constant(Tensor::of(std::vector<float>{40, second, 0}));
-      return emit(Op::Softmax, {step("bias", x, [&](Value v) { return v + bias; })});
+      return emit(Op::Softmax, {source_op("bias", x, [&](Value v) { return v + bias; })});
     };
   };
   const CheckResult result = check_functions(floats({2, 3}), classifier(0), classifier(1));
@@ -304,7 +307,9 @@ TEST(Check, DoesNotTakeWrongTinyProbabilitiesForRounding) {
 }
 
 TEST(Check, TriesPixelsAndLargeSizesWhenThorough) {
-  const auto capped = [](double most) { return [=](Value x) { return minimum(x, most); }; };
+  const auto capped = [](double max_value) {
+    return [=](Value x) { return minimum(x, max_value); };
+  };
   const auto cropped = [](int64_t end) { return [=](Value x) { return slice(x, 3, 0, end); }; };
   const Type image = floats({1, 3, Dim::symbol("h"), Dim::symbol("w")});
   EXPECT_EQ(check_functions(image, capped(200), capped(201), checker::Effort::Thorough).verdict,
@@ -329,7 +334,7 @@ TEST(Check, TellsAMisreadingFromAWrongConversion) {
   EXPECT_THAT(result.notes, ElementsAre(HasSubstr("the two models agree with each other")));
 }
 
-TEST(Check, HoldsTinyProbabilitiesAgainstARecording) {
+TEST(Check, ComparesTinyProbabilitiesWithARecording) {
   const Scratch scratch;
   const Graph graph =
       make_graph({floats({2})}, [](const Values& x) { return Values{emit(Op::Softmax, x)}; });
@@ -346,7 +351,7 @@ TEST(Report, KeepsNamesAsText) {
   const Scratch scratch;
   const auto graph = [](double factor) {
     return make_graph({floats({9})}, [&](const Values& x) {
-      return Values{step("<img src=x>\"\x1b", x[0], times(factor))};
+      return Values{source_op("<img src=x>\"\x1b", x[0], times(factor))};
     });
   };
   checker::check_graphs(graph(2), graph(3), {.report = scratch / "r.html"}, {}, "</title>");
@@ -355,7 +360,7 @@ TEST(Report, KeepsNamesAsText) {
                     HasSubstr("mismatch: &#60;/title&#62;"), HasSubstr("first fault")));
 }
 
-TEST(Report, NeverTakesThePlaceOfAModel) {
+TEST(Report, NeverOverwritesAModel) {
   const Scratch scratch;
   const Graph graph = make_graph({floats({9})}, [](const Values& x) { return x; });
   const fs::path model = scratch.write("model.onnx", "weights");

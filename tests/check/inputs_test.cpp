@@ -63,7 +63,7 @@ Graph graph_with(const std::vector<std::pair<std::string, Type>>& inputs,
   return graph;
 }
 
-TEST(MadeUpInputs, SpanEachTableThatTheyIndex) {
+TEST(RandomInputs, SpanEachTableThatTheyIndex) {
   const Type ids(DType::Int64, {Dim::symbol("n"), Dim::symbol("t")});
   const Graph graph =
       graph_with({{"words", ids}, {"types", ids}, {"attention_mask", ids}}, [](const Values& x) {
@@ -81,7 +81,7 @@ TEST(MadeUpInputs, SpanEachTableThatTheyIndex) {
   }
 }
 
-TEST(MadeUpInputs, GiveLengthsAndImageSizesThatFitTheData) {
+TEST(RandomInputs, GiveLengthsAndImageSizesThatFitTheData) {
   const Dim batch = Dim::symbol("n");
   const Graph graph = graph_with({{"image", floats({batch, 3, Dim::symbol("h"), 20})},
                                   {"im_shape", floats({batch, 2})},
@@ -92,7 +92,7 @@ TEST(MadeUpInputs, GiveLengthsAndImageSizesThatFitTheData) {
   EXPECT_THAT(inputs[2].to_ints(), ElementsAre(3, AllOf(Ge(1), Le(3))));
 }
 
-TEST(MadeUpInputs, KeepClassesWithinAOneHotEncodingAndBoxesUpright) {
+TEST(RandomInputs, KeepClassesWithinAOneHotEncodingAndBoxesUpright) {
   const Graph graph =
       graph_with({{"classes", Type(DType::Int64, {50, 1})},
                   {"boxes", floats({1, 9, 4})},
@@ -110,7 +110,7 @@ TEST(MadeUpInputs, KeepClassesWithinAOneHotEncodingAndBoxesUpright) {
     EXPECT_TRUE(corners[i] < corners[i + 2] && corners[i + 1] < corners[i + 3]);
 }
 
-TEST(MadeUpInputs, BindEveryOpenExtentTwice) {
+TEST(RandomInputs, TryTwoSizesForEveryDynamicDimension) {
   const Graph graph =
       make_graph({floats({Dim::symbol("n"), 3, Dim::symbol("h"), Dim::symbol("w")})},
                  [](const Values& x) { return x; });
@@ -121,9 +121,10 @@ TEST(MadeUpInputs, BindEveryOpenExtentTwice) {
               Each(AllOf(Ge(0), Le(1))));
 }
 
-TEST(MadeUpInputs, AreBounded) {
+TEST(RandomInputs, AreBounded) {
   const Graph graph = make_graph({floats({1 << 20, 1 << 20})}, [](const Values& x) { return x; });
-  EXPECT_THAT(error_of([&] { checker::run_seeded(graph, {}); }), HasSubstr("made-up elements"));
+  EXPECT_THAT(error_of([&] { checker::run_seeded(graph, {}); }),
+              HasSubstr("random inputs would exceed"));
 }
 
 }  // namespace

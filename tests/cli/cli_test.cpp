@@ -6,7 +6,7 @@
 #include "check/npz.h"
 #include "tests/support/support.h"
 
-// The program as users run it.
+// Tests the command-line program end to end.
 namespace graphferry::testing {
 namespace {
 
@@ -86,7 +86,7 @@ TEST_F(Cli, GivesJsonToPrograms) {
   EXPECT_EQ(json::parse(graphferry("inspect nothing --json").out)["error"], "bad-input");
 }
 
-TEST_F(Cli, SaysWhatAFileIsThatIsNoModel) {
+TEST_F(Cli, IdentifiesAFileThatIsNotAModel) {
   scratch_.write("model", "version https://git-lfs.github.com/spec/v1\noid sha256:0\n");
   const Outcome outcome = graphferry("inspect model");
   EXPECT_EQ(outcome.exit_code, 2);
@@ -170,7 +170,7 @@ TEST_F(Cli, FailsAndLeavesItsOutputIfItCannotPrint) {
   }
 }
 
-TEST_F(Cli, HalvesWeightsAndKeepsFloat32AtTheBoundary) {
+TEST_F(Cli, ConvertsWeightsToFp16AndKeepsFloat32InputsAndOutputs) {
   const onnx::ModelProto model = converted("shapes --fp16");
   EXPECT_EQ(model.graph().input(0).type().tensor_type().elem_type(), onnx::TensorProto::FLOAT);
   EXPECT_EQ(model.graph().output(0).type().tensor_type().elem_type(), onnx::TensorProto::FLOAT);

@@ -8,7 +8,7 @@
 
 #include "tests/support/support.h"
 
-// Outputs appear whole or not at all, whatever becomes of the program or the disk.
+// Tests that outputs are written atomically, even if the program is killed or the disk is full.
 namespace graphferry::testing {
 namespace {
 
@@ -38,7 +38,7 @@ bool changes_a_file(uint64_t call) {
 /// The program, stopped before its first instruction.
 class Process {
  public:
-  Process(Strings arguments, const fs::path& log, rlim_t largest_file = RLIM_INFINITY) {
+  Process(Strings arguments, const fs::path& log, rlim_t max_file_bytes = RLIM_INFINITY) {
     arguments.insert(arguments.begin(), GRAPHFERRY_PROGRAM);
     std::vector<char*> pointers;
     for (std::string& argument : arguments) pointers.push_back(argument.data());
@@ -47,7 +47,7 @@ class Process {
     if (id_ == 0) {
       ::dup2(::open(log.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600), STDERR_FILENO);
       ::dup2(STDERR_FILENO, STDOUT_FILENO);
-      const rlimit limit = {largest_file, largest_file};
+      const rlimit limit = {max_file_bytes, max_file_bytes};
       ::setrlimit(RLIMIT_FSIZE, &limit);
       static_cast<void>(std::signal(SIGINT, SIG_DFL));  // A shell's background jobs ignore it.
       ::setenv("LSAN_OPTIONS", "detect_leaks=0", 1);    // That sanitizer fails in a traced program.
@@ -106,8 +106,8 @@ class Interruption : public ::testing::TestWithParam<std::string> {
     if (GetParam() == "m.pdmodel") old_["m.pdiparams"] = "old weights";
   }
 
-  /// Over the old files, and nothing else.
-  Process start(rlim_t largest_file = RLIM_INFINITY) {
+  /// Resets the output folder to just the old files, and starts the program.
+  Process start(rlim_t max_file_bytes = RLIM_INFINITY) {
     for (const std::string& name : out_.listing()) fs::remove(out_ / name);
     for (const auto& [name, bytes] : old_) out_.write(name, bytes);
     Strings arguments = {"run", work_ / "source.onnx", "-o", out_ / GetParam()};
@@ -115,10 +115,11 @@ class Interruption : public ::testing::TestWithParam<std::string> {
       arguments[0] = "convert";
       arguments.emplace_back("--no-check");
     }
-    return {arguments, work_ / "log", largest_file};
+    return {arguments, work_ / "log", max_file_bytes};
   }
 
-  /// What the folder holds after the signal comes before the first change, the second, and so on.
+  /// Returns the folder's contents after sending the signal before the first file change, before
+  /// the second, and so on.
   std::vector<Files> outcomes_of(int signal) {
     std::vector<Files> outcomes;
     for (bool goes_on = true; goes_on;) {
@@ -130,7 +131,8 @@ class Interruption : public ::testing::TestWithParam<std::string> {
       EXPECT_TRUE(is_stopped || (!goes_on && status == 0)) << read_file(work_ / "log");
       outcomes.push_back(files_in(out_));
       if (outcomes.back().contains("m.npz") && outcomes.back()["m.npz"].starts_with("PK"))
-        outcomes.back()["m.npz"] = std::to_string(outcomes.back()["m.npz"].size());  // It is dated.
+        outcomes.back()["m.npz"] =
+            std::to_string(outcomes.back()["m.npz"].size());  // Has timestamps.
     }
     EXPECT_GT(outcomes.size(), 3);
     Files first = outcomes.front();

@@ -7,24 +7,25 @@
 #include "support/os/mapped_file.h"
 #include "tests/support/support.h"
 
-// Deferred constants against those that are computed at once, and the memory that they take.
+// Compares lazy constants with eagerly computed ones, and tests their memory use.
 namespace graphferry::testing {
 namespace {
 
 /// One constant, folded both ways.
-struct Twin {
-  Tensor deferred;
+struct LazyAndEager {
+  Tensor lazy;
   Tensor eager;
 };
 
-Twin stored(const Tensor& tensor) { return {tensor, tensor}; }
+LazyAndEager stored(const Tensor& tensor) { return {tensor, tensor}; }
 
-Twin fold(Op op, const std::vector<Twin>& operands, const Attributes& given = {},
-          size_t output = 0) {
+LazyAndEager fold(Op op, const std::vector<LazyAndEager>& operands, const Attributes& given = {},
+                  size_t output = 0) {
   const Attributes attributes = complete_attributes(op, given);
   return {evaluator::folding().evaluate(
-              op, attributes, map(operands, [](const Twin& x) { return x.deferred; }))[output],
-          evaluator::evaluate(op, attributes, map(operands, [](const Twin& x) { return x.eager; }),
+              op, attributes, map(operands, [](const LazyAndEager& x) { return x.lazy; }))[output],
+          evaluator::evaluate(op, attributes,
+                              map(operands, [](const LazyAndEager& x) { return x.eager; }),
                               {.instructions = evaluator::Instructions::Plain})[output]};
 }
 
@@ -37,10 +38,10 @@ Ints random_factors(int64_t size, std::mt19937& engine) {
   return shape;
 }
 
-Twin random_step(const Twin& x, std::mt19937& engine) {
+LazyAndEager apply_random_op(const LazyAndEager& x, std::mt19937& engine) {
   const auto pick = [&](int64_t low, int64_t high) { return random_between(low, high, engine); };
   const auto list = [](const Ints& values) { return stored(Tensor::of(values)); };
-  const int64_t axis = pick(0, x.eager.rank() - 1), extent = x.eager.dim(axis);
+  const int64_t axis = pick(0, x.eager.rank() - 1), axis_size = x.eager.dim(axis);
   switch (pick(0, 7)) {
     case 0: {
       Ints perm = iota(0, x.eager.rank());
@@ -50,23 +51,24 @@ Twin random_step(const Twin& x, std::mt19937& engine) {
     case 1: {
       const Ints shape = map(sublist(x.eager.shape(), axis),
                              [&](int64_t own) { return pick(0, 1) == 0 ? 1 : own; });
-      const Twin other = stored(random_floats(shape, engine).cast(x.eager.dtype()));
+      const LazyAndEager other = stored(random_floats(shape, engine).cast(x.eager.dtype()));
       return pick(0, 1) == 0 ? fold(Op::Mul, {x, other}) : fold(Op::Sub, {other, x});
     }
     case 2: {
       const DType dtype = std::array{DType::Float16, DType::Float32, DType::Float64}[pick(0, 2)];
-      return {lazy_cast(x.deferred, dtype), x.eager.cast(dtype)};
+      return {lazy_cast(x.lazy, dtype), x.eager.cast(dtype)};
     }
     case 3:
-      return fold(Op::Slice, {x, list({extent / 3}), list({extent - extent / 5})},
+      return fold(Op::Slice, {x, list({axis_size / 3}), list({axis_size - axis_size / 5})},
                   {{"axes", Ints{axis}}});
     case 4:
       return fold(Op::Concat, {x, fold(Op::Neg, {x})}, {{"axis", axis}});
     case 5:
-      return fold(Op::Split, {x, list({extent / 4, extent - extent / 4})}, {{"axis", axis}}, 1);
+      return fold(Op::Split, {x, list({axis_size / 4, axis_size - axis_size / 4})},
+                  {{"axis", axis}}, 1);
     default: {
       const Ints shape = random_factors(x.eager.size(), engine);
-      return {x.deferred.reshaped(shape), x.eager.reshaped(shape)};
+      return {x.lazy.reshaped(shape), x.eager.reshaped(shape)};
     }
   }
 }
@@ -77,41 +79,42 @@ std::string streamed(const Tensor& tensor) {
   return bytes;
 }
 
-TEST(Folding, DeferredChainsGiveTheSameBitsInAnyPart) {
+TEST(Folding, LazyChainsGiveTheSameBitsInAnySlice) {
   std::mt19937 engine = seeded_engine();
-  int deferred_count = 0;
+  int lazy_count = 0;
   for (int trial = 0; trial < 150; ++trial) {
-    Twin x = stored(random_floats(random_factors(trial < 140 ? 15'120 : 302'400, engine), engine));
-    for (int step = 0; step < 6; ++step) x = random_step(x, engine);
-    deferred_count += x.deferred.lazy() != nullptr ? 1 : 0;
-    ASSERT_EQ(describe(x.deferred), describe(x.eager)) << trial;
-    EXPECT_TRUE(streamed(x.deferred) == x.eager.bytes()) << trial;
+    LazyAndEager x =
+        stored(random_floats(random_factors(trial < 140 ? 15'120 : 302'400, engine), engine));
+    for (int op_count = 0; op_count < 6; ++op_count) x = apply_random_op(x, engine);
+    lazy_count += x.lazy.lazy() != nullptr ? 1 : 0;
+    ASSERT_EQ(describe(x.lazy), describe(x.eager)) << trial;
+    EXPECT_TRUE(streamed(x.lazy) == x.eager.bytes()) << trial;
     for (int i = 0; i < 5; ++i) {
-      TensorSlice box;
-      for (int64_t extent : x.eager.shape()) {
-        box.corner.push_back(random_between(0, extent - 1, engine));
-        box.extents.push_back(random_between(1, extent - box.corner.back(), engine));
+      TensorSlice part;
+      for (int64_t axis_size : x.eager.shape()) {
+        part.corner.push_back(random_between(0, axis_size - 1, engine));
+        part.extents.push_back(random_between(1, axis_size - part.corner.back(), engine));
       }
-      Ints ends = box.corner;
-      for (size_t axis = 0; axis < ends.size(); ++axis) ends[axis] += box.extents[axis];
+      Ints ends = part.corner;
+      for (size_t axis = 0; axis < ends.size(); ++axis) ends[axis] += part.extents[axis];
       const Attributes axes = {{"axes", iota(0, std::ssize(ends))}};
       const Tensor cut = evaluator::evaluate(
-          Op::Slice, axes, {x.eager, Tensor::of(box.corner), Tensor::of(ends)})[0];
-      EXPECT_TRUE(read_slice(x.deferred, box).bytes() == cut.bytes()) << trial;
+          Op::Slice, axes, {x.eager, Tensor::of(part.corner), Tensor::of(ends)})[0];
+      EXPECT_TRUE(read_slice(x.lazy, part).bytes() == cut.bytes()) << trial;
     }
-    EXPECT_TRUE(x.deferred.bytes() == x.eager.bytes()) << trial;
+    EXPECT_TRUE(x.lazy.bytes() == x.eager.bytes()) << trial;
   }
-  EXPECT_GT(deferred_count, 120);
+  EXPECT_GT(lazy_count, 120);
 }
 
-TEST(Folding, ARecipeThatDoublesAtEachStepStaysShort) {
-  Twin x = stored(Tensor::of(Ints(5000, 1)));
-  for (int step = 0; step < 60; ++step) x = fold(Op::Add, {x, x});
-  EXPECT_LE(depth_of(x.deferred), LazyTensor::kMaxSteps);
-  EXPECT_EQ(x.deferred.to_ints(), Ints(5000, int64_t{1} << 60));
+TEST(Folding, ALazyTensorThatDoublesAtEachOperatorStaysShallow) {
+  LazyAndEager x = stored(Tensor::of(Ints(5000, 1)));
+  for (int op_count = 0; op_count < 60; ++op_count) x = fold(Op::Add, {x, x});
+  EXPECT_LE(depth_of(x.lazy), LazyTensor::kMaxSteps);
+  EXPECT_EQ(x.lazy.to_ints(), Ints(5000, int64_t{1} << 60));
 }
 
-TEST(Folding, WhatMayFailIsNotDeferred) {
+TEST(Folding, AnOperatorThatMayFailIsNotLazy) {
   const Tensors operands = {Tensor::of(Ints(5000, 1)), Tensor::of(Ints{0})};
   EXPECT_EQ(error_of([&] { evaluator::folding().evaluate(Op::Div, {}, operands); }),
             "bad input: an integer is divided by zero");
@@ -139,7 +142,7 @@ int64_t resident_file_kilobytes() {
   return kilobytes;
 }
 
-TEST(Pieces, LeaveNoPageOfTheirFileResident) {
+TEST(Chunks, LeaveNoPageOfTheirFileResident) {
   constexpr int64_t kSize = 32 << 20;
   const Scratch scratch;
   const MappedFile file(scratch.write("weights", std::string(kSize, 'w')));
@@ -156,9 +159,9 @@ TEST(Pieces, LeaveNoPageOfTheirFileResident) {
 TEST(Evaluator, FreesEachTensorAfterItsLastUse) {
   const auto chain = [](bool keeps_all) {
     return make_graph({floats({1 << 18})}, [=](const Values& x) {
-      Values steps = {x[0] + 1};
-      for (int i = 0; i < 20; ++i) steps.push_back(steps.back() + 1);
-      return keeps_all ? steps : Values{steps.back()};
+      Values values = {x[0] + 1};
+      for (int i = 0; i < 20; ++i) values.push_back(values.back() + 1);
+      return keeps_all ? values : Values{values.back()};
     });
   };
   const Tensor x = Tensor::zeros(DType::Float32, {1 << 18});

@@ -1,7 +1,7 @@
 #include "ir/schema.h"
 #include "tests/support/support.h"
 
-// The kernels against their definitions, on seeded random problems.
+// Compares the kernels with their definitions, on seeded random problems.
 namespace graphferry::testing {
 namespace {
 
@@ -10,8 +10,8 @@ Tensor run_op(Op op, const Tensors& inputs, const Attributes& attributes = {}) {
 }
 
 Ints unravel(int64_t position, Ints shape) {
-  for (auto extent = shape.rbegin(); extent != shape.rend(); ++extent)
-    position /= std::exchange(*extent, position % *extent);
+  for (auto axis_size = shape.rbegin(); axis_size != shape.rend(); ++axis_size)
+    position /= std::exchange(*axis_size, position % *axis_size);
   return shape;
 }
 
@@ -46,20 +46,20 @@ struct Convolution {
   Ints pads;
 };
 
-Convolution random_convolution(int64_t largest_image, std::mt19937& engine) {
+Convolution random_convolution(int64_t max_image_size, std::mt19937& engine) {
   const auto pick = [&](int64_t low, int64_t high) { return random_between(low, high, engine); };
   const int64_t groups = pick(1, 3);
   const int64_t depth = pick(1, 3);
   const int64_t max_padding = pick(0, 2);
   return {groups,
           {groups * pick(1, 3), depth, pick(1, 3), pick(1, 3)},
-          {pick(1, 2), groups * depth, pick(5, largest_image), pick(5, largest_image)},
+          {pick(1, 2), groups * depth, pick(5, max_image_size), pick(5, max_image_size)},
           {pick(1, 3), pick(1, 2)},
           {pick(1, 2), pick(1, 2)},
           {pick(0, max_padding), pick(0, max_padding), pick(0, max_padding), pick(0, max_padding)}};
 }
 
-TEST(Kernels, ConvolutionAndItsTransposeMatchPlainLoops) {
+TEST(Kernels, ConvolutionAndItsTransposeMatchNaiveLoops) {
   std::mt19937 engine = seeded_engine();
   for (int trial = 0; trial < 120; ++trial) {
     const Convolution conv = random_convolution(trial < 110 ? 9 : 60, engine);
@@ -84,7 +84,7 @@ TEST(Kernels, ConvolutionAndItsTransposeMatchPlainLoops) {
   }
 }
 
-TEST(Kernels, FloatMatMulMatchesThePlainLoopsOfFloat64) {
+TEST(Kernels, FloatMatMulMatchesTheFloat64ReferenceKernel) {
   std::mt19937 engine = seeded_engine();
   const std::vector<std::pair<Ints, Ints>> shapes = {{{7}, {7}},
                                                      {{3, 1, 5, 9}, {2, 9, 4}},
@@ -121,7 +121,7 @@ TEST(Evaluator, StopsALoopThatNeverEnds) {
               evaluator::evaluate(graph, {Tensor::zeros(DType::Float32, {})},
                                   {.max_loop_iterations = 50});
             }),
-            "unsupported: Loop: loops ran for more than 50 trips");
+            "unsupported: Loop: loops ran for more than 50 iterations");
 }
 
 }  // namespace

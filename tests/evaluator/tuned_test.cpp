@@ -5,7 +5,7 @@
 #include "ir/schema.h"
 #include "tests/support/support.h"
 
-// The tuned kernels against the plain loops, in every instruction set that this processor has.
+// Compares the fast kernels with the reference kernels, for every instruction set of this CPU.
 namespace graphferry::testing {
 namespace {
 
@@ -25,9 +25,10 @@ struct Tolerance {
   double absolute;
 };
 
-::testing::AssertionResult within(Tolerance tolerance, const Tensor& plain, const Tensor& tuned) {
-  if (describe(plain) != describe(tuned)) return ::testing::AssertionFailure() << describe(tuned);
-  const Floats expected = plain.to_floats(), actual = tuned.to_floats();
+::testing::AssertionResult within(Tolerance tolerance, const Tensor& reference,
+                                  const Tensor& fast) {
+  if (describe(reference) != describe(fast)) return ::testing::AssertionFailure() << describe(fast);
+  const Floats expected = reference.to_floats(), actual = fast.to_floats();
   for (size_t i = 0; i < expected.size(); ++i) {
     const double x = expected[i], y = actual[i];
     const bool agrees =
@@ -38,9 +39,10 @@ struct Tolerance {
   return ::testing::AssertionSuccess();
 }
 
-class Tuned : public ::testing::Test {
+class FastKernels : public ::testing::Test {
  protected:
-  /// Also that the number of threads and the operands' addresses change no bit.
+  /// Expects the fast and reference kernels to agree, and that neither the thread count nor the
+  /// operands' alignment changes any bit.
   static void expect_agreement(Op op, const Tensors& inputs, const Attributes& attributes,
                                Tolerance tolerance) {
     std::string problem(name_of(op));
@@ -50,13 +52,14 @@ class Tuned : public ::testing::Test {
       return evaluator::evaluate(op, complete_attributes(op, attributes), operands,
                                  {.instructions = instructions, .threads = threads})[0];
     };
-    const Tensor plain = run(inputs, Instructions::Plain, 1);
+    const Tensor reference = run(inputs, Instructions::Plain, 1);
     for (Instructions set : {Instructions::Baseline, Instructions::Avx2, Instructions::Avx512}) {
       if (set > evaluator::best_instructions()) break;
-      const Tensor tuned = run(inputs, set, 1);
-      EXPECT_TRUE(within(tolerance, plain, tuned)) << problem << ", set " << static_cast<int>(set);
+      const Tensor fast = run(inputs, set, 1);
+      EXPECT_TRUE(within(tolerance, reference, fast))
+          << problem << ", set " << static_cast<int>(set);
       for (int threads : {2, 5})
-        EXPECT_TRUE(run(map(inputs, misaligned), set, threads).bytes() == tuned.bytes()) << problem;
+        EXPECT_TRUE(run(map(inputs, misaligned), set, threads).bytes() == fast.bytes()) << problem;
     }
   }
 
@@ -66,7 +69,8 @@ class Tuned : public ::testing::Test {
   }
   Tensor normal(const Ints& shape) { return random_floats(shape, engine_); }
 
-  /// Sums of their products are exact in any order, so one misplaced term shows.
+  /// Returns small whole numbers. Sums of their products are exact in any order, so one misplaced
+  /// term is detected.
   Tensor whole(const Ints& shape) {
     const auto digit = [&](int64_t) { return static_cast<float>(pick(-4, 4)); };
     return Tensor::of(map(iota(0, product(shape)), digit), shape);
@@ -78,13 +82,13 @@ class Tuned : public ::testing::Test {
     Attributes attributes;
   };
 
-  Sliding sliding(int64_t largest_image, bool dilates) {
+  Sliding sliding(int64_t max_image_size, bool dilates) {
     const int64_t rank = std::array{1, 2, 2, 2, 3}[pick(0, 4)];
     const Ints kernel = picks(rank, pick(1, 2), 3);
     Ints pads = picks(2 * rank, 0, pick(0, 2));
     for (int64_t i = 0; !dilates && i < 2 * rank; ++i) pads[i] %= kernel[i % rank];
     return {kernel,
-            picks(rank, 5, rank == 3 ? 7 : largest_image),
+            picks(rank, 5, rank == 3 ? 7 : max_image_size),
             {{"strides", picks(rank, 1, pick(1, 3))},
              {"dilations", picks(rank, 1, dilates ? 2 : 1)},
              {"pads", pads}}};
@@ -96,7 +100,7 @@ class Tuned : public ::testing::Test {
   std::mt19937 engine_ = seeded_engine();
 };
 
-TEST_F(Tuned, MatMulOfEveryEdgeOfATile) {
+TEST_F(FastKernels, MatMulOfEveryEdgeOfATile) {
   for (int64_t m = 1; m <= 17; ++m) {
     for (int64_t n : {1, 3, 4, 7, 8, 9, 15, 16, 17, 31, 32, 33, 49}) {
       const int64_t k = pick(1, 9);
@@ -105,7 +109,7 @@ TEST_F(Tuned, MatMulOfEveryEdgeOfATile) {
   }
 }
 
-TEST_F(Tuned, MatMulOfSeveralBlocksAndOfBatches) {
+TEST_F(FastKernels, MatMulOfSeveralBlocksAndOfBatches) {
   const std::vector<std::pair<Ints, Ints>> shapes = {{{7}, {7}},
                                                      {{3, 1, 5, 9}, {2, 9, 4}},
                                                      {{2, 20, 530}, {530, 235}},
@@ -121,7 +125,7 @@ TEST_F(Tuned, MatMulOfSeveralBlocksAndOfBatches) {
   }
 }
 
-TEST_F(Tuned, ConvolutionsAndTheirTransposes) {
+TEST_F(FastKernels, ConvolutionsAndTheirTransposes) {
   for (int trial = 0; trial < 200; ++trial) {
     auto [kernel, image, attributes] = sliding(trial % 10 == 0 ? 40 : 12, true);
     const int64_t groups = pick(1, 3), depth = pick(1, 3), filters = groups * pick(1, 7);
@@ -136,7 +140,7 @@ TEST_F(Tuned, ConvolutionsAndTheirTransposes) {
   }
 }
 
-TEST_F(Tuned, ConvolutionsOfRealSizes) {
+TEST_F(FastKernels, ConvolutionsOfRealSizes) {
   const Attributes same = {{"pads", Ints{1, 1, 1, 1}}};
   const auto expect = [&](Op op, const Ints& x, const Ints& filter, const Attributes& attributes) {
     expect_agreement(op, {whole(x), whole(filter)}, attributes, kExactly);
@@ -152,7 +156,7 @@ TEST_F(Tuned, ConvolutionsOfRealSizes) {
   expect(Op::ConvTranspose, {1, 2, 64, 64}, {2, 17, 4, 4}, {{"strides", Ints{2, 2}}});
 }
 
-TEST_F(Tuned, Pools) {
+TEST_F(FastKernels, Pools) {
   for (int trial = 0; trial < 100; ++trial) {
     const bool average = trial % 2 == 0;
     auto [kernel, image, attributes] = sliding(trial % 10 < 2 ? 60 : 12, false);
@@ -164,7 +168,7 @@ TEST_F(Tuned, Pools) {
   }
 }
 
-/// Both signs of every binade, the limits of exp, and what is not a number.
+/// Returns floats of both signs and every exponent, the limits of exp, infinities and NaN.
 Tensor all_kinds_of_floats() {
   std::vector<float> values = {0.0F, -0.0F, kInfinity, -kInfinity, NAN, 88.72F, 88.73F, -103.9F};
   for (int i = -149 * 16; i < 128 * 16; ++i) {
@@ -175,7 +179,7 @@ Tensor all_kinds_of_floats() {
   return Tensor::of(values);
 }
 
-TEST_F(Tuned, FunctionsKeepTheirLastDigitsOverTheWholeRange) {
+TEST_F(FastKernels, FunctionsKeepTheirLastDigitsOverTheWholeRange) {
   const Tensor x = all_kinds_of_floats();
   for (Op op : {Op::Exp, Op::Erf, Op::Sigmoid, Op::Tanh})
     expect_agreement(op, {x}, {}, {4e-7, 3e-45});
@@ -189,7 +193,7 @@ TEST_F(Tuned, FunctionsKeepTheirLastDigitsOverTheWholeRange) {
   expect_agreement(Op::Tanh, {normal({37}).cast(DType::Float16)}, {}, {1e-3, 0});
 }
 
-TEST_F(Tuned, BroadcastArithmetic) {
+TEST_F(FastKernels, BroadcastArithmetic) {
   const Tensor x = all_kinds_of_floats();
   const std::vector<std::pair<Ints, Ints>> shapes = {
       {{3, 7, 1501}, {3, 7, 1501}}, {{3, 7, 1501}, {7, 1}}, {{5, 700, 11}, {11}}, {{9, 13}, {}},
@@ -205,7 +209,7 @@ TEST_F(Tuned, BroadcastArithmetic) {
   expect_agreement(Op::PRelu, {normal({2, 5, 31}), normal({5, 1})}, {}, kExactly);
 }
 
-TEST_F(Tuned, NormalizationsAndSums) {
+TEST_F(FastKernels, NormalizationsAndSums) {
   constexpr Tolerance kRounding = {1e-6, 2e-6};
   for (int64_t length : {1, 3, 8, 15, 33, 768, 1001}) {
     const Tensor x = normal({3, 11, length});
@@ -228,7 +232,7 @@ TEST_F(Tuned, NormalizationsAndSums) {
   expect_agreement(Op::Softmax, {Tensor::of(extremes, {4, 3})}, {{"axis", 1}}, {1e-6, 0});
 }
 
-TEST_F(Tuned, EveryTransposition) {
+TEST_F(FastKernels, EveryTransposition) {
   for (const Ints& shape : {Ints{3, 35, 17, 20}, Ints{2, 1, 40, 1}, Ints{1, 1, 1, 37}}) {
     Ints perm = iota(0, 4);
     do {
@@ -237,7 +241,7 @@ TEST_F(Tuned, EveryTransposition) {
   }
 }
 
-TEST_F(Tuned, RecurrentLayers) {
+TEST_F(FastKernels, RecurrentLayers) {
   for (const auto& [op, gates] : {std::pair(Op::LSTM, 4), std::pair(Op::GRU, 3)}) {
     const int64_t hidden = 35, inputs = 70;
     expect_agreement(op,

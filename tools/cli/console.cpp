@@ -12,8 +12,8 @@
 namespace graphferry::cli {
 namespace {
 
-/// Fills any standard stream that the caller has closed with a file that can't be written to.
-/// Otherwise an output file would get its descriptor, and with it all that is printed.
+/// Opens a read-only file on each standard stream that the caller has closed. Otherwise an output
+/// file could get that descriptor, and everything printed would go into it.
 void reserve_standard_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", O_RDONLY);

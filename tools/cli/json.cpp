@@ -15,17 +15,17 @@ Json encode_all(const std::vector<Item>& items, Encode encode) {
   return list;
 }
 
-Json encode_extent(const std::string& extent) {
+Json encode_dim(const std::string& dim) {
   int64_t number = 0;
-  const char* end = extent.data() + extent.size();
-  return std::from_chars(extent.data(), end, number).ptr == end ? Json(number) : Json(extent);
+  const char* end = dim.data() + dim.size();
+  return std::from_chars(dim.data(), end, number).ptr == end ? Json(number) : Json(dim);
 }
 
 Json encode_ports(const std::vector<Port>& ports) {
   return encode_all(ports, [](const Port& port) -> Json {
     return {{"name", port.name},
             {"type", port.type.empty() ? Json() : Json(port.type)},
-            {"shape", port.shape ? encode_all(*port.shape, encode_extent) : Json()}};
+            {"shape", port.shape ? encode_all(*port.shape, encode_dim) : Json()}};
   });
 }
 
@@ -57,7 +57,7 @@ Json encode_check(const CheckResult& result) {
   return json;
 }
 
-/// All ASCII, and valid even where a model's names are not UTF-8.
+/// Returns the JSON as ASCII text, which is valid even if a model's names are not UTF-8.
 std::string serialize(const Json& json) {
   return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
 }

@@ -15,17 +15,17 @@
 namespace graphferry::cli {
 namespace {
 
-constexpr const char* kStandIn = "paddle2onnx";
+constexpr const char* kPaddle2OnnxCommand = "paddle2onnx";
 constexpr const char* kFooter = R"(Example:
   graphferry convert inference_model/ -o model.onnx
 
-Exit codes: 0 done, 1 the check found different numbers, 2 bad input or usage,
-3 valid but not convertible, 5 a fault of graphferry's own.
-After any but 0, the output file is as it was.)";
+Exit codes: 0 success, 1 the check found a mismatch, 2 bad input or usage,
+3 the model is valid but not supported, 5 internal error (a bug in graphferry).
+If the exit code is not 0, the output file is not changed.)";
 
 ExitCode exit_code_of(Verdict verdict) { return verdict == Verdict::Mismatch ? kMismatch : kDone; }
 
-/// The command line, and what it asks for.
+/// Parses the command line and runs the chosen subcommand.
 class Command {
  public:
   Command()
@@ -44,13 +44,16 @@ class Command {
         ->type_name("FILE");
     convert
         .add_option("--opset", options_.opset,
-                    "Exactly this ONNX opset. Default: 17, or the lowest above it that will do")
+                    "The ONNX opset to write. Default: 17, or higher if the model needs it")
         ->check(CLI::Range(7, 21));
     add_all_examples(convert);
     CLI::Option* no_check = convert.add_flag("--no-check", skips_check_, "Skip the check");
-    convert.add_flag("--no-optimize{false}", options_.optimize, "Write each operator as it comes");
-    convert.add_flag("--fp16", options_.fp16, "Half precision, with float32 inputs and outputs");
-    convert.add_option("--metadata", "Set ONNX metadata, from the text or a file. Repeatable")
+    convert.add_flag("--no-optimize{false}", options_.optimize, "Don't fuse or simplify operators");
+    convert.add_flag("--fp16", options_.fp16,
+                     "Convert to fp16, but keep float32 inputs and outputs");
+    convert
+        .add_option("--metadata",
+                    "Set an ONNX metadata entry to a text or to a file's contents. Repeatable")
         ->type_name("KEY=TEXT|KEY=@FILE")
         ->take_all()
         ->each([this](const std::string& text) { add_metadata(text); });
@@ -64,9 +67,9 @@ class Command {
     add_all_examples(run)->excludes(add_inputs(run));
 
     CLI::App& check =
-        add("check", "Compare two models, whichever tool made the second", &Command::check);
+        add("check", "Compare a converted model, from any tool, with its source", &Command::check);
     add_source(check, "SOURCE");
-    check.add_option("CONVERTED", converted_.path, "The model to judge by the first")
+    check.add_option("CONVERTED", converted_.path, "The model to compare with SOURCE")
         ->required()
         ->type_name("");
     add_check_options(check);
@@ -76,22 +79,22 @@ class Command {
             "Show a model's inputs, outputs and operators, and what would block a conversion",
             &Command::inspect);
     add_source(inspect, "MODEL");
-    inspect.add_flag("--ir", dumps_, "Print the graph as graphferry represents it")
+    inspect.add_flag("--ir", dumps_, "Print the graph in graphferry's intermediate representation")
         ->excludes("--json");
 
     add("ops", "List the operators of each format, and how each is verified",
         &Command::list_operators);
-    // Listed here, but it parses its own flags.
-    app_.add_subcommand(kStandIn, "Convert to ONNX with the flags of Paddle2ONNX");
+    // This subcommand is added only so that --help lists it. It parses its own flags.
+    app_.add_subcommand(kPaddle2OnnxCommand, "Convert to ONNX with the flags of Paddle2ONNX");
     app_.footer(kFooter);
   }
 
   int execute(std::span<char*> arguments) {
     for (size_t i = 0; i < std::min<size_t>(arguments.size(), 2); ++i) {
-      // The program's name, which may be that of a link, or else the command's.
-      if (std::filesystem::path(arguments[i]).filename() != kStandIn) continue;
-      stand_in_arguments_ = arguments.subspan(i);
-      return perform(&Command::stand_in);
+      // Look for "paddle2onnx" as the program's name (through a link) or as the subcommand.
+      if (std::filesystem::path(arguments[i]).filename() != kPaddle2OnnxCommand) continue;
+      paddle2onnx_arguments_ = arguments.subspan(i);
+      return perform(&Command::paddle2onnx);
     }
     try {
       app_.parse(static_cast<int>(arguments.size()), arguments.data());
@@ -117,7 +120,7 @@ class Command {
       return (this->*action)();
     } catch (const Error& error) {
       progress_.reset();
-      // The error is what matters, so a failure to print it as JSON is not reported over it.
+      // Use std::cout instead of print(), so that a failure to print can't hide the real error.
       if (wants_json_ && !has_result_) std::cout << to_json(error);
       throw;
     }
@@ -134,43 +137,47 @@ class Command {
     command.add_option(name, source_.path, "A model file, or a folder with one model")
         ->required()
         ->type_name("");
-    command.add_option("--params", source_.params, "Paddle weights that are not beside the graph")
+    command
+        .add_option("--params", source_.params,
+                    "Paddle weights, if they are not next to the model file")
         ->type_name("FILE");
     command
         .add_option("--example", source_.example,
-                    "Which example of an NNAPI spec. Default: the first")
+                    "The example to read from an NNAPI spec. Default: the first")
         ->type_name("NAME");
     command
         .add_option("--input-shape",
-                    "Fix or free an input's extents, as in x=N,3,48,320. Repeatable")
+                    "Set an input's shape, as in x=N,3,48,320. A name or -1 is dynamic. Repeatable")
         ->type_name("NAME=SHAPE")
         ->take_all()
         ->each([this](const std::string& text) { add_input_shape(text); });
     command
         .add_option("--outputs", source_.outputs,
-                    "Give these tensors in place of the model's outputs")
+                    "Use these tensors as the outputs, instead of the model's own")
         ->type_name("NAME,...")
         ->delimiter(',')
         ->allow_extra_args(false);
-    command.add_option("--start-at", source_.start_at, "Take these tensors as inputs")
+    command
+        .add_option("--start-at", source_.start_at,
+                    "Cut the graph at these tensors and make them inputs")
         ->type_name("NAME,...")
         ->delimiter(',')
         ->allow_extra_args(false);
     command
         .add_option("--mappings", source_.mappings,
-                    "A YAML file that says what custom operators compute. Repeatable")
+                    "A YAML file that defines custom operators. Repeatable")
         ->type_name("FILE")
         ->allow_extra_args(false);
     command.add_flag("--dequantize", source_.dequantize,
-                     "Make a quantized model a plain float one");
+                     "Convert a quantized model to a float model");
     command.add_flag("--channels-first", source_.channels_first,
-                     "Make channels-last inputs and outputs [N, C, ...]");
+                     "Change channels-last inputs and outputs to [N, C, ...]");
   }
 
   CLI::Option* add_all_examples(CLI::App& command) {
     return command
         .add_flag("--all-examples", takes_all_examples_,
-                  "Every example of an NNAPI spec, into the folder that -o names")
+                  "Process every example of an NNAPI spec. -o is then a folder")
         ->excludes("--example");
   }
 
@@ -194,17 +201,17 @@ class Command {
     const size_t equals = text.rfind('=');
     if (equals == std::string::npos)
       throw CLI::ValidationError("expected NAME=SHAPE, as in x=N,3,48,320");
-    std::vector<std::string>& extents = source_.input_shapes[text.substr(0, equals)];
-    extents.clear();
+    std::vector<std::string>& dims = source_.input_shapes[text.substr(0, equals)];
+    dims.clear();
     std::istringstream list(text.substr(equals + 1));
-    for (std::string extent; std::getline(list >> std::ws, extent, ',');) extents.push_back(extent);
+    for (std::string dim; std::getline(list >> std::ws, dim, ',');) dims.push_back(dim);
   }
 
   CLI::Option* add_inputs(CLI::App& command) {
     return command
         .add_option("--inputs", check_.inputs,
-                    "An .npz file with an array for each input. Default: an NNAPI example's own, "
-                    "or else seeded")
+                    "An .npz file with an array for each input. Default: an NNAPI example's "
+                    "inputs, or else random inputs")
         ->type_name("FILE");
   }
 
@@ -213,11 +220,11 @@ class Command {
     return {
         inputs,
         command
-            .add_option("--report", check_.report, "Write the check's findings as one HTML page")
+            .add_option("--report", check_.report, "Write the results of the check as an HTML page")
             ->type_name("FILE"),
         command
             .add_option("--expect", check_.expect,
-                        "An .npz file of the source framework's outputs for those inputs")
+                        "An .npz file of the source framework's outputs for --inputs")
             ->type_name("FILE")
             ->needs(inputs),
         command
@@ -228,8 +235,8 @@ class Command {
             ->check(CLI::NonNegativeNumber)};
   }
 
-  /// Prints a command's result. Commands that write files do this before the files get their
-  /// names, so that these are untouched if it fails.
+  /// Prints a command's result. Commands that write files call this before they commit the files,
+  /// so that the old files are unchanged if printing fails.
   template <typename Result>
   void show(const Result& result) {
     progress_.reset();
@@ -252,8 +259,8 @@ class Command {
         graphferry::convert(source_, output_, options_, show_conversion).check.verdict);
   }
 
-  ExitCode stand_in() {
-    const Paddle2Onnx request(stand_in_arguments_);
+  ExitCode paddle2onnx() {
+    const Paddle2Onnx request(paddle2onnx_arguments_);
     if (!request.reply().empty()) {
       print(request.reply());
       return kDone;
@@ -296,9 +303,9 @@ class Command {
 
   CLI::App app_;
   Action action_ = nullptr;
-  /// It must end before anything is printed.
+  /// The progress line must be reset before anything else is printed.
   std::optional<ProgressLine> progress_;
-  std::span<char*> stand_in_arguments_;
+  std::span<char*> paddle2onnx_arguments_;
   Source source_;
   Source converted_;
   std::filesystem::path output_;
@@ -308,7 +315,8 @@ class Command {
   bool skips_check_ = false;
   bool wants_json_ = false;
   bool dumps_ = false;
-  /// Standard output holds one JSON document at most, even if a commit fails after the result.
+  /// Whether a result was printed. This keeps standard output to one JSON document, even if a
+  /// commit fails after the result.
   bool has_result_ = false;
 };
 
@@ -317,8 +325,8 @@ class Command {
 
 int main(int argc, char** argv) {
   graphferry::cli::protect_outputs();
-  // The evaluator frees each tensor after its last use. Keep those pages for the next one, which
-  // would otherwise fault them in again.
+  // Make malloc keep freed pages. The evaluator frees each tensor after its last use, and the next
+  // tensor would otherwise page-fault them in again.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 256 << 20);
   return graphferry::cli::run_program("graphferry", [&] {

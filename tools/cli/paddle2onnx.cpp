@@ -40,11 +40,11 @@ class ShapeReader {
     std::map<std::string, std::vector<std::string>> shapes;
     expect(take('{'));
     each_until('}', [&] {
-      std::vector<std::string>& extents = shapes[name()];
-      expect(take(':') && extents.empty());
+      std::vector<std::string>& dims = shapes[name()];
+      expect(take(':') && dims.empty());
       const bool is_tuple = take('(');
       expect(is_tuple || take('['));
-      each_until(is_tuple ? ')' : ']', [&] { extents.push_back(extent()); });
+      each_until(is_tuple ? ')' : ']', [&] { dims.push_back(dim()); });
     });
     expect(next() == EOF);
     return shapes;
@@ -74,7 +74,7 @@ class ShapeReader {
     return text;
   }
 
-  std::string extent() {
+  std::string dim() {
     std::string text;
     for (int c = next(); std::isalnum(c) != 0 || c == '-'; c = stream_.peek())
       text += static_cast<char>(stream_.get());
@@ -86,10 +86,10 @@ class ShapeReader {
 
 void require_one_of(Text text, const std::vector<std::string>& choices) {
   if (std::ranges::find(choices, text) == choices.end())
-    fail(fmt::format("'{}' is none of {}", text, fmt::join(choices, ", ")));
+    fail(fmt::format("invalid value '{}'. Use one of: {}", text, fmt::join(choices, ", ")));
 }
 
-/// Creates a folder and those above it. The new ones go away again if they stay empty.
+/// Creates a folder and its parents. The destructor removes the new ones if they are still empty.
 class NewFolders {
  public:
   explicit NewFolders(const fs::path& folder) {
@@ -115,9 +115,9 @@ class NewFolders {
 
 struct Paddle2Onnx::Flag {
   const char* name;
-  /// What follows a single dash. May be empty.
+  /// The name to use after a single dash. May be empty.
   const char* short_name;
-  /// Empty if it takes none.
+  /// The name of the flag's value in --help. Empty if the flag takes no value.
   const char* value;
   const char* meaning;
   void (*apply)(Paddle2Onnx&, Text);
@@ -125,20 +125,21 @@ struct Paddle2Onnx::Flag {
 
 std::vector<Paddle2Onnx::Flag> Paddle2Onnx::flags() {
   using Self = Paddle2Onnx&;
-  constexpr auto kEitherWay = [](Self, Text text) { parse_boolean(text); };
+  constexpr auto kIgnoreBoolean = [](Self, Text text) { parse_boolean(text); };
   return {
       {"model_dir", "m", "DIR", "The model's folder",
        [](Self self, Text text) { self.folder_ = text; }},
-      {"model_filename", "mf", "NAME", "The graph in it. Default: the one that it holds",
+      {"model_filename", "mf", "NAME", "The model file in DIR. Default: the only model there",
        [](Self self, Text text) { self.graph_name_ = text; }},
-      {"params_filename", "pf", "NAME", "The weights in it. Default: those beside the graph",
+      {"params_filename", "pf", "NAME",
+       "The weights file in DIR. Default: found next to the model file",
        [](Self self, Text text) { self.weights_name_ = text; }},
       {"save_file", "s", "FILE", "The ONNX file to write",
        [](Self self, Text text) { self.output_ = text; }},
       {"opset_version", "ov", "N", "From 7 to 21. Default: 9",
        [](Self self, Text text) { self.options_.opset = parse_integer(text); }},
       {"enable_auto_update_opset", "", "BOOL",
-       "Raise the opset as far as the model needs. Default: True",
+       "Use a newer opset if the model needs one. Default: True",
        [](Self self, Text text) { self.options_.raises_opset = parse_boolean(text); }},
       {"enable_onnx_checker", "", "BOOL", "Check the result against the source. Default: True",
        [](Self self, Text text) {
@@ -148,46 +149,47 @@ std::vector<Paddle2Onnx::Flag> Paddle2Onnx::flags() {
        [](Self self, Text text) {
          if (!text.empty() && text != "None") self.source_.input_shapes = ShapeReader(text).read();
        }},
-      {"export_fp16_model", "", "BOOL", "Half precision, with float32 inputs and outputs",
+      {"export_fp16_model", "", "BOOL", "Convert to fp16, but keep float32 inputs and outputs",
        [](Self self, Text text) { self.options_.fp16 = parse_boolean(text); }},
       {"enable_optimization", "", "BOOL", "Fuse and simplify operators. Default: True",
        [](Self self, Text text) { self.options_.optimize = parse_boolean(text); }},
-      {"optimize_tool", "", "NAME", "Any of them: graphferry's own optimizer does their work",
+      {"optimize_tool", "", "NAME", "Ignored: graphferry uses its own optimizer",
        [](Self, Text text) {
          require_one_of(text, {"polygraphy", "onnxoptimizer", "None"});
        }},
-      {"enable_dist_prim_all", "", "BOOL", "Either: what ONNX lacks is always decomposed",
-       kEitherWay},
-      {"enable_dev_version", "", "BOOL", "Either: there is one converter", kEitherWay},
-      {"enable_verbose", "", "BOOL", "Either: the summary is always printed", kEitherWay},
-      {"external_filename", "", "NAME", "Only for a model within 2 GiB, which needs no such file",
+      {"enable_dist_prim_all", "", "BOOL",
+       "Ignored: operators that ONNX lacks are always decomposed", kIgnoreBoolean},
+      {"enable_dev_version", "", "BOOL", "Ignored: there is only one converter", kIgnoreBoolean},
+      {"enable_verbose", "", "BOOL", "Ignored: the summary is always printed", kIgnoreBoolean},
+      {"external_filename", "", "NAME",
+       "Ignored for a model up to 2 GiB; an error for a larger one",
        [](Self self, Text) { self.names_external_data_ = true; }},
-      {"deploy_backend", "d", "NAME", "Only onnxruntime",
+      {"deploy_backend", "d", "NAME", "Must be onnxruntime",
        [](Self, Text text) {
          if (text != "onnxruntime")
            fail("only onnxruntime is supported: graphferry writes standard ONNX, for any runtime");
        }},
-      {"save_calibration_file", "", "FILE", "Only the default",
+      {"save_calibration_file", "", "FILE", "Must be the default, calibration.cache",
        [](Self, Text text) {
          if (text != "calibration.cache")
            fail("graphferry writes no TensorRT cache; a quantized model keeps its own scales");
        }},
-      {"custom_ops", "", "DICT", "Only {}",
+      {"custom_ops", "", "DICT", "Must be {}",
        [](Self, Text text) {
          if (text.find_first_not_of("{ }") != std::string::npos)
-           fail("graphferry writes no custom operators; --mappings can say what one computes");
+           fail("graphferry writes no custom operators; use --mappings to define them");
        }},
-      {"enable_paddle_fallback", "", "BOOL", "Only False",
+      {"enable_paddle_fallback", "", "BOOL", "Must be False",
        [](Self, Text text) {
          if (parse_boolean(text)) fail("graphferry writes no operators that call back into Paddle");
        }},
-      {"mappings", "", "FILE", "As for graphferry convert",
+      {"mappings", "", "FILE", "Same as in graphferry convert",
        [](Self self, Text text) { self.source_.mappings.emplace_back(text); }},
-      {"json", "", "", "As for graphferry convert",
+      {"json", "", "", "Same as in graphferry convert",
        [](Self self, Text) { self.wants_json_ = true; }},
       {"version", "v", "", "Print the version",
        [](Self self, Text) {
-         self.reply_ = "graphferry " + version() + ", standing in for paddle2onnx\n";
+         self.reply_ = "graphferry " + version() + ", a drop-in replacement for paddle2onnx\n";
        }},
       {"help", "h", "", "Print this help", [](Self self, Text) { self.reply_ = help(); }},
   };
@@ -195,7 +197,8 @@ std::vector<Paddle2Onnx::Flag> Paddle2Onnx::flags() {
 
 std::string Paddle2Onnx::help() {
   std::string text =
-      "Converts a Paddle model to ONNX with graphferry, by the flags of Paddle2ONNX 1.x and 2.x.\n"
+      "Converts a Paddle model to ONNX with graphferry, using the flags of Paddle2ONNX 1.x and "
+      "2.x.\n"
       "Usage: paddle2onnx --model_dir DIR --save_file FILE [OPTIONS]\n\nOptions:\n";
   for (const Flag& flag : flags()) {
     const std::string short_form =
@@ -206,10 +209,11 @@ std::string Paddle2Onnx::help() {
   return text;
 }
 
-// CLI11 knows neither "-mf" nor abbreviations, which Python's argparse takes, and scripts use.
+// This uses getopt because CLI11 supports neither "-mf" nor abbreviated flags. Python's argparse
+// accepts both, and scripts rely on that.
 Paddle2Onnx::Paddle2Onnx(std::span<char*> arguments)
     : options_{.opset = kDefaultOpset, .raises_opset = true, .takes_any_name = true} {
-  constexpr int kFirstCode = 256;  // Above the characters that getopt reports mistakes with.
+  constexpr int kFirstCode = 256;  // Above the characters that getopt returns for errors.
   const std::vector<Flag> all = flags();
   std::vector<option> known;
   for (int i = 0; i < std::ssize(all); ++i) {
@@ -233,7 +237,7 @@ Paddle2Onnx::Paddle2Onnx(std::span<char*> arguments)
       fail(fmt::format("--{}: {}", flag.name, error.what()));
     }
   }
-  if (optind < count) fail(fmt::format("'{}' belongs to no flag; see --help", arguments[optind]));
+  if (optind < count) fail(fmt::format("unexpected argument '{}'; see --help", arguments[optind]));
   if (reply_.empty() && output_.empty()) fail("--save_file is required; see --help");
   if (reply_.empty() && folder_.empty() && graph_name_.empty()) fail("--model_dir is required");
   source_.path = graph_name_.empty() ? folder_ : folder_ / graph_name_;

@@ -6,17 +6,17 @@
 
 namespace graphferry::cli {
 
-/// A conversion that is asked for with the flags of Paddle2ONNX 1.x or 2.x.
+/// A conversion described by the command-line flags of Paddle2ONNX 1.x or 2.x.
 class Paddle2Onnx {
  public:
-  /// The first argument names the command. Throws `Error` for a flag that is wrong, or that can't
-  /// be honoured.
+  /// Parses the flags. The first argument is the command's name. Throws `Error` for an invalid or
+  /// unsupported flag.
   explicit Paddle2Onnx(std::span<char*> arguments);
 
-  /// What --help or --version asked for, in place of a conversion.
+  /// The text to print for --help or --version. Empty if a conversion was requested.
   const std::string& reply() const { return reply_; }
   bool wants_json() const { return wants_json_; }
-  /// Makes the output's folder if need be, and gives the check's verdict.
+  /// Converts the model and returns the check's verdict. Creates the output's folder if needed.
   Verdict convert(const BeforeCommit<Conversion>& before_commit) const;
 
  private:

@@ -2,7 +2,7 @@
 
 #include <graphferry/graphferry.h>
 
-// Each result as text for a person, and as JSON for a program.
+// Formats each kind of result as text or as JSON.
 namespace graphferry::cli {
 
 struct Conversion {
@@ -27,7 +27,8 @@ std::string to_json(const ModelInfo& model);
 std::string to_json(const std::vector<OperatorInfo>& operators);
 std::string to_json(const Error& error);
 
-/// Escapes control characters but the line feed, since a name in a model must not drive a terminal.
+/// Escapes all control characters except the line feed, so that a name in a model can't send
+/// commands to the terminal.
 std::string printable(const std::string& text);
 
 /// The worst of the examples' verdicts.

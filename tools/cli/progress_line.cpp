@@ -16,7 +16,7 @@ ProgressLine::ProgressLine()
         share_ = share;
       }) {
   if (isatty(STDERR_FILENO) != 0)
-    painter_ = std::jthread([this](const std::stop_token& stop) { draw_until(stop); });
+    draw_thread_ = std::jthread([this](const std::stop_token& stop) { draw_until(stop); });
 }
 
 void ProgressLine::draw_until(const std::stop_token& stop) {

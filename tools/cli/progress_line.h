@@ -9,8 +9,8 @@
 
 namespace graphferry::cli {
 
-/// Shows on standard error what the library is doing, once that has taken a second. It shows
-/// nothing unless that is a terminal, and wipes its line when it ends.
+/// Shows the library's progress on standard error, starting after one second. It shows nothing
+/// unless standard error is a terminal. The destructor clears the line.
 class ProgressLine {
  public:
   ProgressLine();
@@ -22,8 +22,8 @@ class ProgressLine {
   std::string activity_ = "reading";
   double share_ = 0;
   ProgressListener listener_;
-  /// A thread of its own keeps the seconds counting through one long operator.
-  std::jthread painter_;
+  /// A separate thread draws the line, so that the timer keeps running during a slow operator.
+  std::jthread draw_thread_;
 };
 
 }  // namespace graphferry::cli

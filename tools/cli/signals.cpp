@@ -11,8 +11,9 @@ namespace {
 
 pthread_t main_thread;
 
-/// The library holds signals back while it renames files, but only on the thread that does so. A
-/// worker that gets one passes it on, and the main thread then ends as it would have.
+/// Forwards a signal to the main thread, where it takes its default action. The library blocks
+/// signals while it renames files, but only on the renaming thread, so a worker thread could still
+/// receive one.
 extern "C" void end_on_main_thread(int signal) {
   if (pthread_equal(pthread_self(), main_thread) != 0)
     static_cast<void>(std::signal(signal, SIG_DFL));
@@ -27,9 +28,10 @@ void protect_outputs() {
     if (std::signal(signal, end_on_main_thread) == SIG_IGN)  // As under nohup.
       static_cast<void>(std::signal(signal, SIG_IGN));
   }
-  // A limit on the size of files is then reported as a full disk is.
+  // Exceeding the file size limit then gives a write error, like a full disk.
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
-  // Each of a spec's examples holds a file open until all have passed.
+  // Raise the limit on open files. Each example of an NNAPI spec keeps a file open until all
+  // examples have passed.
   if (rlimit files = {}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);

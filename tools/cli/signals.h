@@ -2,7 +2,8 @@
 
 namespace graphferry::cli {
 
-/// Sets the process up so that its outputs are never left half done. Call it on the main thread.
+/// Sets up signal handlers and resource limits so that outputs are never left half written. Call it
+/// on the main thread.
 void protect_outputs();
 
 }  // namespace graphferry::cli

@@ -7,7 +7,7 @@
 namespace graphferry::cli {
 namespace {
 
-/// A model with hundreds of inputs would bury the verdict.
+/// The summary lists at most this many inputs or outputs, so that the verdict stays easy to find.
 constexpr size_t kMaxPortsInSummary = 6;
 
 std::string line(std::string_view label, const std::string& text) {
@@ -21,11 +21,13 @@ std::string describe(const Port& port) {
 }
 
 std::string port_lines(std::string_view label, const std::vector<Port>& ports,
-                       size_t most = SIZE_MAX) {
+                       size_t max_ports = SIZE_MAX) {
   std::string text;
-  for (size_t i = 0; i < std::min(ports.size(), most); ++i) text += line(label, describe(ports[i]));
-  return ports.size() > most ? text + line(label, fmt::format("and {} more", ports.size() - most))
-                             : text;
+  for (size_t i = 0; i < std::min(ports.size(), max_ports); ++i)
+    text += line(label, describe(ports[i]));
+  return ports.size() > max_ports
+             ? text + line(label, fmt::format("and {} more", ports.size() - max_ports))
+             : text;
 }
 
 std::string warning_lines(const std::vector<std::string>& warnings) {
@@ -46,7 +48,7 @@ std::string left_out_lines(const std::vector<std::string>& examples) {
   return text;
 }
 
-/// Such as "3.1e-07", "1 step" or both.
+/// Formats the largest error, such as "3.1e-07", or "1 step" for quantized outputs, or both.
 std::string largest_difference(const std::vector<Difference>& outputs) {
   std::map<bool, double> largest;
   for (const Difference& output : outputs)
@@ -65,7 +67,7 @@ std::string to_text(const Conversion& conversion) {
   const ConvertResult& result = conversion.result;
   const std::string outcome =
       result.check.verdict == Verdict::Mismatch
-          ? line("left", conversion.output + " as it was, since the check failed")
+          ? line("left", conversion.output + " unchanged, because the check failed")
           : line("wrote", fmt::format("{}: {}, {} nodes, {}", conversion.output,
                                       result.target_format, result.nodes, size_of(result.bytes)));
   return line("read", result.source_format) +
@@ -112,7 +114,7 @@ std::string to_text(const ExampleResults<ConvertResult>& results) {
             warning_lines(result.warnings) + to_text(result.check);
   }
   text += left_out_lines(results.left_out);
-  return is_written ? text : text + line("left", "the folder as it was, since a check failed");
+  return is_written ? text : text + line("left", "the folder unchanged, because a check failed");
 }
 
 std::string to_text(const ExampleResults<RunResult>& results) {

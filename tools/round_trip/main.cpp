@@ -15,9 +15,9 @@ namespace {
 constexpr const char* kFooter = R"(Example:
   graphferry-round-trip models/ --junit round-trip.xml
 
-Exit codes: 0 nothing failed, 1 different numbers, 2 bad input or usage,
-3 a model is valid but not convertible, 5 a fault of graphferry's own.
-Of several, 5 counts, or else the lowest above 0.)";
+Exit codes: 0 nothing failed, 1 a mismatch, 2 bad input or usage,
+3 a model is valid but not supported, 5 internal error (a bug in graphferry).
+If several apply, the exit code is 5 if that is one of them, or else the lowest above 0.)";
 
 ExitCode exit_code_of(Outcome outcome, bool allows_unsupported) {
   if (outcome == Outcome::Internal) return kInternal;
@@ -26,24 +26,25 @@ ExitCode exit_code_of(Outcome outcome, bool allows_unsupported) {
   return outcome == Outcome::Unsupported && !allows_unsupported ? kUnsupported : kDone;
 }
 
-/// The model comes last, so that rows line up though each is printed as soon as it is known.
+/// Prints one row of the table. The model's name comes last, so that the columns line up even
+/// though each row is printed as soon as it is ready.
 void print_row(const std::vector<std::string>& hops, const std::string& recordings,
                const std::string& error, const std::string& model) {
   for (const std::string& hop : hops) print(fmt::format("{:13}", hop));
   print(fmt::format("{:>10}  {:>13}  {}\n", recordings, error, printable(model)));
 }
 
-void print_result(const RoundTrip& trip, const std::vector<std::string>& chain) {
+void print_result(const RoundTrip& result, const std::vector<std::string>& chain) {
   if (static bool has_heading = false; !std::exchange(has_heading, true))
     print_row(chain, "recordings", "largest error", "model");
   std::vector<std::string> cells(chain.size(), "-");
   double error = 0;
-  for (size_t i = 0; i < trip.hops.size(); ++i) {
-    cells[i] = name_of(trip.hops[i].outcome);
-    error = std::max(error, trip.hops[i].largest_error);
+  for (size_t i = 0; i < result.hops.size(); ++i) {
+    cells[i] = name_of(result.hops[i].outcome);
+    error = std::max(error, result.hops[i].largest_error);
   }
-  print_row(cells, std::to_string(trip.recordings), fmt::format("{:.2g}", error), trip.name());
-  for (const Hop& hop : trip.hops) {
+  print_row(cells, std::to_string(result.recordings), fmt::format("{:.2g}", error), result.name());
+  for (const Hop& hop : result.hops) {
     if (!hop.detail.empty()) print(fmt::format("  {}: {}\n", hop.format, printable(hop.detail)));
   }
 }
@@ -54,7 +55,8 @@ int execute(int argc, const char* const* argv) {
   std::filesystem::path junit;
   bool allows_unsupported = false;
   CLI::App app(
-      "Takes models through a chain of formats, and compares each hop with the source and with "
+      "Converts models through a chain of formats, and compares each result with the source and "
+      "with "
       "recorded outputs.",
       "graphferry-round-trip");
   app.set_version_flag("--version", "graphferry " + version());
@@ -64,7 +66,7 @@ int execute(int argc, const char* const* argv) {
       ->delimiter(',')
       ->allow_extra_args(false);
   app.add_option("--junit", junit, "Write the results as JUnit XML")->type_name("FILE");
-  app.add_flag("--allow-unsupported", allows_unsupported, "Don't fail on a model that is refused");
+  app.add_flag("--allow-unsupported", allows_unsupported, "Don't fail on an unsupported model");
   app.add_option("--atol", options.atol, "Absolute tolerance")->check(CLI::NonNegativeNumber);
   app.add_option("--rtol", options.rtol, "Relative tolerance")->check(CLI::NonNegativeNumber);
   app.footer(kFooter);
@@ -77,10 +79,10 @@ int execute(int argc, const char* const* argv) {
     return kDone;
   }
 
-  const std::vector<RoundTrip> results =
-      round_trip(paths, options, [&](const RoundTrip& trip) { print_result(trip, options.chain); });
+  const std::vector<RoundTrip> results = round_trip(
+      paths, options, [&](const RoundTrip& result) { print_result(result, options.chain); });
   std::map<Outcome, int> counts;
-  for (const RoundTrip& trip : results) ++counts[trip.outcome()];
+  for (const RoundTrip& result : results) ++counts[result.outcome()];
   print(fmt::format("{} {}", results.size(), results.size() == 1 ? "model" : "models"));
   for (const auto& [outcome, count] : counts)
     print(fmt::format(", {} {}", count, name_of(outcome)));

@@ -12,15 +12,15 @@
 
 #pragma GCC visibility push(default)
 
-/// Converts, runs, compares and describes models. No function prints or exits; each throws `Error`.
+/// Converts, runs, compares and describes models. Functions throw `Error`, and never print or exit.
 namespace graphferry {
 
 class Error : public std::runtime_error {
  public:
   enum class Kind {
-    BadInput,     ///< A file or an option is wrong. The message names the file, place and cause.
+    BadInput,     ///< A file or an option is wrong. The message has the location and the cause.
     Unsupported,  ///< The model is valid, but can't be converted or run.
-    Internal,     ///< A fault of graphferry's own, whatever the input was.
+    Internal,     ///< A bug in graphferry, regardless of the input.
   };
 
   Error(Kind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
@@ -32,51 +32,54 @@ class Error : public std::runtime_error {
 
 /// A model, and how to read it.
 struct Source {
-  /// A file, or a folder with one model in it. The format is told from the content.
+  /// A model file, or a folder with one model in it. The format is detected from the content.
   std::filesystem::path path;
-  /// Paddle weights that are not beside the graph: a file, or a folder with a file for each.
+  /// Paddle weights that are not next to the model file: one file, or a folder with one file per
+  /// weight.
   std::filesystem::path params = {};
-  /// New shapes for inputs, by name. An extent is a number, or a word that names an open one.
+  /// New shapes for inputs, by name. A dimension is an integer, or a name or -1 if it is dynamic.
   std::map<std::string, std::vector<std::string>> input_shapes = {};
-  /// Tensors to give in place of the model's outputs, named as in the source.
+  /// Tensors to use as the outputs instead of the model's own, by their names in the source.
   std::vector<std::string> outputs = {};
-  /// Which example of an NNAPI spec. By default, the first.
+  /// The example to read from an NNAPI spec. By default, the first.
   std::string example = {};
-  /// Tensors to take as inputs, in place of what computes them.
+  /// Tensors to turn into inputs. The operators that compute them are dropped.
   std::vector<std::string> start_at = {};
-  /// Float weights, and no rounding of activations. Inputs and outputs keep their element types.
+  /// Converts weights to float and removes the rounding of activations. Inputs and outputs keep
+  /// their element types.
   bool dequantize = false;
   /// Inputs and outputs that are channels-last images become [N, C, ...].
   bool channels_first = false;
-  /// YAML files that say what custom or missing operators compute.
+  /// YAML files that define custom or unsupported operators.
   std::vector<std::filesystem::path> mappings = {};
-  /// Files held in memory, by name. `path`, `params` and `mappings` are looked up here before the
-  /// disk, and nothing is sought beside such a file. The bytes need last only for the call.
+  /// In-memory files, by name. `path`, `params` and `mappings` are looked up here first, and then
+  /// on disk. No side files are searched for next to an in-memory file. The bytes only need to stay
+  /// valid during the call.
   std::map<std::filesystem::path, std::string_view> in_memory = {};
 };
 
 /// An input or an output.
 struct Port {
   std::string name;
-  /// NumPy's name for the element type. Empty if it can't be told.
+  /// NumPy's name for the element type. Empty if it is unknown.
   std::string type;
-  /// Each extent is a number, an expression in the inputs' open extents, or "?". There is no shape
-  /// if the rank depends on the data.
+  /// Each dimension is a number, an expression in the inputs' dynamic dimensions, or "?". There is
+  /// no shape if the rank depends on the data.
   std::optional<std::vector<std::string>> shape;
 };
 
 struct CheckOptions {
   /// An .npz file with an array for each input, by name. Without it, an NNAPI example is checked
-  /// against its own data, within Android's tolerances, and other models on seeded inputs.
+  /// against its own data, within Android's tolerances, and other models on random inputs.
   std::filesystem::path inputs = {};
   /// An .npz file of the outputs that the source framework gave for `inputs`.
   std::filesystem::path expect = {};
-  /// An element passes within atol + rtol * |reference|. By default, atol is 1e-4 of the
-  /// reference's mean magnitude, and rtol is 1e-3. Integers must be equal, but for NNAPI's
-  /// quantized ones, whose atol counts steps and is 1 by default.
+  /// An element passes if its error is within atol + rtol * |reference|. By default, atol is 1e-4
+  /// of the reference's mean magnitude, and rtol is 1e-3. Integers must be equal, except for
+  /// NNAPI's quantized tensors, where atol is in quantization steps and is 1 by default.
   std::optional<double> atol = {};
   std::optional<double> rtol = {};
-  /// An .html file to write, whatever the verdict. The page needs no other file.
+  /// The .html report to write, for any verdict. The page is self-contained.
   std::filesystem::path report = {};
 };
 
@@ -98,59 +101,61 @@ struct Difference {
   double largest_error = 0;
   /// If it doesn't match: the worst element with both values, or the two types.
   std::string detail = {};
-  /// The tensor is quantized, so that its error counts steps of its scale.
+  /// Whether the tensor is quantized, in which case its error is in quantization steps.
   bool in_steps = false;
   /// The element that lies furthest outside the tolerance, if any does.
   std::optional<Element> worst = {};
 };
 
 struct Mismatch {
-  /// The type and the place of the source operator that went wrong. Empty if none can be blamed.
+  /// The type and the location of the faulty source operator. Empty if it was not identified.
   std::string source_op;
   std::string place;
-  /// In its result, or in the first tensor after it that both models compute.
+  /// The difference in the operator's result, or in the first later tensor that both models
+  /// compute.
   Difference difference;
-  /// The file and line of the table row by which graphferry reads the operator.
+  /// The file and line of the mapping table row that imports the operator.
   std::string row = {};
 };
 
 struct CheckResult {
   Verdict verdict = Verdict::Unchecked;
-  /// Why nothing could be concluded.
+  /// Why the verdict is `Unchecked`.
   std::string reason = {};
-  /// What the models were run on: in the run that failed, or else in the first.
+  /// The inputs of the run that failed, or else of the first run.
   std::vector<Port> inputs = {};
   std::vector<Difference> outputs = {};
-  /// The earliest operator that gives another result from the source's own operands.
+  /// The first operator whose result differs even when it is given the source's operands.
   std::optional<Mismatch> first_mismatch = {};
-  /// Such as "example conv2d_nhwc", if the source itself gave the expected outputs.
+  /// The recording in the source that gave the expected outputs, if any, such as "example
+  /// conv2d_nhwc".
   std::string recording = {};
   /// How many sets of inputs the models were run on.
   int runs = 0;
-  /// For a person: what was compared besides the outputs, and what the verdict can't show.
+  /// Human-readable notes on what was compared besides the outputs, and on the verdict's limits.
   std::vector<std::string> notes = {};
 };
 
 struct ConvertOptions {
-  /// Exactly this ONNX opset. By default 17, or the lowest above it that the model needs.
+  /// The ONNX opset to write. By default 17, or the lowest newer one that the model needs.
   std::optional<int> opset = {};
-  /// Without it, there is no check.
+  /// Set this to std::nullopt to skip the check.
   std::optional<CheckOptions> check = CheckOptions();
 
-  // These are for ONNX alone.
+  // The following options apply only to ONNX output.
 
   /// Fuses and simplifies operators, which changes results only by rounding.
   bool optimize = true;
-  /// Half precision within the model, wherever the inputs of the check show that it fits.
+  /// Computes in fp16 inside the model, wherever the values fit on the inputs of the check.
   bool fp16 = false;
-  /// Added to the source's own.
+  /// Metadata entries to add to those of the source.
   std::map<std::string, std::string> metadata = {};
-  /// `opset` is only the lowest to try.
+  /// Treats `opset` as a minimum, and uses a newer opset if the model needs one.
   bool raises_opset = false;
   /// Writes ONNX whatever the output's extension.
   bool takes_any_name = false;
-  /// For any target: files that the caller has read for this conversion, such as those that gave
-  /// `metadata`. No output may replace one.
+  /// Files that the caller has read for this conversion, such as the sources of `metadata`. No
+  /// output may replace one of them. This applies to every output format.
   std::vector<std::filesystem::path> protected_files = {};
 };
 
@@ -164,19 +169,19 @@ struct ConvertResult {
   int64_t bytes = 0;
   std::vector<std::string> warnings;
   CheckResult check;
-  /// For a person, such as "ONNX opset 17".
+  /// A human-readable name, such as "ONNX opset 17".
   std::string target_format = {};
 };
 
-/// Receives the result of a call just before its outputs get their names. If it throws `Error`, as
-/// a program may that can't record the result, the outputs are not written.
+/// A callback that receives the result just before the output files are committed. If it throws
+/// `Error`, for example because the caller can't record the result, the outputs are not written.
 template <typename Result>
 using BeforeCommit = std::function<void(const Result&)>;
 
-/// Writes the model in the format that the extension of `output` names, reads that back and
-/// compares it with the source. After an error or a mismatch, whatever was at `output` is
-/// untouched. Here and in the calls below, an output that would replace a file which the call reads
-/// is bad input, except that a model may be converted onto itself.
+/// Writes the model in the format given by the extension of `output`, reads it back and compares it
+/// with the source. After an error or a mismatch, any existing file at `output` is unchanged. Here
+/// and in the functions below, an output that would replace one of the call's input files is bad
+/// input, except that a model may be converted in place.
 ConvertResult convert(const Source& source, const std::filesystem::path& output,
                       const ConvertOptions& options = {},
                       const BeforeCommit<ConvertResult>& before_commit = {});
@@ -187,17 +192,18 @@ CheckResult check(const Source& source, const Source& converted, const CheckOpti
 struct RunResult {
   std::vector<Port> outputs;
   std::vector<std::string> warnings;
-  /// Without reading the model, or reading and writing arrays.
+  /// Excludes the time to load the model and to read and write arrays.
   double evaluation_seconds = 0;
 };
 
 /// Runs the model on the CPU, and writes its outputs to an .npz file, by name and in order.
-/// `inputs` is an .npz file too. Without it, inputs are an NNAPI example's own, or else seeded.
+/// `inputs` is also an .npz file. Without it, an NNAPI example's inputs are used, or else random
+/// inputs with a fixed seed.
 RunResult run(const Source& source, const std::filesystem::path& output,
               const std::filesystem::path& inputs = {},
               const BeforeCommit<RunResult>& before_commit = {});
 
-/// What became of the examples of an NNAPI spec.
+/// The results for the examples of an NNAPI spec.
 template <typename Result>
 struct ExampleResults {
   struct Entry {
@@ -207,7 +213,7 @@ struct ExampleResults {
   };
 
   std::vector<Entry> done;
-  /// Those that Android expects to fail.
+  /// The examples that were skipped because Android expects them to fail.
   std::vector<std::string> left_out;
 };
 
@@ -239,7 +245,7 @@ struct ModelInfo {
   int64_t weight_bytes = 0;
   std::vector<Obstacle> obstacles;
   std::vector<std::string> warnings;
-  /// The names of all the examples of an NNAPI spec. The rest describes one of them.
+  /// The names of all the examples of an NNAPI spec. The other fields describe one example.
   std::vector<std::string> examples = {};
   /// The file that holds the graph.
   std::filesystem::path path = {};
@@ -248,20 +254,21 @@ struct ModelInfo {
 /// Describes a model, even one that can't be converted or whose weights are missing.
 ModelInfo inspect(const Source& source);
 
-/// The model in graphferry's own representation, as text. It is for people, and may change.
+/// Returns the model's intermediate representation as text. The format is for people to read, and
+/// may change.
 std::string dump(const Source& source);
 
 struct OperatorInfo {
   /// "paddle" for protobuf graphs, "paddle-json" for Paddle 3's, "cntk", "nnapi" or "onnx".
   std::string format;
   std::string name;
-  /// Why it is refused. Empty if it converts.
+  /// Why the operator is unsupported. Empty if it is supported.
   std::string refusal;
-  /// The project's tests hold it against outputs recorded in the real framework.
+  /// Whether the project's tests compare it with outputs recorded in the real framework.
   bool is_recorded = false;
 };
 
-/// Every operator that the tables know, by format and name.
+/// Lists every operator in the mapping tables, sorted by format and name.
 std::vector<OperatorInfo> operators();
 
 std::string version();

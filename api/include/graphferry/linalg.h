@@ -4,7 +4,7 @@
 
 #pragma GCC visibility push(default)
 
-/// The zero-point convolutions of MLIR's linalg dialect, bit for bit.
+/// Bit-exact versions of the zero-point convolutions of MLIR's linalg dialect.
 namespace graphferry::linalg {
 
 struct Convolution {
@@ -23,8 +23,8 @@ struct Convolution {
   std::string input_type = "int8";
 };
 
-/// A graph from "input" to "output": the int32 sums of (input - its zero point) * (kernel - its
-/// zero point), which wrap on overflow.
+/// Builds a graph from "input" to "output". It computes the int32 sums of (input - input zero
+/// point) * (kernel - kernel zero point), which wrap on overflow.
 Model build(const Convolution& convolution);
 
 }  // namespace graphferry::linalg

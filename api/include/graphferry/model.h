@@ -10,7 +10,7 @@ namespace graphferry {
 
 /// Dense, row-major data.
 struct Array {
-  /// `T` is the C++ type of an element, or any type of its size.
+  /// Creates an array from values. `T` is the C++ element type, or any type of the same size.
   template <typename T>
   static Array of(std::string type, std::vector<int64_t> shape, const std::vector<T>& values) {
     const auto* first = reinterpret_cast<const char*>(values.data());
@@ -30,8 +30,8 @@ struct Array {
   std::string bytes;
 };
 
-/// A model that was loaded, or made in code (see nnapi.h and linalg.h). It never changes, so copies
-/// share it, and several threads may use it at once.
+/// A model that was loaded, or built in code (see nnapi.h and linalg.h). It is immutable, so copies
+/// share their state, and several threads may use it at once.
 class Model {
  public:
   struct State;
@@ -39,11 +39,11 @@ class Model {
 
   std::vector<Port> inputs() const;
   std::vector<Port> outputs() const;
-  /// What a user should know of how it was read.
+  /// Warnings from loading the model.
   std::vector<std::string> warnings() const;
-  /// Evaluates it on the CPU. Inputs and outputs go in order.
+  /// Runs the model on the CPU. The arrays are in the order of `inputs()` and `outputs()`.
   std::vector<Array> run(const std::vector<Array>& inputs) const;
-  /// As `graphferry::convert` does for a file.
+  /// Converts the model, as `graphferry::convert` does for a file.
   ConvertResult convert(const std::filesystem::path& output,
                         const ConvertOptions& options = {}) const;
 
@@ -51,8 +51,8 @@ class Model {
   std::shared_ptr<const State> state_;
 };
 
-/// Reads a model once, to use it many times. Its weights stay in their files, which must not change
-/// while it lives.
+/// Loads a model for repeated use. The weights stay in their files, which must not change while the
+/// model exists.
 Model load(const Source& source);
 
 }  // namespace graphferry

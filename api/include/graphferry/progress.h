@@ -7,10 +7,11 @@
 
 namespace graphferry {
 
-/// While it lives, it hears how far the library's calls on this thread have come.
+/// Receives progress reports from the library's calls on this thread, for as long as it exists.
 class ProgressListener {
  public:
-  /// `activity` is for a person, such as "running the source". `share` is from 0 to 1.
+  /// `activity` is human-readable, such as "running the source". `share` is the fraction done, from
+  /// 0 to 1.
   using Callback = std::function<void(std::string_view activity, double share)>;
 
   explicit ProgressListener(Callback callback);

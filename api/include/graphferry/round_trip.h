@@ -6,13 +6,14 @@
 
 #pragma GCC visibility push(default)
 
-/// Takes models through a chain of formats, and compares each hop with where it started.
+/// Converts models through a chain of formats, and compares the result of each conversion (a "hop")
+/// with the original.
 namespace graphferry {
 
 struct RoundTripOptions {
   /// Each is "pdmodel", "json" or "onnx", and is converted from the one before.
   std::vector<std::string> chain = {"pdmodel", "json", "onnx"};
-  /// As in `CheckOptions`. They replace a recording's own.
+  /// Tolerances, as in `CheckOptions`. They override those of a recording.
   std::optional<double> atol = {};
   std::optional<double> rtol = {};
 };
@@ -24,7 +25,7 @@ enum class Outcome { Match, Unchecked, Unsupported, BadInput, Mismatch, Internal
 const char* name_of(Outcome outcome);
 
 struct Hop {
-  /// One of the chain, or "source" if the model itself can't be read.
+  /// A format of the chain, or "source" if the original model can't be read.
   std::string format;
   Outcome outcome = Outcome::Match;
   /// Why it is not a match.
@@ -39,26 +40,26 @@ struct RoundTrip {
   std::string example;
   /// How many recorded runs each hop is compared with, besides the source.
   int recordings = 0;
-  /// They end with the first that is worse than unchecked.
+  /// The list ends at the first hop whose outcome is worse than `Unchecked`.
   std::vector<Hop> hops = {};
   /// The files that were read: the graph, its weights and its recordings.
   std::vector<std::filesystem::path> files = {};
 
-  /// The worst of the hops'.
+  /// Returns the worst outcome of any hop.
   Outcome outcome() const;
   /// The model's path, and ":EXAMPLE" if it has one.
   std::string name() const;
 };
 
-/// Each path is a model, or a folder that is searched to any depth. What goes wrong with one model
-/// is part of its result. It is an error only if an option is wrong, or a path holds no model.
-/// `report` sees each result as soon as it is known.
+/// Runs the round trips. Each path is a model, or a folder that is searched recursively. A failure
+/// of one model is recorded in its result. The function throws only if an option is invalid or a
+/// path has no model. `report` is called with each result as soon as it is ready.
 std::vector<RoundTrip> round_trip(const std::vector<std::filesystem::path>& paths,
                                   const RoundTripOptions& options = {},
                                   const std::function<void(const RoundTrip&)>& report = {});
 
-/// Writes a test case for each hop. The file appears whole or not at all, and may not replace one
-/// that was read for the results.
+/// Writes JUnit XML with a test case for each hop. The file is written atomically, and may not
+/// replace a file that the round trips read.
 void write_junit(const std::vector<RoundTrip>& results, const std::filesystem::path& path);
 
 }  // namespace graphferry
