@@ -139,8 +139,7 @@ std::string operator_sections(const std::vector<OperatorFinding>& operators) {
   if (operators.empty()) return "";
   std::string sections =
       "<h2>Error along the network</h2>\n<p>Errors are in multiples of the tolerance. A dot is an "
-      "operator's "
-      "own error, when it is given the source's operands. "
+      "operator's own error, when it is given the source's operands. "
       "The line is the accumulated error when the converted model runs normally.\n" +
       plot_errors(operators) + "\n";
   if (const auto fault = std::ranges::find(operators, true, &OperatorFinding::is_first_fault);

@@ -56,8 +56,7 @@ int execute(int argc, const char* const* argv) {
   bool allows_unsupported = false;
   CLI::App app(
       "Converts models through a chain of formats, and compares each result with the source and "
-      "with "
-      "recorded outputs.",
+      "with recorded outputs.",
       "graphferry-round-trip");
   app.set_version_flag("--version", "graphferry " + version());
   app.add_option("PATH", paths, "Models, or folders to search for them")->required()->type_name("");
