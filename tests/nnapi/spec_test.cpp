@@ -184,7 +184,7 @@ TEST_F(SpecFile, IsCheckedAgainstItsOwnOutputsWithinAndroidsTolerance) {
       "includeDefault=False)";
   const CheckResult off = verdict("data[y][1] += 0.5" + bytes);
   EXPECT_EQ(off.verdict, Verdict::Mismatch);
-  EXPECT_THAT(off.outputs.at(0).detail, HasSubstr("2 steps apart"));
+  EXPECT_THAT(off.outputs.at(0).detail, HasSubstr("2 quantization steps apart"));
   EXPECT_THAT(scratch_.listing(), ElementsAre("s.mod.py"));
 
   const CheckResult near = verdict("data[y][1] += 0.25" + bytes);
@@ -223,7 +223,7 @@ TEST_F(SpecFile, WritesAllExamplesOrNone) {
   EXPECT_THAT(error_of([&] {
                 convert_examples(spec(good + "Example(data, name='a/b')"), scratch_ / "out");
               }),
-              HasSubstr("its name can't be that of a file"));
+              HasSubstr("the example's name is not a valid file name"));
   EXPECT_THAT(scratch_.listing(), ElementsAre("s.mod.py"));
 
   EXPECT_THAT(convert_examples(spec(good), scratch_ / "out").left_out, ElementsAre("s_sum_bad"));
