@@ -1,10 +1,9 @@
 find_library(FARMHASH_LIBRARY farmhash REQUIRED)
 find_package(Threads REQUIRED)
 
-graphferry_layer(evaluator USES support ir LINKS ${FARMHASH_LIBRARY} Threads::Threads EXCLUDE simd/)
-# Kernels move elements as unsigned integers of their size, whatever their type.
-target_compile_options(graphferry_evaluator PRIVATE -fno-strict-aliasing -fno-math-errno
-  -fno-trapping-math $<$<CONFIG:Release>:-O3>)
+# Kernels move elements as unsigned integers of their size, whatever their type, so aliasing is lax.
+graphferry_layer(evaluator USES support ir LINKS ${FARMHASH_LIBRARY} Threads::Threads EXCLUDE simd/
+  OPTIONS -fno-strict-aliasing -fno-math-errno -fno-trapping-math $<$<CONFIG:Release>:-O3>)
 
 # The innermost loops, once for each instruction set. processor.cpp picks among them at run time.
 function(add_routines name lanes)

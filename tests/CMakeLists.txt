@@ -10,9 +10,7 @@ target_compile_options(graphferry_tests PRIVATE -O0)
 target_link_libraries(graphferry_tests PRIVATE graphferry_api GTest::gmock_main nlohmann_json::nlohmann_json
   onnx onnx_proto protobuf::libprotobuf)
 add_dependencies(graphferry_tests graphferry graphferry-round-trip)
-if(GRAPHFERRY_SANITIZE)
-  target_precompile_headers(graphferry_tests PRIVATE support/support.h)
-endif()
+target_precompile_headers(graphferry_tests PRIVATE ${GRAPHFERRY_STANDARD_HEADERS} <gmock/gmock.h> <random>)
 
 # Few processes for the thousands of cases, since each process reads all the recordings.
 foreach(shard 0 1)
