@@ -12,6 +12,7 @@
 #include "driver/conversion.h"
 #include "driver/guarded.h"
 #include "driver/output_guard.h"
+#include "driver/pipeline.h"
 #include "driver/ports.h"
 #include "ir/print.h"
 #include "support/error.h"
@@ -201,6 +202,12 @@ ModelInfo inspect(const Source& source) {
 std::string dump(const Source& source) {
   return driver::guarded(
       source.path, [&] { return to_string(driver::load(source, driver::Purpose::Use).graph); });
+}
+
+std::string dump_after(const std::string& pass, const Source& source, const fs::path& output,
+                       const ConvertOptions& options) {
+  return driver::guarded(source.path,
+                         [&] { return driver::print_after(pass, source, output, options); });
 }
 
 std::vector<OperatorInfo> operators() { return driver::known_operators(); }

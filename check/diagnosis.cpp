@@ -15,10 +15,7 @@ using TraceIndices = std::vector<size_t>;
 /// Whether the tensor comes from an operator with weights. Converters fuse neighbouring operators
 /// into such a layer, but never remove it.
 bool is_layer(const TracedTensor& traced) {
-  return traced.node != nullptr &&
-         support::contains(std::array{Op::Conv, Op::ConvInteger, Op::ConvTranspose, Op::GRU,
-                                      Op::LSTM, Op::MatMul, Op::QLinearConv, Op::RNN},
-                           traced.node->op);
+  return traced.node != nullptr && has_trait(traced.node->op, ir::Trait::Weighted);
 }
 
 struct Region {

@@ -1,5 +1,7 @@
 #include "check/input_roles.h"
 
+#include "ir/schema.h"
+
 namespace graphferry::checker {
 namespace {
 
@@ -9,14 +11,9 @@ using Kind = InputRole::Kind;
 
 /// Whether the node's result has the numbers of that operand, perhaps rearranged.
 bool passes_on(const ir::Node& node, size_t operand) {
-  if (node.op == Op::Where) return operand > 0;
-  return node.op == Op::Concat ||
-         (operand == 0 &&
-          support::contains(
-              std::array{Op::Cast, Op::Expand, Op::Gather, Op::Identity, Op::ReduceMax, Op::Reshape,
-                         Op::Slice, Op::Split, Op::Squeeze, Op::SqueezeOnes, Op::Tile,
-                         Op::Transpose, Op::Unsqueeze},
-              node.op));
+  if (node.op == Op::Cast || node.op == Op::ReduceMax) return true;
+  return has_trait(node.op, ir::Trait::MovesData) && is_data_operand(node.op, operand) &&
+         node.inputs[operand].dtype() == node.outputs[0].dtype();
 }
 
 /// Whether the value is the constant 0, 1, 2, ..., like the classes of a one-hot encoding.
@@ -28,24 +25,21 @@ bool counts_from_zero(Value value) {
 InputRole role_in(const ir::Node& node, size_t operand) {
   if (!node.inputs[0] || !node.inputs[0].type().has_rank()) return {};
   const Value data = node.inputs[0];
-  const auto is = [&](std::initializer_list<Op> ops, size_t index) {
-    return operand == index && support::contains(ops, node.op);
-  };
-  if (is({Op::Div, Op::Mod}, 1)) return {Kind::Divisor};
-  if (is({Op::MulticlassNms, Op::NonMaxSuppression}, 0) || is({Op::RoiAlign}, 1))
-    return {Kind::Boxes};
-  if (!is_integer(node.inputs[operand].dtype())) return {};
-  if (node.origin && node.origin->op == "yolo_box") return {Kind::ImageSize, {64, 96}};
-  if (is({Op::Range}, 1)) return {Kind::Count, {1}};
-  if (is({Op::Interpolate, Op::Resize}, 2)) return {Kind::Count, {2}};
-  if (is({Op::Equal}, 0) && counts_from_zero(node.inputs[1]))
+  const Value value = node.inputs[operand];
+  const std::string_view name = schema_of(node.op).operand(operand).name;
+  if (name == "divisor") return {Kind::Divisor};
+  if (name == "boxes") return {Kind::Boxes};
+  if (!is_integer(value.dtype())) return {};
+  if (name == "limit") return {Kind::Count, {1}};
+  if (name == "sizes") return {Kind::Count, {2}};
+  if (name == "lengths") return {Kind::Length, {data.dim(0)}};
+  if (node.op == Op::Equal && operand == 0 && counts_from_zero(node.inputs[1]))
     return {Kind::Index, {node.inputs[1].constant().size()}};
-  if (is({Op::Gather, Op::GatherElements, Op::ScatterElements}, 1))
-    return {Kind::Index, {data.dim(node.attributes["axis"].integer())}};
-  if (is({Op::GatherND, Op::ScatterND}, 1) && node.inputs[1].type().has_rank() &&
-      node.inputs[1].dim(-1).is_constant())
-    return {Kind::Index, support::sublist(data.shape(), 0, node.inputs[1].dim(-1).value())};
-  if (is({Op::GRU, Op::LSTM, Op::RNN}, 4)) return {Kind::Length, {data.dim(0)}};
+  if (name != "indices") return {};
+  if (const ir::Attribute* axis = node.attributes.find("axis"))
+    return {Kind::Index, {data.dim(axis->integer())}};
+  if (value.type().has_rank() && value.dim(-1).is_constant())
+    return {Kind::Index, support::sublist(data.shape(), 0, value.dim(-1).value())};
   return {};
 }
 
@@ -88,16 +82,14 @@ std::vector<InputRole> roles_of_inputs(const ir::Graph& graph) {
       const InputRole found = role_in(node, operand);
       InputRole& role = roles[*input];
       if (found.kind != Kind::Data && (role.kind == Kind::Data || role.kind == found.kind))
-        role = {found.kind, found.kind == Kind::ImageSize
-                                ? found.bounds
-                                : support::concatenated(role.bounds, found.bounds)};
+        role = {found.kind, support::concatenated(role.bounds, found.bounds)};
     }
   });
   for (size_t i = 0; i < roles.size(); ++i) {
     const InputRole named = role_by_name(graph.inputs()[i], graph.inputs());
     // These roles only rule out some values, so a role found by name overrides them.
-    const bool is_vague = support::contains(
-        std::array{Kind::Count, Kind::Data, Kind::Divisor, Kind::ImageSize}, roles[i].kind);
+    const bool is_vague =
+        support::contains(std::array{Kind::Count, Kind::Data, Kind::Divisor}, roles[i].kind);
     if (is_vague && named.kind != Kind::Data) roles[i] = named;
   }
   return roles;

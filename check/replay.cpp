@@ -28,9 +28,7 @@ ir::Tensors arrangements(const Tensor& reference, const support::Ints& shape) {
 /// Whether the operator samples an image at computed coordinates. A coordinate of several hundred
 /// pixels has a much larger rounding error than the sampled values.
 bool rounds_positions(const TracedTensor& traced) {
-  using enum ir::Op;
-  return traced.node != nullptr &&
-         support::contains(std::array{GridSample, Interpolate, Resize, RoiAlign}, traced.node->op);
+  return traced.node != nullptr && has_trait(traced.node->op, ir::Trait::Resamples);
 }
 
 /// Estimates the error that one rounding of a coordinate causes, if neighbouring pixels differ as

@@ -2,8 +2,8 @@
 
 #include "check/check.h"
 #include "check/progress.h"
+#include "driver/pipeline.h"
 #include "driver/ports.h"
-#include "driver/prepare.h"
 #include "support/error.h"
 
 namespace graphferry::driver {
@@ -13,8 +13,7 @@ ConvertResult write_and_check(const Loaded& model, const std::string& location, 
   support::Strings warnings = model.warnings;
   checker::report_progress("converting");
   const StagedModel::Summary written = support::with_location(location, [&] {
-    return staged.is_onnx() ? staged.write(prepare_for_onnx(model, options, warnings))
-                            : staged.write(model.graph);
+    return staged.write(model.graph, conversion_passes(model, options, staged.backend(), warnings));
   });
   OutputGuard guard(model.files);
   for (const std::filesystem::path& path : options.protected_files) guard.protect(path);
@@ -24,8 +23,8 @@ ConvertResult write_and_check(const Loaded& model, const std::string& location, 
   return {model.format,
           input_ports(model),
           output_ports(model),
-          written.opset,
-          written.nodes,
+          static_cast<int>(written.opset),
+          written.node_count,
           written.bytes,
           support::concatenated(warnings, written.warnings),
           options.check ? checker::check_graphs(model.graph, read_back(converted).graph,

@@ -5,7 +5,7 @@
 
 #include "driver/coverage.h"
 #include "driver/foreign.h"
-#include "driver/prepare.h"
+#include "driver/pipeline.h"
 #include "evaluator/evaluator.h"
 #include "frontends/cntk/cntk.h"
 #include "frontends/nnapi/nnapi.h"
@@ -198,7 +198,8 @@ auto with_file(const Source& source, Purpose purpose, support::InputFiles& files
 
 Loaded checked(Loaded model, const Source& source, Purpose purpose) {
   if (purpose == Purpose::Use) require_no_obstacles(model);
-  adapt(model, source);
+  if (purpose != Purpose::Trace && model.obstacles.empty())
+    passes::run(import_passes(model, source), model.graph);
   verify(model.graph);
   return model;
 }

@@ -9,7 +9,11 @@
 
 namespace graphferry::driver {
 
-enum class Purpose { Inspect, Use };
+enum class Purpose {
+  Inspect,  ///< The model may have obstacles, and its weights may be missing.
+  Use,
+  Trace,  ///< The caller runs the import passes itself.
+};
 
 struct Loaded : frontends::common::Imported {
   ir::ReferenceData reference_data = {};

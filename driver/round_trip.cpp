@@ -101,7 +101,7 @@ RoundTrip run_round_trip(const Source& given, const RoundTripOptions& options) {
     attempt(hop, given.path, [&] {
       const ConvertOptions plain;
       driver::StagedModel staged(file, plain);
-      staged.write((latest ? *latest : start->model).graph);
+      staged.write((latest ? *latest : start->model).graph, staged.backend().passes());
       staged.commit();
       latest = driver::read_back({file});
       for (driver::Reference reference : start->references) {

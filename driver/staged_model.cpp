@@ -2,8 +2,10 @@
 
 #include "backends/onnx/onnx.h"
 #include "backends/paddle/paddle.h"
+#include "driver/pipeline.h"
 #include "evaluator/evaluator.h"
 #include "frontends/paddle/paddle.h"
+#include "ir/verify.h"
 #include "support/error.h"
 #include "support/os/folder_lock.h"
 #include "support/utf8.h"
@@ -18,6 +20,10 @@ std::string extension_of(const fs::path& path) {
   std::ranges::transform(extension, extension.begin(),
                          [](unsigned char c) { return std::tolower(c); });
   return extension;
+}
+
+bool writes_onnx(const fs::path& output, const ConvertOptions& options) {
+  return options.takes_any_name || extension_of(output) == ".onnx";
 }
 
 fs::path weights_of(fs::path graph) { return graph.replace_extension(".pdiparams"); }
@@ -81,16 +87,32 @@ int64_t size_of(support::StagedFile& file) {
 
 }  // namespace
 
-StagedModel::StagedModel(const fs::path& output, const ConvertOptions& options)
-    : output_(output), graph_path_(support::follow_link(output)), options_(options) {
-  const std::string extension = is_onnx() ? ".onnx" : extension_of(output);
-  const bool is_paddle = extension == ".pdmodel" || extension == ".json";
-  support::require(is_paddle || extension == ".onnx",
+std::unique_ptr<backends::common::Backend> backend_for(const fs::path& output,
+                                                       const ConvertOptions& options) {
+  const backends::common::Options settings = {evaluator::folding(ir::Folding::kWeights), version(),
+                                              options.optimize, options.opset,
+                                              options.raises_opset};
+  if (writes_onnx(output, options)) return backends::onnx::make_backend(settings);
+
+  const std::string extension = extension_of(output);
+  support::require(extension == ".pdmodel" || extension == ".json",
                    "{}: the output's name must end in .onnx, .pdmodel or .json", output.string());
+  support::require(!options.opset, "{}: only ONNX has opsets", output.string());
+  support::require(!options.fp16 && options.metadata.empty(),
+                   "{}: --fp16 and --metadata apply only to ONNX output", output.string());
+  using backends::paddle::Format;
+  return backends::paddle::make_backend(extension == ".json" ? Format::Json : Format::Protobuf,
+                                        settings);
+}
+
+StagedModel::StagedModel(const fs::path& output, const ConvertOptions& options)
+    : output_(output),
+      graph_path_(support::follow_link(output)),
+      options_(options),
+      backend_(backend_for(output, options)) {
+  const std::string extension = extension_of(output);
+  const bool is_paddle = !is_onnx();
   if (is_paddle) {
-    support::require(!options.opset, "{}: only ONNX has opsets", output.string());
-    support::require(!options.fp16 && options.metadata.empty(),
-                     "{}: --fp16 and --metadata apply only to ONNX output", output.string());
     support::require(
         extension_of(graph_path_) == extension,
         "{}: it is a link to {}, whose name doesn't end in {}; remove the link, or choose "
@@ -98,7 +120,7 @@ StagedModel::StagedModel(const fs::path& output, const ConvertOptions& options)
         output.string(), graph_path_.string(), extension);
   }
   support::require(
-      is_paddle || extension_of(output) == ".onnx" || !is_paddle_graph(output),
+      is_paddle || extension == ".onnx" || !is_paddle_graph(output),
       "{}: it is a Paddle model, which an ONNX file would replace; choose another name",
       output.string());
   for (const auto& [key, text] : options.metadata) {
@@ -130,44 +152,36 @@ void StagedModel::require_own_weights() const {
       output_.string(), weights_path_.string(), other_name_for(output_).string());
 }
 
-bool StagedModel::is_onnx() const {
-  return options_.takes_any_name || extension_of(output_) == ".onnx";
-}
+bool StagedModel::is_onnx() const { return writes_onnx(output_, options_); }
 
-StagedModel::Summary StagedModel::write(const ir::Graph& graph) {
-  require_utf8_interface(graph);
-  const ir::Folding folding = evaluator::folding(ir::Folding::kWeights);
-  if (!is_onnx()) {
-    using backends::paddle::Format;
-    const bool is_json = extension_of(output_) == ".json";
-    backends::paddle::Written written = backends::paddle::write(
-        graph, is_json ? Format::Json : Format::Protobuf, folding, *file_, *weights_);
-    if (graph_path_ != output_ && !fs::is_symlink(weights_of(output_))) {
-      written.warnings.push_back(
-          fmt::format("{} is a link, so the weights are beside the graph that it leads to, in {}",
-                      output_.string(), weights_path_.string()));
-    }
-    return {is_json ? "Paddle 3 (JSON)" : "Paddle 2.6 (protobuf)", 0, written.op_count,
-            size_of(*file_) + size_of(*weights_), written.warnings};
-  }
-  const fs::path data = fs::path(graph_path_) += ".data";
-  const auto open_data = [&]() -> support::StagedFile& {
-    support::require(support::is_utf8(data.filename().string()),
-                     "{}: the model must name this file, so the name must be UTF-8", data.string());
-    stage_weights(data);
+StagedModel::Summary StagedModel::write(const ir::Graph& source, const passes::Pipeline& pipeline) {
+  require_utf8_interface(source);
+  ir::Graph graph = working_copy(source);
+  for (const auto& [key, text] : options_.metadata) graph.metadata[key] = text;
+  passes::run(pipeline, graph);
+  verify(graph);
+
+  const fs::path external_data = fs::path(graph_path_) += ".data";
+  const auto open_weights = [&]() -> support::StagedFile& {
+    if (weights_) return *weights_;
+    support::require(support::is_utf8(external_data.filename().string()),
+                     "{}: the model must name this file, so the name must be UTF-8",
+                     external_data.string());
+    stage_weights(external_data);
     return *weights_;
   };
-  backends::onnx::Written written = backends::onnx::write(
-      graph, {options_.opset, folding, version(), options_.optimize, options_.raises_opset}, *file_,
-      {data.filename(), open_data});
-  if (weights_) {
+  backends::common::Written written =
+      backend_->write(graph, source, {*file_, external_data.filename(), open_weights});
+  if (is_onnx() && weights_) {
     written.warnings.push_back(
         fmt::format("the model exceeds 2 GiB, so its weights are in {}, which must stay beside it",
-                    data.string()));
+                    weights_path_.string()));
+  } else if (weights_ && graph_path_ != output_ && !fs::is_symlink(weights_of(output_))) {
+    written.warnings.push_back(
+        fmt::format("{} is a link, so the weights are beside the graph that it leads to, in {}",
+                    output_.string(), weights_path_.string()));
   }
-  return {fmt::format("ONNX opset {}", written.opset), static_cast<int>(written.opset),
-          written.node_count, size_of(*file_) + (weights_ ? size_of(*weights_) : 0),
-          written.warnings};
+  return {written, size_of(*file_) + (weights_ ? size_of(*weights_) : 0)};
 }
 
 Source StagedModel::source() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backends/common/backend.h"
 #include "driver/output_guard.h"
 #include "graphferry/graphferry.h"
 #include "ir/graph.h"
@@ -7,25 +8,25 @@
 
 namespace graphferry::driver {
 
+/// Returns the backend for the extension of `output`. Fails if the extension is unknown, or the
+/// options don't apply to that format.
+std::unique_ptr<backends::common::Backend> backend_for(const std::filesystem::path& output,
+                                                       const ConvertOptions& options);
+
 /// A converted model that can be read back, but appears at its destination only when committed.
 class StagedModel {
  public:
-  struct Summary {
-    /// A human-readable name, such as "ONNX opset 17".
-    std::string format;
-    /// 0 unless the format is ONNX.
-    int opset = 0;
-    int64_t nodes = 0;
-    int64_t bytes = 0;
-    support::Strings warnings;
+  struct Summary : backends::common::Written {
+    int64_t bytes;
   };
 
-  /// Fails if the extension of `output` is unknown, the options don't apply to that format, or the
-  /// output would replace a file of another model.
+  /// Fails if `backend_for` does, or if the output would replace a file of another model.
   StagedModel(const std::filesystem::path& output, const ConvertOptions& options);
 
-  bool is_onnx() const;
-  Summary write(const ir::Graph& graph);
+  backends::common::Backend& backend() { return *backend_; }
+  /// Runs the passes on a copy of the graph, and writes the result. They must end with the
+  /// backend's.
+  Summary write(const ir::Graph& source, const passes::Pipeline& pipeline);
   /// Returns the temporary paths at which the written model can be read before the commit.
   Source source();
   /// Claims the files that `write` has made.
@@ -37,6 +38,7 @@ class StagedModel {
   void commit();
 
  private:
+  bool is_onnx() const;
   void stage_weights(const std::filesystem::path& path);
   /// Fails unless the weights file would replace nothing but the weights of the old output.
   void require_own_weights() const;
@@ -46,6 +48,7 @@ class StagedModel {
   std::filesystem::path graph_path_;
   std::filesystem::path weights_path_;
   const ConvertOptions& options_;
+  std::unique_ptr<backends::common::Backend> backend_;
   std::optional<support::StagedFile> file_;
   /// The separate weights file, used by Paddle's formats and by ONNX models over 2 GiB.
   std::optional<support::StagedFile> weights_;

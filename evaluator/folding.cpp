@@ -24,23 +24,20 @@ Tensors compute(Op op, const Attributes& attributes, const Tensors& inputs,
 /// Whether the operator is elementwise and safe to evaluate lazily: it can't fail on any data, and
 /// an element's value doesn't depend on the chunk that it is computed in.
 bool is_lazy_elementwise(Op op, const Tensors& inputs) {
-  using enum Op;
   if (inputs[0].dtype() == DType::UInt64) return false;
-  if (op == Div) return is_float(inputs[0].dtype());
-  return contains(std::array{Abs, Add, Cast, Ceil, Clip, Floor, Max, Min, Mul, Neg, Reciprocal,
-                             Relu, Round, Sign, Sqrt, Sub},
-                  op);
+  if (op == Op::Div && !is_float(inputs[0].dtype())) return false;
+  return has_trait(op, Trait::Elementwise) && has_trait(op, Trait::ExactlyRounded);
 }
 
 /// Reads the part of a broadcast operand that a slice of the result needs.
 Tensor broadcast_part(const Tensor& operand, const TensorSlice& slice) {
   if (!operand) return operand;
   TensorSlice own = TensorSlice::whole(operand.shape());
-  const int64_t skipped = std::ssize(slice.corner) - operand.rank();
+  const int64_t skipped = std::ssize(slice.starts) - operand.rank();
   for (int64_t axis = 0; axis < operand.rank(); ++axis) {
-    if (own.extents[axis] == 1) continue;
-    own.corner[axis] = slice.corner[skipped + axis];
-    own.extents[axis] = slice.extents[skipped + axis];
+    if (own.sizes[axis] == 1) continue;
+    own.starts[axis] = slice.starts[skipped + axis];
+    own.sizes[axis] = slice.sizes[skipped + axis];
   }
   return read_slice(operand, own);
 }
@@ -53,17 +50,17 @@ std::optional<TensorSlice> to_tensor_slice(const Attributes& attributes, const T
   TensorSlice slice = TensorSlice::whole(inputs[0].shape());
   for (size_t i = 0; i < axes.size(); ++i) {
     const SliceRange range = slice_range(starts[i], ends[i], 1, inputs[0].dim(axes[i]));
-    slice.corner[axes[i]] = range.first;
-    slice.extents[axes[i]] = range.count;
+    slice.starts[axes[i]] = range.first;
+    slice.sizes[axes[i]] = range.count;
   }
   return slice;
 }
 
 Tensors split_parts(const Tensor& x, const Ints& sizes, int64_t axis) {
   TensorSlice slice = TensorSlice::whole(x.shape());
-  slice.extents[axis] = 0;
+  slice.sizes[axis] = 0;
   return map(sizes, [&](int64_t size) {
-    slice.corner[axis] += std::exchange(slice.extents[axis], size);
+    slice.starts[axis] += std::exchange(slice.sizes[axis], size);
     return lazy_slice(x, slice);
   });
 }
@@ -84,8 +81,8 @@ Tensors fold_lazily(Op op, const Attributes& attributes, const Tensors& inputs, 
     return {lazy_tensor(
         type.dtype(), *static_shape(type.shape()), depth, [=](const TensorSlice& slice) {
           const Ints back = inverse_permutation(attributes["perm"].ints());
-          const TensorSlice source = {map(back, [&](int64_t a) { return slice.corner[a]; }),
-                                      map(back, [&](int64_t a) { return slice.extents[a]; })};
+          const TensorSlice source = {map(back, [&](int64_t a) { return slice.starts[a]; }),
+                                      map(back, [&](int64_t a) { return slice.sizes[a]; })};
           return compute(op, attributes, {read_slice(x, source)})[0];
         })};
   }
@@ -104,7 +101,7 @@ Tensors fold(Op op, const Attributes& attributes, const Tensors& inputs) {
     depth += depth_of(input);
     has_empty |= input.size() == 0;
   }
-  const bool is_lazy = size > Folding::kSmall && !has_empty && depth <= LazyTensor::kMaxSteps;
+  const bool is_lazy = size > Folding::kSmall && !has_empty && depth <= LazyTensor::kMaxDepth;
   Tensors results = is_lazy ? fold_lazily(op, attributes, inputs, depth) : Tensors();
   // A node that would take much longer than reading its operands is left to the runtime.
   if (results.empty())

@@ -62,6 +62,7 @@ double extra_work(const Signature& in, const Shape& result) {
     case Op::ConvTranspose:
       return cells(in.shape(0)) * per_filter(1) *
              (1 / kMacsPerWorkUnit + 1 / cells({in.shape(0)[1]}));
+    case Op::Gemm:
     case Op::MatMul:
       return size * cells({in.shape(0).back()}) /
              (in.dtype(0) == DType::Float32 ? kMacsPerWorkUnit : 1);
@@ -88,14 +89,9 @@ double extra_work(const Signature& in, const Shape& result) {
       return cells(in.shape(0)) * static_cast<double>(in.type(0).rank());
     case Op::Fingerprint:
       return cells(in.shape(0)) * cells(in.shape(1));
-    case Op::GridSample:
-    case Op::Interpolate:
-    case Op::RandomNormalLike:
-    case Op::RandomUniformLike:
-    case Op::Resize:
-      return 10 * size;
     default:
-      return 0;
+      return has_trait(in.op(), Trait::Resamples) || has_trait(in.op(), Trait::Random) ? 10 * size
+                                                                                       : 0;
   }
 }
 
@@ -108,9 +104,7 @@ void Work::add(double units) {
 
 void Work::add(const Signature& in, const Inferred& results) {
   const Op op = in.op();
-  if (results.empty() || op == Op::Reshape || op == Op::Shape || op == Op::Squeeze ||
-      op == Op::Unsqueeze)
-    return;
+  if (results.empty() || op == Op::Shape || has_trait(op, Trait::Reshapes)) return;
   // These read no more of their first operand than they write.
   const bool picks = op == Op::Gather || op == Op::GatherND || op == Op::Slice;
   double work = 0;

@@ -1,7 +1,7 @@
 graphferry_layer(frontends/common USES support ir mappings)
 graphferry_layer(frontends/cntk USES support ir mappings frontends/common LINKS protobuf::libprotobuf)
 graphferry_layer(frontends/nnapi/python USES support)
-graphferry_layer(frontends/nnapi USES support ir passes mappings frontends/common frontends/nnapi/python
+graphferry_layer(frontends/nnapi USES support ir mappings frontends/common frontends/nnapi/python
   EXCLUDE python/)
 graphferry_layer(frontends/onnx USES support ir mappings frontends/common
   LINKS onnx_proto protobuf::libprotobuf)

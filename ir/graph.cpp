@@ -66,6 +66,12 @@ void for_each_use(const Node& node, const std::function<void(Value)>& visit) {
   }
 }
 
+int64_t count_nodes(const Graph& graph, Op op) {
+  int64_t count = 0;
+  for_each_node(graph.body, [&](const Node& node) { count += node.op == op ? 1 : 0; });
+  return count;
+}
+
 Values constants_of(const Graph& graph) {
   Values constants;
   std::vector<bool> seen(graph.value_count());

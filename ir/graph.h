@@ -9,13 +9,15 @@
 
 #include "ir/attributes.h"
 #include "ir/op.h"
+#include "ir/traits.h"
 #include "ir/type.h"
 
 namespace graphferry::ir {
 
 class Builder;
 
-/// The operator of the source model that a node came from.
+/// The operator of the source model that a node came from. It is only for messages and reports, and
+/// never decides how a node is converted.
 struct Origin {
   std::string op;        ///< Its type, such as "conv2d".
   std::string location;  ///< Such as "block 0, op 41", with the operator's name if it has one.
@@ -125,6 +127,8 @@ class Graph {
   std::unique_ptr<Arena> arena_;
 };
 
+/// Counts the nodes of one operator, including those in nested regions.
+int64_t count_nodes(const Graph& graph, Op op);
 /// The distinct constants that the graph uses, in the order of their first use.
 Values constants_of(const Graph& graph);
 

@@ -13,10 +13,10 @@ constexpr int64_t kMaxResidentBytes = 8 << 20;
 /// Up to this many elements, computing extra ones is cheaper than another call of a lazy tensor.
 constexpr int64_t kFewElements = 4096;
 
-/// Returns the row-major offset of the element at index `corner`.
-int64_t offset_of(const Ints& corner, const Ints& strides) {
+/// Returns the row-major offset of the element at index `starts`.
+int64_t offset_of(const Ints& starts, const Ints& strides) {
   int64_t offset = 0;
-  for (size_t axis = 0; axis < corner.size(); ++axis) offset += corner[axis] * strides[axis];
+  for (size_t axis = 0; axis < starts.size(); ++axis) offset += starts[axis] * strides[axis];
   return offset;
 }
 
@@ -25,27 +25,27 @@ template <typename Visit>
 void for_each_run(const Ints& shape, const TensorSlice& slice, Visit visit) {
   int64_t outer = std::ssize(shape), length = 1;
   while (outer > 0) {
-    length *= slice.extents[--outer];
-    if (slice.extents[outer] != shape[outer]) break;
+    length *= slice.sizes[--outer];
+    if (slice.sizes[outer] != shape[outer]) break;
   }
   const Ints strides = strides_of(shape);
   Ints index(outer);
-  int64_t offset = offset_of(slice.corner, strides);
-  for (int64_t left = product(slice.extents); left > 0; left -= length) {
+  int64_t offset = offset_of(slice.starts, strides);
+  for (int64_t left = product(slice.sizes); left > 0; left -= length) {
     visit(offset, length);
     for (int64_t axis = outer - 1; axis >= 0; --axis) {
       offset += strides[axis];
-      if (++index[axis] < slice.extents[axis]) break;
+      if (++index[axis] < slice.sizes[axis]) break;
       offset -= std::exchange(index[axis], 0) * strides[axis];
     }
   }
 }
 
-/// Copies the stored tensor `part` into `whole`, starting at index `corner`.
-void copy_into_slice(const Tensor& part, const Ints& corner, Tensor& whole) {
+/// Copies the stored tensor `part` into `whole`, starting at index `starts`.
+void copy_into_slice(const Tensor& part, const Ints& starts, Tensor& whole) {
   const int64_t width = size_of(part.dtype());
   const char* from = part.data<char>();
-  for_each_run(whole.shape(), {corner, part.shape()}, [&](int64_t offset, int64_t length) {
+  for_each_run(whole.shape(), {starts, part.shape()}, [&](int64_t offset, int64_t length) {
     std::memcpy(whole.mutable_data<char>() + offset * width, from, length * width);
     from += length * width;
   });
@@ -86,52 +86,52 @@ Tensor read_reshaped_slice(const Tensor& source, const Ints& shape, const Tensor
   for (const Group& group : groups) {
     const Ints own = strides_of(sublist(shape, group.begin, group.end));
     const Ints reach =
-        map(sublist(slice.extents, group.begin, group.end), [](int64_t dim) { return dim - 1; });
-    const int64_t first = offset_of(sublist(slice.corner, group.begin, group.end), own);
+        map(sublist(slice.sizes, group.begin, group.end), [](int64_t dim) { return dim - 1; });
+    const int64_t first = offset_of(sublist(slice.starts, group.begin, group.end), own);
     const int64_t last = first + offset_of(reach, own);
     const Ints dims = sublist(source.shape(), group.source_begin, group.source_end);
     const Ints source_strides = strides_of(dims);
     int64_t start = 0, size = 1;
     for (size_t i = 0; i < dims.size(); ++i) {
       const bool is_whole = size > 1;
-      cover.corner.push_back(is_whole ? 0 : first / source_strides[i] % dims[i]);
-      cover.extents.push_back(is_whole ? dims[i]
-                                       : last / source_strides[i] - first / source_strides[i] + 1);
-      start += cover.corner.back() * source_strides[i];
-      size *= cover.extents.back();
+      cover.starts.push_back(is_whole ? 0 : first / source_strides[i] % dims[i]);
+      cover.sizes.push_back(is_whole ? dims[i]
+                                     : last / source_strides[i] - first / source_strides[i] + 1);
+      start += cover.starts.back() * source_strides[i];
+      size *= cover.sizes.back();
     }
     cover_sizes.push_back(size);
     skips.push_back(first - start);
     strides = concatenated(strides, own);
   }
 
-  Tensor result = Tensor::uninitialized(source.dtype(), slice.extents);
-  const int64_t axis = std::ranges::find_if(slice.extents, [](int64_t dim) { return dim > 1; }) -
-                       slice.extents.begin();
+  Tensor result = Tensor::uninitialized(source.dtype(), slice.sizes);
+  const int64_t axis =
+      std::ranges::find_if(slice.sizes, [](int64_t dim) { return dim > 1; }) - slice.sizes.begin();
   if (product(cover_sizes) > std::max(4 * result.size(), kFewElements) && result.size() > 1) {
     // Most of `cover` would be wasted, so read two halves, which waste less.
     TensorSlice half = slice;
-    half.extents[axis] /= 2;
-    Ints corner(shape.size());
-    copy_into_slice(read_reshaped_slice(source, shape, half), corner, result);
-    half.corner[axis] += corner[axis] = half.extents[axis];
-    half.extents[axis] = slice.extents[axis] - corner[axis];
-    copy_into_slice(read_reshaped_slice(source, shape, half), corner, result);
+    half.sizes[axis] /= 2;
+    Ints starts(shape.size());
+    copy_into_slice(read_reshaped_slice(source, shape, half), starts, result);
+    half.starts[axis] += starts[axis] = half.sizes[axis];
+    half.sizes[axis] = slice.sizes[axis] - starts[axis];
+    copy_into_slice(read_reshaped_slice(source, shape, half), starts, result);
     return result;
   }
   const Tensor covered = read_slice(source, cover);
-  if (covered.size() == result.size()) return covered.reshaped(slice.extents);
+  if (covered.size() == result.size()) return covered.reshaped(slice.sizes);
 
   const Ints group_strides = strides_of(cover_sizes);
   for (size_t i = 0; i < groups.size(); ++i) {
     for (int64_t a = groups[i].begin; a < groups[i].end; ++a) strides[a] *= group_strides[i];
   }
   const int64_t width = size_of(source.dtype()), rank = std::ssize(shape);
-  const int64_t length = strides.back() == 1 ? slice.extents.back() : 1;
+  const int64_t length = strides.back() == 1 ? slice.sizes.back() : 1;
   for (int64_t position = 0; position < result.size(); position += length) {
     int64_t offset = offset_of(skips, group_strides);
-    for (int64_t a = rank - 1, rest = position; a >= 0; rest /= slice.extents[a--])
-      offset += rest % slice.extents[a] * strides[a];
+    for (int64_t a = rank - 1, rest = position; a >= 0; rest /= slice.sizes[a--])
+      offset += rest % slice.sizes[a] * strides[a];
     std::memcpy(result.mutable_data<char>() + position * width,
                 covered.data<char>() + offset * width, length * width);
   }
@@ -160,8 +160,8 @@ Tensor lazy_tensor(DType dtype, const Ints& shape, int64_t depth,
 int64_t depth_of(const Tensor& tensor) { return tensor.lazy() ? tensor.lazy()->depth : 0; }
 
 Tensor read_slice(const Tensor& tensor, const TensorSlice& slice) {
-  if (tensor.lazy() && product(slice.extents) > 0) return tensor.lazy()->compute(slice);
-  Tensor part = Tensor::uninitialized(tensor.dtype(), slice.extents);
+  if (tensor.lazy() && product(slice.sizes) > 0) return tensor.lazy()->compute(slice);
+  Tensor part = Tensor::uninitialized(tensor.dtype(), slice.sizes);
   const int64_t width = size_of(tensor.dtype());
   char* to = part.mutable_data<char>();
   int64_t held = -1, end = 0;
@@ -200,11 +200,11 @@ bool all_chunks(const Tensor& tensor, const std::function<bool(const Tensor&)>& 
       std::ranges::find_if(strides, [&](int64_t stride) { return stride <= max_elements; }) -
       strides.begin();
   TensorSlice slice = TensorSlice::whole(tensor.shape());
-  std::fill_n(slice.extents.begin(), axis, 1);
-  for (int64_t start = 0; holds && start < tensor.size(); start += product(slice.extents)) {
-    for (int64_t a = 0; a <= axis; ++a) slice.corner[a] = start / strides[a] % tensor.dim(a);
-    slice.extents[axis] =
-        std::min(max_elements / strides[axis], tensor.dim(axis) - slice.corner[axis]);
+  std::fill_n(slice.sizes.begin(), axis, 1);
+  for (int64_t start = 0; holds && start < tensor.size(); start += product(slice.sizes)) {
+    for (int64_t a = 0; a <= axis; ++a) slice.starts[a] = start / strides[a] % tensor.dim(a);
+    slice.sizes[axis] =
+        std::min(max_elements / strides[axis], tensor.dim(axis) - slice.starts[axis]);
     holds = test(read_slice(tensor, slice));
   }
   return holds;
@@ -233,7 +233,7 @@ Tensor lazy_cast(const Tensor& tensor, DType dtype) {
 
 Tensor lazy_reshape(const Tensor& tensor, const Ints& shape) {
   if (shape == tensor.shape()) return tensor;
-  if (tensor.size() <= 1 || depth_of(tensor) >= LazyTensor::kMaxSteps)
+  if (tensor.size() <= 1 || depth_of(tensor) >= LazyTensor::kMaxDepth)
     return tensor.aligned().reshaped(shape);
   return lazy_tensor(tensor.dtype(), shape, depth_of(tensor) + 1, [=](const TensorSlice& slice) {
     return read_reshaped_slice(tensor, shape, slice);
@@ -249,25 +249,25 @@ Tensor lazy_concat(const Tensors& parts, int64_t axis) {
     depth += depth_of(part);
   }
   return lazy_tensor(parts[0].dtype(), shape, depth + 1, [=](const TensorSlice& slice) {
-    Tensor result = Tensor::uninitialized(parts[0].dtype(), slice.extents);
-    Ints corner(slice.corner.size());
-    for (size_t i = std::ranges::upper_bound(ends, slice.corner[axis]) - ends.begin();
-         corner[axis] < slice.extents[axis]; ++i) {
-      const int64_t from = slice.corner[axis] + corner[axis];
+    Tensor result = Tensor::uninitialized(parts[0].dtype(), slice.sizes);
+    Ints starts(slice.starts.size());
+    for (size_t i = std::ranges::upper_bound(ends, slice.starts[axis]) - ends.begin();
+         starts[axis] < slice.sizes[axis]; ++i) {
+      const int64_t from = slice.starts[axis] + starts[axis];
       TensorSlice own = slice;
-      own.corner[axis] = from - (ends[i] - parts[i].dim(axis));
-      own.extents[axis] = std::min(ends[i] - from, slice.extents[axis] - corner[axis]);
-      copy_into_slice(read_slice(parts[i], own), corner, result);
-      corner[axis] += own.extents[axis];
+      own.starts[axis] = from - (ends[i] - parts[i].dim(axis));
+      own.sizes[axis] = std::min(ends[i] - from, slice.sizes[axis] - starts[axis]);
+      copy_into_slice(read_slice(parts[i], own), starts, result);
+      starts[axis] += own.sizes[axis];
     }
     return result;
   });
 }
 
 Tensor lazy_slice(const Tensor& tensor, const TensorSlice& slice) {
-  return lazy_tensor(tensor.dtype(), slice.extents, depth_of(tensor) + 1, [=](TensorSlice inner) {
-    for (size_t axis = 0; axis < slice.corner.size(); ++axis)
-      inner.corner[axis] += slice.corner[axis];
+  return lazy_tensor(tensor.dtype(), slice.sizes, depth_of(tensor) + 1, [=](TensorSlice inner) {
+    for (size_t axis = 0; axis < slice.starts.size(); ++axis)
+      inner.starts[axis] += slice.starts[axis];
     return read_slice(tensor, inner);
   });
 }

@@ -9,12 +9,12 @@
 // all at once.
 namespace graphferry::ir {
 
-/// A rectangular slice of a tensor. On each axis, `corner` is its start and `extents` its size.
+/// A rectangular slice of a tensor.
 struct TensorSlice {
   static TensorSlice whole(const Ints& shape) { return {Ints(shape.size(), 0), shape}; }
 
-  Ints corner;
-  Ints extents;
+  Ints starts;
+  Ints sizes;
 };
 
 /// Computes any slice of a lazy tensor on demand. It must not fail, since it runs long after its
@@ -23,7 +23,7 @@ class LazyTensor {
  public:
   /// A result that would exceed this depth is computed eagerly. The limit bounds both the recursion
   /// and how often an operand that is used twice is recomputed.
-  static constexpr int64_t kMaxSteps = 64;
+  static constexpr int64_t kMaxDepth = 64;
 
   /// `depth` counts the lazy tensors that one call of `compute` evaluates, including this one.
   LazyTensor(int64_t depth, std::function<Tensor(const TensorSlice&)> compute)

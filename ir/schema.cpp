@@ -1,20 +1,23 @@
 #include "ir/schema.h"
 
-#include <map>
-
 #include "ir/ops/families.h"
 #include "support/limits.h"
 
 namespace graphferry::ir {
 
+std::string_view Signature::operand_name(size_t input) const {
+  return schema_of(op_).operand(input).name;
+}
+
 const Facts& Signature::facts(size_t input) const {
-  require(has(input), "operand {} is missing", input);
+  if (!has(input)) fail("the operand '{}' is missing", operand_name(input));
   return *inputs_[input];
 }
 
 const Shape& Signature::shape(size_t input, int64_t rank) const {
   if (type(input).rank() != rank) {
-    fail("operand {} is {}, but must have rank {}", input, to_string(type(input)), rank);
+    fail("the operand '{}' is {}, but must have rank {}", operand_name(input),
+         to_string(type(input)), rank);
   }
   return shape(input);
 }
@@ -26,8 +29,8 @@ std::optional<Contents> Signature::contents(size_t input) const {
 Contents Signature::contents(size_t input, size_t length) const {
   require_integer(input);
   Contents known = contents(input).value_or(Contents(length));
-  require(known.size() == length, "operand {} has {} elements, but must have {}", input,
-          known.size(), length);
+  require(known.size() == length, "the operand '{}' has {} elements, but must have {}",
+          operand_name(input), known.size(), length);
   return known;
 }
 
@@ -62,28 +65,63 @@ void Signature::require_float(size_t input) const {
 }
 
 void Signature::require_integer(size_t input) const {
-  require(is_integer(dtype(input)), "operand {} is {}, but must hold integers", input,
-          name_of(dtype(input)));
+  require(is_integer(dtype(input)), "the operand '{}' is {}, but must hold integers",
+          operand_name(input), name_of(dtype(input)));
 }
 
 void Signature::require_shape(size_t input, const Shape& expected) const {
   if (!has(input) || !type(input).has_rank()) return;
   if (!std::ranges::equal(shape(input), expected, std::not_fn(provably_differ))) {
-    fail("operand {} has shape {}, but must have {}", input, to_string(shape(input)),
-         to_string(expected));
+    fail("the operand '{}' has shape {}, but must have {}", operand_name(input),
+         to_string(shape(input)), to_string(expected));
   }
 }
 
+size_t Schema::min_inputs() const {
+  using enum OperandSpec::Arity;
+  return std::ranges::count_if(operands, [](const OperandSpec& spec) {
+    return spec.arity == Required || spec.arity == OneOrMore;
+  });
+}
+
+size_t Schema::max_inputs() const {
+  using enum OperandSpec::Arity;
+  const bool repeats = !operands.empty() &&
+                       (operands.back().arity == OneOrMore || operands.back().arity == ZeroOrMore);
+  return repeats ? SIZE_MAX : operands.size();
+}
+
+const OperandSpec& Schema::operand(size_t index) const {
+  return operands.at(std::min(index, operands.size() - 1));
+}
+
 const Schema& schema_of(Op op) {
-  static const auto schemas = [] {
-    std::map<Op, Schema> all;
+  static const Schemas schemas = [] {
+    Schemas all;
     for (auto family : {elementwise_schemas, layout_schemas, indexing_schemas, reduction_schemas,
                         layer_schemas, vision_schemas, control_schemas}) {
-      for (const Schema& schema : family()) all.emplace(schema.op, schema);
+      all = concatenated(all, family());
     }
+    std::ranges::sort(all, {}, &Schema::op);
+    if (map(all, [](const Schema& schema) { return schema.op; }) != all_ops())
+      internal_error("each operator in ir/op.def needs exactly one schema");
     return all;
   }();
-  return schemas.at(op);
+  return schemas[static_cast<size_t>(op)];
+}
+
+bool has_trait(Op op, Trait trait) { return schema_of(op).traits.contains(trait); }
+
+bool is_data_operand(Op op, size_t index) {
+  return schema_of(op).operand(index).role == OperandSpec::Role::Data;
+}
+
+Values data_operands(const Node& node) {
+  Values data;
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    if (node.inputs[i] && is_data_operand(node.op, i)) data.push_back(node.inputs[i]);
+  }
+  return data;
 }
 
 Attributes complete_attributes(Op op, const Attributes& given) {
@@ -106,13 +144,13 @@ Attributes complete_attributes(Op op, const Attributes& given) {
 
 Inferred infer(const Signature& signature) {
   const Schema& schema = schema_of(signature.op());
-  require(signature.input_count() <= schema.max_inputs, "{} takes at most {} operands, not {}",
-          name_of(schema.op), schema.max_inputs, signature.input_count());
-  for (size_t input = 0; input < std::max(schema.required_inputs, signature.input_count());
-       ++input) {
-    if (input >= schema.required_inputs && !signature.has(input)) continue;
+  require(signature.input_count() <= schema.max_inputs(), "{} takes at most {} operands, not {}",
+          name_of(schema.op), schema.max_inputs(), signature.input_count());
+  const size_t required = schema.min_inputs();
+  for (size_t input = 0; input < std::max(required, signature.input_count()); ++input) {
+    if (input >= required && !signature.has(input)) continue;
     require(signature.type(input).is_sequence() == takes_sequence(signature, input),
-            "operand {} of {} can't be a {}", input, name_of(schema.op),
+            "the operand '{}' of {} can't be a {}", schema.operand(input).name, name_of(schema.op),
             signature.type(input).is_sequence() ? "sequence" : "tensor");
   }
   return schema.infer(signature);

@@ -45,6 +45,8 @@ class Signature {
   void require_shape(size_t input, const Shape& expected) const;
 
  private:
+  std::string_view operand_name(size_t input) const;
+
   Op op_;
   std::vector<const Facts*> inputs_;
   const Attributes& attributes_;
@@ -54,8 +56,26 @@ class Signature {
 /// The result of inference: what is known about each output.
 using Inferred = std::vector<Facts>;
 
+struct OperandSpec {
+  enum class Role {
+    Data,       ///< Numbers that the result is computed from, including weights.
+    Parameter,  ///< Says how to treat the data, as a shape, an index or a quantization scale does.
+  };
+  enum class Arity { Required, Optional, OneOrMore, ZeroOrMore };
+
+  std::string_view name;
+  Role role;
+  Arity arity = Arity::Required;
+};
+
 struct AttributeSpec {
-  enum class Presence { Defaulted, Required, Optional };
+  enum class Presence {
+    Defaulted,
+    Required,
+    Optional,
+    /// Optional, and only tells a backend that it may choose a cheaper form. It is never written.
+    Hint,
+  };
 
   const char* name;
   /// The default value. It also sets the attribute's type, even if the attribute has no default.
@@ -63,19 +83,28 @@ struct AttributeSpec {
   Presence presence = Presence::Defaulted;
 };
 
-/// Defines an operator: its operand count, its attributes and its inference function.
+/// Defines an operator. docs/ir-operators.md is generated from these.
 struct Schema {
-  static constexpr size_t kVariadic = SIZE_MAX;
+  size_t min_inputs() const;
+  size_t max_inputs() const;
+  /// Describes the operand at `index`. The last spec stands for all the operands that repeat it.
+  const OperandSpec& operand(size_t index) const;
 
   Op op;
-  size_t required_inputs;
-  size_t max_inputs;
+  /// What it computes, in terms of its operands' and attributes' names.
+  std::string_view definition;
+  std::vector<OperandSpec> operands;
+  Traits traits;
   /// Validates the operands, so that kernels don't have to, and infers the outputs.
   Inferred (*infer)(const Signature&);
   std::vector<AttributeSpec> attributes = {};
 };
 
 const Schema& schema_of(Op op);
+/// Whether the operand at `index` is data, rather than a parameter.
+bool is_data_operand(Op op, size_t index);
+/// Returns the node's data operands that are present.
+Values data_operands(const Node& node);
 /// Returns the attributes in the schema's order and types, with defaults. Fails on an unknown one.
 Attributes complete_attributes(Op op, const Attributes& given);
 Inferred infer(const Signature& signature);

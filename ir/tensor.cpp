@@ -77,7 +77,7 @@ Tensor Tensor::uninitialized(DType dtype, Ints shape) {
   Tensor tensor(dtype, std::move(shape));
   const int64_t size = tensor.size_ * size_of(dtype);
   if (size > limits::kTensorBytes) {
-    refuse("a {} tensor passes the limit of {} GiB", describe(tensor), limits::kTensorBytes >> 30);
+    refuse("a {} tensor exceeds the limit of {} GiB", describe(tensor), limits::kTensorBytes >> 30);
   }
   tensor.data_ = TensorMemory::allocate(size);
   return tensor;

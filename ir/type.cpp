@@ -45,7 +45,7 @@ Type::Type(DType dtype, Shape shape) : dtype_(dtype), largest_rank_(shape.size()
     if (dim.value() < 0) fail("the shape {} has a negative dimension", to_string(shape));
     room /= std::max<int64_t>(dim.value(), 1);
   }
-  if (room == 0) fail("the shape {} passes the limit of 2^48 elements", to_string(shape));
+  if (room == 0) fail("the shape {} exceeds the limit of 2^48 elements", to_string(shape));
   shape_ = std::move(shape);
 }
 

@@ -43,7 +43,7 @@ void parse_operands(const Document& spec, ImportRow& row) {
   if (!spec["operands"])
     row.operands = support::map(row.inputs, [](const auto& name) { return Operand{name}; });
   const ir::Schema& schema = ir::schema_of(*row.op);
-  if (row.operands.size() < schema.required_inputs || row.operands.size() > schema.max_inputs) {
+  if (row.operands.size() < schema.min_inputs() || row.operands.size() > schema.max_inputs()) {
     spec.fail(spec["ir"].text() + " has the wrong number of operands");
   }
 }

@@ -3,7 +3,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "ir/analysis/uses.h"
+#include "backends/onnx/target.h"
 #include "ir/schema.h"
 #include "support/error.h"
 #include "support/limits.h"
@@ -78,10 +78,8 @@ void add_attribute(pb::NodeProto& node, const std::string& name, const ir::Attri
 
 class Encoder {
  public:
-  Encoder(const Legal& legal, bool uses_gemm, Encoded& encoded)
-      : graph_(legal.graph), opset_(legal.opset), encoded_(encoded), names_(graph_.value_count()) {
-    if (uses_gemm) find_gemm_patterns();
-  }
+  Encoder(const ir::Graph& graph, int64_t opset, Encoded& encoded)
+      : graph_(graph), opset_(opset), encoded_(encoded), names_(graph.value_count()) {}
 
   void encode_graph() {
     pb::GraphProto& proto = *encoded_.model.mutable_graph();
@@ -101,32 +99,6 @@ class Encoder {
   }
 
  private:
-  void find_gemm_patterns() {
-    const ir::Uses uses(graph_);
-    for_each_node(graph_.body, [&](const ir::Node& sum) {
-      const ir::Node* matmul_node =
-          sum.op == Op::Add ? uses.producer_if(Op::MatMul, sum.inputs[0]) : nullptr;
-      if (matmul_node == nullptr || !uses.is_read_once(sum.inputs[0]) ||
-          !is_float(sum.inputs[0].dtype()))
-        return;
-      const Value x = matmul_node->inputs[0], weights = matmul_node->inputs[1],
-                  bias = sum.inputs[1];
-      if (x.rank() == 2 && weights.constant() && weights.rank() == 2 && bias.constant() &&
-          bias.shape() == ir::Shape{weights.dim(1)}) {
-        gemm_matmuls_[&sum] = matmul_node;
-        gemm_matmuls_[matmul_node] = nullptr;
-      }
-    });
-  }
-
-  void encode_gemm(const ir::Node& matmul_node, const ir::Node& sum, pb::GraphProto& graph) {
-    pb::NodeProto& proto = add_node("Gemm", graph);
-    if (matmul_node.origin) proto.set_doc_string(to_string(*matmul_node.origin));
-    for (Value operand : {matmul_node.inputs[0], matmul_node.inputs[1], sum.inputs[1]})
-      proto.add_input(use(operand));
-    proto.add_output(define(sum.outputs[0], "Gemm"));
-  }
-
   std::string fresh_name(const std::string& preferred) {
     std::string name = preferred;
     int64_t& repeats = repeats_[preferred];
@@ -143,10 +115,10 @@ class Encoder {
 
   const std::string& use(Value value) {
     const ir::Tensor& constant = value.constant();
-    if (subgraph_ != nullptr && constant && is_integer(constant.dtype()) && constant.rank() <= 1 &&
-        constant.size() <= 2 * support::limits::kRank) {
-      return shared_initializer(constant);
-    }
+    const bool may_be_shape = constant && is_integer(constant.dtype()) &&
+                              size_of(constant.dtype()) >= 4 && constant.rank() <= 1 &&
+                              constant.size() <= 2 * support::limits::kRank;
+    if (subgraph_ != nullptr && may_be_shape) return shared_initializer(constant);
     std::string& name = names_[value.id()];
     if (name.empty()) name = add_initializer(value.constant(), value.name());
     return name;
@@ -225,10 +197,6 @@ class Encoder {
   }
 
   void encode_node(const ir::Node& node, pb::GraphProto& graph) {
-    if (const auto fused = gemm_matmuls_.find(&node); fused != gemm_matmuls_.end()) {
-      if (fused->second != nullptr) encode_gemm(*fused->second, node, graph);
-      return;
-    }
     const ExportRow& row = *row_for(node, node.inputs, opset_);
     pb::NodeProto& proto = add_node(name_of(node.op), graph);
     if (node.origin) proto.set_doc_string(to_string(*node.origin));
@@ -245,13 +213,7 @@ class Encoder {
 
   support::Strings operands(const ir::Node& node, const ExportRow& row) {
     const auto input = [&](size_t i) -> std::string {
-      if (i >= node.inputs.size() || !node.inputs[i]) return "";
-      const Value value = node.inputs[i];
-      // onnxruntime may make int8 weights unsigned, and then fails on a zero point that is shared.
-      const bool needs_own_copy = node.op == Op::DequantizeLinear && i == 2 &&
-                                  node.inputs[0].constant() && value.constant() &&
-                                  value.dtype() == ir::DType::Int8;
-      return needs_own_copy ? add_initializer(value.constant(), value.name()) : use(value);
+      return i < node.inputs.size() && node.inputs[i] ? use(node.inputs[i]) : "";
     };
     support::Strings names;
     for (size_t i = 0; row.operands.empty() && i < node.inputs.size(); ++i)
@@ -274,7 +236,8 @@ class Encoder {
   static void encode_attributes(const ir::Node& node, const ExportRow& row, pb::NodeProto& proto) {
     for (const ir::AttributeSpec& spec : schema_of(node.op).attributes) {
       const ir::Attribute* value = node.attributes.find(spec.name);
-      if (value == nullptr || row.implied.find(spec.name) != nullptr ||
+      if (value == nullptr || spec.presence == ir::AttributeSpec::Presence::Hint ||
+          row.implied.find(spec.name) != nullptr ||
           std::ranges::count(row.operands, spec.name, &ExportOperand::attribute) > 0) {
         continue;
       }
@@ -326,8 +289,6 @@ class Encoder {
   int64_t opset_;
   Encoded& encoded_;
   support::Strings names_;
-  /// Maps each Add that becomes a Gemm to its MatMul, and that MatMul to null.
-  std::unordered_map<const ir::Node*, const ir::Node*> gemm_matmuls_;
   std::unordered_set<std::string> taken_;
   std::unordered_map<std::string, int64_t> repeats_;
   /// The subgraph that is being written, or null in the main graph.
@@ -337,18 +298,18 @@ class Encoder {
 
 }  // namespace
 
-Encoded encode(const Legal& legal, bool uses_gemm) {
+Encoded encode(const ir::Graph& graph, int64_t opset) {
   Encoded encoded;
-  encoded.model.set_ir_version(ir_version_for(legal.opset));
-  pb::OperatorSetIdProto& opset = *encoded.model.add_opset_import();
-  opset.set_domain("");
-  opset.set_version(legal.opset);
-  for (const auto& [key, value] : legal.graph.metadata) {
+  encoded.model.set_ir_version(ir_version_for(opset));
+  pb::OperatorSetIdProto& imported = *encoded.model.add_opset_import();
+  imported.set_domain("");
+  imported.set_version(opset);
+  for (const auto& [key, value] : graph.metadata) {
     pb::StringStringEntryProto& entry = *encoded.model.add_metadata_props();
     entry.set_key(key);
     entry.set_value(value);
   }
-  Encoder(legal, uses_gemm, encoded).encode_graph();
+  Encoder(graph, opset, encoded).encode_graph();
   return encoded;
 }
 

@@ -2,7 +2,7 @@
 
 #include <onnx/onnx_pb.h>
 
-#include "backends/onnx/legalize.h"
+#include "ir/graph.h"
 
 namespace graphferry::backends::onnx {
 
@@ -15,7 +15,7 @@ struct Encoded {
   support::Strings warnings;
 };
 
-/// Encodes a legalized graph as ONNX. With `uses_gemm`, a 2-D MatMul and its bias become one Gemm.
-Encoded encode(const Legal& legal, bool uses_gemm);
+/// Encodes a graph that is legal for the opset. Each node becomes one ONNX node.
+Encoded encode(const ir::Graph& graph, int64_t opset);
 
 }  // namespace graphferry::backends::onnx

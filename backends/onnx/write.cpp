@@ -1,3 +1,5 @@
+#include "backends/onnx/write.h"
+
 #include <google/protobuf/io/coded_stream.h>
 #include <onnx/checker.h>
 #include <onnx/defs/schema.h>
@@ -5,8 +7,6 @@
 #include "backends/onnx/encode.h"
 #include "ir/lazy_tensor.h"
 #include "ir/tensor_memory.h"
-#include "ir/verify.h"
-#include "passes/optimize/optimize.h"
 #include "support/error.h"
 
 namespace graphferry::backends::onnx {
@@ -117,36 +117,32 @@ FileLayout externalize(Encoded& encoded, const std::string& location) {
   return data;
 }
 
-void stream(Encoded& encoded, int64_t max_bytes, support::StagedFile& file,
-            const DataFile& data_file) {
+void stream(Encoded& encoded, int64_t max_bytes, const common::Files& files) {
   const ir::TensorMemory memory;
   FileLayout model = lay_out(encoded);
   std::optional<FileLayout> data;
-  if (model.size() > max_bytes && data_file.open) {
-    data = externalize(encoded, data_file.name);
+  if (model.size() > max_bytes && files.open_weights) {
+    data = externalize(encoded, files.weights_name);
     model = lay_out(encoded);
   }
   if (model.size() > max_bytes) {
     support::refuse("the result has {} MB, and a single ONNX file holds at most {} MB",
                     model.size() / 1'000'000, max_bytes / 1'000'000);
   }
-  if (data) data->write(data_file.open());
-  model.write(file);
+  if (data) data->write(files.open_weights());
+  model.write(files.graph);
 }
 
 }  // namespace
 
-Written write(const ir::Graph& graph, const Options& options, support::StagedFile& file,
-              const DataFile& data) {
-  Legal legal = legalize(graph, options);
-  if (options.optimize) passes::eliminate_common_subexpressions(legal.graph);
-  verify(legal.graph);
-  Encoded encoded = encode(legal, options.optimize);
+common::Written write_model(const ir::Graph& legal, int64_t opset, const common::Options& options,
+                            const common::Files& files) {
+  Encoded encoded = encode(legal, opset);
   encoded.model.set_producer_name("graphferry");
   encoded.model.set_producer_version(options.producer_version);
-  check(encoded, legal.opset);
-  stream(encoded, options.max_file_bytes, file, data);
-  return {legal.opset, encoded.node_count, encoded.warnings};
+  check(encoded, opset);
+  stream(encoded, options.max_file_bytes, files);
+  return {fmt::format("ONNX opset {}", opset), opset, encoded.node_count, encoded.warnings};
 }
 
 }  // namespace graphferry::backends::onnx

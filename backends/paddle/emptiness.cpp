@@ -14,13 +14,11 @@ namespace {
 constexpr int64_t kMaxGuardedRank = 6;
 
 bool is_layer(const Node& node) {
-  using enum Op;
-  if (node.op == MatMul) return node.inputs[0].constant() || node.inputs[1].constant();
-  return support::contains(
-      std::array{AdaptivePool, AveragePool, BatchNormalization, Conv, ConvInteger, ConvTranspose,
-                 GridSample, GRU, InstanceNormalization, Interpolate, LayerNormalization, LRN, LSTM,
-                 MaxPool, MulticlassNms, QLinearConv, Resize, RNN, RoiAlign},
-      node.op);
+  using enum ir::Trait;
+  if (node.op == Op::MatMul) return node.inputs[0].constant() || node.inputs[1].constant();
+  return has_trait(node.op, Weighted) || has_trait(node.op, ChannelsFirst) ||
+         has_trait(node.op, Resamples) || node.op == Op::LayerNormalization ||
+         node.op == Op::MulticlassNms;
 }
 
 bool is_ranked_tensor(Value value) {
@@ -75,7 +73,7 @@ bool Emptiness::can_be_zero(const ir::Dim& dim) const {
 
 bool Emptiness::is_source(const Node& node) const {
   using enum Op;
-  if (node.op == NonZero || node.op == NonMaxSuppression || node.op == MulticlassNms) return true;
+  if (has_trait(node.op, ir::Trait::Filters)) return true;
   if (node.op == Range && !node.inputs[2].constant()) return true;
   const auto may_be_empty = [&](Value output) {
     return !values_[output.id()].feeds_layer && is_ranked_tensor(output) &&

@@ -1,22 +1,10 @@
 #pragma once
 
-#include "ir/build/builder.h"
-#include "support/os/staged_file.h"
+#include "backends/common/backend.h"
+#include "backends/paddle/format.h"
 
 namespace graphferry::backends::paddle {
 
-enum class Format {
-  Protobuf,  ///< A .pdmodel, for Paddle 2.6 and later.
-  Json,      ///< For Paddle 3.
-};
-
-struct Written {
-  int64_t op_count;
-  support::Strings warnings;
-};
-
-/// Legalizes the graph, and writes it as a Paddle graph file and a weights file.
-Written write(const ir::Graph& graph, Format format, const ir::Folding& folding,
-              support::StagedFile& graph_file, support::StagedFile& weights_file);
+std::unique_ptr<common::Backend> make_backend(Format format, const common::Options& options);
 
 }  // namespace graphferry::backends::paddle

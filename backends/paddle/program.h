@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "backends/paddle/paddle.h"
+#include "backends/paddle/format.h"
+#include "ir/graph.h"
+#include "support/os/staged_file.h"
 
 // The in-memory Paddle program that the emitter builds and the two writers serialize. Its operators
 // and attributes are already specific to one format.

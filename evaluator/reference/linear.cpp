@@ -1,3 +1,4 @@
+#include "evaluator/evaluator.h"
 #include "evaluator/reference/arithmetic.h"
 #include "evaluator/reference/matrices.h"
 
@@ -27,6 +28,11 @@ Tensors matmul(const Call& call) {
   return {y};
 }
 
+Tensors gemm(const Call& call) {
+  const Tensor product = evaluate(Op::MatMul, {}, {call.input(0), call.input(1)})[0];
+  return evaluate(Op::Add, {}, {product, call.input(2)});
+}
+
 }  // namespace
 
 Matrices::Matrices(Ints a, Ints b, const Ints& result) {
@@ -48,6 +54,8 @@ Matrices::Matrices(Ints a, Ints b, const Ints& result) {
       .for_each([&](int64_t, const Walk::Offsets& at) { pairs.push_back(at); });
 }
 
-Kernels linear_kernels() { return {{Op::MatMul, Domain::Numbers, matmul}}; }
+Kernels linear_kernels() {
+  return {{Op::Gemm, Domain::Numbers, gemm}, {Op::MatMul, Domain::Numbers, matmul}};
+}
 
 }  // namespace graphferry::evaluator

@@ -55,6 +55,8 @@ struct Imported {
   int64_t weight_bytes = 0;
   std::vector<Obstacle> obstacles;
   support::Strings warnings;
+  /// True for a channels-last format, whose lowerings put transposes around every layer.
+  bool transposes_each_layer = false;
 };
 
 }  // namespace graphferry::frontends::common

@@ -1,6 +1,5 @@
 #include "frontends/nnapi/context.h"
 #include "frontends/nnapi/nnapi.h"
-#include "passes/layout/transposes.h"
 
 namespace graphferry::frontends::nnapi {
 namespace {
@@ -179,8 +178,7 @@ common::Imported read(const Model& model, const common::ImportOptions& options,
     Translator(options, result, variables).run(model);
     if (variables.constant_inputs.size() > constant_inputs) continue;
     result.format = "NNAPI";
-    if (result.obstacles.empty())
-      result.graph = passes::cancel_transposes(result.graph, options.folding);
+    result.transposes_each_layer = true;
     return result;
   }
 }

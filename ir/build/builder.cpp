@@ -10,13 +10,9 @@ namespace {
 /// Constants up to this size are shared by all their uses.
 constexpr int64_t kSharedConstantSize = 16;
 
-bool is_reshape_like(Op op) {
-  return op == Op::Reshape || op == Op::Squeeze || op == Op::Unsqueeze || op == Op::Identity;
-}
-
 bool is_foldable(Op op) {
   // Folding a DequantizeLinear would turn integer weights back into floats.
-  return op != Op::DequantizeLinear && op != Op::RandomNormalLike && op != Op::RandomUniformLike;
+  return op != Op::DequantizeLinear && !has_trait(op, Trait::Random);
 }
 
 /// Returns a type for a loop's state that also covers `result`. A dimension that is already
@@ -89,7 +85,7 @@ Values Builder::emit(Op op, Values inputs, const Attributes& attributes) {
 
 Values Builder::append(Node node) {
   if (++operator_count_ > limits::kOperators)
-    refuse("the graph passes the limit of {} operators", limits::kOperators);
+    refuse("the graph exceeds the limit of {} operators", limits::kOperators);
   Inferred results = infer(signature_of(node));
   if (std::optional<Values> constants = fold(node, results)) return *constants;
   for (Facts& facts : results) node.outputs.push_back(graph_.make_value(std::move(facts), node.op));
@@ -123,7 +119,7 @@ std::optional<Values> Builder::fold(const Node& node, const Inferred& results) {
   }
   const Tensors operands =
       map(node.inputs, [](Value input) { return input ? input.constant() : Tensor(); });
-  if (is_reshape_like(node.op)) {
+  if (has_trait(node.op, Trait::Reshapes)) {
     return Values{constant(operands[0].reshaped(*static_shape(results[0].type.shape())))};
   }
   int64_t operand_size = 0;

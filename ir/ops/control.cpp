@@ -3,7 +3,6 @@
 namespace graphferry::ir {
 namespace {
 
-/// Operands: (condition). The regions are the then branch and the else branch.
 Inferred infer_if(const Signature& in) {
   require(in.type(0) == Type(DType::Bool, {}), "the condition must be one boolean");
   const Values& then_results = in.region(0).results;
@@ -17,9 +16,6 @@ Inferred infer_if(const Signature& in) {
   return outputs;
 }
 
-/// Operands: (optional max iterations, condition, state...). The body takes (iteration, state...)
-/// and returns (condition, state..., items...). The outputs are the final state, and each item
-/// stacked over the iterations.
 Inferred infer_loop(const Signature& in) {
   const Region& body = in.region(0);
   require(in.type(1) == Type(DType::Bool, {}), "the condition must be one boolean");
@@ -103,17 +99,34 @@ bool takes_sequence(const Signature& in, size_t input) {
 }
 
 Schemas control_schemas() {
-  const std::vector<AttributeSpec> joining = {{"axis", 0, kRequired}, {"new_axis", 0}};
+  using enum Op;
+  using enum Trait;
+  const OperandSpec sequence = data("sequence"), position = parameter("position");
+  const Operands loop = {optional(parameter("max_iterations")), optional(parameter("condition")),
+                         zero_or_more(data("state"))};
+  // clang-format off
   return {
-      {Op::ConcatFromSequence, 1, 1, infer_concat_from_sequence, joining},
-      {Op::If, 1, 1, infer_if},
-      {Op::Loop, 0, Schema::kVariadic, infer_loop},
-      {Op::SequenceAt, 2, 2, infer_sequence_at},
-      {Op::SequenceEmpty, 0, 0, infer_sequence_empty, {{"dtype", DType::Float32}}},
-      {Op::SequenceErase, 1, 2, infer_sequence_erase},
-      {Op::SequenceInsert, 2, 3, infer_sequence_insert},
-      {Op::SequenceLength, 1, 1, infer_sequence_length},
+      {ConcatFromSequence, "Concatenates the entries along `axis`, or with `new_axis` stacks "
+                           "them.",
+       {sequence}, {}, infer_concat_from_sequence, {{"axis", 0, kRequired}, {"new_axis", 0}}},
+      {If, "Runs its first region if the condition holds, and otherwise its second.",
+       {parameter("condition")}, {}, infer_if},
+      {Loop, "Runs its region, which takes (iteration, state...) and returns (condition, "
+             "state..., items...). Returns the final state, and each item stacked over the "
+             "iterations.",
+       loop, {}, infer_loop},
+      {SequenceAt, "The entry at a position. A negative position counts from the end.",
+       {sequence, position}, {}, infer_sequence_at},
+      {SequenceEmpty, "A sequence without entries.",
+       {}, {}, infer_sequence_empty, {{"dtype", DType::Float32}}},
+      {SequenceErase, "Removes an entry, by default the last. `to_overwrite` says that the "
+                      "position is not negative, and that a new entry is about to take it.",
+       {sequence, optional(position)}, {}, infer_sequence_erase, {{"to_overwrite", 0, kHint}}},
+      {SequenceInsert, "Inserts an entry, by default at the end.",
+       {sequence, data("entry"), optional(position)}, {}, infer_sequence_insert},
+      {SequenceLength, "The number of entries.", {sequence}, {NonNegative}, infer_sequence_length},
   };
+  // clang-format on
 }
 
 }  // namespace graphferry::ir

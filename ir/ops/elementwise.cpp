@@ -147,44 +147,101 @@ Shape broadcast(const Shape& a, const Shape& b) {
 
 Schemas elementwise_schemas() {
   using enum Op;
-  Schemas schemas = {
-      {Cast, 1, 1, infer_cast, {{"to", 0, kRequired}}},
-      {Clip, 1, 3, infer_clip},
-      {DequantizeLinear, 2, 3, infer_dequantize, {{"axis", 1}}},
-      {Elu, 1, 1, infer_same_float, {{"alpha", 1.0}}},
-      {Gelu, 1, 1, infer_gelu, {{"approximate", "none"}}},
-      {HardSigmoid, 1, 1, infer_same_float, {{"alpha", 0.2}, {"beta", 0.5}}},
-      {Identity, 1, 1, infer_identity},
-      {IsNaN, 1, 1, infer_float_test},
-      {LeakyRelu, 1, 1, infer_same_float, {{"alpha", 0.01}}},
-      {Mod, 2, 2, infer_arithmetic, {{"fmod", 0}}},
-      {Not, 1, 1, infer_logical},
-      {QuantizeLinear, 2, 3, infer_quantize, {{"axis", 1}}},
-      {RandomNormalLike, 1, 1, infer_same_float, {{"mean", 0.0}, {"scale", 1.0}}},
-      {RandomUniformLike, 1, 1, infer_same_float, {{"low", 0.0}, {"high", 1.0}}},
-      {Selu,
-       1,
-       1,
-       infer_same_float,
+  using enum Trait;
+  const Operands x = {data("x")};
+  const Operands a_b = {data("a"), data("b")};
+  const Operands division = {data("dividend"), data("divisor")};
+  const Operands bounded = {data("x"), optional(data("low")), optional(data("high"))};
+  const Operands quantized = {data("x"), parameter("scale"), optional(parameter("zero_point"))};
+  // clang-format off
+  return {
+      {Abs, "The absolute value of x.",
+       x, {Elementwise, Fp16Safe, ExactlyRounded, NonNegative}, infer_same},
+      {Acos, "acos(x)", x, {Elementwise}, infer_same_float},
+      {Acosh, "acosh(x)", x, {Elementwise}, infer_same_float},
+      {Add, "a + b", a_b, {Elementwise, Commutative, Fp16Safe, ExactlyRounded}, infer_arithmetic},
+      {And, "a and b", a_b, {Elementwise, Commutative}, infer_logical},
+      {Asin, "asin(x)", x, {Elementwise}, infer_same_float},
+      {Asinh, "asinh(x)", x, {Elementwise}, infer_same_float},
+      {Atan, "atan(x)", x, {Elementwise}, infer_same_float},
+      {Atanh, "atanh(x)", x, {Elementwise}, infer_same_float},
+      {BitwiseAnd, "a and b, bit by bit.", a_b, {Elementwise, Commutative}, infer_bitwise},
+      {BitwiseOr, "a or b, bit by bit.", a_b, {Elementwise, Commutative}, infer_bitwise},
+      {BitwiseXor, "a xor b, bit by bit.", a_b, {Elementwise, Commutative}, infer_bitwise},
+      {Cast, "Converts x to the element type `to`.",
+       x, {Elementwise, ExactlyRounded}, infer_cast, {{"to", 0, kRequired}}},
+      {Ceil, "Rounds x up.", x, {Elementwise, ExactlyRounded}, infer_same_float},
+      {Clip, "min(max(x, low), high), with scalar bounds.",
+       bounded, {Elementwise, Fp16Safe, ExactlyRounded}, infer_clip},
+      {Cos, "cos(x)", x, {Elementwise}, infer_same_float},
+      {Cosh, "cosh(x)", x, {Elementwise}, infer_same_float},
+      {DequantizeLinear, "(x - zero_point) * scale, for the whole tensor or along `axis`.",
+       quantized, {Elementwise}, infer_dequantize, {{"axis", 1}}},
+      {Div, "dividend / divisor. Integers round toward zero.",
+       division, {Elementwise, Fp16Safe, ExactlyRounded}, infer_arithmetic},
+      {Elu, "x if x > 0, or else alpha * (exp(x) - 1).",
+       x, {Elementwise, Fp16Safe}, infer_same_float, {{"alpha", 1.0}}},
+      {Equal, "a == b", a_b, {Elementwise, Commutative}, infer_comparison},
+      {Erf, "erf(x)", x, {Elementwise, Fp16Safe}, infer_same_float},
+      {Exp, "exp(x)", x, {Elementwise}, infer_same_float},
+      {Floor, "Rounds x down.", x, {Elementwise, ExactlyRounded}, infer_same_float},
+      {Gelu, "x * (1 + erf(x / sqrt(2))) / 2, or its approximation by tanh.",
+       x, {Elementwise, Fp16Safe}, infer_gelu, {{"approximate", "none"}}},
+      {Greater, "a > b", a_b, {Elementwise}, infer_comparison},
+      {GreaterOrEqual, "a >= b", a_b, {Elementwise}, infer_comparison},
+      {HardSigmoid, "clip(alpha * x + beta, 0, 1)",
+       x, {Elementwise, Fp16Safe}, infer_same_float, {{"alpha", 0.2}, {"beta", 0.5}}},
+      {HardSwish, "x * clip(x / 6 + 0.5, 0, 1)", x, {Elementwise, Fp16Safe}, infer_same_float},
+      {Identity, "x, which may be a sequence.",
+       x, {Elementwise, MovesData, Reshapes}, infer_identity},
+      {IsNaN, "Whether x is NaN.", x, {Elementwise}, infer_float_test},
+      {LeakyRelu, "x if x >= 0, or else alpha * x.",
+       x, {Elementwise, Fp16Safe}, infer_same_float, {{"alpha", 0.01}}},
+      {Less, "a < b", a_b, {Elementwise}, infer_comparison},
+      {LessOrEqual, "a <= b", a_b, {Elementwise}, infer_comparison},
+      {Log, "The natural logarithm of x.", x, {Elementwise}, infer_same_float},
+      {Max, "max(a, b). Unlike ONNX's, it takes exactly two operands.",
+       a_b, {Elementwise, Commutative, Fp16Safe, ExactlyRounded}, infer_arithmetic},
+      {Min, "min(a, b). Unlike ONNX's, it takes exactly two operands.",
+       a_b, {Elementwise, Commutative, Fp16Safe, ExactlyRounded}, infer_arithmetic},
+      {Mod, "The remainder, with the divisor's sign, or with `fmod` the dividend's.",
+       division, {Elementwise}, infer_arithmetic, {{"fmod", 0}}},
+      {Mul, "a * b", a_b, {Elementwise, Commutative, Fp16Safe, ExactlyRounded}, infer_arithmetic},
+      {Neg, "-x", x, {Elementwise, Fp16Safe, ExactlyRounded}, infer_same},
+      {Not, "not x", x, {Elementwise}, infer_logical},
+      {Or, "a or b", a_b, {Elementwise, Commutative}, infer_logical},
+      {Pow, "Raises base to exponent. Unlike in ONNX, both have one type.",
+       {data("base"), data("exponent")}, {Elementwise}, infer_arithmetic},
+      {PRelu, "x if x >= 0, or else slope * x.",
+       {data("x"), data("slope")}, {Elementwise, Fp16Safe}, infer_arithmetic},
+      {QuantizeLinear, "round(x / scale) + zero_point, saturated to 8 bits.",
+       quantized, {Elementwise}, infer_quantize, {{"axis", 1}}},
+      {RandomNormalLike, "Draws normally distributed numbers, in the type and shape of `like`.",
+       {parameter("like")}, {Random}, infer_same_float, {{"mean", 0.0}, {"scale", 1.0}}},
+      {RandomUniformLike, "Draws uniformly distributed numbers, in the type and shape of `like`.",
+       {parameter("like")}, {Random}, infer_same_float, {{"low", 0.0}, {"high", 1.0}}},
+      {Reciprocal, "1 / x", x, {Elementwise, ExactlyRounded}, infer_same_float},
+      {Relu, "max(x, 0)", x, {Elementwise, Fp16Safe, ExactlyRounded}, infer_same},
+      {Round, "Rounds x to the nearest integer, with ties to even.",
+       x, {Elementwise, ExactlyRounded}, infer_same_float},
+      {Selu, "gamma * Elu(x, alpha)",
+       x, {Elementwise, Fp16Safe}, infer_same_float,
        {{"alpha", 1.6732632423543772}, {"gamma", 1.0507009873554805}}},
-      {Where, 3, 3, infer_where},
+      {Sigmoid, "1 / (1 + exp(-x))", x, {Elementwise, Fp16Safe}, infer_same_float},
+      {Sign, "The sign of x, as -1, 0 or 1.", x, {Elementwise, ExactlyRounded}, infer_same},
+      {Sin, "sin(x)", x, {Elementwise}, infer_same_float},
+      {Sinh, "sinh(x)", x, {Elementwise}, infer_same_float},
+      {Softplus, "log(1 + exp(x))", x, {Elementwise, Fp16Safe}, infer_same_float},
+      {Softsign, "x / (1 + abs(x))", x, {Elementwise, Fp16Safe}, infer_same_float},
+      {Sqrt, "sqrt(x)", x, {Elementwise, ExactlyRounded}, infer_same_float},
+      {Sub, "a - b", a_b, {Elementwise, Fp16Safe, ExactlyRounded}, infer_arithmetic},
+      {Tan, "tan(x)", x, {Elementwise}, infer_same_float},
+      {Tanh, "tanh(x)", x, {Elementwise, Fp16Safe}, infer_same_float},
+      {Where, "a where the condition holds, and b elsewhere.",
+       {data("condition"), data("a"), data("b")}, {Elementwise, MovesData}, infer_where},
+      {Xor, "a xor b", a_b, {Elementwise, Commutative}, infer_logical},
   };
-  for (Op op : {Abs, Neg, Relu, Sign}) schemas.push_back({op, 1, 1, infer_same});
-  for (Op op : {Acos,    Acosh, Asin, Asinh,    Atan,      Atanh, Ceil,       Cos,
-                Cosh,    Erf,   Exp,  Floor,    HardSwish, Log,   Reciprocal, Round,
-                Sigmoid, Sin,   Sinh, Softplus, Softsign,  Sqrt,  Tan,        Tanh}) {
-    schemas.push_back({op, 1, 1, infer_same_float});
-  }
-  // Unlike ONNX's, Max and Min take exactly two operands, and Pow's have one type.
-  for (Op op : {Add, Div, Max, Min, Mul, Pow, PRelu, Sub}) {
-    schemas.push_back({op, 2, 2, infer_arithmetic});
-  }
-  for (Op op : {BitwiseAnd, BitwiseOr, BitwiseXor}) schemas.push_back({op, 2, 2, infer_bitwise});
-  for (Op op : {Equal, Greater, GreaterOrEqual, Less, LessOrEqual}) {
-    schemas.push_back({op, 2, 2, infer_comparison});
-  }
-  for (Op op : {And, Or, Xor}) schemas.push_back({op, 2, 2, infer_logical});
-  return schemas;
+  // clang-format on
 }
 
 }  // namespace graphferry::ir

@@ -18,6 +18,25 @@ Schemas control_schemas();
 
 inline constexpr auto kRequired = AttributeSpec::Presence::Required;
 inline constexpr auto kOptional = AttributeSpec::Presence::Optional;
+inline constexpr auto kHint = AttributeSpec::Presence::Hint;
+
+// These spell out a schema's operands, as in {data("x"), optional(parameter("steps"))}.
+
+using Operands = std::vector<OperandSpec>;
+
+constexpr OperandSpec data(std::string_view name) { return {name, OperandSpec::Role::Data}; }
+constexpr OperandSpec parameter(std::string_view name) {
+  return {name, OperandSpec::Role::Parameter};
+}
+constexpr OperandSpec optional(OperandSpec spec) {
+  return {spec.name, spec.role, OperandSpec::Arity::Optional};
+}
+constexpr OperandSpec one_or_more(OperandSpec spec) {
+  return {spec.name, spec.role, OperandSpec::Arity::OneOrMore};
+}
+constexpr OperandSpec zero_or_more(OperandSpec spec) {
+  return {spec.name, spec.role, OperandSpec::Arity::ZeroOrMore};
+}
 
 /// Whether that operand has to be a sequence.
 bool takes_sequence(const Signature& in, size_t input);

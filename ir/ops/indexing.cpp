@@ -31,7 +31,6 @@ Dim sliced_dim(const Dim& dim, const std::optional<Dim>& start, const std::optio
   return reverses ? dim : Dim::at_least(min_slice_size(dim, *start, *end, step->value()));
 }
 
-/// Operands: (data, starts, ends, steps). The axes are an attribute.
 Inferred infer_slice(const Signature& in) {
   const Ints axes = normalize_axes(in["axes"].ints(), in.type(0).rank());
   const Contents starts = in.contents(1, axes.size());
@@ -118,17 +117,32 @@ Inferred infer_non_zero(const Signature& in) {
 }  // namespace
 
 Schemas indexing_schemas() {
+  using enum Op;
+  using enum Trait;
+  const Operands gather = {data("x"), parameter("indices")};
+  const Operands scatter = {data("x"), parameter("indices"), data("updates")};
+  const Operands slice = {data("x"), parameter("starts"), parameter("ends"),
+                          optional(parameter("steps"))};
   const AttributeSpec axis = {"axis", 0};
   const AttributeSpec reduction = {"reduction", "none"};
+  // clang-format off
   return {
-      {Op::Gather, 2, 2, infer_gather, {axis}},
-      {Op::GatherElements, 2, 2, infer_gather_elements, {axis}},
-      {Op::GatherND, 2, 2, infer_gather_nd},
-      {Op::NonZero, 1, 1, infer_non_zero},
-      {Op::ScatterElements, 3, 3, infer_scatter<infer_gather_elements>, {axis, reduction}},
-      {Op::ScatterND, 3, 3, infer_scatter<infer_gather_nd>, {reduction}},
-      {Op::Slice, 3, 4, infer_slice, {{"axes", Ints{}, kRequired}}},
+      {Gather, "Picks a slice along `axis` for each index.",
+       gather, {MovesData}, infer_gather, {axis}},
+      {GatherElements, "Picks one element along `axis` for each index.",
+       gather, {MovesData}, infer_gather_elements, {axis}},
+      {GatherND, "Picks a slice for each tuple of indices into the leading axes.",
+       gather, {MovesData}, infer_gather_nd},
+      {NonZero, "The coordinates of the nonzero elements, as [rank, count].",
+       {data("x")}, {Filters, NonNegative}, infer_non_zero},
+      {ScatterElements, "Writes the updates where GatherElements would read.",
+       scatter, {}, infer_scatter<infer_gather_elements>, {axis, reduction}},
+      {ScatterND, "Writes the updates where GatherND would read.",
+       scatter, {}, infer_scatter<infer_gather_nd>, {reduction}},
+      {Slice, "Takes a range along each of `axes`. The bounds are clamped.",
+       slice, {AlongAxes, MovesData}, infer_slice, {{"axes", Ints{}, kRequired}}},
   };
+  // clang-format on
 }
 
 }  // namespace graphferry::ir

@@ -71,7 +71,6 @@ void require_bytes(const Signature& in, size_t input, size_t zero_point, const D
   require_one_or_each(in, zero_point, channels);
 }
 
-/// Operands: (x, filter, x's zero point, the filter's zero point). The sums wrap on overflow.
 Inferred infer_conv_integer(const Signature& in) {
   const Shape shape = convolved(in, 1);
   require_bytes(in, 0, 2, 1);
@@ -79,9 +78,6 @@ Inferred infer_conv_integer(const Signature& in) {
   return tensor_of(DType::Int32, shape);
 }
 
-/// Operands: (x, scale, zero point, filter, scale, zero point, the result's scale and zero point,
-/// bias). ONNX scales the sums in float32. With `fixed_point` they are scaled as on Android, by a
-/// 31-bit multiplier and a shift, each of which rounds.
 Inferred infer_quantized_conv(const Signature& in) {
   const Shape shape = convolved(in, 3);
   require_bytes(in, 0, 2, 1);
@@ -113,8 +109,6 @@ Inferred infer_conv_transpose(const Signature& in) {
   return tensor_of(in.dtype(0), shape);
 }
 
-/// There is no `ceil_mode`, on which frameworks and runtimes disagree: frontends pad the end
-/// instead. A window may lie wholly in padding, where the maximum is the lowest float.
 Inferred infer_pool(const Signature& in) {
   const Shape& input = channels_first(in);
   const Window window(in.attributes(), in["kernel_shape"].ints(), input);
@@ -127,7 +121,6 @@ Inferred infer_global_pool(const Signature& in) {
   return tensor_of(in.dtype(0), shape);
 }
 
-/// Output element `i` of `n` pools the input from floor(i * size / n) to ceil((i+1) * size / n).
 Inferred infer_adaptive_pool(const Signature& in) {
   in.choice("kind", {"average", "max"});
   const Shape& input = channels_first(in);
@@ -172,14 +165,11 @@ Inferred infer_matmul(const Signature& in) {
   return tensor_of(in.dtype(0), shape);
 }
 
-/// Operands: (seeds, items). Entry [s, i] is FarmHash's Fingerprint64 of the bytes of seed `s`,
-/// followed by those of row `i`.
 Inferred infer_fingerprint(const Signature& in) {
   require(in.type(1).rank() > 0, "the items are a scalar");
   return tensor_of(DType::Int64, {in.shape(0, 1)[0], in.shape(1)[0]});
 }
 
-/// Operands: (x, W, R, B, lengths, initial h), and for LSTM also (initial c, peepholes).
 template <int64_t Gates>
 Inferred infer_recurrent(const Signature& in) {
   in.require_float();
@@ -204,9 +194,45 @@ Inferred infer_recurrent(const Signature& in) {
   return outputs;
 }
 
+Inferred infer_gemm(const Signature& in) {
+  in.require_float();
+  in.require_same_dtype();
+  const Shape& a = in.shape(0, 2);
+  const Dim& columns = in.shape(1, 2)[1];
+  in.require_shape(1, {a[1], columns});
+  in.require_shape(2, {columns});
+  return tensor_of(in.dtype(0), {a[0], columns});
+}
+
 }  // namespace
 
 Schemas layer_schemas() {
+  using enum Op;
+  using enum Trait;
+  const Operands x = {data("x")};
+  const Operands convolution = {data("x"), data("filter"), optional(data("bias"))};
+  const Operands integer_convolution = {data("x"), data("filter"),
+                                        optional(parameter("x_zero_point")),
+                                        optional(parameter("filter_zero_point"))};
+  const Operands quantized_convolution = {data("x"),
+                                          parameter("x_scale"),
+                                          parameter("x_zero_point"),
+                                          data("filter"),
+                                          parameter("filter_scale"),
+                                          parameter("filter_zero_point"),
+                                          parameter("y_scale"),
+                                          parameter("y_zero_point"),
+                                          optional(data("bias"))};
+  const Operands normalization = {data("x"), data("scale"), data("bias")};
+  const Operands cell = {data("x"),
+                         data("input_weights"),
+                         data("state_weights"),
+                         optional(data("biases")),
+                         optional(parameter("lengths")),
+                         optional(data("initial_h"))};
+  const Operands lstm_cell =
+      concatenated(cell, {optional(data("initial_c")), optional(data("peepholes"))});
+
   using Specs = std::vector<AttributeSpec>;
   const Specs window = {{"strides", Ints{}}, {"pads", Ints{}}};
   const Specs filter = concatenated(window, {{"dilations", Ints{}}, {"group", 1}});
@@ -215,37 +241,66 @@ Schemas layer_schemas() {
   const Specs recurrent = {
       {"hidden_size", 0, kRequired}, {"direction", "forward"}, {"activations", Strings{}}};
   const AttributeSpec epsilon = {"epsilon", 1e-5};
-  using enum Op;
+  // clang-format off
   return {
-      {AdaptivePool,
-       1,
-       1,
-       infer_adaptive_pool,
+      {AdaptivePool, "Pools each spatial axis to one of `sizes`. Output i of n covers the input "
+                     "from floor(i * size / n) to ceil((i + 1) * size / n).",
+       x, {ChannelsFirst, Fp16Safe}, infer_adaptive_pool,
        {{"kind", "average"}, {"sizes", Ints{}, kRequired}}},
-      {AveragePool, 1, 1, infer_pool, concatenated(pool, {{"count_include_pad", 0}})},
-      {BatchNormalization, 5, 5, infer_per_channel, {epsilon}},
-      {Conv, 2, 3, infer_conv, concatenated(filter, {auto_pad})},
-      {ConvInteger, 2, 4, infer_conv_integer, concatenated(filter, {auto_pad})},
-      {ConvTranspose, 2, 3, infer_conv_transpose,
+      {AveragePool, "The mean of each window. There is no `ceil_mode`: frontends pad the end "
+                    "instead.",
+       x, {ChannelsFirst, Fp16Safe}, infer_pool, concatenated(pool, {{"count_include_pad", 0}})},
+      {BatchNormalization, "(x - mean) / sqrt(variance + epsilon) * scale + bias, for each "
+                           "channel.",
+       concatenated(normalization, {data("mean"), data("variance")}), {ChannelsFirst, Fp16Safe},
+       infer_per_channel, {epsilon}},
+      {Conv, "Correlates x with a filter of shape [outputs, inputs / group, ...].",
+       convolution, {ChannelsFirst, Weighted, Fp16Safe}, infer_conv,
+       concatenated(filter, {auto_pad})},
+      {ConvInteger, "Conv of bytes minus their zero points. The int32 sums wrap on overflow.",
+       integer_convolution, {ChannelsFirst, Weighted}, infer_conv_integer,
+       concatenated(filter, {auto_pad})},
+      {ConvTranspose, "The transpose of Conv, with a filter of shape [inputs, outputs / group, "
+                      "...].",
+       convolution, {ChannelsFirst, Weighted, Fp16Safe}, infer_conv_transpose,
        concatenated(filter, {{"output_padding", Ints{}}})},
-      {Fingerprint, 2, 2, infer_fingerprint},
-      {GlobalAveragePool, 1, 1, infer_global_pool},
-      {GlobalMaxPool, 1, 1, infer_global_pool},
-      {GRU, 3, 6, infer_recurrent<3>, concatenated(recurrent, {{"linear_before_reset", 0}})},
-      {InstanceNormalization, 3, 3, infer_per_channel, {epsilon}},
-      {LayerNormalization, 2, 3, infer_layer_normalization, {{"axis", -1}, epsilon}},
-      {LRN,
-       1,
-       1,
-       infer_lrn,
+      {Fingerprint, "Entry [s, i] is FarmHash's Fingerprint64 of the bytes of seed s and then of "
+                    "item i. No target can express it.",
+       {data("seeds"), data("items")}, {}, infer_fingerprint},
+      {Gemm, "MatMul of two matrices, plus a bias for each column. Only the ONNX backend builds "
+             "it, after all other passes.",
+       {data("a"), data("b"), data("bias")}, {Weighted, Fp16Safe}, infer_gemm},
+      {GlobalAveragePool, "The mean over the spatial axes.",
+       x, {ChannelsFirst, Fp16Safe}, infer_global_pool},
+      {GlobalMaxPool, "The maximum over the spatial axes.",
+       x, {ChannelsFirst, Fp16Safe}, infer_global_pool},
+      {GRU, "A gated recurrent layer over [time, batch, features].",
+       cell, {Weighted, Fp16Safe}, infer_recurrent<3>,
+       concatenated(recurrent, {{"linear_before_reset", 0}})},
+      {InstanceNormalization, "Normalizes each channel of each image by its own mean and "
+                              "variance.",
+       normalization, {ChannelsFirst, Fp16Safe}, infer_per_channel, {epsilon}},
+      {LayerNormalization, "Normalizes by the mean and variance over the axes from `axis` on.",
+       {data("x"), data("scale"), optional(data("bias"))}, {Fp16Safe}, infer_layer_normalization,
+       {{"axis", -1}, epsilon}},
+      {LRN, "x / pow(bias + alpha * m, beta), where m is the mean square over `size` channels.",
+       x, {ChannelsFirst, Fp16Safe}, infer_lrn,
        {{"size", 0, kRequired}, {"alpha", 1e-4}, {"beta", 0.75}, {"bias", 1.0}}},
-      {LSTM, 3, 8, infer_recurrent<4>, recurrent},
-      {MatMul, 2, 2, infer_matmul},
-      {MaxPool, 1, 1, infer_pool, pool},
-      {QLinearConv, 8, 9, infer_quantized_conv,
+      {LSTM, "A long short-term memory layer over [time, batch, features].",
+       lstm_cell, {Weighted, Fp16Safe}, infer_recurrent<4>, recurrent},
+      {MatMul, "The matrix product, as in NumPy's matmul.",
+       {data("a"), data("b")}, {Weighted, Fp16Safe}, infer_matmul},
+      {MaxPool, "The maximum of each window. One that lies wholly in padding gives the lowest "
+                "float.",
+       x, {ChannelsFirst, Fp16Safe}, infer_pool, pool},
+      {QLinearConv, "A quantized Conv. It scales the sums in float32, or with `fixed_point` as "
+                    "Android does, by a 31-bit multiplier and a shift that each round.",
+       quantized_convolution, {ChannelsFirst, Weighted}, infer_quantized_conv,
        concatenated(filter, {auto_pad, {"fixed_point", 0}})},
-      {RNN, 3, 6, infer_recurrent<1>, recurrent},
+      {RNN, "A simple recurrent layer over [time, batch, features].",
+       cell, {Weighted, Fp16Safe}, infer_recurrent<1>, recurrent},
   };
+  // clang-format on
 }
 
 }  // namespace graphferry::ir

@@ -35,8 +35,6 @@ Dim remaining_dimension(Shape input, Shape rest) {
   return divide_exactly(element_count(input), element_count(rest));
 }
 
-/// Without `allowzero`, a 0 in the target copies the input's dimension. Past the input's rank it
-/// means 0, as in Paddle.
 Inferred infer_reshape(const Signature& in) {
   in.require_integer(1);
   const std::optional<Contents> target = in.contents(1);
@@ -83,7 +81,6 @@ Inferred infer_squeeze(const Signature& in) {
   return reshaped_to(in, shape);
 }
 
-/// SqueezeOnes drops those of the listed axes whose size is 1 at run time.
 Inferred infer_squeeze_ones(const Signature& in) {
   const Ints axes = normalize_axes(in["axes"].ints(), in.type(0).rank());
   Shape shape;
@@ -228,21 +225,39 @@ Inferred infer_range(const Signature& in) {
 }  // namespace
 
 Schemas layout_schemas() {
+  using enum Trait;
+  const OperandSpec x = data("x");
   // Axes are attributes throughout, since ranks would otherwise depend on the data.
+  const AttributeSpec axes = {"axes", Ints{}, kRequired};
+  // clang-format off
   return {
-      {Op::Concat, 1, Schema::kVariadic, infer_concat, {{"axis", 0, kRequired}}},
-      {Op::Expand, 2, 2, infer_expand},
-      {Op::Pad, 2, 3, infer_pad, {{"mode", "constant"}}},
-      {Op::Range, 3, 3, infer_range},
-      {Op::Reshape, 2, 2, infer_reshape, {{"allowzero", 0}}},
-      {Op::Shape, 1, 1, infer_shape},
-      {Op::Split, 2, 2, infer_split, {{"axis", 0}}},
-      {Op::Squeeze, 1, 1, infer_squeeze, {{"axes", Ints{}, kRequired}}},
-      {Op::SqueezeOnes, 1, 1, infer_squeeze_ones, {{"axes", Ints{}, kRequired}}},
-      {Op::Tile, 2, 2, infer_tile},
-      {Op::Transpose, 1, 1, infer_transpose, {{"perm", Ints{}, kRequired}}},
-      {Op::Unsqueeze, 1, 1, infer_unsqueeze, {{"axes", Ints{}, kRequired}}},
+      {Op::Concat, "Concatenates the parts along `axis`.",
+       {one_or_more(data("parts"))}, {AlongAxes, MovesData}, infer_concat,
+       {{"axis", 0, kRequired}}},
+      {Op::Expand, "Broadcasts x with a shape.",
+       {x, parameter("shape")}, {MovesData}, infer_expand},
+      {Op::Pad, "Pads or crops. `pads` has the amounts before all axes, and then those after.",
+       {x, parameter("pads"), optional(data("value"))}, {AlongAxes, MovesData}, infer_pad,
+       {{"mode", "constant"}}},
+      {Op::Range, "The numbers from start up to limit. Their count is computed in float64.",
+       {data("start"), parameter("limit"), data("step")}, {}, infer_range},
+      {Op::Reshape, "Gives x a shape, in which -1 is inferred. Without `allowzero`, a 0 copies "
+                    "the dimension of x, or past its rank means 0.",
+       {x, parameter("shape")}, {MovesData, Reshapes}, infer_reshape, {{"allowzero", 0}}},
+      {Op::Shape, "The dimensions of x.", {x}, {NonNegative, Fp16Safe}, infer_shape},
+      {Op::Split, "Splits x along `axis`.",
+       {x, parameter("part_sizes")}, {AlongAxes, MovesData}, infer_split, {{"axis", 0}}},
+      {Op::Squeeze, "Removes `axes`, which must have size 1.",
+       {x}, {MovesData, Reshapes}, infer_squeeze, {axes}},
+      {Op::SqueezeOnes, "Removes those of `axes` whose size is 1 at run time.",
+       {x}, {MovesData}, infer_squeeze_ones, {axes}},
+      {Op::Tile, "Repeats x along each axis.", {x, parameter("repeats")}, {MovesData}, infer_tile},
+      {Op::Transpose, "Result axis i is axis perm[i] of x.",
+       {x}, {MovesData}, infer_transpose, {{"perm", Ints{}, kRequired}}},
+      {Op::Unsqueeze, "Inserts axes of size 1, which are `axes` of the result.",
+       {x}, {MovesData, Reshapes}, infer_unsqueeze, {axes}},
   };
+  // clang-format on
 }
 
 }  // namespace graphferry::ir

@@ -15,7 +15,6 @@ Shape reduced_shape(const Shape& input, const Ints& axes, bool keep) {
   return shape;
 }
 
-/// An empty list of axes means all axes.
 Inferred infer_reduce(const Signature& in) {
   const bool keep = in["keepdims"].flag();
   if (in["axes"].is_empty_list() && !keep) {
@@ -40,7 +39,6 @@ Inferred infer_along_axis(const Signature& in) {
   return {in.type(0)};
 }
 
-/// TopK always sorts its result, and ties keep their original order.
 Inferred infer_top_k(const Signature& in) {
   Shape shape = in.shape(0);
   Dim& dim = shape[in.axis()];
@@ -53,8 +51,6 @@ Inferred infer_top_k(const Signature& in) {
   return {Type(in.dtype(0), shape), Type(DType::Int64, shape)};
 }
 
-/// Unique returns the distinct elements or slices, their first indices, the inverse, and the
-/// counts.
 Inferred infer_unique(const Signature& in) {
   const Dim count = Dim::unknown();
   Shape shape = {count};
@@ -71,20 +67,41 @@ Inferred infer_unique(const Signature& in) {
 
 Schemas reduction_schemas() {
   using enum Op;
-  Schemas schemas = {
-      {CumSum, 1, 1, infer_along_axis, {{"axis", 0, kRequired}, {"exclusive", 0}, {"reverse", 0}}},
-      {LogSoftmax, 1, 1, infer_along_axis, {{"axis", -1}}},
-      {Softmax, 1, 1, infer_along_axis, {{"axis", -1}}},
-      {TopK, 2, 2, infer_top_k, {{"axis", -1}, {"largest", 1}}},
-      {Unique, 1, 1, infer_unique, {{"axis", 0, kOptional}, {"sorted", 1}}},
+  using enum Trait;
+  const Operands x = {data("x")};
+  const std::vector<AttributeSpec> one_axis = {{"axis", 0}, {"keepdims", 1}};
+  const std::vector<AttributeSpec> axes = {{"axes", Ints{}}, {"keepdims", 1}};
+  // clang-format off
+  return {
+      {ArgMax, "The index of the first maximum along `axis`.",
+       x, {NonNegative}, infer_arg_extreme, one_axis},
+      {ArgMin, "The index of the first minimum along `axis`.",
+       x, {NonNegative}, infer_arg_extreme, one_axis},
+      {CumSum, "The running sum along `axis`.",
+       x, {AlongAxes}, infer_along_axis,
+       {{"axis", 0, kRequired}, {"exclusive", 0}, {"reverse", 0}}},
+      {LogSoftmax, "log(Softmax(x))", x, {AlongAxes, Fp16Safe}, infer_along_axis, {{"axis", -1}}},
+      {ReduceMax, "The maximum over `axes`, or over all axes if there are none.",
+       x, {AlongAxes, Reduction, Fp16Safe}, infer_reduce, axes},
+      {ReduceMean, "The mean over `axes`, or over all axes if there are none.",
+       x, {AlongAxes, Reduction, Fp16Safe}, infer_reduce, axes},
+      {ReduceMin, "The minimum over `axes`, or over all axes if there are none.",
+       x, {AlongAxes, Reduction, Fp16Safe}, infer_reduce, axes},
+      {ReduceProd, "The product over `axes`, or over all axes if there are none.",
+       x, {AlongAxes, Reduction}, infer_reduce, axes},
+      {ReduceSum, "The sum over `axes`, or over all axes if there are none.",
+       x, {AlongAxes, Reduction}, infer_reduce, axes},
+      {Softmax, "exp(x) / sum(exp(x)), along `axis`.",
+       x, {AlongAxes, Fp16Safe}, infer_along_axis, {{"axis", -1}}},
+      {TopK, "The first k elements in sorted order, and their indices. Ties keep their order, "
+             "though `any_tie_order` says that the source doesn't promise that.",
+       {data("x"), parameter("k")}, {}, infer_top_k,
+       {{"axis", -1}, {"largest", 1}, {"any_tie_order", 0, kHint}}},
+      {Unique, "The distinct elements or slices, their first indices, the inverse, and the "
+               "counts.",
+       x, {}, infer_unique, {{"axis", 0, kOptional}, {"sorted", 1}}},
   };
-  for (Op op : {ArgMax, ArgMin}) {
-    schemas.push_back({op, 1, 1, infer_arg_extreme, {{"axis", 0}, {"keepdims", 1}}});
-  }
-  for (Op op : {ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum}) {
-    schemas.push_back({op, 1, 1, infer_reduce, {{"axes", Ints{}}, {"keepdims", 1}}});
-  }
-  return schemas;
+  // clang-format on
 }
 
 }  // namespace graphferry::ir

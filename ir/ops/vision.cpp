@@ -40,9 +40,6 @@ Inferred infer_resize(const Signature& in) {
   return resized(in, 0);
 }
 
-/// Interpolate is Paddle's resizing of the spatial axes. Resize divides an output index by the
-/// scale, whereas this multiplies it by a float32 ratio, so the nearest element can differ. The
-/// nearest index is rounded down, or with aligned corners rounded to nearest with ties up.
 Inferred infer_interpolate(const Signature& in) { return resized(in, 2); }
 
 Inferred infer_grid_sample(const Signature& in) {
@@ -86,26 +83,27 @@ Inferred infer_non_max_suppression(const Signature& in) {
   return tensor_of(DType::Int64, {Dim::unknown(), 3});
 }
 
-/// MulticlassNms is Paddle's NMS. It returns a row (image, class, box) for each kept box, ordered
-/// by image, then class, then descending score. For each class, the best `candidates` boxes above
-/// `score_threshold` enter NMS, and for each image the best `survivors` are kept; -1 is no limit.
-/// Each kept box multiplies a threshold above 0.5 by `eta`. With `pixels`, a box includes its far
-/// edges.
 Inferred infer_multiclass_nms(const Signature& in) { return infer_non_max_suppression(in); }
 
 }  // namespace
 
 Schemas vision_schemas() {
+  using enum Op;
+  using enum Trait;
+  const Operands resized = {data("x"), optional(parameter("scales")), optional(parameter("sizes"))};
+  const Operands scored_boxes = {data("boxes"), data("scores")};
+  const Operands nms_limits = {optional(parameter("max_per_class")),
+                               optional(parameter("iou_threshold")),
+                               optional(parameter("score_threshold"))};
+
   using Specs = std::vector<AttributeSpec>;
   const AttributeSpec coordinates = {"coordinate_transformation_mode", "half_pixel"};
   const Specs interpolation = {{"mode", "nearest"}, coordinates};
   const Specs resize = {{"nearest_mode", "round_prefer_floor"}, {"cubic_coeff_a", -0.75}};
   const Specs grid = {{"mode", "bilinear"}, {"padding_mode", "zeros"}, {"align_corners", 0}};
-  const Specs regions = {coordinates,
-                         {"output_height", 1},
-                         {"output_width", 1},
-                         {"sampling_ratio", 0},
-                         {"spatial_scale", 1.0}};
+  const Specs regions = {
+      coordinates,           {"output_height", 1},   {"output_width", 1},
+      {"sampling_ratio", 0}, {"spatial_scale", 1.0}, {"sorted_by_image", 0, kHint}};
   const Specs nms = {{"iou_threshold", 0.0, kRequired},
                      {"score_threshold", -HUGE_VAL},
                      {"eta", 1.0},
@@ -113,14 +111,32 @@ Schemas vision_schemas() {
                      {"survivors", -1},
                      {"background", -1},
                      {"pixels", 0}};
+  // clang-format off
   return {
-      {Op::GridSample, 2, 2, infer_grid_sample, grid},
-      {Op::Interpolate, 1, 3, infer_interpolate, interpolation},
-      {Op::MulticlassNms, 2, 2, infer_multiclass_nms, nms},
-      {Op::NonMaxSuppression, 2, 5, infer_non_max_suppression},
-      {Op::Resize, 1, 3, infer_resize, concatenated(interpolation, resize)},
-      {Op::RoiAlign, 3, 3, infer_roi_align, regions},
+      {GridSample, "Samples x at the points of a grid, whose coordinates run from -1 to 1.",
+       {data("x"), parameter("grid")}, {ChannelsFirst, Resamples}, infer_grid_sample, grid},
+      {Interpolate, "Paddle's resizing of the spatial axes. Resize divides an output index by "
+                    "the scale, whereas this multiplies it by a float32 ratio. The nearest index "
+                    "is rounded down, or with aligned corners to nearest with ties up.",
+       resized, {ChannelsFirst, Resamples, Fp16Safe}, infer_interpolate, interpolation},
+      {MulticlassNms, "Paddle's NMS. It returns a row (image, class, box) for each kept box, "
+                      "ordered by image, class and descending score. The best `candidates` of "
+                      "each class above `score_threshold` enter, and the best `survivors` of "
+                      "each image are kept; -1 is no limit. Each kept box multiplies a threshold "
+                      "above 0.5 by `eta`. With `pixels`, a box includes its far edges.",
+       scored_boxes, {Filters, NonNegative}, infer_multiclass_nms, nms},
+      {NonMaxSuppression, "Returns a row (image, class, box) for each box that no better one "
+                          "overlaps too much.",
+       concatenated(scored_boxes, nms_limits), {Filters, NonNegative}, infer_non_max_suppression},
+      {Resize, "Resizes every axis, by either scales or sizes.",
+       resized, {AlongAxes, Resamples, Fp16Safe}, infer_resize,
+       concatenated(interpolation, resize)},
+      {RoiAlign, "Averages bilinear samples in each bin of each box. `sorted_by_image` says that "
+                 "the image indices never decrease.",
+       {data("x"), parameter("boxes"), parameter("image_indices")}, {ChannelsFirst, Resamples},
+       infer_roi_align, regions},
   };
+  // clang-format on
 }
 
 }  // namespace graphferry::ir

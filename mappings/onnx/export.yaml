@@ -87,7 +87,7 @@ ops:
   - {ir: [GRU, InstanceNormalization, LRN, LSTM, RNN], types: single}
   - {ir: BatchNormalization, types: floats}
   - {ir: LayerNormalization, since: 17, types: floats}
-  - {ir: MatMul, types: floats}
+  - {ir: [Gemm, MatMul], types: floats}
   - {ir: MatMul, since: 9, types: numbers}
 
   # Images and boxes

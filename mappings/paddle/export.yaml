@@ -67,7 +67,6 @@ ops:
   - {ir: PRelu, op: prelu, emit: prelu, types: floats, inputs: [X, Alpha],
      attrs: {mode: text, data_format: NCHW}}
   - {ir: Softmax, op: softmax, types: floats, attrs: {axis: int}}
-  - {ir: LogSoftmax, op: log_softmax, types: floats, attrs: {axis: int}}
 
   # Two operands
   - {ir: Add, op: elementwise_add, pir: add, emit: arithmetic, types: numbers, inputs: &pair [X, Y],

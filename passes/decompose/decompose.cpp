@@ -73,6 +73,8 @@ std::optional<Value> decompose(Op op, const Values& inputs, const Attributes& at
       return squeeze_ones(x, attributes["axes"].ints());
     case Op::Gelu:
       return gelu(x, attributes["approximate"].text() == "tanh");
+    case Op::Gemm:
+      return matmul(x, y) + inputs[2];
     case Op::HardSwish:
       return x * emit(Op::HardSigmoid, {x}, {{"alpha", 1.0 / 6}, {"beta", 0.5}});
     case Op::LayerNormalization:

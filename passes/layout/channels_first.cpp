@@ -11,25 +11,7 @@ namespace {
 
 bool is_image(Value x) { return x && !x.constant() && x.type().has_rank() && x.rank() >= 3; }
 
-bool takes_channels_first(Op op) {
-  using enum Op;
-  static constexpr std::array kOps = {AdaptivePool,
-                                      AveragePool,
-                                      BatchNormalization,
-                                      Conv,
-                                      ConvInteger,
-                                      ConvTranspose,
-                                      GlobalAveragePool,
-                                      GlobalMaxPool,
-                                      GridSample,
-                                      InstanceNormalization,
-                                      Interpolate,
-                                      LRN,
-                                      MaxPool,
-                                      QLinearConv,
-                                      RoiAlign};
-  return contains(kOps, op);
-}
+bool takes_channels_first(Op op) { return has_trait(op, Trait::ChannelsFirst); }
 
 /// Partitions the values of a graph into sets that share a layout (union-find).
 class Layouts {

@@ -3,73 +3,11 @@
 #include <unordered_map>
 
 #include "ir/build/layout.h"
+#include "ir/schema.h"
 #include "passes/rewrite.h"
 
 namespace graphferry::passes {
 namespace {
-
-bool is_elementwise(Op op) {
-  using enum Op;
-  static constexpr std::array kOps = {Abs,
-                                      Add,
-                                      And,
-                                      Cast,
-                                      Ceil,
-                                      Clip,
-                                      Cos,
-                                      DequantizeLinear,
-                                      Div,
-                                      Elu,
-                                      Equal,
-                                      Erf,
-                                      Exp,
-                                      Floor,
-                                      Gelu,
-                                      Greater,
-                                      GreaterOrEqual,
-                                      HardSigmoid,
-                                      HardSwish,
-                                      Identity,
-                                      LeakyRelu,
-                                      Less,
-                                      LessOrEqual,
-                                      Log,
-                                      Max,
-                                      Min,
-                                      Mul,
-                                      Neg,
-                                      Not,
-                                      Or,
-                                      Pow,
-                                      PRelu,
-                                      QuantizeLinear,
-                                      Reciprocal,
-                                      Relu,
-                                      Round,
-                                      Selu,
-                                      Sigmoid,
-                                      Sign,
-                                      Sin,
-                                      Softplus,
-                                      Softsign,
-                                      Sqrt,
-                                      Sub,
-                                      Tanh,
-                                      Where};
-  return contains(kOps, op);
-}
-
-bool is_reduction(Op op) {
-  using enum Op;
-  return contains(std::array{ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum}, op);
-}
-
-/// Whether only the operator's first operand is data, and the others are parameters.
-bool works_along_axes(Op op) {
-  using enum Op;
-  return is_reduction(op) ||
-         contains(std::array{LogSoftmax, Pad, Resize, Slice, Softmax, Split}, op);
-}
 
 class TransposeCanceller {
  public:
@@ -77,10 +15,12 @@ class TransposeCanceller {
     if (node.op == Op::Transpose)
       return Values{transposed(inputs[0], node.attributes["perm"].ints())};
     if (!keeps_axes(node.op)) return std::nullopt;
-    const Values data = works_along_axes(node.op) ? sublist(inputs, 0, 1) : inputs;
-    const auto first = std::ranges::find_if(data, [&](Value x) { return find(x) != nullptr; });
-    if (first == data.end()) return std::nullopt;
-    Ints order = find(*first)->order;
+    const Transposed* first = nullptr;
+    for (size_t i = 0; first == nullptr && i < inputs.size(); ++i) {
+      if (is_data_operand(node.op, i)) first = find(inputs[i]);
+    }
+    if (first == nullptr) return std::nullopt;
+    Ints order = first->order;
     const std::optional<Values> operands = untransposed(node, inputs, order);
     if (!operands) return std::nullopt;
 
@@ -93,7 +33,7 @@ class TransposeCanceller {
       const Ints axes = map(normalize_axes(attributes["axes"].ints(), rank),
                             [&](int64_t axis) { return order[axis]; });
       attributes.set("axes", axes);
-      if (is_reduction(node.op) && !attributes["keepdims"].flag())
+      if (has_trait(node.op, Trait::Reduction) && !attributes["keepdims"].flag())
         order = without(order, axes.empty() ? order : axes);
     }
     const Values moved = inputs[0].builder().emit(node.op, *operands, attributes);
@@ -127,20 +67,20 @@ class TransposeCanceller {
     if ((node.op == Op::QuantizeLinear || node.op == Op::DequantizeLinear) &&
         operands[1].rank() > 0)
       return std::nullopt;
-    if (works_along_axes(node.op)) {
-      operands[0] = find(operands[0])->source;
-      Builder& builder = operands[0].builder();
+    // The parameters of Pad and Resize have entries for all axes, so they are permuted too.
+    Builder& builder = operands[0].builder();
+    if (node.op == Op::Pad) {
       const Ints far_side = map(back, [&](int64_t axis) { return axis + rank; });
-      if (node.op == Op::Pad)
-        operands[1] = gather(operands[1], builder.integers(concatenated(back, far_side)));
-      if (node.op == Op::Resize) {
-        // Runtimes can resize channels-first or channels-last images, but maybe no other layout.
-        if (rank != 4 || order != Ints{0, 2, 3, 1}) return std::nullopt;
-        operands.back() = gather(operands.back(), builder.integers(back));
-      }
-      return operands;
+      operands[1] = gather(operands[1], builder.integers(concatenated(back, far_side)));
     }
-    for (Value& operand : operands) {
+    if (node.op == Op::Resize) {
+      // Runtimes can resize channels-first or channels-last images, but maybe no other layout.
+      if (order != Ints{0, 2, 3, 1}) return std::nullopt;
+      operands.back() = gather(operands.back(), builder.integers(back));
+    }
+    for (size_t i = 0; i < operands.size(); ++i) {
+      if (!is_data_operand(node.op, i)) continue;
+      Value& operand = operands[i];
       if (const Transposed* known = find(operand); known != nullptr && known->order == order) {
         operand = known->source;
       } else if (operand && operand.type() != Type(operand.dtype(), {})) {
@@ -175,7 +115,9 @@ class TransposeCanceller {
 
 }  // namespace
 
-bool keeps_axes(Op op) { return is_elementwise(op) || works_along_axes(op) || op == Op::Concat; }
+bool keeps_axes(Op op) {
+  return has_trait(op, Trait::Elementwise) || has_trait(op, Trait::AlongAxes);
+}
 
 Graph cancel_transposes(const Graph& graph, const Folding& folding) {
   TransposeCanceller canceller;

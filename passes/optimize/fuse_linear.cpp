@@ -2,7 +2,7 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "ir/analysis/uses.h"
+#include "ir/analysis/use_def.h"
 #include "ir/build/layout.h"
 #include "passes/optimize/optimize.h"
 #include "passes/rewrite.h"
@@ -137,13 +137,13 @@ class Fuser {
         (node.op == Op::MatMul && in[1].rank() != 2))
       return std::nullopt;
     const bool owns_weights =
-        uses_.is_read_once(node.inputs[1]) && 2 * in[1].constant().size() <= max_weights_;
+        uses_.has_one_use(node.inputs[1]) && 2 * in[1].constant().size() <= max_weights_;
     return Layer{node.op, in[0], in[1], bias, node.attributes, node.origin, owns_weights};
   }
 
   Values finish(const Node& node, const Layer& layer) {
     const Value y = layer.build();
-    if (uses_.is_read_once(node.outputs[0])) layers_.emplace(y.id(), layer);
+    if (uses_.has_one_use(node.outputs[0])) layers_.emplace(y.id(), layer);
     return {y};
   }
 
@@ -151,7 +151,7 @@ class Fuser {
   /// fused: it may be large compared with the data's spread, and would then lose digits after the
   /// layer.
   std::optional<Values> record_fusable_producer(const Node& node, const Values& inputs) {
-    if (inputs.size() < 2 || node.outputs.size() != 1 || !uses_.is_read_once(node.outputs[0]))
+    if (inputs.size() < 2 || node.outputs.size() != 1 || !uses_.has_one_use(node.outputs[0]))
       return std::nullopt;
     if (node.op == Op::Pad) {
       const bool is_zeros = node.attributes["mode"].text() == "constant" &&
@@ -192,7 +192,7 @@ class Fuser {
     }
   }
 
-  Uses uses_;
+  UseDef uses_;
   int64_t max_weights_;
   /// These are keyed by the result in the new graph, and hold only results with a single use.
   std::unordered_map<size_t, Layer> layers_;

@@ -5,26 +5,26 @@
 namespace graphferry::passes {
 namespace {
 
-int64_t count_transposes(const Graph& graph) {
-  int64_t count = 0;
-  for_each_node(graph.body, [&](const Node& node) { count += node.op == Op::Transpose ? 1 : 0; });
-  return count;
+/// Sinks transposes only if fewer are left afterwards, because moving one past a value with several
+/// users duplicates it.
+void reduce_transposes(Graph& graph, const Folding& folding) {
+  const int64_t before = count_nodes(graph, Op::Transpose);
+  if (before < 2) return;
+  Graph moved = cancel_transposes(graph, folding);
+  eliminate_common_subexpressions(moved);
+  if (count_nodes(moved, Op::Transpose) < before) graph = simplify(moved, folding);
 }
 
 }  // namespace
 
-Graph optimize(const Graph& graph, const Folding& folding) {
-  Graph result = simplify(graph, folding);
-  eliminate_common_subexpressions(result);
-  result = fuse_functions(result, folding);
-  // Moving a transpose past a value with several users duplicates it, so the result is kept only if
-  // it has fewer transposes.
-  if (const int64_t before = count_transposes(result); before > 1) {
-    Graph moved = cancel_transposes(result, folding);
-    eliminate_common_subexpressions(moved);
-    if (count_transposes(moved) < before) result = simplify(moved, folding);
-  }
-  return fuse_linear(result, folding);
+Pipeline optimization_passes(const Folding& folding) {
+  return {
+      rebuilding_pass("simplify", simplify, folding),
+      {"cse", eliminate_common_subexpressions},
+      rebuilding_pass("fuse-functions", fuse_functions, folding),
+      {"reduce-transposes", [=](Graph& graph) { reduce_transposes(graph, folding); }},
+      rebuilding_pass("fuse-linear", fuse_linear, folding),
+  };
 }
 
 }  // namespace graphferry::passes

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "ir/build/builder.h"
-#include "passes/prelude.h"
+#include "passes/pipeline.h"
 
 // Passes that make a graph smaller and keep its results, up to rounding. Like every rewrite, each
 // also folds constants and shapes and removes dead code.
 namespace graphferry::passes {
 
-/// Runs all the passes below, ordered so that each benefits from the earlier ones.
-Graph optimize(const Graph& graph, const Folding& folding);
+/// Returns the optimizer's passes, ordered so that each benefits from the earlier ones.
+Pipeline optimization_passes(const Folding& folding);
 
 /// Removes no-op operators, and merges chains of reshapes and of casts.
 Graph simplify(const Graph& graph, const Folding& folding);

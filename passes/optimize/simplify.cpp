@@ -42,8 +42,7 @@ Value neutral_operand(const Node& node, const Values& in) {
 
 /// Whether the node changes only the shape, and keeps the elements in order.
 bool is_reshape_like(const Node& node, Value x) {
-  if (node.op != Op::Transpose)
-    return node.op == Op::Reshape || node.op == Op::Squeeze || node.op == Op::Unsqueeze;
+  if (node.op != Op::Transpose) return has_trait(node.op, Trait::Reshapes);
   Ints order = node.attributes["perm"].ints();
   std::erase_if(order, [&](int64_t axis) { return x.dim(axis) == 1; });
   return std::ranges::is_sorted(order);

@@ -61,13 +61,9 @@ class Dequantizer {
             emit(Op::Conv, {real_of(in[0], input), real_of(in[3], filter), bias}, conv_attributes);
         return Values{encode(y, QuantParams(in[6], in[7], y.rank(), 1), node.outputs[0].dtype())};
       }
-      case Op::Reshape:
-      case Op::Squeeze:
-      case Op::Transpose:
-      case Op::Unsqueeze:
-        return moved(node, in);
       default:
-        return std::nullopt;
+        if (node.op != Op::Transpose && !has_trait(node.op, Trait::Reshapes)) return std::nullopt;
+        return moved(node, in);
     }
   }
 

@@ -3,6 +3,7 @@
 
 #include "ir/build/math.h"
 #include "ir/lazy_tensor.h"
+#include "ir/schema.h"
 #include "passes/precision/precision.h"
 #include "passes/rewrite.h"
 
@@ -12,69 +13,12 @@ namespace {
 constexpr double kMaxFp16 = 65504;
 constexpr double kMinNormalFp16 = 0x1p-14;
 
-/// Whether the operator's error stays small in fp16. That excludes sums, powers, roundings and
-/// coordinates.
-bool is_fp16_safe(Op op) {
-  using enum Op;
-  static constexpr std::array kOps = {Abs,
-                                      AdaptivePool,
-                                      Add,
-                                      AveragePool,
-                                      BatchNormalization,
-                                      Clip,
-                                      Conv,
-                                      ConvTranspose,
-                                      Div,
-                                      Elu,
-                                      Erf,
-                                      Gelu,
-                                      GlobalAveragePool,
-                                      GlobalMaxPool,
-                                      GRU,
-                                      HardSigmoid,
-                                      HardSwish,
-                                      InstanceNormalization,
-                                      LayerNormalization,
-                                      LeakyRelu,
-                                      LogSoftmax,
-                                      LRN,
-                                      LSTM,
-                                      MatMul,
-                                      Max,
-                                      MaxPool,
-                                      Min,
-                                      Mul,
-                                      Neg,
-                                      PRelu,
-                                      ReduceMax,
-                                      ReduceMean,
-                                      ReduceMin,
-                                      Relu,
-                                      RNN,
-                                      Selu,
-                                      Sigmoid,
-                                      Softmax,
-                                      Softplus,
-                                      Softsign,
-                                      Sub,
-                                      Tanh};
-  return contains(kOps, op);
-}
-
-/// Whether the operator only moves data, and so can use whichever precision its input has.
-bool only_moves_data(Op op) {
-  using enum Op;
-  static constexpr std::array kOps = {
-      Concat, Expand, Gather, GatherElements, GatherND, Interpolate, Pad,       Reshape, Resize,
-      Shape,  Slice,  Split,  Squeeze,        Tile,     Transpose,   Unsqueeze, Where};
-  return contains(kOps, op);
+bool may_run_in_fp16(Op op) {
+  return has_trait(op, Trait::Fp16Safe) || has_trait(op, Trait::MovesData);
 }
 
 /// Whether fp16 conversion starts at this operator. These hold a network's weights and run time.
-bool starts_fp16(Op op) {
-  using enum Op;
-  return contains(std::array{Conv, ConvTranspose, Gather, GRU, LSTM, MatMul, RNN}, op);
-}
+bool starts_fp16(Op op) { return has_trait(op, Trait::Weighted) || op == Op::Gather; }
 
 bool fits_fp16(const Tensor& constant) {
   float largest = 0;
@@ -95,11 +39,10 @@ class Fp16Converter {
 
   std::optional<Values> replace(const Node& node, const Values& inputs) {
     const auto is_data = [&](size_t i) {
-      const bool is_scale = i > 0 && (node.op == Op::Resize || node.op == Op::Interpolate);
-      return inputs[i] && inputs[i].dtype() == DType::Float32 && !is_scale;
+      return inputs[i] && inputs[i].dtype() == DType::Float32 && is_data_operand(node.op, i);
     };
     const bool is_square = node.op == Op::Mul && inputs[0] == inputs[1];
-    if (is_square || (!is_fp16_safe(node.op) && !only_moves_data(node.op))) return std::nullopt;
+    if (is_square || !may_run_in_fp16(node.op)) return std::nullopt;
     bool has_fp16_input = false, has_weights = false, has_fp32_input = false;
     for (size_t i = 0; i < inputs.size(); ++i) {
       if (!is_data(i)) continue;

@@ -56,7 +56,7 @@ class Outputs : public ::testing::Test {
   void write_paddle(float factor, const fs::path& path) const {
     fs::create_directories(path.parent_path());
     driver::StagedModel staged(path, options_);
-    staged.write(times(factor));
+    staged.write(times(factor), staged.backend().passes());
     staged.commit();
   }
 

@@ -72,6 +72,31 @@ TEST_F(Cli, ConvertsAndSaysWhatItWrote) {
   EXPECT_EQ(graphferry("check shapes 'a b.onnx'").exit_code, 0);
 }
 
+TEST_F(Cli, PrintsTheIrAfterAPassAndWritesNothing) {
+  EXPECT_EQ(graphferry("convert shapes -o m.onnx --stop-after import").out,
+            graphferry("inspect shapes --ir").out);
+  EXPECT_THAT(graphferry("convert shapes -o m.onnx --stop-after cse").out,
+              HasSubstr("BatchNormalization"));
+  EXPECT_THAT(graphferry("convert shapes -o m.json --stop-after fuse-linear").out,
+              AllOf(HasSubstr("Conv"), Not(HasSubstr("BatchNormalization"))));
+  const Outcome unknown = graphferry("convert shapes -o m.onnx --no-optimize --stop-after cse");
+  EXPECT_EQ(unknown.exit_code, 2);
+  EXPECT_THAT(unknown.err, HasSubstr("its passes are import, legalize"));
+  EXPECT_THAT(scratch_.listing(), ElementsAre("shapes"));
+}
+
+TEST_F(Cli, OptimizesPaddleOutputUnlessToldNotTo) {
+  for (const char* output : {"a.pdmodel", "b.json"}) {
+    const auto operators = [&](const char* flags) {
+      EXPECT_THAT(graphferry(fmt::format("convert shapes -o {} {}", output, flags)).out,
+                  HasSubstr("\nmatch"));
+      return graphferry(fmt::format("inspect {}", output)).out;
+    };
+    EXPECT_THAT(operators(""), Not(HasSubstr("batch_norm")));
+    EXPECT_THAT(operators("--no-optimize"), HasSubstr("batch_norm"));
+  }
+}
+
 TEST_F(Cli, GivesJsonToPrograms) {
   const json result = json::parse(
       graphferry("convert shapes -o m.onnx --json --opset 11 --input-shape image=N,1,16,24").out);

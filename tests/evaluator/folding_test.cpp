@@ -3,7 +3,6 @@
 #include "ir/lazy_tensor.h"
 #include "ir/schema.h"
 #include "ir/tensor_memory.h"
-#include "passes/optimize/optimize.h"
 #include "support/os/mapped_file.h"
 #include "tests/support/support.h"
 
@@ -92,14 +91,14 @@ TEST(Folding, LazyChainsGiveTheSameBitsInAnySlice) {
     for (int i = 0; i < 5; ++i) {
       TensorSlice part;
       for (int64_t axis_size : x.eager.shape()) {
-        part.corner.push_back(random_between(0, axis_size - 1, engine));
-        part.extents.push_back(random_between(1, axis_size - part.corner.back(), engine));
+        part.starts.push_back(random_between(0, axis_size - 1, engine));
+        part.sizes.push_back(random_between(1, axis_size - part.starts.back(), engine));
       }
-      Ints ends = part.corner;
-      for (size_t axis = 0; axis < ends.size(); ++axis) ends[axis] += part.extents[axis];
+      Ints ends = part.starts;
+      for (size_t axis = 0; axis < ends.size(); ++axis) ends[axis] += part.sizes[axis];
       const Attributes axes = {{"axes", iota(0, std::ssize(ends))}};
       const Tensor cut = evaluator::evaluate(
-          Op::Slice, axes, {x.eager, Tensor::of(part.corner), Tensor::of(ends)})[0];
+          Op::Slice, axes, {x.eager, Tensor::of(part.starts), Tensor::of(ends)})[0];
       EXPECT_TRUE(read_slice(x.lazy, part).bytes() == cut.bytes()) << trial;
     }
     EXPECT_TRUE(x.lazy.bytes() == x.eager.bytes()) << trial;
@@ -110,7 +109,7 @@ TEST(Folding, LazyChainsGiveTheSameBitsInAnySlice) {
 TEST(Folding, ALazyTensorThatDoublesAtEachOperatorStaysShallow) {
   LazyAndEager x = stored(Tensor::of(Ints(5000, 1)));
   for (int op_count = 0; op_count < 60; ++op_count) x = fold(Op::Add, {x, x});
-  EXPECT_LE(depth_of(x.lazy), LazyTensor::kMaxSteps);
+  EXPECT_LE(depth_of(x.lazy), LazyTensor::kMaxDepth);
   EXPECT_EQ(x.lazy.to_ints(), Ints(5000, int64_t{1} << 60));
 }
 
@@ -127,7 +126,7 @@ TEST(Folding, AWeightIsTransposedCastAndScaledInAFractionOfItsSize) {
     const Value stored_weight = x[0].builder().weight("w", weight);
     return Values{matmul(x[0], cast(transpose(stored_weight, {1, 0}), DType::Float32)) * 3};
   });
-  const Graph folded = passes::optimize(graph, evaluator::folding(Folding::kWeights));
+  const Graph folded = optimized(graph);
   ASSERT_THAT(ops_of(folded), ElementsAre("MatMul"));
   EXPECT_EQ(streamed(constants_of(folded)[0].constant()), std::string(16 << 20, '\0'));
   EXPECT_THAT(error_of([&] { weight.clone(); }), HasSubstr("more than 4 MiB at once"));

@@ -15,10 +15,6 @@ std::string result_type(const Types& inputs, const std::function<Value(const Val
       make_graph(inputs, [&](const Values& x) { return Values{body(x)}; }).body.results[0].type());
 }
 
-TEST(Inference, EveryOperatorHasASchema) {
-  for (Op op : all_ops()) EXPECT_EQ(schema_of(op).op, op);
-}
-
 TEST(Inference, FollowsShapesThroughArithmetic) {
   const auto reshape_rows = [](const Values& x) {
     const Value rows = cast(cast(dim_size(x[0], 0), DType::Int32) * 2, DType::Int64);

@@ -31,7 +31,7 @@ TEST(Tensor, RefusesImpossibleSizesBeforeAllocating) {
   EXPECT_THAT(error_of([] {
                 Tensor::zeros(DType::Float32, {1 << 20, 1 << 20});
               }),
-              HasSubstr("passes the limit"));
+              HasSubstr("exceeds the limit"));
   EXPECT_THAT(error_of([] {
                 Tensor::zeros(DType::Float32, {INT64_MAX, 2});
               }),

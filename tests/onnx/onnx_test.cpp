@@ -52,9 +52,11 @@ TEST(OnnxWriter, PutsTheWeightsOfALargeModelInAFileOfTheirOwn) {
   const auto write = [&](int64_t max_bytes) {
     StagedFile file(scratch / "m.onnx");
     std::optional<StagedFile> data;
-    backends::onnx::write(
-        graph, {{}, evaluator::folding(Folding::kWeights), "test", true, false, max_bytes}, file,
-        {"m.data", [&]() -> StagedFile& { return data.emplace(scratch / "m.data"); }});
+    const auto backend = backends::onnx::make_backend(
+        {evaluator::folding(Folding::kWeights), "test", true, {}, false, max_bytes});
+    write_verified(*backend, graph, {file, "m.data", [&]() -> StagedFile& {
+                                       return data.emplace(scratch / "m.data");
+                                     }});
     data ? file.commit_with(*data) : file.commit();
   };
   write(INT32_MAX);

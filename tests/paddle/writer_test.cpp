@@ -11,7 +11,7 @@ namespace paddle = backends::paddle;
 driver::StagedModel::Summary write_model(const Graph& graph, const fs::path& path) {
   const ConvertOptions options;
   driver::StagedModel staged(path, options);
-  driver::StagedModel::Summary summary = staged.write(graph);
+  driver::StagedModel::Summary summary = staged.write(graph, staged.backend().passes());
   staged.commit();
   return summary;
 }

@@ -42,8 +42,7 @@ class Passes : public ::testing::Test {
   /// Optimizes the graph, checks that its results are unchanged, and returns the remaining
   /// operators.
   Strings optimized(const Shape& input, const std::function<Values(Value)>& body) {
-    const Graph before = graph_of(input, body), after = passes::optimize(before, folding_);
-    verify(after);
+    const Graph before = graph_of(input, body), after = testing::optimized(before);
     const Tensors inputs = inputs_for(before);
     const Tensors expected = evaluator::evaluate(before, inputs),
                   found = evaluator::evaluate(after, inputs);
@@ -159,17 +158,14 @@ TEST_F(Passes, FuseNothingThatWouldChangeAResult) {
 }
 
 TEST_F(Passes, KeepTheNamesAndOriginsOfWhatTheyFuse) {
-  const Graph fused = passes::optimize(
-      graph_of({1, 2, 3},
-               [&](Value x) -> Values {
-                 x.builder().set_origin(std::make_shared<Origin>(Origin{"conv2d", "op 1"}));
-                 const Value y = conv(x, {2, 2, 1});
-                 x.builder().set_origin(std::make_shared<Origin>(Origin{"batch_norm", "op 2"}));
-                 const Value z = normalized(y);
-                 z.name_if_unnamed("features");
-                 return {z};
-               }),
-      folding_);
+  const Graph fused = testing::optimized(graph_of({1, 2, 3}, [&](Value x) -> Values {
+    x.builder().set_origin(std::make_shared<Origin>(Origin{"conv2d", "op 1"}));
+    const Value y = conv(x, {2, 2, 1});
+    x.builder().set_origin(std::make_shared<Origin>(Origin{"batch_norm", "op 2"}));
+    const Value z = normalized(y);
+    z.name_if_unnamed("features");
+    return {z};
+  }));
   EXPECT_EQ(to_string(*fused.body.nodes.at(0).origin), "op 1 (conv2d + batch_norm)");
   EXPECT_EQ(fused.body.results[0].name(), "features");
 }

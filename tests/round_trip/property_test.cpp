@@ -19,7 +19,7 @@ Graph through(const Graph& graph, const fs::path& path, const Strings& input_sha
   const ConvertOptions options;
   fs::create_directories(path.parent_path());
   driver::StagedModel staged(path, options);
-  staged.write(graph);
+  staged.write(graph, staged.backend().passes());
   staged.commit();
   Source source = {path};
   if (!input_shape.empty()) source.input_shapes["x"] = input_shape;

@@ -2,7 +2,6 @@
 
 #include "check/npz.h"
 #include "driver/load.h"
-#include "passes/optimize/optimize.h"
 #include "tests/support/refusals.h"
 
 namespace graphferry::testing {
@@ -59,9 +58,7 @@ TEST_P(RecordedCase, EvaluatesAsItsFrameworkDid) { recording_.expect_outputs_of(
 
 TEST_P(RecordedCase, SurvivesOnnx) { expect_outputs_through_onnx(load()); }
 
-TEST_P(RecordedCase, SurvivesOptimizing) {
-  expect_outputs_through_onnx(passes::optimize(load(), evaluator::folding(Folding::kWeights)));
-}
+TEST_P(RecordedCase, SurvivesOptimizing) { expect_outputs_through_onnx(optimized(load())); }
 
 TEST_P(RecordedCase, IsRightOrRefusedInOtherOpsets) {
   const Graph graph = load();
@@ -87,7 +84,7 @@ TEST_P(RecordedCase, IsRightOrRefusedWithDynamicShapes) {
   const std::string error = error_of([&] {
     const Graph graph = load();
     recording_.expect_outputs_of(graph);
-    expect_outputs_through_onnx(passes::optimize(graph, evaluator::folding(Folding::kWeights)));
+    expect_outputs_through_onnx(optimized(graph));
   });
   const bool is_refused = error.starts_with("unsupported");
   EXPECT_TRUE(is_refused || error == "no error") << error;

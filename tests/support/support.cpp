@@ -6,6 +6,9 @@
 #include "check/compare.h"
 #include "driver/load.h"
 #include "ir/dead_code.h"
+#include "ir/verify.h"
+#include "passes/optimize/optimize.h"
+#include "passes/rewrite.h"
 #include "support/error.h"
 #include "support/os/mapped_file.h"
 
@@ -109,9 +112,29 @@ Strings ops_of(const Graph& graph) {
   return ops;
 }
 
+Graph after_passes(const passes::Pipeline& pipeline, const Graph& graph, const Folding& folding) {
+  Graph result = passes::rewrite(graph, folding);
+  passes::run(pipeline, result, [](const passes::Pass& pass, const Graph& current) {
+    with_location("after " + pass.name, [&] { verify(current); });
+    return true;
+  });
+  return result;
+}
+
+Graph optimized(const Graph& graph) {
+  const Folding folding = evaluator::folding(Folding::kWeights);
+  return after_passes(passes::optimization_passes(folding), graph, folding);
+}
+
+void write_verified(backends::common::Backend& backend, const Graph& graph,
+                    const backends::common::Files& files) {
+  backend.write(after_passes(backend.passes(), graph, evaluator::folding()), graph, files);
+}
+
 fs::path write_onnx(const Graph& graph, const fs::path& path, std::optional<int64_t> opset) {
   StagedFile file(path);
-  backends::onnx::write(graph, {opset, evaluator::folding(), "test", true}, file);
+  write_verified(*backends::onnx::make_backend({evaluator::folding(), "test", true, opset}), graph,
+                 {file});
   file.commit();
   return path;
 }

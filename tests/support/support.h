@@ -9,6 +9,7 @@
 #include <random>
 #include <string>
 
+#include "backends/common/backend.h"
 #include "evaluator/evaluator.h"
 #include "graphferry/graphferry.h"
 #include "ir/build/layout.h"
@@ -59,6 +60,14 @@ std::mt19937 seeded_engine();
 int64_t random_between(int64_t low, int64_t high, std::mt19937& engine);
 /// The operators of all the graph's nodes, in order.
 Strings ops_of(const Graph& graph);
+
+/// Runs the passes on a copy of the graph, and verifies the IR after each.
+Graph after_passes(const passes::Pipeline& pipeline, const Graph& graph, const Folding& folding);
+/// Runs the optimizer's passes through `after_passes`.
+Graph optimized(const Graph& graph);
+/// Runs the backend's passes through `after_passes`, and writes the result.
+void write_verified(backends::common::Backend& backend, const Graph& graph,
+                    const backends::common::Files& files);
 
 /// Writes the graph as ONNX, and gives the path.
 fs::path write_onnx(const Graph& graph, const fs::path& path,

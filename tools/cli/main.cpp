@@ -46,7 +46,11 @@ class Command {
         .add_option("--opset", options_.opset,
                     "The ONNX opset to write. Default: 17, or higher if the model needs it")
         ->check(CLI::Range(7, 21));
-    add_all_examples(convert);
+    convert
+        .add_option("--stop-after", last_pass_,
+                    "Print the intermediate representation after this pass, and write nothing")
+        ->type_name("PASS")
+        ->excludes(add_all_examples(convert), "--json");
     CLI::Option* no_check = convert.add_flag("--no-check", skips_check_, "Skip the check");
     convert.add_flag("--no-optimize{false}", options_.optimize, "Don't fuse or simplify operators");
     convert.add_flag("--fp16", options_.fp16,
@@ -244,12 +248,19 @@ class Command {
     print(wants_json_ ? to_json(result) : printable(to_text(result)));
   }
 
+  ExitCode show_ir(const std::string& text) {
+    progress_.reset();
+    print(printable(text));
+    return kDone;
+  }
+
   auto printer() {
     return [this](const auto& result) { show(result); };
   }
 
   ExitCode convert() {
     options_.check = skips_check_ ? std::nullopt : std::optional(check_);
+    if (last_pass_) return show_ir(dump_after(*last_pass_, source_, output_, options_));
     if (takes_all_examples_)
       return exit_code_of(verdict_of(convert_examples(source_, output_, options_, printer())));
     const auto show_conversion = [&](const ConvertResult& result) {
@@ -286,13 +297,8 @@ class Command {
   }
 
   ExitCode inspect() {
-    if (dumps_) {
-      const std::string text = dump(source_);
-      progress_.reset();
-      print(printable(text));
-    } else {
-      show(graphferry::inspect(source_));
-    }
+    if (dumps_) return show_ir(dump(source_));
+    show(graphferry::inspect(source_));
     return kDone;
   }
 
@@ -311,6 +317,7 @@ class Command {
   std::filesystem::path output_;
   CheckOptions check_;
   ConvertOptions options_;
+  std::optional<std::string> last_pass_;
   bool takes_all_examples_ = false;
   bool skips_check_ = false;
   bool wants_json_ = false;

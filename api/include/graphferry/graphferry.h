@@ -141,11 +141,11 @@ struct ConvertOptions {
   std::optional<int> opset = {};
   /// Set this to std::nullopt to skip the check.
   std::optional<CheckOptions> check = CheckOptions();
+  /// Fuses and simplifies operators, which changes results only by rounding.
+  bool optimize = true;
 
   // The following options apply only to ONNX output.
 
-  /// Fuses and simplifies operators, which changes results only by rounding.
-  bool optimize = true;
   /// Computes in fp16 inside the model, wherever the values fit on the inputs of the check.
   bool fp16 = false;
   /// Metadata entries to add to those of the source.
@@ -257,6 +257,10 @@ ModelInfo inspect(const Source& source);
 /// Returns the model's intermediate representation as text. The format is for people to read, and
 /// may change.
 std::string dump(const Source& source);
+/// Like `dump`, but for the graph after one pass of a conversion to `output`. It writes nothing. If
+/// the conversion has no such pass, the error lists those that it has.
+std::string dump_after(const std::string& pass, const Source& source,
+                       const std::filesystem::path& output, const ConvertOptions& options = {});
 
 struct OperatorInfo {
   /// "paddle" for protobuf graphs, "paddle-json" for Paddle 3's, "cntk", "nnapi" or "onnx".

@@ -22,7 +22,7 @@ support::Ints constant_ints_or_empty(Value vector) {
 Emitter::Emitter(const ir::Graph& graph, Format format)
     : ProgramBuilder(format),
       graph_(graph),
-      flow_(graph),
+      use_def_(graph),
       emptiness_(graph),
       variables_(graph.value_count()),
       uses_(graph.value_count()) {}
@@ -69,7 +69,7 @@ Var Emitter::take(Value value, const ir::Type& type) {
   Var variable = (*this)[value];
   // An array from an outer block may be needed again in a loop's next iteration.
   const bool can_reuse =
-      type.is_sequence() && is_local(variable) && uses_[value.id()] == flow_.use_count(value);
+      type.is_sequence() && is_local(variable) && uses_[value.id()] == use_def_.use_count(value);
   if (!can_reuse) return copy(variable, declare(type));
   variable->type = type.with_dtype(variable->type.dtype());
   return variable;
@@ -108,7 +108,7 @@ Var Emitter::shape_of(Var x) {
 Vars Emitter::emit_region(const ir::Region& region, const Vars& arguments) {
   for (size_t i = 0; i < arguments.size(); ++i) variables_[region.arguments[i].id()] = arguments[i];
   for (const Node& node : region.nodes) {
-    if (is_swish_sigmoid(node, flow_)) continue;
+    if (is_swish_sigmoid(node, use_def_)) continue;
     support::with_location(node.origin ? to_string(*node.origin) : std::string(name_of(node.op)),
                            [&] { emit_node(node); });
   }

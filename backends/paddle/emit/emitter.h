@@ -1,8 +1,8 @@
 #pragma once
 
 #include "backends/paddle/emptiness.h"
-#include "backends/paddle/flow.h"
 #include "backends/paddle/program_builder.h"
+#include "ir/analysis/use_def.h"
 #include "support/error.h"
 
 namespace graphferry::backends::paddle {
@@ -15,7 +15,7 @@ class Emitter : public ProgramBuilder {
   /// Emits the whole graph. The emitter can't be used afterwards.
   Program emit_graph();
 
-  const Flow& flow() const { return flow_; }
+  const ir::UseDef& use_def() const { return use_def_; }
   const Emptiness& emptiness() const { return emptiness_; }
   /// The variable that holds a value, or null if the value is absent.
   Var operator[](ir::Value value);
@@ -42,7 +42,7 @@ class Emitter : public ProgramBuilder {
   void emit_node(const ir::Node& node);
 
   const ir::Graph& graph_;
-  Flow flow_;
+  ir::UseDef use_def_;
   Emptiness emptiness_;
   Vars variables_;
   /// Counts, for each value, the uses that have been emitted so far.
@@ -61,6 +61,6 @@ Emissions tensor_emissions();
 const Emissions& emissions();
 
 /// Whether the node is the Sigmoid of `x * sigmoid(x)`, which is written as one operator.
-bool is_swish_sigmoid(const ir::Node& node, const Flow& flow);
+bool is_swish_sigmoid(const ir::Node& node, const ir::UseDef& use_def);
 
 }  // namespace graphferry::backends::paddle

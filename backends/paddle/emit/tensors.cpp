@@ -55,8 +55,8 @@ Vars emit_cast(Emitter& out, const Node& node) {
 /// because Paddle's runtimes fuse those.
 Vars emit_arithmetic(Emitter& out, const Node& node) {
   for (size_t side : {1, 0}) {
-    const Node* gate = out.flow().producer(node.inputs[side]);
-    if (gate != nullptr && is_swish_sigmoid(*gate, out.flow()))
+    const Node* gate = out.use_def().producer(node.inputs[side]);
+    if (gate != nullptr && is_swish_sigmoid(*gate, out.use_def()))
       return out.emit_from_table("swish", node, {out[node.inputs[1 - side]]});
   }
   const std::optional<size_t> side = scalar_operand(node);
@@ -214,8 +214,8 @@ Vars emit_unique(Emitter& out, const Node& node) {
 
 }  // namespace
 
-bool is_swish_sigmoid(const Node& node, const Flow& flow) {
-  const Node* user = node.op == Op::Sigmoid ? flow.only_user(node.outputs[0]) : nullptr;
+bool is_swish_sigmoid(const Node& node, const ir::UseDef& use_def) {
+  const Node* user = node.op == Op::Sigmoid ? use_def.only_user(node.outputs[0]) : nullptr;
   return user != nullptr && user->op == Op::Mul && support::contains(user->inputs, node.inputs[0]);
 }
 

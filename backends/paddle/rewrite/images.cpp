@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "backends/paddle/rewrite/rules.h"
+#include "backends/paddle/rewrite/patterns.h"
 
 namespace graphferry::backends::paddle {
 namespace {
@@ -8,8 +8,8 @@ namespace {
 constexpr const char* kCoordinateMode = "coordinate_transformation_mode";
 
 /// Whether the resized axis is certain to have more than one element.
-bool output_size_exceeds_one(const Use& use, int64_t axis) {
-  const Value result = use.node.outputs[0], scales = use.input(1);
+bool output_size_exceeds_one(const Match& match, int64_t axis) {
+  const Value result = match.node.outputs[0], scales = match.input(1);
   if (result.dim(axis).lower_bound() > 1) return true;
   return scales && scales.constant() &&
          scales.constant().to_floats()[scales.constant().size() - result.rank() + axis] >= 2;
@@ -25,11 +25,11 @@ bool scales_alike_in_all_releases(Value scales) {
 }
 
 /// Whether Paddle 2.6 and 3.3 both have an operator for this Resize or Interpolate.
-bool paddle_interpolates(const Use& use, const std::string& coordinate_mode) {
-  const Value x = use.input(0);
-  const std::string& mode = use["mode"].text();
+bool paddle_interpolates(const Match& match, const std::string& coordinate_mode) {
+  const Value x = match.input(0);
+  const std::string& mode = match["mode"].text();
   if (!is_float(x.dtype()) || x.rank() < 3 || x.rank() > 5) return false;
-  if (!scales_alike_in_all_releases(use.input(1))) return false;
+  if (!scales_alike_in_all_releases(match.input(1))) return false;
   if (mode == "nearest")
     return x.rank() > 3 && (coordinate_mode == "asymmetric" || coordinate_mode == "align_corners");
   if (mode == "cubic" && (x.rank() != 4 || coordinate_mode == "asymmetric")) return false;
@@ -38,29 +38,29 @@ bool paddle_interpolates(const Use& use, const std::string& coordinate_mode) {
   // samples the start of the axis, though its cubic mode starts half a pixel before Resize's. For
   // other ranks, it depends on the release.
   const bool agrees_on_one = coordinate_mode == "pytorch_half_pixel" && x.rank() == 4 &&
-                             (mode == "linear" || use.node.op == Op::Interpolate);
+                             (mode == "linear" || match.node.op == Op::Interpolate);
   return agrees_on_one ||
-         std::ranges::all_of(iota(2, x.rank()), std::bind_front(output_size_exceeds_one, use));
+         std::ranges::all_of(iota(2, x.rank()), std::bind_front(output_size_exceeds_one, match));
 }
 
-Values simplify_interpolate(const Use& use) {
-  return paddle_interpolates(use, use[kCoordinateMode].text()) ? Values() : use.decomposed();
+Values rewrite_interpolate(const Match& match) {
+  return paddle_interpolates(match, match[kCoordinateMode].text()) ? Values() : match.decomposed();
 }
 
 /// Matches a Resize with Paddle's interpolations.
 class ResizeMatcher {
  public:
-  explicit ResizeMatcher(const Use& use)
-      : use_(use), x_(use.input(0)), scales_(use.input(1)), sizes_(use.input(2)) {}
+  explicit ResizeMatcher(const Match& match)
+      : match_(match), x_(match.input(0)), scales_(match.input(1)), sizes_(match.input(2)) {}
 
   /// Builds an Interpolate that Paddle supports, or returns an absent value if none is equivalent.
   Value by_interpolation() const {
     if (x_.rank() < 3 || !keeps(0) || !keeps(1)) return {};
-    const std::string& mode = use_["mode"].text();
-    std::string coordinate_mode = use_[kCoordinateMode].text();
-    if (mode == "cubic" && use_["cubic_coeff_a"].real() != -0.75) return {};
+    const std::string& mode = match_["mode"].text();
+    std::string coordinate_mode = match_[kCoordinateMode].text();
+    if (mode == "cubic" && match_["cubic_coeff_a"].real() != -0.75) return {};
     if (mode == "nearest") {
-      const std::string& rounding = use_["nearest_mode"].text();
+      const std::string& rounding = match_["nearest_mode"].text();
       // When upscaling by an integer, the nearest input pixel is the one that contains the sample.
       const bool repeats =
           coordinate_mode == "asymmetric"
@@ -70,7 +70,7 @@ class ResizeMatcher {
       if (!repeats || !std::ranges::all_of(iota(2, x_.rank()), is_exact)) return {};
       coordinate_mode = "asymmetric";
     }
-    if (!paddle_interpolates(use_, coordinate_mode)) return {};
+    if (!paddle_interpolates(match_, coordinate_mode)) return {};
     const auto spatial = [](Value all) { return all ? slice(all, 0, 2, kToEnd) : all; };
     return emit(Op::Interpolate, {x_, spatial(scales_), spatial(sizes_)},
                 {{"mode", mode}, {kCoordinateMode, coordinate_mode}});
@@ -99,30 +99,30 @@ class ResizeMatcher {
     return static_scale(axis) >= 1 && std::frexp(*static_scale(axis), &exponent) == 0.5;
   }
 
-  const Use& use_;
+  const Match& match_;
   Value x_;
   Value scales_;
   Value sizes_;
 };
 
-Values simplify_resize(const Use& use) {
-  if (use.node.outputs[0].shape() == use.node.inputs[0].shape()) return {use.input(0)};
+Values rewrite_resize(const Match& match) {
+  if (match.node.outputs[0].shape() == match.node.inputs[0].shape()) return {match.input(0)};
   // Paddle's interpolations fail where their result would be empty.
-  const bool may_be_empty = std::ranges::any_of(use.emptiness.axes(use.node.outputs[0]),
+  const bool may_be_empty = std::ranges::any_of(empty_axes(match, match.node.outputs[0]),
                                                 [](int64_t axis) { return axis > 0; });
-  const Value native = may_be_empty ? Value() : ResizeMatcher(use).by_interpolation();
-  return native ? Values{native} : use.emulated();
+  const Value native = may_be_empty ? Value() : ResizeMatcher(match).by_interpolation();
+  return native ? Values{native} : match.emulated();
 }
 
 /// Computes the indices of a nearest GridSample explicitly, and gathers them. Paddle's releases
 /// disagree on how a point halfway between two pixels is rounded.
-Values simplify_grid_sample(const Use& use) {
-  if (use["mode"].text() != "nearest" || use.came_from({"grid_sampler", "grid_sample"})) return {};
-  const Value x = use.input(0), grid = use.input(1);
-  const std::string& padding = use["padding_mode"].text();
-  const double margin = use["align_corners"].flag() ? 0 : 0.5;
+Values rewrite_grid_sample(const Match& match) {
+  if (match["mode"].text() != "nearest") return {};
+  const Value x = match.input(0), grid = match.input(1);
+  const std::string& padding = match["padding_mode"].text();
+  const double margin = match["align_corners"].flag() ? 0 : 0.5;
   const Value size =
-      cast(index_vector(use.builder(), {dim_size(x, 3), dim_size(x, 2)}), grid.dtype());
+      cast(index_vector(match.builder(), {dim_size(x, 3), dim_size(x, 2)}), grid.dtype());
   const Value span = size - 1 + 2 * margin;
   Value at = (grid + 1) / 2 * span;
   if (padding == "reflection") {
@@ -142,30 +142,34 @@ Values simplify_grid_sample(const Use& use) {
 }
 
 /// Sorts the regions by image, as Paddle requires, and restores their order afterwards.
-Values conform_roi_align(const Use& use) {
-  const Value x = use.input(0), image_indices = cast(use.input(2), DType::Int64);
-  if (x.dim(0) == 1 || use.came_from({"roi_align"}))
-    return use.again({x, use.input(1), image_indices});
+Values adapt_roi_align(const Match& match) {
+  const Value x = match.input(0), image_indices = cast(match.input(2), DType::Int64);
+  if (x.dim(0) == 1 || match.node.attributes.find("sorted_by_image") != nullptr)
+    return match.rebuilt({x, match.input(1), image_indices});
   const Value count = dim_size(image_indices, 0);
   const Ranked sorted = top_k(image_indices, count, 0, false);
-  const Value pooled = use.again({x, gather(use.input(1), sorted.indices), sorted.values})[0];
+  const Value pooled = match.rebuilt({x, gather(match.input(1), sorted.indices), sorted.values})[0];
   return {gather(pooled, top_k(sorted.indices, count, 0, false).indices)};
 }
 
 /// Emulates NonMaxSuppression. Paddle's NMS operators take their thresholds as attributes, and
 /// treat boxes without area differently.
-Values simplify_non_max_suppression(const Use& use) { return use.emulated(); }
+Values rewrite_non_max_suppression(const Match& match) { return match.emulated(); }
 
 }  // namespace
 
-RuleBook image_rules() {
-  return {
-      {Op::GridSample, {simplify_grid_sample}},
-      {Op::Interpolate, {simplify_interpolate}},
-      {Op::NonMaxSuppression, {simplify_non_max_suppression}},
-      {Op::Resize, {simplify_resize}},
-      {Op::RoiAlign, {nullptr, conform_roi_align}},
+PatternFamily image_patterns() {
+  using enum Op;
+  const common::Patterns rewrites = {
+      {"nearest-grid-sample", {GridSample}, rewrite_grid_sample},
+      {"interpolate-alike-in-all-releases", {Interpolate}, rewrite_interpolate},
+      {"emulate-nms", {NonMaxSuppression}, rewrite_non_max_suppression},
+      {"resize-by-interpolation", {Resize}, rewrite_resize},
   };
+  const common::Patterns adaptations = {
+      {"sort-regions-by-image", {RoiAlign}, adapt_roi_align},
+  };
+  return {rewrites, adaptations};
 }
 
 }  // namespace graphferry::backends::paddle

@@ -1,4 +1,4 @@
-#include "backends/paddle/rewrite/rules.h"
+#include "backends/paddle/rewrite/patterns.h"
 #include "ir/ops/geometry.h"
 
 namespace graphferry::backends::paddle {
@@ -14,12 +14,12 @@ struct Bounds {
   Value end;
   Value step;
 
-  static std::vector<Bounds> of(const Use& use) {
+  static std::vector<Bounds> of(const Match& match) {
     std::vector<Bounds> all;
-    for (int64_t axis : normalize_axes(use["axes"].ints(), use.input(0).rank())) {
+    for (int64_t axis : normalize_axes(match["axes"].ints(), match.input(0).rank())) {
       const auto entry = [&](size_t input) {
-        return use.input(input) ? gather(cast(use.input(input), DType::Int64), std::ssize(all))
-                                : use.builder().scalar(DType::Int64, 1);
+        return match.input(input) ? gather(cast(match.input(input), DType::Int64), std::ssize(all))
+                                  : match.builder().scalar(DType::Int64, 1);
       };
       all.push_back({axis, entry(1), entry(2), entry(3)});
     }
@@ -55,16 +55,16 @@ Value slice_by_gathering(Value x, const Bounds& bounds) {
 /// Reduces a Slice to forms that Paddle supports: a step of 1, a larger step with bounds that are
 /// known to fit, or the reversal of one whole axis. Paddle's releases disagree on any other
 /// negative step, and `flip` takes no type narrower than 32 bits.
-Values simplify_slice(const Use& use) {
-  Value x = use.input(0);
-  const std::vector<Bounds> all = Bounds::of(use);
+Values rewrite_slice(const Match& match) {
+  Value x = match.input(0);
+  const std::vector<Bounds> all = Bounds::of(match);
   if (all.empty()) return {x};
   const auto is_dense = [](const Bounds& bounds) { return is_all(bounds.step, 1); };
   // Paddle 2's `strided_slice` takes an element even from an empty range.
   const auto is_strided = [&](const Bounds& bounds) {
     return bounds.is_static() && Bounds::number(bounds.step) > 0 &&
-           (bounds.spans_axis() || use.node.outputs[0].dim(bounds.axis).is_constant()) &&
-           use.node.outputs[0].dim(bounds.axis) != 0;
+           (bounds.spans_axis() || match.node.outputs[0].dim(bounds.axis).is_constant()) &&
+           match.node.outputs[0].dim(bounds.axis) != 0;
   };
   const bool flips = all.size() == 1 && all[0].is_reversal() && size_of(x.dtype()) >= 4;
   if (x.rank() <= kMaxSlicedAxes &&
@@ -83,10 +83,10 @@ Values simplify_slice(const Use& use) {
 }
 
 /// Clamps the bounds, because Paddle fails if a slice ends before it starts.
-Values conform_slice(const Use& use) {
-  const Value x = use.input(0);
+Values adapt_slice(const Match& match) {
+  const Value x = match.input(0);
   Terms starts, ends;
-  for (Bounds bounds : Bounds::of(use)) {
+  for (Bounds bounds : Bounds::of(match)) {
     if (bounds.is_reversal()) return {};
     const Value size = dim_size(x, bounds.axis);
     if (!bounds.is_ordered() || (bounds.is_static() && size.constant())) {
@@ -96,87 +96,89 @@ Values conform_slice(const Use& use) {
     starts.emplace_back(bounds.start);
     ends.emplace_back(bounds.end);
   }
-  return use.again(
-      {x, index_vector(use.builder(), starts), index_vector(use.builder(), ends), use.input(3)});
+  return match.rebuilt({x, index_vector(match.builder(), starts),
+                        index_vector(match.builder(), ends), match.input(3)});
 }
 
 /// Flattens the indices, because Paddle takes only a vector. A constant scalar index stays, and is
 /// written as a slice.
-Values simplify_gather(const Use& use) {
-  const Value x = use.input(0), indices = use.input(1);
+Values rewrite_gather(const Match& match) {
+  const Value x = match.input(0), indices = match.input(1);
   const bool slices = indices.rank() == 0 && indices.constant() && x.rank() <= kMaxSlicedAxes;
   if (indices.rank() == 1 || slices) return {};
-  const int64_t axis = use.axis();
+  const int64_t axis = match.axis();
   const Value rows = gather(x, flatten(indices), axis);
   if (indices.rank() == 0) return {squeeze(rows, {axis})};
   return {reshape(rows, {shape_of(x, 0, axis), shape_of(indices), shape_of(x, axis + 1)})};
 }
 
-Values conform_gather(const Use& use) {
-  if (use.input(1).rank() == 0) return {};
-  return use.again({use.input(0), use.indices(1, dim_size(use.input(0), use.axis()))});
+Values adapt_gather(const Match& match) {
+  if (match.input(1).rank() == 0) return {};
+  return match.rebuilt(
+      {match.input(0), nonnegative_indices(match, 1, dim_size(match.input(0), match.axis()))});
 }
 
-Values conform_gather_nd(const Use& use) {
-  const Value x = use.input(0), indices = use.input(1);
-  return use.again({x, use.indices(1, shape_of(x, 0, indices.dim(-1).value()))});
+Values adapt_gather_nd(const Match& match) {
+  const Value x = match.input(0), indices = match.input(1);
+  return match.rebuilt({x, nonnegative_indices(match, 1, shape_of(x, 0, indices.dim(-1).value()))});
 }
 
 /// Crops the data, because Paddle requires the indices to span every axis but the indexed one.
-Values conform_gather_elements(const Use& use) {
-  Value x = use.input(0);
-  const Value indices = use.indices(1, dim_size(x, use.axis()));
+Values adapt_gather_elements(const Match& match) {
+  Value x = match.input(0);
+  const Value indices = nonnegative_indices(match, 1, dim_size(x, match.axis()));
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
-    if (axis != use.axis() && x.dim(axis) != indices.dim(axis))
+    if (axis != match.axis() && x.dim(axis) != indices.dim(axis))
       x = slice(x, axis, 0, dim_size(indices, axis));
   }
-  return {gather_elements(x, indices, use.axis())};
+  return {gather_elements(x, indices, match.axis())};
 }
 
-bool has_no_updates(const Use& use) { return contains(use.input(2).shape(), 0); }
+bool has_no_updates(const Match& match) { return contains(match.input(2).shape(), 0); }
 
 /// Scatters into the flattened tensor, unless the indices span every axis but the indexed one, as
 /// Paddle requires.
-Values simplify_scatter_elements(const Use& use) {
-  const Value x = use.input(0), indices = use.input(1);
-  if (has_no_updates(use)) return {x};
+Values rewrite_scatter_elements(const Match& match) {
+  const Value x = match.input(0), indices = match.input(1);
+  if (has_no_updates(match)) return {x};
   const auto spans = [&](int64_t axis) {
-    return axis == use.axis() || x.dim(axis) == indices.dim(axis);
+    return axis == match.axis() || x.dim(axis) == indices.dim(axis);
   };
   if (std::ranges::all_of(iota(0, x.rank()), spans)) return {};
-  Value flat_indices = use.builder().scalar(DType::Int64, 0);
+  Value flat_indices = match.builder().scalar(DType::Int64, 0);
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     const Value size = dim_size(x, axis);
-    flat_indices = flat_indices * size +
-                   (axis == use.axis() ? use.indices(1, size) : positions_along(indices, axis));
+    flat_indices = flat_indices * size + (axis == match.axis() ? nonnegative_indices(match, 1, size)
+                                                               : positions_along(indices, axis));
   }
   const Value flat =
-      use.again({flatten(x), flatten(flat_indices), flatten(use.input(2))}, {{"axis", 0}})[0];
+      match.rebuilt({flatten(x), flatten(flat_indices), flatten(match.input(2))}, {{"axis", 0}})[0];
   return {reshape(flat, {shape_of(x)})};
 }
 
-Values conform_scatter_elements(const Use& use) {
-  const Value x = use.input(0);
-  return use.again({x, use.indices(1, dim_size(x, use.axis())), use.input(2)},
-                   {{"axis", use.axis()}});
+Values adapt_scatter_elements(const Match& match) {
+  const Value x = match.input(0);
+  return match.rebuilt(
+      {x, nonnegative_indices(match, 1, dim_size(x, match.axis())), match.input(2)},
+      {{"axis", match.axis()}});
 }
 
 /// Reduces ScatterND to forms that Paddle supports. Paddle can add at any indices, but overwrites
 /// only whole rows, and has the other reductions only along an axis.
-Values simplify_scatter_nd(const Use& use) {
-  const Value x = use.input(0), indices = use.input(1);
-  const std::string& reduction = use["reduction"].text();
+Values rewrite_scatter_nd(const Match& match) {
+  const Value x = match.input(0), indices = match.input(1);
+  const std::string& reduction = match["reduction"].text();
   const int64_t depth = indices.dim(-1).value();
-  if (has_no_updates(use)) return {x};
+  if (has_no_updates(match)) return {x};
   if (reduction == "add" || (reduction == "none" && depth == 1 && indices.rank() == 2)) return {};
-  const Value tuples = use.indices(1, shape_of(x, 0, depth));
+  const Value tuples = nonnegative_indices(match, 1, shape_of(x, 0, depth));
   Value rows =
-      expand(use.builder().scalar(DType::Int64, 0), {shape_of(indices, 0, indices.rank() - 1)});
+      expand(match.builder().scalar(DType::Int64, 0), {shape_of(indices, 0, indices.rank() - 1)});
   for (int64_t axis = 0; axis < depth; ++axis)
     rows = rows * dim_size(x, axis) + gather(tuples, axis, -1);
   rows = flatten(rows);
   const Value table = reshape(x, {num_elements(x, 0, depth), num_elements(x, depth)});
-  const Value updates = reshape(use.input(2), {dim_size(rows, 0), num_elements(x, depth)});
+  const Value updates = reshape(match.input(2), {dim_size(rows, 0), num_elements(x, depth)});
   rows = unsqueeze(rows, {1});
   if (reduction == "none") return {reshape(scatter_nd(table, rows, updates), {shape_of(x)})};
   const Value flat_indices = rows * dim_size(table, 1) + positions(dim_size(table, 1));
@@ -185,9 +187,10 @@ Values simplify_scatter_nd(const Use& use) {
               {shape_of(x)})};
 }
 
-Values conform_scatter_nd(const Use& use) {
-  const Value x = use.input(0), indices = use.input(1);
-  return use.again({x, use.indices(1, shape_of(x, 0, indices.dim(-1).value())), use.input(2)});
+Values adapt_scatter_nd(const Match& match) {
+  const Value x = match.input(0), indices = match.input(1);
+  return match.rebuilt(
+      {x, nonnegative_indices(match, 1, shape_of(x, 0, indices.dim(-1).value())), match.input(2)});
 }
 
 }  // namespace
@@ -200,20 +203,30 @@ Value from_front(Value indices, Value size) {
   return indices + cast(indices < 0, DType::Int64) * size;
 }
 
-Value Use::indices(size_t index, Value size) const {
-  return flow.is_nonnegative(node.inputs[index]) ? cast(inputs[index], DType::Int64)
-                                                 : from_front(inputs[index], size);
+Value nonnegative_indices(const Match& match, size_t operand, Value size) {
+  const bool is_nonnegative =
+      match.analysis<SignAnalysis>().is_nonnegative(match.node.inputs[operand]);
+  return is_nonnegative ? cast(match.input(operand), DType::Int64)
+                        : from_front(match.input(operand), size);
 }
 
-RuleBook indexing_rules() {
-  return {
-      {Op::Gather, {simplify_gather, conform_gather}},
-      {Op::GatherElements, {nullptr, conform_gather_elements}},
-      {Op::GatherND, {nullptr, conform_gather_nd}},
-      {Op::ScatterElements, {simplify_scatter_elements, conform_scatter_elements}},
-      {Op::ScatterND, {simplify_scatter_nd, conform_scatter_nd}},
-      {Op::Slice, {simplify_slice, conform_slice}},
+PatternFamily indexing_patterns() {
+  using enum Op;
+  const common::Patterns rewrites = {
+      {"flatten-gather-indices", {Gather}, rewrite_gather},
+      {"flatten-scatter-elements", {ScatterElements}, rewrite_scatter_elements},
+      {"scatter-nd-by-rows", {ScatterND}, rewrite_scatter_nd},
+      {"strided-slice", {Slice}, rewrite_slice},
   };
+  const common::Patterns adaptations = {
+      {"wrap-gather-indices", {Gather}, adapt_gather},
+      {"crop-gather-elements", {GatherElements}, adapt_gather_elements},
+      {"wrap-gather-nd-indices", {GatherND}, adapt_gather_nd},
+      {"wrap-scatter-indices", {ScatterElements}, adapt_scatter_elements},
+      {"wrap-scatter-nd-indices", {ScatterND}, adapt_scatter_nd},
+      {"clamp-slice-bounds", {Slice}, adapt_slice},
+  };
+  return {rewrites, adaptations};
 }
 
 }  // namespace graphferry::backends::paddle

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "backends/paddle/rewrite/rules.h"
+#include "backends/paddle/rewrite/patterns.h"
 #include "ir/build/reshapes.h"
 
 namespace graphferry::backends::paddle {
@@ -11,9 +11,9 @@ constexpr int64_t kMaxSqueezedAxes = 6;
 
 /// Rewrites a Squeeze of a dynamic dimension as a Reshape. Paddle keeps an axis that turns out not
 /// to have size 1, so it couldn't infer the rank.
-Values simplify_squeeze(const Use& use) {
-  const Value x = use.input(0);
-  const Ints axes = normalize_axes(use["axes"].ints(), x.rank());
+Values rewrite_squeeze(const Match& match) {
+  const Value x = match.input(0);
+  const Ints axes = normalize_axes(match["axes"].ints(), x.rank());
   if (axes.empty()) return {x};
   const auto is_one = [&](int64_t axis) { return x.dim(axis) == 1; };
   if (x.rank() <= kMaxSqueezedAxes && std::ranges::all_of(axes, is_one)) return {};
@@ -25,14 +25,14 @@ Values simplify_squeeze(const Use& use) {
 }
 
 /// Sorts the axes, because Paddle inserts them one at a time.
-Values simplify_unsqueeze(const Use& use) {
-  const Value x = use.input(0);
-  const int64_t rank = use.node.outputs[0].rank();
-  Ints axes = normalize_axes(use["axes"].ints(), rank);
+Values rewrite_unsqueeze(const Match& match) {
+  const Value x = match.input(0);
+  const int64_t rank = match.node.outputs[0].rank();
+  Ints axes = normalize_axes(match["axes"].ints(), rank);
   if (axes.empty()) return {x};
   std::ranges::sort(axes);
   if (rank <= kMaxSqueezedAxes)
-    return axes == use["axes"].ints() ? Values() : Values{unsqueeze(x, axes)};
+    return axes == match["axes"].ints() ? Values() : Values{unsqueeze(x, axes)};
   Terms shape = map(iota(0, x.rank()), [&](int64_t axis) -> Term { return dim_size(x, axis); });
   for (int64_t axis : axes) shape.insert(shape.begin() + axis, 1);
   return {reshape(x, shape)};
@@ -41,46 +41,47 @@ Values simplify_unsqueeze(const Use& use) {
 /// Makes a 0 in the target mean the same in Paddle as in the IR. Paddle 2 copies the input's
 /// dimension, unless the 0 lies past the input's rank. Paddle 3.3 reads it as size 0 whenever the
 /// input is empty. For a flattened input, both meanings agree.
-Values conform_reshape(const Use& use) {
-  Value x = use.input(0), target = use.input(1);
-  if (!use["allowzero"].flag()) {
+Values adapt_reshape(const Match& match) {
+  Value x = match.input(0), target = match.input(1);
+  if (!match["allowzero"].flag()) {
     const bool is_static =
         x.type().has_rank() && element_count(x.shape()).is_constant() && !contains(x.shape(), 0);
-    if (use.format == Format::Protobuf || is_static) return {};
-    return use.again({x, resolve_copied_dims(x, target)});
+    if (is_paddle_2(match) || is_static) return {};
+    return match.rebuilt({x, resolve_copied_dims(x, target)});
   }
   target = resolve_inferred_dim(x, target);
-  const bool is_guarded = use.format == Format::Protobuf &&
-                          !use.emptiness.axes(use.node.inputs[0]).empty() &&
-                          !use.emptiness.axes(use.node.outputs[0]).empty();
-  return use.again({zero_copy_changes_shape(x, target) && !is_guarded ? flatten(x) : x, target});
+  const bool is_guarded = is_paddle_2(match) && !empty_axes(match, match.node.inputs[0]).empty() &&
+                          !empty_axes(match, match.node.outputs[0]).empty();
+  return match.rebuilt(
+      {zero_copy_changes_shape(x, target) && !is_guarded ? flatten(x) : x, target});
 }
 
-Values simplify_transpose(const Use& use) {
-  return std::ranges::is_sorted(use["perm"].ints()) ? use.inputs : Values();
+Values rewrite_transpose(const Match& match) {
+  return std::ranges::is_sorted(match["perm"].ints()) ? match.inputs : Values();
 }
 
-Values simplify_tile(const Use& use) {
-  return is_all(use.input(1), 1) ? Values{use.input(0)} : Values();
+Values rewrite_tile(const Match& match) {
+  return is_all(match.input(1), 1) ? Values{match.input(0)} : Values();
 }
 
-Values simplify_concat(const Use& use) {
-  Values parts = use.inputs;
-  std::erase_if(parts, [&](Value part) { return part.dim(use.axis()) == 0; });
-  if (parts.empty()) return {use.input(0)};
-  return parts.size() == use.inputs.size() && parts.size() > 1 ? Values()
-                                                               : Values{concat(parts, use.axis())};
+Values rewrite_concat(const Match& match) {
+  Values parts = match.inputs;
+  std::erase_if(parts, [&](Value part) { return part.dim(match.axis()) == 0; });
+  if (parts.empty()) return {match.input(0)};
+  return parts.size() == match.inputs.size() && parts.size() > 1
+             ? Values()
+             : Values{concat(parts, match.axis())};
 }
 
 /// Rewrites a Split as slices, unless its sizes are positive constants, as Paddle requires.
-Values simplify_split(const Use& use) {
-  const Value x = use.input(0), sizes = use.input(1);
-  if (use.node.outputs.size() == 1) return {x};
+Values rewrite_split(const Match& match) {
+  const Value x = match.input(0), sizes = match.input(1);
+  if (match.node.outputs.size() == 1) return {x};
   if (sizes.constant() && !contains(sizes.constant().to_ints(), 0)) return {};
   Value end = scalar_like(sizes, 0);
-  return map(iota(0, std::ssize(use.node.outputs)), [&](int64_t part) {
+  return map(iota(0, std::ssize(match.node.outputs)), [&](int64_t part) {
     const Value start = std::exchange(end, end + gather(sizes, part));
-    return slice(x, use.axis(), start, end);
+    return slice(x, match.axis(), start, end);
   });
 }
 
@@ -125,8 +126,8 @@ Value expand_to(Value x, const BroadcastDims& target) {
 
 /// Makes the target the full result shape, as Paddle requires. The IR broadcasts the target with
 /// the operand's shape.
-Values conform_expand(const Use& use) {
-  const Value x = use.input(0), shape = cast(use.input(1), DType::Int64);
+Values adapt_expand(const Match& match) {
+  const Value x = match.input(0), shape = cast(match.input(1), DType::Int64);
   const std::optional<Contents> known = contents_of(shape.facts());
   const bool all_ones = std::ranges::count(x.shape(), Dim(1)) == x.rank();
   if (!known && x.rank() > 0) refuse("the rank of its result depends on the data");
@@ -139,24 +140,24 @@ Values conform_expand(const Use& use) {
 
 /// Computes a float Range from an integer one. Paddle computes the length in the range's own type
 /// (the IR uses float64), and accumulates the rounding errors of its steps.
-Values simplify_range(const Use& use) {
-  const DType dtype = use.input(0).dtype();
+Values rewrite_range(const Match& match) {
+  const DType dtype = match.input(0).dtype();
   if (!is_float(dtype)) return {};
-  const auto precise = [&](size_t input) { return cast(use.input(input), DType::Float64); };
+  const auto precise = [&](size_t input) { return cast(match.input(input), DType::Float64); };
   const Value count = ceil((precise(1) - precise(0)) / precise(2));
-  return {cast(positions(count), dtype) * use.input(2) + use.input(0)};
+  return {cast(positions(count), dtype) * match.input(2) + match.input(0)};
 }
 
 /// Clamps the limit, because Paddle fails if the step points away from it.
-Values conform_range(const Use& use) {
-  const Value start = use.input(0), limit = use.input(1), step = use.input(2);
+Values adapt_range(const Match& match) {
+  const Value start = match.input(0), limit = match.input(1), step = match.input(2);
   const std::optional<Contents> known = contents_of(limit.facts());
   const bool counts_up = step.constant() && step.constant().to_floats()[0] > 0;
   const bool is_size = known && (*known)[0] && (*known)[0]->is_provably_nonnegative();
   if (counts_up && is_all(start, 0) && is_size) return {};
   const Value end = counts_up ? maximum(limit, start)
                               : where(step > 0, maximum(limit, start), minimum(limit, start));
-  return use.again({start, end, step});
+  return match.rebuilt({start, end, step});
 }
 
 /// Pads one axis by non-negative amounts that may be known only at run time.
@@ -188,12 +189,12 @@ Value pad_by_gathering(Value x, int64_t axis, Value before, Value after, bool re
 
 /// Reduces a Pad to forms that Paddle supports: constant amounts and a float32 value. Paddle's
 /// reflect and edge modes work only on the last three of five axes, and it reflects only once.
-Values simplify_pad(const Use& use) {
-  Value x = use.input(0);
-  const Value pads = cast(use.input(1), DType::Int64);
+Values rewrite_pad(const Match& match) {
+  Value x = match.input(0);
+  const Value pads = cast(match.input(1), DType::Int64);
   const int64_t rank = x.rank();
-  const std::string& mode = use["mode"].text();
-  const Value fill = use.input(2) ? use.input(2) : scalar_like(x, 0);
+  const std::string& mode = match["mode"].text();
+  const Value fill = match.input(2) ? match.input(2) : scalar_like(x, 0);
   if (is_all(pads, 0)) return {x};
 
   const Ints amounts = pads.constant() ? pads.constant().to_ints() : Ints{-1};
@@ -231,19 +232,24 @@ Values broadcast_together(const Values& operands) {
   return map(operands, [&](Value operand) { return expand_to(operand, all); });
 }
 
-RuleBook layout_rules() {
-  return {
-      {Op::Concat, {simplify_concat}},
-      {Op::Expand, {nullptr, conform_expand}},
-      {Op::Pad, {simplify_pad}},
-      {Op::Range, {simplify_range, conform_range}},
-      {Op::Reshape, {nullptr, conform_reshape}},
-      {Op::Split, {simplify_split}},
-      {Op::Squeeze, {simplify_squeeze}},
-      {Op::Tile, {simplify_tile}},
-      {Op::Transpose, {simplify_transpose}},
-      {Op::Unsqueeze, {simplify_unsqueeze}},
+PatternFamily layout_patterns() {
+  using enum Op;
+  const common::Patterns rewrites = {
+      {"drop-empty-concat-parts", {Concat}, rewrite_concat},
+      {"pad-forms", {Pad}, rewrite_pad},
+      {"float-range", {Range}, rewrite_range},
+      {"split-by-slices", {Split}, rewrite_split},
+      {"squeeze-by-reshape", {Squeeze}, rewrite_squeeze},
+      {"remove-no-op-tile", {Tile}, rewrite_tile},
+      {"remove-no-op-transpose", {Transpose}, rewrite_transpose},
+      {"sort-unsqueeze-axes", {Unsqueeze}, rewrite_unsqueeze},
   };
+  const common::Patterns adaptations = {
+      {"expand-to-full-shape", {Expand}, adapt_expand},
+      {"clamp-range-limit", {Range}, adapt_range},
+      {"reshape-with-zeros", {Reshape}, adapt_reshape},
+  };
+  return {rewrites, adaptations};
 }
 
 }  // namespace graphferry::backends::paddle

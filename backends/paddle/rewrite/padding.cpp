@@ -1,6 +1,6 @@
 #include "backends/paddle/rewrite/padding.h"
 
-#include "backends/paddle/rewrite/rules.h"
+#include "backends/paddle/rewrite/patterns.h"
 
 namespace graphferry::backends::paddle {
 

@@ -197,7 +197,8 @@ Values lower_array_write(Context& op) {
   };
   const Value grown =
       op.builder().loop(index + 1 - emit(Op::SequenceLength, {array}), {}, {array}, append)[0];
-  return {emit(Op::SequenceInsert, {emit(Op::SequenceErase, {grown, index}), x, index})};
+  const Value erased = emit(Op::SequenceErase, {grown, index}, {{"to_overwrite", 1}});
+  return {emit(Op::SequenceInsert, {erased, x, index})};
 }
 
 Values lower_array_read(Context& op) {

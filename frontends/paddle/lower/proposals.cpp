@@ -142,6 +142,7 @@ Values lower_roi_align(Context& op) {
                         {"output_width", op["pooled_width"]},
                         {"sampling_ratio", std::max<int64_t>(op["sampling_ratio"].integer(), 0)},
                         {"spatial_scale", op["spatial_scale"]},
+                        {"sorted_by_image", 1},
                         {"coordinate_transformation_mode",
                          op["aligned"].flag() ? "half_pixel" : "output_half_pixel"}});
   return {with_lengths(op, y, regions.lengths())};

@@ -13,7 +13,12 @@ Values ranked(Value x, Term k, int64_t axis, bool largest) {
 }
 
 Values lower_top_k(Context& op) {
-  return ranked(op.input("X"), op.scalar("k"), op["axis"].integer(), op["largest"].flag());
+  const Value x = op.input("X"), k = op.scalar("k");
+  const int64_t axis = op["axis"].integer();
+  const bool largest = op["largest"].flag();
+  if (x.rank() == 0) return ranked(x, k, axis, largest);
+  return op.builder().emit(Op::TopK, {x, index_vector(op.builder(), {k})},
+                           {{"axis", axis}, {"largest", largest}, {"any_tie_order", 1}});
 }
 
 Values lower_argsort(Context& op) {

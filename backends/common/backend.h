@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "passes/pipeline.h"
+#include "support/os/staged_file.h"
+
+namespace graphferry::backends::common {
+
+struct Options {
+  ir::Folding folding;
+  std::string producer_version;
+  /// Whether the backend's own passes may fuse and merge operators.
+  bool optimize = false;
+
+  // These apply only to ONNX.
+
+  /// The opset to write. If unset, the default opset is used, or the lowest newer one that works.
+  std::optional<int64_t> opset = {};
+  /// Allows a newer opset than `opset` if the model needs one.
+  bool raises_opset = false;
+  /// Protobuf's size limit. A larger model stores its weights in a file of their own.
+  int64_t max_file_bytes = INT32_MAX;
+};
+
+struct Files {
+  support::StagedFile& graph;
+  /// The name of the weights file, relative to the graph's folder.
+  std::string weights_name = {};
+  /// Opens the weights file. It is called only if the model needs that file.
+  std::function<support::StagedFile&()> open_weights = {};
+};
+
+struct Written {
+  /// A readable name, such as "ONNX opset 17".
+  std::string format;
+  /// 0 unless the format is ONNX.
+  int64_t opset;
+  int64_t node_count;
+  support::Strings warnings;
+};
+
+/// Writes one model in one format. driver/staged_model.cpp lists the backends.
+class Backend {
+ public:
+  Backend() = default;
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  /// Returns the passes that make a graph legal for the format. They refer to this backend.
+  virtual passes::Pipeline passes() = 0;
+  /// Encodes `legal`, which the passes have made from `source`. It rewrites nothing.
+  virtual Written write(const ir::Graph& legal, const ir::Graph& source, const Files& files) = 0;
+};
+
+}  // namespace graphferry::backends::common

@@ -1,0 +1,122 @@
+#include "backends/common/legalize.h"
+
+#include <set>
+
+#include "passes/rewrite.h"
+
+namespace graphferry::backends::common {
+namespace {
+
+using ir::Node;
+using ir::Values;
+
+/// Stops patterns that don't converge. It is far above the longest real chain of rewrites.
+constexpr int kMaxWalks = 100;
+
+bool covers(const Pattern& pattern, int64_t version) {
+  return pattern.since <= version && version <= pattern.until;
+}
+
+class Legalizer {
+ public:
+  Legalizer(const Target& target, const ir::Folding& folding)
+      : target_(target), folding_(folding) {}
+
+  ir::Graph run(const Stage& stage, const ir::Graph& source) {
+    ir::Graph graph = walk(stage, source);
+    for (int walks = 1; stage.repeat == Stage::Repeat::UntilStable && applied_ != nullptr;
+         ++walks) {
+      if (walks == kMaxWalks)
+        support::internal_error("the pattern '{}' for {} doesn't converge", applied_->name,
+                                target_.name);
+      graph = walk(stage, graph);
+    }
+    return graph;
+  }
+
+  void record_obstacle(const Node& node, const std::string& reason) {
+    if (reason.empty() || refused_.contains(node.origin.get())) return;
+    obstacles_[{node.origin ? node.origin->op : "", reason}].insert(node.origin.get());
+  }
+
+  std::string obstacles() const {
+    std::string lines;
+    for (const auto& [key, origins] : obstacles_)
+      lines += fmt::format("\n  {} x{}: {}", key.first, origins.size(), key.second);
+    return lines;
+  }
+
+ private:
+  /// The pattern that replaced a node, or else the reason for refusing it.
+  struct Outcome {
+    const Pattern* applied = nullptr;
+    std::string refusal = {};
+  };
+
+  ir::Graph walk(const Stage& stage, const ir::Graph& graph) {
+    Analyses analyses(graph);
+    // The builder may visit a loop's body several times while it infers the state's types, so only
+    // a node's last visit counts.
+    std::map<const Node*, Outcome> outcomes;
+    const auto visit = [&](const Node& node, const Values& inputs) -> std::optional<Values> {
+      outcomes.erase(&node);
+      // The conversion has failed at this operator, and later patterns assume that it is legal.
+      if (refused_.contains(node.origin.get())) return std::nullopt;
+      try {
+        for (const Pattern& pattern : stage.patterns) {
+          if (!applies(pattern, node.op)) continue;
+          Values results = pattern.rewrite({node, inputs, target_.version, analyses});
+          if (results.empty()) continue;
+          outcomes[&node].applied = &pattern;
+          return results;
+        }
+      } catch (const support::Error& error) {
+        if (error.kind() != support::Error::Kind::Unsupported) throw;
+        outcomes[&node].refusal = error.what();
+      }
+      return std::nullopt;
+    };
+    ir::Graph result = passes::rewrite(graph, folding_, visit);
+
+    applied_ = nullptr;
+    for (const auto& [node, outcome] : outcomes) {
+      if (outcome.applied != nullptr) applied_ = outcome.applied;
+      record_obstacle(*node, outcome.refusal);
+    }
+    for (const auto& [key, origins] : obstacles_) refused_.insert(origins.begin(), origins.end());
+    return result;
+  }
+
+  bool applies(const Pattern& pattern, ir::Op op) const {
+    return covers(pattern, target_.version) &&
+           (pattern.ops.empty() || support::contains(pattern.ops, op));
+  }
+
+  const Target& target_;
+  const ir::Folding& folding_;
+  /// One of the patterns that the last walk applied, or null if it changed nothing.
+  const Pattern* applied_ = nullptr;
+  /// The refused source operators, grouped by operator type and reason.
+  std::map<std::pair<std::string, std::string>, std::set<const ir::Origin*>> obstacles_;
+  /// The source operators that earlier walks refused.
+  std::set<const ir::Origin*> refused_;
+};
+
+}  // namespace
+
+Legalized legalize(const ir::Graph& graph, const Target& target, const ir::Folding& folding) {
+  Legalizer legalizer(target, folding);
+  ir::Graph legal = legalizer.run(target.stages.at(0), graph);
+  for (const Stage& stage : std::span(target.stages).subspan(1)) {
+    const auto is_needed = [&](const Pattern& pattern) { return covers(pattern, target.version); };
+    if (std::ranges::any_of(stage.patterns, is_needed)) legal = legalizer.run(stage, legal);
+  }
+  if (target.obstacle) {
+    for_each_node(legal.body, [&](const Node& node) {
+      legalizer.record_obstacle(node, target.obstacle(node));
+    });
+  }
+  return {std::move(legal), legalizer.obstacles()};
+}
+
+}  // namespace graphferry::backends::common

@@ -1,0 +1,21 @@
+#include "backends/common/target.h"
+
+#include "passes/decompose/decompose.h"
+
+namespace graphferry::backends::common {
+
+ir::Values Match::rebuilt(const ir::Values& operands, const ir::Attributes& changes) const {
+  ir::Attributes attributes = node.attributes;
+  for (const auto& [name, value] : changes) attributes.set(name, value);
+  return builder().emit(node.op, operands, attributes);
+}
+
+ir::Values Match::decomposed() const {
+  const std::optional<ir::Value> result = passes::decompose(node.op, inputs, node.attributes);
+  if (!result) support::refuse("needs a form of {}", name_of(node.op));
+  return {*result};
+}
+
+ir::Values Match::emulated() const { return passes::emulate(node.op, inputs, node.attributes); }
+
+}  // namespace graphferry::backends::common

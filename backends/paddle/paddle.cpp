@@ -1,0 +1,82 @@
+#include "backends/paddle/paddle.h"
+
+#include "backends/common/legalize.h"
+#include "backends/paddle/emit/emitter.h"
+#include "backends/paddle/target.h"
+#include "ir/tensor_memory.h"
+#include "passes/optimize/optimize.h"
+
+namespace graphferry::backends::paddle {
+namespace {
+
+int64_t count_ops(const Block& block) {
+  int64_t count = std::ssize(block.ops);
+  for (const Operation& op : block.ops) {
+    for (const Block& inner : op.blocks) count += count_ops(inner);
+  }
+  return count;
+}
+
+void require_tensor(ir::Value port, const char* side, const std::string& name) {
+  if (port.type().is_sequence())
+    support::refuse("the {} '{}' is a sequence, which Paddle can't feed or fetch", side, name);
+  if (port.dtype() == ir::DType::UInt64)
+    support::refuse("the {} '{}' is uint64, which Paddle lacks", side, name);
+}
+
+void require_supported_ports(const ir::Graph& graph) {
+  for (ir::Value input : graph.inputs()) {
+    require_tensor(input, "input", input.name());
+    if (!input.type().has_rank())
+      support::refuse("Paddle needs the rank of the input '{}'; set it with --input-shape",
+                      input.name());
+  }
+  for (size_t i = 0; i < graph.outputs.size(); ++i)
+    require_tensor(graph.body.results[i], "output", graph.outputs[i].name);
+}
+
+class PaddleBackend final : public common::Backend {
+ public:
+  PaddleBackend(Format format, ir::Folding folding)
+      : format_(format), target_(target_for(format)), folding_(std::move(folding)) {}
+
+  passes::Pipeline passes() override {
+    return {
+        {"legalize", [this](ir::Graph& graph) { graph = legalize(graph); }},
+        // This is not optional, because the patterns compute the same dimensions many times.
+        {"legal-cse", passes::eliminate_common_nodes},
+    };
+  }
+
+  common::Written write(const ir::Graph& legal, const ir::Graph& source,
+                        const common::Files& files) override {
+    Program program = Emitter(legal, format_).emit_graph();
+    support::Strings warnings = name_variables(program, source, format_);
+    if (!legal.metadata.empty()) warnings.emplace_back("Paddle's files can't store metadata");
+    files.graph.write(format_ == Format::Json ? to_json(program) : to_protobuf(program));
+    const ir::TensorMemory memory;
+    write_weights(program, files.open_weights());
+    return {target_.name, 0, count_ops(program.main), warnings};
+  }
+
+ private:
+  ir::Graph legalize(const ir::Graph& graph) const {
+    require_supported_ports(graph);
+    common::Legalized legal = common::legalize(graph, target_, folding_);
+    if (!legal.obstacles.empty())
+      support::refuse("Paddle can't express these operators:{}", legal.obstacles);
+    return std::move(legal.graph);
+  }
+
+  Format format_;
+  common::Target target_;
+  ir::Folding folding_;
+};
+
+}  // namespace
+
+std::unique_ptr<common::Backend> make_backend(Format format, const common::Options& options) {
+  return std::make_unique<PaddleBackend>(format, options.folding);
+}
+
+}  // namespace graphferry::backends::paddle

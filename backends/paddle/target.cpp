@@ -1,0 +1,76 @@
+#include "backends/paddle/target.h"
+
+#include "backends/paddle/rewrite/patterns.h"
+#include "backends/paddle/table.h"
+#include "passes/rewrite.h"
+
+namespace graphferry::backends::paddle {
+namespace {
+
+const Row* row_for(const Match& match) {
+  return Table::of(is_paddle_2(match) ? Format::Protobuf : Format::Json).find(match.node.op);
+}
+
+bool is_always_empty(Value value) {
+  const Type& type = value.type();
+  return !type.is_sequence() && type.has_rank() && static_shape(type.shape()) &&
+         contains(type.shape(), 0);
+}
+
+/// Replaces results that are always empty by constants, since few of Paddle 2's kernels take an
+/// empty tensor.
+Values fold_empty_results(const Match& match) {
+  if (!match.input(0) || !std::ranges::all_of(match.node.outputs, is_always_empty)) return {};
+  return map(match.node.outputs, [&](Value output) {
+    return match.builder().constant(Tensor::zeros(output.dtype(), *static_shape(output.shape())));
+  });
+}
+
+Values decompose_without_row(const Match& match) {
+  return row_for(match) == nullptr ? match.decomposed() : Values();
+}
+
+/// Makes the node compute in the first wider type that Paddle's kernel accepts, if it needs one.
+Values promote_dtype(const Match& match) {
+  const Row* row = row_for(match);
+  if (row == nullptr) return {};
+  for (Value value : concatenated(match.inputs, match.node.outputs)) {
+    if (!value) continue;
+    if (value.dtype() == DType::UInt64) refuse("Paddle has no uint64");
+    if (value.type().has_rank() && value.rank() > row->max_rank)
+      refuse("Paddle's {} takes at most {} axes", row->type, row->max_rank);
+  }
+  if (row->types.empty() || row->takes(match.input(row->typed).dtype())) return {};
+  const DType narrow = match.input(row->typed).dtype();
+  for (DType wide : {DType::Int32, DType::Int64, DType::Float32}) {
+    if (row->takes(wide) && holds(wide, narrow))
+      return passes::computed_as(wide, row->typed, match.node, match.inputs);
+  }
+  refuse("Paddle's {} doesn't take {}", row->type, name_of(narrow));
+}
+
+}  // namespace
+
+common::Target target_for(Format format) {
+  common::Patterns rewrites = {{"fold-empty-results", {}, fold_empty_results}};
+  common::Patterns adaptations;
+  for (const PatternFamily& family : {arithmetic_patterns(), image_patterns(), indexing_patterns(),
+                                      layer_patterns(), layout_patterns(), sequence_patterns()}) {
+    rewrites = concatenated(rewrites, family.rewrites);
+    adaptations = concatenated(adaptations, family.adaptations);
+  }
+  rewrites.push_back({"no-export-row", {}, decompose_without_row});
+
+  using enum common::Stage::Repeat;
+  const bool is_json = format == Format::Json;
+  return {is_json ? "Paddle 3 (JSON)" : "Paddle 2.6 (protobuf)",
+          is_json ? 3 : 2,
+          {
+              {UntilStable, rewrites},
+              {Once, adaptations},
+              {Once, {{"guard-against-empty", {}, guard_against_empty}}},
+              {Once, {{"promote-dtype", {}, promote_dtype}}},
+          }};
+}
+
+}  // namespace graphferry::backends::paddle
