@@ -165,7 +165,7 @@ TEST_F(PaddleFiles, RefusesTrainingWithAdvice) {
 TEST_F(PaddleFiles, FollowsTheReleaseThatWroteTheFile) {
   use("2.6/elementwise/binary_int32");  // Its last output starts with -7 // 2.
   EXPECT_EQ(outputs({path_}).back().to_ints()[0], -4);
-  edit_protobuf([](wire::Program& program) { program.mutable_release()->set_number(2004002); });
+  edit_protobuf([](wire::Program& program) { program.mutable_release()->set_number(2004001); });
   EXPECT_EQ(outputs({path_}).back().to_ints()[0], -3);
 
   use("3.3/elementwise/rounding");  // Element 9 of its last output is round(2.5).
