@@ -2,7 +2,7 @@
 add_library(graphferry_headers INTERFACE)
 target_include_directories(graphferry_headers INTERFACE include)
 
-graphferry_layer(api USES support ir evaluator check driver frontends/common frontends/nnapi)
+graphferry_layer(api USES support ir passes evaluator check driver frontends/common frontends/nnapi)
 set_source_files_properties(graphferry.cpp PROPERTIES
   COMPILE_DEFINITIONS GRAPHFERRY_VERSION="${PROJECT_VERSION}")
 

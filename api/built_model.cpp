@@ -1,5 +1,6 @@
 #include "api/model.h"
 #include "driver/guarded.h"
+#include "driver/pipeline.h"
 #include "evaluator/evaluator.h"
 #include "frontends/nnapi/nnapi.h"
 #include "frontends/nnapi/table.h"
@@ -31,6 +32,7 @@ ir::Type static_type(const std::string& name, const support::Ints& shape) {
 
 Model finished(driver::Loaded model) {
   driver::require_no_obstacles(model);
+  passes::run(driver::import_passes(model, {}), model.graph);
   verify(model.graph);
   return Model(std::make_shared<const Model::State>(Model::State{std::move(model), kLocation}));
 }
