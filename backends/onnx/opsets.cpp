@@ -1,4 +1,5 @@
 #include "backends/onnx/patterns.h"
+#include "ir/build/layout.h"
 #include "ir/build/reshapes.h"
 
 namespace graphferry::backends::onnx {
@@ -16,11 +17,13 @@ Values reshape_without_allowzero(const Match& match) {
   Value x = match.input(0);
   const Value target = resolve_inferred_dim(x, match.input(1));
   if (zero_copy_changes_shape(x, target)) {
-    if (!target.dim(0).is_constant()) refuse("the rank of its result depends on the data");
-    Ints row(target.dim(0).value(), 1);
+    // If the target's length is dynamic, x gets the largest rank, and is emptied on every axis.
+    const bool has_rank = target.dim(0).is_constant();
+    Ints row(has_rank ? target.dim(0).value() : limits::kRank, 1);
+    const Value keeps = has_rank ? cast(cast(target, DType::Bool), DType::Int64)
+                                 : x.builder().integers(row) * minimum(num_elements(x), 1);
     row.back() = -1;
-    const Value is_nonzero = cast(cast(target, DType::Bool), DType::Int64);
-    x = emit(Op::Tile, {emit(Op::Reshape, {x, x.builder().integers(row)}), is_nonzero});
+    x = emit(Op::Tile, {emit(Op::Reshape, {x, x.builder().integers(row)}), keeps});
   }
   return {emit(Op::Reshape, {x, target})};
 }
