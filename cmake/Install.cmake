@@ -8,7 +8,7 @@ install(TARGETS graphferry graphferry-round-trip)
 install(TARGETS graphferry_library EXPORT graphferry INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(DIRECTORY api/include/ TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC RENAME copyright)
-install(FILES README.md TYPE DOC)
+install(FILES CHANGELOG.md README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/graphferry")
