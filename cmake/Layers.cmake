@@ -14,6 +14,8 @@ function(graphferry_layer folder)
   endif()
 
   add_library(${target} STATIC ${sources})
+  # Without this, a layer's generated files would wait until the layers below it are compiled.
+  set_target_properties(${target} PROPERTIES OPTIMIZE_DEPENDENCIES ON)
   list(TRANSFORM layer_USES REPLACE "/" "_")
   list(TRANSFORM layer_USES PREPEND graphferry_)
   target_include_directories(${target} PUBLIC "${PROJECT_SOURCE_DIR}")
