@@ -286,7 +286,7 @@ std::vector<OperatorInfo> known_operators() {
   }
   return support::map(known, [](const auto& entry) {
     return OperatorInfo{entry.first.first, entry.first.second, entry.second,
-                        is_recorded(entry.first.first, entry.first.second)};
+                        entry.second.empty() && is_recorded(entry.first.first, entry.first.second)};
   });
 }
 

@@ -1,6 +1,6 @@
-"""Prints mappings/recorded.yaml, from the cases that tools/judge-corpus runs.
+"""Prints mappings/unrecorded.yaml, from the cases that tools/judge-corpus runs.
 
-usage: python tools/list_recorded.py GRAPHFERRY CASES... > mappings/recorded.yaml
+usage: python tools/list_unrecorded.py GRAPHFERRY CASES... > mappings/unrecorded.yaml
 
 Each of CASES is a folder of cases for the judge, whose manifests name the operators that they use.
 """
@@ -18,8 +18,8 @@ from typing import Any
 import numpy as np
 
 HEAD = """\
-# The operators that the tests hold against outputs recorded in the real framework.
-# tools/list_recorded.py writes this file, and tools/judge-corpus sees that it is current."""
+# The supported operators that no test compares with outputs recorded in the real framework.
+# tools/list_unrecorded.py writes this file, and tools/judge-corpus checks that it is current."""
 
 FORMATS_BY_RECORDER = {"Android": "nnapi", "CNTK": "cntk", "onnx": "onnx", "Paddle": "paddle"}
 
@@ -38,12 +38,15 @@ def main(graphferry: str, *folders: str) -> None:
         about = json.loads(str(np.load(case)["manifest"]))
         for example in (e for e in about["examples"] if "skip" not in e):
             used[format_of(about)] |= {op.removeprefix("pd_op.") for op in example.get("ops", [])}
-    recorded: dict[str, list[str]] = defaultdict(list)
+    unrecorded: dict[str, list[str]] = {}
     for op in json.loads(subprocess.check_output([graphferry, "ops", "--json"]))["operators"]:
-        if not op["refusal"] and op["name"] in used[op["format"]]:
-            recorded[op["format"]].append(op["name"])
+        names = unrecorded.setdefault(op["format"], [])
+        if op["refusal"] and op["recorded"]:
+            sys.exit(f"{op['name']} is refused, but `graphferry ops` calls it recorded")
+        if not op["refusal"] and op["name"] not in used[op["format"]]:
+            names.append(op["name"])
     print(HEAD)
-    for name, ops in recorded.items():
+    for name, ops in unrecorded.items():
         print(textwrap.fill(f"{name}: [{', '.join(ops)}]", 100, subsequent_indent="  "))
 
 
