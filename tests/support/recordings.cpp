@@ -49,8 +49,6 @@ void RecordedCase::expect_outputs_through_onnx(const Graph& graph,
 
 namespace {
 
-using ::testing::StartsWith;
-
 std::string name_of(const RecordedCase::ParamType& which) {
   return which.first + "/" + which.second;
 }
@@ -66,15 +64,11 @@ TEST_P(RecordedCase, SurvivesOptimizing) {
 TEST_P(RecordedCase, IsRightOrRefusedInOtherOpsets) {
   const Graph graph = load();
   expect_outputs_through_onnx(graph, 21);
-  Strings refused;
   for (int64_t opset : {7, 9, 10, 11, 13}) {
     SCOPED_TRACE(opset);
-    const std::string error = error_of([&] { expect_outputs_through_onnx(graph, opset); });
-    if (error == "no error") continue;
-    EXPECT_THAT(error, AllOf(StartsWith("unsupported"), HasSubstr("the lowest that can is")));
-    refused.push_back(std::to_string(opset));
+    expect_listed_opset_refusal(opset,
+                                error_of([&] { expect_outputs_through_onnx(graph, opset); }));
   }
-  expect_listed_refusal(name_of(GetParam()), "opsets", join(refused, " "));
 }
 
 TEST_P(RecordedCase, IsRightOrRefusedWithDynamicShapes) {
@@ -92,8 +86,8 @@ TEST_P(RecordedCase, IsRightOrRefusedWithDynamicShapes) {
   const bool is_refused = error.starts_with("unsupported");
   EXPECT_TRUE(is_refused || error == "no error") << error;
   // The cause follows the last location in the message. One of the locations is a temporary path.
-  expect_listed_refusal(name_of(GetParam()), "dynamic shapes",
-                        is_refused ? error.substr(error.rfind(": ") + 2) : "");
+  expect_listed_shape_refusal(name_of(GetParam()),
+                              is_refused ? error.substr(error.rfind(": ") + 2) : "");
 }
 
 auto cases_of(const std::string& format) {
