@@ -4,12 +4,18 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/tests/fuzz/")
 add_executable(graphferry_tests ${sources})
 target_include_directories(graphferry_tests PRIVATE "${PROJECT_SOURCE_DIR}")
-target_compile_definitions(graphferry_tests PRIVATE
-  GRAPHFERRY_ROOT="${PROJECT_SOURCE_DIR}" GRAPHFERRY_PROGRAM="$<TARGET_FILE:graphferry>")
+# Few files get these absolute paths, so that another clone finds the rest in the compiler's cache.
+file(GLOB program_tests CONFIGURE_DEPENDS cli/*.cpp round_trip/*.cpp)
+set_property(SOURCE ${program_tests} PROPERTY
+  COMPILE_DEFINITIONS GRAPHFERRY_PROGRAM="$<TARGET_FILE:graphferry>")
+set_property(SOURCE support/support.cpp PROPERTY
+  COMPILE_DEFINITIONS GRAPHFERRY_ROOT="${PROJECT_SOURCE_DIR}")
 target_compile_options(graphferry_tests PRIVATE -O0)
 target_link_libraries(graphferry_tests PRIVATE graphferry_api GTest::gmock_main nlohmann_json::nlohmann_json
   onnx onnx_proto protobuf::libprotobuf)
-add_dependencies(graphferry_tests graphferry graphferry-round-trip)
+# Some tests run the programs. Only the link waits for those, so the tests compile without them.
+set_property(TARGET graphferry_tests PROPERTY
+  LINK_DEPENDS "$<TARGET_FILE:graphferry>" "$<TARGET_FILE:graphferry-round-trip>")
 target_precompile_headers(graphferry_tests PRIVATE ${GRAPHFERRY_STANDARD_HEADERS} <gmock/gmock.h> <random>)
 
 # Few processes for the thousands of cases, since each process reads all the recordings.
@@ -18,7 +24,25 @@ foreach(shard 0 1)
     "$<TARGET_FILE:graphferry_tests>" --gtest_brief=1)
   add_test(NAME recorded_cases_${shard} COMMAND ${tests} --gtest_filter=*/RecordedCase.*)
   add_test(NAME units_${shard} COMMAND ${tests} --gtest_filter=-*/RecordedCase.*)
+  set(log "${CMAKE_CURRENT_BINARY_DIR}/refusals_${shard}.tsv")
+  list(APPEND refusal_logs "${log}")
+  set_tests_properties(recorded_cases_${shard} PROPERTIES
+    ENVIRONMENT "GRAPHFERRY_REFUSALS=${log}" FIXTURES_SETUP refusal_logs)
 endforeach()
+add_test(NAME recorded_cases_refusals
+  COMMAND "${PROJECT_SOURCE_DIR}/tools/list-refusals" --check ${refusal_logs})
+set_tests_properties(recorded_cases_refusals PROPERTIES FIXTURES_REQUIRED refusal_logs)
+
+# The preset `thread` builds only the tests of the thread pool and of the kernels that use it.
+if(GRAPHFERRY_THREAD_TESTS)
+  add_executable(graphferry_thread_tests evaluator/processor_test.cpp evaluator/tuned_test.cpp
+    support/random.cpp)
+  target_link_libraries(graphferry_thread_tests PRIVATE graphferry_evaluator graphferry_headers
+    GTest::gmock_main)
+  # ThreadSanitizer can't start where the kernel randomizes addresses widely, so setarch turns that off.
+  add_test(NAME threads
+    COMMAND setarch "${CMAKE_SYSTEM_PROCESSOR}" -R "$<TARGET_FILE:graphferry_thread_tests>" --gtest_brief=1)
+endif()
 
 # Only the preset `fuzz` makes the fuzzer. The others list its sources for the linter.
 add_library(graphferry_fuzz_targets OBJECT fuzz/mutate.cpp fuzz/targets.cpp)

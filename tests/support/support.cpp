@@ -91,18 +91,6 @@ Graph unary_graph(const Type& type, const std::function<Value(Value)>& body) {
 
 Type floats(Shape shape) { return {DType::Float32, std::move(shape)}; }
 
-Tensor random_floats(const Ints& shape, std::mt19937& engine) {
-  std::vector<float> values(product(shape));
-  std::ranges::generate(values, [&] { return std::normal_distribution<float>()(engine); });
-  return Tensor::of(values, shape);
-}
-
-std::mt19937 seeded_engine() { return std::mt19937(7); }
-
-int64_t random_between(int64_t low, int64_t high, std::mt19937& engine) {
-  return std::uniform_int_distribution<int64_t>(low, high)(engine);
-}
-
 Strings ops_of(const Graph& graph) {
   Strings ops;
   for_each_node(graph.body, [&](const Node& node) { ops.emplace_back(name_of(node.op)); });
