@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "frontends/paddle/lower/lowering.h"
+#include "ir/schema.h"
 
 namespace graphferry::frontends::paddle {
 namespace {
@@ -34,10 +35,22 @@ Values lower_equal(Context& op) {
 
 Values lower_not_equal(Context& op) { return {~lower_equal(op)[0]}; }
 
+/// Whether inference knows the elements as expressions of dimensions.
+bool is_shape_arithmetic(Value x) {
+  const std::optional<Contents> known = contents_of(x.facts());
+  return known && !contains(*known, std::nullopt);
+}
+
 Values lower_floor_divide(Context& op) {
   const Values v = aligned_operands(op);
-  const bool truncates = op["truncates"].flag() && !is_float(v[0].dtype());
-  return {truncates ? v[0] / v[1] : floored_quotient(v[0], v[1])};
+  const bool truncates = op["truncates"].flag();
+  if (is_float(v[0].dtype())) return {floored_quotient(v[0], v[1])};
+  if (truncates) return {v[0] / v[1]};
+  // Inference can follow this form, but it overflows near the ends of the type's range.
+  if (std::ranges::all_of(v, is_shape_arithmetic)) return {floored_quotient(v[0], v[1])};
+  const Value quotient = v[0] / v[1];
+  const Value rounded_up = ~equal(v[0] - quotient * v[1], floored_remainder(v[0], v[1]));
+  return {quotient - cast(rounded_up, quotient.dtype())};
 }
 
 Values lower_remainder(Context& op) {

@@ -105,7 +105,9 @@ Values lower_arg_extreme(Context& op) {
   const bool flat = op["flatten"].flag() || x.rank() == 0;
   const Value index = emit(function_of(op), {flat ? flatten(x) : x},
                            {{"axis", flat ? 0 : axis}, {"keepdims", keep && !flat}});
-  return {cast(keep ? unsqueeze_front(index, x.rank()) : index, op.dtype("dtype", DType::Int64))};
+  // A scalar counts as a vector of one, unless it is flattened.
+  const int64_t rank = op["flatten"].flag() ? x.rank() : std::max<int64_t>(x.rank(), 1);
+  return {cast(keep ? unsqueeze_front(index, rank) : index, op.dtype("dtype", DType::Int64))};
 }
 
 Values lower_cumsum(Context& op) {

@@ -251,3 +251,9 @@ case(
     floats(np.inf, -np.inf, np.inf, 1, 0),
     floats(np.inf, np.inf, -np.inf, -np.inf, np.nan),
 )
+case(
+    "floor_divide_at_the_limits",
+    lambda x, y: x // y,
+    int32s(2**31 - 1, -(2**31) + 1, -7, 6),
+    int32s(-2, 3, 2, -3),
+)

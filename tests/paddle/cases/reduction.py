@@ -130,3 +130,4 @@ def exclusive_sum(x):
 
 case("of_nothing", of_nothing, normal(3), only=PIR)
 case("exclusive_sum_of_one", exclusive_sum, normal(1))
+case("argmax_of_scalar", lambda x: [x.argmax(0, True), x.argmax(None, True)], normal())
