@@ -164,7 +164,14 @@ Value with_true_rank(Translator& translator, Value x) {
   const Notes& notes = translator.notes(x);
   if (!notes.rank_selector) return x;
   const Value rank = gather(x.builder().integers(notes.ranks), notes.rank_selector);
-  return reshape(x, {slice(shape_of(x), 0, x.rank() - rank, kToEnd)});
+  Value result = x;
+  for (int64_t lower = 0; lower < x.rank(); ++lower) {
+    if (!contains(notes.ranks, lower)) continue;
+    result = x.builder().if_else(
+        equal(rank, lower), [&] { return Values{squeeze(x, iota(0, x.rank() - lower))}; },
+        [&] { return Values{result}; })[0];
+  }
+  return result;
 }
 
 void require_static_rank(Translator& translator, Value x) {
