@@ -11,7 +11,9 @@ from multiprocessing.connection import Connection
 
 from .trial import Case, Result, Settings, run_trial
 
-TIMEOUT_SECONDS = 20
+PADDLE_TIMEOUT_SECONDS = 20
+# More than all routes together allow graphferry.
+ROUTES_TIMEOUT_SECONDS = 200
 # Paddle keeps something of every program, so a worker is replaced after this many.
 MAX_TRIALS_PER_WORKER = 200
 
@@ -44,12 +46,14 @@ class Worker:
     def run(self, case: Case) -> Result:
         self.trials += 1
         if_lost = Result("rejected", "Paddle crashed or hung")
+        timeout = PADDLE_TIMEOUT_SECONDS
         try:
             self.pipe.send(case)
-            while self.pipe.poll(TIMEOUT_SECONDS):
+            while self.pipe.poll(timeout):
                 result: Result | None = self.pipe.recv()
                 if result is not None:
                     return result
+                timeout = ROUTES_TIMEOUT_SECONDS
                 if_lost = Result("invalid", "the runtime crashed or hung on the converted model")
         except (EOFError, ConnectionError):
             pass

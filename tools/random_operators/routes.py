@@ -13,7 +13,7 @@ import onnxruntime
 from .framework import SUFFIX, Array, run_model
 
 VERDICTS_BY_EXIT_CODE = {1: "self-check", 2: "bad-input", 3: "unsupported"}
-TIMEOUT_SECONDS = 15
+TIMEOUT_SECONDS = 60
 
 
 class Stop(Exception):
