@@ -33,6 +33,7 @@ class Translator {
   // For lowerings.
 
   const ImportOptions& options() const { return options_; }
+  bool has_weights() const { return result_.weight_count > 0; }
   ir::Builder& builder() { return builder_; }
   /// Returns the variable's current value. Fails if it has none.
   ir::Value read(const std::string& variable) const;

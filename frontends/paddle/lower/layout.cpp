@@ -28,6 +28,32 @@ bool moves_empty_dimension(Value x, Value target) {
   return moves;
 }
 
+/// Returns the target with each 0 replaced by the dimension that it copies, or by 0 if `x` turns out
+/// to be empty. Returns an absent value if no other axis of `x` is expected to be empty: the exact
+/// form hides the result's shape from inference, so a network's inputs are assumed to have elements.
+Value target_for_maybe_empty(Value x, Value target, bool inputs_may_be_empty) {
+  const std::optional<Contents> known = contents_of(target.facts());
+  if (!known) return {};
+  bool is_needed = false;
+  Terms entries;
+  for (int64_t axis = 0; axis < std::ssize(*known); ++axis) {
+    const Value entry = gather(cast(target, DType::Int64), axis);
+    const std::optional<Dim>& size = (*known)[axis];
+    if (axis >= x.rank() || (size && (*size == -1 || size->lower_bound() > 0))) {
+      entries.emplace_back(entry);
+      continue;
+    }
+    const Value copied = dim_size(x, axis) * minimum(num_elements(x), 1);
+    entries.emplace_back(entry + cast(equal(entry, 0), DType::Int64) * copied);
+    for (int64_t other = 0; size == 0 && other < x.rank(); ++other) {
+      const Dim& dim = x.dim(other);
+      const bool depends_on_data = dim.to_string() == "?" && dim.lower_bound() < 1;
+      is_needed |= other != axis && !dim.is_constant() && (inputs_may_be_empty || depends_on_data);
+    }
+  }
+  return is_needed ? index_vector(x.builder(), entries) : Value();
+}
+
 /// A 0 in the target copies the input's dimension. Since 3.0 it means 0 if the input is empty
 /// (phi/infermeta/unary.cc).
 Values lower_reshape(Context& op) {
@@ -36,6 +62,8 @@ Values lower_reshape(Context& op) {
   if (op["empty_input_keeps_zeros"].flag() && x.type().has_rank()) {
     if (contains(x.shape(), 0)) return {reshape_empty(x, target)};
     if (moves_empty_dimension(x, target)) return {reshape(x, {target})};
+    if (const Value exact = target_for_maybe_empty(x, target, !op.translator().has_weights()))
+      return {reshape(x, {exact})};
   }
   return {reshape_keeping_zeros(x, target)};
 }

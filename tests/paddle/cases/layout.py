@@ -122,7 +122,7 @@ for name, shape in (("none", (2, 2)), ("first", (1, 2)), ("second", (2, 1)), ("b
 
 def reshaped_nothing(x):
     rows = paddle.gather_nd(x, paddle.nonzero(x[:, 0] > 99))
-    return [rows.reshape([1, paddle.shape(rows)[0], 3]), paddle.ones([2, 0]).reshape([0, -1])]
+    return [rows.reshape([1, paddle.shape(rows)[0], 3]), x[:, :0].reshape([0, -1])]
 
 
 case("reshape_of_nothing", reshaped_nothing, normal(2, 3), only=PIR)
