@@ -177,7 +177,7 @@ TEST_F(Outputs, ALinkNeverSeparatesAGraphFromItsWeights) {
 
 TEST_F(Outputs, TwoFormatsNeverShareWeightsThoughBothWereStaged) {
   driver::StagedModel late(scratch_ / "m.json", options_);
-  late.write(times(3));
+  late.write(times(3), late.backend().passes());
   write_paddle(2, scratch_ / "m.pdmodel");
   expect_rejected("which belongs to", [&] { late.commit(); });
 }

@@ -87,7 +87,7 @@ TEST_F(Harness, ReadsABundleOfRecordingsWithItsTolerances) {
 TEST_F(Harness, RejectsAnUnknownFormatAndAFolderWithoutModels) {
   EXPECT_THAT(error_of([&] { round_trip({scratch_.path()}); }), HasSubstr("holds no model"));
   EXPECT_THAT(error_of([&] { round_trip({add_model("m.onnx")}, {{"tflite"}}); }),
-              HasSubstr("'tflite' is none of"));
+              HasSubstr("invalid format 'tflite'"));
 }
 
 TEST_F(Harness, SetsItsExitCodeAndWritesJunit) {

@@ -53,8 +53,10 @@ Values guard_reshape(const Match& match) {
   const Value result = match.node.outputs[0];
   if (from.empty() || empty_axes(match, result).empty()) return {};
   Ints dynamic_axes = iota(0, result.rank());
+  const Contents entries = contents_of(match.input(1).facts()).value();
+  // A -1 may become 0 even if its inferred size is static, when another entry is 0 and so copies.
   std::erase_if(dynamic_axes, [&](int64_t axis) {
-    return result.dim(axis).is_constant() && result.dim(axis) != 0;
+    return result.dim(axis).is_constant() && result.dim(axis) != 0 && entries[axis] != Dim(-1);
   });
   Value given = cast(match.input(1), DType::Int64);
   if (!match["allowzero"].flag()) given = resolve_copied_dims(match.input(0), given);

@@ -1,5 +1,6 @@
 #include "frontends/paddle/lower/dynamic_rank.h"
 #include "frontends/paddle/lower/lowering.h"
+#include "ir/build/reshapes.h"
 #include "ir/schema.h"
 
 namespace graphferry::frontends::paddle {
@@ -63,7 +64,7 @@ Values lower_reshape(Context& op) {
     if (contains(x.shape(), 0)) return {reshape_empty(x, target)};
     if (moves_empty_dimension(x, target)) return {reshape(x, {target})};
     if (const Value exact = target_for_maybe_empty(x, target, !op.translator().has_weights()))
-      return {reshape(x, {exact})};
+      return {emit(Op::Reshape, {x, resolve_inferred_dim(x, exact)}, {{"allowzero", 1}})};
   }
   return {reshape_keeping_zeros(x, target)};
 }
