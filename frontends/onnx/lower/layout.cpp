@@ -1,6 +1,7 @@
 // Shapes, layout and indexing.
 
 #include "frontends/onnx/lower/lowering.h"
+#include "ir/build/depth_to_space.h"
 
 namespace graphferry::frontends::onnx {
 namespace {
@@ -150,12 +151,9 @@ int64_t block_size(OpView& op) {
 
 Values lower_depth_to_space(OpView& op) {
   const Value x = op.input("X");
-  const int64_t n = block_size(op);
-  const Value batch = dim_size(x, 0), depth = dim_size(x, 1) / (n * n), plane = shape_of(x, 2);
-  const Value blocks = op["mode"].text() == "CRD"
-                           ? transpose(reshape(x, {batch, depth, n, n, plane}), {0, 1, 4, 2, 5, 3})
-                           : transpose(reshape(x, {batch, n, n, depth, plane}), {0, 3, 4, 1, 5, 2});
-  return {reshape(blocks, {batch, depth, plane * n})};
+  const BlockLayout layout =
+      op["mode"].text() == "CRD" ? BlockLayout::NchwCrd : BlockLayout::NchwDcr;
+  return {depth_to_space(x, block_size(op), layout)};
 }
 
 Values lower_space_to_depth(OpView& op) {
