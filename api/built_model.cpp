@@ -2,7 +2,6 @@
 #include "driver/guarded.h"
 #include "evaluator/evaluator.h"
 #include "frontends/nnapi/nnapi.h"
-#include "frontends/nnapi/table.h"
 #include "graphferry/linalg.h"
 #include "graphferry/nnapi.h"
 #include "ir/build/linalg.h"

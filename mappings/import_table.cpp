@@ -3,6 +3,7 @@
 #include "ir/schema.h"
 #include "support/error.h"
 #include "support/os/system.h"
+#include "support/suggest.h"
 
 namespace graphferry::mappings {
 namespace {
@@ -48,10 +49,53 @@ void parse_operands(const Document& spec, ImportRow& row) {
   }
 }
 
+/// Parses a row's signatures, whose parameters become its inputs.
+void parse_signatures(const Document& spec, ImportRow& row) {
+  if (spec["inputs"] || (spec["signature"] && spec["signatures"]))
+    spec.fail("a row can have only one of inputs, signature and signatures");
+  row.signatures = support::map(spec["signatures"].items(), parse_signature);
+  if (spec["signature"]) row.signatures.push_back(parse_signature(spec["signature"]));
+  row.inputs.clear();
+  for (const Signature& signature : row.signatures) {
+    for (const Parameter& parameter : signature) {
+      if (!support::contains(row.inputs, parameter.name)) row.inputs.push_back(parameter.name);
+    }
+  }
+}
+
+/// Returns the names under the files' `switches` keys, which map each name to its meaning.
+support::Strings parse_switches(const std::vector<Document>& files) {
+  support::Strings names;
+  for (const Document& file : files) {
+    for (const Document& entry : file["switches"].entries()) {
+      if (entry.text().empty()) entry.fail("the switch " + entry.key() + " needs a description");
+      if (support::contains(names, entry.key())) entry.fail(entry.key() + " is declared twice");
+      names.push_back(entry.key());
+    }
+  }
+  return names;
+}
+
+/// Checks each key under a row's `with`. It must be a declared switch, or else an argument that
+/// another row reads from the model.
+void check_fixed_arguments(const Document& spec, const support::Strings& switches,
+                           const std::vector<ImportRow>& rows) {
+  for (const Document& fixed : spec["with"].children()) {
+    const auto reads_it = [&](const ImportRow& row) {
+      const Argument* argument = row.find_argument(fixed.key());
+      return argument != nullptr && !argument->sources.empty();
+    };
+    if (!support::contains(switches, fixed.key()) && std::ranges::none_of(rows, reads_it)) {
+      fixed.fail(fmt::format("the switch '{}' is not declared under switches{}", fixed.key(),
+                             support::suggest(fixed.key(), switches)));
+    }
+  }
+}
+
 ImportRow parse_row(const Document& spec, const Document& defaults) {
-  spec.allow_keys({"op", "id", "since", "until", "inputs", "outputs", "attrs", "with", "ignore",
-                   "ir", "operands", "lower", "refuse", "pir", "pir_inputs", "pir_outputs",
-                   "pir_overwrites"});
+  spec.allow_keys({"op", "id", "since", "until", "inputs", "signature", "signatures", "outputs",
+                   "attrs", "with", "ignore", "ir", "operands", "lower", "refuse", "pir",
+                   "pir_inputs", "pir_outputs", "pir_overwrites"});
   const auto names = [&](const char* key, const support::Strings& fallback) {
     return spec[key] ? spec[key].texts() : fallback;
   };
@@ -62,6 +106,7 @@ ImportRow parse_row(const Document& spec, const Document& defaults) {
   row.since = spec["since"].integer_or(row.since);
   row.until = spec["until"].integer_or(row.until);
   row.inputs = names("inputs", defaults["inputs"].texts());
+  if (spec["signature"] || spec["signatures"]) parse_signatures(spec, row);
   row.outputs = names("outputs", defaults["outputs"].texts());
   row.arguments = support::map(spec["attrs"].children(), parse_argument);
   for (const Document& fixed : spec["with"].children()) {
@@ -103,19 +148,40 @@ bool ImportRow::declares(std::string_view name) const {
   return support::contains(inputs, name) || std::ranges::any_of(arguments, reads);
 }
 
+const ir::Attribute* ImportRow::find_switch(std::string_view name) const {
+  if (declared_switches == nullptr) return nullptr;
+  if (!support::contains(*declared_switches, name))
+    support::internal_error("{}: the table declares no switch '{}'", location, name);
+  const Argument* found = find_argument(name);
+  return found != nullptr && found->sources.empty() && found->fallback ? &*found->fallback
+                                                                       : nullptr;
+}
+
+bool ImportRow::is_on(std::string_view name) const {
+  const ir::Attribute* value = find_switch(name);
+  return value != nullptr && value->flag();
+}
+
 ImportTable::ImportTable(const std::vector<Document>& files, const ImportTable* base)
     : base_(base) {
+  const auto switches = std::make_shared<const support::Strings>(parse_switches(files));
   for (const Document& file : files) {
-    file.allow_keys({"defaults", "ignore", "neutral", "ops"});
+    // `groups` only holds YAML anchors for the rows to refer to.
+    file.allow_keys({"defaults", "groups", "ignore", "neutral", "switches", "ops"});
     ignored_patterns_ = support::concatenated(ignored_patterns_, ignored_names(file["ignore"]));
     for (const auto& [name, value] : file["neutral"].values()) neutral_.set(name, value);
     for (const Document& spec : file["ops"].children()) {
-      const ImportRow& row = rows_.emplace_back(parse_row(spec, file["defaults"]));
+      ImportRow& row = rows_.emplace_back(parse_row(spec, file["defaults"]));
+      row.declared_switches = switches;
       for (const std::string& name : row.names) index(name);
       for (const std::string& name : row.pir.names) index_pir(name);
       if (row.id && !by_id_.emplace(*row.id, rows_.size() - 1).second)
         spec.fail("its id already has a row");
     }
+  }
+  for (const Document& file : files) {
+    for (const Document& spec : file["ops"].children())
+      check_fixed_arguments(spec, *switches, rows_);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,6 +10,7 @@
 #include "ir/attributes.h"
 #include "ir/graph.h"
 #include "mappings/document.h"
+#include "mappings/signature.h"
 
 namespace graphferry::frontends::common {
 class OpView;
@@ -38,6 +40,11 @@ struct ImportRow {
   const Argument* find_argument(std::string_view name) const;
   /// Whether the row declares an attribute or input slot of that name.
   bool declares(std::string_view name) const;
+  /// Returns the value that the row gives a switch, or null if it gives none. It is an internal
+  /// error to ask for a switch that the row's table doesn't declare.
+  const ir::Attribute* find_switch(std::string_view name) const;
+  /// Whether the row sets a boolean switch to true.
+  bool is_on(std::string_view name) const;
 
   std::string location;
   support::Strings names;
@@ -47,7 +54,12 @@ struct ImportRow {
   int64_t until = INT64_MAX;
   support::Strings inputs;
   support::Strings outputs;
+  /// The ways to assign operands to `inputs`, in formats that list operands by position.
+  std::vector<Signature> signatures;
   std::vector<Argument> arguments;
+  /// The switches that the row's table declares. A switch is a constant that a row passes to C++
+  /// under `with`. This is null for a row that comes from no built-in table, which sets none.
+  std::shared_ptr<const support::Strings> declared_switches;
   /// Attributes and input slots that don't affect the results.
   support::Strings ignored;
 

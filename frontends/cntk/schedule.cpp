@@ -175,7 +175,7 @@ bool uses_sequences(const Node& node) {
   if (node.type == "ReduceElements")
     return has("axis", kSequenceAxis) || has("axisVec", kSequenceAxis);
   return has("inferInputRankToMap", kSumsOverSequence) ||
-         (node.row != nullptr && node.row->find_argument("over_steps") != nullptr);
+         (node.row != nullptr && node.row->is_on("uses_sequence_axis"));
 }
 
 }  // namespace graphferry::frontends::cntk

@@ -71,10 +71,9 @@ class Criteria {
     for (const Node& node : network.nodes) {
       for (const std::string& input : node.inputs) readers.emplace(input, &node);
       if (const auto z = match_primitive_criterion(network, node)) add(node.outputs[0], {*z});
-      const mappings::Argument* judged = node.row ? node.row->find_argument("judges") : nullptr;
-      if (judged == nullptr) continue;
+      if (node.row == nullptr || !node.row->is_on("is_criterion")) continue;
       const size_t slot =
-          std::ranges::find(node.row->inputs, judged->fallback->text()) - node.row->inputs.begin();
+          std::ranges::find(node.row->inputs, "prediction") - node.row->inputs.begin();
       Strings operands = slot < node.inputs.size() ? node.inputs : Strings();
       if (!operands.empty()) std::swap(operands[0], operands[slot]);
       add(node.outputs[0], operands);

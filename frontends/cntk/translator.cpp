@@ -78,17 +78,12 @@ Minibatches lower_user_row(Context& op, const Minibatches& operands) {
 
 }  // namespace
 
-const Lowerings& lowerings() {
-  static const Lowerings all = [] {
-    Lowerings merged;
-    for (auto family :
-         {convolution_lowerings, elementwise_lowerings, layer_lowerings, layout_lowerings,
-          pooling_lowerings, recurrence_lowerings, reduction_lowerings, sequence_lowerings}) {
-      merged.merge(family());
-    }
-    return merged;
-  }();
-  return all;
+const common::LoweringRegistry<Lowering>& lowerings() {
+  static const common::LoweringRegistry<Lowering> registry(
+      table(),
+      {convolution_lowerings(), elementwise_lowerings(), layer_lowerings(), layout_lowerings(),
+       pooling_lowerings(), recurrence_lowerings(), reduction_lowerings(), sequence_lowerings()});
+  return registry;
 }
 
 Translator::Translator(const Network& network, const common::ImportOptions& options,
@@ -183,13 +178,14 @@ void Translator::lower(const SourceOp& op) {
   Context context(op, *this, common_dtype(operands));
   Minibatches results = op.row->steps ? lower_user_row(context, operands)
                         : op.row->op  ? elementwise(context, *op.row->op)
-                                      : lowerings().at(op.row->lowering)(context);
+                                      : lowerings().of(*op.row)(context);
   context.finish(map(results, [](const Minibatch& result) { return result.value; }));
   auto result = results.begin();
   for (const std::string& slot : op.row->outputs) {
     for (const std::string& variable :
          op.outputs.contains(slot) ? op.outputs.at(slot) : Strings()) {
-      const bool spans_steps = context.has("over_steps") && op.row->lowering != "reconcile";
+      const bool spans_steps =
+          op.row->is_on("uses_sequence_axis") && op.row->lowering != "reconcile";
       if (is_in_recurrence_ && (spans_steps || result->axes.count() != 1))
         refuse("it needs whole sequences, but lies within a recurrence");
       pass_on_placement(operands, *result);

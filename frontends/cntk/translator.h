@@ -4,6 +4,7 @@
 
 #include "frontends/cntk/minibatch.h"
 #include "frontends/cntk/selection.h"
+#include "frontends/common/lowering_registry.h"
 #include "frontends/common/op_view.h"
 
 namespace graphferry::frontends::cntk {
@@ -84,9 +85,10 @@ class Context : public common::OpView {
   ir::DType dtype_;
 };
 
-using Lowerings = std::map<std::string, Minibatches (*)(Context&)>;
+using Lowering = Minibatches(Context&);
+using Lowerings = common::LoweringFamily<Lowering>;
 
 /// Returns the lowering functions that rows of mappings/cntk refer to, by name.
-const Lowerings& lowerings();
+const common::LoweringRegistry<Lowering>& lowerings();
 
 }  // namespace graphferry::frontends::cntk

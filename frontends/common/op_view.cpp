@@ -107,6 +107,13 @@ Value OpView::scalar(std::string_view name, ir::DType dtype) {
   return reshape(parts.size() == 1 ? cast(parts[0], dtype) : vector(name, dtype), {});
 }
 
+ir::Op OpView::op_named_by(std::string_view name) const {
+  const ir::Attribute* value = row().find_switch(name);
+  const std::optional<ir::Op> op = value == nullptr ? std::nullopt : ir::find_op(value->text());
+  if (!op) support::internal_error("{}: {} must name an IR operator", row().location, name);
+  return *op;
+}
+
 ir::Attributes OpView::attributes_for(ir::Op op) {
   ir::Attributes attributes;
   for (const ir::AttributeSpec& spec : schema_of(op).attributes) {
@@ -116,8 +123,12 @@ ir::Attributes OpView::attributes_for(ir::Op op) {
 }
 
 Values OpView::emit_row() {
+  if (row().steps) return row().steps(*this);
+  return emit_row([&](const std::string& slot) { return inputs(slot); });
+}
+
+Values OpView::emit_row(const std::function<Values(const std::string& slot)>& read_slot) {
   const mappings::ImportRow& row = *op_.row;
-  if (row.steps) return row.steps(*this);
   Values operands;
   for (const mappings::Operand& operand : row.operands) {
     // Constants and arguments are scalars of the first operand's type.
@@ -127,7 +138,7 @@ Values OpView::emit_row() {
       operands.push_back(has(operand.name) ? scalar(operand.name, operands.at(0).dtype())
                                            : Value());
     } else {
-      const Values values = inputs(operand.name);
+      const Values values = read_slot(operand.name);
       operands = support::concatenated(operands, values.empty() ? Values(1) : values);
     }
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <set>
 #include <string>
 
@@ -24,6 +25,7 @@ class OpView {
   OpView(const SourceOp& op, Translator& translator) : op_(op), translator_(translator) {}
 
   const SourceOp& source() const { return op_; }
+  const mappings::ImportRow& row() const { return *op_.row; }
   Translator& translator() const { return translator_; }
   ir::Builder& builder() const { return translator_.builder(); }
 
@@ -46,10 +48,14 @@ class OpView {
   /// Returns the argument's tensors unchanged, if the file gives it as tensors.
   ir::Values tensors(std::string_view name);
 
+  /// Returns the IR operator that the row's switch `name` names.
+  ir::Op op_named_by(std::string_view name) const;
   /// Returns those attributes of the IR operator `op` for which the row has arguments.
   ir::Attributes attributes_for(ir::Op op);
   /// Builds the operator from its row alone, for a row that names no lowering.
   ir::Values emit_row();
+  /// Like `emit_row` above, but takes the values of each input slot from `read_slot`.
+  ir::Values emit_row(const std::function<ir::Values(const std::string& slot)>& read_slot);
   /// Refuses any input that the lowering didn't read, and any unread attribute that doesn't have
   /// its default value.
   void refuse_unread() const;

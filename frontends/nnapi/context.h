@@ -2,8 +2,12 @@
 
 #include <unordered_map>
 
-#include "frontends/common/translator.h"
-#include "frontends/nnapi/table.h"
+#include "frontends/common/fused_activation.h"
+#include "frontends/common/lowering_registry.h"
+#include "frontends/common/nhwc.h"
+#include "frontends/common/op_view.h"
+#include "frontends/common/quantization.h"
+#include "frontends/nnapi/model.h"
 #include "ir/build/layout.h"
 #include "support/error.h"
 
@@ -12,6 +16,9 @@ namespace graphferry::frontends::nnapi {
 
 // NOLINTNEXTLINE(google-build-using-namespace): the IR is a lowering's vocabulary.
 using namespace ir;
+
+/// The slot that holds all the outputs of an operation.
+inline constexpr const char* kOutputSlot = "outputs";
 
 /// NNAPI-specific information about the variables of a program.
 struct Variables {
@@ -27,23 +34,18 @@ struct Variables {
 /// Gives a lowering access to an operation's operands, by the names in its row's signature. A
 /// lowering returns the outputs in order, either in their stored (possibly quantized) type or as
 /// real numbers.
-class Context {
+class Context : public common::OpView {
  public:
   Context(const common::SourceOp& op, common::Translator& translator, Variables& variables)
-      : op_(op), translator_(translator), variables_(variables) {}
-
-  const common::SourceOp& source() const { return op_; }
-  common::Translator& translator() const { return translator_; }
-  /// Returns a value from the row's `with` key.
-  const Attribute& fixed(std::string_view name) const { return row().fixed[name]; }
+      : OpView(op, translator), variables_(variables) {}
 
   /// Returns whether the operand is present and not omitted.
-  bool has(const std::string& name) const;
+  bool has_operand(const std::string& name) const;
   /// Returns the number of values of a variadic operand.
   size_t count(const std::string& name) const { return variables_of(name).size(); }
   const OperandType& type(const std::string& name) const;
   const OperandType& output_type(size_t index = 0) const;
-  size_t output_count() const { return op_.outputs.at("outputs").size(); }
+  size_t result_count() const { return source().outputs.at(kOutputSlot).size(); }
 
   // Tensor operands. Each accessor returns an absent value if an optional operand is omitted.
 
@@ -75,35 +77,32 @@ class Context {
   /// These convert an image to NCHW from the layout that the operand "nchw" selects, and back.
   Value channels_first(Value image) const;
   Value in_own_layout(Value image) const;
-  /// Applies the operand "activation", if there is one.
-  Value activated(Value x) const;
-  /// Returns the range that the activation clamps to.
-  std::pair<double, double> activation_range() const;
+  /// Returns the activation that the operand "activation" selects. Without one, it does nothing.
+  common::FusedActivation activation() const;
+  Value activated(Value x) const { return activation().apply(x); }
   /// Reshapes `y` to the output's declared shape, if the shape of `y` depends on an input.
   Value as_declared(Value y) const;
 
-  /// Lowers a row that maps directly to an IR operator.
-  Values emit_row() const;
+  /// Lowers a row that maps directly to an IR operator, which takes the operands' real values.
+  Values emit_row_on_reals();
   /// Converts each result to its output's type, checks it against the declared shape, and writes
   /// it.
-  void finish(const Values& results) const;
+  void write_results(const Values& results) const;
 
  private:
-  const Row& row() const { return static_cast<const Row&>(*op_.row); }
   const Strings& variables_of(const std::string& name) const;
   Tensor constant(const std::string& name, size_t index) const;
 
-  const common::SourceOp& op_;
-  common::Translator& translator_;
   Variables& variables_;
 };
 
 /// Dequantizes `x`. A tensor that is not quantized is returned unchanged.
 Value dequantize(Value x, const OperandType& type);
-/// Returns the quantization scale as a scalar, or as a vector with one scale per channel.
-Value scales_of(Builder& builder, const OperandType& type);
+/// Returns the quantization parameters of a quantized type.
+common::Quantization quantization_of(const OperandType& type);
 
-using Lowerings = std::map<std::string, Values (*)(const Context&)>;
+using Lowering = Values(const Context&);
+using Lowerings = common::LoweringFamily<Lowering>;
 
 Lowerings control_lowerings();
 Lowerings convolution_lowerings();

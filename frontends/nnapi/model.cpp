@@ -4,6 +4,7 @@
 #include <cmath>
 #include <queue>
 
+#include "frontends/common/quantization.h"
 #include "support/error.h"
 #include "support/limits.h"
 
@@ -62,12 +63,6 @@ bool OperandType::encodes_like(const OperandType& other) const {
                                     channel_scales == other.channel_scales));
 }
 
-std::pair<int64_t, int64_t> range_of(DType dtype) {
-  const int64_t count = int64_t{1} << (8 * size_of(dtype));
-  const int64_t min_value = name_of(dtype).starts_with("int") ? -count / 2 : 0;
-  return {min_value, min_value + count - 1};
-}
-
 const Operand& Model::operand(int64_t index) const {
   require(index >= 0 && index < std::ssize(operands_), "there is no operand {}, only {} of them",
           index, operands_.size());
@@ -94,7 +89,7 @@ int64_t Model::add_operand(OperandType type, std::string name) {
     if (!type.kind->is_tensor()) type.dimensions.clear();
     if (type.kind->is_quantized() && !type.kind->is_per_channel())
       type.scale = checked_scale(type.scale);
-    const auto [min_value, max_value] = range_of(type.kind->dtype);
+    const auto [min_value, max_value] = common::range_of(type.kind->dtype);
     require(min_value <= type.zero_point && type.zero_point <= max_value,
             "{} can't have the zero point {}", type.kind->name, type.zero_point);
     require(names_.insert(name).second, "another operand has this name");

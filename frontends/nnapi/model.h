@@ -95,7 +95,4 @@ class Model {
   bool is_finished_ = false;
 };
 
-/// Returns the min and max of an integer type of up to 32 bits.
-std::pair<int64_t, int64_t> range_of(ir::DType dtype);
-
 }  // namespace graphferry::frontends::nnapi

@@ -1,3 +1,4 @@
+#include "frontends/common/positional_operands.h"
 #include "frontends/nnapi/context.h"
 #include "frontends/nnapi/nnapi.h"
 #include "passes/layout/transposes.h"
@@ -8,24 +9,13 @@ namespace {
 using common::SourceBlock;
 using common::SourceOp;
 
-const Lowerings& lowerings() {
-  static const Lowerings all = [] {
-    Lowerings merged;
-    for (auto family :
-         {control_lowerings, convolution_lowerings, detection_lowerings, elementwise_lowerings,
-          image_lowerings, indexing_lowerings, layout_lowerings, quantized_lstm_lowerings,
-          recurrent_lowerings, reduction_lowerings}) {
-      merged.merge(family());
-    }
-    return merged;
-  }();
-  return all;
-}
-
-/// Returns an empty table for the base class. NNAPI has its own table, and no attributes to ignore.
-const mappings::ImportTable& no_table() {
-  static const mappings::ImportTable table({});
-  return table;
+const common::LoweringRegistry<Lowering>& lowerings() {
+  static const common::LoweringRegistry<Lowering> registry(
+      table(),
+      {control_lowerings(), convolution_lowerings(), detection_lowerings(), elementwise_lowerings(),
+       image_lowerings(), indexing_lowerings(), layout_lowerings(), quantized_lstm_lowerings(),
+       recurrent_lowerings(), reduction_lowerings()});
+  return registry;
 }
 
 std::vector<const Operand*> operands_at(const Model& model, const Ints& indices) {
@@ -45,7 +35,7 @@ void require_same_encodings(const std::vector<const Operand*>& outer,
 class Translator : public common::Translator {
  public:
   Translator(const common::ImportOptions& options, common::Imported& result, Variables& variables)
-      : common::Translator(no_table(), options, result), variables_(variables) {}
+      : common::Translator(table(), options, result), variables_(variables) {}
 
   void run(const Model& model) {
     const SourceBlock main = block_for(model);
@@ -66,8 +56,9 @@ class Translator : public common::Translator {
 
  private:
   void lower(const SourceOp& op) override {
-    const Context context(op, *this, variables_);
-    context.finish(op.row->op ? context.emit_row() : lowerings().at(op.row->lowering)(context));
+    Context context(op, *this, variables_);
+    context.write_results(op.row->op ? context.emit_row_on_reals()
+                                     : lowerings().of(*op.row)(context));
   }
 
   Type input_type(const Operand& input) const {
@@ -116,33 +107,34 @@ class Translator : public common::Translator {
       SourceOp& op = block.ops.emplace_back();
       op.type = operation.type;
       op.location = fmt::format("{}operation {}", prefix, operation.number);
-      op.outputs["outputs"] = variables_at(model, operation.outputs);
-      const Row* row = find_row(op.type);
-      op.row = row;
-      if (row != nullptr)
-        with_location(to_string(Origin{op.type, op.location}),
-                      [&] { bind(model, operation, *row, op); });
+      op.outputs[kOutputSlot] = variables_at(model, operation.outputs);
+      op.row = table().find(op.type);
+      if (op.row != nullptr)
+        with_location(to_string(Origin{op.type, op.location}), [&] { bind(model, operation, op); });
     }
     return block;
   }
 
-  void bind(const Model& model, const Operation& operation, const Row& row, SourceOp& op) {
+  /// Puts the operands in the input slots that the row's signature names, and makes a block of each
+  /// subgraph.
+  void bind(const Model& model, const Operation& operation, SourceOp& op) {
     require(!operation.outputs.empty(), "it has no outputs");
     std::vector<const Operand*> operands = operands_at(model, operation.inputs);
-    const std::vector<const Parameter*> parameters = match(row, operands);
+    const std::vector<const mappings::Parameter*> parameters = common::match_signature(
+        *op.row, map(operands, [](const Operand* operand) { return operand->type.kind->name; }));
     std::vector<const Model*> subgraphs;
     std::vector<const Operand*> passed;
     for (size_t i = 0; i < operands.size(); ++i) {
-      const Parameter& parameter = *parameters[i];
-      require(parameter.may_be_omitted || !operands[i]->is_omitted, "the operand '{}' has no value",
+      const mappings::Parameter& parameter = *parameters[i];
+      require(parameter.is_optional || !operands[i]->is_omitted, "the operand '{}' has no value",
               parameter.name);
-      if (parameter.kind != nullptr && operands[i]->type.is("SUBGRAPH")) {
+      if (parameter.type == "SUBGRAPH") {
         require(operands[i]->subgraph != nullptr, "the operand '{}' must be a constant model",
                 parameter.name);
         subgraphs.push_back(operands[i]->subgraph.get());
         continue;
       }
-      if (parameter.repeats) passed.push_back(operands[i]);
+      if (parameter.is_variadic) passed.push_back(operands[i]);
       op.inputs[parameter.name].push_back(declare(model) + operands[i]->name);
     }
     for (const Model* subgraph : subgraphs) {
@@ -161,6 +153,16 @@ class Translator : public common::Translator {
 };
 
 }  // namespace
+
+const mappings::ImportTable& table() {
+  static const mappings::ImportTable table(mappings::Document::embedded("nnapi/"));
+  return table;
+}
+
+std::string operation_name(int64_t code) {
+  const mappings::ImportRow* row = table().find_id(code);
+  return row == nullptr ? fmt::format("operation code {}", code) : row->names[0];
+}
 
 common::Imported read(const Model& model, const common::ImportOptions& options,
                       ir::ReferenceData& reference_data) {

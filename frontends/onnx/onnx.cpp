@@ -7,8 +7,7 @@ namespace graphferry::frontends::onnx {
 namespace {
 
 Values results_of(OpView& op) {
-  const std::string& lowering = op.source().row->lowering;
-  return lowering.empty() ? op.emit_row() : lowerings().at(lowering)(op);
+  return op.row().lowering.empty() ? op.emit_row() : lowerings().of(op.row())(op);
 }
 
 class OnnxTranslator : public common::Translator {
@@ -24,19 +23,16 @@ class OnnxTranslator : public common::Translator {
 
 }  // namespace
 
-const Lowerings& lowerings() {
-  static const Lowerings all = [] {
-    Lowerings merged;
-    for (auto family : {arithmetic_lowerings, control_lowerings, image_lowerings, layout_lowerings,
-                        reduction_lowerings, window_lowerings})
-      merged.merge(family());
-    return merged;
-  }();
-  return all;
+const common::LoweringRegistry<Lowering>& lowerings() {
+  static const common::LoweringRegistry<Lowering> registry(
+      table(), {arithmetic_lowerings(), control_lowerings(), image_lowerings(), layout_lowerings(),
+                reduction_lowerings(), window_lowerings()});
+  return registry;
 }
 
 Op function_of(OpView& op) {
-  return *find_op(op.has("function") ? op["function"].text() : op.source().type);
+  return *find_op(op.row().find_switch("function") != nullptr ? op["function"].text()
+                                                              : op.source().type);
 }
 
 bool recognizes(std::string_view bytes) {

@@ -1,11 +1,14 @@
 #pragma once
 
+#include "frontends/common/frontend.h"
 #include "frontends/common/import.h"
 #include "frontends/common/translator.h"
 #include "mappings/import_table.h"
 #include "support/os/input_files.h"
 
 namespace graphferry::frontends::onnx {
+
+const common::Frontend& frontend();
 
 inline constexpr int64_t kLowestOpset = 7;
 inline constexpr int64_t kHighestOpset = 22;

@@ -2,11 +2,14 @@
 
 #include <filesystem>
 
+#include "frontends/common/frontend.h"
 #include "frontends/common/import.h"
 #include "mappings/import_table.h"
 #include "support/os/input_files.h"
 
 namespace graphferry::frontends::paddle {
+
+const common::Frontend& frontend();
 
 struct Location {
   std::filesystem::path graph;

@@ -9,21 +9,16 @@ namespace graphferry::frontends::paddle {
 
 using common::SourceOp;
 
-const Lowerings& lowerings() {
-  static const Lowerings all = [] {
-    Lowerings merged;
-    for (auto family : {activation_lowerings, arithmetic_lowerings,     box_lowerings,
-                        control_lowerings,    convolution_lowerings,    creation_lowerings,
-                        decoding_lowerings,   image_lowerings,          indexing_lowerings,
-                        layout_lowerings,     linear_algebra_lowerings, normalization_lowerings,
-                        proposal_lowerings,   quantization_lowerings,   recurrent_lowerings,
-                        reduction_lowerings,  sequence_lowerings,       slicing_lowerings,
-                        sorting_lowerings,    suppression_lowerings}) {
-      merged.merge(family());
-    }
-    return merged;
-  }();
-  return all;
+const common::LoweringRegistry<Lowering>& lowerings() {
+  static const common::LoweringRegistry<Lowering> registry(
+      table(), {activation_lowerings(), arithmetic_lowerings(),     box_lowerings(),
+                control_lowerings(),    convolution_lowerings(),    creation_lowerings(),
+                decoding_lowerings(),   image_lowerings(),          indexing_lowerings(),
+                layout_lowerings(),     linear_algebra_lowerings(), normalization_lowerings(),
+                proposal_lowerings(),   quantization_lowerings(),   recurrent_lowerings(),
+                reduction_lowerings(),  sequence_lowerings(),       slicing_lowerings(),
+                sorting_lowerings(),    suppression_lowerings()});
+  return registry;
 }
 
 Translator::Translator(const Program& program, const common::ImportOptions& options,
@@ -63,13 +58,13 @@ void Translator::lower(const SourceOp& op) {
   }
   std::erase(inputs, Value());
   const auto is_complex = [&](Value input) { return notes(input).is_complex; };
-  if (std::ranges::any_of(inputs, is_complex) && !context.has("takes_complex")) {
+  if (std::ranges::any_of(inputs, is_complex) && !op.row->is_on("takes_complex")) {
     refuse("it is not supported for complex numbers");
   }
   const std::map<std::string, Value> before = parameters_written_by(op);
   declarations_.enter(op);
   const Values results =
-      op.row->lowering.empty() ? context.emit_row() : lowerings().at(op.row->lowering)(context);
+      op.row->lowering.empty() ? context.emit_row() : lowerings().of(*op.row)(context);
   context.finish(results);
   pass_on_lengths(inputs, results);
   restore_vectors_of_one(op);

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "frontends/common/lowering_registry.h"
 #include "frontends/common/op_view.h"
 #include "frontends/paddle/declarations.h"
 #include "frontends/paddle/program.h"
@@ -77,9 +78,10 @@ class Context : public common::OpView {
   Translator& translator_;
 };
 
-using Lowerings = std::map<std::string, ir::Values (*)(Context&)>;
+using Lowering = ir::Values(Context&);
+using Lowerings = common::LoweringFamily<Lowering>;
 
 /// The functions that rows of mappings/paddle/ops/ name.
-const Lowerings& lowerings();
+const common::LoweringRegistry<Lowering>& lowerings();
 
 }  // namespace graphferry::frontends::paddle

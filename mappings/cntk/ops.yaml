@@ -1,8 +1,5 @@
 # CNTK's operators. A v2 file identifies an operator by `id`, and a v1 file by name. Rows with
 # `since: 2` or `until: 1` apply to one format only. Attributes have their v2 names in both.
-#
-# `over_steps` marks an operator that keeps its operands' sequence axes in the model. `judges` marks
-# a loss or a metric, and names the operand that is the prediction.
 
 defaults: {inputs: [X], outputs: [Y]}
 
@@ -12,6 +9,16 @@ ignore:
   they choose how to compute, not what: [maxTempMemSizeInSamples, useCuDNNEngine, oneHotOutputSparse,
                                          OutputSparse]
   they are the user's own notes: [customAttributes]
+
+switches:
+  function: The operator that a shared lowering applies.
+  inverse: Whether the operator undoes a normalization instead of applying it.
+  is_criterion: Whether the operator is a loss or a metric. It scores its input `prediction`, if it has one.
+  looks_back: Whether a delay reads the past rather than the future.
+  negated: Whether the result of a comparison is inverted.
+  order: The order of a norm, 1 or 2.
+  softmax: Whether a cross entropy applies softmax to the prediction first.
+  uses_sequence_axis: Whether the operator needs its operands' sequence axes to stay in the model.
 
 ops:
   # Elementwise
@@ -126,9 +133,9 @@ ops:
   - {op: LookupTable, until: 1, lower: lookup_table, inputs: [A, B]}
   - {op: KhatriRaoProduct, until: 1, lower: khatri_rao, inputs: [A, B]}
   - {op: [PerDimMeanVarNormalization, PerDimMeanVarNormalizationNode], until: 1, lower: normalize,
-     inputs: [X, mean, invStdDev], with: {undoes: false}}
+     inputs: [X, mean, invStdDev], with: {inverse: false}}
   - {op: [PerDimMeanVarDeNormalization, PerDimMeanVarDeNormalizationNode], until: 1, lower: normalize,
-     inputs: [X, mean, invStdDev], with: {undoes: true}}
+     inputs: [X, mean, invStdDev], with: {inverse: true}}
   - op: BatchNormalization
     id: 40
     lower: batch_normalization
@@ -148,7 +155,7 @@ ops:
     since: 2
     lower: convolved_lengths
     inputs: [W, X]
-    with: {over_steps: true}
+    with: {uses_sequence_axis: true}
     attrs: {strides: [1], dilation: [1], sharing: [1], autoPadding: [1], lowerPad: [0], upperPad: [0],
             transpose: false}
     ignore: {they don't change the lengths: [sequential, outputShape, groups, kernelShape]}
@@ -175,38 +182,38 @@ ops:
 
   # Sequences and batches. A delay that lies on a cycle becomes the state of a loop.
   - {op: [PastValue, Delay], id: 37, lower: delay, inputs: [X, initial],
-     attrs: {offset: 1, initialValue: 0.1}, with: {looks_back: true, over_steps: true}}
+     attrs: {offset: 1, initialValue: 0.1}, with: {looks_back: true, uses_sequence_axis: true}}
   - {op: FutureValue, id: 38, lower: delay, inputs: [X, initial],
-     attrs: {offset: 1, initialValue: 0.1}, with: {looks_back: false, over_steps: true}}
+     attrs: {offset: 1, initialValue: 0.1}, with: {looks_back: false, uses_sequence_axis: true}}
   - {op: [ReconcileDynamicAxis, ReconcileMBLayout], id: 50, lower: reconcile, inputs: [X, layout],
-     with: {over_steps: true}}
+     with: {uses_sequence_axis: true}}
   - op: Where
     id: 13
     lower: where
     attrs: {newDynamicAxes: []}
-    with: {over_steps: true}
+    with: {uses_sequence_axis: true}
     ignore:
       they only name the new axis: [newSequenceAxisLengthScalingFactor, newSequenceAxisLengthAdditiveFactor]
-  - {op: PackedIndex, id: 28, lower: packed_index, inputs: [layout, X], with: {over_steps: true}}
+  - {op: PackedIndex, id: 28, lower: packed_index, inputs: [layout, X], with: {uses_sequence_axis: true}}
   - {op: GatherPacked, id: 29, since: 2, lower: gather_packed, inputs: [X, indices]}
   - {op: GatherPacked, until: 1, lower: gather_packed, inputs: [indices, X]}
   - {op: ScatterPacked, id: 30, since: 2, lower: scatter_packed, inputs: [X, indices, layout],
-     with: {over_steps: true}}
-  - {op: ScatterPacked, until: 1, lower: scatter_packed, inputs: [layout, indices, X], with: {over_steps: true}}
-  - {op: UnpackSequence, id: 72, lower: unpack_sequence, outputs: [Y, mask], with: {over_steps: true},
+     with: {uses_sequence_axis: true}}
+  - {op: ScatterPacked, until: 1, lower: scatter_packed, inputs: [layout, indices, X], with: {uses_sequence_axis: true}}
+  - {op: UnpackSequence, id: 72, lower: unpack_sequence, outputs: [Y, mask], with: {uses_sequence_axis: true},
      attrs: {sequenceUnpackPaddingValue: ~}, ignore: {the reader counts the outputs: sequenceUnpackSuppressMaskOutput}}
   - {op: ToSequence, id: 70, lower: to_sequence, inputs: [X, lengths],
      ignore: {they only name the new axis: [newDynamicAxes, sequenceAxis]}}
-  - {op: ToSequenceLike, id: 71, lower: to_sequence, inputs: [X, layout], with: {over_steps: true}}
+  - {op: ToSequenceLike, id: 71, lower: to_sequence, inputs: [X, layout], with: {uses_sequence_axis: true}}
   - {op: [ToBatch, ToBatchAxisNode], id: 80, lower: to_batch}
   - {op: [UnpackBatch, UnpackBatchAxis], id: 79, lower: unpack_batch}
-  - {op: OptimizedRNNStack, id: 49, since: 2, lower: rnn_stack, inputs: [X, W], with: {over_steps: true},
+  - {op: OptimizedRNNStack, id: 49, since: 2, lower: rnn_stack, inputs: [X, W], with: {uses_sequence_axis: true},
      attrs: {recurrentOp: lstm, hiddenSize: ~, numLayers: 1, bidirectional: false}}
   - op: [OptimizedRNNStack, RNN]
     until: 1
     lower: rnn_stack
     inputs: [W, X]
-    with: {over_steps: true}
+    with: {uses_sequence_axis: true}
     attrs:
       recurrentOp: {words: {LSTM: lstm, GRU: gru, RNN_RELU: rnnReLU, RNN_TANH: rnnTanh}}
       hiddenSize: ~
@@ -216,33 +223,33 @@ ops:
 
   # Losses and metrics
   - {op: [SquaredError, SquareError], id: 34, lower: squared_error, inputs: [prediction, labels],
-     with: {judges: prediction}}
+     with: {is_criterion: true}}
   - {op: CrossEntropyWithSoftmax, id: 35, since: 2, lower: cross_entropy, inputs: [prediction, labels],
-     with: {judges: prediction, softmax: true}}
+     with: {is_criterion: true, softmax: true}}
   - {op: CrossEntropyWithSoftmax, until: 1, lower: cross_entropy, inputs: [labels, prediction],
-     with: {judges: prediction, softmax: true}}
+     with: {is_criterion: true, softmax: true}}
   - {op: CrossEntropy, until: 1, lower: cross_entropy, inputs: [labels, prediction],
-     with: {judges: prediction, softmax: false}}
+     with: {is_criterion: true, softmax: false}}
   - {op: ClassificationError, id: 36, since: 2, lower: classification_error, inputs: [prediction, labels, count],
-     with: {judges: prediction}}
+     with: {is_criterion: true}}
   - {op: [ClassificationError, ErrorPrediction], until: 1, lower: classification_error,
-     inputs: [labels, prediction, count], with: {judges: prediction}}
+     inputs: [labels, prediction, count], with: {is_criterion: true}}
   - {op: Logistic, id: 48, since: 2, lower: logistic, inputs: [prediction, labels, weights],
-     with: {judges: prediction}}
-  - {op: Logistic, until: 1, lower: logistic, inputs: [labels, prediction, weights], with: {judges: prediction}}
-  - {op: MatrixL1Reg, until: 1, lower: norm, with: {order: 1, judges: nothing}}
-  - {op: MatrixL2Reg, until: 1, lower: norm, with: {order: 2, judges: nothing}}
-  - {op: EditDistanceError, id: 61, inputs: [prediction, labels], with: {judges: prediction},
+     with: {is_criterion: true}}
+  - {op: Logistic, until: 1, lower: logistic, inputs: [labels, prediction, weights], with: {is_criterion: true}}
+  - {op: MatrixL1Reg, until: 1, lower: norm, with: {order: 1, is_criterion: true}}
+  - {op: MatrixL2Reg, until: 1, lower: norm, with: {order: 2, is_criterion: true}}
+  - {op: EditDistanceError, id: 61, inputs: [prediction, labels], with: {is_criterion: true},
      refuse: &training only training needs this loss or metric; leave it out of --outputs}
-  - {op: ForwardBackward, id: 66, inputs: [labels, prediction], with: {judges: prediction}, refuse: *training}
-  - {op: LambdaRank, id: 59, inputs: [prediction, gain, group], with: {judges: prediction}, refuse: *training}
-  - {op: [NDCG, NDCG1Eval], id: 60, inputs: [prediction, gain, group], with: {judges: prediction},
+  - {op: ForwardBackward, id: 66, inputs: [labels, prediction], with: {is_criterion: true}, refuse: *training}
+  - {op: LambdaRank, id: 59, inputs: [prediction, gain, group], with: {is_criterion: true}, refuse: *training}
+  - {op: [NDCG, NDCG1Eval], id: 60, inputs: [prediction, gain, group], with: {is_criterion: true},
      refuse: *training}
   - {op: [LatticeSequenceWithSoftmax, SequenceWithSoftmax], id: 90, inputs: [labels, prediction],
-     with: {judges: prediction}, refuse: *training}
+     with: {is_criterion: true}, refuse: *training}
   - {op: [ClassBasedCrossEntropyWithSoftmax, NCEBasedCrossEntropyWithSoftmax], until: 1,
-     inputs: [labels, prediction], with: {judges: prediction}, refuse: *training}
-  - {op: DummyCriterion, until: 1, inputs: [objective, derivative, prediction], with: {judges: prediction},
+     inputs: [labels, prediction], with: {is_criterion: true}, refuse: *training}
+  - {op: DummyCriterion, until: 1, inputs: [objective, derivative, prediction], with: {is_criterion: true},
      refuse: *training}
 
   # Operators that can't be computed from the file

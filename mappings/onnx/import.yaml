@@ -3,6 +3,16 @@
 
 defaults: {inputs: [X], outputs: [Y]}
 
+switches:
+  averages: Whether the sum of the operands is divided by their number.
+  each: What a reduction takes of each element, `magnitude` or `square`.
+  flattens: Whether the axes from `axis` on count as one.
+  function: The operator that a shared lowering applies, if it is not the one with the same name.
+  per_group: Whether the scale and the bias have one entry per group rather than per channel.
+  softmax: Whether a loss applies LogSoftmax to its input first.
+  terms: The coefficients of a cosine-sum window.
+  then: The IR operator that is applied to the result of a reduction.
+
 ops:
   # Elementwise
   - {op: Abs, ir: Abs}

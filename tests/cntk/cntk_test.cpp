@@ -37,8 +37,7 @@ TEST(CntkTable, RowsUseExactlyTheDefinedLowerings) {
   std::set<std::string> named = {"recurrence"};  // The scheduler creates this row.
   for (const mappings::ImportRow& row : cntk::table().rows()) named.insert(row.lowering);
   named.erase("");
-  EXPECT_THAT(map(cntk::lowerings(), [](const auto& entry) { return entry.first; }),
-              ::testing::UnorderedElementsAreArray(named));
+  EXPECT_THAT(cntk::lowerings().names(), ::testing::UnorderedElementsAreArray(named));
 }
 
 TEST(CntkRecurrence, StandardCellsBecomeOperatorsAndOthersLoops) {

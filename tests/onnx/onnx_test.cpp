@@ -269,7 +269,7 @@ TEST(OnnxTable, EveryLoweringHasARecordedCase) {
     for (const auto& [op, count] : inspect(recording.stage(scratch)).operators)
       covered.insert(frontends::onnx::table().find(op, op == "Upsample" ? 7 : 21)->lowering);
   }
-  for (const auto& [name, lowering] : frontends::onnx::lowerings())
+  for (const std::string& name : frontends::onnx::lowerings().names())
     EXPECT_TRUE(covered.contains(name)) << name;
 }
 
@@ -277,8 +277,7 @@ TEST(OnnxTable, RowsAndLoweringsNameEachOther) {
   std::set<std::string> named;
   for (const mappings::ImportRow& row : frontends::onnx::table().rows()) named.insert(row.lowering);
   named.erase("");
-  EXPECT_THAT(map(frontends::onnx::lowerings(), [](const auto& entry) { return entry.first; }),
-              ::testing::UnorderedElementsAreArray(named));
+  EXPECT_THAT(frontends::onnx::lowerings().names(), ::testing::UnorderedElementsAreArray(named));
 }
 
 }  // namespace

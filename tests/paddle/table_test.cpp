@@ -28,8 +28,7 @@ TEST(PaddleTable, RowsAndLoweringsNameEachOther) {
   for (const mappings::ImportRow& row : frontends::paddle::table().rows())
     named.insert(row.lowering);
   named.erase("");
-  EXPECT_THAT(map(frontends::paddle::lowerings(), [](const auto& entry) { return entry.first; }),
-              ::testing::UnorderedElementsAreArray(named));
+  EXPECT_THAT(frontends::paddle::lowerings().names(), ::testing::UnorderedElementsAreArray(named));
 }
 
 }  // namespace

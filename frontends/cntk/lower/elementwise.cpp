@@ -59,8 +59,8 @@ Minibatches lower_straight_through(Context& op) {
 
 Minibatches lower_compare(Context& op) {
   return apply(op, [&](const Values& x) {
-    const Value holds = emit(*find_op(op["function"].text()), x);
-    return cast(op.has("negated") ? ~holds : holds, op.dtype());
+    const Value holds = emit(op.op_named_by("function"), x);
+    return cast(op.row().is_on("negated") ? ~holds : holds, op.dtype());
   });
 }
 

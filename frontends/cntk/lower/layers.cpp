@@ -89,7 +89,7 @@ Minibatches lower_normalize(Context& op) {
   const Value mean = statistic("mean"), scale = statistic("invStdDev");
   if (std::max(mean.rank(), scale.rank()) > x.rank())
     refuse("its statistics have more axes than its samples");
-  return {x.with(op["undoes"].flag() ? x.value / scale + mean : (x.value - mean) * scale)};
+  return {x.with(op["inverse"].flag() ? x.value / scale + mean : (x.value - mean) * scale)};
 }
 
 Minibatches lower_batch_normalization(Context& op) {

@@ -18,7 +18,7 @@ Value truth(const Values& condition) {
 
 Values lower_if(const Context& op) {
   const Values operands = op.all_stored("operands");
-  return op.translator().builder().if_else(
+  return op.builder().if_else(
       truth({op.stored("condition")}), [&] { return run(op, 0, operands); },
       [&] { return run(op, 1, operands); });
 }
@@ -33,11 +33,11 @@ Values lower_while(const Context& op) {
     return truth(run(op, 0, concatenated(state, constant)));
   };
   const Values first = sublist(operands, 0, changing);
-  return op.translator().builder().loop(
-      {}, should_continue(first), first, [&](Value, const Values& state) -> Iteration {
-        const Values next = run(op, 1, concatenated(state, constant));
-        return {next, {}, should_continue(next)};
-      });
+  return op.builder().loop({}, should_continue(first), first,
+                           [&](Value, const Values& state) -> Iteration {
+                             const Values next = run(op, 1, concatenated(state, constant));
+                             return {next, {}, should_continue(next)};
+                           });
 }
 
 }  // namespace

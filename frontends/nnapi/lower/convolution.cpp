@@ -1,5 +1,3 @@
-#include <cmath>
-
 #include "frontends/nnapi/context.h"
 #include "ir/ops/geometry.h"
 
@@ -28,13 +26,13 @@ Ints kernel_of(Value filter) {
 /// Returns the strides, dilations and padding of a window over an NCHW image.
 Attributes window_attributes(const Context& op, Value x, const Ints& kernel) {
   Attributes attributes = {{"strides", strides_of(op)}};
-  const Ints dilations = op.has("dilation_w")
+  const Ints dilations = op.has_operand("dilation_w")
                              ? Ints{op.positive("dilation_h"), op.positive("dilation_w")}
                              : Ints{1, 1};
   if (!all_equal(dilations, 1)) attributes.set("dilations", dilations);
-  if (!op.has("scheme")) attributes.set("pads", explicit_pads(op));
+  if (!op.has_operand("scheme")) attributes.set("pads", explicit_pads(op));
   // A window of one cell needs no padding, whatever the image's size.
-  if (!op.has("scheme") || !pads_to_same(op) || all_equal(kernel, 1)) return attributes;
+  if (!op.has_operand("scheme") || !pads_to_same(op) || all_equal(kernel, 1)) return attributes;
 
   attributes.set("auto_pad", "SAME_UPPER");
   if (static_shape(sublist(x.shape(), 2))) {
@@ -54,33 +52,16 @@ Attributes window_attributes(const Context& op, Value x, const Ints& kernel) {
   return attributes;
 }
 
-/// Dequantizes the bias, whose scale is the input's scale times the filter's.
+/// Returns the bias, dequantized if the filter is quantized.
 Value real_bias(const Context& op, const OperandType& filter) {
   const Value bias = op.stored("bias", 1);
   if (!filter.kind->is_quantized()) return bias;
-  const Value scales = scales_of(bias.builder(), filter) * op.type("input").scale;
-  return emit(Op::DequantizeLinear, {bias, scales}, {{"axis", scales.rank() == 0 ? 1 : 0}});
+  return common::dequantize_bias(bias, op.type("input").scale, quantization_of(filter));
 }
 
 void require_scales_along(const OperandType& filter, int64_t axis) {
   require(!filter.kind->is_per_channel() || filter.channel_axis == axis,
           "the filter's scales must go along its axis {}", axis);
-}
-
-/// Applies the activation to a quantized result, which only narrows the range that the result
-/// saturates to.
-Value clamp_quantized(const Context& op, Value y) {
-  const OperandType& type = op.output_type();
-  const auto [min_value, max_value] = range_of(y.dtype());
-  const auto quantized = [&, min_value = min_value, max_value = max_value](double real) {
-    const double unshifted = std::round(static_cast<float>(real) / static_cast<float>(type.scale));
-    return static_cast<int64_t>(
-        std::clamp<double>(unshifted + type.zero_point, min_value, max_value));
-  };
-  const auto [low, high] = op.activation_range();
-  return quantized(low) == min_value && quantized(high) == max_value
-             ? y
-             : clip(y, quantized(low), quantized(high));
 }
 
 /// Emits a float or quantized convolution. The filter is [out, in, height, width].
@@ -94,7 +75,8 @@ Values convolve(const Context& op, Value x, Value filter, int64_t groups) {
   Builder& builder = x.builder();
   const auto parameters = [&](const OperandType& type) -> Values {
     require(type.kind->is_quantized(), "{} can't be used with a quantized input", type.kind->name);
-    return {scales_of(builder, type), Term(type.zero_point).as(builder, type.kind->dtype)};
+    return {common::scales_of(builder, quantization_of(type)),
+            Term(type.zero_point).as(builder, type.kind->dtype)};
   };
   const Values from = parameters(op.type("input"));
   const Values by = parameters(op.type("filter"));
@@ -102,13 +84,13 @@ Values convolve(const Context& op, Value x, Value filter, int64_t groups) {
   attributes.set("fixed_point", true);
   const Value y = emit(Op::QLinearConv,
                        {x, from[0], from[1], filter, by[0], by[1], to[0], to[1], bias}, attributes);
-  return {op.in_own_layout(clamp_quantized(op, y))};
+  return {op.in_own_layout(op.activation().apply_quantized(y, quantization_of(op.output_type())))};
 }
 
 Values lower_convolution(const Context& op) {
   require_scales_along(op.type("filter"), 0);
   return convolve(op, op.channels_first(op.stored("input")),
-                  transpose(op.stored("filter", 4), {0, 3, 1, 2}), op.integer_or("groups", 1));
+                  common::ohwi_to_oihw(op.stored("filter", 4)), op.integer_or("groups", 1));
 }
 
 Values lower_depthwise_convolution(const Context& op) {
@@ -120,7 +102,7 @@ Values lower_depthwise_convolution(const Context& op) {
   require(filter.dim(0) == 1 && outputs.value() % multiplier == 0,
           "the filter is {}, but must be [1, height, width, channels * {}]",
           to_string(filter.shape()), multiplier);
-  return convolve(op, op.channels_first(op.stored("input")), transpose(filter, {3, 0, 1, 2}),
+  return convolve(op, op.channels_first(op.stored("input")), common::ihwo_to_oihw(filter),
                   outputs.value() / multiplier);
 }
 
@@ -128,7 +110,7 @@ Values lower_depthwise_convolution(const Context& op) {
 /// corresponding forward convolution. Trailing elements that the forward convolution wouldn't read
 /// become output padding.
 Attributes transposed_padding(const Context& op, const Ints& kernel) {
-  if (!op.has("scheme")) return {{"pads", explicit_pads(op)}};
+  if (!op.has_operand("scheme")) return {{"pads", explicit_pads(op)}};
   if (!pads_to_same(op)) return {};
   const Ints shape = op.integers("shape");
   require(shape.size() == 4, "the output's shape must have 4 dimensions");
@@ -150,7 +132,7 @@ Values lower_transposed_convolution(const Context& op) {
   require_scales_along(type, 0);
   type.channel_axis = 1;
   const Value x = dequantize(op.channels_first(op.stored("input")), op.type("input"));
-  const Value filter = dequantize(transpose(op.stored("filter", 4), {3, 0, 1, 2}), type);
+  const Value filter = dequantize(common::ohwi_to_iohw(op.stored("filter", 4)), type);
   Attributes attributes = transposed_padding(op, kernel_of(filter));
   attributes.set("strides", strides_of(op));
   return {op.in_own_layout(

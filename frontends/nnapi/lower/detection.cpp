@@ -36,7 +36,7 @@ NmsRule hard_nms(const Context& op, int64_t max_per_group = -1) {
   const auto decay = [threshold = op.number("iou_threshold")](Value scores, Value overlaps) {
     return std::pair(scores, ~(overlaps >= threshold));
   };
-  return {decay, op.integer("most"), max_per_group};
+  return {decay, op.integer("max_boxes"), max_per_group};
 }
 
 Value intersection_over_union(const Boxes& a, const Boxes& b) {
@@ -123,7 +123,7 @@ NmsRule soft_nms(const Context& op) {
     const Value lowered = scores * factor;
     return std::pair(lowered, ~(lowered < op.number("decayed_threshold")));
   };
-  return {decay, op.integer("most")};
+  return {decay, op.integer("max_boxes")};
 }
 
 /// Lowers BOX_WITH_NMS_LIMIT. Class 0 is the background. Consecutive boxes with the same batch
@@ -165,12 +165,12 @@ Values lower_generate_proposals(const Context& op) {
   const Value height = proposals.y2 - proposals.y1;
   const Values size = unstack(sizes, 2, -1);
   Value is_eligible =
-      flatten((minimum(width, height) > op.number("least_size")) &
+      flatten((minimum(width, height) > op.number("min_size")) &
                   (proposals.x1 + width / 2 < size[1]) & (proposals.y1 + height / 2 < size[0]),
               1);
 
   const Value scores = flatten(grid, 1);
-  if (const int64_t max_count = op.integer("most_candidates"); max_count > 0) {
+  if (const int64_t max_count = op.integer("max_candidates"); max_count > 0) {
     const Value best = top_k(scores, minimum(dim_size(scores, 1), max_count), 1).indices;
     is_eligible =
         is_eligible & (scatter_elements(filled_like(scores, 0), best,
@@ -213,7 +213,7 @@ Detections detect_by_class(const Context& op, Value scores, Value boxes) {
   const Candidates all = {flatten(expand(unsqueeze(boxes, {1}), {shape_of(scores), 4}), 0, 3),
                           flatten(scores), images, images * dim_size(scores, 1) + classes};
   const Kept kept = masked_nms(all, all.scores > op.number("score_threshold"),
-                               hard_nms(op, op.integer("most_per_class")), images);
+                               hard_nms(op, op.integer("max_boxes_per_class")), images);
   return {gather(images, kept.indices), kept.scores, gather(all.boxes, kept.indices),
           gather(classes, kept.indices)};
 }
@@ -239,7 +239,8 @@ Values lower_detection_postprocessing(const Context& op) {
   const bool by_class = op.flag("by_class");
   const Detections found =
       (by_class ? detect_by_class : detect_by_box)(op, scores, decoded_boxes(op));
-  const int64_t slot_count = op.positive("most") * (by_class ? 1 : op.positive("classes_per_box"));
+  const int64_t slot_count =
+      op.positive("max_boxes") * (by_class ? 1 : op.positive("classes_per_box"));
   // A padding entry that belongs to no image keeps the sum's input from being empty, which runtimes
   // get wrong.
   const Value counts =

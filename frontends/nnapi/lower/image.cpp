@@ -16,7 +16,7 @@ Value resized_dim(const Context& op, const std::string& name, Value before) {
 }
 
 Values lower_resize(const Context& op) {
-  const std::string& mode = op.fixed("mode").text();
+  const std::string mode = op.row().is_on("nearest") ? "nearest" : "linear";
   const bool corners = op.flag("align_corners");
   const bool half_pixel = op.flag("half_pixel");
   require(!corners || !half_pixel, "corners can't be aligned together with half-pixel centres");

@@ -60,7 +60,8 @@ Values lower_lsh_projection(const Context& op) {
           kind);
   const Value seeds = op.as_float32("seeds", 2);
   Value hashes = cast(emit(Op::Fingerprint, {flatten(seeds), op.stored("items")}), DType::Float64);
-  if (op.has("weights")) hashes = hashes * cast(op.as_float32("weights", 1), DType::Float64);
+  if (op.has_operand("weights"))
+    hashes = hashes * cast(op.as_float32("weights", 1), DType::Float64);
   const Value bits = cast(sum(hashes, {1}) > 0, DType::Int64);
   if (kind == kDense) return {cast(bits, DType::Int32)};
 

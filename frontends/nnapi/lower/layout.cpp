@@ -1,4 +1,5 @@
 #include "frontends/nnapi/context.h"
+#include "ir/build/depth_to_space.h"
 
 namespace graphferry::frontends::nnapi {
 namespace {
@@ -16,7 +17,7 @@ Values lower_squeeze(const Context& op) {
   const Value x = op.in_output_type("x");
   std::set<int64_t> axes;
   for (int64_t axis : op.integers("axes")) axes.insert(normalize_axis(axis, x.rank()));
-  for (int64_t axis = 0; !op.has("axes") && axis < x.rank(); ++axis) {
+  for (int64_t axis = 0; !op.has_operand("axes") && axis < x.rank(); ++axis) {
     if (!x.dim(axis).is_constant())
       refuse("without axes, the result's rank depends on a dynamic dimension");
     if (x.dim(axis) == 1) axes.insert(axis);
@@ -29,7 +30,7 @@ Values lower_transpose(const Context& op) {
   const Value x = op.in_output_type("x");
   Ints reversed = iota(0, x.rank());
   std::ranges::reverse(reversed);
-  return {transpose(x, op.has("permutation") ? op.integers("permutation") : reversed)};
+  return {transpose(x, op.has_operand("permutation") ? op.integers("permutation") : reversed)};
 }
 
 Values lower_concatenation(const Context& op) {
@@ -43,19 +44,22 @@ Values lower_pack(const Context& op) {
   return {stack(op.all_in_output_type("tensors"), op.integer("axis"))};
 }
 
-/// Returns the size of an axis divided by `count`, which must divide it evenly.
-Value divided_dim(Value x, int64_t axis, int64_t count) {
-  const Dim& whole = x.dim(axis);
+void require_divisible(const Dim& whole, int64_t count) {
   require(!whole.is_constant() || whole.value() % count == 0, "{} doesn't divide the dimension {}",
           count, whole.to_string());
+}
+
+/// Returns the size of an axis divided by `count`, which must divide it evenly.
+Value divided_dim(Value x, int64_t axis, int64_t count) {
+  require_divisible(x.dim(axis), count);
   return dim_size(x, axis) / count;
 }
 
 Values lower_split(const Context& op) {
   const int64_t count = op.positive("count");
-  require(count == static_cast<int64_t>(op.output_count()), "{} parts don't make {} outputs", count,
-          op.output_count());
-  for (size_t i = 1; i < op.output_count(); ++i)
+  require(count == static_cast<int64_t>(op.result_count()), "{} parts don't make {} outputs", count,
+          op.result_count());
+  for (size_t i = 1; i < op.result_count(); ++i)
     require(op.output_type(i).encodes_like(op.output_type()), "the outputs differ in type");
   const Value x = op.in_output_type("x");
   return split(x, Terms(count, divided_dim(x, op.integer("axis"), count)), op.integer("axis"));
@@ -75,7 +79,7 @@ Values lower_fill(const Context& op) {
 }
 
 Values lower_rank(const Context& op) {
-  return {Term(op.stored("x").rank()).as(op.translator().builder(), DType::Int32)};
+  return {Term(op.stored("x").rank()).as(op.builder(), DType::Int32)};
 }
 
 /// Converts one (before, after) pair per axis into all the before amounts followed by all the after
@@ -90,8 +94,8 @@ Terms pad_amounts(const Context& op, int64_t axes) {
 /// Lowers PAD and PAD_V2. The fill value is in the stored type, and defaults to the zero point.
 Values lower_pad(const Context& op) {
   const Value x = op.in_output_type("x");
-  const Term fill = op.has("value") ? Term(cast(reshape(op.stored("value"), {}), x.dtype()))
-                                    : Term(op.output_type().zero_point);
+  const Term fill = op.has_operand("value") ? Term(cast(reshape(op.stored("value"), {}), x.dtype()))
+                                            : Term(op.output_type().zero_point);
   return {op.as_declared(pad(x, pad_amounts(op, x.rank()), fill))};
 }
 
@@ -129,15 +133,20 @@ Values lower_channel_shuffle(const Context& op) {
   return {reshape(move_axis(grouped, axis, axis + 1), {shape_of(x)})};
 }
 
+/// Returns the operand "x" as NHWC.
+Value channels_last(const Context& op) {
+  return common::nchw_to_nhwc(op.channels_first(op.in_output_type("x")));
+}
+
+/// Converts an NHWC result to the layout that the operand "nchw" selects.
+Value from_channels_last(const Context& op, Value nhwc) {
+  return op.flag("nchw") ? common::nhwc_to_nchw(nhwc) : nhwc;
+}
+
 /// Splits an NHWC view of the image into `parts`, reorders those, and merges them into `result`.
 Value rearrange_blocks(const Context& op, Value nhwc, const Terms& parts, const Ints& order,
                        const Terms& result) {
-  const Value y = reshape(transpose(reshape(nhwc, parts), order), result);
-  return op.flag("nchw") ? transpose(y, {0, 3, 1, 2}) : y;
-}
-
-Value channels_last(const Context& op) {
-  return transpose(op.channels_first(op.in_output_type("x")), {0, 2, 3, 1});
+  return from_channels_last(op, reshape(transpose(reshape(nhwc, parts), order), result));
 }
 
 Ints block_sizes(const Context& op) {
@@ -150,10 +159,8 @@ Ints block_sizes(const Context& op) {
 Values lower_depth_to_space(const Context& op) {
   const Value x = channels_last(op);
   const int64_t block = op.positive("block");
-  const Value depth = divided_dim(x, 3, block * block);
-  return {
-      rearrange_blocks(op, x, {shape_of(x, 0, 3), block, block, depth}, {0, 1, 3, 2, 4, 5},
-                       {dim_size(x, 0), dim_size(x, 1) * block, dim_size(x, 2) * block, depth})};
+  require_divisible(x.dim(3), block * block);
+  return {from_channels_last(op, depth_to_space(x, block, BlockLayout::NhwcDcr))};
 }
 
 Values lower_space_to_depth(const Context& op) {

@@ -17,7 +17,7 @@ constexpr int64_t power_of_two(int64_t exponent) { return int64_t{1} << exponent
 Value to_int64(Value x) { return cast(x, DType::Int64); }
 
 Value saturated(Value x, DType dtype) {
-  return clip(x, range_of(dtype).first, range_of(dtype).second);
+  return clip(x, common::range_of(dtype).first, common::range_of(dtype).second);
 }
 
 /// Divides by a power of two, and rounds ties away from zero.
@@ -74,7 +74,7 @@ Value matmul_transposed(Value x, Value weights) {
 }
 
 Value bias_of(const Context& op, const std::string& gate) {
-  require(op.has(gate + "_bias"), "the operand '{}_bias' has no value", gate);
+  require(op.has_operand(gate + "_bias"), "the operand '{}_bias' has no value", gate);
   return to_int64(op.stored(gate + "_bias", 1));
 }
 
@@ -144,7 +144,7 @@ Value normalized(const Context& op, Value x, const std::string& gate) {
 /// Clips `x` to plus or minus `clip_at`, which is in real units. 0 means no clipping.
 Value clipped(Value x, double clip_at, double scale, DType dtype) {
   const double bound = std::min<double>(static_cast<float>(clip_at) / static_cast<float>(scale),
-                                        range_of(dtype).second);
+                                        common::range_of(dtype).second);
   return bound >= 1 ? clip(x, -static_cast<int64_t>(bound), static_cast<int64_t>(bound)) : x;
 }
 
@@ -155,7 +155,7 @@ double ratio(double a, double b, double over) {
 
 Value gate_input(const Context& op, const std::string& gate, Value cell, int cell_exponent) {
   const double scale = op.number(gate + "_scale");
-  const bool normalizes = op.has(gate + "_norm");
+  const bool normalizes = op.has_operand(gate + "_norm");
   const Tensor& bias = bias_of(op, gate).constant();
   if (!normalizes && !(bias && all_equal(bias.to_ints(), 0))) {
     refuse(
@@ -168,7 +168,7 @@ Value gate_input(const Context& op, const std::string& gate, Value cell, int cel
   };
   Value x = saturated(share("input", "input_to_" + gate), DType::Int16);
   x = saturated(x + share("output_state", "recurrent_to_" + gate), DType::Int16);
-  if (const std::string peephole = "cell_to_" + gate; op.has(peephole)) {
+  if (const std::string peephole = "cell_to_" + gate; op.has_operand(peephole)) {
     const double factor = ratio(std::ldexp(1, cell_exponent), op.type(peephole).scale, scale);
     x = saturated(x + scaled(to_int64(op.stored(peephole, 1)) * cell, factor), DType::Int16);
   }
@@ -189,7 +189,7 @@ Values lower_quantized_lstm(const Context& op) {
   };
 
   Values gates = {gate("forget", before)};
-  if (op.has("input_to_input")) gates.push_back(gate("input", before));
+  if (op.has_operand("input_to_input")) gates.push_back(gate("input", before));
   gates = logistics(gates);
   const Value input_gate = gates.size() == 2 ? gates[1] : INT16_MAX - gates[0];
   const Value added = rounded_quotient(input_gate * tabulated(gate("cell", before), tanh_of<3>),
@@ -205,12 +205,12 @@ Values lower_quantized_lstm(const Context& op) {
   Value output = saturated(
       scaled(hidden, static_cast<float>(0x1p-30 / op.number("hidden_scale"))) - hidden_zero,
       DType::Int8);
-  if (op.has("projection")) {
+  if (op.has_operand("projection")) {
     const OperandType& state = op.type("output_state");
     const double weight_scale = op.type("projection").scale;
     Value sums =
         matmul_transposed(cast(output + hidden_zero, DType::Int32), centred(op, "projection"));
-    if (op.has("projection_bias")) sums = sums + bias_of(op, "projection");
+    if (op.has_operand("projection_bias")) sums = sums + bias_of(op, "projection");
     output = saturated(scaled(sums, ratio(weight_scale, op.number("hidden_scale"), state.scale)) +
                            state.zero_point,
                        DType::Int8);

@@ -35,7 +35,7 @@ struct Cell {
 Value fed_by(const Context& op, Value input, const std::string& weights, Value aux_input,
              const std::string& aux_weights) {
   const Value share = weighted(input, op.as_float32(weights, 2));
-  require(op.has(aux_weights) == bool(aux_input),
+  require(op.has_operand(aux_weights) == bool(aux_input),
           "the auxiliary input and its weights must come together");
   return aux_input ? share + weighted(aux_input, op.as_float32(aux_weights, 2)) : share;
 }
@@ -56,9 +56,9 @@ Values advance_rnn(const Context& op, const std::string& prefix, const Values& f
 constexpr std::array kGates = {"forget", "cell", "output", "input"};
 
 Values feed_lstm(const Context& op, const std::string& prefix, Value input, Value aux_input) {
-  const bool has_input_gate = op.has(prefix + "input_to_input");
-  require(has_input_gate == op.has(prefix + "recurrent_to_input") &&
-              (!has_input_gate || op.has(prefix + "input_bias")),
+  const bool has_input_gate = op.has_operand(prefix + "input_to_input");
+  require(has_input_gate == op.has_operand(prefix + "recurrent_to_input") &&
+              (!has_input_gate || op.has_operand(prefix + "input_bias")),
           "the input gate needs both of its weights and its bias, or no weights");
   return map(std::span(kGates).first(has_input_gate ? 4 : 3), [&](const char* gate) {
     return fed_by(op, input, prefix + "input_to_" + gate, aux_input, prefix + "aux_to_" + gate);
@@ -127,7 +127,7 @@ template <Cell (*MakeCell)()>
 Values lower_bidirectional(const Context& op) {
   const Value input = op.as_float32("input", 3);
   const Value aux = op.as_float32("aux_input", 3);
-  const bool is_shared = op.has("fw_aux_weights") || op.has("fw_aux_to_forget");
+  const bool is_shared = op.has_operand("fw_aux_weights") || op.has_operand("fw_aux_to_forget");
   const Values forward = scan(op, MakeCell(), "fw_", input, is_shared ? aux : Value());
   const Values backward =
       scan(op, MakeCell(), "bw_", aux && !is_shared ? aux : input, is_shared ? aux : Value());
@@ -145,7 +145,7 @@ Values lower_rnn(const Context& op) {
 /// unspecified.
 Values lower_lstm(const Context& op) {
   const Values state = lstm_cell().once(op);
-  const Value width = dim_size(state[1], 1) * (op.has("input_to_input") ? 4 : 3);
+  const Value width = dim_size(state[1], 1) * (op.has_operand("input_to_input") ? 4 : 3);
   return {expand(scalar_like(state[1], 0), {dim_size(state[1], 0), width}), state[0], state[1],
           state[0]};
 }
@@ -163,7 +163,7 @@ Values lower_svdf(const Context& op) {
   Value y = sum(reshape(sum(memory * time_weights, {2}),
                         {dim_size(memory, 0), dim_size(memory, 1) / rank, rank}),
                 {2});
-  if (op.has("bias")) y = y + op.as_float32("bias", 1);
+  if (op.has_operand("bias")) y = y + op.as_float32("bias", 1);
   return {flatten(pad_axis(slice(memory, 2, 1, kToEnd), 2, 0, 1), 1), activate(op, y)};
 }
 

@@ -3,16 +3,10 @@
 namespace graphferry::frontends::nnapi {
 namespace {
 
-Op function_of(const Context& op) {
-  const std::optional<Op> function = find_op(op.fixed("function").text());
-  if (!function) fail("{}: the IR has no such operator", op.source().row->location);
-  return *function;
-}
-
 /// Lowers ARGMAX and ARGMIN. Quantization preserves order, so the input is not dequantized.
 Values lower_arg_extreme(const Context& op) {
-  const Value indices =
-      emit(function_of(op), {op.stored("x")}, {{"axis", op.integer("axis")}, {"keepdims", 0}});
+  const Value indices = emit(op.op_named_by("function"), {op.stored("x")},
+                             {{"axis", op.integer("axis")}, {"keepdims", 0}});
   return {cast(indices, DType::Int32)};
 }
 
@@ -22,14 +16,15 @@ Values lower_reduce(const Context& op) {
   std::set<int64_t> axes;
   for (int64_t axis : op.integers("axes")) axes.insert(normalize_axis(axis, x.rank()));
   const Value numbers = x.dtype() == DType::Bool ? cast(x, DType::Int32) : x;
-  return {cast(reduce(function_of(op), numbers, {axes.begin(), axes.end()}, op.integer("keep") > 0),
+  return {cast(reduce(op.op_named_by("function"), numbers, {axes.begin(), axes.end()},
+                      op.integer("keep") > 0),
                x.dtype())};
 }
 
 Values lower_softmax(const Context& op) {
   const double beta = op.number("beta");
   const Value x = beta == 1 ? op.real("x") : cast(op.real("x"), DType::Float32) * beta;
-  return {emit(function_of(op), {x}, {{"axis", op.integer_or("axis", -1)}})};
+  return {emit(op.op_named_by("function"), {x}, {{"axis", op.integer_or("axis", -1)}})};
 }
 
 /// Lowers TOPK_V2. Among equal elements, Android returns the later one first.

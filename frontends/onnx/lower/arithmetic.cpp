@@ -12,7 +12,7 @@ namespace {
 Values lower_variadic(OpView& op) {
   const Values terms = op.inputs("rest");
   require(!terms.empty(), "it has no operands");
-  const bool averages = op.has("averages");
+  const bool averages = op.row().is_on("averages");
   const auto operand = [&](Value term) { return averages ? at_least_float32(term) : term; };
   Value y = operand(terms[0]);
   for (Value term : sublist(terms, 1)) y = emit(function_of(op), {y, operand(term)});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "frontends/common/lowering_registry.h"
 #include "frontends/common/op_view.h"
 #include "ir/build/layout.h"
 #include "support/error.h"
@@ -9,10 +10,11 @@ namespace graphferry::frontends::onnx {
 
 using namespace ir;  // NOLINT(google-build-using-namespace): the IR is a lowering's vocabulary.
 using common::OpView;
-using Lowerings = std::map<std::string, Values (*)(OpView&)>;
+using Lowering = Values(OpView&);
+using Lowerings = common::LoweringFamily<Lowering>;
 
 /// The functions that rows of mappings/onnx/import.yaml name.
-const Lowerings& lowerings();
+const common::LoweringRegistry<Lowering>& lowerings();
 
 Lowerings arithmetic_lowerings();
 Lowerings control_lowerings();

@@ -29,10 +29,11 @@ Value reduced(const std::string& function, Value x, const Ints& axes, bool keeps
 
 Values lower_reduce(OpView& op) {
   const Value given = op.input("X"), axes = op.vector("axes");
-  const std::string function = op.has("function") ? op["function"].text() : op.source().type;
-  const std::string each = op.has("each") ? op["each"].text() : "";
+  const std::string function =
+      op.row().find_switch("function") != nullptr ? op["function"].text() : op.source().type;
+  const std::string each = op.row().find_switch("each") != nullptr ? op["each"].text() : "";
   const bool keeps = op["keepdims"].flag(), may_skip = op["noop_with_empty_axes"].flag();
-  const bool needs_floats = function == "LogSumExp" || op.has("then");
+  const bool needs_floats = function == "LogSumExp" || op.row().find_switch("then") != nullptr;
   Value y = given.dtype() == DType::Bool               ? cast(given, DType::Int32)
             : needs_floats && !is_float(given.dtype()) ? cast(given, DType::Float64)
             : needs_floats                             ? at_least_float32(given)
@@ -49,7 +50,7 @@ Values lower_reduce(OpView& op) {
                      [&](Value x, int64_t axis) { return reduced(function, x, {axis}, true); });
     if (!keeps) y = squeeze_listed(y, axes);
   }
-  if (op.has("then")) y = emit(*find_op(op["then"].text()), {y});
+  if (op.row().find_switch("then") != nullptr) y = emit(op.op_named_by("then"), {y});
   return {given.dtype() == DType::Bool ? y > 0 : cast(y, given.dtype())};
 }
 
@@ -82,11 +83,11 @@ Values lower_top_k(OpView& op) {
 Values lower_softmax(OpView& op) {
   const Value given = op.input("X");
   const int64_t axis = normalize_axis(op["axis"].integer(), given.rank());
-  const Value x = op.has("flattens") ? flatten(given, axis, given.rank()) : given;
+  const Value x = op.row().is_on("flattens") ? flatten(given, axis, given.rank()) : given;
   const Value y = op.source().type == "Hardmax"
                       ? cast(equal(positions_along(x, axis), argmax(x, axis, true)), x.dtype())
                       : emit(function_of(op), {x}, {{"axis", axis}});
-  return {op.has("flattens") ? reshape(y, {shape_of(given)}) : y};
+  return {op.row().is_on("flattens") ? reshape(y, {shape_of(given)}) : y};
 }
 
 struct Moments {
@@ -174,7 +175,7 @@ Values lower_group_normalization(OpView& op) {
   require(groups > 0, "it has {} groups", groups);
   const Value grouped = reshape(x, {dim_size(x, 0), groups, num_elements(x, 1) / groups});
   const auto filled = [&](int number) { return expand(scalar_like(x, number), {groups}); };
-  const bool is_per_group = op.has("per_group");
+  const bool is_per_group = op.row().is_on("per_group");
   const Value normal = emit(Op::InstanceNormalization,
                             {grouped, is_per_group ? op.input("scale") : filled(1),
                              is_per_group ? op.input("B") : filled(0)},
@@ -199,8 +200,9 @@ Values lower_lp_normalization(OpView& op) {
 }
 
 Values lower_likelihood_loss(OpView& op) {
-  const Value logs =
-      op.has("softmax") ? emit(Op::LogSoftmax, {op.input("X")}, {{"axis", 1}}) : op.input("X");
+  const Value logs = op.row().is_on("softmax")
+                         ? emit(Op::LogSoftmax, {op.input("X")}, {{"axis", 1}})
+                         : op.input("X");
   Value labels = cast(op.input("labels"), DType::Int64);
   const Value counts =
       op.has("ignore_index") ? ~equal(labels, op["ignore_index"].integer()) : equal(labels, labels);

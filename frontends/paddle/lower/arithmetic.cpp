@@ -216,7 +216,8 @@ Values lower_abs(Context& op) {
 Values lower_complex_part(Context& op) {
   const Value x = op.input("X");
   if (!op.notes(x).is_complex) refuse("its operand is not complex");
-  return {op.has("part") ? gather(x, op["part"].integer(), -1) : distinct(x)};
+  return {op.row().find_switch("part") != nullptr ? gather(x, op["part"].integer(), -1)
+                                                  : distinct(x)};
 }
 
 }  // namespace

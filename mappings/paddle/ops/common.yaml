@@ -27,6 +27,25 @@ neutral:
    Scale_in: 1, Scale_in_eltwise: 1, Scale_out: 1, Scale_weights: 1, Scale_x: 1, Scale_y: 1,
    scale_out: 1, scale_x: 1, scale_y: 1}
 
+switches:
+  all: Whether a test of closeness gives one answer for all the elements.
+  base: The base of a logarithm.
+  column: Whether the indices have a last axis of size 1, which is dropped.
+  dequantizes: Whether a fake quantization gives real numbers rather than integer levels.
+  function: The IR operator that a shared lowering applies.
+  includes_end: Whether a range includes its end.
+  kind: The class of numbers to test for, which is `finite`, `infinite` or `not a number`.
+  last_axis_first: Whether the paddings are listed from the last axis to the first.
+  lower: Whether the lower triangle is kept rather than the upper one.
+  mode: The method of interpolation, which is `nearest`, `linear` or `cubic`.
+  part: The part of a complex number to take, 0 for the real and 1 for the imaginary.
+  root: Whether the result is the standard deviation rather than the variance.
+  stacks: Whether tensors are joined along a new axis rather than an existing one.
+  steps_by_size: Whether a resize always takes its sampling interval from the sizes, and never from the scale.
+  sums: Whether the slices are added rather than concatenated.
+  takes_complex: Whether the operator accepts complex numbers.
+  unscales: Whether boxes are divided by the image's scale before their size is tested.
+
 ops:
   - op: [adadelta, adagrad, adam, adamax, adamw, auc, average_accumulates, check_finite_and_unscale,
          coalesce_tensor, decayed_adagrad, dgc, dgc_momentum, dpsgd, ftrl, lamb, lars_momentum,

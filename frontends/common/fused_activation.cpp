@@ -1,0 +1,35 @@
+#include "frontends/common/fused_activation.h"
+
+#include <cmath>
+#include <tuple>
+
+#include "ir/build/math.h"
+#include "support/error.h"
+
+namespace graphferry::frontends::common {
+
+FusedActivation::FusedActivation(int64_t code) {
+  constexpr auto kRanges = std::to_array<std::pair<double, double>>(
+      {{-HUGE_VAL, HUGE_VAL}, {0, HUGE_VAL}, {-1, 1}, {0, 6}});
+  support::require(code >= 0 && code < std::ssize(kRanges), "there is no activation {}", code);
+  std::tie(low_, high_) = kRanges[code];
+}
+
+ir::Value FusedActivation::apply(ir::Value x) const {
+  if (std::isinf(low_)) return x;
+  return std::isinf(high_) ? ir::emit(ir::Op::Relu, {x}) : clip(x, low_, high_);
+}
+
+ir::Value FusedActivation::apply_quantized(ir::Value x, const Quantization& quantization) const {
+  const std::pair<int64_t, int64_t> range = range_of(x.dtype());
+  const auto quantized = [&](double real) {
+    const double unshifted =
+        std::round(static_cast<float>(real) / static_cast<float>(quantization.scale));
+    return static_cast<int64_t>(
+        std::clamp<double>(unshifted + quantization.zero_point, range.first, range.second));
+  };
+  const std::pair narrowed(quantized(low_), quantized(high_));
+  return narrowed == range ? x : clip(x, narrowed.first, narrowed.second);
+}
+
+}  // namespace graphferry::frontends::common
