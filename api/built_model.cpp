@@ -3,7 +3,6 @@
 #include "driver/pipeline.h"
 #include "evaluator/evaluator.h"
 #include "frontends/nnapi/nnapi.h"
-#include "frontends/nnapi/table.h"
 #include "graphferry/linalg.h"
 #include "graphferry/nnapi.h"
 #include "ir/build/linalg.h"
