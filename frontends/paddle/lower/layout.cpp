@@ -29,9 +29,10 @@ bool moves_empty_dimension(Value x, Value target) {
   return moves;
 }
 
-/// Returns the target with each 0 replaced by the dimension that it copies, or by 0 if `x` turns out
-/// to be empty. Returns an absent value if no other axis of `x` is expected to be empty: the exact
-/// form hides the result's shape from inference, so a network's inputs are assumed to have elements.
+/// Returns the target with each 0 replaced by the dimension that it copies, or by 0 if `x` turns
+/// out to be empty. Returns an absent value if no other axis of `x` is expected to be empty: the
+/// exact form hides the result's shape from inference, so a network's inputs are assumed to have
+/// elements.
 Value target_for_maybe_empty(Value x, Value target, bool inputs_may_be_empty) {
   const std::optional<Contents> known = contents_of(target.facts());
   if (!known) return {};
