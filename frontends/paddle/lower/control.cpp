@@ -220,7 +220,7 @@ Values lower_array_length(Context& op) {
   return {length};
 }
 
-/// Also gives the extent of each tensor on that axis.
+/// Also gives the dimension of each tensor on that axis.
 Values lower_array_to_tensor(Context& op) {
   const Value array = op.input("X");
   const int64_t axis = op["axis"].integer();

@@ -36,7 +36,7 @@ struct Sliding {
     }
   }
 
-  /// Turns SAME into explicit padding, unless that depends on an open extent of `x`.
+  /// Turns SAME into explicit padding, unless that depends on a dynamic dimension of `x`.
   void resolve_same(Value x) {
     for (int64_t axis = 0; is_same && axis < std::ssize(kernel); ++axis) {
       if (!x.dim(axis + 2).is_constant() && strides[axis] > 1 && kernel[axis] > 1) return;
@@ -74,7 +74,7 @@ struct Sliding {
     if (!is_same) return {{"strides", strides}, {"pads", concatenated(before, after)}};
     for (size_t axis = 0; axis < kernel.size(); ++axis) {
       if (kernel[axis] < strides[axis])
-        refuse("SAME padding of an open extent needs a window as large as its stride");
+        refuse("SAME padding of a dynamic dimension needs a window as large as its stride");
     }
     return {{"strides", strides}, {"auto_pad", "SAME_UPPER"}};
   }
@@ -190,7 +190,7 @@ void pad_for_ceiling(Value x, Sliding& sliding) {
 
 /// Paddle's divisor covers the padding, but takes it to be as wide at the end as at the start.
 Value inclusive_average(Value x, Sliding sliding) {
-  if (sliding.is_same) refuse("an average that includes SAME padding needs fixed extents");
+  if (sliding.is_same) refuse("an average that includes SAME padding needs static dimensions");
   const bool overhangs = !std::ranges::equal(sliding.after, sliding.before, std::less_equal());
   if (overhangs) {
     Ints counted;
@@ -243,7 +243,7 @@ Value pool(Context& op, Value x) {
   }
   Sliding sliding(op, op["kernel"].ints());
   sliding.resolve_same(x);
-  if (rounds_up && sliding.is_same) refuse("ceil_mode with SAME padding needs fixed extents");
+  if (rounds_up && sliding.is_same) refuse("ceil_mode with SAME padding needs static dimensions");
   if (rounds_up) pad_for_ceiling(x, sliding);
   sliding.pad_to_first_window(x);
   if (is_inclusive && !counts_whole_window)

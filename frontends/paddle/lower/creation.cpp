@@ -16,7 +16,8 @@ Value fill_value(Context& op, DType dtype) {
   return op.builder().scalar(dtype, number);
 }
 
-/// The argument `shape`. In the operators that are "like" a batch, one extent comes from the input.
+/// The argument `shape`. In the operators that are "like" a batch, one dimension comes from the
+/// input.
 Value requested_shape(Context& op) {
   if (!op.has("input_dim_idx")) return op.vector("shape");
   Terms shape = to_terms(op["shape"].ints());

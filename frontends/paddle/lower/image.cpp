@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "frontends/paddle/lower/lowering.h"
+#include "ir/build/depth_to_space.h"
 #include "ir/build/interpolate.h"
 
 namespace graphferry::frontends::paddle {
@@ -121,11 +122,7 @@ Values lower_affine_grid(Context& op) {
 Values lower_pixel_shuffle(Context& op) {
   const Layout layout(op);
   const Value x = layout.to_channels_first(op.input("X"));
-  const int64_t factor = positive(op, "factor");
-  const Value channels = dim_size(x, 1) / (factor * factor);
-  const Value blocks = transpose(
-      reshape(x, {dim_size(x, 0), channels, factor, factor, shape_of(x, 2)}), {0, 1, 4, 2, 5, 3});
-  return {layout.restore(reshape(blocks, {dim_size(x, 0), channels, shape_of(x, 2) * factor}))};
+  return {layout.restore(depth_to_space(x, positive(op, "factor"), BlockLayout::NchwCrd))};
 }
 
 Values lower_pixel_unshuffle(Context& op) {

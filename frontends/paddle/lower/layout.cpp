@@ -161,7 +161,7 @@ Values lower_unstack(Context& op) {
 Values lower_expand(Context& op) {
   const Value shape = op.vector("shape");
   const std::optional<Contents> known = contents_of(shape.facts());
-  // -1 keeps an extent, as 1 does in broadcasting. Entry by entry, so that the known ones stay
+  // -1 keeps a dimension, as 1 does in broadcasting. Entry by entry, so that the known ones stay
   // known.
   if (!known || shape.constant()) return {expand(op.input("X"), {abs(shape)})};
   Terms entries;

@@ -30,7 +30,7 @@ int64_t positive(Context& op, std::string_view argument) {
 
 int64_t static_dim(Value x, int64_t axis) {
   if (!x.dim(axis).is_constant()) {
-    refuse("it needs a fixed extent on axis {} of {}; --input-shape may give it one", axis,
+    refuse("it needs a static dimension on axis {} of {}; --input-shape may give it one", axis,
            to_string(x.type()));
   }
   return x.dim(axis).value();

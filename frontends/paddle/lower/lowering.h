@@ -39,7 +39,7 @@ Term term_of(Context& op, std::string_view argument, DType dtype);
 Ints ints_of(Context& op, std::string_view argument, size_t count);
 /// An argument that is a positive integer.
 int64_t positive(Context& op, std::string_view argument);
-/// An extent that the lowering can't do without.
+/// Returns a dimension that the lowering needs to be static.
 int64_t static_dim(Value x, int64_t axis);
 /// A constant of that shape, with the element type of `model`.
 Value constant_like(Value model, const Floats& values, const Ints& shape);
