@@ -116,6 +116,25 @@ size_t first_symptom(const Replay& replay, const TraceIndices& indices) {
   return drift.value_or(indices.front());
 }
 
+/// Returns the ids of the values from which only constant scales and shifts lead to a tensor that
+/// matches. A converter may have fused those into the layer that computes the value.
+std::set<size_t> values_before_matching_affine(const Trace& trace, const Replay& replay) {
+  std::set<size_t> found;
+  const auto is_computed = [](ir::Value operand) { return !operand.constant(); };
+  const std::vector<ir::Node>& nodes = trace.graph().body.nodes;
+  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    constexpr std::array kAffine = {Op::Add, Op::BatchNormalization, Op::Div, Op::Mul, Op::Sub};
+    if (!support::contains(kAffine, node->op) ||
+        std::ranges::count_if(node->inputs, is_computed) != 1)
+      continue;
+    const std::optional<size_t> result = trace.index_of(node->outputs[0]);
+    if (found.contains(node->outputs[0].id()) ||
+        (result && replay[*result] && replay[*result]->holds()))
+      found.insert(std::ranges::find_if(node->inputs, is_computed)->id());
+  }
+  return found;
+}
+
 size_t index_of_output(const Trace& trace, size_t output) {
   return trace.index_of(trace.graph().body.results[output]).value();
 }
@@ -154,6 +173,7 @@ Diagnosis find_hidden_fault(const Trace& trace, const Replay& replay, size_t out
         return replay[trace_index] && replay[trace_index]->holds() &&
                trace.tensors()[trace_index].summary.informativeness == Informativeness::Much;
       });
+  const std::set<size_t> maybe_fused = values_before_matching_affine(trace, replay);
   Diagnosis diagnosis;
   for (size_t trace_index : region.inside) {
     const TracedTensor& own = trace.tensors()[trace_index];
@@ -162,7 +182,8 @@ Diagnosis find_hidden_fault(const Trace& trace, const Replay& replay, size_t out
     // The outputs match, so report a fault only if the two tensors are reliably paired.
     const bool is_fault = is_graded(replay, trace_index, Grade::Differs) &&
                           replay[trace_index]->comparison.difference.worst &&
-                          (replay[trace_index]->basis != Basis::Structure || is_layer(own));
+                          (replay[trace_index]->basis != Basis::Structure ||
+                           (is_layer(own) && !maybe_fused.contains(own.value.id())));
     if (is_fault && !diagnosis.fault) diagnosis.fault = blame(trace, replay, trace_index);
   }
   for (size_t trace_index : support::concatenated(region.border, region.inside)) {

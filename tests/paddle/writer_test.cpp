@@ -16,6 +16,16 @@ driver::StagedModel::Summary write_model(const Graph& graph, const fs::path& pat
   return summary;
 }
 
+TEST(PaddleOutput, PassesTheCheckWhenAFusedLayerHasAConstantResult) {
+  std::mt19937 engine = seeded_engine();
+  const Graph graph = unary_graph(floats({2, 3, 4, 4}), [&](Value x) {
+    return emit(Op::Conv, {x, x.builder().constant(random_floats({1, 3, 1, 1}, engine))}) * 0 + 3;
+  });
+  const Scratch scratch;
+  const Source source = {write_onnx(graph, scratch / "m.onnx")};
+  EXPECT_NE(convert(source, scratch / "m.json").check.verdict, Verdict::Mismatch);
+}
+
 TEST_P(RecordedCase, SurvivesBothPaddleFormats) {
   Graph graph = load();
   for (const char* name : {"first.pdmodel", "second.json"}) {
