@@ -16,8 +16,8 @@ struct Exemption {
   Part part;
 };
 
-// Each was seen in files of Paddle 3.3, whose functions in paddle/phi/infermeta disagree with
-// their own kernels.
+// Each of these was seen in files from Paddle 3.3, where the function in paddle/phi/infermeta
+// disagrees with the kernel.
 constexpr auto kExemptions = std::to_array<Exemption>({
     // These set no element type, which then defaults to float32.
     {"equal_all", "Out", Part::ElementType},
@@ -41,7 +41,7 @@ constexpr auto kExemptions = std::to_array<Exemption>({
     {"log10", "Out", Part::ElementType},
     {"log1p", "Out", Part::ElementType},
     {"log2", "Out", Part::ElementType},
-    // These scale a size in another precision than their kernels, and so may be one off.
+    // These scale a dimension in a different precision than their kernels, so it may be off by one.
     {"bicubic_interp", "Out", Part::Shape},
     {"bilinear_interp", "Out", Part::Shape},
     {"linear_interp", "Out", Part::Shape},
@@ -50,7 +50,7 @@ constexpr auto kExemptions = std::to_array<Exemption>({
     // These declare the type of their operand, but give booleans.
     {"all", "Out", Part::ElementType},
     {"any", "Out", Part::ElementType},
-    // It declares the type of the lengths.
+    // This is declared with the element type of the sequence lengths.
     {"viterbi_decode", "Scores", Part::ElementType},
     // These declarations keep a dynamic axis that the kernel drops if its size is 1.
     {"squeeze", "Out", Part::Shape},
@@ -59,11 +59,11 @@ constexpr auto kExemptions = std::to_array<Exemption>({
     {"bincount", "Out", Part::ElementType},
     // If the size is a tensor, this is declared as a 3-D grid even for a 2-D image.
     {"affine_grid", "Output", Part::Shape},
-    // These add 2 to the length of a box, even where that is -1 for a dynamic one.
+    // These add 2 to the box dimension, even if it is -1 (dynamic).
     {"matrix_nms", "Out", Part::Shape},
     {"multiclass_nms3", "Out", Part::Shape},
     // MatmulInferMeta takes the batch dimensions from the operand of higher rank, and doesn't
-    // broadcast them. The matmul that stands for an old `mul` declares that operator's shape.
+    // broadcast them. A matmul that replaces a legacy `mul` declares the shape of the `mul`.
     {"matmul", "Out", Part::Shape},
 });
 
@@ -73,8 +73,8 @@ bool is_exempt(const SourceOp& op, const std::string& slot, Part part) {
   });
 }
 
-/// For a variable that a loop assigns first, paddle.jit makes a scalar placeholder, and declares it
-/// with the type that the loop gives the variable.
+/// Whether `op` may be a loop placeholder. paddle.jit creates a scalar for a variable that is first
+/// assigned in a loop, but declares it with the type that the loop gives the variable.
 bool is_loop_placeholder(const SourceOp& op) {
   const ir::Attribute* shape = op.attributes.find("shape");
   return op.type == "full" && shape != nullptr && shape->is_empty_list();

@@ -13,15 +13,16 @@ class DeclarationCheck {
  public:
   DeclarationCheck(const Program& program, const common::ImportOptions& options);
 
-  /// Call it before an operator is lowered.
+  /// Marks the block arguments of `op` as unreliable if an input or a block result is. Call it
+  /// before the operator is lowered.
   void enter(const common::SourceOp& op);
   /// Refuses an operator that has just been lowered, if a result contradicts its declaration. A
-  /// dynamic dimension contradicts nothing, and a result that nothing reads is not compared.
+  /// dynamic dimension matches any size, and unused results are not compared.
   void compare(const common::SourceOp& op, const common::Translator& translator);
 
  private:
   bool derives_from_unreliable(const common::SourceOp& op) const;
-  /// Whether we know a dimension of an operand that Paddle declares as dynamic. Several of its
+  /// Whether we infer a static operand dimension that Paddle declares as dynamic. Several Paddle
   /// operators, such as diag and conv2d_transpose, then compute a static size from the -1.
   bool knows_more_of_an_operand(const common::SourceOp& op,
                                 const common::Translator& translator) const;

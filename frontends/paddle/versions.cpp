@@ -12,7 +12,7 @@ namespace {
 using common::SourceOp;
 using mappings::Document;
 
-/// What to do to an operator that was written before some change to it.
+/// The attribute edits that upgrade an operator saved before a change to its definition.
 struct Upgrade {
   explicit Upgrade(const Document& spec)
       : added(spec["add"].values()),
@@ -44,13 +44,13 @@ Release release_in(const Document& spec, Release otherwise = 0) {
 
 using OpVersions = std::map<std::string, int64_t>;
 
-/// The releases that may have written a file, both included.
+/// The inclusive range of releases that may have written a file.
 struct ReleaseRange {
   Release earliest;
   Release latest;
 };
 
-/// What marks the operator versions of some releases.
+/// Identifies a range of releases by the operator versions that they write.
 struct Fingerprint {
   explicit Fingerprint(const Document& spec)
       : releases{release_in(spec["from"]), release_in(spec["to"], release_in(spec["from"]))},
@@ -120,9 +120,9 @@ void apply_versions(const History& history, const OpVersions& written, SourceOp&
     steps[step].apply(op);
 }
 
-/// A development build stamps no release, and counts as 2.0 so far. `legacy_format=True` stamps
-/// 2.4.2, whatever the release (fluid/framework/program_converter.cc). The operator versions tell
-/// more in both cases.
+/// Returns the releases that may have written the file. A development build records no release, and
+/// is treated as 2.0 up to here. `legacy_format=True` always records 2.4.2
+/// (fluid/framework/program_converter.cc). In both cases, the operator versions say more.
 ReleaseRange possible_writers(const History& history, const Program& program) {
   if (program.op_versions &&
       (program.release == release(2, 0) || program.release == release(2, 4, 2))) {
@@ -148,7 +148,8 @@ void apply_releases(const History& history, const ReleaseRange& writers, const s
   }
 }
 
-/// A sum that is declared as int64 was widened, even if nothing else shows a recent release.
+/// Sets `widens` on a reduce_sum whose output is declared as int64. The declaration shows that it
+/// was promoted, even if nothing else indicates a recent release.
 void follow_declared_sum(const Program& program, SourceOp& op) {
   if (op.type != "reduce_sum" || !op.outputs.contains("Out")) return;
   const auto declared = program.declared_types.find(op.outputs.at("Out")[0]);
@@ -165,7 +166,7 @@ void bring_up_to_date(Program& program) {
   for_each_op(program.main, [&](SourceOp& op) {
     if (op.row == nullptr) return;
     if (program.op_versions) apply_versions(history, *program.op_versions, op);
-    // The table knows an operator of a JSON graph by its row's protobuf name.
+    // The table lists a JSON graph's operator under the protobuf name in its row.
     const bool has_own_name = program.op_versions || op.row->names.empty();
     apply_releases(history, writers, has_own_name ? op.type : op.row->names[0], op);
     follow_declared_sum(program, op);

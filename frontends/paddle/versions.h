@@ -4,8 +4,9 @@
 
 namespace graphferry::frontends::paddle {
 
-/// Restates each operator as today's Paddle would write it, by mappings/paddle/versions.yaml, so
-/// that lowerings needn't know about releases. One that is newer than the table gets a refusal.
+/// Upgrades each operator to the form that current Paddle writes, using
+/// mappings/paddle/versions.yaml, so that lowerings don't depend on the release. An operator that
+/// is newer than the table is marked as refused.
 void bring_up_to_date(Program& program);
 
 }  // namespace graphferry::frontends::paddle

@@ -37,7 +37,7 @@ Values lower_gelu(Context& op) {
 
 Value softplus(Value x, double beta, double threshold) {
   const Value curved = emit(Op::Softplus, {x * beta}) / beta;
-  // From 20 on, the curve is the straight line to the last bit of a float32.
+  // From 20 on, softplus(x) equals x in float32, so such a threshold needs no Where.
   return threshold >= 20 && x.dtype() != DType::Float64 ? curved
                                                         : where(x * beta > threshold, x, curved);
 }

@@ -7,7 +7,8 @@
 namespace graphferry::frontends::paddle {
 namespace {
 
-/// X and Y, ready to broadcast. `axis` is where the one of lower rank starts within the other.
+/// Returns X and Y, promoted to one type and aligned for broadcasting. `axis` is the axis of the
+/// higher-rank operand at which the lower-rank one starts.
 Values aligned_operands(Context& op) {
   const DType dtype = promoted(op.input("X").dtype(), op.input("Y").dtype());
   Values operands = {cast(op.input("X"), dtype), cast(op.input("Y"), dtype)};
@@ -17,7 +18,7 @@ Values aligned_operands(Context& op) {
   Value& lower = operands[x_is_lower ? 0 : 1];
   const int64_t rank = operands[x_is_lower ? 1 : 0].rank();
   require(0 <= axis && axis <= rank, "axis is {}, but the operands have {} axes", axis, rank);
-  // Fluid lets trailing ones hang over the end, and ignores the axis between equal shapes.
+  // Fluid allows extra trailing dimensions of 1, and ignores `axis` if the shapes are equal.
   while (lower.rank() > rank - axis && lower.dim(-1) == 1 &&
          operands[0].shape() != operands[1].shape()) {
     lower = squeeze(lower, {-1});
@@ -35,7 +36,7 @@ Values lower_equal(Context& op) {
 
 Values lower_not_equal(Context& op) { return {~lower_equal(op)[0]}; }
 
-/// Whether inference knows the elements as expressions of dimensions.
+/// Whether shape inference knows every element as an expression of dimensions.
 bool is_shape_arithmetic(Value x) {
   const std::optional<Contents> known = contents_of(x.facts());
   return known && !contains(*known, std::nullopt);
@@ -46,7 +47,7 @@ Values lower_floor_divide(Context& op) {
   const bool truncates = op["truncates"].flag();
   if (is_float(v[0].dtype())) return {floored_quotient(v[0], v[1])};
   if (truncates) return {v[0] / v[1]};
-  // Inference can follow this form, but it overflows near the ends of the type's range.
+  // Shape inference can follow this form, but it overflows near the limits of the type.
   if (std::ranges::all_of(v, is_shape_arithmetic)) return {floored_quotient(v[0], v[1])};
   const Value quotient = v[0] / v[1];
   const Value rounded_up = ~equal(v[0] - quotient * v[1], floored_remainder(v[0], v[1]));
@@ -58,7 +59,7 @@ Values lower_remainder(Context& op) {
   return {op["truncates"].flag() ? emit(Op::Mod, v, {{"fmod", 1}}) : floored_remainder(v[0], v[1])};
 }
 
-/// As maximum or minimum, but a NaN gives way to the other operand.
+/// Computes the maximum or minimum. If one operand is NaN, the result is the other operand.
 Values lower_extreme_of_numbers(Context& op) {
   const Values v = aligned_operands(op);
   const Value extreme = emit(function_of(op), v);
@@ -89,7 +90,8 @@ Values lower_add_all(Context& op) {
   return {total};
 }
 
-/// The factor and the bias take the tensor's type first, so on integers they are truncated.
+/// Lowers `scale`. The factor and the bias are first cast to the tensor's type, so they are
+/// truncated for an integer tensor.
 Values lower_scale(Context& op) {
   const Value x = op.input("X");
   const Term factor = term_of(op, "scale", x.dtype());
@@ -106,7 +108,7 @@ Values lower_clip(Context& op) {
   const auto bound = [&](const char* name) {
     const Value value = op.scalar(name, is_float(x.dtype()) ? x.dtype() : DType::Float64);
     if (is_float(x.dtype())) return value;
-    // A bound that the integer type can't hold stands for none.
+    // A bound outside the integer type's range means that there is no bound.
     const double largest = std::ldexp(1, 8 * static_cast<int>(size_of(x.dtype())) - 1);
     if (value.constant() && std::abs(value.constant().to_floats()[0]) >= largest) return Value();
     return op.scalar(name, x.dtype());
@@ -120,8 +122,8 @@ Values lower_square(Context& op) { return {op.input("X") * op.input("X")}; }
 
 Values lower_rsqrt(Context& op) { return {emit(Op::Reciprocal, {sqrt(op.input("X"))})}; }
 
-/// X as floats. Exponentials and logarithms of integers are float32, whatever the file declares
-/// (phi/kernels/funcs/activation_functor.h).
+/// Returns X, cast to float32 if it isn't a float. Exponentials and logarithms of integers are
+/// float32, whatever the file declares (phi/kernels/funcs/activation_functor.h).
 Value real_operand(Context& op) {
   const Value x = op.input("X");
   return is_float(x.dtype()) ? x : cast(x, DType::Float32);
@@ -136,11 +138,11 @@ Values lower_logarithm(Context& op) {
 Values lower_log1p(Context& op) {
   const Value x = real_operand(op);
   const Value sum = x + 1;
-  // Near zero, the factor makes up for what the sum lost to rounding.
+  // Near zero, the factor x / (sum - 1) corrects the rounding error of the sum.
   return {where(equal(sum, 1), x, where(abs(x) < 0.5, log(sum) * (x / (sum - 1)), log(sum)))};
 }
 
-/// Without the cancellation of exp(x) - 1 near zero.
+/// Computes exp(x) - 1 in a form that avoids cancellation near zero.
 Values lower_expm1(Context& op) {
   const Value x = real_operand(op);
   return {tanh(x / 2) * (exp(x) + 1)};
@@ -152,7 +154,7 @@ Values lower_logit(Context& op) {
   return {log(p / (1 - p))};
 }
 
-/// Floor and ceiling, which leave integers as they are.
+/// Lowers floor and ceil, which leave integers unchanged.
 Values lower_to_whole(Context& op) {
   const Value x = op.input("X");
   return {is_float(x.dtype()) ? emit(function_of(op), {x}) : x};
@@ -179,9 +181,9 @@ Values lower_atan2(Context& op) {
   const DType dtype = is_float(op.input("X1").dtype()) ? op.input("X1").dtype() : DType::Float64;
   const Value y = cast(op.input("X1"), dtype);
   const Value x = cast(op.input("X2"), dtype);
-  // A reciprocal tells the sign of a zero too.
+  // Testing the reciprocal also detects a negative zero.
   const auto is_negative = [](Value value) { return (value < 0) | (1 / value < 0); };
-  // Two zeros or two infinities have a slope, though their quotient is NaN.
+  // The quotient of two zeros or two infinities is NaN, so their slope comes from their signs.
   const Value slope =
       where(equal(abs(y), abs(x)), emit(Op::Sign, {y}) * emit(Op::Sign, {x}), y / x);
   const Value angle = emit(Op::Atan, {slope});
@@ -225,7 +227,8 @@ Values lower_abs(Context& op) {
   return {op.notes(x).is_complex ? sqrt(sum(x * x, {-1})) : abs(x)};
 }
 
-/// One part of complex numbers, or without a `part` both, along a last axis.
+/// Returns the real or imaginary part of a complex tensor. If the row has no `part`, returns both
+/// along a last axis.
 Values lower_complex_part(Context& op) {
   const Value x = op.input("X");
   if (!op.notes(x).is_complex) refuse("its operand is not complex");

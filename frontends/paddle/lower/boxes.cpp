@@ -6,12 +6,12 @@
 namespace graphferry::frontends::paddle {
 namespace {
 
-/// The width and height of an image or a feature map, as floats of the type of `model`.
+/// Returns the width and height of an image or a feature map, in the element type of `model`.
 Value size_of_image(Value image, Value model) {
   return cast(reverse(shape_of(image, 2), 0), model.dtype());
 }
 
-/// The (x, y) of each cell of a feature map, as [rows, columns, 2].
+/// Returns the (x, y) coordinates of each cell of a feature map, as [rows, columns, 2].
 Value cell_grid(Value features) {
   const Value area = shape_of(features, 2);
   const Value rows = unsqueeze(positions(dim_size(features, 2)), {1});
@@ -31,7 +31,7 @@ Values with_variances(Context& op, Value boxes) {
   return {boxes, expand(constant_like(boxes, op["variances"].reals(), {4}), {shape_of(boxes)})};
 }
 
-/// What prior_box and density_prior_box share: a centre in the image for each cell.
+/// Holds the image coordinates of each cell's centre, for prior_box and density_prior_box.
 struct PriorGrid {
   explicit PriorGrid(Context& op)
       : features(op.input("Input")), image_size(size_of_image(op.input("Image"), features)) {
@@ -82,7 +82,8 @@ Values lower_prior_box(Context& op) {
   return with_variances(op, op["clip"].flag() ? clip(boxes, 0, 1) : boxes);
 }
 
-/// Each size is repeated on a small lattice within its cell, in whole pixels.
+/// Lowers density_prior_box, which repeats each box size on a small grid within each cell. The
+/// grid's spacing is a whole number of pixels.
 Values lower_density_prior_box(Context& op) {
   constexpr int64_t kDensest = 64;
   const Floats fixed = op["fixed_sizes"].reals();
@@ -137,8 +138,7 @@ Values lower_box_coder(Context& op) {
   const std::string code = op["code_type"].text();
   require(code == "encode_center_size" || code == "decode_center_size",
           "there is no code type '{}'", code);
-  // The priors go along the second axis of the result, or when decoding with axis 1, along the
-  // first.
+  // The priors broadcast along the result's second axis, or its first when decoding with axis 1.
   const bool by_row = op["axis"].integer() == 1 && code == "decode_center_size";
   const auto halves = [](Value boxes) { return split(boxes, {2, 2}, -1); };
   const auto placed = [&](Value boxes) { return by_row ? unsqueeze(boxes, {1}) : boxes; };
@@ -165,8 +165,8 @@ Values lower_box_coder(Context& op) {
   return {concat({middle - half, middle + half - edge}, -1)};
 }
 
-/// Decodes a box for each class of each region, and also picks the one of the best class but the
-/// first.
+/// Decodes a box for each class of each region. Also returns each region's box for its
+/// highest-scoring class, excluding class 0.
 Values lower_decode_and_assign(Context& op) {
   const Value scores = op.input("BoxScore");
   const Values prior = split(unsqueeze(op.input("PriorBox"), {1}), {2, 2}, -1);
@@ -190,14 +190,15 @@ Values lower_iou_similarity(Context& op) {
   return {shared / (area(a[1] - a[0] + edge) + area(b[1] - b[0] + edge) - shared + 1e-10)};
 }
 
-/// Turns offsets into coordinates, in an image four times as large. Channels alternate x and y.
+/// Converts offsets to coordinates in an image four times as large. Channels alternate x and y.
 Values lower_polygon_box_transform(Context& op) {
   const Value x = op.input("Input");
   const Value is_x = equal(floored_remainder(positions_along(x, 1), 2), 0);
   return {cast(where(is_x, positions_along(x, 3), positions_along(x, 2)), x.dtype()) * 4 - x};
 }
 
-/// Each row of ImInfo is the height, the width and the scale of an image that was resized.
+/// Clips boxes to the original image. Each row of ImInfo holds the height, width and scale of a
+/// resized image.
 Values lower_box_clip(Context& op) {
   const Sequences boxes(op, op.input("Input"));
   const Value info = op.input("ImInfo");
@@ -208,7 +209,7 @@ Values lower_box_clip(Context& op) {
   return {reshape(maximum(minimum(quads, unsqueeze(limits, {1})), 0), {shape_of(boxes.rows())})};
 }
 
-/// Boxes whose confidence is below the threshold come out as zeros, and so do their scores.
+/// Decodes YOLO boxes and scores. Both are zero where the confidence is below the threshold.
 Values lower_yolo_box(Context& op) {
   Value x = op.input("X");
   const Value anchors = pairs_like(x, op["anchors"].reals());

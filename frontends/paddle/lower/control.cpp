@@ -11,11 +11,11 @@ const SourceBlock& block_of(Context& op, size_t index) {
   return op.source().blocks[index];
 }
 
-/// paddle.jit gives a Python variable that is not yet assigned this number, whatever its type will
-/// be.
+/// The placeholder that paddle.jit stores in an unassigned Python variable, whatever type the
+/// variable has later.
 constexpr float kUnassigned = 1.77113e27F;
 
-/// Absent in place of that stand-in.
+/// Returns `value`, or an absent value if it is the kUnassigned placeholder.
 Value if_assigned(Value value) {
   const bool is_number = value && value.constant() && value.constant().size() == 1;
   return is_number && static_cast<float>(value.constant().to_floats()[0]) == kUnassigned ? Value()
@@ -26,7 +26,7 @@ Value or_unassigned(Context& op, Value value) {
   return value ? value : op.builder().constant(Tensor::of(std::vector{kUnassigned}));
 }
 
-/// A value that enters or leaves a block.
+/// Prepares a value to enter or leave a block: refuses a dynamic rank, and drops a placeholder.
 Value passed(Context& op, Value value) {
   require_static_rank(op.translator(), value);
   return if_assigned(value);
@@ -44,7 +44,7 @@ Values run_block(Context& op, const SourceBlock& block, const Strings& variables
              [&](Value value) { return passed(op, value); });
 }
 
-/// Writes the last of `values` to the variables, and gives those before them.
+/// Writes the trailing entries of `values` to `variables`, and returns the leading entries.
 Values write_back(Context& op, const Strings& variables, Values values) {
   for (Value& value : values) value = or_unassigned(op, value);
   const size_t first = values.size() - variables.size();
@@ -53,8 +53,8 @@ Values write_back(Context& op, const Strings& variables, Values values) {
   return sublist(values, 0, static_cast<int64_t>(first));
 }
 
-/// Paddle mixes scalars and vectors of one freely, which would leave a value without a rank where
-/// two paths meet.
+/// Reshapes `value` to the shape of `model` if both have one element. Paddle mixes scalars and
+/// one-element vectors freely, which would leave the rank unknown where two control paths merge.
 Value ranked_like(Value model, Value value) {
   const auto is_one_number = [](Value x) {
     return x && !x.type().is_sequence() && x.type().has_rank() && element_count(x.shape()) == 1;
@@ -81,8 +81,9 @@ bool reads_before_writing(const SourceBlock& block, const std::string& variable)
   return contains(block.results, variable);
 }
 
-/// Paddle also has a loop start from a scalar zero for what is first assigned within it, whatever
-/// its type will be. Absent state starts as zeros too, but of the right type.
+/// Replaces scalar zero placeholders in a loop's initial state with absent values. Paddle uses such
+/// a zero for a variable that is first assigned in the loop, whatever its type. Absent state also
+/// starts as zeros, but has the right type.
 Values without_stand_ins(Values state, const Strings& variables, const SourceBlock& body) {
   for (size_t i = 0; i < std::min(state.size(), variables.size()); ++i) {
     const Tensor initial = state[i] ? state[i].constant() : Tensor();
@@ -92,8 +93,9 @@ Values without_stand_ins(Values state, const Strings& variables, const SourceBlo
   return state;
 }
 
-/// A protobuf graph's loop keeps its state in outer variables, and rereads its condition variable.
-/// A JSON graph's also passes state as arguments, and yields the condition first.
+/// Lowers `while`. In a protobuf graph, the loop keeps its state in outer variables and rereads its
+/// condition variable. In a JSON graph, it also passes state as block arguments, and yields the
+/// condition first.
 Values lower_while(Context& op) {
   const SourceBlock& body = block_of(op, 0);
   const Value condition = op.input("Condition");
@@ -110,8 +112,8 @@ Values lower_while(Context& op) {
   return write_back(op, body.outer_writes, op.builder().loop({}, condition, initial, trip));
 }
 
-/// Fluid's StaticRNN. In its block, an input's name stands for one step of that input, an output's
-/// likewise, and each of `ex_states` for what the matching one of `states` was a step ago.
+/// Lowers Fluid's StaticRNN. Inside its block, the name of an input or output refers to one time
+/// step of it. Each of `ex_states` is the previous value of the matching entry of `states`.
 Values lower_recurrent(Context& op) {
   const SourceBlock& body = block_of(op, 0);
   const auto oriented = [backwards = op["reverse"].flag()](Value x) {
@@ -132,8 +134,8 @@ Values lower_recurrent(Context& op) {
       oriented);
 }
 
-/// Runs the first block or else the second, if there is one. Outer variables that the chosen block
-/// doesn't write stay as they are.
+/// Runs the first block if `condition` is true, and otherwise the second block, if there is one.
+/// Outer variables that the chosen block doesn't write keep their values.
 Values branch(Context& op, Value condition) {
   Strings written;
   for (const SourceBlock& block : op.source().blocks)
@@ -155,14 +157,15 @@ Values lower_if(Context& op) { return branch(op, op.input("Cond")); }
 
 Values lower_conditional_block(Context& op) {
   if (op["is_scalar_condition"].flag()) return lower_if(op);
-  // It then ignores its condition, and runs if none of its inputs is empty.
+  // Without is_scalar_condition, Paddle ignores Cond and runs the block if no input is empty.
   op.inputs("Cond");
   Value runs = op.builder().scalar(DType::Bool, 1);
   for (Value input : op.inputs("Input")) runs = runs & (num_elements(input) > 0);
   return branch(op, runs);
 }
 
-/// The variables of the branches that didn't run may have no value, so they aren't read as inputs.
+/// Selects the entry of X that Mask indexes. The variables of branches that didn't run may have no
+/// value, so X is not read as an ordinary input.
 Values lower_select_input(Context& op) {
   require(op.source().inputs.contains("X"), "the input X is missing");
   const Values choices = peek_all(op, op.source().inputs.at("X"));
@@ -180,7 +183,8 @@ Value position_of(Context& op) { return reshape(op.input("I"), {}); }
 
 Values lower_create_array(Context& op) { return {empty_array(op, op.dtype("dtype"))}; }
 
-/// The array grows as far as it has to. Paddle leaves the gap unreadable, so any filler will do.
+/// Writes X to a tensor array at index I, and grows the array if needed. Paddle leaves any skipped
+/// entries unreadable, so we can fill them with any value.
 Values lower_array_write(Context& op) {
   const Value x = op.input("X");
   const Value index = cast(position_of(op), DType::Int64);
@@ -220,7 +224,7 @@ Values lower_array_length(Context& op) {
   return {length};
 }
 
-/// Also gives the dimension of each tensor on that axis.
+/// Concatenates or stacks a tensor array. Also returns each tensor's dimension on that axis.
 Values lower_array_to_tensor(Context& op) {
   const Value array = op.input("X");
   const int64_t axis = op["axis"].integer();
@@ -237,7 +241,8 @@ Values lower_array_to_tensor(Context& op) {
 
 Values lower_nothing(Context& /*op*/) { return {}; }
 
-/// A protobuf graph only declares its arrays, so one that nothing has written to is empty.
+/// Copies a tensor or a tensor array. A protobuf graph only declares its arrays, so an array that
+/// was never written is empty.
 Values lower_assign(Context& op) {
   require(op.source().inputs.contains("X"), "the input X is missing");
   const std::string& variable = op.source().inputs.at("X")[0];

@@ -7,7 +7,7 @@
 namespace graphferry::frontends::paddle {
 namespace {
 
-/// How a window moves over the spatial axes, from the arguments that convolutions and pools share.
+/// The sliding window parameters that convolution and pooling share.
 struct Sliding {
   Sliding(Context& op, Ints window)
       : kernel(std::move(window)), strides(ints_of(op, "strides", kernel.size())) {
@@ -26,7 +26,7 @@ struct Sliding {
     before.resize(rank);
     after.resize(rank);
     if (algorithm != "EXPLICIT") return;
-    // One amount for each axis, or a pair for each.
+    // `paddings` has either one value or a (before, after) pair for each axis.
     const size_t each = paddings.size() / rank;
     require(paddings.size() == rank || paddings.size() == 2 * rank,
             "paddings has {} entries for {} axes", paddings.size(), rank);
@@ -51,8 +51,8 @@ struct Sliding {
     is_same = false;
   }
 
-  /// Paddle's division truncates, so a window a little larger than the padded input still gives a
-  /// cell.
+  /// Extends the end padding so that the first window fits. Paddle's division truncates, so a
+  /// window slightly larger than the padded input still produces one output element.
   void pad_to_first_window(Value x) {
     for (int64_t axis = 0; !is_same && axis < std::ssize(kernel); ++axis) {
       const Dim room =
@@ -64,7 +64,7 @@ struct Sliding {
     }
   }
 
-  /// The padding of SAME over both ends of an axis, at run time.
+  /// Returns the total SAME padding of both ends of an axis, computed at run time.
   Value same_total(Value x, int64_t axis) const {
     const Value overhang = floored_remainder(dim_size(x, axis + 2) - 1, strides[axis]) + 1;
     return maximum(kernel[axis] - overhang, 0);
@@ -108,9 +108,9 @@ Values lower_conv(Context& op) {
   return {layout.restore(emit(Op::Conv, {x, filter}, filter_attributes(op, sliding)))};
 }
 
-/// SAME pads as a forward convolution of the *input* would, so the result need not be a whole
-/// multiple of the input. `output_size` picks one of the sizes that the forward one would map to
-/// it.
+/// Lowers a transposed convolution. SAME pads as a forward convolution of the *input* would, so the
+/// output size need not be a multiple of the input size. `output_size` selects one of the sizes
+/// that a forward convolution would map to the input size.
 Values lower_conv_transpose(Context& op) {
   const Layout layout(op);
   const Value x = layout.to_channels_first(op.input("Input"));
@@ -144,7 +144,7 @@ Values lower_conv_transpose(Context& op) {
   return {layout.restore(y)};
 }
 
-/// Samples the input where the offsets say, which leaves a convolution of one cell.
+/// Lowers a deformable convolution to a GridSample at the offsets, followed by a 1x1 Conv.
 Values lower_deformable_conv(Context& op) {
   const Value x = op.input("Input");
   const Value filter = op.input("Filter");
@@ -176,8 +176,8 @@ Values lower_deformable_conv(Context& op) {
                {{"group", op["groups"]}})};
 }
 
-/// `ceil_mode` keeps even a window that starts in the padding, which is the same as padding
-/// further.
+/// Emulates `ceil_mode` with extra end padding. This is equivalent because Paddle keeps even a
+/// window that starts in the padding.
 void pad_for_ceiling(Value x, Sliding& sliding) {
   for (int64_t axis = 0; axis < std::ssize(sliding.kernel); ++axis) {
     const Dim room =
@@ -188,7 +188,8 @@ void pad_for_ceiling(Value x, Sliding& sliding) {
   }
 }
 
-/// Paddle's divisor covers the padding, but takes it to be as wide at the end as at the start.
+/// Computes an average pool that counts padding. Paddle's divisor assumes that the end padding is
+/// as wide as the start padding.
 Value inclusive_average(Value x, Sliding sliding) {
   if (sliding.is_same) refuse("an average that includes SAME padding needs static dimensions");
   const bool overhangs = !std::ranges::equal(sliding.after, sliding.before, std::less_equal());
@@ -208,8 +209,9 @@ Value inclusive_average(Value x, Sliding sliding) {
   return emit(Op::AveragePool, {x}, attributes);
 }
 
-/// Corrects the averages of windows that miss the input. Paddle divides their sum of 0 by a length
-/// that is 0 if the window touches the input, and else negative (phi/kernels/funcs/pooling.cc).
+/// Corrects the averages of windows that lie outside the input. Paddle divides their sum of 0 by a
+/// length that is 0 if the window borders the input, and negative otherwise
+/// (phi/kernels/funcs/pooling.cc).
 Value with_empty_windows(Value averages, Value x, const Sliding& sliding, bool is_inclusive) {
   Values signs;
   for (int64_t axis = 0; axis < std::ssize(sliding.kernel); ++axis) {
@@ -257,19 +259,19 @@ Value pool(Context& op, Value x) {
 }
 
 Values lower_pool(Context& op) {
-  // Paddle's own adaptive_max_pool2d writes the operator that also gives indices.
+  // Paddle's own adaptive_max_pool2d exports the operator that also returns indices, not this one.
   if (op["adaptive"].flag() && op["pooling_type"].text() == "max" && !op["global_pooling"].flag())
     refuse("it asks for adaptive maxima, but Paddle's CPU kernel takes those of plain windows");
   const Layout layout(op);
   return {layout.restore(pool(op, layout.to_channels_first(op.input("X"))))};
 }
 
-/// Also gives where in its channel each maximum lies.
+/// Lowers a max pool that also returns the flat index of each maximum within its channel.
 Values lower_max_pool_with_index(Context& op) {
   const Value x = op.input("X");
   const Value y = pool(op, x);
   const int64_t rank = x.rank() - 2;
-  // The position of each cell of each window, as [windows..., cells...].
+  // `table` holds the flat input index of each element of each window, as [windows..., cells...].
   Value table = op.builder().scalar(DType::Int64, 0);
   for (int64_t axis = 0; axis < rank; ++axis) {
     const Value size = dim_size(x, axis + 2);
@@ -289,7 +291,7 @@ Values lower_max_pool_with_index(Context& op) {
   const Value cells = gather(flatten(x, 2), table, 2);
   const Value index =
       gather_elements(expand(table, {shape_of(cells)}), argmax(cells, -1, true), -1);
-  // Paddle's search starts from the lowest float32, at position -1. An empty window stays there.
+  // Paddle's kernel starts from the lowest float32 and index -1, so an empty window returns -1.
   return {y, cast(where(y > -FLT_MAX, squeeze(index, {-1}), -1), DType::Int32)};
 }
 

@@ -6,7 +6,8 @@
 namespace graphferry::frontends::paddle {
 namespace {
 
-/// The argument `value`, which protobuf graphs also keep as text, to spare it rounding to float32.
+/// Returns the argument `value`. Protobuf graphs also store it as a string, to avoid rounding it to
+/// float32.
 Value fill_value(Context& op, DType dtype) {
   if (!op.tensors("value").empty() || !op["value"].is_text()) return op.scalar("value", dtype);
   const std::string text = op["value"].text();
@@ -16,7 +17,7 @@ Value fill_value(Context& op, DType dtype) {
   return op.builder().scalar(dtype, number);
 }
 
-/// The argument `shape`. In the operators that are "like" a batch, one dimension comes from the
+/// Returns the argument `shape`. The `*_batch_size_like` operators take one dimension from their
 /// input.
 Value requested_shape(Context& op) {
   if (!op.has("input_dim_idx")) return op.vector("shape");
@@ -40,8 +41,9 @@ Values lower_listed_values(Context& op) {
   return {op.has("shape") ? reshape(values, {op.vector("shape")}) : values};
 }
 
-/// Paddle converts the bounds to the result's type, and counts the steps in that type
-/// (phi/kernels/funcs/range_function.h). ONNX's Range counts in float64, which can give one more.
+/// Lowers `range`. Paddle casts the bounds to the result type, and computes the element count in
+/// that type (phi/kernels/funcs/range_function.h). ONNX's Range uses float64, which can give one
+/// more element.
 Values lower_range(Context& op) {
   const DType dtype = op.dtype("dtype", op.input("Start").dtype());
   const auto bound = [&](const char* slot) { return reshape(cast(op.input(slot), dtype), {}); };
@@ -62,7 +64,7 @@ Values lower_linspace(Context& op) {
   const Value index = cast(positions(count), DType::Float64);
   const Value last = cast(count, DType::Float64) - 1;
   const Value step = (end("Stop") - end("Start")) / maximum(last, 1);
-  // The second half counts back from the far end, which matters once values are truncated.
+  // The second half is computed backwards from Stop, which matters when values are truncated.
   const Value first_half = (index < floor((last + 1) / 2)) | equal(last, 0);
   return {cast(where(first_half, end("Start") + step * index, end("Stop") - step * (last - index)),
                dtype)};
@@ -95,7 +97,7 @@ Values lower_size(Context& op) { return {num_elements(op.input("Input"))}; }
 
 Values lower_is_empty(Context& op) { return {equal(num_elements(op.input("X")), 0)}; }
 
-/// Standard normal, or uniform from 0 to 1.
+/// Draws random numbers from the standard normal distribution, or uniformly from 0 to 1.
 Value draw(Context& op, Op distribution, Value shape, DType dtype) {
   op.translator().warn(op.source().type +
                        " draws random numbers, which won't be the ones that Paddle draws");
@@ -117,7 +119,7 @@ Values lower_uniform(Context& op) {
   return {is_float(dtype) ? x : cast(floor(x), dtype)};
 }
 
-/// Winitzki's approximation, refined by Newton's method.
+/// Computes the inverse of erf with Winitzki's approximation, refined by Newton's method.
 Value inverse_erf(Value y) {
   constexpr double kShape = 0.147;
   const Value logarithm = log(1 - y * y);
@@ -149,7 +151,7 @@ Values lower_truncated_gaussian(Context& op) {
 Values lower_multinomial(Context& op) {
   const Value weights = op.input("X");
   const Value samples = op.scalar("num_samples");
-  if (!op["replacement"].flag()) {  // A race of exponential clocks, each running at its weight.
+  if (!op["replacement"].flag()) {  // Takes the top k of weight / exponential noise.
     const Value times = -log(draw(op, Op::RandomUniformLike, shape_of(weights), weights.dtype()));
     return {top_k(weights / times, samples, -1).indices};
   }

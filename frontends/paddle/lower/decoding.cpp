@@ -4,22 +4,22 @@
 namespace graphferry::frontends::paddle {
 namespace {
 
-/// The scores of a chain of tags, beside those that each step gives.
+/// The transition, start and end scores of a tag sequence, which add to the emission scores.
 struct Chain {
   Value transitions;  ///< [from, to]
   Term first;
   Term last;
 };
 
-/// The best score of each sequence, and its tags as [sequences, longest], with 0 beyond its end.
-/// `emissions` is [sequences, steps, tags].
+/// Runs Viterbi decoding. Returns each sequence's best score, and its tags as [sequences, longest],
+/// padded with 0. `emissions` is [sequences, steps, tags].
 Values viterbi(Value emissions, Value lengths, const Chain& chain) {
   Builder& builder = emissions.builder();
   lengths = unsqueeze(cast(flatten(lengths), DType::Int64), {1});
   const Value longest = reduce(Op::ReduceMax, lengths);
   const Value tags = positions(dim_size(emissions, 2));
 
-  // Step 0 has no predecessor. There, and past a sequence's end, each tag points back at itself.
+  // Step 0 has no predecessor. There, and past a sequence's end, a tag is its own backpointer.
   const auto advance = [&](Value step, const Values& state) -> Iteration {
     const Value moves = (step > 0) & (step < lengths);
     const Value paths = unsqueeze(state[0], {2}) + chain.transitions;
@@ -41,14 +41,14 @@ Values viterbi(Value emissions, Value lengths, const Chain& chain) {
 
 Values lower_viterbi(Context& op) {
   const Value transitions = op.input("Transition");
-  // The last two tags stand for the start and the end, and Paddle reads a row for either.
+  // The last two tags are the start and end tags. Paddle reads a row of the matrix for both.
   const Chain chain = op["include_bos_eos_tag"].flag()
                           ? Chain{transitions, gather(transitions, -1), gather(transitions, -2)}
                           : Chain{transitions, 0, 0};
   return viterbi(op.input("Input"), op.input("Length"), chain);
 }
 
-/// With a label, it gives whether each tag is that one.
+/// Decodes the best tag sequence. If Label is given, returns whether each tag matches it instead.
 Values lower_crf_decoding(Context& op) {
   const Value emissions = op.input("Emission");
   const Value weights = op.input("Transition");
@@ -68,7 +68,7 @@ Values lower_crf_decoding(Context& op) {
   return {where(positions(dim_size(emissions, 1)) < unsqueeze(flatten(lengths), {1}), whole, 0)};
 }
 
-/// Drops blanks, and tokens that repeat the one before.
+/// Removes blanks and, with `merge_repeated`, tokens that repeat the previous token.
 Values lower_ctc_align(Context& op) {
   const Value x = op.input("Input");
   const Value lengths = op.optional_input("InputLength");
@@ -94,7 +94,7 @@ Values lower_ctc_align(Context& op) {
   return {with_lengths(op, unsqueeze(or_none, {1}), count(kept, {1}))};
 }
 
-/// Follows each beam back from the last step. Both inputs are [steps, batch, beams].
+/// Backtracks each beam from the last time step. Both inputs are [steps, batch, beams].
 Values lower_gather_tree(Context& op) {
   const Value ids = op.input("Ids");
   const Value parents = cast(op.input("Parents"), DType::Int64);

@@ -2,23 +2,24 @@
 
 #include "frontends/paddle/lower/lowering.h"
 
-// What suppression and proposals share.
+// Helpers shared by the NMS and region proposal lowerings.
 namespace graphferry::frontends::paddle {
 
-/// Rows that belong to images, with how many each image has.
+/// The rows of all images, concatenated, and the number of rows for each image.
 struct PerImage {
   Values rows;
   Value counts;
 };
 
-/// Joins the rows that `rows_of` gives for each image. `empty` has their types, without any rows.
+/// Concatenates the rows that `rows_of` returns for each image. `empty` holds tensors of the same
+/// types with no rows.
 PerImage for_each_image(Value images, const Values& empty,
                         const std::function<Values(Value image)>& rows_of);
-/// A tensor of no rows, with the element type of `model`.
+/// Returns a [0, width] tensor with the element type of `model`.
 Value no_rows(Value model, int64_t width);
-/// How often each number below `images` occurs, as int32.
+/// Counts how often each image index below `images` occurs in `owners`, as int32.
 Value count_by_image(Value owners, Value images);
-/// The survivors among one list of boxes, best first.
+/// Runs NMS on one list of boxes. Returns the indices of the kept boxes, highest score first.
 Value surviving_boxes(Value boxes, Value scores, const Attributes& suppression);
 
 }  // namespace graphferry::frontends::paddle

@@ -7,7 +7,7 @@ namespace {
 
 using common::SourceOp;
 
-/// The rank in a case that an earlier operator has ruled out, since Paddle would have failed there.
+/// Marks the rank in a case that can't occur, because Paddle would fail at an earlier operator.
 constexpr int64_t kImpossible = -1;
 constexpr int64_t kMaxCases = 16;
 constexpr const char* kRemedy =
@@ -22,7 +22,7 @@ class Cases {
     for (const std::string& slot : op.row->outputs) {
       if (op.outputs.contains(slot)) outputs_ = concatenated(outputs_, op.outputs.at(slot));
     }
-    // The number of a case has one digit for each distinct selector.
+    // A case's index is a mixed-radix number with one digit for each distinct selector.
     for (const auto& [variable, value] : operands) {
       const Notes& notes = translator.notes(value);
       if (!strides_.emplace(notes.rank_selector.id(), count_).second) continue;
@@ -63,7 +63,8 @@ class Cases {
     return map(outputs_, [&](const std::string& variable) { return translator_.peek(variable); });
   }
 
-  /// Translates each case once, as dead code. A case that is bad input is one that Paddle fails on.
+  /// Finds the result ranks by translating each case once, as dead code. A case that raises
+  /// BadInput is one that Paddle fails on too.
   void find_result_ranks() {
     result_ranks_.assign(outputs_.size(), Ints(count_, kImpossible));
     std::exception_ptr failure;
@@ -113,10 +114,10 @@ class Cases {
   const std::map<std::string, Value>& operands_;
   const std::function<void()>& lower_;
   Strings outputs_;
-  /// The number of the case that holds at run time.
+  /// The index of the case that applies at run time.
   Value selector_;
   int64_t count_ = 1;
-  /// The place value of each operand's selector within that number, by the selector's id.
+  /// Maps the id of each operand's selector to its stride in the case index.
   std::map<size_t, int64_t> strides_;
   Ints possible_;
   /// For each output, its rank in each case.

@@ -4,9 +4,9 @@
 
 #include "frontends/paddle/translator.h"
 
-// Tensors whose rank depends on the model's input, as after a `squeeze` without axes. The IR holds
-// such a tensor at its largest rank, with dimensions of 1 in front, and its notes have the true
-// rank.
+// Support for tensors whose rank depends on the model's input, as after a `squeeze` without axes.
+// The IR holds such a tensor at its maximum rank, padded with leading dimensions of 1. Its notes
+// record the true rank.
 namespace graphferry::frontends::paddle {
 
 /// Marks `padded` as a tensor whose rank is the entry of `ranks` that the int64 `selector` picks.
@@ -21,10 +21,10 @@ ir::Value squeeze_at_run_time(Translator& translator, ir::Value x);
 bool lower_for_each_rank(Translator& translator, const common::SourceOp& op,
                          const std::function<void()>& lower);
 
-/// The tensor as a model gives it out, without the dimensions in front.
+/// Removes the leading padding dimensions, so that a model output has its true rank.
 ir::Value with_true_rank(Translator& translator, ir::Value x);
 
-/// Refuses a tensor of dynamic rank, where it would lose its notes. `x` may be absent.
+/// Refuses a tensor of dynamic rank. Call it where the notes would be lost. `x` may be absent.
 void require_static_rank(Translator& translator, ir::Value x);
 
 }  // namespace graphferry::frontends::paddle

@@ -7,7 +7,8 @@
 namespace graphferry::frontends::paddle {
 namespace {
 
-/// The arguments that give the size. Tensors beat attributes, and a size beats a scale.
+/// The scales or sizes of a resize. Tensor inputs take precedence over attributes, and a size takes
+/// precedence over a scale.
 struct Target {
   Value scales;
   Value sizes;
@@ -37,7 +38,7 @@ Target target_of(Context& op, Value x) {
     return {scale_counts ? scales : Value(), op.vector("size")};
   }
   if (!scales) return {{}, op.builder().integers(listed)};
-  // A whole factor is exact either way, and spares the graph its shape arithmetic.
+  // An integer scale is exact either way, and using it avoids shape arithmetic in the graph.
   const Value whole = cast(scales, DType::Int64);
   const bool is_whole =
       scales.constant() && whole.constant().to_floats() == scales.constant().to_floats();
@@ -47,8 +48,9 @@ Target target_of(Context& op, Value x) {
   return {{}, cast(cast(shape_of(x, 2), scales.dtype()) * scales, DType::Int64)};
 }
 
-/// An output dimension of 1 samples the start of its axis. Since 3.3 it samples the centre, except
-/// in images of two dimensions (phi/kernels/cpu/interpolate_kernel.cc).
+/// Returns the coordinate transformation mode. An output dimension of 1 samples the start of its
+/// axis. Since 3.3 it samples the centre, except in 2-D images
+/// (phi/kernels/cpu/interpolate_kernel.cc).
 const char* placement_of(Context& op, Value x) {
   const std::string mode = op["mode"].text();
   const bool is_asymmetric = op["align_mode"].integer() == 1 ? mode != "cubic" : mode == "nearest";
@@ -69,9 +71,9 @@ Values lower_interpolate(Context& op) {
                                        : interpolate_by_gathering(x, scales, sizes, attributes))};
 }
 
-/// Moves each point of the grid to the centre of the cell that Paddle takes for the nearest
-/// (phi/kernels/cpu/grid_sample_kernel.cc). Runtimes break ties in other ways, but a centre is
-/// none.
+/// Moves each grid point to the centre of the pixel that Paddle picks as the nearest
+/// (phi/kernels/cpu/grid_sample_kernel.cc). Runtimes break ties differently, but a pixel's centre
+/// is never a tie.
 Value snap_to_cells(Context& op, Value x, Value grid) {
   const std::string padding = op["padding_mode"].text();
   require(contains(Strings{"zeros", "border", "reflection"}, padding),
@@ -143,7 +145,8 @@ Values lower_channel_shuffle(Context& op) {
   return {layout.restore(flatten(move_axis(grouped, 1, 2), 1, 3))};
 }
 
-/// The first channels come from the frame before, the next from the frame after.
+/// Shifts channels in time. The first group of channels comes from the previous frame, and the
+/// second group from the next frame.
 Values lower_temporal_shift(Context& op) {
   const Layout layout(op);
   const Value x = layout.to_channels_first(op.input("X"));
@@ -168,13 +171,14 @@ Values lower_unfold(Context& op) {
   return {flatten(flatten(windows, 4), 1, 4)};
 }
 
-/// The adjoint of unfolding: adds each entry to the cell that unfolding would have taken it from.
+/// Lowers `fold`, the adjoint of `unfold`: adds each entry to the pixel that `unfold` reads it
+/// from.
 Values lower_fold(Context& op) {
   const Value x = op.input("X");
   const Ints size = ints_of(op, "output_sizes", 2);
   const Ints kernel = ints_of(op, "kernel_sizes", 2);
   const int64_t area = product(size);
-  // Cells count from 1, which leaves 0 for the padding.
+  // Pixels are numbered from 1, so that index 0 collects the padding.
   const Value cells =
       reshape(positions(op.builder().scalar(DType::Int64, static_cast<double>(area))) + 1,
               {1, 1, size[0], size[1]});

@@ -3,12 +3,12 @@
 namespace graphferry::frontends::paddle {
 namespace {
 
-/// Paddle takes a column of indices as a vector.
+/// Squeezes [N, 1] indices to [N], because Paddle treats them as a vector.
 Value without_column(Value index) {
   return index.rank() == 2 && !provably_differ(index.dim(1), 1) ? squeeze(index, {1}) : index;
 }
 
-/// Runtimes index with nothing narrower than int32.
+/// Casts indices to int64 unless they are int32. Runtimes accept no narrower index type.
 Value as_index(Value index) {
   return index.dtype() == DType::Int32 ? index : cast(index, DType::Int64);
 }
@@ -60,10 +60,10 @@ Values lower_index_add(Context& op) {
   return {move_axis(sums, 0, axis)};
 }
 
-/// Before 3.3, the kernels that index along an axis see each operand as [before, axis, after]
-/// (phi/kernels/funcs/gather_scatter_functor.cc). That picks other elements than the definition
-/// does where an operand is larger than the indices in a dimension that is merged into an earlier
-/// one.
+/// Whether the operands must be reshaped to 3-D to match Paddle. Before 3.3, the kernels that index
+/// along an axis view each operand as [before, axis, after]
+/// (phi/kernels/funcs/gather_scatter_functor.cc). They select other elements than the definition
+/// does if an operand is larger than the indices in a dimension that is merged into an earlier one.
 bool merges_dimensions(Context& op, Value index, const Values& operands, int64_t axis) {
   const auto differs = [&](Value operand) {
     return operand.rank() == index.rank() &&
@@ -87,7 +87,7 @@ Values lower_take_along_axis(Context& op) {
   return {reshape(taken, {shape_of(index)})};
 }
 
-/// One value for each index. Of values that are larger than the indices, only the corner is used.
+/// Broadcasts `values` to the shape of `index`. Larger dimensions are cropped to their start.
 Value values_for(Value index, Value values) {
   for (int64_t axis = 0; values.rank() == index.rank() && axis < index.rank(); ++axis) {
     if (values.dim(axis) != index.dim(axis) && values.dim(axis) != 1)

@@ -6,7 +6,7 @@
 namespace graphferry::frontends::paddle {
 namespace {
 
-/// Reshapes an empty tensor. A -1 beside a 0 stands for what the other dimensions leave.
+/// Reshapes an empty tensor. If the target has a 0, its -1 is inferred from the nonzero dimensions.
 Value reshape_empty(Value x, Value target) {
   const auto nonzero_product = [](Value sizes) {
     return reduce(Op::ReduceProd, maximum(sizes, 1));
@@ -56,8 +56,8 @@ Value target_for_maybe_empty(Value x, Value target, bool inputs_may_be_empty) {
   return is_needed ? index_vector(x.builder(), entries) : Value();
 }
 
-/// A 0 in the target copies the input's dimension. Since 3.0 it means 0 if the input is empty
-/// (phi/infermeta/unary.cc).
+/// Lowers `reshape`. A 0 in the target copies the input's dimension. Since 3.0, it is a literal 0
+/// if the input is empty (phi/infermeta/unary.cc).
 Values lower_reshape(Context& op) {
   const Value x = op.input("X");
   const Value target = op.translator().follow_batch(x, op.vector("shape"));
@@ -86,9 +86,9 @@ Values lower_flatten(Context& op) {
   return {flatten(x, first, last + 1)};
 }
 
-/// Paddle skips an axis whose size isn't 1, so over a dynamic dimension the rank depends on the
-/// input. Where later operators need a rank, an axis that is listed must be 1, as Paddle assumes
-/// when it builds a graph. Without a list, those operators branch on the rank.
+/// Lowers `squeeze`. Paddle skips an axis whose size isn't 1, so squeezing a dynamic dimension
+/// gives a dynamic rank. If later operators need the rank, a listed axis must be 1, as Paddle
+/// assumes when it builds a graph. If no axes are listed, those operators branch on the rank.
 Values lower_squeeze(Context& op) {
   const Value x = op.input("X");
   const Ints listed = op["axes"].ints();
@@ -112,7 +112,8 @@ Values lower_squeeze(Context& op) {
 
 Values lower_unsqueeze(Context& op) {
   Value x = op.input("X");
-  for (int64_t axis : op["axes"].ints()) x = unsqueeze(x, {axis});  // Each counts those before it.
+  // Each axis refers to the shape after the previous insertions.
+  for (int64_t axis : op["axes"].ints()) x = unsqueeze(x, {axis});
   return {x};
 }
 
@@ -121,7 +122,7 @@ Values lower_transpose(Context& op) {
   return {transpose(x, normalize_axes(op["perm"].ints(), x.rank()))};
 }
 
-/// Joins the tensors of X, or those of the one array that X holds.
+/// Concatenates or stacks the tensors of X, or the entries of X if it is a tensor array.
 Values lower_join(Context& op) {
   Values parts = op.inputs("X");
   const int64_t axis = op["axis"].integer();
@@ -145,7 +146,7 @@ Values lower_split(Context& op) {
           op.output_count("Out"));
   if (parts > 0 && op.tensors("sections").empty())
     return split(x, Terms(parts, dim_size(x, axis) / parts), axis);
-  // One section may be -1, for what the others leave.
+  // One section may be -1, which means the rest of the dimension.
   const Value rest = dim_size(x, axis) - sum(sections) - 1;
   if (!sections.constant()) return split(x, {where(sections < 0, rest, sections)}, axis);
   return split(x,
@@ -161,8 +162,8 @@ Values lower_unstack(Context& op) {
 Values lower_expand(Context& op) {
   const Value shape = op.vector("shape");
   const std::optional<Contents> known = contents_of(shape.facts());
-  // -1 keeps a dimension, as 1 does in broadcasting. Entry by entry, so that the known ones stay
-  // known.
+  // A -1 keeps the input's dimension, as 1 does in broadcasting. We convert each entry separately,
+  // so that shape inference keeps the entries that it knows.
   if (!known || shape.constant()) return {expand(op.input("X"), {abs(shape)})};
   Terms entries;
   for (const std::optional<Dim>& entry : *known) {

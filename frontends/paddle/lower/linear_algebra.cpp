@@ -20,7 +20,8 @@ Values lower_matmul(Context& op) {
           op["alpha"].real()};
 }
 
-/// The product of x and y, where each is a matrix with that many of its axes as the rows.
+/// Computes a matmul of x and y, each flattened to a matrix. The first `x_rows` or `y_rows` axes
+/// form the rows.
 Value flattened_product(Value x, int64_t x_rows, Value y, int64_t y_rows) {
   require(0 < x_rows && x_rows <= x.rank() && 0 < y_rows && y_rows <= y.rank(),
           "the operands can't be split into rows and columns there");
@@ -50,7 +51,8 @@ Values lower_linear(Context& op) {
   return {biased(matmul(op.input("Input"), weights), op.optional_input("Bias"))};
 }
 
-/// As in BLAS, a term whose factor is 0 is not read, so a NaN in it doesn't reach the result.
+/// Computes alpha * matmul(X, Y) + beta * Input. As in BLAS, a term whose factor is 0 is not read,
+/// so a NaN in it doesn't reach the result.
 Values lower_addmm(Context& op) {
   const Value product = matmul(op.input("X"), op.input("Y"));
   const Value addend = op.input("Input");
@@ -116,8 +118,8 @@ Values lower_inverse(Context& op) {
   return {cast(solve(a, expand(identity, {shape_of(a)})), x.dtype())};
 }
 
-/// For matrices of full rank, as the driver "gels" demands. The normal equations square the
-/// condition number, which double precision makes up for.
+/// Solves least squares with the normal equations. The matrix must have full rank, as the driver
+/// "gels" requires. The normal equations square the condition number, so we compute in float64.
 Values lower_least_squares(Context& op) {
   const Value a = cast(op.input("X"), DType::Float64);
   const Value b = cast(op.input("Y"), DType::Float64);
@@ -125,13 +127,13 @@ Values lower_least_squares(Context& op) {
                              ? solve(matmul(transposed(a), a), matmul(transposed(a), b))
                              : matmul(transposed(a), solve(matmul(a, transposed(a)), b));
   const Value result = cast(solution, op.input("X").dtype());
-  // A batch of one loses its batch dimensions (phi/kernels/cpu/lstsq_kernel.cc).
+  // Paddle drops the batch dimensions if the batch size is 1 (phi/kernels/cpu/lstsq_kernel.cc).
   const Value is_single = equal(num_elements(a, 0, a.rank() - 2), 1);
   if (a.rank() == 2 || number_in(is_single) == 0) return {result};
   return {with_dynamic_rank(op.translator(), result, cast(is_single, DType::Int64), {a.rank(), 2})};
 }
 
-/// The Fourier transform of real signals along one axis, as a product with its matrix.
+/// Computes the Fourier transform of real signals along one axis, as a matmul with the DFT matrix.
 Values lower_real_fourier(Context& op) {
   constexpr int64_t kLongest = 4096;
   const Ints axes = op["axes"].ints();

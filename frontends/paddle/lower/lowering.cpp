@@ -64,11 +64,12 @@ Value nearly_equal(Context& op, Value a, Value b) {
   const double isolated = std::ldexp(tolerance, a.dtype() == DType::Float32 ? 25 : 54);
   const auto is_isolated = [&](Value x) { return std::abs(number_in(x).value_or(0)) >= isolated; };
   if (is_isolated(a) || is_isolated(b)) return equal(a, b);
-  // Paddle compares in float64, so a tolerance that float32 rounds down is itself close enough.
+  // Paddle compares in float64, so a gap equal to a rounded-down float32 tolerance is within it.
   const bool rounds_down = a.dtype() == DType::Float32 && static_cast<float>(tolerance) < tolerance;
   const Value gap = abs(a - b);
   const Value close = rounds_down ? gap <= tolerance : gap < tolerance;
-  return number_in(a) || number_in(b) ? close : close | equal(a, b);  // Infinities have no gap.
+  // The gap between equal infinities is NaN, so they need the exact comparison.
+  return number_in(a) || number_in(b) ? close : close | equal(a, b);
 }
 
 void require_inference(Context& op) {

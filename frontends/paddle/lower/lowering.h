@@ -4,7 +4,7 @@
 #include "ir/build/layout.h"
 #include "support/error.h"
 
-// What all of Paddle's lowerings share. Each gives the outputs of its row, in order.
+// Helpers shared by all Paddle lowerings. A lowering returns the outputs of its row, in order.
 namespace graphferry::frontends::paddle {
 
 using namespace ir;  // NOLINT(google-build-using-namespace): the IR is a lowering's vocabulary.
@@ -30,37 +30,38 @@ Lowerings slicing_lowerings();
 Lowerings sorting_lowerings();
 Lowerings suppression_lowerings();
 
-/// The IR operator that the row gives as `function`.
+/// Returns the IR operator that the row names in `function`.
 Op function_of(Context& op);
-/// A scalar argument as a number if it is known now, so that adding 0 or scaling by 1 builds
-/// nothing.
+/// Returns a scalar argument, as a number if it is constant, so that adding 0 or multiplying by 1
+/// emits no node.
 Term term_of(Context& op, std::string_view argument, DType dtype);
-/// An argument that is a list of exactly `count` integers.
+/// Returns an argument that must be a list of exactly `count` integers.
 Ints ints_of(Context& op, std::string_view argument, size_t count);
-/// An argument that is a positive integer.
+/// Returns an argument that must be a positive integer.
 int64_t positive(Context& op, std::string_view argument);
 /// Returns a dimension that the lowering needs to be static.
 int64_t static_dim(Value x, int64_t axis);
-/// A constant of that shape, with the element type of `model`.
+/// Returns a constant with the given values and shape, and the element type of `model`.
 Value constant_like(Value model, const Floats& values, const Ints& shape);
-/// A vector, shaped to broadcast along one axis of `x`.
+/// Reshapes a vector so that it broadcasts along one axis of `x`.
 Value along_axis(Value vector, Value x, int64_t axis);
-/// A tensor array without entries.
+/// Returns an empty tensor array.
 Value empty_array(Context& op, DType dtype);
-/// A copy that can have notes of its own.
+/// Returns a copy of `x` that can have its own notes.
 Value distinct(Value x);
-/// The type in which C++ computes with two numbers of these types.
+/// Returns the common type of two operands, following C++'s type promotion.
 DType promoted(DType a, DType b);
-/// Paddle's equality, which takes floats as equal if they differ by less than the argument
+/// Compares as Paddle's `equal` does: floats are equal if they differ by less than the argument
 /// `tolerance` (phi/kernels/funcs/compare_functors.h).
 Value nearly_equal(Context& op, Value a, Value b);
-/// Refuses an operator whose argument `is_test` is false. Paddle's executor then trains, while its
-/// predictor infers with some operators and trains with others.
+/// Refuses an operator whose argument `is_test` is false. Paddle's executor then runs in training
+/// mode, while its predictor uses inference mode for some operators and training mode for others.
 void require_inference(Context& op);
-/// Beside quantized activations, weights that hold small integers stay integers.
+/// Keeps constant weights as int8 behind a DequantizeLinear, if they fit int8 exactly and either
+/// they are int8 already or the float32 activations are quantized.
 Value weights_for(Context& op, Value activations, Value weights);
 
-/// Where an image has its channels, by the argument `layout`.
+/// Converts between channels-first and the data layout in the argument `layout`.
 class Layout {
  public:
   explicit Layout(Context& op);
@@ -73,8 +74,8 @@ class Layout {
   bool channels_last_;
 };
 
-/// The windows of an image, as [images, channels, window rows, window columns, rows, columns].
-/// `pads` is top, left, bottom, right.
+/// Extracts the sliding windows of an image, as [images, channels, window rows, window columns,
+/// rows, columns]. `pads` is top, left, bottom, right.
 Value image_windows(Value x, const Ints& kernel, const Ints& strides, const Ints& dilations,
                     const Ints& pads);
 

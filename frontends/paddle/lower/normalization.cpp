@@ -3,7 +3,7 @@
 namespace graphferry::frontends::paddle {
 namespace {
 
-/// An optional scale or bias as a vector, in the type of x.
+/// Returns an optional scale or bias as a vector of x's type, filled with `otherwise` if absent.
 Value parameter(Context& op, const char* slot, Value x, Term length, double otherwise) {
   const Value given = op.optional_input(slot);
   return given ? cast(flatten(given), x.dtype()) : expand(scalar_like(x, otherwise), {length});
@@ -34,7 +34,8 @@ Values lower_batch_norm(Context& op) {
   return {op.input("X").rank() == 1 ? flatten(y) : layout.restore(y)};
 }
 
-/// In a matrix, each element is an instance of its own, so only the bias is left.
+/// Lowers instance_norm. In a 2-D input each element is its own instance, so the result is the
+/// bias.
 Values lower_instance_norm(Context& op) {
   const Value x = op.input("X");
   const Value y = emit(Op::InstanceNormalization,

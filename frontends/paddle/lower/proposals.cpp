@@ -8,7 +8,8 @@
 namespace graphferry::frontends::paddle {
 namespace {
 
-/// Moves the anchors by the deltas, and clips them to an image of this (width, height).
+/// Applies the deltas to the anchors, and clips the boxes to `image_size`, which is (width,
+/// height).
 Values decode_proposals(Value anchors, Value deltas, Value image_size, double edge) {
   const Values anchor = split(anchors, {2, 2}, 1);
   const Values delta = split(deltas, {2, 2}, 1);
@@ -34,8 +35,8 @@ Values lower_generate_proposals(Context& op) {
                                   {"eta", op["eta"]},
                                   {"pixels", pixels},
                                   {"survivors", survivors > 0 ? survivors : -1}};
-  // Without NMS, nothing sorts what std::nth_element has chosen (phi/kernels/cpu/
-  // generate_proposals_kernel.cc).
+  // Without NMS, Paddle never sorts the candidates that std::nth_element selects
+  // (phi/kernels/cpu/generate_proposals_kernel.cc).
   const Dim& anchor_count = all_scores.dim(1);
   const bool takes_all =
       candidates <= 0 || (anchor_count.is_constant() && anchor_count.value() <= candidates);
@@ -52,7 +53,7 @@ Values lower_generate_proposals(Context& op) {
         gather(variances, best.indices) * gather(gather(all_deltas, image), best.indices);
     const Values box = decode_proposals(gather(anchors, best.indices), deltas, image_size, edge);
 
-    // The first version measures a box in the image as it was before resizing.
+    // Version 1 of the operator measures a box at the image's scale before resizing.
     const Value sides =
         (op["unscales"].flag() ? (box[1] - box[0]) / gather(info, 2) : box[1] - box[0]) + edge;
     Value fits = sides >= std::max(op["min_size"].real(), 1.0);
@@ -62,7 +63,7 @@ Values lower_generate_proposals(Context& op) {
     if (op["nms_thresh"].real() > 0)
       kept = gather(kept,
                     surviving_boxes(gather(boxes, kept), gather(best.values, kept), suppression));
-    // An image without proposals gets one of zeros.
+    // An image without proposals gets one all-zero proposal.
     const Value filler = cast(equal(dim_size(kept, 0), 0), DType::Int64);
     return {pad_axis(gather(boxes, kept), 0, 0, filler),
             pad_axis(unsqueeze(gather(best.values, kept), {1}), 0, 0, filler)};
@@ -74,7 +75,7 @@ Values lower_generate_proposals(Context& op) {
           cumulative_sum(cast(found.counts, DType::Int64), 0)};
 }
 
-/// Sends each region to the level of the feature pyramid that suits its size.
+/// Assigns each region to a level of the feature pyramid, according to its size.
 Values lower_distribute_proposals(Context& op) {
   const Sequences regions(op, op.input("FpnRois"), op.optional_input("RoisNum"));
   const int64_t lowest = op["min_level"].integer();
@@ -86,7 +87,7 @@ Values lower_distribute_proposals(Context& op) {
       where(any(sides < 0, {1}), 0,
             reduce(Op::ReduceProd, sides + (op["pixel_offset"].flag() ? 1 : 0), {1}));
   const Value ratio = sqrt(area) / op["refer_scale"].real() + 1e-6;
-  // Comparing with powers of two is exact, and a logarithm isn't.
+  // We compare with powers of two, which is exact, instead of taking a logarithm, which isn't.
   const double first = static_cast<double>(lowest) - op["refer_level"].real();
   const Floats bounds = map(iota(1, levels), [&](int64_t level) {
     return std::exp2(first + static_cast<double>(level));
@@ -105,7 +106,7 @@ Values lower_distribute_proposals(Context& op) {
   return concatenated(concatenated(rows, {cast(unsqueeze(restore, {1}), DType::Int32)}), counts);
 }
 
-/// The best regions of all levels and images, ordered by image.
+/// Selects the highest-scoring regions across all levels and images, and orders them by image.
 Values lower_collect_proposals(Context& op) {
   const Values levels = op.inputs("MultiLevelRois");
   const Values counts = op.inputs("MultiLevelRoIsNum");
@@ -127,7 +128,7 @@ Values lower_collect_proposals(Context& op) {
           per_image};
 }
 
-/// The regions, divided among the images by a count for each, or in 1.8 by offsets.
+/// Returns the regions grouped by image, using a count for each image or, in 1.8, offsets.
 Sequences regions_of(Context& op) {
   Value counts = op.optional_input("RoisNum");
   if (const Value offsets = op.optional_input("RoisLod"))
@@ -148,7 +149,7 @@ Values lower_roi_align(Context& op) {
   return {with_lengths(op, y, regions.lengths())};
 }
 
-/// Each bin of each output channel averages an input channel of its own.
+/// Lowers psroi_pool, in which each bin of each output channel averages its own input channel.
 Values lower_position_sensitive_pool(Context& op) {
   const Value x = op.input("X");
   const Sequences regions = regions_of(op);

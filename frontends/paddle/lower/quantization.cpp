@@ -4,8 +4,8 @@
 namespace graphferry::frontends::paddle {
 namespace {
 
-/// A symmetric grid of integers. Paddle stores its range, the value of the highest level, not its
-/// step.
+/// The parameters of a symmetric quantization. Paddle stores the range, which is the real value of
+/// the highest level, instead of the step between levels.
 struct Grid {
   /// A scalar, or a vector along `axis`.
   Value range;
@@ -13,7 +13,7 @@ struct Grid {
   int64_t highest;
 
   bool fits_int8() const { return highest <= INT8_MAX && range.dtype() == DType::Float32; }
-  /// Something that goes with the range, shaped to broadcast against x.
+  /// Reshapes a value that has the shape of `range` so that it broadcasts against x.
   Value spread(Value per_channel, Value x) const {
     return range.rank() == 0 ? per_channel : along_axis(per_channel, x, axis);
   }
@@ -29,7 +29,7 @@ int64_t highest_level(int64_t bits) {
   return (int64_t{1} << (bits - 1)) - 1;
 }
 
-/// `axis` is negative where there is one range for the whole tensor.
+/// Reads an operator's quantization parameters. A negative `axis` means per-tensor quantization.
 Grid grid_of(Context& op, Value range, int64_t axis) {
   int64_t highest = highest_level(op["bit_length"].integer());
   if (op.has("qmax")) highest = op["qmax"].integer();
@@ -38,7 +38,7 @@ Grid grid_of(Context& op, Value range, int64_t axis) {
   return {axis < 0 ? reshape(range, {}) : flatten(range), axis, highest};
 }
 
-/// The level of each element: as int8 where that holds them, else as floats.
+/// Quantizes x. Returns the levels as int8 if they fit, and as floats otherwise.
 Value quantize(Context& op, Value x, const Grid& grid, bool halves_away) {
   halves_away &= x.constant() || !op.translator().options().dequantizes;
   const Value range =
@@ -47,8 +47,8 @@ Value quantize(Context& op, Value x, const Grid& grid, bool halves_away) {
   if (grid.fits_int8() && grid.highest == INT8_MAX && !halves_away && !x.constant())
     return grid.linear(Op::QuantizeLinear, x, step);
 
-  // QuantizeLinear rounds halves to even, and goes from -128 to 127. Anything else is done before
-  // it.
+  // QuantizeLinear rounds halves to even and saturates to [-128, 127]. Any other rounding or
+  // clipping is applied before it.
   const Value factor = grid.spread(grid.highest * (1 / range), x);
   const Value limit = grid.spread(grid.range, x);
   const Value levels =
@@ -68,7 +68,8 @@ Value dequantize(Value levels, const Grid& grid) {
   return cast(levels, step.dtype()) * grid.spread(step, levels);
 }
 
-/// Paddle hands levels on as floats.
+/// Converts int8 levels to floats, because Paddle passes quantized values between operators as
+/// floats.
 Value as_floats(Context& op, Value levels) {
   if (levels.dtype() != DType::Int8) return levels;
   Builder& builder = op.builder();
@@ -78,7 +79,7 @@ Value as_floats(Context& op, Value levels) {
   return floats;
 }
 
-/// The inverse: x as int8, if it is known to hold nothing else.
+/// Undoes as_floats: returns x as int8 if it is known to hold only int8 values.
 Value as_levels(Context& op, Value x) {
   if (op.notes(x).integers) return op.notes(x).integers;
   if (!x.constant() || !casts_exactly(x.constant(), DType::Int8)) return x;
@@ -103,7 +104,8 @@ Values lower_dequantize_linear(Context& op) {
   return {op["only_observer"].flag() ? x : dequantize(as_levels(op, x), grid)};
 }
 
-/// The range is the input InScale, or else the largest magnitude, in all or in each channel.
+/// Lowers fake quantization. The range is the input InScale or a stored scale. Without one, it is
+/// the maximum absolute value, per tensor or per channel.
 Values lower_fake_quantize(Context& op) {
   const Value x = op.input("X");
   const int64_t axis =
@@ -131,7 +133,8 @@ Values lower_fake_dequantize(Context& op) {
   return {dequantize(as_levels(op, x), {step, -1, 1})};
 }
 
-/// With two scales, it follows a product of quantized activations and weights, and undoes both.
+/// Dequantizes per channel. With two scales, X is a product of quantized activations and weights,
+/// and both scales are applied.
 Values lower_fake_dequantize_channels(Context& op) {
   const Values ranges = op.inputs("Scales");
   const Ints bits = op["quant_bits"].ints();

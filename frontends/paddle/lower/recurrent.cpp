@@ -4,10 +4,10 @@
 namespace graphferry::frontends::paddle {
 namespace {
 
-/// How one of Paddle's cells is said in the IR.
+/// Describes how one of Paddle's RNN cell types maps to the IR.
 struct CellKind {
   Op op;
-  /// For each of the IR's gates, its place among Paddle's.
+  /// For each of the IR's gates, its index in Paddle's gate order.
   Ints gates;
   Attributes attributes;
 };
@@ -20,8 +20,8 @@ CellKind cell_kind(const std::string& mode, int64_t directions) {
       Op::RNN, {0}, {{"activations", Strings(directions, mode == "RNN_RELU" ? "Relu" : "Tanh")}}};
 }
 
-/// The list of weights has an input and a state matrix for each direction of each layer, then as
-/// many biases in the same order.
+/// Lowers `rnn`. WeightList has an input matrix and a state matrix for each direction of each
+/// layer, followed by as many biases in the same order.
 Values lower_rnn(Context& op) {
   const int64_t layers = positive(op, "num_layers");
   const int64_t directions = op["is_bidirec"].flag() ? 2 : 1;
@@ -70,7 +70,7 @@ Values lower_rnn(Context& op) {
   return concatenated({x}, map(last_states, [](const Values& parts) { return concat(parts, 0); }));
 }
 
-/// Fluid names its activations, or in gru_unit numbers them.
+/// Applies the activation in `argument`. Fluid gives it by name, or by number in gru_unit.
 Value activate(Context& op, const char* argument, Value x) {
   static const Strings names = {"identity", "sigmoid", "tanh", "relu"};
   const Attribute given = op[argument];
@@ -84,8 +84,8 @@ Value activate(Context& op, const char* argument, Value x) {
                                    {x});
 }
 
-/// Runs a cell over the sequences of "Input", and gives each of its states at every row.
-/// Fluid's layers take inputs that are already projected, which no fused operator does.
+/// Runs a cell in a loop over the sequences of "Input", and returns each state at every row.
+/// Fluid's layers take inputs that are already projected, which no fused operator accepts.
 Values run_cell(Context& op, const Strings& initial_slots,
                 const std::function<Values(Value, const Values&)>& cell) {
   const Sequences input(op, op.input("Input"));
@@ -109,7 +109,8 @@ Values run_cell(Context& op, const Strings& initial_slots,
   });
 }
 
-/// The gates are candidate, input, forget, output. The bias goes on with the three peepholes.
+/// Lowers Fluid's `lstm`. The gate order is candidate, input, forget, output. Bias holds the gate
+/// biases, followed by the three peephole weights.
 Values lower_sequence_lstm(Context& op) {
   const Value weight = op.input("Weight");
   const int64_t hidden = static_dim(weight, 0);
@@ -138,8 +139,9 @@ Values lower_lstm_step(Context& op) {
   return {c, sigmoid(gates[2]) * tanh(c)};
 }
 
-/// Gives the new state, the reset state and the gates. The weights are not one matrix, though
-/// declared so: that of the update and reset gates comes first, whole, and then the candidate's.
+/// Runs one GRU step, and returns the new state, the reset state and the gates. Weight is declared
+/// as one matrix, but holds two in sequence: that of the update and reset gates, then the
+/// candidate's.
 Values gru_step(Context& op, Value x, Value h) {
   const Value weight = op.input("Weight");
   const int64_t hidden = static_dim(weight, 0);

@@ -5,14 +5,14 @@
 namespace graphferry::frontends::paddle {
 namespace {
 
-/// None means all.
+/// Returns the axes to reduce. An empty list means all axes.
 Ints reduced_axes(Context& op) {
   const Ints axes = op["axes"].ints();
   return op["reduce_all"].flag() ? Ints{} : axes;
 }
 
-/// The result of a reduction of `x`, or `fallback` where that has no elements to reduce. Paddle 3
-/// fills such results in, where ONNX leaves them undefined or infinite.
+/// Returns `result`, or `fallback` if a reduced axis of `x` is empty. Paddle 3 defines the result
+/// of an empty reduction, while ONNX leaves it undefined or infinite.
 Value or_if_empty(Value result, Value x, const Ints& axes, double fallback) {
   if (!x.type().has_rank()) return result;
   for (int64_t axis : axes.empty() ? iota(0, x.rank()) : axes) {
@@ -29,7 +29,7 @@ Values lower_reduce(Context& op) {
   x = cast(x, op.dtype("dtype", widens ? DType::Int64 : x.dtype()));
   const Op function = function_of(op);
   const Ints axes = reduced_axes(op);
-  // Paddle adds booleans up as booleans, and divides them so too.
+  // Paddle sums and divides booleans as booleans, so both the sum and the mean are a logical OR.
   if (x.dtype() == DType::Bool && (function == Op::ReduceSum || function == Op::ReduceMean))
     return {any(x, axes, op["keep"].flag())};
   const Value y = reduce(function, x, axes, op["keep"].flag());
@@ -61,7 +61,7 @@ Values lower_logsumexp(Context& op) {
   const Ints axes = reduced_axes(op);
   const Value largest = reduce(Op::ReduceMax, x, axes, true);
   const Value shift = where(abs(largest) < HUGE_VAL, largest, 0);
-  // The last sum is over axes of 1, and only drops them.
+  // The outer sum is over dimensions of 1, and only serves to drop them.
   return {sum(log(sum(exp(x - shift), axes, true)) + shift, axes, op["keep"].flag())};
 }
 
@@ -105,7 +105,7 @@ Values lower_arg_extreme(Context& op) {
   const bool flat = op["flatten"].flag() || x.rank() == 0;
   const Value index = emit(function_of(op), {flat ? flatten(x) : x},
                            {{"axis", flat ? 0 : axis}, {"keepdims", keep && !flat}});
-  // A scalar counts as a vector of one, unless it is flattened.
+  // A scalar is treated as a one-element vector, unless `flatten` is set.
   const int64_t rank = op["flatten"].flag() ? x.rank() : std::max<int64_t>(x.rank(), 1);
   return {cast(keep ? unsqueeze_front(index, rank) : index, op.dtype("dtype", DType::Int64))};
 }
@@ -153,7 +153,7 @@ Value cross_entropy(Context& op, Value log_probabilities, int64_t axis) {
   return where(skipped, 0, -gather_elements(log_probabilities, where(skipped, 0, label), axis));
 }
 
-/// Paddle's losses take the logarithm of 0 to be -1e20.
+/// Computes log(x), with log(0) = -1e20 as in Paddle's loss functions.
 Value finite_log(Value x) { return maximum(log(x), -1e20); }
 
 Values lower_cross_entropy(Context& op) {

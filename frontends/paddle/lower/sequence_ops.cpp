@@ -10,7 +10,7 @@ Values lower_lod_reset(Context& op) {
   const Value x = op.input("X");
   const Value y = op.optional_input("Y");
   const Value listed = op.vector("target_lod");
-  // Y lends its own division if it has one. Otherwise it lists where the sequences start.
+  // If Y has sequence lengths, X takes them. Otherwise Y's values are the sequence offsets.
   if (y && (op.notes(y).lengths || y.dtype() != DType::Int32))
     return {with_lengths(op, x, Sequences(op, y).lengths())};
   const Value offsets = y ? flatten(y) : listed;
@@ -27,7 +27,7 @@ Values lower_sequence_pool(Context& op) {
     if (kind == "SQRT") return sum(x.padded(), {1}) / sqrt(lengths);
     if (kind == "MAX") return reduce(Op::ReduceMax, x.padded(-HUGE_VAL), {1});
     require(kind == "FIRST" || kind == "LAST", "there is no pooling type '{}'", kind);
-    // The extra row is for empty sequences to point at.
+    // The padding row gives empty sequences a valid index to gather.
     return gather(pad_axis(x.rows(), 0, 0, 1),
                   kind == "FIRST" ? x.starts() : x.starts() + x.lengths() - 1);
   }();
@@ -45,8 +45,8 @@ Values lower_sequence_reverse(Context& op) {
   return {x.reversed(x.rows())};
 }
 
-/// For each step, the `length` rows from `start` steps away on, as [sequences, steps, length,
-/// width].
+/// Returns each time step's context window, as [sequences, steps, length, width]. The window has
+/// `length` rows, and begins at offset `start` from the time step.
 Value contexts(Value padded, int64_t start, int64_t length) {
   const int64_t before = std::max<int64_t>(checked_multiply(start, -1), 0);
   const Value wide =
@@ -72,7 +72,7 @@ Values lower_row_conv(Context& op) {
   return {x.unpadded(look_ahead(x.padded()))};
 }
 
-/// The runs of rows with these starts and lengths, as the sequences of a new tensor.
+/// Gathers the row ranges with these starts and lengths, as the sequences of a new tensor.
 Value runs_of(Context& op, Value rows, Value starts, Value lengths) {
   const Value owners = run_numbers(lengths);
   const Value shifts = starts - cumulative_sum(lengths, 0, true);
@@ -86,12 +86,13 @@ Values lower_sequence_expand_as(Context& op) {
   return {with_lengths(op, gather(op.input("X"), y.owners()), y.lengths())};
 }
 
-/// The same, with each sequence of X in the place of a row.
+/// Repeats each sequence of X as often as the matching sequence of Y has rows.
 Values lower_sequence_expand(Context& op) {
   const Sequences x(op, op.input("X"));
   const Sequences y(op, op.input("Y"));
   if (op["ref_level"].integer() > 0) refuse("sequences of sequences are not supported");
-  // Where X is not divided, Paddle takes each of its rows as a sequence. Y then has as many.
+  // If X has no sequence lengths, Paddle treats each row as a sequence. Y then has one sequence for
+  // each row of X.
   const Value by_row = equal(dim_size(x.rows(), 0), dim_size(y.lengths(), 0));
   const Value lengths = op.notes(x.rows()).lengths
                             ? x.lengths()
@@ -142,7 +143,7 @@ Values lower_sequence_unpad(Context& op) {
       lengths)};
 }
 
-/// Each image becomes the sequence of its windows.
+/// Converts each image to the sequence of its sliding windows.
 Values lower_image_to_sequence(Context& op) {
   const Value windows =
       image_windows(op.input("X"), ints_of(op, "kernels", 2), ints_of(op, "strides", 2), {1, 1},
@@ -166,7 +167,8 @@ Values lower_position_encoding(Context& op) {
   return {x.unpadded(encoded(x.padded()))};
 }
 
-/// The first two columns count shows and clicks: they become logarithms, or are dropped.
+/// Lowers `cvm`. The first two columns are show and click counts, which are converted to logarithms
+/// or dropped.
 Values lower_click_features(Context& op) {
   const Value x = op.input("X");
   const Value rest = slice(x, 1, 2, kToEnd);

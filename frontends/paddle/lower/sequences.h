@@ -4,26 +4,27 @@
 
 namespace graphferry::frontends::paddle {
 
-/// A tensor whose rows are sequences laid end to end: Fluid's "level of detail". A model's input is
-/// one sequence, but operators such as sequence_unpad and generate_proposals make several.
+/// A tensor whose rows are concatenated sequences, which Fluid calls "level of detail" (LoD). A
+/// model input is one sequence, but operators such as sequence_unpad and generate_proposals produce
+/// several.
 class Sequences {
  public:
   Sequences(Context& op, Value rows);
-  /// `lengths` may be absent, and then those that travel with the rows count.
+  /// If `lengths` is absent, the lengths in the notes of `rows` are used.
   Sequences(Context& op, Value rows, Value lengths);
 
   Value rows() const { return rows_; }
   Value lengths() const { return lengths_; }
-  /// The first row of each sequence.
+  /// Returns the index of each sequence's first row.
   Value starts() const;
-  /// The sequence that each row is in.
+  /// Returns the index of the sequence that each row belongs to.
   Value owners() const;
-  /// Which steps of `padded` are real, as [sequences, steps].
+  /// Returns a [sequences, steps] mask that is false where `padded` has padding.
   Value mask() const;
 
-  /// The rows as [sequences, steps, ...].
+  /// Returns the rows padded to [sequences, steps, ...].
   Value padded(Term fill = 0) const;
-  /// The inverse, for any tensor with those two axes.
+  /// Undoes `padded`, for any tensor whose first axes are [sequences, steps].
   Value unpadded(Value padded) const;
   /// Reverses the order within each sequence, for any tensor with these rows.
   Value reversed(Value rows) const;
@@ -35,7 +36,7 @@ class Sequences {
   Value lengths_;
 };
 
-/// A copy of `rows` that later operators will see as sequences of these lengths.
+/// Returns a copy of `rows` that later operators treat as sequences of these lengths.
 Value with_lengths(Context& op, Value rows, Value lengths);
 
 }  // namespace graphferry::frontends::paddle

@@ -3,17 +3,17 @@
 namespace graphferry::frontends::paddle {
 namespace {
 
-/// The bounds on one axis, as scalars with Python's meaning.
+/// The slice bounds on one axis, as scalars with Python's semantics.
 struct Bounds {
   int64_t axis;
   Value start;
   Value end;
   Value step;
-  /// The axis is indexed, not sliced. Its end may then be wrong: that of x[-1] can be 0.
+  /// Whether the axis is indexed instead of sliced. `end` may then be wrong: it can be 0 for x[-1].
   bool drops;
 };
 
-/// The end that gives Paddle's elements in ONNX's Slice, where the step is negative.
+/// Adjusts `end` for a negative step, so that ONNX's Slice selects the same elements as Paddle.
 Value backward_end(Context& op, Value start, Value end, Value size) {
   const auto has_quirk = [&](const char* name) { return op.has(name) && op[name].flag(); };
   // onnxruntime reads the largest int32 and int64 as "through the first element".
@@ -47,7 +47,7 @@ std::vector<Bounds> bounds_of(Context& op, Value x) {
   return all;
 }
 
-/// One entry of a tensor array, or an array of several.
+/// Indexes or slices a tensor array, which gives one tensor or a new array.
 Value slice_array(Context& op, Value array) {
   require(op["axes"].ints() == Ints{0}, "an array has only axis 0");
   if (!op["decrease"].is_empty_list()) {
@@ -97,7 +97,7 @@ Values lower_slice(Context& op) {
   return {x};
 }
 
-/// x[...] = value, as a scatter over the axes up to the last that is sliced.
+/// Lowers x[...] = value to a scatter over all axes up to the last sliced one.
 Values lower_set_value(Context& op) {
   const Value x = op.input("Input");
   const std::vector<Bounds> all = bounds_of(op, x);
@@ -119,8 +119,8 @@ Values lower_set_value(Context& op) {
   const int64_t depth = std::ssize(indices);
   const Terms grid = map(indices, [](Value index) -> Term { return dim_size(index, 0); });
 
-  // The value broadcasts against the slice as Python shows it: without its indexed axes, and with
-  // its `None` ones.
+  // The value broadcasts against the slice's shape in Python, where indexed axes are dropped and
+  // `None` axes are inserted.
   const Ints added = op["none_axes"].ints();
   Terms shown;
   for (int64_t axis = 0; axis <= x.rank(); ++axis) {
@@ -149,7 +149,7 @@ Values lower_crop(Context& op) {
                {{"axes", iota(0, x.rank())}})};
 }
 
-/// The same columns of several matrices, side by side or summed.
+/// Takes the same columns from several matrices, and concatenates or sums them.
 Values lower_partial(Context& op) {
   const int64_t start = op["start_index"].integer();
   const int64_t length = op["length"].integer();
@@ -165,7 +165,7 @@ Values lower_triangle(Context& op) {
   return {where(op["lower"].flag() ? offset <= diagonal : offset >= diagonal, x, 0)};
 }
 
-/// The diagonal of two axes, as a new last axis.
+/// Extracts the diagonal of two axes as a new last axis.
 Value diagonal_of(Value x, int64_t offset, int64_t row_axis, int64_t column_axis) {
   const Ints last = normalize_axes({row_axis, column_axis}, x.rank());
   Ints order = iota(0, x.rank());
@@ -183,8 +183,8 @@ Values lower_diagonal(Context& op) {
                       op["axis2"].integer())};
 }
 
-/// The sum of a diagonal. Before 3.1 the earlier axis has the rows, in whichever order the two are
-/// given (phi/kernels/funcs/diagonal.h).
+/// Sums a diagonal. Before 3.1, the lower-numbered axis is the row axis, regardless of the order in
+/// which the two are given (phi/kernels/funcs/diagonal.h).
 Values lower_trace(Context& op) {
   const Value x = op.input("Input");
   Ints axes = normalize_axes({op["axis1"].integer(), op["axis2"].integer()}, x.rank());
@@ -192,7 +192,7 @@ Values lower_trace(Context& op) {
   return {sum(diagonal_of(x, op["offset"].integer(), axes[0], axes[1]), {-1})};
 }
 
-/// The diagonal of a matrix, or the matrix that has a vector as its diagonal.
+/// Extracts the diagonal of a matrix, or builds a diagonal matrix from a vector.
 Values lower_diag(Context& op) {
   const Value x = unsqueeze_front(op.input("X"), 1);
   const int64_t offset = op["offset"].integer();

@@ -5,7 +5,7 @@
 namespace graphferry::frontends::paddle {
 namespace {
 
-/// The values and the indices of the first `k`. A scalar is its own first element.
+/// Returns the top `k` values and their indices. A scalar is returned unchanged, with index 0.
 Values ranked(Value x, Term k, int64_t axis, bool largest) {
   if (x.rank() == 0) return {x, x.builder().scalar(DType::Int64, 0)};
   const Ranked best = top_k(x, k, axis, largest);
@@ -35,7 +35,8 @@ Values lower_kth_value(Context& op) {
   });
 }
 
-/// A NaN and both infinities come after everything (phi/kernels/impl/searchsorted_kernel_impl.h).
+/// Finds each value's insertion index in a sorted sequence. NaN and both infinities go after all
+/// elements (phi/kernels/impl/searchsorted_kernel_impl.h).
 Values lower_search_sorted(Context& op) {
   const DType dtype = promoted(op.input("SortedSequence").dtype(), op.input("Values").dtype());
   const Value sorted = cast(op.input("SortedSequence"), dtype);
@@ -90,7 +91,7 @@ Values lower_histogram(Context& op) {
   const int64_t bins = positive(op, "bins");
   Value low = op.scalar("min", x.dtype());
   Value high = op.scalar("max", x.dtype());
-  if (op["min"].same_as(op["max"])) {  // Then the data gives the range.
+  if (op["min"].same_as(op["max"])) {  // The range then comes from the data.
     low = reduce(Op::ReduceMin, x);
     high = reduce(Op::ReduceMax, x);
     const Value margin = cast(equal(low, high), x.dtype());

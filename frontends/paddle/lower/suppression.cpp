@@ -8,12 +8,12 @@
 namespace graphferry::frontends::paddle {
 namespace {
 
-/// Rows of the class, the score and the four coordinates.
+/// Builds detection rows, each with the class, the score and the four coordinates.
 Value detection_rows(Value classes, Value scores, Value boxes) {
   return concat({unsqueeze(cast(classes, boxes.dtype()), {1}), unsqueeze(scores, {1}), boxes}, 1);
 }
 
-/// The places of the `limit` highest scores, best first. A negative limit is none.
+/// Returns the indices of the `limit` highest scores, highest first. A negative limit means all.
 Value best_of(Value scores, int64_t limit) {
   const Value total = dim_size(scores, 0);
   return top_k(scores, limit < 0 ? total : minimum(total, limit), 0).indices;
@@ -27,7 +27,8 @@ Attributes suppression_of(Context& op) {
           {"pixels", !op["normalized"].flag()}};
 }
 
-/// Boxes are [images, boxes, 4], and scores [images, classes, boxes].
+/// Runs NMS on boxes that all classes share. Boxes are [images, boxes, 4], and scores are [images,
+/// classes, boxes].
 PerImage suppress_shared_boxes(Context& op, Value boxes, Value scores) {
   Attributes suppression = suppression_of(op);
   suppression.set("survivors", op["keep_top_k"]);
@@ -40,8 +41,8 @@ PerImage suppress_shared_boxes(Context& op, Value boxes, Value scores) {
   return {{rows, unsqueeze(index, {1})}, count_by_image(images, dim_size(boxes, 0))};
 }
 
-/// Boxes are [regions, classes, 4], and scores [regions, classes], with the regions of all images
-/// end to end. Within a class, the survivors keep the order of their regions.
+/// Runs NMS on per-class boxes. Boxes are [regions, classes, 4] and scores are [regions, classes],
+/// with the regions of all images concatenated. Within a class, kept boxes stay in region order.
 PerImage suppress_class_boxes(Context& op, const Sequences& boxes, Value scores) {
   const Attributes suppression = suppression_of(op);
   const int64_t background = op["background_label"].integer();
@@ -55,7 +56,7 @@ PerImage suppress_class_boxes(Context& op, const Sequences& boxes, Value scores)
         const auto by_class = [&](Value all) {
           return move_axis(slice(all, 0, first, first + regions), 1, 0);
         };
-        // Each class goes as an image of its own, since it has its own boxes.
+        // Each class is passed as a separate image, because it has its own boxes.
         Value found = emit(Op::MulticlassNms,
                            {by_class(boxes.rows()), unsqueeze(by_class(scores), {1})}, suppression);
         found = gather(found, true_positions(~equal(gather(found, 0, 1), background)));
@@ -86,8 +87,8 @@ Values lower_multiclass_nms(Context& op) {
   const Value index = cast(found.rows[1], DType::Int32);
   if (op.output_count("Index") > 0)
     return {with_lengths(op, found.rows[0], found.counts), index, found.counts};
-  // Without that output, Paddle says "nothing" with a single -1, which it counts as the first
-  // image's.
+  // Without the Index output, Paddle returns a single -1 if there are no detections, and counts it
+  // as a row of the first image.
   const auto nothing = [&] {
     return Values{constant_like(boxes, {-1}, {1, 1}),
                   cast(equal(positions_along(found.counts, 0), 0), DType::Int32)};
@@ -101,14 +102,14 @@ Values lower_multiclass_nms(Context& op) {
   return {with_lengths(op, said[0], said[1]), {}, said[1]};
 }
 
-/// Lowers each score by the worst overlap with a better box, less so if that box is itself
-/// overlapped. The boxes come best first.
+/// Applies Matrix NMS decay: lowers each score by its worst overlap with a higher-scoring box, but
+/// less if that box is itself overlapped. The boxes must be sorted by descending score.
 Value decayed_scores(Context& op, Value boxes, Value scores) {
   const Value overlaps =
       overlap(Boxes::unpack(unsqueeze(boxes, {1})), Boxes::unpack(boxes), !op["normalized"].flag());
   const Value is_better = positions_along(overlaps, 1) < positions_along(overlaps, 0);
-  // Paddle's comparisons skip a NaN, as those here do. The extra column gives empty rows an
-  // extreme.
+  // These comparisons skip NaN, as Paddle's do. The padding column keeps the reductions from being
+  // empty.
   const Value worst =
       reduce(Op::ReduceMax, pad_axis(where(is_better & (overlaps > 0), overlaps, 0), 1, 0, 1), {1});
   const double sigma = op["gaussian_sigma"].real();
@@ -146,9 +147,9 @@ Values lower_matrix_nms(Context& op) {
           found.counts};
 }
 
-/// The boxes come best first. Unlike in multiclass_nms, a box that is inverted or has no area
-/// neither suppresses another nor is suppressed (phi/kernels/nms_kernel.h). ONNX's operator treats
-/// a box without area so, and an inverted box is therefore collapsed.
+/// Lowers `nms`, whose boxes are sorted by descending score. Unlike in multiclass_nms, an inverted
+/// or zero-area box neither suppresses another nor is suppressed (phi/kernels/nms_kernel.h). ONNX's
+/// operator treats zero-area boxes that way, so we collapse inverted boxes to zero area.
 Values lower_nms(Context& op) {
   const double threshold = op["threshold"].real();
   if (threshold < 0) refuse("the threshold is {}, and only 0 or more is supported", threshold);

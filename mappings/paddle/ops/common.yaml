@@ -1,7 +1,7 @@
-# What any Paddle operator may carry, and the operators that we refuse on purpose.
+# Attributes that any Paddle operator may have, and the operators that we refuse on purpose.
 #
 # In all these files, `op` is the name in protobuf graphs and `pir` the name in Paddle 3's JSON.
-# A default is the one in Paddle's C++, which is what a file that lacks the attribute gets.
+# Defaults are those in Paddle's C++ code, which apply when a file omits the attribute.
 
 # These apply to an attribute that the operator's own row doesn't declare.
 ignore:
@@ -18,7 +18,7 @@ ignore:
   never read by any kernel: [x_data_format, y_data_format]
   settings of a fusion that is off: [fuse_alpha, fuse_beta, fuse_brelu_threshold]
 
-# These are harmless only with this value.
+# These attributes are accepted only with the value given here, which has no effect.
 neutral:
   {fuse_activation: "", fuse_brelu: false, fuse_eltwise: false, fuse_relu: false,
    fuse_relu_before_depthwise_conv: false, fuse_residual_connection: false, fuse_with_relu: false,

@@ -10,7 +10,7 @@ ops:
       shape: &shape {from: [ShapeTensor, ShapeTensorList, shape], default: []}
       value: {from: [ValueTensor, str_value, value], default: 0}
       dtype: ~
-  # What `empty` holds is undefined, so zeros will do.
+  # The contents of `empty` are undefined, so we fill it with zeros.
   - {op: empty, pir: [empty, zeros], pir_inputs: [ShapeTensor], lower: fill, inputs: [], with: {value: 0},
      attrs: {shape: *shape, dtype: ~}}
   - op: fill_constant_batch_size_like

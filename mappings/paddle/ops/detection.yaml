@@ -43,7 +43,7 @@ ops:
     attrs: {anchors: ~, class_num: 1, conf_thresh: 0.01, downsample_ratio: 32, clip_bbox: true,
             scale_x_y: 1, iou_aware: false, iou_aware_factor: 0.5}
 
-  # Suppression
+  # Non-maximum suppression (NMS)
   - op: [multiclass_nms, multiclass_nms2, multiclass_nms3]
     pir: multiclass_nms3
     lower: multiclass_nms
@@ -61,7 +61,7 @@ ops:
   - {op: nms, pir: nms, lower: nms, inputs: [Boxes], outputs: [KeepBoxesIdxs],
      attrs: {threshold: {from: [iou_threshold, threshold], default: 1}}}
 
-  # Regions
+  # Region proposals and RoI pooling
   - op: generate_proposals
     lower: generate_proposals
     inputs: [Scores, BboxDeltas, ImInfo, Anchors, Variances]

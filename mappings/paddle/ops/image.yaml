@@ -1,7 +1,7 @@
 defaults: {inputs: [X], outputs: [Out]}
 
 ops:
-  # The first versions use a scale only to find the size. The second also step by it.
+  # The v1 operators use a scale only to compute the output size. The v2 ones also sample by it.
   - op: nearest_interp_v2
     pir: nearest_interp
     pir_inputs: &sizes [X, OutSize, SizeTensor, Scale]

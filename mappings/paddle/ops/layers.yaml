@@ -40,7 +40,7 @@ ops:
     attrs: {strides: [1, 1], paddings: [0, 0], dilations: [1, 1], groups: 1, deformable_groups: 1}
     ignore: {only saves memory: im2col_step}
 
-  # Pools
+  # Pooling
   - op: pool2d
     pir: pool2d
     pir_inputs: [X, kernel_size]
