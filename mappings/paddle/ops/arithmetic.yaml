@@ -108,3 +108,5 @@ ops:
       equal_nan: false
   - {op: allclose, pir: allclose, pir_inputs: [Input, Other, Rtol, Atol], lower: is_close,
      inputs: [Input, Other], with: {all: true}, attrs: *closeness}
+  # The conjugate of a real tensor is the tensor itself. A complex one is refused.
+  - {op: conj, pir: conj, ir: Identity}

@@ -257,3 +257,4 @@ case(
     int32s(2**31 - 1, -(2**31) + 1, -7, 6),
     int32s(-2, 3, 2, -3),
 )
+case("conj", paddle.conj, normal(2, 3))
