@@ -61,6 +61,16 @@ Inferred with_signature(Op op, const Attributes& attributes, const Tensors& inpu
   return use(Signature(op, pointers, attributes));
 }
 
+/// Clamps int64 elements to the range of a narrower type. The maximum of no elements is the lowest
+/// int64 in the kernel, which a cast would wrap to 0.
+Tensor clamped_to(DType dtype, const Tensor& wide) {
+  if (is_float(dtype) || size_of(dtype) == 8) return wide;
+  const int64_t count = dtype == DType::Bool ? 2 : int64_t{1} << (8 * size_of(dtype));
+  const int64_t lowest = holds(dtype, DType::Int8) ? -count / 2 : 0;
+  const auto clamp = [&](int64_t x) { return std::clamp(x, lowest, lowest + count - 1); };
+  return Tensor::of(map(wide.to_ints(), clamp), wide.shape());
+}
+
 }  // namespace
 
 Call::Call(const Kernel& kernel, const Attributes& attributes, Tensors inputs,
@@ -118,6 +128,8 @@ Tensors run_kernel(Op op, const Attributes& attributes, const Tensors& inputs,
   const Kernel* fast = processor.is_fast() ? fast_kernel(op, inputs, results) : nullptr;
   Tensors outputs = fast == nullptr ? Tensors() : run(*fast);
   if (outputs.empty()) outputs = run(reference_kernel(op));
+  if ((op == Op::ReduceMax || op == Op::ReduceMin) && inputs[0].size() == 0)
+    outputs[0] = clamped_to(results[0].type.dtype(), outputs[0]);
   for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = outputs[i].cast(results[i].type.dtype());
   return outputs;
 }

@@ -38,11 +38,11 @@ Values lower_batch_norm(Context& op) {
 /// bias.
 Values lower_instance_norm(Context& op) {
   const Value x = op.input("X");
-  const Value y = emit(Op::InstanceNormalization,
-                       {unsqueeze_back(x, 3), parameter(op, "Scale", x, dim_size(x, 1), 1),
-                        parameter(op, "Bias", x, dim_size(x, 1), 0)},
-                       {{"epsilon", op["epsilon"]}});
-  return {x.rank() == 2 ? squeeze(y, {2}) : y};
+  const Value scale = parameter(op, "Scale", x, dim_size(x, 1), 1);
+  const Value bias = parameter(op, "Bias", x, dim_size(x, 1), 0);
+  // Each element of a matrix is its own mean. onnxruntime's kernel would lose digits on that.
+  if (x.rank() == 2) return {x * 0 + bias};
+  return {emit(Op::InstanceNormalization, {x, scale, bias}, {{"epsilon", op["epsilon"]}})};
 }
 
 Value scale_and_shift(Context& op, Value x, int64_t axis) {
