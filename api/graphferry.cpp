@@ -21,7 +21,6 @@ namespace graphferry {
 namespace {
 
 namespace fs = std::filesystem;
-using driver::guarded;
 using driver::Purpose;
 
 /// A folder for outputs. The destructor removes it if it was newly created and is still empty.
