@@ -1,3 +1,4 @@
+#include "ir/schema.h"
 #include "tests/support/support.h"
 
 namespace graphferry::testing {
@@ -5,7 +6,8 @@ namespace {
 
 TEST(Reductions, OfNoElementsGiveTheLimitsOfTheirOwnType) {
   const auto reduced = [](Op op, DType dtype) {
-    return evaluator::evaluate(op, {}, {Tensor::zeros(dtype, {0})})[0].to_ints();
+    return evaluator::evaluate(op, complete_attributes(op, {}), {Tensor::zeros(dtype, {0})})[0]
+        .to_ints();
   };
   EXPECT_THAT(reduced(Op::ReduceMax, DType::Int8), ElementsAre(-128));
   EXPECT_THAT(reduced(Op::ReduceMax, DType::Int32), ElementsAre(INT32_MIN));
