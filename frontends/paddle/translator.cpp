@@ -43,8 +43,9 @@ bool Translator::rank_is_free(const std::string& variable, int depth) const {
   return depth < kMaxChainLength && std::all_of(first, end, [&](const auto& entry) {
            const SourceOp& reader = *entry.second;
            const auto result = reader.outputs.find("Out");
-           return contains(elementwise, reader.type) && result != reader.outputs.end() &&
-                  rank_is_free(result->second[0], depth + 1);
+           if (!contains(elementwise, reader.type) || result == reader.outputs.end()) return false;
+           const bool is_in_place = result->second[0] == variable;
+           return is_in_place || rank_is_free(result->second[0], depth + 1);
          });
 }
 

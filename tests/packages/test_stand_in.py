@@ -47,7 +47,7 @@ def test_it_goes_by_its_name(shell):
     os.mkdir("native")
     os.symlink(Path(os.environ["CMAKE_PREFIX_PATH"], "bin/graphferry"), "native/paddle2onnx")
     for command in ("./paddle2onnx", "native/paddle2onnx", "paddle2onnx"):
-        assert "standing in" in shell(f"{command} -v")
+        assert "drop-in replacement" in shell(f"{command} -v")
     shell(f"./paddle2onnx {FLAGS} -s model.json")
     assert_is_the_example("model.json")
 

@@ -16,6 +16,20 @@ driver::StagedModel::Summary write_model(const Graph& graph, const fs::path& pat
   return summary;
 }
 
+TEST(PaddleOutput, ReadsBackAnOutputWhoseRankIsDynamic) {
+  const Graph graph = unary_graph(floats({2, Dim::symbol("n")}), [](Value x) {
+    return emit(Op::SqueezeOnes, {x}, {{"axes", Ints{1}}});
+  });
+  const Scratch scratch;
+  write_model(graph, scratch / "m.json");
+  const Graph read = driver::load({scratch / "m.json"}, driver::Purpose::Use).graph;
+  for (const Ints& shape : {Ints{2, 1}, Ints{2, 3}}) {
+    const Tensors inputs = {Tensor::zeros(DType::Float32, shape)};
+    EXPECT_EQ(evaluator::evaluate(read, inputs)[0].shape(),
+              evaluator::evaluate(graph, inputs)[0].shape());
+  }
+}
+
 TEST(PaddleOutput, PassesTheCheckWhenAFusedLayerHasAConstantResult) {
   std::mt19937 engine = seeded_engine();
   const Graph graph = unary_graph(floats({2, 3, 4, 4}), [&](Value x) {
