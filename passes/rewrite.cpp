@@ -7,6 +7,10 @@
 namespace graphferry::passes {
 namespace {
 
+bool may_be_empty(Value x) {
+  return !x.type().has_rank() || !static_shape(x.shape()) || contains(x.shape(), 0);
+}
+
 class Rewriter {
  public:
   Rewriter(const Graph& source, Builder& builder, const Rule& rule)
@@ -92,6 +96,14 @@ Values computed_as(DType dtype, size_t typed, const Node& node, Values inputs) {
     if (inputs[i] && inputs[i].dtype() == original) inputs[i] = cast(inputs[i], dtype);
   }
   Values results = inputs[typed].builder().emit(node.op, inputs, node.attributes);
+  const bool is_extreme = node.op == Op::ReduceMax || node.op == Op::ReduceMin;
+  if (is_extreme && !is_float(original) && may_be_empty(inputs[0])) {
+    // The extreme of no elements is a limit of the wide type, which the cast would wrap.
+    const int64_t count = original == DType::Bool ? 2 : int64_t{1} << (8 * size_of(original));
+    const int64_t lowest = holds(original, DType::Int8) ? -count / 2 : 0;
+    results[0] = node.op == Op::ReduceMax ? maximum(results[0], lowest)
+                                          : minimum(results[0], lowest + count - 1);
+  }
   for (size_t i = 0; i < results.size(); ++i)
     results[i] = cast(results[i], node.outputs[i].dtype());
   return results;
