@@ -19,6 +19,7 @@ bool computes_in_fp16(const Graph& graph) {
   bool found = false;
   for_each_node(graph.body, [&](const ir::Node& node) {
     for (ir::Value output : node.outputs) found |= output.dtype() == ir::DType::Float16;
+    found |= node.op == ir::Op::Cast && node.inputs[0].dtype() == ir::DType::Float16;
   });
   return found;
 }

@@ -70,8 +70,9 @@ passes::Pipeline import_passes(Loaded& model, const Source& source) {
 passes::Pipeline conversion_passes(const Loaded& model, const ConvertOptions& options,
                                    backends::common::Backend& backend, support::Strings& warnings) {
   passes::Pipeline pipeline;
-  if (options.optimize) pipeline = passes::optimization_passes(weight_folding());
-  if (options.fp16)
+  const passes::Use use = backend.is_trainable() ? passes::Use::Training : passes::Use::Inference;
+  if (options.optimize) pipeline = passes::optimization_passes(weight_folding(), use);
+  if (options.fp16 && !backend.is_trainable())
     pipeline.push_back(
         {"fp16", [&](Graph& graph) { graph = to_fp16(graph, model, options, warnings); }});
   return support::concatenated(pipeline, backend.passes());

@@ -26,6 +26,26 @@ bool writes_onnx(const fs::path& output, const ConvertOptions& options) {
   return options.takes_any_name || extension_of(output) == ".onnx";
 }
 
+/// Fails unless the runtime `target` loads files with this extension. An empty target is any.
+void require_target_loads(const std::string& target, const fs::path& output,
+                          const std::string& extension) {
+  static const std::map<std::string, support::Strings> extensions = {
+      {"", {".onnx", ".pdmodel", ".json"}},
+      {"onnxruntime", {".onnx"}},
+      {"paddle", {".pdmodel", ".json"}},
+      {"paddle-lite", {".pdmodel"}},
+  };
+  const auto found = extensions.find(target);
+  support::require(found != extensions.end(),
+                   "there is no target '{}'; the targets are onnxruntime, paddle and paddle-lite",
+                   target);
+  const support::Strings& loaded = found->second;
+  support::require(
+      support::contains(loaded, extension), "{}: the output's name must end in {}{}{}{}",
+      output.string(), support::join(support::sublist(loaded, 0, std::ssize(loaded) - 1)),
+      loaded.size() > 1 ? " or " : "", loaded.back(), target.empty() ? "" : " for " + target);
+}
+
 fs::path weights_of(fs::path graph) { return graph.replace_extension(".pdiparams"); }
 
 fs::path other_name_for(fs::path output) {
@@ -89,19 +109,26 @@ int64_t size_of(support::StagedFile& file) {
 
 std::unique_ptr<backends::common::Backend> backend_for(const fs::path& output,
                                                        const ConvertOptions& options) {
-  const backends::common::Options settings = {evaluator::folding(ir::Folding::kWeights), version(),
-                                              options.optimize, options.opset,
+  const backends::common::Options settings = {evaluator::folding(ir::Folding::kWeights),
+                                              version(),
+                                              options.optimize,
+                                              options.fp16,
+                                              options.opset,
                                               options.raises_opset};
-  if (writes_onnx(output, options)) return backends::onnx::make_backend(settings);
+  const std::string extension = writes_onnx(output, options) ? ".onnx" : extension_of(output);
+  require_target_loads(options.target, output, extension);
+  if (extension == ".onnx") return backends::onnx::make_backend(settings);
 
-  const std::string extension = extension_of(output);
-  support::require(extension == ".pdmodel" || extension == ".json",
-                   "{}: the output's name must end in .onnx, .pdmodel or .json", output.string());
   support::require(!options.opset, "{}: only ONNX has opsets", output.string());
-  support::require(!options.fp16 && options.metadata.empty(),
-                   "{}: --fp16 and --metadata apply only to ONNX output", output.string());
-  using backends::paddle::Format;
-  return backends::paddle::make_backend(extension == ".json" ? Format::Json : Format::Protobuf,
+  support::require(options.metadata.empty(), "{}: --metadata applies only to ONNX output",
+                   output.string());
+  using enum backends::paddle::Format;
+  const bool is_lite = options.target == "paddle-lite";
+  support::require(!is_lite || !options.fp16,
+                   "--fp16 doesn't apply to Paddle Lite, whose opt has --enable_fp16 for that");
+  return backends::paddle::make_backend(is_lite                ? Lite
+                                        : extension == ".json" ? Json
+                                                               : Protobuf,
                                         settings);
 }
 

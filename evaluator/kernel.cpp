@@ -65,9 +65,8 @@ Inferred with_signature(Op op, const Attributes& attributes, const Tensors& inpu
 /// int64 in the kernel, which a cast would wrap to 0.
 Tensor clamped_to(DType dtype, const Tensor& wide) {
   if (is_float(dtype) || size_of(dtype) == 8) return wide;
-  const int64_t count = dtype == DType::Bool ? 2 : int64_t{1} << (8 * size_of(dtype));
-  const int64_t lowest = holds(dtype, DType::Int8) ? -count / 2 : 0;
-  const auto clamp = [&](int64_t x) { return std::clamp(x, lowest, lowest + count - 1); };
+  const ir::IntegerRange range = range_of(dtype);
+  const auto clamp = [&](int64_t x) { return std::clamp(x, range.lowest, range.highest); };
   return Tensor::of(map(wide.to_ints(), clamp), wide.shape());
 }
 

@@ -1,6 +1,7 @@
 #include "ir/dim.h"
 
 #include <atomic>
+#include <functional>
 #include <iterator>
 #include <map>
 #include <set>
@@ -143,6 +144,8 @@ bool Dim::is_provably_nonnegative() const {
   return std::ranges::all_of(terms(), [](const auto& term) { return term.second >= 0; });
 }
 
+bool Dim::involves_unknown() const { return terms_ && terms_->involves_unknown(); }
+
 std::string Dim::to_string() const {
   if (is_constant()) return std::to_string(constant_);
   const std::string text = terms_->format_with(&Atom::text);
@@ -232,6 +235,33 @@ Dim broadcast(const Dim& a, const Dim& b) {
   if (result.operands.size() > kMaxBroadcastOperands || result.key.size() > 4 * kMaxQuotientLength)
     return Dim::at_least(result.lower_bound);
   return Dim(Dim::Terms::of(std::move(result)));
+}
+
+bool vanishes_with(const Dim& dim, const Dim& cause) {
+  if (dim == cause || dim == 0 || (cause - 1).is_provably_nonnegative()) return true;
+  const Dim::Terms causes = cause.terms();
+  if (causes.size() != 1 || cause.is_constant()) return false;
+  // A product is 0 if one of its atoms is, and a broadcast is 0 if one of its operands is.
+  const auto follows = [](const Atom& zero, const Atom& atom) {
+    return atom == zero || atom.operands.contains(zero.key) ||
+           (!zero.operands.empty() && std::ranges::includes(atom.operands, zero.operands));
+  };
+  return std::ranges::all_of(causes.begin()->first, [&](const Atom& zero) {
+    return std::ranges::all_of(dim.terms(), [&](const auto& term) {
+      return std::ranges::any_of(term.first, std::bind_front(follows, zero));
+    });
+  });
+}
+
+Dim nonzero_or(const Dim& size, const Dim& fallback) {
+  if (size == 0) return fallback;
+  if (size.is_constant() || vanishes_with(fallback, size)) return size;
+  const Atom result = {Atom::Kind::Opaque,
+                       fmt::format("<{}:{}>", size.terms().format_with(&Atom::key),
+                                   fallback.terms().format_with(&Atom::key)),
+                       "", std::max<int64_t>(size.lower_bound(), 0)};
+  return result.key.size() > 4 * kMaxQuotientLength ? Dim::at_least(result.lower_bound)
+                                                    : Dim(Dim::Terms::of(result));
 }
 
 }  // namespace graphferry::ir

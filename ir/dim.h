@@ -33,6 +33,8 @@ class Dim {
   bool is_provably_nonnegative() const;
   /// Returns a lower bound, assuming that no model input is empty, or INT64_MIN if there is none.
   int64_t lower_bound() const;
+  /// Whether the expression has a part that is not a function of the inputs' named dimensions.
+  bool involves_unknown() const;
   /// Formats the expression. One that involves an unknown, or is too long to help, becomes "?".
   std::string to_string() const;
 
@@ -46,6 +48,10 @@ class Dim {
   friend Dim divide_exactly(const Dim& dividend, const Dim& divisor);
   /// The dimension that `a` and `b` broadcast to. Either may turn out to be 1.
   friend Dim broadcast(const Dim& a, const Dim& b);
+  /// Whether `dim` is 0 for every binding of the symbols that makes `cause` 0.
+  friend bool vanishes_with(const Dim& dim, const Dim& cause);
+  /// The dimension that is `size`, or `fallback` where `size` turns out to be 0.
+  friend Dim nonzero_or(const Dim& size, const Dim& fallback);
 
  private:
   struct Terms;

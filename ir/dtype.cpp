@@ -65,4 +65,11 @@ bool holds(DType wide, DType narrow) {
   return size_of(wide) > size_of(narrow) && !loses_sign;
 }
 
+IntegerRange range_of(DType type) {
+  if (type == DType::Bool) return {0, 1};
+  const int64_t largest_signed = INT64_MAX >> (64 - 8 * size_of(type));
+  if (row_of(type).family == Family::Signed) return {-largest_signed - 1, largest_signed};
+  return {0, type == DType::UInt64 ? INT64_MAX : 2 * largest_signed + 1};
+}
+
 }  // namespace graphferry::ir

@@ -37,6 +37,14 @@ bool is_integer(DType type);
 /// Whether `wide` can represent every value of `narrow`, and both are floats or neither is.
 bool holds(DType wide, DType narrow);
 
+struct IntegerRange {
+  int64_t lowest;
+  int64_t highest;
+};
+
+/// Returns the limits of an integer type or of bool. Those of uint64 stop at the largest int64.
+IntegerRange range_of(DType type);
+
 template <typename T>
 constexpr DType dtype_of() {
   if constexpr (std::is_same_v<T, float>) return DType::Float32;

@@ -99,10 +99,8 @@ Values computed_as(DType dtype, size_t typed, const Node& node, Values inputs) {
   const bool is_extreme = node.op == Op::ReduceMax || node.op == Op::ReduceMin;
   if (is_extreme && !is_float(original) && may_be_empty(inputs[0])) {
     // The extreme of no elements is a limit of the wide type, which the cast would wrap.
-    const int64_t count = original == DType::Bool ? 2 : int64_t{1} << (8 * size_of(original));
-    const int64_t lowest = holds(original, DType::Int8) ? -count / 2 : 0;
-    results[0] = node.op == Op::ReduceMax ? maximum(results[0], lowest)
-                                          : minimum(results[0], lowest + count - 1);
+    results[0] = node.op == Op::ReduceMax ? maximum(results[0], range_of(original).lowest)
+                                          : minimum(results[0], range_of(original).highest);
   }
   for (size_t i = 0; i < results.size(); ++i)
     results[i] = cast(results[i], node.outputs[i].dtype());

@@ -14,6 +14,8 @@ struct Options {
   std::string producer_version;
   /// Whether the backend's own passes may fuse and merge operators.
   bool optimize = false;
+  /// Whether the user has asked for fp16.
+  bool fp16 = false;
 
   // These apply only to ONNX.
 
@@ -50,6 +52,9 @@ class Backend {
   Backend& operator=(const Backend&) = delete;
   virtual ~Backend() = default;
 
+  /// Whether users train the written model. It then keeps its weights apart, and computes in their
+  /// own precision.
+  virtual bool is_trainable() const { return false; }
   /// Returns the passes that make a graph legal for the format. They refer to this backend.
   virtual passes::Pipeline passes() = 0;
   /// Encodes `legal`, which the passes have made from `source`. It rewrites nothing.

@@ -1,7 +1,5 @@
 #include "backends/paddle/emptiness.h"
 
-#include <cmath>
-
 namespace graphferry::backends::paddle {
 
 using ir::Node;
@@ -26,23 +24,6 @@ bool is_ranked_tensor(Value value) {
 }
 
 }  // namespace
-
-bool is_scalar_expand(const Node& node) {
-  if (node.op != Op::Expand) return false;
-  const Value x = node.inputs[0];
-  return x.rank() == 0 || (x.constant() && x.constant().size() == 1);
-}
-
-std::optional<size_t> scalar_operand(const Node& node) {
-  if (node.op != Op::Add && node.op != Op::Mul) return std::nullopt;
-  for (size_t side : {1, 0}) {
-    const Value y = node.inputs[side];
-    if (y.constant() && y.type() == ir::Type(ir::DType::Float32, {}) &&
-        std::isfinite(y.constant().to_floats()[0]))
-      return side;
-  }
-  return std::nullopt;
-}
 
 Emptiness::Emptiness(const ir::Graph& graph)
     : values_(graph.value_count()), inputs_may_be_empty_(!mark_layer_inputs(graph.body)) {

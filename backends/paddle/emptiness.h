@@ -44,10 +44,4 @@ class Emptiness {
   bool inputs_may_be_empty_;
 };
 
-/// Whether the node is an Expand of one number. It is written as a fill, whose result may be empty.
-bool is_scalar_expand(const ir::Node& node);
-/// Returns the index of the scalar operand of an Add or Mul that is written as `scale`. That
-/// operator accepts an empty tensor.
-std::optional<size_t> scalar_operand(const ir::Node& node);
-
 }  // namespace graphferry::backends::paddle

@@ -55,16 +55,29 @@ json encode_type(const Variable& variable) {
   return tagged("0.t_dtensor", json::array({element, variable.dims(), "NCHW", json::array(), 0}));
 }
 
-json operation(const std::string& kind, json operands, json results,
+/// The results of an operator.
+struct Results {
+  void append(const Results& more) {
+    values.insert(values.end(), more.values.begin(), more.values.end());
+    stop_gradient.insert(stop_gradient.end(), more.stop_gradient.begin(), more.stop_gradient.end());
+  }
+
+  json values = json::array();
+  json stop_gradient = json::array();
+};
+
+json operation(const std::string& kind, json operands, Results results = {},
                const std::vector<Setting>& settings = {}) {
   const auto encode = [](const Setting& setting) -> json {
     return {{"N", setting.name}, {"AT", encode_value(setting.kind, setting.value)}};
   };
+  const json stops = {{"N", "stop_gradient"},
+                      {"AT", tagged("0.a_array", std::move(results.stop_gradient))}};
   return {{"#", kind},
           {"A", support::map(settings, encode)},
           {"I", std::move(operands)},
-          {"O", std::move(results)},
-          {"OA", json::array()}};
+          {"O", std::move(results.values)},
+          {"OA", json::array({stops})}};
 }
 
 class Encoder {
@@ -72,11 +85,13 @@ class Encoder {
   json encode(const Program& program) {
     json ops = json::array();
     for (Var parameter : program.parameters) {
-      // "A" says: not distributed, a parameter, may be clipped. "OA" says: saved, and so on.
+      // "A" says: not distributed, a parameter, may be clipped. "OA" says: saved, whether it stops
+      // the gradient, and whether it is trainable.
+      const int trains = parameter->has_gradient ? 1 : 0;
       ops.push_back({{"#", "p"},
                      {"A", json::array({0, 1, 1, parameter->name})},
-                     {"O", define({parameter})[0]},
-                     {"OA", json::array({1, 1, 0})},
+                     {"O", define({parameter}).values[0]},
+                     {"OA", json::array({1, 1 - trains, trains})},
                      {"DA", json::array()},
                      {"QA", json::array()}});
     }
@@ -90,7 +105,7 @@ class Encoder {
     for (const Operation& op : program.main.ops) encode_op(op, ops);
     for (size_t i = 0; i < program.outputs.size(); ++i) {
       Var output = program.outputs[i];
-      ops.push_back(operation("1.fetch", use({output}), json::array({fresh(encode_type(*output))}),
+      ops.push_back(operation("1.fetch", use({output}), fresh(encode_type(*output), {output}),
                               {{"name", Kind::Text, output->name}, {"col", Kind::Int, i}}));
     }
     return {{"base_code", {{"magic", "pir"}, {"trainable", true}, {"version", kVersion}}},
@@ -98,17 +113,23 @@ class Encoder {
   }
 
  private:
-  json fresh(json type) { return {{"%", ++value_count_}, {"TT", std::move(type)}}; }
+  /// Defines one result, which holds these variables.
+  Results fresh(json type, const Vars& variables) {
+    const bool stops = std::ranges::none_of(variables, &Variable::has_gradient);
+    const json value = {{"%", ++value_count_}, {"TT", std::move(type)}};
+    return {json::array({value}), json::array({tagged("0.a_bool", stops)})};
+  }
 
   /// Defines a result for each variable. Paddle ignores the key "name", which our check uses to
   /// match tensors.
-  json define(const Vars& variables) {
-    return support::map(variables, [&](Var variable) {
-      json value = fresh(encode_type(*variable));
-      value["name"] = variable->name;
+  Results define(const Vars& variables) {
+    Results results;
+    for (Var variable : variables) {
+      results.append(fresh(encode_type(*variable), {variable}));
+      results.values.back()["name"] = variable->name;
       numbers_[variable] = value_count_;
-      return value;
-    });
+    }
+    return results;
   }
 
   json use(const Vars& variables) const {
@@ -117,9 +138,9 @@ class Encoder {
     });
   }
 
-  json fresh_list(const Vars& variables) {
-    return fresh(tagged(
-        "0.t_vec", support::map(variables, [](Var variable) { return encode_type(*variable); })));
+  Results fresh_list(const Vars& variables) {
+    const json types = support::map(variables, [](Var variable) { return encode_type(*variable); });
+    return fresh(tagged("0.t_vec", types), variables);
   }
 
   void encode_op(const Operation& op, json& ops) {
@@ -129,8 +150,7 @@ class Encoder {
     json operands = json::array();
     for (const Slot& slot : op.inputs) {
       if (slot.is_list) {
-        ops.push_back(
-            operation("0.combine", use(slot.variables), json::array({fresh_list(slot.variables)})));
+        ops.push_back(operation("0.combine", use(slot.variables), fresh_list(slot.variables)));
         operands.push_back({{"%", value_count_}});
       } else if (slot.variables.empty() && op.blocks.empty()) {
         operands.push_back({{"%", 0}});
@@ -139,15 +159,15 @@ class Encoder {
       }
     }
     json regions = support::map(op.blocks, [&](const Block& block) { return encode_block(block); });
-    json results = json::array();
+    Results results;
     json splits = json::array();
     for (const Slot& slot : op.outputs) {
       if (slot.is_list) {
-        results.push_back(fresh_list(slot.variables));
+        results.append(fresh_list(slot.variables));
         const json list = {{"%", value_count_}};
         splits.push_back(operation("0.split", json::array({list}), define(slot.variables)));
       } else {
-        append(results, define(slot.variables));
+        results.append(define(slot.variables));
       }
     }
     ops.push_back(operation("1." + op.type, std::move(operands), std::move(results), op.settings));
@@ -163,7 +183,7 @@ class Encoder {
     });
     json ops = json::array();
     for (const Operation& op : block.ops) encode_op(op, ops);
-    ops.push_back(operation("2.yield", use(block.results), json::array()));
+    ops.push_back(operation("2.yield", use(block.results)));
     return region(number, std::move(arguments), std::move(ops));
   }
 

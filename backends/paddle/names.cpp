@@ -17,7 +17,7 @@ bool is_safe_name(const std::string& name) {
 class Names {
  public:
   Names(const ir::Graph& source, Format format) {
-    if (format == Format::Protobuf) taken_ = {"feed", "fetch"};
+    if (format != Format::Json) taken_ = {"feed", "fetch"};
     for_each_node(source.body, [&](const ir::Node& node) {
       for (ir::Value output : node.outputs) in_source_.insert(output.name());
     });

@@ -37,8 +37,10 @@ void require_supported_ports(const ir::Graph& graph) {
 
 class PaddleBackend final : public common::Backend {
  public:
-  PaddleBackend(Format format, ir::Folding folding)
-      : format_(format), target_(target_for(format)), folding_(std::move(folding)) {}
+  PaddleBackend(Format format, common::Options options)
+      : format_(format), target_(target_for(format)), options_(std::move(options)) {}
+
+  bool is_trainable() const override { return format_ != Format::Lite; }
 
   passes::Pipeline passes() override {
     return {
@@ -50,7 +52,7 @@ class PaddleBackend final : public common::Backend {
 
   common::Written write(const ir::Graph& legal, const ir::Graph& source,
                         const common::Files& files) override {
-    Program program = Emitter(legal, format_).emit_graph();
+    Program program = Emitter(legal, format_, options_.fp16).emit_graph();
     support::Strings warnings = name_variables(program, source, format_);
     if (!legal.metadata.empty()) warnings.emplace_back("Paddle's files can't store metadata");
     files.graph.write(format_ == Format::Json ? to_json(program) : to_protobuf(program));
@@ -62,7 +64,7 @@ class PaddleBackend final : public common::Backend {
  private:
   ir::Graph legalize(const ir::Graph& graph) const {
     require_supported_ports(graph);
-    common::Legalized legal = common::legalize(graph, target_, folding_);
+    common::Legalized legal = common::legalize(graph, target_, options_.folding);
     if (!legal.obstacles.empty())
       support::refuse("Paddle can't express these operators:{}", legal.obstacles);
     return std::move(legal.graph);
@@ -70,13 +72,13 @@ class PaddleBackend final : public common::Backend {
 
   Format format_;
   common::Target target_;
-  ir::Folding folding_;
+  common::Options options_;
 };
 
 }  // namespace
 
 std::unique_ptr<common::Backend> make_backend(Format format, const common::Options& options) {
-  return std::make_unique<PaddleBackend>(format, options.folding);
+  return std::make_unique<PaddleBackend>(format, options);
 }
 
 }  // namespace graphferry::backends::paddle

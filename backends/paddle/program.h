@@ -12,6 +12,8 @@
 // and attributes are already specific to one format.
 namespace graphferry::backends::paddle {
 
+struct Call;
+
 struct Variable {
   enum class Role { Local, Input, Parameter, Scopes };
 
@@ -24,6 +26,16 @@ struct Variable {
   std::string name = {};
   /// A parameter's value.
   ir::Tensor data = {};
+  /// Whether training computes its gradient. A parameter with one is trainable.
+  bool has_gradient = false;
+  /// The operator that last wrote the variable, if any.
+  const Call* producer = nullptr;
+  /// Whether several operands or results read it.
+  bool is_shared = false;
+  /// Whether it is computed from the model's inputs. Paddle's passes fold any other variable.
+  bool is_dynamic = false;
+  /// Whether oneDNN may keep it in a layout of its own, with the channels last or in blocks.
+  bool may_be_blocked = false;
 
   /// Returns the shape, with -1 for a dynamic dimension. If the rank is dynamic, it is a guess.
   support::Ints dims() const;
@@ -32,6 +44,20 @@ struct Variable {
 /// A variable, or null for an absent optional operand.
 using Var = Variable*;
 using Vars = std::vector<Var>;
+
+/// An operator as the emitter asked for it, which is the same in every format.
+struct Call {
+  /// Returns the first variable of an input slot, or null if there is none.
+  Var input(size_t slot) const {
+    return slot < inputs.size() && !inputs[slot].empty() ? inputs[slot][0] : nullptr;
+  }
+
+  /// Its key in the export table.
+  std::string key;
+  std::vector<Vars> inputs;
+  Vars outputs;
+  ir::Attributes arguments;
+};
 
 /// The type of a Paddle attribute. `Place` is Paddle's word for a device.
 enum class Kind {
@@ -86,11 +112,15 @@ struct Operation {
 
 struct Program {
   std::deque<Variable> variables;  // A deque keeps pointers to its elements valid.
+  std::deque<Call> calls;
   Vars inputs;
   Vars parameters;
   Vars outputs;
   Block main;
 };
+
+/// Removes the shape arithmetic that nothing reads, with its variables and parameters.
+void remove_dead_code(Program& program);
 
 /// Gives each variable a unique name, keeping the names of `source` where possible. Returns a
 /// warning for each input or output that had to be renamed.

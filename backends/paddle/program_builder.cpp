@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "backends/paddle/faulty_passes.h"
 #include "ir/lazy_tensor.h"
 #include "support/error.h"
 
@@ -24,11 +25,20 @@ Setting make_setting(const SettingSpec& spec, const Row& row, const ir::Attribut
   return {spec.name, spec.kind, word == nullptr ? value : *word};
 }
 
-Vars in_slot(const Operands& operands, const support::Strings& slots, const std::string& slot) {
+Vars in_slot(const std::vector<Vars>& operands, const support::Strings& slots,
+             const std::string& slot) {
   const auto position = std::ranges::find(slots, slot) - slots.begin();
-  return position < std::ssize(operands) && position < std::ssize(slots)
-             ? operands[position].variables
-             : Vars();
+  return position < std::ssize(operands) && position < std::ssize(slots) ? operands[position]
+                                                                         : Vars();
+}
+
+std::vector<Vars> variables_of(const Operands& operands) {
+  return support::map(operands, [](const Operand& operand) { return operand.variables; });
+}
+
+bool any_input(const Call& call, bool Variable::*flag) {
+  return std::ranges::any_of(call.inputs,
+                             [&](const Vars& slot) { return std::ranges::any_of(slot, flag); });
 }
 
 Type with_dynamic_axes(const Type& type, const support::Ints& axes) {
@@ -81,18 +91,42 @@ void ProgramBuilder::add(const std::string& key, const Operands& inputs, const O
     if (arguments.find(name) == nullptr && !operands->empty() && !(*operands)[0].variables.empty())
       arguments.set(name, (*operands)[0].variables[0]->type.dtype());
   }
+  for (const auto& [name, value] : row.defaults) {
+    if (arguments.find(name) == nullptr) arguments.set(name, value);
+  }
+  Call& call = program_.calls.emplace_back(
+      Call{key, variables_of(inputs), outputs.at(0).variables, arguments});
+  for (size_t slot = 0; slot < call.inputs.size(); ++slot) {
+    for (Var& input : call.inputs[slot]) {
+      if (trips_faulty_fusion(format_, {*input, call, slot})) input = copy(input);
+      // An `assign` would be run in place too, so this copy is a pair of casts.
+      if (is_json() && is_overwritten_while_shared({*input, call, slot}))
+        input = cast(cast(input, DType::Float64), DType::Float32);
+    }
+  }
+  const bool passes_gradient =
+      row.has_gradient && (any_input(call, &Variable::has_gradient) || !blocks.empty());
+  for (Var output : call.outputs) {
+    output->producer = &call;
+    output->has_gradient = passes_gradient && is_float(output->type.dtype());
+    output->is_dynamic = any_input(call, &Variable::is_dynamic) || !blocks.empty();
+    output->may_be_blocked = returns_blocked_layout(call);
+  }
+
   Operation op = {row.type, {}, {}, {}, std::move(blocks)};
   for (const support::Strings& sources : row.operands) {
     Slot slot = {sources[0], {}, support::contains(row.lists, sources[0])};
     for (const std::string& source : sources) {
       if (!slot.variables.empty()) break;
-      slot.variables = support::contains(row.inputs, source) ? in_slot(inputs, row.inputs, source)
-                                                             : Vars{as_tensor(arguments[source])};
+      slot.variables = support::contains(row.inputs, source)
+                           ? in_slot(call.inputs, row.inputs, source)
+                           : Vars{as_tensor(arguments[source])};
     }
     op.inputs.push_back(std::move(slot));
   }
   for (const std::string& name : row.results) {
-    Slot slot = {name, in_slot(outputs, row.outputs, name), support::contains(row.lists, name)};
+    Slot slot = {name, in_slot(variables_of(outputs), row.outputs, name),
+                 support::contains(row.lists, name)};
     if (slot.variables.empty() && op.blocks.empty())
       slot.variables = {declare(Type::unranked(outputs[0].variables[0]->type.dtype()))};
     op.outputs.push_back(std::move(slot));
@@ -104,11 +138,22 @@ void ProgramBuilder::add(const std::string& key, const Operands& inputs, const O
 
 /// Turns an argument into a tensor. Many attributes of a protobuf graph are operands in JSON.
 Var ProgramBuilder::as_tensor(const ir::Attribute& argument) {
-  if (const auto* list = std::get_if<support::Ints>(&argument.storage()))
-    return call("full_int_array", {}, {DType::Int64, {std::ssize(*list)}}, {{"value", *list}});
+  if (const auto* list = std::get_if<support::Ints>(&argument.storage())) {
+    return shared(support::to_string(*list), [&] {
+      return call("full_int_array", {}, {DType::Int64, {std::ssize(*list)}}, {{"value", *list}});
+    });
+  }
   const bool is_real = std::holds_alternative<double>(argument.storage());
   return call("full", {}, {is_real ? DType::Float32 : DType::Int32, {1}},
               {{"shape", support::Ints{1}}, {"value", argument}});
+}
+
+Var ProgramBuilder::shared(const std::string& key, const std::function<Var()>& make) {
+  for (const auto& block : shared_) {
+    if (const auto found = block.find(key); found != block.end()) return found->second;
+  }
+  Var made = make();
+  return shared_.back()[key] = made;
 }
 
 Var ProgramBuilder::call(const std::string& key, const Operands& inputs, const Type& result,
@@ -135,7 +180,7 @@ Var ProgramBuilder::fill(const Type& type, Var value, Var shape) {
 Var ProgramBuilder::append_padding(Var x, const support::Ints& axes) {
   if (axes.empty()) return x;
   const DType dtype = x->type.dtype();
-  const DType padded = table_.at("pad").takes(dtype) ? dtype : DType::Float32;
+  const DType padded = type_for_empty(dtype);
   support::Ints pairs(2 * x->type.rank(), 0);
   for (int64_t axis : axes) pairs[2 * axis + 1] = 1;
   return cast(call("pad", {cast(x, padded)}, with_dynamic_axes(x->type, axes).with_dtype(padded),
@@ -144,7 +189,13 @@ Var ProgramBuilder::append_padding(Var x, const support::Ints& axes) {
 }
 
 Var ProgramBuilder::remove_padding(Var x, const support::Ints& axes) {
-  return axes.empty() ? x : slice(x, axes, 0, -1);
+  if (axes.empty()) return x;
+  return cast(slice(cast(x, type_for_empty(x->type.dtype())), axes, 0, -1), x->type.dtype());
+}
+
+DType ProgramBuilder::type_for_empty(DType dtype) const {
+  if (is_float(dtype)) return is_lite() ? DType::Float32 : DType::Float64;
+  return dtype == DType::Int64 ? dtype : DType::Int32;
 }
 
 Var ProgramBuilder::slice(Var x, const support::Ints& axes, int64_t begin, int64_t end) {
@@ -167,11 +218,28 @@ Var ProgramBuilder::copy(Var from, Var to) {
   return to;
 }
 
+Var ProgramBuilder::unfoldable(Var x) {
+  if (x->is_dynamic || format_ != Format::Protobuf) return x;
+  // `constant_folding_pass` skips a variable that is written twice.
+  return copy(x, copy(x));
+}
+
+Var ProgramBuilder::in_main_block(const std::function<Var()>& work) {
+  Block* current = std::exchange(block_, &program_.main);
+  const int depth = std::exchange(depth_, 0);
+  Var result = work();
+  block_ = current;
+  depth_ = depth;
+  return result;
+}
+
 Block ProgramBuilder::build_block(const std::function<void(Block&)>& work) {
   Block block;
   Block* outer = std::exchange(block_, &block);
   ++depth_;
+  shared_.emplace_back();
   work(block);
+  shared_.pop_back();
   --depth_;
   block_ = outer;
   return block;

@@ -31,6 +31,7 @@ class ProgramBuilder {
   ProgramBuilder& operator=(const ProgramBuilder&) = delete;
 
   bool is_json() const { return format_ == Format::Json; }
+  bool is_lite() const { return format_ == Format::Lite; }
   const Table& table() const { return table_; }
 
   /// Declares a variable in the current block.
@@ -60,9 +61,17 @@ class ProgramBuilder {
   Var slice(Var x, const support::Ints& axes, int64_t begin, int64_t end);
   /// Copies a tensor or an array, to a new variable unless `to` is given.
   Var copy(Var from, Var to = nullptr);
+  /// Returns `x`, or a copy of it that the predictor doesn't fold into a constant.
+  Var unfoldable(Var x);
+
+  /// Returns the elements of an integer vector of static length, as the list that Paddle's own
+  /// exporter gives for a shape: int64 scalars in JSON, and else int32 vectors of one element.
+  Vars size_list(Var vector);
 
   /// Returns a new block with the operators that `work` appends.
   Block build_block(const std::function<void(Block&)>& work);
+  /// Appends the operators of `work` to the main block, before the branch or loop being built.
+  Var in_main_block(const std::function<Var()>& work);
   /// Whether the current block declares the variable.
   bool is_local(Var variable) const { return variable->depth == depth_; }
 
@@ -71,12 +80,20 @@ class ProgramBuilder {
 
  private:
   Var as_tensor(const ir::Attribute& argument);
+  /// Returns a type that holds `dtype`, and whose kernels can pad and slice an empty tensor.
+  ir::DType type_for_empty(ir::DType dtype) const;
+  Var size_at(Var vector, int64_t index);
+  /// Returns what `make` returned for this key earlier in the block or in an enclosing one, or else
+  /// calls it.
+  Var shared(const std::string& key, const std::function<Var()>& make);
 
   Format format_;
   const Table& table_;
   Block* block_ = &program_.main;
   int depth_ = 0;
   std::map<std::pair<ir::DType, double>, Var> scalars_;
+  /// Has one map for the current block, and one for each block around it.
+  std::vector<std::map<std::string, Var>> shared_{1};
 };
 
 }  // namespace graphferry::backends::paddle

@@ -58,10 +58,12 @@ Row parse_row(const Document& spec, const Document& type_sets, Format format) {
                      : std::vector<support::Strings>{row.inputs};
   row.results = in_format("outputs") ? in_format("outputs").texts() : row.outputs;
   row.settings = support::map(in_format("attrs").children(), parse_setting);
+  row.defaults = spec["defaults"].values();
   row.words = spec["words"].values();
-  row.types = mappings::element_types(spec["types"], type_sets);
+  row.types = mappings::element_types(spec[format == Format::Lite ? "lite" : "types"], type_sets);
   row.typed = spec["typed"].integer_or(0);
   row.max_rank = spec["max_rank"].integer_or(kMaxRank);
+  row.has_gradient = spec["gradient"].text() != "false";
   row.emission = spec["emit"].text();
   return row;
 }
@@ -72,16 +74,18 @@ const Table& Table::of(Format format) {
   static const Document file = Document::embedded("paddle/export.yaml").at(0);
   static const Table protobuf(file, Format::Protobuf);
   static const Table json(file, Format::Json);
-  return format == Format::Json ? json : protobuf;
+  static const Table lite(file, Format::Lite);
+  return format == Format::Json ? json : format == Format::Lite ? lite : protobuf;
 }
 
 Table::Table(const Document& file, Format format) {
   file.allow_keys({"type_sets", "ops"});
   for (const Document& spec : file["ops"].children()) {
     spec.allow_keys({"ir", "op", "pir", "only", "emit", "types", "typed", "max_rank", "inputs",
-                     "outputs", "lists", "attrs", "words", "pir_inputs", "pir_outputs",
-                     "pir_attrs"});
+                     "outputs", "lists", "attrs", "words", "pir_inputs", "pir_outputs", "pir_attrs",
+                     "defaults", "gradient", "lite"});
     if (spec["only"] && (spec["only"].text() == "json") != (format == Format::Json)) continue;
+    if (format == Format::Lite && !spec["lite"]) continue;
     const std::string& key = spec["op"].text();
     if (!rows_.emplace(key, parse_row(spec, file["type_sets"], format)).second)
       spec.fail(key + " has two rows");

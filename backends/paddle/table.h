@@ -32,6 +32,8 @@ struct Row {
   std::vector<support::Strings> operands;
   support::Strings results;
   std::vector<SettingSpec> settings;
+  /// The arguments that a caller may leave out.
+  ir::Attributes defaults;
   /// Maps the IR's string attribute values to Paddle's.
   ir::Attributes words;
 
@@ -39,6 +41,8 @@ struct Row {
   std::vector<ir::DType> types;
   size_t typed = 0;
   int64_t max_rank = 0;
+  /// Whether a gradient flows through it.
+  bool has_gradient = true;
   /// The function that emits the node. If empty, operands and attributes are passed unchanged.
   std::string emission;
 

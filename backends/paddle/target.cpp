@@ -7,10 +7,6 @@
 namespace graphferry::backends::paddle {
 namespace {
 
-const Row* row_for(const Match& match) {
-  return Table::of(is_paddle_2(match) ? Format::Protobuf : Format::Json).find(match.node.op);
-}
-
 bool is_always_empty(Value value) {
   const Type& type = value.type();
   return !type.is_sequence() && type.has_rank() && static_shape(type.shape()) &&
@@ -26,13 +22,13 @@ Values fold_empty_results(const Match& match) {
   });
 }
 
-Values decompose_without_row(const Match& match) {
-  return row_for(match) == nullptr ? match.decomposed() : Values();
+Values decompose_without_row(const Table* table, const Match& match) {
+  return table->find(match.node.op) == nullptr ? match.decomposed() : Values();
 }
 
 /// Makes the node compute in the first wider type that Paddle's kernel accepts, if it needs one.
-Values promote_dtype(const Match& match) {
-  const Row* row = row_for(match);
+Values promote_dtype(const Table* table, const Match& match) {
+  const Row* row = table->find(match.node.op);
   if (row == nullptr) return {};
   for (Value value : concatenated(match.inputs, match.node.outputs)) {
     if (!value) continue;
@@ -52,6 +48,7 @@ Values promote_dtype(const Match& match) {
 }  // namespace
 
 common::Target target_for(Format format) {
+  const Table* table = &Table::of(format);
   common::Patterns rewrites = {{"fold-empty-results", {}, fold_empty_results}};
   common::Patterns adaptations;
   for (const PatternFamily& family : {arithmetic_patterns(), image_patterns(), indexing_patterns(),
@@ -59,7 +56,7 @@ common::Target target_for(Format format) {
     rewrites = concatenated(rewrites, family.rewrites);
     adaptations = concatenated(adaptations, family.adaptations);
   }
-  rewrites.push_back({"no-export-row", {}, decompose_without_row});
+  rewrites.push_back({"no-export-row", {}, std::bind_front(decompose_without_row, table)});
 
   using enum common::Stage::Repeat;
   const bool is_json = format == Format::Json;
@@ -69,7 +66,8 @@ common::Target target_for(Format format) {
               {UntilStable, rewrites},
               {Once, adaptations},
               {Once, {{"guard-against-empty", {}, guard_against_empty}}},
-              {Once, {{"promote-dtype", {}, promote_dtype}}},
+              {Once, {{"promote-dtype", {}, std::bind_front(promote_dtype, table)}}},
+              {Once, onednn_patterns()},
           }};
 }
 

@@ -21,15 +21,15 @@ ir::Value FusedActivation::apply(ir::Value x) const {
 }
 
 ir::Value FusedActivation::apply_quantized(ir::Value x, const Quantization& quantization) const {
-  const std::pair<int64_t, int64_t> range = range_of(x.dtype());
+  const ir::IntegerRange range = range_of(x.dtype());
   const auto quantized = [&](double real) {
     const double unshifted =
         std::round(static_cast<float>(real) / static_cast<float>(quantization.scale));
     return static_cast<int64_t>(
-        std::clamp<double>(unshifted + quantization.zero_point, range.first, range.second));
+        std::clamp<double>(unshifted + quantization.zero_point, range.lowest, range.highest));
   };
-  const std::pair narrowed(quantized(low_), quantized(high_));
-  return narrowed == range ? x : clip(x, narrowed.first, narrowed.second);
+  const int64_t low = quantized(low_), high = quantized(high_);
+  return low == range.lowest && high == range.highest ? x : clip(x, low, high);
 }
 
 }  // namespace graphferry::frontends::common

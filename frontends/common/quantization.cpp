@@ -9,12 +9,6 @@ using ir::DType;
 using ir::Op;
 using ir::Value;
 
-std::pair<int64_t, int64_t> range_of(DType dtype) {
-  const int64_t count = int64_t{1} << (8 * size_of(dtype));
-  const int64_t min_value = name_of(dtype).starts_with("int") ? -count / 2 : 0;
-  return {min_value, min_value + count - 1};
-}
-
 Value scales_of(ir::Builder& builder, const Quantization& quantization) {
   if (!quantization.is_per_channel()) return builder.scalar(DType::Float32, quantization.scale);
   return builder.constant(ir::Tensor::of(quantization.channel_scales).cast(DType::Float32));

@@ -22,8 +22,6 @@ struct Quantization {
   int64_t channel_axis = 0;
 };
 
-/// Returns the min and max of an integer type of up to 32 bits.
-std::pair<int64_t, int64_t> range_of(ir::DType dtype);
 /// Returns the scale as a scalar, or as a vector with one scale per channel.
 ir::Value scales_of(ir::Builder& builder, const Quantization& quantization);
 

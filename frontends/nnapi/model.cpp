@@ -89,7 +89,7 @@ int64_t Model::add_operand(OperandType type, std::string name) {
     if (!type.kind->is_tensor()) type.dimensions.clear();
     if (type.kind->is_quantized() && !type.kind->is_per_channel())
       type.scale = checked_scale(type.scale);
-    const auto [min_value, max_value] = common::range_of(type.kind->dtype);
+    const auto [min_value, max_value] = range_of(type.kind->dtype);
     require(min_value <= type.zero_point && type.zero_point <= max_value,
             "{} can't have the zero point {}", type.kind->name, type.zero_point);
     require(names_.insert(name).second, "another operand has this name");

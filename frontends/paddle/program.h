@@ -42,6 +42,8 @@ struct Program {
   std::string format;
   /// The release that wrote the file, as far as it can be determined.
   Release release = 0;
+  /// A release that the writer is known to be no older than, whatever the file records.
+  Release earliest_writer = 0;
   /// The version number of each operator, which counts its changes. JSON graphs have no such map.
   std::optional<std::map<std::string, int64_t>> op_versions;
   std::vector<Declaration> inputs;

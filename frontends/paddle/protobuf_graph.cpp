@@ -117,6 +117,20 @@ class Decoder {
     return found;
   }
 
+  bool calls_base_package() const {
+    for (const wire::Op& op : proto_.blocks(0).ops()) {
+      for (const wire::Attribute& attribute : op.attributes()) {
+        if (attribute.name() != "op_callstack") continue;
+        for (const std::string& line : attribute.texts()) {
+          for (const char* file : {"paddle/base/framework.py", R"(paddle\base\framework.py)"}) {
+            if (line.find(file) != std::string::npos) return true;
+          }
+        }
+      }
+    }
+    return false;
+  }
+
   void decode_versions() {
     program_.op_versions.emplace();
     for (const wire::OpVersions::Entry& entry : proto_.op_versions().entries()) {
@@ -125,6 +139,9 @@ class Decoder {
     const Release stamp = proto_.release().number();
     // Development builds write no release number. The map of operator versions was added in 2.0.
     program_.release = stamp > 0 ? stamp : proto_.has_op_versions() ? release(2, 0) : release(1, 8);
+    // `legacy_format=True` records 2.4.2 in every release. The call stacks of the feeds still show
+    // the package paddle.base, which is new in 2.6.
+    if (stamp == release(2, 4, 2) && calls_base_package()) program_.earliest_writer = release(2, 6);
     program_.format = stamp > 0 ? fmt::format("Paddle {}.{}.{} (protobuf)", stamp / 1'000'000,
                                               stamp / 1'000 % 1'000, stamp % 1'000)
                                 : "Paddle (protobuf)";

@@ -128,11 +128,13 @@ ReleaseRange possible_writers(const History& history, const Program& program) {
       (program.release == release(2, 0) || program.release == release(2, 4, 2))) {
     for (const Fingerprint& fingerprint : history.fingerprints) {
       if (fingerprint.releases.earliest > program.release &&
+          fingerprint.releases.earliest >= program.earliest_writer &&
           fingerprint.matches(*program.op_versions))
         return fingerprint.releases;
     }
   }
-  return {program.release, program.release};
+  const Release writer = std::max(program.release, program.earliest_writer);
+  return {writer, writer};
 }
 
 void apply_releases(const History& history, const ReleaseRange& writers, const std::string& name,

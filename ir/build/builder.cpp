@@ -15,6 +15,15 @@ bool is_foldable(Op op) {
   return op != Op::DequantizeLinear && !has_trait(op, Trait::Random);
 }
 
+/// Returns the named weight that a folded node has only transposed, reshaped, cast or scaled to get
+/// `result`, or an absent value.
+Value rearranged_weight(const Node& node, Value result) {
+  const Value x = node.inputs.empty() ? Value() : node.inputs[0];
+  const bool is_weight = x && x.constant() && !x.name().empty() && is_float(x.dtype()) &&
+                         is_float(result.dtype()) && x.constant().size() > 1;
+  return is_weight && x.constant().size() == result.constant().size() ? x : Value();
+}
+
 /// Returns a type for a loop's state that also covers `result`. A dimension that is already
 /// `generalized` is a separate unknown, which covers its size in every iteration.
 Type generalize(const Type& state, const Type& result, std::vector<bool>& generalized) {
@@ -87,7 +96,14 @@ Values Builder::append(Node node) {
   if (++operator_count_ > limits::kOperators)
     refuse("the graph exceeds the limit of {} operators", limits::kOperators);
   Inferred results = infer(signature_of(node));
-  if (std::optional<Values> constants = fold(node, results)) return *constants;
+  if (std::optional<Values> constants = fold(node, results)) {
+    const Value weight = rearranged_weight(node, constants->at(0));
+    if (!weight) return *constants;
+    // The constant may be shared with equal ones, so the name goes to a new value.
+    constants->at(0) = graph_.make_value(Facts(constants->at(0).constant()));
+    constants->at(0).name_if_unnamed(weight.name());
+    return *constants;
+  }
   for (Facts& facts : results) node.outputs.push_back(graph_.make_value(std::move(facts), node.op));
   region_->nodes.push_back(std::move(node));
   return region_->nodes.back().outputs;
@@ -107,6 +123,12 @@ std::optional<Values> Builder::fold(const Node& node, const Inferred& results) {
   const auto is_constant = [](Value input) { return !input || input.constant(); };
   if (!node.regions.empty() || !is_foldable(node.op) ||
       !std::ranges::all_of(node.inputs, is_constant)) {
+    return std::nullopt;
+  }
+  // An import keeps the casts of fp16 weights, however small. They tell the check what precision to
+  // expect.
+  if (node.op == Op::Cast && folding_.limit == Folding::kSmall && !node.inputs[0].name().empty() &&
+      node.inputs[0].dtype() == DType::Float16 && node.inputs[0].rank() > 1) {
     return std::nullopt;
   }
   int64_t result_size = 0, result_bytes = 0;

@@ -23,8 +23,7 @@ bool zero_copy_changes_shape(Value x, Value target) {
     const std::optional<Dim>& entry = (*entries)[axis];
     if (is_nonzero(entry)) return false;
     if (!entry || !x.type().has_rank() || axis >= x.rank()) return true;
-    // A multiple of the entry is 0 whenever the entry is.
-    return x.dim(axis) != *entry && divide_exactly(x.dim(axis), *entry) * *entry != x.dim(axis);
+    return !vanishes_with(x.dim(axis), *entry);
   });
 }
 

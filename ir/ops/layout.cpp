@@ -35,6 +35,20 @@ Dim remaining_dimension(Shape input, Shape rest) {
   return divide_exactly(element_count(input), element_count(rest));
 }
 
+/// Returns the size for entry `axis` of a target without `allowzero`. The entry may turn out to be
+/// 0, and then copies the input's dimension.
+Dim copying_dimension(const Shape& input, const Contents& target, size_t axis) {
+  Dim entry = dim_from(target[axis]);
+  if (axis >= input.size()) return entry;
+  // Such a 0 is an error if it empties the input, while the rest of the target has elements.
+  const auto is_positive = [](const Dim& dim) { return (dim - 1).is_provably_nonnegative(); };
+  bool fails_on_zero = !entry.is_constant() && is_positive(input[axis]) &&
+                       vanishes_with(element_count(input), entry);
+  for (size_t other = 0; fails_on_zero && other < target.size(); ++other)
+    fails_on_zero = other == axis || (target[other] && is_positive(*target[other]));
+  return fails_on_zero ? entry : nonzero_or(entry, input[axis]);
+}
+
 Inferred infer_reshape(const Signature& in) {
   in.require_integer(1);
   const std::optional<Contents> target = in.contents(1);
@@ -44,9 +58,9 @@ Inferred infer_reshape(const Signature& in) {
   std::optional<size_t> inferred_axis;
   for (const std::optional<Dim>& element : *target) {
     Dim size = dim_from(element);
-    if (size == 0 && !allows_zero) {
-      if (!ranked) size = Dim::unknown();
-      if (ranked && shape.size() < in.shape(0).size()) size = in.shape(0)[shape.size()];
+    if (size != -1 && !allows_zero) {
+      size = ranked ? copying_dimension(in.shape(0), *target, shape.size())
+                    : nonzero_or(size, Dim::unknown());
     } else if (size == -1) {
       require(!inferred_axis, "the target shape has more than one -1");
       inferred_axis = shape.size();

@@ -39,8 +39,9 @@ ops:
   - {ir: [Cast, DequantizeLinear], op: cast, emit: cast,
      attrs: {in_dtype: dtype, out_dtype: dtype, use_mkldnn: false},
      pir_attrs: {dtype: {kind: dtype, from: out_dtype}}}
-  - {op: scale, attrs: {scale: float, bias: float, bias_after_scale: flag},
-     pir_inputs: [X, scale], pir_attrs: {bias: float, bias_after_scale: flag}}
+  - {op: scale, attrs: {scale: float, bias: float, bias_after_scale: true},
+     pir_inputs: [X, scale], pir_attrs: {bias: float, bias_after_scale: true}}
+  - {op: pow, attrs: {factor: float}, pir_attrs: {y: {kind: double, from: factor}}}
   - {op: assign}
   - {op: assign_, only: json}
 
@@ -60,25 +61,27 @@ ops:
      pir_attrs: {negative_slope: {kind: double, from: alpha}}}
   - {ir: Softplus, op: softplus, types: floats, attrs: {beta: 1.0, threshold: 20.0},
      pir_attrs: {beta: {kind: double, value: 1}, threshold: {kind: double, value: 20}}}
-  - {ir: Clip, op: clip, emit: clip, types: float32, attrs: {min: float, max: float},
+  - {ir: Clip, op: clip, emit: clip, types: floats, attrs: {min: float, max: float},
      pir_inputs: [X, min, max], pir_attrs: {}}
   - {op: relu6, attrs: {threshold: 6.0}, pir_attrs: {}}
-  - {op: swish, attrs: {beta: 1.0}, pir_attrs: {}}
+  - {op: silu}
   - {ir: PRelu, op: prelu, emit: prelu, types: floats, inputs: [X, Alpha],
      attrs: {mode: text, data_format: NCHW}}
   - {ir: Softmax, op: softmax, types: floats, attrs: {axis: int}}
 
   # Two operands
   - {ir: Add, op: elementwise_add, pir: add, emit: arithmetic, types: numbers, inputs: &pair [X, Y],
+     attrs: {axis: int}, defaults: {axis: -1}, pir_attrs: {}}
+  - {ir: Sub, op: elementwise_sub, pir: subtract, emit: arithmetic, types: numbers, inputs: *pair,
      attrs: &aligned {axis: -1}, pir_attrs: {}}
-  - {ir: Sub, op: elementwise_sub, pir: subtract, types: numbers, inputs: *pair, attrs: *aligned, pir_attrs: {}}
   - {ir: Mul, op: elementwise_mul, pir: multiply, emit: arithmetic, types: numbers, inputs: *pair,
      attrs: *aligned, pir_attrs: {}}
   - {ir: Div, op: elementwise_div, pir: divide, types: numbers, inputs: *pair, attrs: *aligned, pir_attrs: {}}
   - {ir: Max, op: elementwise_max, pir: maximum, types: numbers, inputs: *pair, attrs: *aligned, pir_attrs: {}}
   - {ir: Min, op: elementwise_min, pir: minimum, types: numbers, inputs: *pair, attrs: *aligned, pir_attrs: {}}
   - {ir: Mod, op: elementwise_mod, pir: remainder, types: numbers, inputs: *pair, attrs: *aligned, pir_attrs: {}}
-  - {ir: Pow, op: elementwise_pow, types: numbers, inputs: *pair, attrs: *aligned, pir_attrs: {}}
+  - {ir: Pow, op: elementwise_pow, emit: arithmetic, types: numbers, inputs: *pair,
+     attrs: *aligned, pir_attrs: {}}
   - {ir: Equal, op: equal, types: numbers, inputs: *pair,
      attrs: &compared {axis: -1, force_cpu: false}, pir_attrs: {}}
   - {ir: Greater, op: greater_than, types: numbers, inputs: *pair, attrs: *compared, pir_attrs: {}}
@@ -110,6 +113,7 @@ ops:
     op: gaussian_random
     pir: gaussian
     emit: random
+    gradient: false
     types: floats
     inputs: [ShapeTensor]
     attrs: {shape: {kind: longs, value: []}, mean: float, std: {kind: float, from: scale}, seed: 0, dtype: dtype}
@@ -118,6 +122,7 @@ ops:
     op: uniform_random
     pir: uniform
     emit: random
+    gradient: false
     types: floats
     inputs: [ShapeTensor]
     attrs: {shape: {kind: longs, value: []}, min: {kind: float, from: low}, max: {kind: float, from: high},
@@ -127,7 +132,7 @@ ops:
 
   # Shapes and layout
   - {ir: Shape, op: shape, pir: shape64, emit: shape, types: but_half, inputs: [Input]}
-  - {ir: Reshape, op: reshape2, pir: reshape, emit: reshape, inputs: [X, Shape], attrs: {shape: ints},
+  - {ir: Reshape, op: reshape2, pir: reshape, emit: reshape, inputs: [X, Shape, ShapeTensor], attrs: {shape: ints},
      outputs: &with_shape [Out, XShape], pir_inputs: [X, [Shape, shape]], pir_outputs: [Out], pir_attrs: {}}
   - {ir: [Squeeze, SqueezeOnes], op: squeeze2, pir: squeeze, types: but_half, max_rank: 6, attrs: {axes: ints},
      outputs: *with_shape, pir_inputs: [X, axes], pir_outputs: [Out], pir_attrs: {}}
@@ -136,6 +141,7 @@ ops:
   - {ir: Transpose, op: transpose2, pir: transpose, attrs: {axis: {kind: ints, from: perm}},
      outputs: *with_shape, pir_outputs: [Out], pir_attrs: {perm: ints}}
   - {ir: Concat, op: concat, emit: concat, lists: X, attrs: {axis: int}, pir_inputs: [X, axis], pir_attrs: {}}
+  - {op: stack, only: json, lists: X, attrs: {axis: 0}}
   - {ir: Split, op: split, emit: split, lists: Out, attrs: {sections: ints, num: 0, axis: int},
      pir_inputs: [X, sections, axis], pir_attrs: {}}
   - {ir: Expand, op: expand_v2, pir: expand, emit: expand, max_rank: 6, inputs: [X, Shape],
@@ -169,6 +175,8 @@ ops:
   - {op: flip, attrs: {axis: ints}}
   - {ir: Gather, op: gather, emit: gather, types: numbers, inputs: [X, Index], attrs: {axis: int},
      pir_inputs: [X, Index, axis], pir_attrs: {}}
+  - {op: lookup_table_v2, pir: embedding, inputs: [Ids, W], attrs: {padding_idx: &none {kind: long, value: -1}},
+     pir_attrs: {padding_idx: *none, sparse: false}}
   - {op: index_select, only: json, inputs: [X, Index], attrs: {axis: int}}
   - {ir: GatherND, op: gather_nd, types: but_half, inputs: [X, Index]}
   - {ir: GatherElements, op: take_along_axis, types: numbers, inputs: [Input, Index], outputs: [Result],
@@ -219,6 +227,7 @@ ops:
   - ir: Unique
     op: unique
     emit: unique
+    gradient: false
     types: numbers
     outputs: [Out, Indices, Index, Counts]
     attrs: {return_index: true, return_inverse: true, return_counts: true, axis: ints, dtype: dtype,
@@ -319,6 +328,7 @@ ops:
   - ir: MulticlassNms
     op: multiclass_nms3
     emit: multiclass_nms
+    gradient: false
     types: floats
     inputs: [BBoxes, Scores, RoisNum]
     outputs: [Out, Index, NmsRoisNum]

@@ -77,8 +77,10 @@ class Cse {
     if (!value) return;
     Value& replacement = replacements_[value.id()];
     // The builder shares small constants, but not those that have names.
+    const bool may_merge =
+        merges_weights_ || !is_float(value.dtype()) || !value.constant() || value.rank() == 0;
     if (const Tensor& constant = value.constant();
-        merges_weights_ && !replacement && constant && constant.size() <= kSmall)
+        may_merge && !replacement && constant && constant.size() <= kSmall)
       replacement =
           constants_.emplace(describe(constant).append(constant.bytes()), value).first->second;
     if (replacement) value = replacement;

@@ -202,10 +202,11 @@ class Fuser {
 
 }  // namespace
 
-Graph fuse_linear(const Graph& graph, const Folding& folding) {
+Graph fuse_linear(const Graph& graph, const Folding& folding, Use use) {
   Fuser fuser(graph, folding.limit);
   return rewrite(graph, folding, [&](const Node& node, const Values& inputs) {
-    return fuser.replace(node, inputs);
+    const bool stays = node.op == Op::BatchNormalization && use == Use::Training;
+    return stays ? std::nullopt : fuser.replace(node, inputs);
   });
 }
 

@@ -7,8 +7,12 @@
 // also folds constants and shapes and removes dead code.
 namespace graphferry::passes {
 
+/// A model that is to be trained keeps its batch normalization, and doesn't share weights that
+/// happen to be equal.
+enum class Use { Inference, Training };
+
 /// Returns the optimizer's passes, ordered so that each benefits from the earlier ones.
-Pipeline optimization_passes(const Folding& folding);
+Pipeline optimization_passes(const Folding& folding, Use use = Use::Inference);
 
 /// Removes no-op operators, and merges chains of reshapes and of casts.
 Graph simplify(const Graph& graph, const Folding& folding);
@@ -16,7 +20,7 @@ Graph simplify(const Graph& graph, const Folding& folding);
 Graph fuse_functions(const Graph& graph, const Folding& folding);
 /// Folds constant scales, shifts, batch normalization and padding into adjacent convolutions and
 /// matmuls.
-Graph fuse_linear(const Graph& graph, const Folding& folding);
+Graph fuse_linear(const Graph& graph, const Folding& folding, Use use);
 /// Merges nodes that compute the same value (CSE). It adds no node, so a legal graph stays legal.
 void eliminate_common_subexpressions(Graph& graph);
 /// Like `eliminate_common_subexpressions`, but doesn't merge weights that happen to be equal.

@@ -20,17 +20,6 @@ bool may_run_in_fp16(Op op) {
 /// Whether fp16 conversion starts at this operator. These hold a network's weights and run time.
 bool starts_fp16(Op op) { return has_trait(op, Trait::Weighted) || op == Op::Gather; }
 
-bool fits_fp16(const Tensor& constant) {
-  float largest = 0;
-  for_each_chunk(constant, [&](const Tensor& chunk) {
-    const Tensor aligned = chunk.aligned();
-    for (float x : aligned.elements<float>()) {
-      if (std::abs(x) > largest && !std::isinf(x)) largest = std::abs(x);
-    }
-  });
-  return largest <= kMaxFp16 && (largest == 0 || largest >= kMinNormalFp16);
-}
-
 /// Propagates fp16 from the layers with weights to their consumers. Boxes, counts and other
 /// arithmetic on a model's settings therefore stay in float32.
 class Fp16Converter {
@@ -84,6 +73,17 @@ class Fp16Converter {
 };
 
 }  // namespace
+
+bool fits_fp16(const Tensor& constant) {
+  float largest = 0;
+  for_each_chunk(constant, [&](const Tensor& chunk) {
+    const Tensor aligned = chunk.aligned();
+    for (float x : aligned.elements<float>()) {
+      if (std::abs(x) > largest && !std::isinf(x)) largest = std::abs(x);
+    }
+  });
+  return largest <= kMaxFp16 && (largest == 0 || largest >= kMinNormalFp16);
+}
 
 Graph convert_to_fp16(const Graph& graph, const Folding& folding,
                       const std::function<bool(Value)>& is_large) {

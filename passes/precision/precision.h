@@ -9,6 +9,9 @@
 // element types.
 namespace graphferry::passes {
 
+/// Whether the largest element of a float32 tensor is 0, or a normal number in fp16.
+bool fits_fp16(const Tensor& constant);
+
 /// Converts the graph to fp16, except for operators and values that would lose too much accuracy.
 /// `is_large` says whether a float32 value may overflow fp16.
 Graph convert_to_fp16(const Graph& graph, const Folding& folding,

@@ -219,6 +219,22 @@ TEST_F(PaddleFiles, TellsTheReleaseOfADevelopmentBuildByItsOperatorVersions) {
   EXPECT_EQ(outputs({path_}).back().to_ints()[0], -4);
 }
 
+TEST_F(PaddleFiles, TellsTheReleaseOfALegacyFormatFileByItsCallStacks) {
+  use("2.6/elementwise/binary_int32");
+  edit_protobuf([](wire::Program& program) {
+    program.mutable_release()->set_number(2'004'002);
+    program.mutable_op_versions()->clear_entries();
+  });
+  EXPECT_EQ(outputs({path_}).back().to_ints()[0], -3);
+  edit_protobuf([](wire::Program& program) {
+    wire::Attribute& stack = *program.mutable_blocks(0)->mutable_ops(0)->add_attributes();
+    stack.set_name("op_callstack");
+    stack.set_kind(static_cast<int>(wire::AttributeKind::Texts));
+    stack.add_texts(R"(  File "C:\env\paddle\base\framework.py", line 3016, in __init__)");
+  });
+  EXPECT_EQ(outputs({path_}).back().to_ints()[0], -4);
+}
+
 TEST_F(PaddleFiles, RefusesWhatDependsOnAReleaseThatTheFileDoesNotName) {
   use("2.6/image/grid_ties_zeros");
   edit_protobuf([](wire::Program& program) {  // As the releases from 3.1 on all have them.

@@ -47,6 +47,10 @@ class Command {
                     "The ONNX opset to write. Default: 17, or higher if the model needs it")
         ->check(CLI::Range(7, 21));
     convert
+        .add_option("--target", options_.target,
+                    "The runtime to write for: onnxruntime, paddle or paddle-lite")
+        ->type_name("NAME");
+    convert
         .add_option("--stop-after", last_pass_,
                     "Print the intermediate representation after this pass, and write nothing")
         ->type_name("PASS")

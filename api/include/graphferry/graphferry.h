@@ -144,19 +144,25 @@ struct ConvertOptions {
   /// Fuses and simplifies operators, which changes results only by rounding.
   bool optimize = true;
 
-  // The following options apply only to ONNX output.
-
-  /// Computes in fp16 inside the model, wherever the values fit on the inputs of the check.
+  /// Computes in fp16 inside the model, wherever the values fit on the inputs of the check. Paddle
+  /// output stores the weights in fp16, and computes in float32.
   bool fp16 = false;
+
+  // The following three options apply only to ONNX output.
+
   /// Metadata entries to add to those of the source.
   std::map<std::string, std::string> metadata = {};
   /// Treats `opset` as a minimum, and uses a newer opset if the model needs one.
   bool raises_opset = false;
   /// Writes ONNX whatever the output's extension.
   bool takes_any_name = false;
+
   /// Files that the caller has read for this conversion, such as the sources of `metadata`. No
   /// output may replace one of them. This applies to every output format.
   std::vector<std::filesystem::path> protected_files = {};
+  /// The runtime to write for: "onnxruntime", "paddle" or "paddle-lite". What it can't run is
+  /// refused. By default, the first of these that loads the output's format.
+  std::string target = {};
 };
 
 struct ConvertResult {

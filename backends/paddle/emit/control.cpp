@@ -52,8 +52,10 @@ void yield(Emitter& out, Block& block, const Vars& results) {
   for (Var result : results) {
     const bool is_argument =
         support::contains(block.arguments, result) && !result->type.is_sequence();
-    const bool is_own =
-        out.is_local(result) && !is_argument && !support::contains(block.results, result);
+    // It also can't return one of oneDNN's tensors.
+    const bool is_float32 = !result->type.is_sequence() && result->type.dtype() == DType::Float32;
+    const bool is_own = out.is_local(result) && !is_float32 && !is_argument &&
+                        !support::contains(block.results, result);
     block.results.push_back(is_own ? result : out.copy(result));
   }
 }

@@ -1,5 +1,8 @@
 #include "backends/paddle/emit/emitter.h"
 
+#include "ir/lazy_tensor.h"
+#include "passes/precision/precision.h"
+
 namespace graphferry::backends::paddle {
 
 using ir::Node;
@@ -19,21 +22,26 @@ support::Ints constant_ints_or_empty(Value vector) {
   return vector && vector.constant() ? vector.constant().to_ints() : support::Ints();
 }
 
-Emitter::Emitter(const ir::Graph& graph, Format format)
+Emitter::Emitter(const ir::Graph& graph, Format format, bool stores_fp16)
     : ProgramBuilder(format),
       graph_(graph),
       use_def_(graph),
       emptiness_(graph),
+      weights_(graph, use_def_),
+      stores_fp16_(stores_fp16),
       variables_(graph.value_count()),
       uses_(graph.value_count()) {}
 
 Program Emitter::emit_graph() {
-  for (Value input : graph_.inputs())
+  for (Value input : graph_.inputs()) {
     program_.inputs.push_back(declare(input.type(), Variable::Role::Input));
+    program_.inputs.back()->has_gradient = is_float(input.dtype());
+    program_.inputs.back()->is_dynamic = true;
+  }
   const Vars results = emit_region(graph_.body, program_.inputs);
   for (size_t i = 0; i < results.size(); ++i) {
     // An output gives its name to its variable, so it can't share that variable.
-    Var result = results[i];
+    Var result = unfoldable(results[i]);  // The predictor would fold the fetch too.
     const bool is_shared =
         result->role != Variable::Role::Local || support::contains(program_.outputs, result);
     const bool passes_through = !is_json() && result->role == Variable::Role::Input &&
@@ -49,6 +57,7 @@ Program Emitter::emit_graph() {
       result->type = ir::Type::unranked(result->type.dtype(), graph_.outputs[i].largest_rank);
     program_.outputs.push_back(result);
   }
+  remove_dead_code(program_);
   // Paddle's loaders disagree on what the weights file of a model without weights should be.
   if (program_.parameters.empty()) parameter(ir::Tensor::zeros(ir::DType::Float32, {1}), "unused");
   return std::move(program_);
@@ -60,8 +69,22 @@ Var Emitter::operator[](Value value) {
   // Paddle can't load a parameter without elements.
   if (data && data.size() == 0) return fill(value.type(), scalar(value.dtype(), 0));
   Var& variable = variables_[value.id()];
-  if (variable == nullptr) variable = parameter(data, value.name());
+  if (variable == nullptr) variable = parameter_for(value, data);
+  variable->is_shared |= use_def_.use_count(value) > 1;
   ++uses_[value.id()];
+  return variable;
+}
+
+Var Emitter::parameter_for(Value constant, const ir::Tensor& data) {
+  const std::string& name = weights_.name_of(constant);
+  const bool is_weight = weights_.is_trainable(constant);
+  if (stores_fp16_ && is_weight && data.dtype() == ir::DType::Float32 && data.rank() > 1 &&
+      passes::fits_fp16(data)) {
+    return in_main_block(
+        [&] { return cast(parameter(lazy_cast(data, ir::DType::Float16), name), data.dtype()); });
+  }
+  Var variable = parameter(data, name);
+  variable->has_gradient = is_weight;
   return variable;
 }
 
@@ -108,7 +131,7 @@ Var Emitter::shape_of(Var x) {
 Vars Emitter::emit_region(const ir::Region& region, const Vars& arguments) {
   for (size_t i = 0; i < arguments.size(); ++i) variables_[region.arguments[i].id()] = arguments[i];
   for (const Node& node : region.nodes) {
-    if (is_swish_sigmoid(node, use_def_)) continue;
+    if (is_silu_sigmoid(node, use_def_)) continue;
     support::with_location(node.origin ? to_string(*node.origin) : std::string(name_of(node.op)),
                            [&] { emit_node(node); });
   }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "backends/paddle/emptiness.h"
+#include "backends/paddle/forms.h"
 #include "backends/paddle/program_builder.h"
+#include "backends/paddle/weights.h"
 #include "ir/analysis/use_def.h"
 #include "support/error.h"
 
@@ -10,7 +12,8 @@ namespace graphferry::backends::paddle {
 /// Converts a legalized graph to a Paddle program, node by node.
 class Emitter : public ProgramBuilder {
  public:
-  Emitter(const ir::Graph& graph, Format format);
+  /// With `stores_fp16`, weights are stored in fp16, and cast back when the model is loaded.
+  Emitter(const ir::Graph& graph, Format format, bool stores_fp16);
 
   /// Emits the whole graph. The emitter can't be used afterwards.
   Program emit_graph();
@@ -19,6 +22,8 @@ class Emitter : public ProgramBuilder {
   const Emptiness& emptiness() const { return emptiness_; }
   /// The variable that holds a value, or null if the value is absent.
   Var operator[](ir::Value value);
+  /// Returns a new parameter with `data`, which is `constant` in another layout, or a part of it.
+  Var parameter_for(ir::Value constant, const ir::Tensor& data);
   /// Returns a variable with the value that the caller may overwrite. It is a copy, unless the
   /// value is an array and this is its last use.
   Var take(ir::Value value, const ir::Type& type);
@@ -44,6 +49,8 @@ class Emitter : public ProgramBuilder {
   const ir::Graph& graph_;
   ir::UseDef use_def_;
   Emptiness emptiness_;
+  Weights weights_;
+  bool stores_fp16_;
   Vars variables_;
   /// Counts, for each value, the uses that have been emitted so far.
   std::vector<int64_t> uses_;
@@ -61,6 +68,6 @@ Emissions tensor_emissions();
 const Emissions& emissions();
 
 /// Whether the node is the Sigmoid of `x * sigmoid(x)`, which is written as one operator.
-bool is_swish_sigmoid(const ir::Node& node, const ir::UseDef& use_def);
+bool is_silu_sigmoid(const ir::Node& node, const ir::UseDef& use_def);
 
 }  // namespace graphferry::backends::paddle

@@ -42,7 +42,18 @@ Vars emit_conv(Emitter& out, const Node& node) {
   } else if (kernel.size() == 2 && filter.dim(1) == 1 && node.attributes["group"].integer() > 1) {
     key = "depthwise_conv2d";
   }
-  return out.emit_from_table(key, node, {out[x], out[filter]}, arguments);
+  Var y = out.emit_from_table(key, node, {out[x], out[filter]}, arguments)[0];
+  if (node.inputs.size() < 3) return {y};
+  // These are the forms of a bias that each format's passes fuse into the convolution.
+  Var bias = out[node.inputs[2]];
+  if (!out.is_json())
+    return {out.call("elementwise_add", {y, bias}, y->type, {{"axis", 1}, {"is_bias", true}})};
+  Ints shape(x.rank(), 1);
+  shape[1] = -1;
+  ir::Shape declared(x.rank(), 1);
+  declared[1] = node.inputs[2].dim(0);
+  return {out.call("elementwise_add", {y, out.reshape(bias, shape, declared)}, y->type,
+                   {{"is_bias", true}})};
 }
 
 /// Emits a pool. For an adaptive pool, Paddle's `ksize` is the output size instead of the window.
@@ -90,7 +101,7 @@ Var gate_weights(Emitter& out, Op cell, Value all, int64_t index, int64_t count)
   const ir::Tensors ordered = support::map(gates, [&](int64_t gate) {
     return lazy_slice(rows, {{index * gate_count + gate, 0}, {1, gate_size}});
   });
-  return out.parameter(lazy_concat(ordered, 0).reshaped(shape));
+  return out.parameter_for(all, lazy_concat(ordered, 0).reshaped(shape));
 }
 
 /// Emits RNN, GRU or LSTM. Paddle's weight list has an input and a state matrix for each direction,

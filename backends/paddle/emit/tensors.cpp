@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "backends/paddle/emit/emitter.h"
+#include "ir/schema.h"
 
 namespace graphferry::backends::paddle {
 namespace {
@@ -27,7 +28,8 @@ Var round_to_fp16(Emitter& out, Var x) {
 
 /// Wraps x into the range of `to` with arithmetic, for types that Paddle stores in a wider one.
 Var wrap_around(Emitter& out, Var x, DType to) {
-  x = out.cast(x, DType::Int64);
+  x = out.copy(
+      out.cast(x, DType::Int64));  // Paddle 3.3 may merge the cast with one that is shared.
   const auto apply = [&](const char* key, double number) {
     x = out.call(key, {x, out.scalar(DType::Int64, number)}, x->type);
   };
@@ -43,7 +45,15 @@ Vars emit_cast(Emitter& out, const Node& node) {
   const DType to = node.outputs[0].dtype();
   const bool rounds = to == DType::Float16 && !out.is_json() && size_of(source.dtype()) > 1;
   const bool wraps = stored_as(to) != to && !holds(to, source.dtype());
-  if (!rounds && !wraps) return {out.cast(out[source], to)};
+  if (!rounds && !wraps) {
+    // oneDNN has a kernel for casts, so Paddle 3.3 would overwrite a result that is still needed
+    // (see `is_overwritten_while_shared`). It tracks the uses of a copy rightly.
+    const bool by_onednn =
+        support::contains(std::array{DType::Float32, DType::Int8, DType::UInt8}, source.dtype());
+    Var y = out.cast(out[source], to);
+    return {out.is_json() && by_onednn && !out.use_def().has_one_use(node.outputs[0]) ? out.copy(y)
+                                                                                      : y};
+  }
   // The arithmetic broadcasts a number, which Paddle 2 can't do over an empty tensor.
   const Ints maybe_empty_axes = out.is_json() ? Ints() : out.emptiness().axes(source);
   Var x = out.append_padding(out[source], maybe_empty_axes);
@@ -51,22 +61,24 @@ Vars emit_cast(Emitter& out, const Node& node) {
   return {out.cast(out.remove_padding(x, maybe_empty_axes), to)};
 }
 
-/// Emits a binary operator. It uses `scale` and `swish` where possible, as Paddle's own models do,
-/// because Paddle's runtimes fuse those.
+/// Emits a binary operator. It uses `scale`, `pow` and `silu` where Paddle's own models do.
 Vars emit_arithmetic(Emitter& out, const Node& node) {
   for (size_t side : {1, 0}) {
     const Node* gate = out.use_def().producer(node.inputs[side]);
-    if (gate != nullptr && is_swish_sigmoid(*gate, out.use_def()))
-      return out.emit_from_table("swish", node, {out[node.inputs[1 - side]]});
+    if (gate != nullptr && is_silu_sigmoid(*gate, out.use_def()))
+      return out.emit_from_table("silu", node, {out[node.inputs[1 - side]]});
   }
   const std::optional<size_t> side = scalar_operand(node);
   if (!side) return out.emit_from_table(node, {out[node.inputs[0]], out[node.inputs[1]]});
   const double number = number_in(node.inputs[*side]);
-  const bool adds = node.op == Op::Add;
-  return out.emit_from_table("scale", node, {out[node.inputs[1 - *side]]},
-                             {{"scale", adds ? 1 : number},
-                              {"bias", adds ? number : -0.0},  // Adding +0 would turn -0 into +0.
-                              {"bias_after_scale", true}});
+  Var x = out[node.inputs[1 - *side]];
+  if (node.op == Op::Pow) return out.emit_from_table("pow", node, {x}, {{"factor", number}});
+  const auto scaled = [&](double scale, double bias) {
+    return out.emit_from_table("scale", node, {x}, {{"scale", scale}, {"bias", bias}});
+  };
+  if (node.op == Op::Mul) return scaled(number, -0.0);  // Adding +0 would turn -0 into +0.
+  if (node.op == Op::Add) return scaled(1, number);
+  return *side == 1 ? scaled(1, -number) : scaled(-1, number);
 }
 
 Vars emit_clip(Emitter& out, const Node& node) {
@@ -80,12 +92,12 @@ Vars emit_prelu(Emitter& out, const Node& node) {
   const ir::Tensor& slopes = node.inputs[1].constant();
   return out.emit_from_table(
       node,
-      {out[node.inputs[0]], out.parameter(slopes.reshaped({slopes.size()}), node.inputs[1].name())},
+      {out[node.inputs[0]], out.parameter_for(node.inputs[1], slopes.reshaped({slopes.size()}))},
       {{"mode", slopes.size() == 1 ? "all" : "channel"}});
 }
 
 Vars emit_random(Emitter& out, const Node& node) {
-  return out.emit_from_table(node, {out.shape_of(out[node.inputs[0]])});
+  return out.emit_from_table(node, {out.unfoldable(out.shape_of(out[node.inputs[0]]))});
 }
 
 Vars emit_shape(Emitter& out, const Node& node) {
@@ -98,7 +110,22 @@ Vars emit_with_sizes(Emitter& out, const Node& node, const char* attribute) {
                              {{attribute, constant_ints_or_empty(node.inputs[1])}});
 }
 
-Vars emit_reshape(Emitter& out, const Node& node) { return emit_with_sizes(out, node, "shape"); }
+/// Emits Reshape. A computed target is a list of sizes, whose constant ones Paddle's passes can
+/// see.
+Vars emit_reshape(Emitter& out, const Node& node) {
+  const Value target = node.inputs[1];
+  const std::optional<ir::Contents> known = contents_of(target.facts());
+  if (target.constant() || !known) return emit_with_sizes(out, node, "shape");
+  const Vars sizes = out.size_list(out.cast(out[target], DType::Int64));
+  Var x = out[node.inputs[0]];
+  if (out.is_json())
+    return out.emit_from_table(node,
+                               {x, out.call("stack", {sizes}, {DType::Int64, target.shape()})});
+  const Ints constants = support::map(*known, [](const std::optional<ir::Dim>& size) {
+    return size && size->is_constant() ? size->value() : -1;
+  });
+  return out.emit_from_table(node, {x, {}, sizes}, {{"shape", constants}});
+}
 
 Vars emit_tile(Emitter& out, const Node& node) {
   return emit_with_sizes(out, node, "repeat_times");
@@ -126,7 +153,7 @@ Vars emit_split(Emitter& out, const Node& node) {
 Vars emit_pad(Emitter& out, const Node& node) {
   const Ints pads = constant_ints_or_empty(node.inputs[1]);
   const int64_t rank = node.inputs[0].rank();
-  const bool is_3d = rank == 5 && support::all_equal({pads[0], pads[1], pads[5], pads[6]}, 0);
+  const bool is_3d = is_pad3d(node);
   Ints pairs;
   for (int64_t axis : is_3d ? Ints{4, 3, 2} : support::iota(0, rank))
     pairs.insert(pairs.end(), {pads[axis], pads[rank + axis]});
@@ -163,6 +190,8 @@ Vars emit_slice(Emitter& out, const Node& node) {
 /// Emits Gather. A constant scalar index becomes a slice that drops the axis.
 Vars emit_gather(Emitter& out, const Node& node) {
   Var x = out[node.inputs[0]];
+  if (is_embedding(node))
+    return out.emit_from_table("lookup_table_v2", node, {out[node.inputs[1]], x});
   const int64_t axis = support::normalize_axis(node.attributes["axis"].integer(), x->type.rank());
   if (node.inputs[1].rank() == 1) {
     // In Paddle 3.3's predictor, an empty result of `gather` is shaped as if the axis were 0.
@@ -214,7 +243,7 @@ Vars emit_unique(Emitter& out, const Node& node) {
 
 }  // namespace
 
-bool is_swish_sigmoid(const Node& node, const ir::UseDef& use_def) {
+bool is_silu_sigmoid(const Node& node, const ir::UseDef& use_def) {
   const Node* user = node.op == Op::Sigmoid ? use_def.only_user(node.outputs[0]) : nullptr;
   return user != nullptr && user->op == Op::Mul && support::contains(user->inputs, node.inputs[0]);
 }

@@ -87,9 +87,7 @@ Values rewrite_quantize(const Match& match) {
       emit(Op::Round, {real(match.input(0)) / broadcast_along_axis(match, real(match.input(1)))});
   if (const Value zero = match.input(2); zero && !is_all(zero, 0))
     levels = levels + broadcast_along_axis(match, cast(zero, levels.dtype()));
-  const double count = std::ldexp(1, 8 * static_cast<int>(size_of(to)));
-  const double lowest = holds(to, DType::Int8) ? -count / 2 : 0;
-  return {cast(clip(levels, lowest, lowest + count - 1), to)};
+  return {cast(clip(levels, range_of(to).lowest, range_of(to).highest), to)};
 }
 
 /// Leaves only a DequantizeLinear with a scale of 1. That acts as a cast which constant folding
@@ -142,6 +140,14 @@ Values rewrite_matmul(const Match& match) {
   if (largest_sum > 0x1p53) return {passes::matmul_by_summing(a, b)};
   const DType exact = largest_sum > 0x1p24 ? DType::Float64 : DType::Float32;
   return {cast(cast(matmul(cast(a, exact), cast(b, exact)), DType::Int64), a.dtype())};
+}
+
+/// Broadcasts the batch axes of a float64 MatMul. The predictor turns a .pdmodel's `matmul_v2` into
+/// `matmul`, which only oneDNN's kernel broadcasts (gpu_cpu_map_matmul_to_mul_pass.cc).
+Values adapt_matmul(const Match& match) {
+  const Value a = match.input(0), b = match.input(1);
+  if (a.dtype() != DType::Float64 || a.rank() < 3 || b.rank() < 3) return {};
+  return match.rebuilt(broadcast_together(match.inputs, 2));
 }
 
 Values rewrite_reduce(const Match& match) {
@@ -231,6 +237,7 @@ PatternFamily arithmetic_patterns() {
       {"unsorted-unique", {Unique}, rewrite_unique},
   };
   const common::Patterns adaptations = {
+      {"broadcast-float64-matmul", {MatMul}, adapt_matmul, 0, 2},
       {"stable-top-k", {TopK}, adapt_top_k},
       {"broadcast-where", {Where}, adapt_where},
   };

@@ -77,7 +77,8 @@ AxisGroups gather_groups(const Match& match) {
   const int64_t rank = match.input(0).rank();
   const int64_t first = op == Op::GatherND ? 0 : match.axis();
   const int64_t depth = op == Op::GatherND ? match.input(1).dim(-1).value() : 1;
-  const int64_t inserted = op == Op::GatherND ? match.input(1).rank() - 1 : 1;
+  const int64_t inserted =
+      op == Op::GatherElements ? 1 : match.input(1).rank() - (op == Op::GatherND ? 1 : 0);
   AxisGroups groups;
   for (int64_t i = 0; i < inserted; ++i)
     groups.push_back({{{1, op == Op::GatherElements ? first : i}}, first + i});
@@ -142,7 +143,9 @@ AxisGroups groups_of(const Match& match) {
     case TopK:
       return reduction_groups(match);
     default:
-      return is_paddle_2(match) ? groups_in_paddle_2(match) : AxisGroups();
+      // A padding row lets a layer keep oneDNN's kernel, which fails on an empty tensor.
+      return is_paddle_2(match) || has_trait(node.op, Trait::Weighted) ? groups_in_paddle_2(match)
+                                                                       : AxisGroups();
   }
 }
 
@@ -155,9 +158,7 @@ Term padding_value(const Match& match) {
   if (!seeks_largest && op != Op::ReduceMin && op != Op::ArgMin && op != Op::TopK) return 0;
   const DType dtype = match.input(0).dtype();
   if (is_float(dtype)) return seeks_largest ? -HUGE_VAL : HUGE_VAL;
-  const bool is_signed = holds(dtype, DType::Int8);
-  const int64_t highest = INT64_MAX >> (64 - 8 * size_of(dtype) - (is_signed ? 0 : 1));
-  return !seeks_largest ? highest : is_signed ? -highest - 1 : 0;
+  return seeks_largest ? range_of(dtype).lowest : range_of(dtype).highest;
 }
 
 /// Moves the padding element of a TopK result to the end. It may tie with real elements, and so

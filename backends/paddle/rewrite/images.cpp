@@ -24,14 +24,29 @@ bool scales_alike_in_all_releases(Value scales) {
          (scales.constant() && std::ranges::all_of(scales.constant().to_floats(), is_short));
 }
 
+/// Whether each resized axis grows by a power of two, which both kinds of kernel divide by exactly.
+bool repeats_pixels(const Match& match) {
+  const Value x = match.node.inputs[0], y = match.node.outputs[0], scales = match.input(1);
+  return std::ranges::all_of(iota(2, x.rank()), [&](int64_t axis) {
+    for (int64_t factor = 1; factor <= 64; factor *= 2) {
+      if (scales ? scales.constant().to_floats()[scales.constant().size() - x.rank() + axis] ==
+                       static_cast<double>(factor)
+                 : y.dim(axis) == x.dim(axis) * factor)
+        return true;
+    }
+    return false;
+  });
+}
+
 /// Whether Paddle 2.6 and 3.3 both have an operator for this Resize or Interpolate.
 bool paddle_interpolates(const Match& match, const std::string& coordinate_mode) {
   const Value x = match.input(0);
   const std::string& mode = match["mode"].text();
   if (!is_float(x.dtype()) || x.rank() < 3 || x.rank() > 5) return false;
   if (!scales_alike_in_all_releases(match.input(1))) return false;
+  // oneDNN's kernel picks other pixels than Paddle's, unless each is repeated equally often.
   if (mode == "nearest")
-    return x.rank() > 3 && (coordinate_mode == "asymmetric" || coordinate_mode == "align_corners");
+    return x.rank() > 3 && coordinate_mode == "asymmetric" && repeats_pixels(match);
   if (mode == "cubic" && (x.rank() != 4 || coordinate_mode == "asymmetric")) return false;
   if (!coordinate_mode.ends_with("half_pixel")) return true;
   // The half-pixel modes differ only in where an output of size 1 samples. For a 2-D image, Paddle
@@ -66,8 +81,7 @@ class ResizeMatcher {
           coordinate_mode == "asymmetric"
               ? rounding == "floor"
               : coordinate_mode.ends_with("half_pixel") && rounding.starts_with("round");
-      const auto is_exact = [&](int64_t axis) { return scales_by_power_of_two(axis); };
-      if (!repeats || !std::ranges::all_of(iota(2, x_.rank()), is_exact)) return {};
+      if (!repeats) return {};
       coordinate_mode = "asymmetric";
     }
     if (!paddle_interpolates(match_, coordinate_mode)) return {};
@@ -91,13 +105,6 @@ class ResizeMatcher {
   }
 
   bool keeps(int64_t axis) const { return static_scale(axis) == 1; }
-
-  /// Whether the scale is a power of two, so that dividing by it and multiplying by its inverse are
-  /// both exact.
-  bool scales_by_power_of_two(int64_t axis) const {
-    int exponent = 0;
-    return static_scale(axis) >= 1 && std::frexp(*static_scale(axis), &exponent) == 0.5;
-  }
 
   const Match& match_;
   Value x_;

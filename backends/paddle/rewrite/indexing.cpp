@@ -100,12 +100,12 @@ Values adapt_slice(const Match& match) {
                         index_vector(match.builder(), ends), match.input(3)});
 }
 
-/// Flattens the indices, because Paddle takes only a vector. A constant scalar index stays, and is
-/// written as a slice.
+/// Flattens the indices, because only an embedding takes more than a vector. A constant scalar
+/// index stays, and is written as a slice.
 Values rewrite_gather(const Match& match) {
   const Value x = match.input(0), indices = match.input(1);
   const bool slices = indices.rank() == 0 && indices.constant() && x.rank() <= kMaxSlicedAxes;
-  if (indices.rank() == 1 || slices) return {};
+  if (indices.rank() == 1 || slices || is_embedding(match.node)) return {};
   const int64_t axis = match.axis();
   const Value rows = gather(x, flatten(indices), axis);
   if (indices.rank() == 0) return {squeeze(rows, {axis})};

@@ -19,7 +19,9 @@ Values as_2d(const Match& match) {
     lifted.set(name, name == "pads" ? Ints{0, (*list)[0], 0, (*list)[1]}
                                     : Ints{name == "output_padding" ? 0 : 1, (*list)[0]});
   }
-  const Values operands = map(match.inputs, [](Value operand) { return unsqueeze(operand, {2}); });
+  const Values operands = map(match.inputs, [](Value operand) {
+    return operand.rank() == 3 ? unsqueeze(operand, {2}) : operand;
+  });
   return {squeeze(match.rebuilt(operands, lifted)[0], {2})};
 }
 
@@ -52,9 +54,6 @@ Values resolve_same(const Match& match, const Window& window, bool fits) {
 
 Values rewrite_conv(const Match& match) {
   const Value x = match.input(0), filter = match.input(1), bias = match.input(2);
-  if (bias)
-    return {match.rebuilt({x, filter})[0] +
-            unsqueeze_front(unsqueeze_back(bias, x.rank() - 1), x.rank())};
   if (x.rank() == 3) return as_2d(match);
   const Window window(match.node.attributes, *static_shape(sublist(filter.shape(), 2)), x.shape());
   if (match.node.op == Op::Conv)
@@ -68,8 +67,9 @@ Values rewrite_conv(const Match& match) {
     pads[2 + axis] = -window.before[axis];
     pads[x.rank() + 2 + axis] = extra[axis] - window.after[axis];
   }
-  return {
-      pad(match.rebuilt(match.inputs, {{"pads", Ints()}, {"output_padding", Ints()}})[0], pads)};
+  const Value y =
+      pad(match.rebuilt({x, filter}, {{"pads", Ints()}, {"output_padding", Ints()}})[0], pads);
+  return {bias ? y + unsqueeze_back(bias, x.rank() - 1) : y};
 }
 
 Values rewrite_pool(const Match& match) {
@@ -127,6 +127,8 @@ Values rewrite_layer_norm(const Match& match) {
   const Value x = match.input(0);
   const int64_t axis = match.axis();
   if (has_large_epsilon(match) || axis == 0) return match.decomposed();
+  // oneDNN's kernel ignores a scale that comes without a bias.
+  if (!match.input(2)) return match.rebuilt({x, match.input(1), filled_like(match.input(1), 0)});
   if (axis == x.rank() - 1)
     return match["axis"].integer() == axis ? Values()
                                            : match.rebuilt(match.inputs, {{"axis", axis}});

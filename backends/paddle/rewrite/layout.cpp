@@ -226,10 +226,12 @@ Values rewrite_pad(const Match& match) {
 
 }  // namespace
 
-Values broadcast_together(const Values& operands) {
+Values broadcast_together(const Values& operands, int64_t kept) {
   BroadcastDims all;
-  for (Value operand : operands) all = broadcast_dims(all, dims_of(operand));
-  return map(operands, [&](Value operand) { return expand_to(operand, all); });
+  for (Value x : operands) all = broadcast_dims(all, sublist(dims_of(x), 0, x.rank() - kept));
+  return map(operands, [&](Value x) {
+    return expand_to(x, concatenated(all, sublist(dims_of(x), x.rank() - kept)));
+  });
 }
 
 PatternFamily layout_patterns() {

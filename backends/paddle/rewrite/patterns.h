@@ -2,6 +2,7 @@
 
 #include "backends/common/target.h"
 #include "backends/paddle/emptiness.h"
+#include "backends/paddle/forms.h"
 #include "ir/analysis/sign.h"
 #include "ir/analysis/use_def.h"
 #include "ir/build/layout.h"
@@ -30,6 +31,9 @@ PatternFamily layer_patterns();
 PatternFamily layout_patterns();
 PatternFamily sequence_patterns();
 
+/// Keeps from oneDNN the operators that it gets wrong. These run last.
+common::Patterns onednn_patterns();
+
 /// Pads operands that may be empty, for kernels that fail on them. Runs once, after the
 /// adaptations.
 Values guard_against_empty(const Match& match);
@@ -48,8 +52,9 @@ inline const Ints& empty_axes(const Match& match, Value value) {
 Value nonnegative_indices(const Match& match, size_t operand, Value size);
 /// Casts indices to int64, and adds `size` to the negative ones.
 Value from_front(Value indices, Value size);
-/// Expands all operands to their common broadcast shape. Adaptations may use it.
-Values broadcast_together(const Values& operands);
+/// Expands all operands to their common broadcast shape, except in their last `kept` axes.
+/// Adaptations may use it.
+Values broadcast_together(const Values& operands, int64_t kept = 0);
 
 /// Whether a scalar is a constant that Paddle's float32 attributes hold exactly.
 inline bool fits_float32(Value scalar) {

@@ -17,7 +17,7 @@ constexpr int64_t power_of_two(int64_t exponent) { return int64_t{1} << exponent
 Value to_int64(Value x) { return cast(x, DType::Int64); }
 
 Value saturated(Value x, DType dtype) {
-  return clip(x, common::range_of(dtype).first, common::range_of(dtype).second);
+  return clip(x, range_of(dtype).lowest, range_of(dtype).highest);
 }
 
 /// Divides by a power of two, and rounds ties away from zero.
@@ -144,7 +144,7 @@ Value normalized(const Context& op, Value x, const std::string& gate) {
 /// Clips `x` to plus or minus `clip_at`, which is in real units. 0 means no clipping.
 Value clipped(Value x, double clip_at, double scale, DType dtype) {
   const double bound = std::min<double>(static_cast<float>(clip_at) / static_cast<float>(scale),
-                                        common::range_of(dtype).second);
+                                        range_of(dtype).highest);
   return bound >= 1 ? clip(x, -static_cast<int64_t>(bound), static_cast<int64_t>(bound)) : x;
 }
 

@@ -69,7 +69,7 @@ ir::Tensor elements_of(const DraftOperand& operand) {
   require(is_dynamic || data.empty() || std::ssize(data) == support::product(type.dimensions),
           "operand '{}' has the shape {}, but {} values", operand.name,
           ir::to_string(type.dimensions), data.size());
-  const auto [min_value, max_value] = common::range_of(type.kind->dtype);
+  const auto [min_value, max_value] = range_of(type.kind->dtype);
   for (size_t i = 0; is_integer(type.kind->dtype) && i < data.size(); ++i) {
     require(std::trunc(data[i]) >= min_value && std::trunc(data[i]) <= max_value,
             "operand '{}' is {}, which can't hold {}", operand.name, type.kind->name, data[i]);

@@ -60,7 +60,7 @@ double rounded(double number, const OperandKind& kind) {
   number = std::nearbyint(number);
   if (kind.is_per_channel()) return std::clamp(number, -127.0, 127.0);
   if (kind.name.find("ASYMM") == std::string::npos) return number;
-  const auto [min_value, max_value] = common::range_of(kind.dtype);
+  const auto [min_value, max_value] = range_of(kind.dtype);
   return std::clamp<double>(number, min_value, max_value);
 }
 

@@ -109,8 +109,11 @@ Values lower_clip(Context& op) {
     const Value value = op.scalar(name, is_float(x.dtype()) ? x.dtype() : DType::Float64);
     if (is_float(x.dtype())) return value;
     // A bound outside the integer type's range means that there is no bound.
-    const double largest = std::ldexp(1, 8 * static_cast<int>(size_of(x.dtype())) - 1);
-    if (value.constant() && std::abs(value.constant().to_floats()[0]) >= largest) return Value();
+    const std::optional<double> number = number_in(value);
+    const IntegerRange range = range_of(x.dtype());
+    if (number && (*number <= static_cast<double>(range.lowest) - 1 ||
+                   *number >= static_cast<double>(range.highest) + 1))
+      return Value();
     return op.scalar(name, x.dtype());
   };
   return {clip(x, bound("min"), bound("max"))};

@@ -49,7 +49,7 @@ Value target_for_maybe_empty(Value x, Value target, bool inputs_may_be_empty) {
     entries.emplace_back(entry + cast(equal(entry, 0), DType::Int64) * copied);
     for (int64_t other = 0; size == 0 && other < x.rank(); ++other) {
       const Dim& dim = x.dim(other);
-      const bool depends_on_data = dim.to_string() == "?" && dim.lower_bound() < 1;
+      const bool depends_on_data = dim.involves_unknown() && dim.lower_bound() < 1;
       is_needed |= other != axis && !dim.is_constant() && (inputs_may_be_empty || depends_on_data);
     }
   }

@@ -1,0 +1,113 @@
+// By default, Paddle's predictor replaces many float32 and 8-bit kernels by oneDNN's. A model can't
+// turn that off, but oneDNN has no kernels for float64 or int32. So an operator that oneDNN would
+// get wrong computes in one of those.
+
+#include <cmath>
+
+#include "backends/paddle/rewrite/patterns.h"
+#include "passes/rewrite.h"
+
+namespace graphferry::backends::paddle {
+namespace {
+
+/// Whether the operator is written with one that has a oneDNN kernel (phi/kernels/onednn).
+bool has_onednn_kernel(Op op) {
+  using enum Op;
+  return contains(std::array{Abs, Add, AdaptivePool, AveragePool, BatchNormalization, Clip, Concat, Conv,
+                             ConvTranspose, Div, Elu, Exp, Expand, Gather, Gelu, HardSwish, Interpolate,
+                             LayerNormalization, LeakyRelu, MatMul, MaxPool, Mul, Pad, PRelu, ReduceMax,
+                             ReduceMean, ReduceMin, ReduceSum, Relu, Reshape, Round, Sigmoid, Slice, Softmax,
+                             Softplus, Split, Sqrt, Squeeze, SqueezeOnes, Sub, Tanh, Transpose},
+                  op);
+}
+
+Values without_onednn(const Match& match) {
+  const DType dtype = match.input(0).dtype();
+  const bool is_byte = dtype == DType::Int8 || dtype == DType::UInt8;
+  if (dtype != DType::Float32 && !is_byte) return {};
+  return passes::computed_as(is_byte ? DType::Int32 : DType::Float64, 0, match.node, match.inputs);
+}
+
+bool any_tensor(const Match& match, const std::function<bool(Value)>& test) {
+  return std::ranges::any_of(concatenated(data_operands(match.node), match.node.outputs), test);
+}
+
+/// oneDNN's kernels crash on an empty tensor, or corrupt the heap.
+Values avoid_empty_tensors(const Match& match) {
+  const auto may_be_empty = [&](Value value) {
+    return !empty_axes(match, value).empty() ||
+           (value.type().has_rank() && contains(value.shape(), 0));
+  };
+  // Only a slice of a Gather has a oneDNN kernel.
+  if (match.node.op == Op::Gather && match.input(1).rank() > 0) return {};
+  return has_onednn_kernel(match.node.op) && any_tensor(match, may_be_empty) ? without_onednn(match)
+                                                                             : Values();
+}
+
+/// oneDNN adds and scales 8-bit integers with saturation, and takes any 8-bit tensor for a
+/// quantized one.
+Values avoid_bytes(const Match& match) {
+  return has_onednn_kernel(match.node.op) && size_of(match.input(0).dtype()) == 1
+             ? without_onednn(match)
+             : Values();
+}
+
+/// oneDNN's `pad` reads its amounts in the order of `pad3d` (phi/kernels/onednn/pad_kernel_impl.h).
+Values adapt_pad(const Match& match) { return is_pad3d(match.node) ? Values() : without_onednn(match); }
+
+/// oneDNN's `slice` doesn't clamp a bound that lies before the start of the axis.
+Values adapt_slice(const Match& match) {
+  const Ints axes = match["axes"].ints();
+  const auto is_within = [&](Value bounds) {
+    if (!bounds.constant()) return match.analysis<SignAnalysis>().is_nonnegative(bounds);
+    return std::ranges::all_of(iota(0, std::ssize(axes)), [&](int64_t i) {
+      const int64_t size = std::max<int64_t>(match.input(0).dim(axes[i]).lower_bound(), 0);
+      return bounds.constant().to_ints()[i] >= -size;
+    });
+  };
+  const bool is_dense = !match.input(3) || is_all(match.input(3), 1);
+  return !is_dense || (is_within(match.node.inputs[1]) && is_within(match.node.inputs[2])) ? Values() : without_onednn(match);
+}
+
+/// Paddle swaps oneDNN's operands if the first is the smaller one, even those of a division
+/// (phi/kernels/onednn/elementwise_kernel.cc).
+Values adapt_division(const Match& match) {
+  const Value a = match.input(0), b = match.input(1), y = match.node.outputs[0];
+  const bool is_scalar = b.type().has_rank() && element_count(b.shape()) == 1;
+  if (is_scalar || (y.type().has_rank() && match.node.inputs[0].type() == y.type())) return {};
+  if (is_float(a.dtype()) && is_all(a, 1) && a.rank() == 0) return {emit(Op::Reciprocal, {b})};
+  return without_onednn(match);
+}
+
+/// oneDNN's interpolation always samples at half pixels, and takes its ratio from the two sizes
+/// (phi/kernels/onednn/interpolate_kernel.cc). From a JSON graph, Paddle 3.3 can't call it at all.
+Values adapt_interpolation(const Match& match) {
+  const Value x = match.input(0), scales = match.input(1);
+  const std::string& mode = match["mode"].text();
+  if (mode == "cubic" || (mode == "linear" && x.rank() != 4)) return {};
+  const auto is_whole = [](double scale) { return scale == std::trunc(scale); };
+  const auto exceeds_one = [&](int64_t axis) {
+    return match.node.outputs[0].dim(axis).lower_bound() > 1;
+  };
+  const bool has_same_ratio = scales ? std::ranges::all_of(scales.constant().to_floats(), is_whole)
+                                     : std::ranges::all_of(iota(2, 4), exceeds_one);
+  // What is left of the nearest mode repeats each pixel, which is the same at half pixels.
+  const bool agrees = mode == "nearest" ||
+                      (match["coordinate_transformation_mode"].text().ends_with("half_pixel") && has_same_ratio);
+  return is_paddle_2(match) && agrees ? Values() : without_onednn(match);
+}
+
+}  // namespace
+
+common::Patterns onednn_patterns() {
+  return {
+      {"no-onednn-for-empty-tensors", {}, avoid_empty_tensors},
+      {"no-onednn-for-bytes", {}, avoid_bytes},
+      {"onednn-division", {Op::Div}, adapt_division},
+      {"onednn-pad", {Op::Pad}, adapt_pad},
+      {"onednn-slice", {Op::Slice}, adapt_slice},
+      {"onednn-interpolation", {Op::Interpolate}, adapt_interpolation},
+  };
+}
+
+}  // namespace graphferry::backends::paddle
