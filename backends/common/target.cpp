@@ -11,9 +11,9 @@ ir::Values Match::rebuilt(const ir::Values& operands, const ir::Attributes& chan
 }
 
 ir::Values Match::decomposed() const {
-  const std::optional<ir::Value> result = passes::decompose(node.op, inputs, node.attributes);
-  if (!result) support::refuse("needs a form of {}", name_of(node.op));
-  return {*result};
+  ir::Values results = passes::decompose(node.op, inputs, node.attributes);
+  if (results.empty()) support::refuse("needs a form of {}", name_of(node.op));
+  return results;
 }
 
 ir::Values Match::emulated() const { return passes::emulate(node.op, inputs, node.attributes); }

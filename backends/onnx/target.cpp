@@ -71,8 +71,8 @@ Values rewrite_without_row(const Match& match, bool is_pinned) {
   const Node& node = match.node;
   if (row_for(node, match.inputs, match.version) != nullptr) return {};
   if (Values results = promote_dtype(match); !results.empty()) return results;
-  if (const std::optional<Value> result = passes::decompose(node.op, match.inputs, node.attributes))
-    return {*result};
+  if (Values results = passes::decompose(node.op, match.inputs, node.attributes); !results.empty())
+    return results;
   const bool is_last_resort =
       lacks_kernel(node, match.inputs) || (is_pinned && node.op == ir::Op::Resize);
   return is_last_resort ? match.emulated() : Values();

@@ -54,7 +54,13 @@ bool adds_bias(const Use& use) {
 bool fuses_other_types(const Use& use) {
   const Call* producer = use.variable.producer;
   const Call* user = &use.user;
-  if (is_float32(use) || use.variable.is_shared) return false;
+  const ir::Type& type = use.variable.type;
+  const auto is_vector = [](Var x) { return x->type.has_rank() && x->type.rank() == 1; };
+  const bool multiplies_vector =
+      is(producer, "matmul_v2") && (is_vector(producer->input(0)) || is_vector(producer->input(1)));
+  if ((is_float32(use) && type.has_rank() && type.rank() > 0 && !multiplies_vector) ||
+      use.variable.is_shared)
+    return false;
   if (is_layer(producer)) return !is(user, "assign") && !is(user, "cast");
   if (is(producer, kArithmetic))
     return is(user, kActivations) || is(user, "scale") || is(user, "unsqueeze2");
@@ -124,6 +130,99 @@ bool rescales_shared_tensor(const Use& use) {
   return use.variable.is_shared || (weights->is_shared && !weights->is_dynamic);
 }
 
+/// If two matmuls take the same operands in both orders, the pass matches each twice, and crashes.
+bool shares_both_operands(const Use& use) {
+  return is(&use.user, "matmul_v2") && use.slot == 1 && use.variable.is_shared &&
+         use.variable.is_dynamic && other_operand(use).is_shared;
+}
+
+/// Paddle 3.3 stores the slope as a double, which these passes read as a float.
+bool fuses_leaky_relu(const Use& use) {
+  const Call* producer = use.variable.producer;
+  return is(&use.user, "leaky_relu") && !use.variable.is_shared &&
+         (layer_of(producer) != nullptr || is(producer, kArithmetic) || is(producer, "concat") ||
+          is(producer, "softplus"));
+}
+
+/// Equal lists become one list, whose oneDNN tensors are then converted for its first user only.
+bool shares_list(const Use& use) {
+  return is(&use.user, "rnn") && use.slot == 1 && use.variable.is_shared &&
+         use.variable.producer != nullptr;
+}
+
+bool has_rank(Var x, int64_t rank) { return x->type.has_rank() && x->type.rank() == rank; }
+
+bool permutes(const Call* transpose, const support::Ints& order) {
+  return transpose->arguments["perm"].ints() == order;
+}
+
+/// The pass reads a matmul's operand straight from before its reshape and transpose. That is right
+/// only for the heads of an attention.
+bool splits_other_than_heads(const Use& use) {
+  const Call* transpose = use.variable.producer;
+  const Call* reshape = before(transpose);
+  if (!is(&use.user, "matmul_v2") || !is(transpose, "transpose2") || !is(reshape, "reshape2"))
+    return false;
+  return use.variable.is_shared || transpose->input(0)->is_shared ||
+         !has_rank(reshape->input(0), 3) || !has_rank(use.user.input(1 - use.slot), 4) ||
+         (!permutes(transpose, {0, 2, 1, 3}) && !permutes(transpose, {0, 2, 3, 1}));
+}
+
+/// These passes take a transpose before a reshape for the merging of an attention's heads, or for a
+/// channel shuffle.
+bool merges_other_than_heads(const Use& use) {
+  const Call* transpose = use.variable.producer;
+  const Call* source = before(transpose);
+  if (!is(&use.user, "reshape2") || !is(transpose, "transpose2")) return false;
+  if (is(source, "reshape2") && permutes(transpose, {0, 2, 1, 3, 4}))
+    return source->input(0)->type != use.user.outputs[0]->type;
+  return is(layer_of(source), "matmul_v2") &&
+         (!permutes(transpose, {0, 2, 1, 3}) || !has_rank(use.user.outputs[0], 3) ||
+          use.user.outputs[0]->type.shape()[1] != use.variable.type.shape()[1]);
+}
+
+/// On a processor with AVX-512, the pass replaces a whole attention, whichever slices are its
+/// queries, keys and values, and whatever the axis of its softmax.
+bool slices_keys(const Use& use) {
+  const Call* slice = use.variable.producer;
+  return is(&use.user, "transpose2") && is(slice, "slice") && is(before(slice), "transpose2") &&
+         has_rank(slice->input(0), 5);
+}
+
+bool shuffles_channels(const Use& use) {
+  const Call* transpose = use.variable.producer;
+  return is(&use.user, "reshape2") && is(transpose, "transpose2") &&
+         is(before(transpose), "reshape2");
+}
+
+/// The pass swaps the amounts of the two axes.
+bool squeezes_padding(const Use& use) {
+  return is(&use.user, "squeeze2") && is(use.variable.producer, "pad3d");
+}
+
+/// Lite fuses more pairs than all its kernels have forms for. These stay fused: a layer or an
+/// addition with a Relu, and a convolution with the activations of mobile networks.
+bool fuses_unusual_pair(const Use& use) {
+  const Call* producer = use.variable.producer;
+  const Call* user = &use.user;
+  if (use.variable.is_shared) return false;
+  if (is(user, "cast")) return is(producer, "greater_than");
+  if (is(user, "softmax")) return is(producer, "transpose2");
+  if (is(user, "matmul_v2"))
+    return use.slot == 0 && (is(producer, "reshape2") || is(producer, "squeeze2")) &&
+           has_rank(producer->input(0), 4);
+  const bool may_fuse =
+      layer_of(producer) != nullptr || is(producer, kArithmetic) || is(producer, "scale");
+  if (is(user, "scale")) return may_fuse || is(producer, kActivations);
+  if (!may_fuse || (!is(user, kActivations) && !is(user, "prelu") && !is(user, "silu")))
+    return false;
+  const bool is_biased = producer->arguments.find("is_bias") != nullptr;
+  if (is(is_biased ? before(producer) : producer, "conv2d") ||
+      is(is_biased ? before(producer) : producer, "depthwise_conv2d"))
+    return !support::contains(std::array{"hard_swish", "leaky_relu", "relu", "relu6"}, user->key);
+  return !is(user, "relu") || !is(producer, "elementwise_add");
+}
+
 struct FaultyPass {
   /// Paddle's name for the pass, or for the first of several that share the fault.
   std::string_view name;
@@ -137,10 +236,19 @@ bool trips_faulty_fusion(Format format, const Use& use) {
   using enum Format;
   static const std::vector<FaultyPass> passes = {
       {"elementwise_act_onednn_fuse_pass", {Protobuf, Json}, fuses_other_types},
-      {"matmul_elementwise_add_fuse_pass", {Protobuf, Json}, broadcasts_residual},
+      {"matmul_elementwise_add_fuse_pass", {Protobuf, Json, Lite}, broadcasts_residual},
+      {"common_subexpression_elimination_pass", {Json}, shares_list},
+      {"conv_activation_mkldnn_fuse_pass", {Json}, fuses_leaky_relu},
+      {"gpu_cpu_map_matmul_v2_to_matmul_pass", {Protobuf}, shares_both_operands},
+      {"lite_elementwise_activation_fuse_pass", {Lite}, fuses_unusual_pair},
+      {"lite_shuffle_channel_fuse_pass", {Lite}, shuffles_channels},
+      {"lite_unsqueeze2_pad3d_squeeze2_fuse_pass", {Lite}, squeezes_padding},
       {"matmul_scale_fuse_pass", {Protobuf}, rescales_shared_tensor},
       {"onednn_placement_pass", {Protobuf, Json}, misreads_layout},
       {"operator_reshape_onednn_fuse_pass", {Json}, fuses_reshape},
+      {"matmul_transpose_reshape_mkldnn_fuse_pass", {Protobuf}, merges_other_than_heads},
+      {"reshape_transpose_matmul_fuse_pass", {Protobuf, Json}, splits_other_than_heads},
+      {"self_attention_fuse_pass", {Protobuf}, slices_keys},
       {"seqpool_cvm_concat_fuse_pass", {Protobuf}, concatenates_parameter},
   };
   return use.user.key != "assign" && std::ranges::any_of(passes, [&](const FaultyPass& pass) {
@@ -192,7 +300,11 @@ bool is_overwritten_while_shared(const Use& use) {
     owner = owner->producer->input(0);
   // The pass leaves a tensor alone if an axis other than the first is dynamic.
   const support::Ints dims = use.variable.dims();
-  return owner->is_shared && owner->producer != nullptr &&
+  const bool is_plain =
+      owner->producer == nullptr || is(owner->producer, kInPlace) ||
+      is(owner->producer, "lookup_table_v2") ||
+      (is(owner->producer, "cast") && size_of(owner->producer->input(0)->type.dtype()) > 1);
+  return owner->is_shared && (!is_plain || is(owner->producer, "elementwise_div")) &&
          !support::contains(support::sublist(dims, dims.size() > 1 ? 1 : 0), -1);
 }
 

@@ -24,15 +24,24 @@ void require_tensor(ir::Value port, const char* side, const std::string& name) {
     support::refuse("the {} '{}' is uint64, which Paddle lacks", side, name);
 }
 
-void require_supported_ports(const ir::Graph& graph) {
+void require_supported_ports(const ir::Graph& graph, Format format) {
   for (ir::Value input : graph.inputs()) {
+    if (format == Format::Lite && is_float(input.dtype()) && input.dtype() != ir::DType::Float32)
+      support::refuse("the input '{}' is {}, which Paddle Lite can't compute in", input.name(),
+                      name_of(input.dtype()));
     require_tensor(input, "input", input.name());
     if (!input.type().has_rank())
       support::refuse("Paddle needs the rank of the input '{}'; set it with --input-shape",
                       input.name());
   }
-  for (size_t i = 0; i < graph.outputs.size(); ++i)
+  for (size_t i = 0; i < graph.outputs.size(); ++i) {
+    const ir::Type& type = graph.body.results[i].type();
     require_tensor(graph.body.results[i], "output", graph.outputs[i].name);
+    const bool is_empty = type.has_rank() && support::contains(type.shape(), 0);
+    if (format == Format::Lite && (is_empty || type.dtype() == ir::DType::Float64))
+      support::refuse("the output '{}' is {}, which Paddle Lite can't hold", graph.outputs[i].name,
+                      to_string(type));
+  }
 }
 
 class PaddleBackend final : public common::Backend {
@@ -63,10 +72,11 @@ class PaddleBackend final : public common::Backend {
 
  private:
   ir::Graph legalize(const ir::Graph& graph) const {
-    require_supported_ports(graph);
+    require_supported_ports(graph, format_);
     common::Legalized legal = common::legalize(graph, target_, options_.folding);
     if (!legal.obstacles.empty())
-      support::refuse("Paddle can't express these operators:{}", legal.obstacles);
+      support::refuse("{} can't express these operators:{}", Table::of(format_).runtime(),
+                      legal.obstacles);
     return std::move(legal.graph);
   }
 

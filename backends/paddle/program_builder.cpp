@@ -41,6 +41,11 @@ bool any_input(const Call& call, bool Variable::*flag) {
                              [&](const Vars& slot) { return std::ranges::any_of(slot, flag); });
 }
 
+/// Returns a type that holds `dtype`, and that oneDNN has no kernels for.
+DType type_for_empty(DType dtype) {
+  return is_float(dtype) ? DType::Float64 : dtype == DType::Int64 ? dtype : DType::Int32;
+}
+
 Type with_dynamic_axes(const Type& type, const support::Ints& axes) {
   ir::Shape shape = type.shape();
   for (int64_t axis : axes) shape[axis] = ir::Dim::unknown();
@@ -55,24 +60,25 @@ support::Ints Variable::dims() const {
                       [](const ir::Dim& dim) { return dim.is_constant() ? dim.value() : -1; });
 }
 
-DType stored_as(DType dtype) {
-  if (dtype == DType::Int16 || dtype == DType::UInt16) return DType::Int32;
-  return dtype == DType::UInt32 ? DType::Int64 : dtype;
-}
-
 Var ProgramBuilder::declare(const Type& type, Variable::Role role) {
   const bool is_parameter = role == Variable::Role::Parameter;
-  program_.variables.push_back(
-      {type.with_dtype(stored_as(type.dtype())), role, is_parameter ? 0 : depth_});
+  Type stored = type.with_dtype(stored_as(type.dtype()));
+  // Lite has no scalars.
+  if (is_lite() && type == Type(type.dtype(), {})) stored = Type(stored.dtype(), {1});
+  program_.variables.push_back({stored, role, is_parameter ? 0 : depth_});
   Var variable = &program_.variables.back();
   (is_parameter ? program_.main : *block_).locals.push_back(variable);
   return variable;
 }
 
 Var ProgramBuilder::parameter(const ir::Tensor& data, const std::string& name) {
+  if (is_lite() && data.dtype() == DType::Bool) {  // Lite can't load booleans.
+    return in_main_block(
+        [&] { return cast(parameter(lazy_cast(data, DType::Int32), name), DType::Bool); });
+  }
   Var variable = declare(ir::Facts(data).type, Variable::Role::Parameter);
   const DType stored = variable->type.dtype();
-  variable->data = lazy_cast(data, stored);
+  variable->data = lazy_cast(data.rank() == 0 ? data.reshaped(variable->dims()) : data, stored);
   variable->name = name;
   program_.parameters.push_back(variable);
   return variable;
@@ -165,20 +171,38 @@ Var ProgramBuilder::call(const std::string& key, const Operands& inputs, const T
 
 Var ProgramBuilder::cast(Var x, DType dtype) {
   if (x->type.dtype() == stored_as(dtype)) return x;
-  return call("cast", {x}, x->type.with_dtype(dtype), {{"out_dtype", stored_as(dtype)}});
+  // On ARM, Lite casts bytes only to float32, and int64 to bool not at all.
+  const bool is_byte = is_integer(x->type.dtype()) && size_of(x->type.dtype()) == 1;
+  if (is_lite() && dtype != DType::Float32 &&
+      (is_byte || (x->type.dtype() == DType::Int64 && dtype == DType::Bool)))
+    x = cast(x, DType::Float32);
+  if (x->type.dtype() == stored_as(dtype)) return x;
+  Var y = call("cast", {x}, x->type.with_dtype(dtype), {{"out_dtype", stored_as(dtype)}});
+  // oneDNN casts these types, so Paddle 3.3 may overwrite a result that is still needed (see
+  // `is_overwritten_while_shared`). It tracks the uses of a copy rightly.
+  const bool by_onednn =
+      support::contains(std::array{DType::Float32, DType::Int8, DType::UInt8}, x->type.dtype());
+  return is_json() && by_onednn && x->is_dynamic ? copy(y) : y;
 }
 
 Var ProgramBuilder::reshape(Var x, const support::Ints& target, const ir::Shape& shape) {
-  return call("reshape2", {x}, {x->type.dtype(), shape}, {{"shape", target}});
+  const bool lacks_scalar = is_lite() && target.empty();
+  return call("reshape2", {x}, {x->type.dtype(), shape},
+              {{"shape", lacks_scalar ? support::Ints{1} : target}});
 }
 
 Var ProgramBuilder::fill(const Type& type, Var value, Var shape) {
-  return call("fill_constant", {value, shape}, type,
-              {{"shape", shape == nullptr ? static_shape(type.shape()).value() : support::Ints()}});
+  if (is_lite() && type.dtype() == DType::Bool)
+    return cast(fill(type.with_dtype(DType::Int32), cast(value, DType::Int32), shape), DType::Bool);
+  Var filled = declare(type);
+  // Lite's `fill_constant` mistakes a shared value for its own result.
+  add(is_lite() ? "expand_v2" : "fill_constant", {value, shape}, {filled},
+      {{"shape", shape == nullptr ? static_shape(filled->type.shape()).value() : support::Ints()}});
+  return filled;
 }
 
 Var ProgramBuilder::append_padding(Var x, const support::Ints& axes) {
-  if (axes.empty()) return x;
+  if (axes.empty() || is_lite()) return x;
   const DType dtype = x->type.dtype();
   const DType padded = type_for_empty(dtype);
   support::Ints pairs(2 * x->type.rank(), 0);
@@ -189,13 +213,8 @@ Var ProgramBuilder::append_padding(Var x, const support::Ints& axes) {
 }
 
 Var ProgramBuilder::remove_padding(Var x, const support::Ints& axes) {
-  if (axes.empty()) return x;
+  if (axes.empty() || is_lite()) return x;
   return cast(slice(cast(x, type_for_empty(x->type.dtype())), axes, 0, -1), x->type.dtype());
-}
-
-DType ProgramBuilder::type_for_empty(DType dtype) const {
-  if (is_float(dtype)) return is_lite() ? DType::Float32 : DType::Float64;
-  return dtype == DType::Int64 ? dtype : DType::Int32;
 }
 
 Var ProgramBuilder::slice(Var x, const support::Ints& axes, int64_t begin, int64_t end) {

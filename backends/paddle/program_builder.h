@@ -18,10 +18,6 @@ struct Operand {
 
 using Operands = std::vector<Operand>;
 
-/// Returns the type that stores `dtype` in Paddle, which can't feed 16-bit integers and lacks
-/// uint32.
-ir::DType stored_as(ir::DType dtype);
-
 /// Appends operators to a program. Callers name an operator by its key in the export table, which
 /// maps its slots and arguments to those of the format.
 class ProgramBuilder {
@@ -33,6 +29,7 @@ class ProgramBuilder {
   bool is_json() const { return format_ == Format::Json; }
   bool is_lite() const { return format_ == Format::Lite; }
   const Table& table() const { return table_; }
+  ir::DType stored_as(ir::DType dtype) const { return table_.stored_as(dtype); }
 
   /// Declares a variable in the current block.
   Var declare(const ir::Type& type, Variable::Role role = Variable::Role::Local);
@@ -53,7 +50,8 @@ class ProgramBuilder {
   Var reshape(Var x, const support::Ints& target, const ir::Shape& shape);
   /// Creates a tensor filled with `value`. Its shape is `shape` if given, or else that of `type`.
   Var fill(const ir::Type& type, Var value, Var shape = nullptr);
-  /// Appends a padding row of zeros to each of these axes, so that the tensor is not empty.
+  /// Appends a padding row of zeros to each of these axes, so that the tensor is not empty. Lite
+  /// has no empty tensors, so there this and its inverse do nothing.
   Var append_padding(Var x, const support::Ints& axes);
   /// Removes the padding row from each of these axes.
   Var remove_padding(Var x, const support::Ints& axes);
@@ -80,8 +78,6 @@ class ProgramBuilder {
 
  private:
   Var as_tensor(const ir::Attribute& argument);
-  /// Returns a type that holds `dtype`, and whose kernels can pad and slice an empty tensor.
-  ir::DType type_for_empty(ir::DType dtype) const;
   Var size_at(Var vector, int64_t index);
   /// Returns what `make` returned for this key earlier in the block or in an enclosing one, or else
   /// calls it.

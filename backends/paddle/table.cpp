@@ -8,7 +8,7 @@ namespace {
 using mappings::Document;
 
 /// The maximum rank of a Paddle tensor.
-constexpr int64_t kMaxRank = 9;
+constexpr int64_t kMaxRank = 9, kMaxRankInLite = 6;
 
 std::optional<Kind> find_kind(const std::string& word) {
   static const std::map<std::string, Kind> kinds = {
@@ -42,6 +42,11 @@ SettingSpec parse_setting(const Document& spec) {
   return {spec.key(), kind, "", value};
 }
 
+bool is_in_format(const Document& spec, Format format) {
+  if (format == Format::Lite) return static_cast<bool>(spec["lite"]);
+  return !spec["only"] || spec["only"].text() == (format == Format::Json ? "json" : "protobuf");
+}
+
 Row parse_row(const Document& spec, const Document& type_sets, Format format) {
   const auto in_format = [&](const std::string& key) -> const Document& {
     const Document& own = spec[key == "op" ? "pir" : "pir_" + key];
@@ -62,7 +67,7 @@ Row parse_row(const Document& spec, const Document& type_sets, Format format) {
   row.words = spec["words"].values();
   row.types = mappings::element_types(spec[format == Format::Lite ? "lite" : "types"], type_sets);
   row.typed = spec["typed"].integer_or(0);
-  row.max_rank = spec["max_rank"].integer_or(kMaxRank);
+  row.max_rank = spec["max_rank"].integer_or(format == Format::Lite ? kMaxRankInLite : kMaxRank);
   row.has_gradient = spec["gradient"].text() != "false";
   row.emission = spec["emit"].text();
   return row;
@@ -78,14 +83,13 @@ const Table& Table::of(Format format) {
   return format == Format::Json ? json : format == Format::Lite ? lite : protobuf;
 }
 
-Table::Table(const Document& file, Format format) {
+Table::Table(const Document& file, Format format) : format_(format) {
   file.allow_keys({"type_sets", "ops"});
   for (const Document& spec : file["ops"].children()) {
     spec.allow_keys({"ir", "op", "pir", "only", "emit", "types", "typed", "max_rank", "inputs",
                      "outputs", "lists", "attrs", "words", "pir_inputs", "pir_outputs", "pir_attrs",
                      "defaults", "gradient", "lite"});
-    if (spec["only"] && (spec["only"].text() == "json") != (format == Format::Json)) continue;
-    if (format == Format::Lite && !spec["lite"]) continue;
+    if (!is_in_format(spec, format)) continue;
     const std::string& key = spec["op"].text();
     if (!rows_.emplace(key, parse_row(spec, file["type_sets"], format)).second)
       spec.fail(key + " has two rows");
@@ -95,6 +99,14 @@ Table::Table(const Document& file, Format format) {
       if (!keys_.emplace(*op, key).second) spec.fail(name + " has two rows");
     }
   }
+}
+
+ir::DType Table::stored_as(ir::DType dtype) const {
+  using enum ir::DType;
+  if (dtype == UInt32) return Int64;
+  if (format_ == Format::Lite && dtype == Float16) return Float32;
+  const bool is_narrow = size_of(dtype) == 2 || (format_ == Format::Lite && size_of(dtype) == 1);
+  return is_integer(dtype) && is_narrow ? Int32 : dtype;
 }
 
 const Row* Table::find(ir::Op op) const {

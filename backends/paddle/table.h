@@ -54,12 +54,19 @@ class Table {
   static const Table& of(Format format);
   Table(const mappings::Document& file, Format format);
 
+  /// The runtime's name, for messages.
+  const char* runtime() const { return format_ == Format::Lite ? "Paddle Lite" : "Paddle"; }
+  /// Returns the type that holds a computed tensor of `dtype`. Paddle can't feed 16-bit integers
+  /// and lacks uint32. Lite has only a few casts for types below 32 bits.
+  ir::DType stored_as(ir::DType dtype) const;
+
   const Row& at(const std::string& key) const { return rows_.at(key); }
   /// Returns the row for an IR operator, or null.
   const Row* find(ir::Op op) const;
   const std::map<std::string, Row>& rows() const { return rows_; }
 
  private:
+  Format format_;
   std::map<std::string, Row> rows_;
   std::map<ir::Op, std::string> keys_;
 };

@@ -2,6 +2,7 @@
 
 #include "backends/paddle/rewrite/patterns.h"
 #include "backends/paddle/table.h"
+#include "passes/decompose/decompose.h"
 #include "passes/rewrite.h"
 
 namespace graphferry::backends::paddle {
@@ -23,7 +24,10 @@ Values fold_empty_results(const Match& match) {
 }
 
 Values decompose_without_row(const Table* table, const Match& match) {
-  return table->find(match.node.op) == nullptr ? match.decomposed() : Values();
+  if (table->find(match.node.op) != nullptr) return {};
+  Values results = passes::decompose(match.node.op, match.inputs, match.node.attributes);
+  if (results.empty()) refuse("{} has no {}", table->runtime(), name_of(match.node.op));
+  return results;
 }
 
 /// Makes the node compute in the first wider type that Paddle's kernel accepts, if it needs one.
@@ -34,23 +38,36 @@ Values promote_dtype(const Table* table, const Match& match) {
     if (!value) continue;
     if (value.dtype() == DType::UInt64) refuse("Paddle has no uint64");
     if (value.type().has_rank() && value.rank() > row->max_rank)
-      refuse("Paddle's {} takes at most {} axes", row->type, row->max_rank);
+      refuse("{}'s {} takes at most {} axes", table->runtime(), row->type, row->max_rank);
   }
   if (row->types.empty() || row->takes(match.input(row->typed).dtype())) return {};
   const DType narrow = match.input(row->typed).dtype();
+  // Lite holds fp16 in float32 throughout, so only the model's own casts round.
+  if (narrow == DType::Float16 && table->stored_as(narrow) != narrow && row->takes(DType::Float32))
+    return {};
   for (DType wide : {DType::Int32, DType::Int64, DType::Float32}) {
     if (row->takes(wide) && holds(wide, narrow))
       return passes::computed_as(wide, row->typed, match.node, match.inputs);
   }
-  refuse("Paddle's {} doesn't take {}", row->type, name_of(narrow));
+  refuse("{}'s {} doesn't take {}", table->runtime(), row->type, name_of(narrow));
+}
+
+std::string obstacle_in_lite(const Node& node) {
+  for (Value value : concatenated(node.inputs, node.outputs)) {
+    if (value && value.dtype() == DType::Float64) return "Paddle Lite has no float64";
+    if (value && is_always_empty(value)) return "Paddle Lite has no empty tensors";
+  }
+  return "";
 }
 
 }  // namespace
 
 common::Target target_for(Format format) {
   const Table* table = &Table::of(format);
+  const bool is_lite = format == Format::Lite;
   common::Patterns rewrites = {{"fold-empty-results", {}, fold_empty_results}};
   common::Patterns adaptations;
+  if (is_lite) rewrites = concatenated(rewrites, lite_patterns());
   for (const PatternFamily& family : {arithmetic_patterns(), image_patterns(), indexing_patterns(),
                                       layer_patterns(), layout_patterns(), sequence_patterns()}) {
     rewrites = concatenated(rewrites, family.rewrites);
@@ -59,16 +76,22 @@ common::Target target_for(Format format) {
   rewrites.push_back({"no-export-row", {}, std::bind_front(decompose_without_row, table)});
 
   using enum common::Stage::Repeat;
+  const common::Stage rewrite = {UntilStable, rewrites}, adapt = {Once, adaptations};
+  const common::Stage guard = {Once, {{"guard-against-empty", {}, guard_against_empty}}};
+  const common::Stage promote = {Once,
+                                 {{"promote-dtype", {}, std::bind_front(promote_dtype, table)}}};
+  if (is_lite) {
+    // A promotion may clamp its result with an integer Min or Max.
+    const common::Stage finish = {UntilStable, lite_final_patterns()};
+    return {"Paddle Lite 2.13",
+            2,
+            {rewrite, adapt, finish, {Once, lite_broadcasts()}, promote, finish},
+            obstacle_in_lite};
+  }
   const bool is_json = format == Format::Json;
   return {is_json ? "Paddle 3 (JSON)" : "Paddle 2.6 (protobuf)",
           is_json ? 3 : 2,
-          {
-              {UntilStable, rewrites},
-              {Once, adaptations},
-              {Once, {{"guard-against-empty", {}, guard_against_empty}}},
-              {Once, {{"promote-dtype", {}, std::bind_front(promote_dtype, table)}}},
-              {Once, onednn_patterns()},
-          }};
+          {rewrite, adapt, guard, promote, {Once, onednn_patterns()}}};
 }
 
 }  // namespace graphferry::backends::paddle

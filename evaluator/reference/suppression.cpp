@@ -135,7 +135,15 @@ Tensors multiclass_nms(const Call& call) {
     std::ranges::stable_sort(kept, std::less(), &Detection<T>::label);
     all = concatenated(std::move(all), kept);
   }
-  return {to_rows(all)};
+  Floats rows;
+  Ints counts(call.input(1).dim(0));
+  for (const Detection<T>& each : all) {
+    const Box<T> box = box_of(call, each);
+    for (T number : {static_cast<T>(each.label), each.score, box.x1, box.y1, box.x2, box.y2})
+      rows.push_back(static_cast<double>(number));
+    ++counts[each.image];
+  }
+  return {to_rows(all), Tensor::of(rows, {std::ssize(all), 6}), Tensor::of(counts)};
 }
 
 }  // namespace

@@ -18,4 +18,12 @@ Value overlap(const Boxes& a, const Boxes& b, bool pixels) {
   return where(disjoint, 0, shared / (area(a) + area(b) - shared));
 }
 
+Value detection_rows(Value classes, Value scores, Value boxes) {
+  return concat({unsqueeze(cast(classes, boxes.dtype()), {1}), unsqueeze(scores, {1}), boxes}, 1);
+}
+
+Value count_by_image(Value owners, Value images) {
+  return cast(count(equal(unsqueeze(positions(images), {1}), owners), {1}), DType::Int32);
+}
+
 }  // namespace graphferry::ir

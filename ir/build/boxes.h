@@ -17,4 +17,9 @@ struct Boxes {
 /// `pixels` a box includes its far edges. Disjoint boxes give 0, and an inverted box has no area.
 Value overlap(const Boxes& a, const Boxes& b, bool pixels);
 
+/// Builds detection rows, each with the class, the score and the four coordinates.
+Value detection_rows(Value classes, Value scores, Value boxes);
+/// Counts, as int32, how many entries of `owners` name each of the first `images` images.
+Value count_by_image(Value owners, Value images);
+
 }  // namespace graphferry::ir

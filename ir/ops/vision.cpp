@@ -83,7 +83,11 @@ Inferred infer_non_max_suppression(const Signature& in) {
   return tensor_of(DType::Int64, {Dim::unknown(), 3});
 }
 
-Inferred infer_multiclass_nms(const Signature& in) { return infer_non_max_suppression(in); }
+Inferred infer_multiclass_nms(const Signature& in) {
+  const Facts found = infer_non_max_suppression(in)[0];
+  return {found, Type(in.dtype(0), {found.type.shape()[0], 6}),
+          Type(DType::Int32, {in.shape(0)[0]})};
+}
 
 }  // namespace
 
@@ -120,7 +124,9 @@ Schemas vision_schemas() {
                     "is rounded down, or with aligned corners to nearest with ties up.",
        resized, {ChannelsFirst, Resamples, Fp16Safe}, infer_interpolate, interpolation},
       {MulticlassNms, "Paddle's NMS. It returns a row (image, class, box) for each kept box, "
-                      "ordered by image, class and descending score. The best `candidates` of "
+                      "ordered by image, class and descending score; the same as rows (class, "
+                      "score, x1, y1, x2, y2); and their count for each image. "
+                      "The best `candidates` of "
                       "each class above `score_threshold` enter, and the best `survivors` of "
                       "each image are kept; -1 is no limit. Each kept box multiplies a threshold "
                       "above 0.5 by `eta`. With `pixels`, a box includes its far edges.",

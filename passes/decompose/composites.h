@@ -9,7 +9,7 @@ namespace graphferry::passes {
 Value decompose_adaptive_pool(Value x, const Attributes& attributes);
 Value decompose_conv_integer(Values inputs, const Attributes& attributes);
 Value decompose_quantized_conv(Values inputs, Attributes attributes);
-Value decompose_multiclass_nms(Value boxes, Value scores, const Attributes& attributes);
+Values decompose_multiclass_nms(Value boxes, Value scores, const Attributes& attributes);
 
 Value decompose_average_pool(Value x, const Attributes& attributes);
 Value decompose_conv(const Values& inputs, const Attributes& attributes);

@@ -53,9 +53,8 @@ Value round_half_even(Value x) {
   return where((overshoot > 0.5) | ((overshoot >= 0.5) & is_odd), nearest - 1, nearest);
 }
 
-}  // namespace
-
-std::optional<Value> decompose(Op op, const Values& inputs, const Attributes& attributes) {
+std::optional<Value> decompose_one_result(Op op, const Values& inputs,
+                                          const Attributes& attributes) {
   const Value x = inputs.empty() ? Value() : inputs[0];
   const Value y = inputs.size() < 2 ? Value() : inputs[1];
   switch (op) {
@@ -67,8 +66,6 @@ std::optional<Value> decompose(Op op, const Values& inputs, const Attributes& at
       return decompose_quantized_conv(inputs, attributes);
     case Op::Interpolate:
       return decompose_interpolate(inputs, attributes);
-    case Op::MulticlassNms:
-      return decompose_multiclass_nms(x, y, attributes);
     case Op::SqueezeOnes:
       return squeeze_ones(x, attributes["axes"].ints());
     case Op::Gelu:
@@ -110,6 +107,14 @@ std::optional<Value> decompose(Op op, const Values& inputs, const Attributes& at
     default:
       return std::nullopt;
   }
+}
+
+}  // namespace
+
+Values decompose(Op op, const Values& inputs, const Attributes& attributes) {
+  if (op == Op::MulticlassNms) return decompose_multiclass_nms(inputs[0], inputs[1], attributes);
+  const std::optional<Value> result = decompose_one_result(op, inputs, attributes);
+  return result ? Values{*result} : Values();
 }
 
 Values emulate(Op op, const Values& inputs, const Attributes& attributes) {

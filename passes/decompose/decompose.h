@@ -7,9 +7,9 @@
 
 namespace graphferry::passes {
 
-/// Builds an operator from simpler ones, for a target that lacks it. Returns nullopt if there is no
-/// decomposition for these operands and attributes; any nodes built so far are then dead.
-std::optional<Value> decompose(Op op, const Values& inputs, const Attributes& attributes);
+/// Builds an operator from simpler ones, for a target that lacks it. Returns no values if there is
+/// no decomposition for these operands and attributes; any nodes built so far are then dead.
+Values decompose(Op op, const Values& inputs, const Attributes& attributes);
 
 /// Builds an operator from its definition, for a target that has it but not for these operands
 /// (float64, for example). The result is exact but much slower than a kernel, so it is the last

@@ -78,7 +78,7 @@ Value at_most(Value count, int64_t limit) { return limit < 0 ? count : minimum(c
 
 }  // namespace
 
-Value decompose_multiclass_nms(Value boxes, Value scores, const Attributes& attributes) {
+Values decompose_multiclass_nms(Value boxes, Value scores, const Attributes& attributes) {
   const Value images = dim_size(scores, 0);
   const Value count = at_most(dim_size(scores, 2), attributes["candidates"].integer());
   const Ranked best = top_k(scores, count, 2);
@@ -99,7 +99,12 @@ Value decompose_multiclass_nms(Value boxes, Value scores, const Attributes& attr
     kept = scatter_elements(filled_like(kept, 0), top, gather_elements(kept, top, 1), 1);
   }
   const Value indices = true_indices(reshape(kept, {shape_of(best.indices)}));
-  return concat({slice(indices, 1, 0, 2), unsqueeze(gather_nd(best.indices, indices), {1})}, 1);
+  const Value kept_boxes = gather_nd(best.indices, indices);
+  const Value found = concat({slice(indices, 1, 0, 2), unsqueeze(kept_boxes, {1})}, 1);
+  const Value owners = gather(indices, 0, 1);
+  const Value corners = gather(flatten(boxes, 0, 2), owners * dim_size(boxes, 1) + kept_boxes);
+  return {found, detection_rows(gather(indices, 1, 1), gather_nd(best.values, indices), corners),
+          count_by_image(owners, images)};
 }
 
 }  // namespace graphferry::passes

@@ -49,10 +49,12 @@ struct Layer {
       if (op == Op::ConvTranspose) {
         // The weights are [inputs, outputs of the input's group, ...].
         const int64_t groups = attributes["group"].integer();
-        const Value inputs = dim_size(weights, 0);
-        factors = gather(reshape(factors, {groups, -1}), positions(inputs) / (inputs / groups));
+        const Value grouped =
+            reshape(weights, {groups, -1, dim_size(weights, 1), num_elements(weights, 2)});
+        weights = reshape(grouped * reshape(factors, {groups, 1, -1, 1}), {shape_of(weights)});
+      } else {
+        weights = weights * (op == Op::MatMul ? factors : unsqueeze_back(factors, weights.rank()));
       }
-      weights = weights * (op == Op::MatMul ? factors : unsqueeze_back(factors, weights.rank()));
     }
     if (after.shift) bias = bias ? bias + after.shift : expand(after.shift, {channels()});
   }

@@ -22,7 +22,7 @@ void expect_same(Op op, const Tensors& operands, size_t input_count, const Attri
     const Graph graph = make_graph(types, [&](Values x) {
       for (size_t i = input_count; i < operands.size(); ++i)
         x.push_back(operands[i] ? x[0].builder().constant(operands[i]) : Value());
-      return Values{passes::decompose(op, x, attributes).value()};
+      return passes::decompose(op, x, attributes);
     });
     EXPECT_THAT(ops_of(graph), Not(::testing::Contains(name_of(op))));
     EXPECT_TRUE(close(expected, evaluator::evaluate(graph, inputs)[0])) << describe(operands[0]);

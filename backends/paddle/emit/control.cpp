@@ -185,6 +185,7 @@ Var stack_items(Emitter& out, Var array, Var iterations, const Type& type) {
     return Vars{out.append_padding(join_array(out, array, type, {{"axis", 0}, {"new_axis", false}}),
                                    dynamic_axes)};
   };
+  if (out.is_lite()) return if_any()[0];
   const auto if_none = [&] {
     const auto static_or_one = [](const ir::Dim& dim) { return dim.is_constant() ? dim : 1; };
     return Vars{out.fill({type.dtype(), support::map(type.shape(), static_or_one)},

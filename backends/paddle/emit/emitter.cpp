@@ -33,15 +33,21 @@ Emitter::Emitter(const ir::Graph& graph, Format format, bool stores_fp16)
       uses_(graph.value_count()) {}
 
 Program Emitter::emit_graph() {
-  for (Value input : graph_.inputs()) {
-    program_.inputs.push_back(declare(input.type(), Variable::Role::Input));
-    program_.inputs.back()->has_gradient = is_float(input.dtype());
-    program_.inputs.back()->is_dynamic = true;
-  }
-  const Vars results = emit_region(graph_.body, program_.inputs);
+  const Vars inputs = support::map(graph_.inputs(), [&](Value input) {
+    Var fed = declare(input.type(), Variable::Role::Input);
+    fed->has_gradient = is_float(input.dtype());
+    fed->is_dynamic = true;
+    if (size_of(input.dtype()) == 1) fed->type = fed->type.with_dtype(input.dtype());
+    program_.inputs.push_back(fed);
+    return cast(fed, input.dtype());
+  });
+  const Vars results = emit_region(graph_.body, inputs);
   for (size_t i = 0; i < results.size(); ++i) {
     // An output gives its name to its variable, so it can't share that variable.
     Var result = unfoldable(results[i]);  // The predictor would fold the fetch too.
+    // Lite's Python API reads a boolean output with the wrong strides.
+    if (is_lite() && result->type.dtype() == ir::DType::Bool)
+      result = cast(result, ir::DType::Int32);
     const bool is_shared =
         result->role != Variable::Role::Local || support::contains(program_.outputs, result);
     const bool passes_through = !is_json() && result->role == Variable::Role::Input &&
@@ -138,11 +144,25 @@ Vars Emitter::emit_region(const ir::Region& region, const Vars& arguments) {
   return support::map(region.results, [&](Value result) { return (*this)[result]; });
 }
 
-void Emitter::emit_node(const Node& node) {
+Vars Emitter::emit_outputs(const Node& node) {
+  const auto is_scalar = [](Value value) { return value.type() == ir::Type(value.dtype(), {}); };
+  const Value result = node.outputs[0];
+  // In Lite a scalar is a vector of one element, which a reshape gives in every release.
+  if (is_lite() && has_trait(node.op, ir::Trait::Reshapes) &&
+      (is_scalar(node.inputs[0]) || is_scalar(result)))
+    return {reshape((*this)[node.inputs[0]], support::Ints(result.rank(), 1), result.shape())};
   const std::string& emission = table().find(node.op)->emission;
   const auto operand = [&](Value input) -> Operand { return (*this)[input]; };
-  const Vars outputs = emission.empty() ? emit_from_table(node, support::map(node.inputs, operand))
-                                        : emissions().at(emission)(*this, node);
+  Vars outputs = emission.empty() ? emit_from_table(node, support::map(node.inputs, operand))
+                                  : emissions().at(emission)(*this, node);
+  const bool drops_axes = node.op == ir::Op::Gather || node.op == ir::Op::GatherND ||
+                          has_trait(node.op, ir::Trait::AlongAxes);
+  if (is_lite() && drops_axes && is_scalar(result)) outputs[0] = reshape(outputs[0], {}, {});
+  return outputs;
+}
+
+void Emitter::emit_node(const Node& node) {
+  const Vars outputs = emit_outputs(node);
   for (size_t i = 0; i < outputs.size(); ++i) {
     variables_[node.outputs[i].id()] = outputs[i];
     if (outputs[i]->name.empty()) outputs[i]->name = node.outputs[i].name();

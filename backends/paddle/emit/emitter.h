@@ -44,6 +44,7 @@ class Emitter : public ProgramBuilder {
   Vars emit_region(const ir::Region& region, const Vars& arguments);
 
  private:
+  Vars emit_outputs(const ir::Node& node);
   void emit_node(const ir::Node& node);
 
   const ir::Graph& graph_;

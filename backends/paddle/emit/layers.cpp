@@ -168,17 +168,26 @@ Vars emit_interpolate(Emitter& out, const Node& node) {
 Vars emit_roi_align(Emitter& out, const Node& node) {
   Var x = out[node.inputs[0]];
   Var image_indices = out[node.inputs[2]];
-  const Type counts(DType::Int32, {x->type.shape()[0]});
-  Var zeros = out.fill(counts, out.scalar(DType::Int32, 0), out.slice(out.shape_of(x), {0}, 0, 1));
-  Var ones = out.fill(image_indices->type.with_dtype(DType::Int32), out.scalar(DType::Int32, 1),
-                      out.shape_of(image_indices));
-  Var totals = out.call("put_along_axis", {zeros, image_indices, ones}, counts,
-                        {{"axis", 0}, {"reduction", "add"}});
+  // Counting in a column suits Lite too.
+  const Type counts(DType::Int32, {x->type.shape()[0], 1});
+  Var images = out.slice(out.shape_of(x), {0}, 0, 1);
+  Var zeros = out.fill({DType::Int32, {counts.shape()[0]}}, out.scalar(DType::Int32, 0), images);
+  // There may be no region, so the lists get a padding entry that adds 0.
+  const Type flags = image_indices->type.with_dtype(DType::Bool);
+  Var ones = out.cast(out.call("equal", {image_indices, image_indices}, flags), DType::Int32);
+  ones = out.append_padding(ones, {0});
+  image_indices = out.append_padding(image_indices, {0});
+  const auto as_column = [&](Var vector) {
+    return out.reshape(vector, {-1, 1}, {vector->type.shape()[0], 1});
+  };
+  Var totals = out.call("scatter_nd_add",
+                        {as_column(zeros), as_column(image_indices), as_column(ones)}, counts);
+  totals = out.reshape(totals, {-1}, zeros->type.shape());
   return out.emit_from_table(node, {x, out[node.inputs[1]], totals});
 }
 
-/// Emits MulticlassNms. Paddle returns rows that start with the class, and a flat index into the
-/// boxes of all images. These are converted to (image, class, box).
+/// Emits MulticlassNms. Paddle has a flat index into the boxes of all images in place of the first
+/// result, which is converted to rows (image, class, box).
 Vars emit_multiclass_nms(Emitter& out, const Node& node) {
   Var boxes = out[node.inputs[0]];
   const Dim found = node.outputs[0].dim(0);
@@ -186,16 +195,18 @@ Vars emit_multiclass_nms(Emitter& out, const Node& node) {
   Var index = out.declare({DType::Int32, {found, 1}});
   Attributes arguments = node.attributes;
   arguments.set("normalized", !node.attributes["pixels"].flag());
-  out.add("multiclass_nms3", {boxes, out[node.inputs[1]]},
-          {rows, index, out.declare({DType::Int32, {Dim::unknown()}})}, arguments);
+  Var counts = out.declare(node.outputs[2].type());
+  out.add("multiclass_nms3", {boxes, out[node.inputs[1]]}, {rows, index, counts}, arguments);
+  if (out.use_def().use_count(node.outputs[0]) == 0) return {index, rows, counts};
   Var each = out.cast(out.slice(out.shape_of(boxes), {0}, 1, 2), DType::Int64);
   each = out.call("elementwise_max", {each, out.scalar(DType::Int64, 1)}, each->type);
   Var flat = out.cast(out.append_padding(index, {0}), DType::Int64);
-  const Vars columns = {out.call("elementwise_div", {flat, each}, flat->type),
-                        out.cast(out.slice(out.append_padding(rows, {0}), {1}, 0, 1), DType::Int64),
+  Var classes = out.slice(out.cast(out.append_padding(rows, {0}), DType::Int64), {1}, 0, 1);
+  const Vars columns = {out.call("elementwise_div", {flat, each}, flat->type), classes,
                         out.call("elementwise_mod", {flat, each}, flat->type)};
-  return {
-      out.remove_padding(out.emit_from_table("concat", node, {columns}, {{"axis", 1}})[0], {0})};
+  Var padded =
+      out.call("concat", {columns}, {DType::Int64, {flat->type.shape()[0], 3}}, {{"axis", 1}});
+  return {out.remove_padding(padded, {0}), rows, counts};
 }
 
 }  // namespace

@@ -19,6 +19,11 @@ double number_in(Value scalar) { return scalar.constant().to_floats()[0]; }
 Var round_to_fp16(Emitter& out, Var x) {
   constexpr double kLargest = 65504;
   x = out.cast(x, DType::Float32);
+  if (out.is_lite()) {  // Veltkamp's splitting keeps the leading 11 bits.
+    Var spread = out.call("elementwise_mul", {x, out.scalar(DType::Float32, 0x1p13 + 1)}, x->type);
+    return out.call("elementwise_sub", {spread, out.call("elementwise_sub", {spread, x}, x->type)},
+                    x->type);
+  }
   Var lead = out.cast(out.cast(x, DType::Float16), DType::Float32);
   lead = out.call("clip", {lead}, x->type, {{"min", -kLargest}, {"max", kLargest}});
   lead = out.call("elementwise_mul", {lead, out.scalar(DType::Float32, 0x1p13)}, x->type);
@@ -28,32 +33,33 @@ Var round_to_fp16(Emitter& out, Var x) {
 
 /// Wraps x into the range of `to` with arithmetic, for types that Paddle stores in a wider one.
 Var wrap_around(Emitter& out, Var x, DType to) {
-  x = out.copy(
-      out.cast(x, DType::Int64));  // Paddle 3.3 may merge the cast with one that is shared.
+  x = out.cast(x, DType::Int64);
   const auto apply = [&](const char* key, double number) {
     x = out.call(key, {x, out.scalar(DType::Int64, number)}, x->type);
   };
   const double period = std::ldexp(1, 8 * static_cast<int>(size_of(to)));
-  if (to == DType::Int16) apply("elementwise_add", period / 2);
+  const bool is_signed = range_of(to).lowest < 0;
+  if (is_signed) apply("elementwise_add", period / 2);
   apply("elementwise_mod", period);
-  if (to == DType::Int16) apply("elementwise_sub", period / 2);
+  if (is_signed) apply("elementwise_sub", period / 2);
   return x;
+}
+
+/// Whether the value comes from a Clip to the range of an integer type, as a quantized one does.
+bool is_clipped_to(DType dtype, Value value, const ir::UseDef& use_def) {
+  const Node* clip = use_def.producer(value);
+  return clip != nullptr && clip->op == Op::Clip &&
+         number_in(clip->inputs[1]) >= static_cast<double>(range_of(dtype).lowest) &&
+         number_in(clip->inputs[2]) <= static_cast<double>(range_of(dtype).highest);
 }
 
 Vars emit_cast(Emitter& out, const Node& node) {
   const Value source = node.inputs[0];
   const DType to = node.outputs[0].dtype();
   const bool rounds = to == DType::Float16 && !out.is_json() && size_of(source.dtype()) > 1;
-  const bool wraps = stored_as(to) != to && !holds(to, source.dtype());
-  if (!rounds && !wraps) {
-    // oneDNN has a kernel for casts, so Paddle 3.3 would overwrite a result that is still needed
-    // (see `is_overwritten_while_shared`). It tracks the uses of a copy rightly.
-    const bool by_onednn =
-        support::contains(std::array{DType::Float32, DType::Int8, DType::UInt8}, source.dtype());
-    Var y = out.cast(out[source], to);
-    return {out.is_json() && by_onednn && !out.use_def().has_one_use(node.outputs[0]) ? out.copy(y)
-                                                                                      : y};
-  }
+  const bool wraps = is_integer(to) && out.stored_as(to) != to &&
+                     !is_clipped_to(to, source, out.use_def()) && !holds(to, source.dtype());
+  if (!rounds && !wraps) return {out.cast(out[source], to)};
   // The arithmetic broadcasts a number, which Paddle 2 can't do over an empty tensor.
   const Ints maybe_empty_axes = out.is_json() ? Ints() : out.emptiness().axes(source);
   Var x = out.append_padding(out[source], maybe_empty_axes);
@@ -69,7 +75,8 @@ Vars emit_arithmetic(Emitter& out, const Node& node) {
       return out.emit_from_table("silu", node, {out[node.inputs[1 - side]]});
   }
   const std::optional<size_t> side = scalar_operand(node);
-  if (!side) return out.emit_from_table(node, {out[node.inputs[0]], out[node.inputs[1]]});
+  if (!side || (out.is_lite() && node.op == Op::Pow))
+    return out.emit_from_table(node, {out[node.inputs[0]], out[node.inputs[1]]});
   const double number = number_in(node.inputs[*side]);
   Var x = out[node.inputs[1 - *side]];
   if (node.op == Op::Pow) return out.emit_from_table("pow", node, {x}, {{"factor", number}});
@@ -172,19 +179,33 @@ Vars emit_slice(Emitter& out, const Node& node) {
   const Ints axes = support::normalize_axes(node.attributes["axes"].ints(), x->type.rank());
   const Ints steps = node.inputs.size() > 3 ? constant_ints_or_empty(node.inputs[3]) : Ints{1};
   if (steps[0] < 0) return out.emit_from_table("flip", node, {x}, {{"axis", axes}});
-  const bool is_static = node.inputs[1].constant() && node.inputs[2].constant();
+  // Lite checks only bounds that are tensors, and computes on with garbage after an empty slice.
+  const auto may_be_empty = [&](int64_t axis) {
+    return node.outputs[0].dim(axis).lower_bound() < 1;
+  };
+  const bool is_checked =
+      out.is_lite() && support::all_equal(steps, 1) && std::ranges::any_of(axes, may_be_empty);
+  const bool is_static = node.inputs[1].constant() && node.inputs[2].constant() && !is_checked;
+  // Lite reads the bounds as int32.
+  const auto bounds = [&](size_t input) {
+    const Value vector = node.inputs[input];
+    if (!out.is_lite()) return out[vector];
+    return out.cast(vector.constant()
+                        ? out.parameter(ir::Tensor::of(as_int32(vector.constant().to_ints())))
+                        : out[vector],
+                    DType::Int32);
+  };
   const auto listed = [&](size_t input) {
     return is_static ? as_int32(constant_ints_or_empty(node.inputs[input])) : Ints(axes.size(), -1);
   };
-  return out.emit_from_table(
-      support::all_equal(steps, 1) ? "slice" : "strided_slice", node,
-      is_static ? Operands{x} : Operands{x, out[node.inputs[1]], out[node.inputs[2]]},
-      {{"axes", axes},
-       {"starts", listed(1)},
-       {"ends", listed(2)},
-       {"strides", as_int32(steps)},
-       {"infer_flags", Ints(axes.size(), is_static ? 1 : -1)},
-       {"decrease_axis", Ints()}});
+  return out.emit_from_table(support::all_equal(steps, 1) ? "slice" : "strided_slice", node,
+                             is_static ? Operands{x} : Operands{x, bounds(1), bounds(2)},
+                             {{"axes", axes},
+                              {"starts", listed(1)},
+                              {"ends", listed(2)},
+                              {"strides", as_int32(steps)},
+                              {"infer_flags", Ints(axes.size(), is_static ? 1 : -1)},
+                              {"decrease_axis", Ints()}});
 }
 
 /// Emits Gather. A constant scalar index becomes a slice that drops the axis.
@@ -228,6 +249,8 @@ Vars emit_reduce(Emitter& out, const Node& node) {
 
 Vars emit_top_k(Emitter& out, const Node& node) {
   const Value k = node.inputs[1];
+  if (out.is_lite() && !(is_float(node.inputs[0].dtype()) && node.attributes["largest"].flag()))
+    return out.emit_from_table("argsort", node, {out[node.inputs[0]]});
   return out.emit_from_table(
       node, {out[node.inputs[0]], k.constant() ? nullptr : out.cast(out[k], DType::Int32)},
       {{"k", k.constant() ? constant_ints_or_empty(k)[0] : 1}});

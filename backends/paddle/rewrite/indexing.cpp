@@ -145,14 +145,8 @@ Values rewrite_scatter_elements(const Match& match) {
     return axis == match.axis() || x.dim(axis) == indices.dim(axis);
   };
   if (std::ranges::all_of(iota(0, x.rank()), spans)) return {};
-  Value flat_indices = match.builder().scalar(DType::Int64, 0);
-  for (int64_t axis = 0; axis < x.rank(); ++axis) {
-    const Value size = dim_size(x, axis);
-    flat_indices = flat_indices * size + (axis == match.axis() ? nonnegative_indices(match, 1, size)
-                                                               : positions_along(indices, axis));
-  }
   const Value flat =
-      match.rebuilt({flatten(x), flatten(flat_indices), flatten(match.input(2))}, {{"axis", 0}})[0];
+      match.rebuilt({flatten(x), flat_positions(match), flatten(match.input(2))}, {{"axis", 0}})[0];
   return {reshape(flat, {shape_of(x)})};
 }
 
@@ -171,12 +165,7 @@ Values rewrite_scatter_nd(const Match& match) {
   const int64_t depth = indices.dim(-1).value();
   if (has_no_updates(match)) return {x};
   if (reduction == "add" || (reduction == "none" && depth == 1 && indices.rank() == 2)) return {};
-  const Value tuples = nonnegative_indices(match, 1, shape_of(x, 0, depth));
-  Value rows =
-      expand(match.builder().scalar(DType::Int64, 0), {shape_of(indices, 0, indices.rank() - 1)});
-  for (int64_t axis = 0; axis < depth; ++axis)
-    rows = rows * dim_size(x, axis) + gather(tuples, axis, -1);
-  rows = flatten(rows);
+  Value rows = flat_rows(match);
   const Value table = reshape(x, {num_elements(x, 0, depth), num_elements(x, depth)});
   const Value updates = reshape(match.input(2), {dim_size(rows, 0), num_elements(x, depth)});
   rows = unsqueeze(rows, {1});
@@ -208,6 +197,33 @@ Value nonnegative_indices(const Match& match, size_t operand, Value size) {
       match.analysis<SignAnalysis>().is_nonnegative(match.node.inputs[operand]);
   return is_nonnegative ? cast(match.input(operand), DType::Int64)
                         : from_front(match.input(operand), size);
+}
+
+Value flat_positions(const Match& match) {
+  const Value x = match.input(0);
+  Value flat = match.builder().scalar(DType::Int64, 0);
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    const Value size = dim_size(x, axis);
+    flat = flat * size + (axis == match.axis() ? nonnegative_indices(match, 1, size)
+                                               : positions_along(match.input(1), axis));
+  }
+  return flatten(flat);
+}
+
+Value flat_rows(const Match& match) {
+  const Value x = match.input(0), indices = match.input(1);
+  const int64_t depth = indices.dim(-1).value();
+  const Value tuples = nonnegative_indices(match, 1, shape_of(x, 0, depth));
+  Value rows =
+      expand(match.builder().scalar(DType::Int64, 0), {shape_of(indices, 0, indices.rank() - 1)});
+  for (int64_t axis = 0; axis < depth; ++axis)
+    rows = rows * dim_size(x, axis) + gather(tuples, axis, -1);
+  return flatten(rows);
+}
+
+Values gather_flattened(const Match& match) {
+  return {
+      reshape(gather(flatten(match.input(0)), flat_positions(match)), {shape_of(match.input(1))})};
 }
 
 PatternFamily indexing_patterns() {

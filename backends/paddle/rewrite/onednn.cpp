@@ -13,11 +13,48 @@ namespace {
 /// Whether the operator is written with one that has a oneDNN kernel (phi/kernels/onednn).
 bool has_onednn_kernel(Op op) {
   using enum Op;
-  return contains(std::array{Abs, Add, AdaptivePool, AveragePool, BatchNormalization, Clip, Concat, Conv,
-                             ConvTranspose, Div, Elu, Exp, Expand, Gather, Gelu, HardSwish, Interpolate,
-                             LayerNormalization, LeakyRelu, MatMul, MaxPool, Mul, Pad, PRelu, ReduceMax,
-                             ReduceMean, ReduceMin, ReduceSum, Relu, Reshape, Round, Sigmoid, Slice, Softmax,
-                             Softplus, Split, Sqrt, Squeeze, SqueezeOnes, Sub, Tanh, Transpose},
+  return contains(std::array{Abs,
+                             Add,
+                             AdaptivePool,
+                             AveragePool,
+                             BatchNormalization,
+                             Clip,
+                             Concat,
+                             Conv,
+                             ConvTranspose,
+                             Div,
+                             Elu,
+                             Exp,
+                             Expand,
+                             Gather,
+                             Gelu,
+                             HardSwish,
+                             Interpolate,
+                             LayerNormalization,
+                             LeakyRelu,
+                             MatMul,
+                             MaxPool,
+                             Mul,
+                             Pad,
+                             PRelu,
+                             ReduceMax,
+                             ReduceMean,
+                             ReduceMin,
+                             ReduceSum,
+                             Relu,
+                             Reshape,
+                             Round,
+                             Sigmoid,
+                             Slice,
+                             Softmax,
+                             Softplus,
+                             Split,
+                             Sqrt,
+                             Squeeze,
+                             SqueezeOnes,
+                             Sub,
+                             Tanh,
+                             Transpose},
                   op);
 }
 
@@ -53,7 +90,9 @@ Values avoid_bytes(const Match& match) {
 }
 
 /// oneDNN's `pad` reads its amounts in the order of `pad3d` (phi/kernels/onednn/pad_kernel_impl.h).
-Values adapt_pad(const Match& match) { return is_pad3d(match.node) ? Values() : without_onednn(match); }
+Values adapt_pad(const Match& match) {
+  return is_pad3d(match.node) ? Values() : without_onednn(match);
+}
 
 /// oneDNN's `slice` doesn't clamp a bound that lies before the start of the axis.
 Values adapt_slice(const Match& match) {
@@ -66,7 +105,21 @@ Values adapt_slice(const Match& match) {
     });
   };
   const bool is_dense = !match.input(3) || is_all(match.input(3), 1);
-  return !is_dense || (is_within(match.node.inputs[1]) && is_within(match.node.inputs[2])) ? Values() : without_onednn(match);
+  return !is_dense || (is_within(match.node.inputs[1]) && is_within(match.node.inputs[2]))
+             ? Values()
+             : without_onednn(match);
+}
+
+/// oneDNN has no adaptive pool, so Paddle gives it an ordinary one. The two agree only if the
+/// windows divide the image.
+Values adapt_adaptive_pool(const Match& match) {
+  const Ints sizes = match["sizes"].ints();
+  const auto divides = [&](int64_t i) {
+    const Dim& size = match.input(0).dim(2 + i);
+    return sizes[i] == 1 || (size.is_constant() && size.value() % sizes[i] == 0);
+  };
+  return std::ranges::all_of(iota(0, std::ssize(sizes)), divides) ? Values()
+                                                                  : without_onednn(match);
 }
 
 /// Paddle swaps oneDNN's operands if the first is the smaller one, even those of a division
@@ -92,8 +145,9 @@ Values adapt_interpolation(const Match& match) {
   const bool has_same_ratio = scales ? std::ranges::all_of(scales.constant().to_floats(), is_whole)
                                      : std::ranges::all_of(iota(2, 4), exceeds_one);
   // What is left of the nearest mode repeats each pixel, which is the same at half pixels.
-  const bool agrees = mode == "nearest" ||
-                      (match["coordinate_transformation_mode"].text().ends_with("half_pixel") && has_same_ratio);
+  const bool agrees =
+      mode == "nearest" ||
+      (match["coordinate_transformation_mode"].text().ends_with("half_pixel") && has_same_ratio);
   return is_paddle_2(match) && agrees ? Values() : without_onednn(match);
 }
 
@@ -103,6 +157,7 @@ common::Patterns onednn_patterns() {
   return {
       {"no-onednn-for-empty-tensors", {}, avoid_empty_tensors},
       {"no-onednn-for-bytes", {}, avoid_bytes},
+      {"onednn-adaptive-pool", {Op::AdaptivePool}, adapt_adaptive_pool},
       {"onednn-division", {Op::Div}, adapt_division},
       {"onednn-pad", {Op::Pad}, adapt_pad},
       {"onednn-slice", {Op::Slice}, adapt_slice},

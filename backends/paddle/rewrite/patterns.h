@@ -31,6 +31,11 @@ PatternFamily layer_patterns();
 PatternFamily layout_patterns();
 PatternFamily sequence_patterns();
 
+/// For Paddle Lite, the first of these join the rewrites, and the others follow the adaptations.
+common::Patterns lite_patterns();
+common::Patterns lite_final_patterns();
+common::Patterns lite_broadcasts();
+
 /// Keeps from oneDNN the operators that it gets wrong. These run last.
 common::Patterns onednn_patterns();
 
@@ -50,6 +55,14 @@ inline const Ints& empty_axes(const Match& match, Value value) {
 
 /// Returns an operand as int64 indices, with `size` added to negative ones. Adaptations may use it.
 Value nonnegative_indices(const Match& match, size_t operand, Value size);
+/// Returns, as a vector, the position in the flattened data of each element that a GatherElements
+/// or a ScatterElements accesses.
+Value flat_positions(const Match& match);
+/// Returns, as a vector, the row that each index of a ScatterND selects once the indexed axes are
+/// merged.
+Value flat_rows(const Match& match);
+/// Rewrites a GatherElements as a Gather from the flattened data.
+Values gather_flattened(const Match& match);
 /// Casts indices to int64, and adds `size` to the negative ones.
 Value from_front(Value indices, Value size);
 /// Expands all operands to their common broadcast shape, except in their last `kept` axes.

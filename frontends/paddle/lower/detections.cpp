@@ -19,10 +19,6 @@ PerImage for_each_image(Value images, const Values& empty,
 
 Value no_rows(Value model, int64_t width) { return constant_like(model, {}, {0, width}); }
 
-Value count_by_image(Value owners, Value images) {
-  return cast(count(equal(unsqueeze(positions(images), {1}), owners), {1}), DType::Int32);
-}
-
 Value surviving_boxes(Value boxes, Value scores, const Attributes& suppression) {
   return gather(
       emit(Op::MulticlassNms, {unsqueeze(boxes, {0}), unsqueeze(scores, {0, 1})}, suppression), 2,

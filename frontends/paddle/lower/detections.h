@@ -1,6 +1,7 @@
 #pragma once
 
 #include "frontends/paddle/lower/lowering.h"
+#include "ir/build/boxes.h"
 
 // Helpers shared by the NMS and region proposal lowerings.
 namespace graphferry::frontends::paddle {
@@ -17,8 +18,6 @@ PerImage for_each_image(Value images, const Values& empty,
                         const std::function<Values(Value image)>& rows_of);
 /// Returns a [0, width] tensor with the element type of `model`.
 Value no_rows(Value model, int64_t width);
-/// Counts how often each image index below `images` occurs in `owners`, as int32.
-Value count_by_image(Value owners, Value images);
 /// Runs NMS on one list of boxes. Returns the indices of the kept boxes, highest score first.
 Value surviving_boxes(Value boxes, Value scores, const Attributes& suppression);
 

@@ -8,11 +8,6 @@
 namespace graphferry::frontends::paddle {
 namespace {
 
-/// Builds detection rows, each with the class, the score and the four coordinates.
-Value detection_rows(Value classes, Value scores, Value boxes) {
-  return concat({unsqueeze(cast(classes, boxes.dtype()), {1}), unsqueeze(scores, {1}), boxes}, 1);
-}
-
 /// Returns the indices of the `limit` highest scores, highest first. A negative limit means all.
 Value best_of(Value scores, int64_t limit) {
   const Value total = dim_size(scores, 0);
@@ -33,12 +28,9 @@ PerImage suppress_shared_boxes(Context& op, Value boxes, Value scores) {
   Attributes suppression = suppression_of(op);
   suppression.set("survivors", op["keep_top_k"]);
   suppression.set("background", op["background_label"]);
-  const Value found = emit(Op::MulticlassNms, {boxes, scores}, suppression);
-  const Value images = gather(found, 0, 1);
-  const Value index = images * dim_size(boxes, 1) + gather(found, 2, 1);
-  const Value rows = detection_rows(gather(found, 1, 1), gather_nd(scores, found),
-                                    gather(flatten(boxes, 0, 2), index));
-  return {{rows, unsqueeze(index, {1})}, count_by_image(images, dim_size(boxes, 0))};
+  const Values found = op.builder().emit(Op::MulticlassNms, {boxes, scores}, suppression);
+  const Value index = gather(found[0], 0, 1) * dim_size(boxes, 1) + gather(found[0], 2, 1);
+  return {{found[1], unsqueeze(index, {1})}, found[2]};
 }
 
 /// Runs NMS on per-class boxes. Boxes are [regions, classes, 4] and scores are [regions, classes],
@@ -94,7 +86,7 @@ Values lower_multiclass_nms(Context& op) {
                   cast(equal(positions_along(found.counts, 0), 0), DType::Int32)};
   };
   const Values said = op.builder().if_else(
-      dim_size(index, 0) > 0,
+      dim_size(found.rows[0], 0) > 0,
       [&] {
         return Values{found.rows[0], found.counts};
       },

@@ -1,0 +1,221 @@
+// The operators that Paddle Lite 2.13 lacks on ARM or on x86, or computes differently.
+
+#include <limits>
+
+#include "backends/paddle/rewrite/patterns.h"
+#include "ir/build/windows.h"
+#include "passes/decompose/integers.h"
+
+namespace graphferry::backends::paddle {
+namespace {
+
+Values rewrite_function(const Match& match) {
+  const Value x = match.input(0);
+  switch (match.node.op) {
+    using enum Op;
+    case Abs:
+      return is_float(x.dtype()) ? Values() : Values{maximum(x, x * -1)};
+    case Ceil:
+      return {floor(x * -1) * -1};
+    case Gelu:  // The x86 kernel ignores `approximate`.
+      return match["approximate"].text() == "tanh" ? match.decomposed() : Values();
+    case IsNaN:
+      return {~(x >= x)};
+    case Selu:
+      return {emit(Elu, {x}, {{"alpha", match["alpha"]}}) * match["gamma"].real()};
+    case Sign:
+      return {cast(x > 0, x.dtype()) - cast(x < 0, x.dtype())};
+    case Softsign:
+      return {x / (abs(x) + 1)};
+    default:
+      return {emit(Sin, {x}) / emit(Cos, {x})};
+  }
+}
+
+Values rewrite_arg_min(const Match& match) {
+  const Value x = match.input(0);
+  const Value negated = is_float(x.dtype()) ? x * -1 : -1 - cast(x, DType::Int64);
+  return match.builder().emit(Op::ArgMax, {negated}, match.node.attributes);
+}
+
+/// Lite gives the product with a vector another shape than Paddle.
+Values rewrite_matmul(const Match& match) {
+  const Value a = match.input(0), b = match.input(1);
+  if (!is_float(a.dtype())) return {};
+  if (b.rank() == 1) return {squeeze(matmul(a, unsqueeze(b, {1})), {-1})};
+  if (a.rank() == 1) return {squeeze(matmul(unsqueeze(a, {0}), b), {-2})};
+  return {};
+}
+
+Values rewrite_scatter_elements(const Match& match) {
+  const Value x = match.input(0);
+  const Value flat = scatter_nd(flatten(x), unsqueeze(flat_positions(match), {1}),
+                                flatten(match.input(2)), match["reduction"].text());
+  return {reshape(flat, {shape_of(x)})};
+}
+
+/// Lite's `scatter_nd_add` is right for one column of indices into a matrix.
+Values add_to_rows(const Match& match) {
+  const Value x = match.input(0), indices = match.input(1);
+  const int64_t depth = indices.dim(-1).value();
+  if (x.rank() == 2 && indices.rank() == 2 && depth == 1) return {};
+  const Value rows = unsqueeze(flat_rows(match), {1});
+  const Value table = reshape(x, {num_elements(x, 0, depth), num_elements(x, depth)});
+  const Value updates = reshape(match.input(2), {dim_size(rows, 0), num_elements(x, depth)});
+  return {reshape(scatter_nd(table, rows, updates, "add"), {shape_of(x)})};
+}
+
+/// Lite can only add at indices. To overwrite, it adds up the position of each update, which is then
+/// gathered. ONNX leaves open which update wins where an index repeats.
+Values rewrite_scatter_nd(const Match& match) {
+  const Value x = match.input(0), indices = match.input(1), updates = match.input(2);
+  const std::string& reduction = match["reduction"].text();
+  if (reduction == "add") return add_to_rows(match);
+  if (reduction != "none") refuse("Paddle Lite can't scatter with the reduction '{}'", reduction);
+  const Value zeros = expand(match.builder().scalar(DType::Int64, 0), {shape_of(x)});
+  const Value count = num_elements(updates);
+  const Value numbers = reshape(positions(count), {shape_of(updates)});
+  const Value hits = scatter_nd(zeros, indices, filled_like(numbers, 1), "add");
+  const Value sources = scatter_nd(zeros, indices, numbers, "add") / maximum(hits, 1);
+  const Value padded = concat({flatten(updates), expand(scalar_like(x, 0), {1})}, 0);
+  return {where(hits > 0, reshape(gather(padded, flatten(sources)), {shape_of(x)}), x)};
+}
+
+/// Lite has no 3-D convolution or pool. One is a 2-D one for each plane of its window.
+Values rewrite_volume(const Match& match) {
+  const Op op = match.node.op;
+  const Value x = match.input(0), filter = match.input(1), bias = match.input(2);
+  if (x.rank() < 5) return {};
+  if (op == Op::AdaptivePool) return match.decomposed();
+  if (op == Op::ConvTranspose) return match.emulated();
+  const Ints kernel = filter ? *static_shape(sublist(filter.shape(), 2)) : match["kernel_shape"].ints();
+  const Window window(match.node.attributes, kernel, x.shape());
+  const Value padded = pad(x, {padding_for(x, window)}, op == Op::MaxPool ? std::numeric_limits<float>::lowest() : 0);
+  const Value depth = (dim_size(padded, 2) - window.span(0)) / window.strides[0] + 1;
+  Attributes planar = {{"strides", sublist(window.strides, 1)}, {"pads", Ints()}, {"auto_pad", "NOTSET"}, {"kernel_shape", sublist(kernel, 1)}};
+  if (filter) planar = {{"strides", sublist(window.strides, 1)}, {"dilations", sublist(window.dilations, 1)}, {"group", match["group"]}};
+  const auto slide = [&](Value volume) {
+    Value total;
+    for (int64_t plane = 0; plane < kernel[0]; ++plane) {
+      const Value planes = gather(volume, positions(depth) * window.strides[0] + plane * window.dilations[0], 2);
+      const Value y = emit(op, {flatten(move_axis(planes, 2, 1), 0, 2), filter ? gather(filter, plane, 2) : filter}, planar);
+      total = !total ? y : op == Op::MaxPool ? maximum(total, y) : total + y;
+    }
+    return move_axis(reshape(total, {dim_size(volume, 0), depth, shape_of(total, 1)}), 1, 2);
+  };
+  const Value y = slide(padded);
+  if (op != Op::AveragePool) return {bias ? y + unsqueeze_back(bias, 4) : y};
+  if (match["count_include_pad"].flag()) return {y / kernel[0]};
+  return {y / slide(pad(expand(scalar_like(x, 1), {1, 1, shape_of(x, 2)}), {padding_for(x, window)}))};
+}
+
+/// Lite's optimizer takes the weights of a layer for constants.
+Values rewrite_computed_weights(const Match& match) {
+  const auto is_computed = [](Value weights) { return weights && !weights.constant(); };
+  if (std::ranges::none_of(sublist(match.inputs, 1), is_computed)) return {};
+  if (match.node.op != Op::BatchNormalization) return match.emulated();
+  const Values parts = map(match.inputs, [&](Value part) { return unsqueeze_back(part, match.input(0).rank() - 1); });
+  return {(match.input(0) - parts[3]) / sqrt(parts[4] + match["epsilon"].real()) * parts[1] + parts[2]};
+}
+
+/// Turns quantized weights into floats, so that they are constants.
+Values rewrite_dequantize(const Match& match) {
+  const Value x = match.input(0), scale = match.input(1), zero = match.input(2);
+  if (!x.constant()) return {};
+  const auto along_axis = [&](Value part) {
+    return cast(part.rank() == 0 ? part : unsqueeze_back(part, x.rank() - match.axis()), DType::Float32);
+  };
+  const Value levels = cast(x, DType::Float32);
+  return {cast((zero ? levels - along_axis(zero) : levels) * along_axis(scale), scale.dtype())};
+}
+
+/// Lite normalizes only images.
+Values rewrite_instance_norm(const Match& match) {
+  const Value x = match.input(0);
+  if (x.rank() == 4) return {};
+  const Value image = unsqueeze(flatten(x, 2), {3});
+  return {reshape(match.rebuilt({image, match.input(1), match.input(2)})[0], {shape_of(x)})};
+}
+
+/// On x86, Lite leaves the result unwritten if more than four axes are reduced in part.
+Values rewrite_reduction(const Match& match) {
+  Value x = match.input(0);
+  Ints axes = normalize_axes(match["axes"].ints(), x.rank());
+  if (x.rank() <= 4 || axes.empty()) return {};
+  for (int64_t axis : axes) {
+    const Value folded = reshape(x, {num_elements(x, 0, axis), dim_size(x, axis), num_elements(x, axis + 1)});
+    x = reshape(reduce(match.node.op, folded, {1}), {shape_of(x, 0, axis), 1, shape_of(x, axis + 1)});
+  }
+  return {match["keepdims"].flag() ? x : squeeze(x, axes)};
+}
+
+/// Lite's `pow` goes through a logarithm on x86, and so fails below 0.
+Values rewrite_power(const Match& match) {
+  const Value x = match.input(0), exponent = match.input(1);
+  if (!is_float(x.dtype())) return {passes::power_by_squaring(x, exponent)};
+  if (exponent.rank() > 0 || !exponent.constant()) return {};
+  if (number_in(exponent) == 2) return {x * x};
+  return number_in(exponent) == 3 ? Values{x * x * x} : Values();
+}
+
+Values rewrite_interpolate(const Match& match) {
+  return match.input(0).rank() == 4 && match["mode"].text() != "cubic" ? Values() : match.decomposed();
+}
+
+/// Lite aborts when it allocates an empty tensor. Its NMS allocates none if it finds nothing, so
+/// that result can be an output, but no operator can read it.
+Values refuse_filter(const Match& match) {
+  const Node& node = match.node;
+  const auto is_detections = [&](Value x) { return x && x.producer() == Op::MulticlassNms && x.rank() == 2; };
+  if (node.op == Op::NonZero || node.op == Op::NonMaxSuppression) {
+    refuse("it may find nothing, and Paddle Lite aborts on an empty tensor; cut the model before it, with --outputs {}",
+           node.inputs[0].name().empty() ? "NAME" : node.inputs[0].name());
+  }
+  if (node.op != Op::Shape && std::ranges::any_of(node.inputs, is_detections))
+    refuse("it reads the result of an NMS, and Paddle Lite aborts if that is empty; cut the model at the NMS, with --outputs");
+  return {};
+}
+
+/// Pads by amounts that are known only at run time, since a margin to concatenate may be empty.
+Values rewrite_pad(const Match& match) {
+  Value x = match.input(0);
+  if (match["mode"].text() != "constant" || match.input(1).constant()) return {};
+  const Value pads = cast(match.input(1), DType::Int64);
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    const Value before = gather(pads, axis), after = gather(pads, x.rank() + axis), size = dim_size(x, axis);
+    if (is_all(before, 0) && is_all(after, 0)) continue;
+    const Value index = minimum(maximum(positions(size + before + after) - before + 1, 0), size + 1);
+    x = gather(pad_axis(x, axis, 1, 1, match.input(2) ? Term(match.input(2)) : Term(0)), index, axis);
+  }
+  return {x};
+}
+
+Values emulate(const Match& match) { return match.emulated(); }
+
+}  // namespace
+
+common::Patterns lite_patterns() {
+  using enum Op;
+  return {
+      {"lite-no-empty-tensors", {}, refuse_filter},
+      {"lite-arg-min", {ArgMin}, rewrite_arg_min},
+      {"lite-computed-weights", {BatchNormalization, Conv, ConvTranspose}, rewrite_computed_weights},
+      {"lite-float-weights", {DequantizeLinear}, rewrite_dequantize},
+      {"lite-functions", {Abs, Ceil, Gelu, IsNaN, Selu, Sign, Softsign, Tan}, rewrite_function},
+      {"lite-gather-elements", {GatherElements}, gather_flattened},
+      {"lite-instance-norm", {InstanceNormalization}, rewrite_instance_norm},
+      {"lite-interpolation", {Interpolate}, rewrite_interpolate},
+      {"lite-lrn", {LRN}, emulate},
+      {"lite-matmul-of-vectors", {MatMul}, rewrite_matmul},
+      {"lite-pad", {Pad}, rewrite_pad},
+      {"lite-power", {Pow}, rewrite_power},
+      // Lite's `rnn` leaves the final state unwritten, and crashes on sequence lengths.
+      {"lite-recurrent", {GRU, LSTM, RNN}, emulate},
+      {"lite-reduction", {ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum}, rewrite_reduction},
+      {"lite-scatter-elements", {ScatterElements}, rewrite_scatter_elements},
+      {"lite-scatter-nd", {ScatterND}, rewrite_scatter_nd},
+      {"lite-volumes", {AdaptivePool, AveragePool, Conv, ConvTranspose, MaxPool}, rewrite_volume},
+  };
+}
+
+}  // namespace graphferry::backends::paddle
