@@ -53,7 +53,8 @@ Values promote_dtype(const Table* table, const Match& match) {
 }
 
 std::string obstacle_in_lite(const Node& node) {
-  for (Value value : concatenated(node.inputs, node.outputs)) {
+  const Values tensors = node.op == Op::Reshape ? Values{node.inputs[0]} : node.inputs;
+  for (Value value : concatenated(tensors, node.outputs)) {
     if (value && value.dtype() == DType::Float64) return "Paddle Lite has no float64";
     if (value && is_always_empty(value)) return "Paddle Lite has no empty tensors";
   }

@@ -152,7 +152,7 @@ ops:
      attrs: {shape: ints}, pir_inputs: [X, [Shape, shape]], pir_attrs: {}}
   - {ir: Tile, op: tile, lite: lite_numbers, emit: tile, types: [numbers, bool], max_rank: 6, inputs: [X, RepeatTimes],
      attrs: {repeat_times: ints}, pir_inputs: [X, [RepeatTimes, repeat_times]], pir_attrs: {}}
-  - {ir: Pad, op: pad, lite: lite_numbers, emit: pad, types: numbers, max_rank: 6,
+  - {ir: Pad, op: pad, lite: float32, emit: pad, types: numbers, max_rank: 6,
      attrs: {paddings: ints, pad_value: {kind: float, from: value}},
      pir_inputs: [X, value], pir_attrs: {paddings: ints}}
   - op: pad3d
@@ -221,7 +221,7 @@ ops:
      pir_inputs: [X, dim], pir_attrs: {keepdim: *keep}}
   - {ir: ReduceProd, op: reduce_prod, lite: lite_numbers, pir: prod, emit: reduce, types: numbers, attrs: *reduction,
      pir_inputs: [X, dim], pir_attrs: {keepdim: *keep, reduce_all: flag}}
-  - {ir: ArgMax, op: arg_max, lite: lite_numbers, pir: argmax, types: numbers, max_rank: 6,
+  - {ir: ArgMax, op: arg_max, pir: argmax, types: numbers, max_rank: 6,
      attrs: &arg {axis: long, keepdims: flag, flatten: false, dtype: dtype},
      pir_inputs: [X, axis], pir_attrs: &pir_arg {keepdims: flag, flatten: false, dtype: dtype}}
   - {ir: ArgMin, op: arg_min, pir: argmin, types: numbers, max_rank: 6, attrs: *arg,

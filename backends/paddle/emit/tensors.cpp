@@ -178,6 +178,10 @@ Vars emit_slice(Emitter& out, const Node& node) {
   Var x = out[node.inputs[0]];
   const Ints axes = support::normalize_axes(node.attributes["axes"].ints(), x->type.rank());
   const Ints steps = node.inputs.size() > 3 ? constant_ints_or_empty(node.inputs[3]) : Ints{1};
+  if (steps[0] < 0 && !out.table().at("flip").takes(x->type.dtype())) {
+    Var wide = out.cast(x, DType::Int64);
+    return {out.cast(out.call("flip", {wide}, wide->type, {{"axis", axes}}), x->type.dtype())};
+  }
   if (steps[0] < 0) return out.emit_from_table("flip", node, {x}, {{"axis", axes}});
   // Lite checks only bounds that are tensors, and computes on with garbage after an empty slice.
   const auto may_be_empty = [&](int64_t axis) {

@@ -180,13 +180,6 @@ Value crop(Value x, Value pads) {
   return x;
 }
 
-Value pad_by_gathering(Value x, int64_t axis, Value before, Value after, bool reflects) {
-  const Value last = dim_size(x, axis) - 1;
-  const Value index = positions(last + 1 + before + after) - before;
-  if (!reflects) return gather(x, minimum(maximum(index, 0), last), axis);
-  return gather(x, last - abs(floored_remainder(index, maximum(last * 2, 1)) - last), axis);
-}
-
 /// Reduces a Pad to forms that Paddle supports: constant amounts and a float32 value. Paddle's
 /// reflect and edge modes work only on the last three of five axes, and it reflects only once.
 Values rewrite_pad(const Match& match) {
@@ -225,6 +218,13 @@ Values rewrite_pad(const Match& match) {
 }
 
 }  // namespace
+
+Value pad_by_gathering(Value x, int64_t axis, Value before, Value after, bool reflects) {
+  const Value last = dim_size(x, axis) - 1;
+  const Value index = positions(last + 1 + before + after) - before;
+  if (!reflects) return gather(x, minimum(maximum(index, 0), last), axis);
+  return gather(x, last - abs(floored_remainder(index, maximum(last * 2, 1)) - last), axis);
+}
 
 Values broadcast_together(const Values& operands, int64_t kept) {
   BroadcastDims all;

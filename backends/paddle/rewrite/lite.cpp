@@ -1,5 +1,6 @@
 // The operators that Paddle Lite 2.13 lacks on ARM or on x86, or computes differently.
 
+#include <cmath>
 #include <limits>
 
 #include "backends/paddle/rewrite/patterns.h"
@@ -32,10 +33,16 @@ Values rewrite_function(const Match& match) {
   }
 }
 
-Values rewrite_arg_min(const Match& match) {
-  const Value x = match.input(0);
-  const Value negated = is_float(x.dtype()) ? x * -1 : -1 - cast(x, DType::Int64);
-  return match.builder().emit(Op::ArgMax, {negated}, match.node.attributes);
+/// Lite has no `arg_min`, and its `arg_max` takes the last of equal elements.
+Values rewrite_arg_extreme(const Match& match) {
+  const Value given = match.input(0);
+  const Value x = is_float(given.dtype()) ? given : cast(given, DType::Int64);
+  const int64_t axis = match.axis();
+  const bool is_max = match.node.op == Op::ArgMax;
+  const Value best = reduce(is_max ? Op::ReduceMax : Op::ReduceMin, x, {axis}, true);
+  const Value missed = cast(is_max ? x < best : x > best, DType::Int64);
+  return {reduce(Op::ReduceMin, positions_along(x, axis) + missed * dim_size(x, axis), {axis},
+                 match["keepdims"].flag())};
 }
 
 /// Lite gives the product with a vector another shape than Paddle.
@@ -65,8 +72,8 @@ Values add_to_rows(const Match& match) {
   return {reshape(scatter_nd(table, rows, updates, "add"), {shape_of(x)})};
 }
 
-/// Lite can only add at indices. To overwrite, it adds up the position of each update, which is then
-/// gathered. ONNX leaves open which update wins where an index repeats.
+/// Lite can only add at indices. To overwrite, it adds up the position of each update, which is
+/// then gathered. ONNX leaves open which update wins where an index repeats.
 Values rewrite_scatter_nd(const Match& match) {
   const Value x = match.input(0), indices = match.input(1), updates = match.input(2);
   const std::string& reduction = match["reduction"].text();
@@ -88,17 +95,28 @@ Values rewrite_volume(const Match& match) {
   if (x.rank() < 5) return {};
   if (op == Op::AdaptivePool) return match.decomposed();
   if (op == Op::ConvTranspose) return match.emulated();
-  const Ints kernel = filter ? *static_shape(sublist(filter.shape(), 2)) : match["kernel_shape"].ints();
+  const Ints kernel =
+      filter ? *static_shape(sublist(filter.shape(), 2)) : match["kernel_shape"].ints();
   const Window window(match.node.attributes, kernel, x.shape());
-  const Value padded = pad(x, {padding_for(x, window)}, op == Op::MaxPool ? std::numeric_limits<float>::lowest() : 0);
+  const Value padded = pad(x, {padding_for(x, window)},
+                           op == Op::MaxPool ? std::numeric_limits<float>::lowest() : 0);
   const Value depth = (dim_size(padded, 2) - window.span(0)) / window.strides[0] + 1;
-  Attributes planar = {{"strides", sublist(window.strides, 1)}, {"pads", Ints()}, {"auto_pad", "NOTSET"}, {"kernel_shape", sublist(kernel, 1)}};
-  if (filter) planar = {{"strides", sublist(window.strides, 1)}, {"dilations", sublist(window.dilations, 1)}, {"group", match["group"]}};
+  Attributes planar = {{"strides", sublist(window.strides, 1)},
+                       {"pads", Ints()},
+                       {"auto_pad", "NOTSET"},
+                       {"kernel_shape", sublist(kernel, 1)}};
+  if (filter)
+    planar = {{"strides", sublist(window.strides, 1)},
+              {"dilations", sublist(window.dilations, 1)},
+              {"group", match["group"]}};
   const auto slide = [&](Value volume) {
     Value total;
     for (int64_t plane = 0; plane < kernel[0]; ++plane) {
-      const Value planes = gather(volume, positions(depth) * window.strides[0] + plane * window.dilations[0], 2);
-      const Value y = emit(op, {flatten(move_axis(planes, 2, 1), 0, 2), filter ? gather(filter, plane, 2) : filter}, planar);
+      const Value planes =
+          gather(volume, positions(depth) * window.strides[0] + plane * window.dilations[0], 2);
+      const Value y = emit(
+          op, {flatten(move_axis(planes, 2, 1), 0, 2), filter ? gather(filter, plane, 2) : filter},
+          planar);
       total = !total ? y : op == Op::MaxPool ? maximum(total, y) : total + y;
     }
     return move_axis(reshape(total, {dim_size(volume, 0), depth, shape_of(total, 1)}), 1, 2);
@@ -106,7 +124,8 @@ Values rewrite_volume(const Match& match) {
   const Value y = slide(padded);
   if (op != Op::AveragePool) return {bias ? y + unsqueeze_back(bias, 4) : y};
   if (match["count_include_pad"].flag()) return {y / kernel[0]};
-  return {y / slide(pad(expand(scalar_like(x, 1), {1, 1, shape_of(x, 2)}), {padding_for(x, window)}))};
+  return {y /
+          slide(pad(expand(scalar_like(x, 1), {1, 1, shape_of(x, 2)}), {padding_for(x, window)}))};
 }
 
 /// Lite's optimizer takes the weights of a layer for constants.
@@ -114,8 +133,10 @@ Values rewrite_computed_weights(const Match& match) {
   const auto is_computed = [](Value weights) { return weights && !weights.constant(); };
   if (std::ranges::none_of(sublist(match.inputs, 1), is_computed)) return {};
   if (match.node.op != Op::BatchNormalization) return match.emulated();
-  const Values parts = map(match.inputs, [&](Value part) { return unsqueeze_back(part, match.input(0).rank() - 1); });
-  return {(match.input(0) - parts[3]) / sqrt(parts[4] + match["epsilon"].real()) * parts[1] + parts[2]};
+  const Values parts = map(
+      match.inputs, [&](Value part) { return unsqueeze_back(part, match.input(0).rank() - 1); });
+  return {(match.input(0) - parts[3]) / sqrt(parts[4] + match["epsilon"].real()) * parts[1] +
+          parts[2]};
 }
 
 /// Turns quantized weights into floats, so that they are constants.
@@ -123,7 +144,8 @@ Values rewrite_dequantize(const Match& match) {
   const Value x = match.input(0), scale = match.input(1), zero = match.input(2);
   if (!x.constant()) return {};
   const auto along_axis = [&](Value part) {
-    return cast(part.rank() == 0 ? part : unsqueeze_back(part, x.rank() - match.axis()), DType::Float32);
+    return cast(part.rank() == 0 ? part : unsqueeze_back(part, x.rank() - match.axis()),
+                DType::Float32);
   };
   const Value levels = cast(x, DType::Float32);
   return {cast((zero ? levels - along_axis(zero) : levels) * along_axis(scale), scale.dtype())};
@@ -143,8 +165,10 @@ Values rewrite_reduction(const Match& match) {
   Ints axes = normalize_axes(match["axes"].ints(), x.rank());
   if (x.rank() <= 4 || axes.empty()) return {};
   for (int64_t axis : axes) {
-    const Value folded = reshape(x, {num_elements(x, 0, axis), dim_size(x, axis), num_elements(x, axis + 1)});
-    x = reshape(reduce(match.node.op, folded, {1}), {shape_of(x, 0, axis), 1, shape_of(x, axis + 1)});
+    const Value folded =
+        reshape(x, {num_elements(x, 0, axis), dim_size(x, axis), num_elements(x, axis + 1)});
+    x = reshape(reduce(match.node.op, folded, {1}),
+                {shape_of(x, 0, axis), 1, shape_of(x, axis + 1)});
   }
   return {match["keepdims"].flag() ? x : squeeze(x, axes)};
 }
@@ -158,34 +182,62 @@ Values rewrite_power(const Match& match) {
   return number_in(exponent) == 3 ? Values{x * x * x} : Values();
 }
 
-Values rewrite_interpolate(const Match& match) {
-  return match.input(0).rank() == 4 && match["mode"].text() != "cubic" ? Values() : match.decomposed();
+/// Lite resizes only images, and takes its ratio from the two sizes, whatever the scale.
+Values rewrite_resize(const Match& match) {
+  const Value scales = match.input(1);
+  const auto is_whole = [](double scale) { return scale == std::trunc(scale); };
+  const bool has_same_ratio =
+      !scales ||
+      (scales.constant() && std::ranges::all_of(scales.constant().to_floats(), is_whole));
+  if (match.input(0).rank() == 4 && match["mode"].text() != "cubic" && has_same_ratio) return {};
+  return match.node.op == Op::Resize ? match.emulated() : match.decomposed();
 }
 
 /// Lite aborts when it allocates an empty tensor. Its NMS allocates none if it finds nothing, so
 /// that result can be an output, but no operator can read it.
 Values refuse_filter(const Match& match) {
   const Node& node = match.node;
-  const auto is_detections = [&](Value x) { return x && x.producer() == Op::MulticlassNms && x.rank() == 2; };
+  const auto is_detections = [&](Value x) {
+    return x && x.producer() == Op::MulticlassNms && x.rank() == 2;
+  };
   if (node.op == Op::NonZero || node.op == Op::NonMaxSuppression) {
-    refuse("it may find nothing, and Paddle Lite aborts on an empty tensor; cut the model before it, with --outputs {}",
-           node.inputs[0].name().empty() ? "NAME" : node.inputs[0].name());
+    refuse(
+        "it may find nothing, and Paddle Lite aborts on an empty tensor; cut the model before it, "
+        "with --outputs {}",
+        node.inputs[0].name().empty() ? "NAME" : node.inputs[0].name());
   }
+  const auto is_optional_margin = [&](Value part) {
+    return part.producer() == Op::Expand && part.dim(match.axis()).lower_bound() < 1;
+  };
+  if (node.op == Op::Concat && std::ranges::any_of(node.inputs, is_optional_margin))
+    refuse("one of its parts may be empty, and Paddle Lite aborts on an empty tensor");
   if (node.op != Op::Shape && std::ranges::any_of(node.inputs, is_detections))
-    refuse("it reads the result of an NMS, and Paddle Lite aborts if that is empty; cut the model at the NMS, with --outputs");
+    refuse(
+        "it reads the result of an NMS, and Paddle Lite aborts if that is empty; cut the model at "
+        "the NMS, with --outputs");
   return {};
 }
 
-/// Pads by amounts that are known only at run time, since a margin to concatenate may be empty.
+/// Lite pads only float images rightly, and with no other constant than 0. Anything else gets a
+/// margin of one element, which a gather repeats. A margin of the full amount might be empty.
 Values rewrite_pad(const Match& match) {
   Value x = match.input(0);
-  if (match["mode"].text() != "constant" || match.input(1).constant()) return {};
   const Value pads = cast(match.input(1), DType::Int64);
+  const Value fill = match.input(2) ? match.input(2) : scalar_like(x, 0);
+  const bool is_image =
+      is_float(x.dtype()) && is_all(fill, 0) && x.rank() >= 3 && x.rank() <= 5 && pads.constant() &&
+      is_all(gather(pads, match.builder().integers({0, 1, x.rank(), x.rank() + 1})), 0);
+  if (is_image) return {};
+  const std::string& mode = match["mode"].text();
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
-    const Value before = gather(pads, axis), after = gather(pads, x.rank() + axis), size = dim_size(x, axis);
+    const Value before = gather(pads, axis), after = gather(pads, x.rank() + axis);
     if (is_all(before, 0) && is_all(after, 0)) continue;
-    const Value index = minimum(maximum(positions(size + before + after) - before + 1, 0), size + 1);
-    x = gather(pad_axis(x, axis, 1, 1, match.input(2) ? Term(match.input(2)) : Term(0)), index, axis);
+    if (mode != "constant") {
+      x = pad_by_gathering(x, axis, before, after, mode == "reflect");
+      continue;
+    }
+    const Value margin = expand(fill, {shape_of(x, 0, axis), 1, shape_of(x, axis + 1)});
+    x = pad_by_gathering(concat({margin, x, margin}, axis), axis, before - 1, after - 1, false);
   }
   return {x};
 }
@@ -198,20 +250,24 @@ common::Patterns lite_patterns() {
   using enum Op;
   return {
       {"lite-no-empty-tensors", {}, refuse_filter},
-      {"lite-arg-min", {ArgMin}, rewrite_arg_min},
-      {"lite-computed-weights", {BatchNormalization, Conv, ConvTranspose}, rewrite_computed_weights},
+      {"lite-arg-extremes", {ArgMax, ArgMin}, rewrite_arg_extreme},
+      {"lite-computed-weights",
+       {BatchNormalization, Conv, ConvTranspose},
+       rewrite_computed_weights},
       {"lite-float-weights", {DequantizeLinear}, rewrite_dequantize},
       {"lite-functions", {Abs, Ceil, Gelu, IsNaN, Selu, Sign, Softsign, Tan}, rewrite_function},
       {"lite-gather-elements", {GatherElements}, gather_flattened},
       {"lite-instance-norm", {InstanceNormalization}, rewrite_instance_norm},
-      {"lite-interpolation", {Interpolate}, rewrite_interpolate},
+      {"lite-interpolation", {Interpolate, Resize}, rewrite_resize},
       {"lite-lrn", {LRN}, emulate},
       {"lite-matmul-of-vectors", {MatMul}, rewrite_matmul},
       {"lite-pad", {Pad}, rewrite_pad},
       {"lite-power", {Pow}, rewrite_power},
       // Lite's `rnn` leaves the final state unwritten, and crashes on sequence lengths.
       {"lite-recurrent", {GRU, LSTM, RNN}, emulate},
-      {"lite-reduction", {ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum}, rewrite_reduction},
+      {"lite-reduction",
+       {ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum},
+       rewrite_reduction},
       {"lite-scatter-elements", {ScatterElements}, rewrite_scatter_elements},
       {"lite-scatter-nd", {ScatterND}, rewrite_scatter_nd},
       {"lite-volumes", {AdaptivePool, AveragePool, Conv, ConvTranspose, MaxPool}, rewrite_volume},

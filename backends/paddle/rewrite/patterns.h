@@ -65,6 +65,8 @@ Value flat_rows(const Match& match);
 Values gather_flattened(const Match& match);
 /// Casts indices to int64, and adds `size` to the negative ones.
 Value from_front(Value indices, Value size);
+/// Pads one axis by repeating its ends, or by reflecting it. A negative amount crops.
+Value pad_by_gathering(Value x, int64_t axis, Value before, Value after, bool reflects);
 /// Expands all operands to their common broadcast shape, except in their last `kept` axes.
 /// Adaptations may use it.
 Values broadcast_together(const Values& operands, int64_t kept = 0);
