@@ -68,9 +68,13 @@ support::Strings name_variables(Program& program, const ir::Graph& source, Forma
       continue;
     }
     const bool is_parameter = variable.role == Variable::Role::Parameter;
+    // Paddle's optimizers take their precision from the first parameter in the order of names.
+    const bool goes_last =
+        is_parameter && format == Format::Json && variable.type.dtype() != ir::DType::Float32;
+    const std::string prefix = goes_last ? "~" : "";
     variable.name = is_safe_name(variable.name)
-                        ? names.claim(variable.name)
-                        : names.generate(is_parameter ? "constant" : "value");
+                        ? names.claim(prefix + variable.name)
+                        : names.generate(prefix + (is_parameter ? "constant" : "value"));
   }
   return warnings;
 }

@@ -56,6 +56,8 @@ std::string obstacle_in_lite(const Node& node) {
   const Values tensors = node.op == Op::Reshape ? Values{node.inputs[0]} : node.inputs;
   for (Value value : concatenated(tensors, node.outputs)) {
     if (value && value.dtype() == DType::Float64) return "Paddle Lite has no float64";
+    if (value && value.type().is_sequence() && !node.regions.empty())
+      return "Paddle Lite can't pass a list of tensors through a branch or a loop";
     if (value && is_always_empty(value)) return "Paddle Lite has no empty tensors";
   }
   return "";
@@ -69,8 +71,9 @@ common::Target target_for(Format format) {
   common::Patterns rewrites = {{"fold-empty-results", {}, fold_empty_results}};
   common::Patterns adaptations;
   if (is_lite) rewrites = concatenated(rewrites, lite_patterns());
-  for (const PatternFamily& family : {arithmetic_patterns(), image_patterns(), indexing_patterns(),
-                                      layer_patterns(), layout_patterns(), sequence_patterns()}) {
+  for (const PatternFamily& family :
+       {arithmetic_patterns(), image_patterns(), indexing_patterns(), layer_patterns(),
+        layout_patterns(), quantization_patterns(), sequence_patterns()}) {
     rewrites = concatenated(rewrites, family.rewrites);
     adaptations = concatenated(adaptations, family.adaptations);
   }
@@ -85,13 +88,13 @@ common::Target target_for(Format format) {
     // A promotion may clamp its result with an integer Min or Max.
     const common::Stage finish = {UntilStable, lite_final_patterns()};
     return {"Paddle Lite 2.13",
-            2,
+            kLite,
             {rewrite, adapt, finish, {Once, lite_broadcasts()}, promote, finish},
             obstacle_in_lite};
   }
   const bool is_json = format == Format::Json;
   return {is_json ? "Paddle 3 (JSON)" : "Paddle 2.6 (protobuf)",
-          is_json ? 3 : 2,
+          is_json ? kPaddle3 : kPaddle2,
           {rewrite, adapt, guard, promote, {Once, onednn_patterns()}}};
 }
 

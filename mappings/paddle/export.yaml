@@ -44,6 +44,10 @@ ops:
   - {op: scale, lite: float32, attrs: {scale: float, bias: float, bias_after_scale: true},
      pir_inputs: [X, scale], pir_attrs: {bias: float, bias_after_scale: true}}
   - {op: pow, attrs: {factor: float}, pir_attrs: {y: {kind: double, from: factor}}}
+  - {ir: QuantizeLinear, op: quantize_linear, only: protobuf, emit: quantization,
+     inputs: &scaled [X, Scale, ZeroPoint], outputs: [Y],
+     attrs: &levels {quant_axis: int, bit_length: 8, round_type: 0, is_test: true}}
+  - {op: dequantize_linear, only: protobuf, inputs: *scaled, outputs: [Y], attrs: *levels}
   - {op: assign, lite: lite_tensors}
   - {op: assign_, only: json}
 
@@ -310,6 +314,9 @@ ops:
     lists: [PreState, WeightList, State]
     attrs: {mode: text, is_bidirec: flag, input_size: int, hidden_size: int, num_layers: 1,
             dropout_prob: 0.0, seed: 0, is_test: true}
+    # Without dropout, `is_test` only says whether to keep what the gradient needs.
+    pir_attrs: {mode: text, is_bidirec: flag, input_size: int, hidden_size: int, num_layers: 1,
+                dropout_prob: 0.0, seed: 0, is_test: false}
 
   # Images and boxes
   - ir: Interpolate

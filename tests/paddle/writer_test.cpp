@@ -52,8 +52,9 @@ TEST_P(RecordedCase, SurvivesBothPaddleFormats) {
 
 TEST(PaddleExportTable, RowsAndEmissionsNameEachOther) {
   std::set<std::string> named;
-  for (const auto& [key, row] : paddle::Table::of(paddle::Format::Json).rows())
-    named.insert(row.emission);
+  for (paddle::Format format : {paddle::Format::Json, paddle::Format::Protobuf}) {
+    for (const auto& [key, row] : paddle::Table::of(format).rows()) named.insert(row.emission);
+  }
   named.erase("");
   EXPECT_THAT(map(paddle::emissions(), [](const auto& entry) { return entry.first; }),
               ::testing::UnorderedElementsAreArray(named));

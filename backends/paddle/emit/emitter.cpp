@@ -90,7 +90,7 @@ Var Emitter::parameter_for(Value constant, const ir::Tensor& data) {
         [&] { return cast(parameter(lazy_cast(data, ir::DType::Float16), name), data.dtype()); });
   }
   Var variable = parameter(data, name);
-  variable->has_gradient = is_weight;
+  variable->has_gradient = is_weight && data.dtype() == ir::DType::Float32;
   return variable;
 }
 

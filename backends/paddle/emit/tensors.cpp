@@ -53,7 +53,26 @@ bool is_clipped_to(DType dtype, Value value, const ir::UseDef& use_def) {
          number_in(clip->inputs[2]) <= static_cast<double>(range_of(dtype).highest);
 }
 
+/// Emits QuantizeLinear or DequantizeLinear. Paddle's scale is that of the highest level, and its
+/// levels are floats unless they are weights.
+Vars emit_quantization(Emitter& out, const Node& node) {
+  const ir::Tensor& steps = node.inputs[1].constant();
+  const support::Floats ranges =
+      support::map(steps.to_floats(), [](double step) { return step * INT8_MAX; });
+  const int64_t axis =
+      steps.rank() == 0
+          ? -1
+          : support::normalize_axis(node.attributes["axis"].integer(), node.inputs[0].rank());
+  return {out.call(node.op == Op::QuantizeLinear ? "quantize_linear" : "dequantize_linear",
+                   {out[node.inputs[0]], out.parameter(ir::Tensor::of(ranges).cast(DType::Float32)),
+                    out.parameter(ir::Tensor::zeros(DType::Float32, {steps.size()}))},
+                   node.outputs[0].type().with_dtype(DType::Float32), {{"quant_axis", axis}})};
+}
+
 Vars emit_cast(Emitter& out, const Node& node) {
+  if (node.op == Op::DequantizeLinear &&
+      (node.inputs[1].rank() > 0 || number_in(node.inputs[1]) != 1))
+    return emit_quantization(out, node);
   const Value source = node.inputs[0];
   const DType to = node.outputs[0].dtype();
   const bool rounds = to == DType::Float16 && !out.is_json() && size_of(source.dtype()) > 1;
@@ -277,12 +296,25 @@ bool is_silu_sigmoid(const Node& node, const ir::UseDef& use_def) {
 
 Emissions tensor_emissions() {
   return {
-      {"arithmetic", emit_arithmetic}, {"cast", emit_cast},     {"clip", emit_clip},
-      {"concat", emit_concat},         {"expand", emit_expand}, {"gather", emit_gather},
-      {"nonzero", emit_nonzero},       {"pad", emit_pad},       {"prelu", emit_prelu},
-      {"random", emit_random},         {"reduce", emit_reduce}, {"reshape", emit_reshape},
-      {"scatter", emit_scatter},       {"shape", emit_shape},   {"slice", emit_slice},
-      {"split", emit_split},           {"tile", emit_tile},     {"top_k", emit_top_k},
+      {"arithmetic", emit_arithmetic},
+      {"cast", emit_cast},
+      {"clip", emit_clip},
+      {"concat", emit_concat},
+      {"expand", emit_expand},
+      {"gather", emit_gather},
+      {"nonzero", emit_nonzero},
+      {"pad", emit_pad},
+      {"prelu", emit_prelu},
+      {"quantization", emit_quantization},
+      {"random", emit_random},
+      {"reduce", emit_reduce},
+      {"reshape", emit_reshape},
+      {"scatter", emit_scatter},
+      {"shape", emit_shape},
+      {"slice", emit_slice},
+      {"split", emit_split},
+      {"tile", emit_tile},
+      {"top_k", emit_top_k},
       {"unique", emit_unique},
   };
 }

@@ -69,39 +69,6 @@ Values rewrite_prelu(const Match& match) {
 /// Broadcasts the operands explicitly, because Paddle's `where` doesn't.
 Values adapt_where(const Match& match) { return match.rebuilt(broadcast_together(match.inputs)); }
 
-/// Reshapes a scale or a zero point so that it broadcasts against the first operand.
-Value broadcast_along_axis(const Match& match, Value per_channel) {
-  if (per_channel.rank() == 0) return per_channel;
-  return unsqueeze_back(per_channel, match.input(0).rank() - match.axis());
-}
-
-// QuantizeLinear and DequantizeLinear are written as arithmetic, because Paddle's own quantization
-// operators ignore the zero point, and Paddle 3.3's predictor drops them.
-
-Values rewrite_quantize(const Match& match) {
-  const DType to = match.node.outputs[0].dtype();
-  const auto real = [&](Value value) {
-    return value.dtype() == DType::Float64 ? value : cast(value, DType::Float32);
-  };
-  Value levels =
-      emit(Op::Round, {real(match.input(0)) / broadcast_along_axis(match, real(match.input(1)))});
-  if (const Value zero = match.input(2); zero && !is_all(zero, 0))
-    levels = levels + broadcast_along_axis(match, cast(zero, levels.dtype()));
-  return {cast(clip(levels, range_of(to).lowest, range_of(to).highest), to)};
-}
-
-/// Leaves only a DequantizeLinear with a scale of 1. That acts as a cast which constant folding
-/// doesn't turn into float weights.
-Values rewrite_dequantize(const Match& match) {
-  const Value scale = match.input(1), zero = match.input(2);
-  if (!zero && scale.rank() == 0 && is_all(scale, 1)) return {};
-  const DType real = scale.dtype() == DType::Float64 ? DType::Float64 : DType::Float32;
-  Value y = emit(Op::DequantizeLinear, {match.input(0), match.builder().scalar(real, 1)});
-  if (zero && !is_all(zero, 0)) y = y - broadcast_along_axis(match, cast(zero, real));
-  if (!is_all(scale, 1)) y = y * broadcast_along_axis(match, cast(scale, real));
-  return {cast(y, scale.dtype())};
-}
-
 bool is_empty(Value x) { return x.type().has_rank() && contains(x.shape(), 0); }
 
 /// Returns a bound on the magnitude of an integer tensor's elements, from up to `depth` producers.
@@ -219,7 +186,6 @@ PatternFamily arithmetic_patterns() {
       {"remove-no-op-cast", {Cast}, rewrite_cast},
       {"clip-with-other-bounds", {Clip}, rewrite_clip},
       {"exclusive-cumsum", {CumSum}, rewrite_cumulative_sum},
-      {"dequantize-by-arithmetic", {DequantizeLinear}, rewrite_dequantize},
       {"exact-float-equal", {Equal}, rewrite_equal},
       {"remove-identity", {Identity}, rewrite_identity},
       {"unclamped-log-softmax", {LogSoftmax}, rewrite_log_softmax},
@@ -228,7 +194,6 @@ PatternFamily arithmetic_patterns() {
       {"negate-by-multiplying", {Neg}, rewrite_neg},
       {"exact-int64-power", {Pow}, rewrite_pow},
       {"prelu-with-other-slopes", {PRelu}, rewrite_prelu},
-      {"quantize-by-arithmetic", {QuantizeLinear}, rewrite_quantize},
       {"degenerate-reduction",
        {ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum},
        rewrite_reduce},
@@ -237,7 +202,7 @@ PatternFamily arithmetic_patterns() {
       {"unsorted-unique", {Unique}, rewrite_unique},
   };
   const common::Patterns adaptations = {
-      {"broadcast-float64-matmul", {MatMul}, adapt_matmul, 0, 2},
+      {"broadcast-float64-matmul", {MatMul}, adapt_matmul, kPaddle2, kPaddle2},
       {"stable-top-k", {TopK}, adapt_top_k},
       {"broadcast-where", {Where}, adapt_where},
   };

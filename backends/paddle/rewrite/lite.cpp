@@ -22,6 +22,9 @@ Values rewrite_function(const Match& match) {
       return match["approximate"].text() == "tanh" ? match.decomposed() : Values();
     case IsNaN:
       return {~(x >= x)};
+    case LeakyRelu:  // The x86 kernel takes the larger of x and alpha * x.
+      return match["alpha"].real() > 1 ? Values{where(x < 0, x * match["alpha"].real(), x)}
+                                       : Values();
     case Selu:
       return {emit(Elu, {x}, {{"alpha", match["alpha"]}}) * match["gamma"].real()};
     case Sign:
@@ -255,7 +258,9 @@ common::Patterns lite_patterns() {
        {BatchNormalization, Conv, ConvTranspose},
        rewrite_computed_weights},
       {"lite-float-weights", {DequantizeLinear}, rewrite_dequantize},
-      {"lite-functions", {Abs, Ceil, Gelu, IsNaN, Selu, Sign, Softsign, Tan}, rewrite_function},
+      {"lite-functions",
+       {Abs, Ceil, Gelu, IsNaN, LeakyRelu, Selu, Sign, Softsign, Tan},
+       rewrite_function},
       {"lite-gather-elements", {GatherElements}, gather_flattened},
       {"lite-instance-norm", {InstanceNormalization}, rewrite_instance_norm},
       {"lite-interpolation", {Interpolate, Resize}, rewrite_resize},

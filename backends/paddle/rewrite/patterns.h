@@ -29,6 +29,7 @@ PatternFamily image_patterns();
 PatternFamily indexing_patterns();
 PatternFamily layer_patterns();
 PatternFamily layout_patterns();
+PatternFamily quantization_patterns();
 PatternFamily sequence_patterns();
 
 /// For Paddle Lite, the first of these join the rewrites, and the others follow the adaptations.
@@ -46,7 +47,10 @@ Values guard_against_empty(const Match& match);
 Values guard_reshape(const Match& match);
 Values guard_expand(const Match& match);
 
-inline bool is_paddle_2(const Match& match) { return match.version == 2; }
+/// The versions of the targets. Lite has a part of Paddle 2's operators.
+inline constexpr int64_t kLite = 1, kPaddle2 = 2, kPaddle3 = 3;
+
+inline bool is_paddle_2(const Match& match) { return match.version <= kPaddle2; }
 
 /// Returns the axes of a value of the old graph that may be empty and need a guard.
 inline const Ints& empty_axes(const Match& match, Value value) {
