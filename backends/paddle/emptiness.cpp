@@ -1,5 +1,7 @@
 #include "backends/paddle/emptiness.h"
 
+#include "ir/build/math.h"
+
 namespace graphferry::backends::paddle {
 
 using ir::Node;
@@ -111,7 +113,15 @@ void Emptiness::visit(const ir::Region& region) {
     }
     if (node.op == Op::If || (!is_source(node) && std::ranges::none_of(node.inputs, follows)))
       continue;
-    for (Value output : node.outputs) mark(output, node.inputs);
+    for (Value output : node.outputs) {
+      mark(output, node.inputs);
+      // The effect ends at floats of a safe shape, such as a tensor that some rows are scattered
+      // to.
+      Entry& entry = values_[output.id()];
+      if (entry.axes.empty() && is_ranked_tensor(output) && output.rank() <= kMaxGuardedRank &&
+          is_float(output.dtype()) && output.rank() > 1)
+        entry.is_affected = false;
+    }
   }
 }
 
@@ -129,7 +139,8 @@ void Emptiness::visit_loop(const Node& loop) {
     }
   }
   // A loop that tests the data before its first iteration has a data-dependent shape too.
-  const bool may_skip = is_affected(loop.inputs[0]) || !loop.inputs[1].constant();
+  const bool may_skip = is_affected(loop.inputs[0]) || number_in(loop.inputs[0]).value_or(1) < 1 ||
+                        !loop.inputs[1].constant();
   for (size_t i = carried; i < loop.outputs.size(); ++i) {
     if (may_skip || is_affected(body.results[1 + i])) mark(loop.outputs[i]);
   }

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "ir/lazy_tensor.h"
+
 namespace graphferry::backends::paddle {
 
 using ir::Node;
@@ -34,7 +36,8 @@ std::optional<size_t> scalar_operand(const Node& node) {
   for (size_t side : {1, 0}) {
     if (side == 0 && node.op == Op::Pow) break;
     const Value y = node.inputs[side];
-    if (y.constant() && y.type() == ir::Type(ir::DType::Float32, {}) &&
+    if (y.constant() && y.rank() == 0 && is_float(y.dtype()) && y.dtype() != ir::DType::Float16 &&
+        casts_exactly(y.constant(), ir::DType::Float32) &&
         std::isfinite(y.constant().to_floats()[0]))
       return side;
   }

@@ -2,6 +2,7 @@
 
 #include "backends/common/legalize.h"
 #include "backends/paddle/emit/emitter.h"
+#include "backends/paddle/rewrite/patterns.h"
 #include "backends/paddle/target.h"
 #include "ir/tensor_memory.h"
 #include "passes/optimize/optimize.h"
@@ -54,6 +55,7 @@ class PaddleBackend final : public common::Backend {
   passes::Pipeline passes() override {
     return {
         {"legalize", [this](ir::Graph& graph) { graph = legalize(graph); }},
+        passes::rebuilding_pass("merge-casts", merge_float64_casts, options_.folding),
         // This is not optional, because the patterns compute the same dimensions many times.
         {"legal-cse", passes::eliminate_common_nodes},
     };

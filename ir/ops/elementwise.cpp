@@ -27,6 +27,15 @@ std::optional<Dim> combine(Op op, const Dim& a, const Dim& b) {
   if (op == Op::Add) return a + b;
   if (op == Op::Sub) return a - b;
   if (op == Op::Mul) return a * b;
+  const bool is_at_least = (a - b).is_provably_nonnegative(),
+             is_at_most = (b - a).is_provably_nonnegative();
+  const bool is_above = (a - b - 1).is_provably_nonnegative(),
+             is_below = (b - a - 1).is_provably_nonnegative();
+  if ((op == Op::Max || op == Op::Min) && (is_at_least || is_at_most))
+    return is_at_least == (op == Op::Max) ? a : b;
+  if (op == Op::Equal && (a == b || is_above || is_below)) return a == b ? 1 : 0;
+  if (op == Op::Less && (is_below || is_at_least)) return is_below ? 1 : 0;
+  if (op == Op::Greater && (is_above || is_at_most)) return is_above ? 1 : 0;
   if (op == Op::Div && b.is_constant() && b.value() > 0 && a.is_provably_nonnegative()) {
     return floor_divide(a, b.value());
   }
@@ -35,21 +44,22 @@ std::optional<Dim> combine(Op op, const Dim& a, const Dim& b) {
 
 bool is_shape_dtype(DType dtype) { return dtype == DType::Int32 || dtype == DType::Int64; }
 
+std::optional<Contents> combined_contents(const Signature& in) {
+  const std::optional<Contents> a = in.contents(0);
+  const std::optional<Contents> b = in.has(1) ? in.contents(1) : std::nullopt;
+  if (!is_shape_dtype(in.dtype(0)) || !a || !b || a->empty() || b->empty()) return std::nullopt;
+  Contents contents(std::max(a->size(), b->size()));
+  for (size_t i = 0; i < contents.size(); ++i) {
+    const std::optional<Dim>& left = (*a)[i % a->size()];
+    const std::optional<Dim>& right = (*b)[i % b->size()];
+    if (left && right) contents[i] = combine(in.op(), *left, *right);
+  }
+  return contents;
+}
+
 Inferred infer_arithmetic(const Signature& in) {
   in.require_same_dtype();
-  Facts result = broadcast_operands(in, in.dtype(0));
-  const std::optional<Contents> a = in.contents(0);
-  const std::optional<Contents> b = in.contents(1);
-  if (is_shape_dtype(in.dtype(0)) && a && b && !a->empty() && !b->empty()) {
-    Contents contents(std::max(a->size(), b->size()));
-    for (size_t i = 0; i < contents.size(); ++i) {
-      const std::optional<Dim>& left = (*a)[i % a->size()];
-      const std::optional<Dim>& right = (*b)[i % b->size()];
-      if (left && right) contents[i] = combine(in.op(), *left, *right);
-    }
-    result.contents = std::move(contents);
-  }
-  return {result};
+  return {{broadcast_operands(in, in.dtype(0)), combined_contents(in)}};
 }
 
 Inferred infer_bitwise(const Signature& in) {
@@ -59,7 +69,10 @@ Inferred infer_bitwise(const Signature& in) {
 
 Inferred infer_comparison(const Signature& in) {
   in.require_same_dtype();
-  return {broadcast_operands(in, DType::Bool)};
+  // A comparison of sizes is folded if it is decided for every element.
+  const std::optional<Contents> decided = combined_contents(in);
+  return {
+      {broadcast_operands(in, DType::Bool), constant_contents(decided) ? decided : std::nullopt}};
 }
 
 Inferred infer_logical(const Signature& in) {
@@ -75,7 +88,17 @@ Inferred infer_float_test(const Signature& in) {
 Inferred infer_where(const Signature& in) {
   require(in.dtype(0) == DType::Bool, "the condition is {}, not bool", name_of(in.dtype(0)));
   in.require_same_dtype(1);
-  return {broadcast_operands(in, in.dtype(1))};
+  Facts result = broadcast_operands(in, in.dtype(1));
+  const Tensor& condition = in.facts(0).constant;
+  const std::optional<Contents> a = in.contents(1), b = in.contents(2);
+  if (is_shape_dtype(in.dtype(1)) && condition && a && b && in.shape(0) == result.type.shape() &&
+      condition.rank() <= 1) {
+    result.contents = map(iota(0, condition.size()), [&](int64_t i) {
+      const Contents& chosen = condition.to_ints()[i] != 0 ? *a : *b;
+      return chosen[i % chosen.size()];
+    });
+  }
+  return {result};
 }
 
 Inferred infer_same(const Signature& in) { return {in.type(0)}; }

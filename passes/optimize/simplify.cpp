@@ -29,6 +29,8 @@ Value neutral_operand(const Node& node, const Values& in) {
     case Op::Pow:
     case Op::Tile:
       return is_all(in[1], 1) ? in[0] : Value();
+    case Op::Where:
+      return is_all(in[0], 1) ? in[1] : is_all(in[0], 0) ? in[2] : Value();
     case Op::Slice:
       return in.size() < 4 || is_all(in[3], 1) ? in[0] : Value();
     case Op::Cast:
@@ -69,6 +71,7 @@ class Simplifier {
     if (node.op == Op::Identity) return inputs;
     if (!node.regions.empty() || inputs.empty() || inputs[0].constant())
       return remove_no_op(node, inputs);
+    if (const Value shuffled = merge_shuffles(node, inputs)) return Values{shuffled};
     if (is_reshape_like(node, inputs[0])) return Values{merge_reshapes(node, inputs)};
     if (node.op == Op::Cast) return Values{merge_casts(inputs[0], node.attributes["to"].dtype())};
     return remove_no_op(node, inputs);
@@ -80,6 +83,29 @@ class Simplifier {
     if (!x) return std::nullopt;
     const Value y = emit(node.op, inputs, node.attributes);
     return Values{x.type().has_rank() && x.type() == y.type() ? x : y};
+  }
+
+  /// Follows the sizes of a shape through reshapes, slices and transposes, as PyTorch orders the
+  /// amounts of a Pad. Once they are a vector again, they are one Gather, which inference can read.
+  Value merge_shuffles(const Node& node, const Values& inputs) {
+    const Value x = inputs[0];
+    const bool shuffles =
+        has_trait(node.op, Trait::Reshapes) || node.op == Op::Slice || node.op == Op::Transpose;
+    const auto is_fixed = [](Value parameter) { return !parameter || parameter.constant(); };
+    if (!shuffles || !std::ranges::all_of(sublist(inputs, 1), is_fixed)) return {};
+    const auto earlier = shuffles_.find(x.id());
+    const bool starts = x.facts().contents && x.rank() == 1 && node.outputs[0].type().has_rank() &&
+                        node.outputs[0].rank() > 1;
+    if (earlier == shuffles_.end() && !starts) return {};
+    Shuffle shuffle =
+        starts ? Shuffle{x, x.builder().integers(iota(0, x.dim(0).value()))} : earlier->second;
+    shuffle.positions =
+        emit(node.op, concatenated({shuffle.positions}, sublist(inputs, 1)), node.attributes);
+    if (!shuffle.positions.constant()) return {};
+    if (shuffle.positions.rank() <= 1) return gather(shuffle.vector, shuffle.positions);
+    const Value y = emit(node.op, inputs, node.attributes);
+    shuffles_.emplace(y.id(), shuffle);
+    return y;
   }
 
   Value merge_reshapes(const Node& node, const Values& inputs) {
@@ -108,6 +134,12 @@ class Simplifier {
     return y;
   }
 
+  /// A tensor whose elements are those of `vector` at the constant `positions`.
+  struct Shuffle {
+    Value vector, positions;
+  };
+
+  std::unordered_map<size_t, Shuffle> shuffles_;
   /// Maps the last value of a reshape chain to the chain's input.
   std::unordered_map<size_t, Value> reshape_sources_;
   std::unordered_map<size_t, Value> upcast_sources_;

@@ -44,6 +44,7 @@ def convert(
     model: Path,
     output: Path,
     *,
+    target: str | None = None,
     opset: int | None = None,
     optimize: bool = True,
     fp16: bool = False,
@@ -62,7 +63,7 @@ def convert(
     """
     with tempfile.TemporaryDirectory() as scratch:
         arguments = [operand(model), *_source_flags(**reading)]
-        arguments += flags(output=operand(output), opset=opset, fp16=bool(fp16))
+        arguments += flags(output=operand(output), target=target, opset=opset, fp16=bool(fp16))
         arguments += flags(no_optimize=not optimize, no_check=not check)
         arguments += flags(atol=atol, rtol=rtol, report=report)
         arguments += _array_flags(scratch, inputs=inputs, expect=expect)

@@ -51,6 +51,17 @@ TEST(Dim, BroadcastDependsOnlyOnTheSetOfOperands) {
   EXPECT_NE(broadcast(a, b), broadcast(a, c));
 }
 
+TEST(Dim, KeepsASizeWhoseFallbackIsZeroWithIt) {
+  const Dim n = Dim::symbol("n"), m = Dim::symbol("m");
+  for (const Dim& fallback : {n, n * m * 3, broadcast(n, m), Dim(0)})
+    EXPECT_EQ(nonzero_or(n * 2, fallback), n * 2) << fallback.to_string();
+  for (const Dim& fallback : {m, n + m, Dim(4)})
+    EXPECT_NE(nonzero_or(n, fallback), n) << fallback.to_string();
+  EXPECT_EQ(nonzero_or(n, m), nonzero_or(n, m));
+  EXPECT_EQ(nonzero_or(n + 1, m), n + 1);
+  EXPECT_EQ(nonzero_or(0, m), m);
+}
+
 TEST(Dim, LowerBoundAssumesThatNoInputIsEmpty) {
   const Dim n = Dim::symbol("n");
   EXPECT_EQ((n * 2 + 1).lower_bound(), 3);

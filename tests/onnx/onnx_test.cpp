@@ -53,7 +53,7 @@ TEST(OnnxWriter, PutsTheWeightsOfALargeModelInAFileOfTheirOwn) {
     StagedFile file(scratch / "m.onnx");
     std::optional<StagedFile> data;
     const auto backend = backends::onnx::make_backend(
-        {evaluator::folding(Folding::kWeights), "test", true, {}, false, max_bytes});
+        {evaluator::folding(Folding::kWeights), "test", true, false, {}, false, max_bytes});
     write_verified(*backend, graph, {file, "m.data", [&]() -> StagedFile& {
                                        return data.emplace(scratch / "m.data");
                                      }});

@@ -2,6 +2,7 @@
 #include <regex>
 
 #include "driver/load.h"
+#include "formats/paddle/wire.h"
 #include "program.pb.h"
 #include "tests/support/recordings.h"
 

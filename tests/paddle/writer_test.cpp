@@ -206,6 +206,90 @@ TEST_F(PaddleWriter, LeavesTheWeightsOfAnotherGraphAlone) {
   EXPECT_THAT(scratch_.listing(), ElementsAre("__model__", "m.pdiparams"));
 }
 
+TEST_F(PaddleWriter, UsesPaddlesOwnLayers) {
+  std::mt19937 engine = seeded_engine();
+  const auto written = operators_of(make_graph({{DType::Int64, {2, 3}}}, [&](const Values& ids) {
+    const Value x = gather(ids[0].builder().constant(random_floats({7, 4}, engine)), ids[0]);
+    return Values{power(1 - x * sigmoid(x), 2)};
+  }));
+  for (const char* op : {"lookup_table_v2", "silu", "scale", "pow"})
+    EXPECT_TRUE(written.contains(op)) << op;
+}
+
+TEST_F(PaddleWriter, UsesPaddlesQuantizationOnlyAroundZero) {
+  const auto quantizes_with = [&](int64_t zero_point) {
+    return operators_of(
+               make_graph({floats({2, 3})},
+                          [&](const Values& x) {
+                            const Value step = scalar_like(x[0], 0.25);
+                            const Value zero = Term(zero_point).as(x[0].builder(), DType::Int8);
+                            return Values{
+                                emit(Op::DequantizeLinear,
+                                     {emit(Op::QuantizeLinear, {x[0], step, zero}), step, zero})};
+                          }))
+        .contains("quantize_linear");
+  };
+  EXPECT_TRUE(quantizes_with(0));
+  EXPECT_FALSE(quantizes_with(3));
+}
+
+TEST_F(PaddleWriter, StoresWeightsInFp16) {
+  std::mt19937 engine = seeded_engine();
+  const Graph graph = unary_graph(floats({1, 60}), [&](Value x) {
+    return matmul(x, x.builder().constant(random_floats({60, 60}, engine)));
+  });
+  const Source source = {write_onnx(graph, scratch_ / "m.onnx")};
+  const ConvertResult result = convert(source, scratch_ / "m.pdmodel", {.fp16 = true});
+  EXPECT_EQ(result.check.verdict, Verdict::Match);
+  EXPECT_THAT(fs::file_size(scratch_ / "m.pdiparams"),
+              AllOf(::testing::Gt(7'200U), ::testing::Lt(7'300U)));
+}
+
+TEST_F(PaddleWriter, TrainsWeightsButNotStatisticsOrMasks) {
+  const Graph graph = unary_graph(floats({1, 2}), [](Value x) {
+    const auto named = [&](const char* name, float second) {
+      return x.builder().weight(name, Tensor::of(std::vector{1.F, second}));
+    };
+    const Value y =
+        emit(Op::BatchNormalization, {x - named("pixel_mean", 2), named("scale", 2),
+                                      named("bias", 2), named("mean", 2), named("variance", 2)});
+    return y * named("gamma", 2) + named("mask", -1e9F);
+  });
+  const paddle::Weights weights(graph, UseDef(graph));
+  Strings trained;
+  for (Value constant : constants_of(graph)) {
+    if (weights.is_trainable(constant)) trained.push_back(weights.name_of(constant));
+  }
+  EXPECT_THAT(trained, ElementsAre("scale", "bias", "gamma"));
+}
+
+TEST_F(PaddleWriter, ListsWhatLiteCannotRun) {
+  const Graph graph = make_graph({floats({3})}, [](const Values& x) {
+    return Values{emit(Op::Atan, x), emit(Op::NonZero, x)};
+  });
+  const Source source = {write_onnx(graph, scratch_ / "m.onnx")};
+  EXPECT_THAT(error_of([&] { convert(source, scratch_ / "m.pdmodel", {.target = "paddle-lite"}); }),
+              AllOf(HasSubstr("unsupported"), HasSubstr("has no Atan"), HasSubstr("empty tensor")));
+}
+
+TEST_F(PaddleWriter, ChecksScalarsAndBooleansForLite) {
+  const Graph graph = make_graph({floats({3}), floats({})}, [](const Values& x) {
+    return Values{sum(x[0]) * x[1], x[0] < x[1], argmax(x[0], 0)};
+  });
+  const Source source = {write_onnx(graph, scratch_ / "m.onnx")};
+  EXPECT_EQ(convert(source, scratch_ / "m.pdmodel", {.target = "paddle-lite"}).check.verdict,
+            Verdict::Match);
+}
+
+TEST_F(PaddleWriter, TakesOnlyATargetThatLoadsTheFormat) {
+  const auto error_for = [&](const char* target) {
+    return error_of(
+        [&] { convert({repository("examples/shapes")}, scratch_ / "m.json", {.target = target}); });
+  };
+  EXPECT_THAT(error_for("paddle-lite"), HasSubstr("must end in .pdmodel for paddle-lite"));
+  EXPECT_THAT(error_for("lite"), HasSubstr("there is no target 'lite'"));
+}
+
 TEST_F(PaddleWriter, TakesNoOpset) {
   EXPECT_THAT(
       error_of([&] { convert({repository("examples/shapes")}, scratch_ / "m.json", {13}); }),

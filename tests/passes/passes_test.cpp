@@ -86,6 +86,34 @@ TEST_F(Passes, MergeReshapesIntoOneWithAConstantTarget) {
       ElementsAre("Reshape"));
 }
 
+TEST_F(Passes, FollowSizesThroughTheShufflesOfAPad) {
+  const Graph graph = testing::optimized(graph_of({batch_, 4}, [](Value x) {
+    const Value pairs = reshape(index_vector(x.builder(), {0, 1, dim_size(x, 0), 0}), {2, 2});
+    return Values{pad(x, {reshape(transpose(reverse(pairs, 0), {1, 0}), {-1})})};
+  }));
+  EXPECT_EQ(graph.body.results[0].shape(), (Shape{batch_ * 2, 5}));
+  EXPECT_THAT(ops_of(graph), Not(Contains("Transpose")));
+}
+
+TEST_F(Passes, DecideComparisonsOfSizes) {
+  EXPECT_THAT(optimized({batch_, 1},
+                        [](Value x) {
+                          const Value target = index_vector(x.builder(), {dim_size(x, 0), 3});
+                          return Values{expand(x, {where(equal(target, -1), 1, target)})};
+                        }),
+              AllOf(Not(Contains("Equal")), Not(Contains("Where"))));
+}
+
+TEST_F(Passes, FoldTheScaleOfALargeTransposedConvolution) {
+  EXPECT_THAT(
+      optimized(
+          {1, 80, 2, 2},
+          [&](Value x) {
+            return Values{normalized(emit(Op::ConvTranspose, {x, weights(x, {80, 64, 1, 1})}))};
+          }),
+      ElementsAre("ConvTranspose"));
+}
+
 TEST_F(Passes, CseSkipsRandomOperatorsAndOtherBranches) {
   EXPECT_THAT(optimized({batch_},
                         [](Value x) -> Values {

@@ -41,6 +41,15 @@ for opset in "11", "17":
     on_empty(f"Reshape_rest_{opset}", REST, m=[-1], flags=flags)
 on_empty("Reshape_copying", "r = Reshape(x, a)", a=[0, 0, 0, 1])
 on_empty("Reshape_copying_rest", "r = Reshape(x, a)", a=[0, -1], needs=[0])
+case(
+    "empty_Reshape_by_moved_dimension",
+    """m = Add(x, w) t = Transpose<perm = [1, 0, 2]>(m) n = Shape<end = 1>(x)
+    s = Concat<axis = 0>(n, rest) r = Reshape(t, s) y = Shape(r)""",
+    *({"x": np.ones((n, 4, 3), "float32")} for n in (2, 0)),
+    w=np.ones(3, "float32"),
+    rest=[-1],
+    flags=["--input-shape", "x=n,4,3"],
+)
 on_empty("Concat", "r = Concat<axis = 1>(x, x)")
 on_empty("Expand", "r = Expand(x, a)", a=[2, 1, 1, 1])
 on_empty("Pad", "r = Pad(x, a)", a=[0, 1, 0, 0, -1, 1])

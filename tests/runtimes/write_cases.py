@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import empty_tensors  # noqa: F401
+import paddle_defaults  # noqa: F401
 import precision  # noqa: F401
 import rewrites  # noqa: F401
 from kit import write_cases

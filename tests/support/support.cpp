@@ -121,8 +121,8 @@ void write_verified(backends::common::Backend& backend, const Graph& graph,
 
 fs::path write_onnx(const Graph& graph, const fs::path& path, std::optional<int64_t> opset) {
   StagedFile file(path);
-  write_verified(*backends::onnx::make_backend({evaluator::folding(), "test", true, opset}), graph,
-                 {file});
+  write_verified(*backends::onnx::make_backend({evaluator::folding(), "test", true, false, opset}),
+                 graph, {file});
   file.commit();
   return path;
 }

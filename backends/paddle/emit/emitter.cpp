@@ -37,9 +37,12 @@ Program Emitter::emit_graph() {
     Var fed = declare(input.type(), Variable::Role::Input);
     fed->has_gradient = is_float(input.dtype());
     fed->is_dynamic = true;
-    if (size_of(input.dtype()) == 1) fed->type = fed->type.with_dtype(input.dtype());
     program_.inputs.push_back(fed);
-    return cast(fed, input.dtype());
+    if (!is_lite()) return fed;
+    // Lite can feed bytes and scalars, though it can't compute with them.
+    fed->type =
+        size_of(input.dtype()) == 1 ? input.type() : input.type().with_dtype(fed->type.dtype());
+    return cast(input.rank() == 0 ? reshape(cast(fed, input.dtype()), {}, {}) : fed, input.dtype());
   });
   const Vars results = emit_region(graph_.body, inputs);
   for (size_t i = 0; i < results.size(); ++i) {

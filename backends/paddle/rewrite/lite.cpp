@@ -64,31 +64,36 @@ Values rewrite_scatter_elements(const Match& match) {
   return {reshape(flat, {shape_of(x)})};
 }
 
-/// Lite's `scatter_nd_add` is right for one column of indices into a matrix.
-Values add_to_rows(const Match& match) {
-  const Value x = match.input(0), indices = match.input(1);
-  const int64_t depth = indices.dim(-1).value();
-  if (x.rank() == 2 && indices.rank() == 2 && depth == 1) return {};
-  const Value rows = unsqueeze(flat_rows(match), {1});
-  const Value table = reshape(x, {num_elements(x, 0, depth), num_elements(x, depth)});
-  const Value updates = reshape(match.input(2), {dim_size(rows, 0), num_elements(x, depth)});
-  return {reshape(scatter_nd(table, rows, updates, "add"), {shape_of(x)})};
+/// Overwrites rows of a matrix by adding to zeros. Where a row repeats, only its last update
+/// counts, and the others go to a spare row.
+Value overwrite_rows(Value table, Value rows, Value updates) {
+  const Value count = dim_size(rows, 0), spare = dim_size(table, 0);
+  const Value order = rows.builder().emit(Op::TopK, {rows * count + positions(count), count},
+                                          {{"axis", 0}, {"largest", 0}, {"any_tie_order", 1}})[1];
+  const Value sorted = gather(rows, order);
+  const Value next = gather(concat({sorted, unsqueeze(spare, {0})}, 0), positions(count) + 1);
+  const Value targets = unsqueeze(where(sorted < next, sorted, spare), {1});
+  const auto added = [&](Value parts) {
+    const Value zeros = expand(scalar_like(parts, 0), {spare + 1, dim_size(parts, 1)});
+    return slice(scatter_nd(zeros, targets, parts, "add"), 0, 0, spare);
+  };
+  return where(added(filled_like(targets, 1)) > 0, added(gather(updates, order)), table);
 }
 
-/// Lite can only add at indices. To overwrite, it adds up the position of each update, which is
-/// then gathered. ONNX leaves open which update wins where an index repeats.
+/// Lite can only add, and only at one column of indices into a matrix.
 Values rewrite_scatter_nd(const Match& match) {
-  const Value x = match.input(0), indices = match.input(1), updates = match.input(2);
+  const Value x = match.input(0), indices = match.input(1);
   const std::string& reduction = match["reduction"].text();
-  if (reduction == "add") return add_to_rows(match);
-  if (reduction != "none") refuse("Paddle Lite can't scatter with the reduction '{}'", reduction);
-  const Value zeros = expand(match.builder().scalar(DType::Int64, 0), {shape_of(x)});
-  const Value count = num_elements(updates);
-  const Value numbers = reshape(positions(count), {shape_of(updates)});
-  const Value hits = scatter_nd(zeros, indices, filled_like(numbers, 1), "add");
-  const Value sources = scatter_nd(zeros, indices, numbers, "add") / maximum(hits, 1);
-  const Value padded = concat({flatten(updates), expand(scalar_like(x, 0), {1})}, 0);
-  return {where(hits > 0, reshape(gather(padded, flatten(sources)), {shape_of(x)}), x)};
+  const int64_t depth = indices.dim(-1).value();
+  if (reduction == "add" && x.rank() == 2 && indices.rank() == 2 && depth == 1) return {};
+  if (reduction != "add" && reduction != "none")
+    refuse("Paddle Lite can't scatter with the reduction '{}'", reduction);
+  const Value rows = flat_rows(match);
+  const Value table = reshape(x, {num_elements(x, 0, depth), num_elements(x, depth)});
+  const Value updates = reshape(match.input(2), {dim_size(rows, 0), num_elements(x, depth)});
+  return {reshape(reduction == "add" ? scatter_nd(table, unsqueeze(rows, {1}), updates, "add")
+                                     : overwrite_rows(table, rows, updates),
+                  {shape_of(x)})};
 }
 
 /// Lite has no 3-D convolution or pool. One is a 2-D one for each plane of its window.

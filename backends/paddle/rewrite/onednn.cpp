@@ -3,6 +3,8 @@
 // get wrong computes in one of those.
 
 #include <cmath>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "backends/paddle/rewrite/patterns.h"
 #include "passes/rewrite.h"
@@ -81,6 +83,17 @@ Values avoid_empty_tensors(const Match& match) {
                                                                              : Values();
 }
 
+/// oneDNN has no scalars, and some of its kernels return a vector in place of one.
+Values avoid_scalars(const Match& match) {
+  const Type& result = match.node.outputs[0].type();
+  const bool is_scalar = result.has_rank() && result.rank() == 0;
+  // A reduction of a large tensor keeps its kernel, which gives the right rank.
+  return is_scalar && has_onednn_kernel(match.node.op) &&
+                 !has_trait(match.node.op, Trait::Reduction)
+             ? without_onednn(match)
+             : Values();
+}
+
 /// oneDNN adds and scales 8-bit integers with saturation, and takes any 8-bit tensor for a
 /// quantized one.
 Values avoid_bytes(const Match& match) {
@@ -153,9 +166,44 @@ Values adapt_interpolation(const Match& match) {
 
 }  // namespace
 
+Graph merge_float64_casts(const Graph& graph, const Folding& folding) {
+  // Both sets are of the new graph. An exact tensor is float64, but holds only float32 numbers.
+  std::unordered_set<size_t> exact;
+  std::unordered_map<size_t, Value> exact_sources;
+  const auto is_exact = [&](Value x) {
+    return x.constant() ? x.dtype() == DType::Float64 && casts_exactly(x.constant(), DType::Float32)
+                        : exact.contains(x.id());
+  };
+  return passes::rewrite(
+      graph, folding, [&](const Node& node, const Values& inputs) -> std::optional<Values> {
+        const bool casts = node.op == Op::Cast;
+        if (!casts && !has_trait(node.op, Trait::MovesData) && node.op != Op::Pad &&
+            node.op != Op::Shape)
+          return std::nullopt;
+        const bool widens = casts && inputs[0].dtype() == DType::Float32 &&
+                            node.outputs[0].dtype() == DType::Float64;
+        if (const auto source = exact_sources.find(inputs[0].id()); source != exact_sources.end()) {
+          if (widens) return Values{source->second};
+          if (node.op == Op::Shape) return Values{shape_of(source->second)};
+        }
+        const Values results = inputs[0].builder().emit(node.op, inputs, node.attributes);
+        bool moves_exact = !casts;
+        for (size_t i = 0; i < inputs.size(); ++i)
+          moves_exact =
+              moves_exact && (!inputs[i] || !is_float(inputs[i].dtype()) || is_exact(inputs[i]));
+        for (Value y : results) {
+          if ((widens || moves_exact) && y.dtype() == DType::Float64) exact.insert(y.id());
+        }
+        if (casts && results[0].dtype() == DType::Float32 && exact.contains(inputs[0].id()))
+          exact_sources[results[0].id()] = inputs[0];
+        return results;
+      });
+}
+
 common::Patterns onednn_patterns() {
   return {
       {"no-onednn-for-empty-tensors", {}, avoid_empty_tensors},
+      {"no-onednn-for-scalars", {}, avoid_scalars},
       {"no-onednn-for-bytes", {}, avoid_bytes},
       {"onednn-adaptive-pool", {Op::AdaptivePool}, adapt_adaptive_pool},
       {"onednn-division", {Op::Div}, adapt_division},

@@ -39,6 +39,8 @@ common::Patterns lite_broadcasts();
 
 /// Keeps from oneDNN the operators that it gets wrong. These run last.
 common::Patterns onednn_patterns();
+/// Removes the casts to float32 and back that those patterns put between operators that move data.
+Graph merge_float64_casts(const Graph& graph, const Folding& folding);
 
 /// Pads operands that may be empty, for kernels that fail on them. Runs once, after the
 /// adaptations.
