@@ -72,7 +72,7 @@ passes::Pipeline conversion_passes(const Loaded& model, const ConvertOptions& op
   passes::Pipeline pipeline;
   const passes::Use use = backend.is_trainable() ? passes::Use::Training : passes::Use::Inference;
   if (options.optimize) pipeline = passes::optimization_passes(weight_folding(), use);
-  if (options.fp16 && !backend.is_trainable())
+  if (options.fp16 && backend.has_fp16_kernels())
     pipeline.push_back(
         {"fp16", [&](Graph& graph) { graph = to_fp16(graph, model, options, warnings); }});
   return support::concatenated(pipeline, backend.passes());

@@ -52,9 +52,10 @@ class Backend {
   Backend& operator=(const Backend&) = delete;
   virtual ~Backend() = default;
 
-  /// Whether users train the written model. It then keeps its weights apart, and computes in their
-  /// own precision.
+  /// Whether users train the written model, so that the optimizer must keep its weights apart.
   virtual bool is_trainable() const { return false; }
+  /// Whether the runtimes have fp16 kernels. If not, the backend stores only the weights in fp16.
+  virtual bool has_fp16_kernels() const { return true; }
   /// Returns the passes that make a graph legal for the format. They refer to this backend.
   virtual passes::Pipeline passes() = 0;
   /// Encodes `legal`, which the passes have made from `source`. It rewrites nothing.

@@ -50,7 +50,8 @@ class PaddleBackend final : public common::Backend {
   PaddleBackend(Format format, common::Options options)
       : format_(format), target_(target_for(format)), options_(std::move(options)) {}
 
-  bool is_trainable() const override { return format_ != Format::Lite; }
+  bool is_trainable() const override { return format_ == Format::Json; }
+  bool has_fp16_kernels() const override { return false; }
 
   passes::Pipeline passes() override {
     return {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "backends/paddle/faulty_passes.h"
+#include "backends/paddle/barriers/barriers.h"
 #include "ir/lazy_tensor.h"
 #include "support/error.h"
 
@@ -104,7 +104,7 @@ void ProgramBuilder::add(const std::string& key, const Operands& inputs, const O
       Call{key, variables_of(inputs), outputs.at(0).variables, arguments});
   for (size_t slot = 0; slot < call.inputs.size(); ++slot) {
     for (Var& input : call.inputs[slot]) {
-      if (trips_faulty_fusion(format_, {*input, call, slot})) input = copy(input);
+      if (trips_faulty_pass(format_, {*input, call, slot})) input = copy(input);
       // An `assign` would be run in place too, so this copy is a pair of casts.
       if (is_json() && is_overwritten_while_shared({*input, call, slot}))
         input = cast(cast(input, DType::Float64), DType::Float32);

@@ -77,7 +77,7 @@ TEST_F(Cli, PrintsTheIrAfterAPassAndWritesNothing) {
             graphferry("inspect shapes --ir").out);
   EXPECT_THAT(graphferry("convert shapes -o m.onnx --stop-after cse").out,
               HasSubstr("BatchNormalization"));
-  EXPECT_THAT(graphferry("convert shapes -o m.json --stop-after fuse-linear").out,
+  EXPECT_THAT(graphferry("convert shapes -o m.pdmodel --stop-after fuse-linear").out,
               AllOf(HasSubstr("Conv"), Not(HasSubstr("BatchNormalization"))));
   const Outcome unknown = graphferry("convert shapes -o m.onnx --no-optimize --stop-after cse");
   EXPECT_EQ(unknown.exit_code, 2);
@@ -86,15 +86,17 @@ TEST_F(Cli, PrintsTheIrAfterAPassAndWritesNothing) {
 }
 
 TEST_F(Cli, OptimizesPaddleOutputUnlessToldNotTo) {
-  for (const char* output : {"a.pdmodel", "b.json"}) {
-    const auto operators = [&](const char* flags) {
-      EXPECT_THAT(graphferry(fmt::format("convert shapes -o {} {}", output, flags)).out,
-                  HasSubstr("\nmatch"));
-      return graphferry(fmt::format("inspect {}", output)).out;
-    };
-    EXPECT_THAT(operators(""), Not(HasSubstr("batch_norm")));
-    EXPECT_THAT(operators("--no-optimize"), HasSubstr("batch_norm"));
-  }
+  const auto operators = [&](const char* output, const char* flags) {
+    EXPECT_THAT(graphferry(fmt::format("convert shapes -o {} {}", output, flags)).out,
+                HasSubstr("\nmatch"));
+    return graphferry(fmt::format("inspect {}", output)).out;
+  };
+  EXPECT_THAT(operators("a.pdmodel", ""), Not(HasSubstr("batch_norm")));
+  EXPECT_THAT(operators("a.pdmodel", "--no-optimize"), HasSubstr("batch_norm"));
+  // JSON keeps its batch normalization, for training.
+  const std::string optimized = operators("b.json", "");
+  EXPECT_THAT(optimized, HasSubstr("batch_norm"));
+  EXPECT_NE(operators("b.json", "--no-optimize"), optimized);
 }
 
 TEST_F(Cli, GivesJsonToPrograms) {

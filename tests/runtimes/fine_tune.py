@@ -48,7 +48,9 @@ def check(graphferry, cases, case, weight_name, work):
     assert any(weight_name in weight.name for weight in trainable)
     for weight in trainable:
         assert weight.dtype == paddle.float32, weight.name
-        assert not any(word in weight.name for word in ("onnx::", "_mean", "_variance")), weight.name
+        assert not any(word in weight.name for word in ("onnx::", "_mean", "_variance")), (
+            weight.name
+        )
     example = cases.manifest(case)["examples"][0]
     losses = train(model, [paddle.to_tensor(x) for x in cases.tensors(case, example, "in")])
     print(f"{case.name}: {len(trainable)} weights, loss from {losses[0]:.5g} to {losses[-1]:.5g}")

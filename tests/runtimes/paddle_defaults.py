@@ -28,7 +28,9 @@ LINEAR = {"w": normal(3, 5), "b": normal(5)}
 static("leaky_relu", "c = Conv(x, w, b) y = LeakyRelu<alpha = 1.5>(c)", IMAGE, **CONV)
 static("abs_of_sum", "s = Add(x, x) y = Abs(s)", MATRIX)
 static("abs_of_integer_sum", "s = Add(x, x) y = Abs(s)", {"x": np.array([-(2**40), 3])})
-static("scaled_dot_product", "m = MatMul(x, x) y = Mul(m, k) z = Max(y, m)", {"x": normal(3)}, k=3.0)
+static(
+    "scaled_dot_product", "m = MatMul(x, x) y = Mul(m, k) z = Max(y, m)", {"x": normal(3)}, k=3.0
+)
 static(
     "broadcast_residual",
     "m = MatMul(x, w) y = Add(m, r)",
@@ -111,8 +113,16 @@ static("negative_token", "y = Gather(w, x)", {"x": np.array([[-1, 0, 2]])}, w=LI
 # Lite's kernels
 static("square_below_zero", "y = Pow(x, k)", MATRIX, k=2.0)
 static("tied_maximum", "y = ArgMax<axis = 1>(x) z = ArgMin(x)", {"x": np.ones((2, 3), "float32")})
-static("outer_comparison", "l = Less(x, r) g = Greater(x, k) y = And(g, l)", {"x": normal(4, 1)}, r=normal(3), k=-1.0)
+static(
+    "outer_comparison",
+    "l = Less(x, r) g = Greater(x, k) y = And(g, l)",
+    {"x": normal(4, 1)},
+    r=normal(3),
+    k=-1.0,
+)
 static("sum_of_five_axes", "y = ReduceSum(x, a)", {"x": normal(2, 3, 2, 2, 3)}, a=[1, 4])
 static("gelu_by_tanh", 'y = Gelu<approximate = "tanh">(x)', {"x": np.float32([[-2.7, 1]])})
 static("pad_of_integers", "y = Pad(x, p, v)", {"x": np.array([[1, 2]])}, p=[0, 1, 1, 0], v=-7)
-static("reversed_integers", "y = Slice(x, a, e, i, a)", {"x": np.int32([1, 2])}, a=[-1], e=[-9], i=[0])
+static(
+    "reversed_integers", "y = Slice(x, a, e, i, a)", {"x": np.int32([1, 2])}, a=[-1], e=[-9], i=[0]
+)

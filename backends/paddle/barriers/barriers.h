@@ -14,8 +14,8 @@ struct Use {
   size_t slot;
 };
 
-/// Whether some fusion would break the model, unless the operator reads a copy of the variable.
-bool trips_faulty_fusion(Format format, const Use& use);
+/// Whether some pass would break the model, unless the operator reads a copy of the variable.
+bool trips_faulty_pass(Format format, const Use& use);
 
 /// Whether oneDNN may choose another layout for the operator's result than the plain one.
 bool returns_blocked_layout(const Call& call);
