@@ -1,5 +1,5 @@
-// What Paddle Lite needs of the operators that other patterns build too. These run late, so they build
-// only operators that need no further rewriting.
+// What Paddle Lite needs of the operators that other patterns build too. These run late, so they
+// build only operators that need no further rewriting.
 
 #include "backends/paddle/rewrite/patterns.h"
 
@@ -23,9 +23,11 @@ Values adapt_matmul(const Match& match) {
   return match.rebuilt(broadcast_together(match.inputs, 2));
 }
 
-/// Lite's logical operators don't broadcast, and its comparisons only a second operand of one element.
+/// Lite's logical operators don't broadcast, and its comparisons only a second operand of one
+/// element.
 Values broadcast_operands(const Match& match) {
-  const bool is_against_scalar = match.input(0).dtype() != DType::Bool && match.input(1).rank() == 0;
+  const bool is_against_scalar =
+      match.input(0).dtype() != DType::Bool && match.input(1).rank() == 0;
   return is_against_scalar ? Values() : match.rebuilt(broadcast_together(match.inputs));
 }
 
@@ -33,7 +35,8 @@ Values broadcast_operands(const Match& match) {
 Values rewrite_top_k(const Match& match) {
   const Value x = match.input(0);
   const int64_t axis = match.axis();
-  if ((is_float(x.dtype()) && match["largest"].flag()) || match.node.outputs[0].dim(axis) == match.node.inputs[0].dim(axis))
+  if ((is_float(x.dtype()) && match["largest"].flag()) ||
+      match.node.outputs[0].dim(axis) == match.node.inputs[0].dim(axis))
     return {};
   return map(match.rebuilt({x, dim_size(x, axis)}),
              [&](Value sorted) { return slice(sorted, axis, 0, match.input(1)); });
@@ -45,7 +48,9 @@ common::Patterns lite_broadcasts() {
   using enum Op;
   return {
       {"lite-broadcast-matmul", {MatMul}, adapt_matmul},
-      {"lite-broadcast-tests", {And, Equal, Greater, GreaterOrEqual, Less, LessOrEqual, Or, Xor}, broadcast_operands},
+      {"lite-broadcast-tests",
+       {And, Equal, Greater, GreaterOrEqual, Less, LessOrEqual, Or, Xor},
+       broadcast_operands},
   };
 }
 

@@ -1,5 +1,5 @@
-// Paddle's quantization operators ignore the zero point. Paddle 3.3 drops them from a JSON graph, and
-// Lite has no kernels for them. Where they can't serve, quantization is written as arithmetic.
+// Paddle's quantization operators ignore the zero point. Paddle 3.3 drops them from a JSON graph,
+// and Lite has no kernels for them. Where they can't serve, quantization is written as arithmetic.
 
 #include "backends/paddle/rewrite/patterns.h"
 
@@ -12,7 +12,8 @@ Value broadcast_along_axis(const Match& match, Value per_channel) {
   return unsqueeze_back(per_channel, match.input(0).rank() - match.axis());
 }
 
-/// Whether the node has constant float32 scales and int8 levels around 0, as Paddle's operators need.
+/// Whether the node has constant float32 scales and int8 levels around 0, as Paddle's operators
+/// need.
 bool is_symmetric(const Node* node, Op op) {
   if (node == nullptr || node->op != op) return false;
   const Value levels = op == Op::QuantizeLinear ? node->outputs[0] : node->inputs[0];
@@ -44,10 +45,12 @@ bool has_own_operator(const Match& match) {
   if (match.version != kPaddle2) return false;
   if (starts_pair(&node, uses) || ends_pair(&node, uses)) return true;
   const Node* layer = uses.only_user(node.outputs[0]);
-  return is_symmetric(&node, Op::DequantizeLinear) && node.inputs[0].constant() && layer != nullptr &&
-         (layer->op == Op::Conv || layer->op == Op::MatMul) && layer->inputs[1] == node.outputs[0] &&
+  return is_symmetric(&node, Op::DequantizeLinear) && node.inputs[0].constant() &&
+         layer != nullptr && (layer->op == Op::Conv || layer->op == Op::MatMul) &&
+         layer->inputs[1] == node.outputs[0] &&
          node.inputs[0].rank() == (layer->op == Op::Conv ? 4 : 2) &&
-         (node.inputs[1].rank() == 0 || match.axis() < 2) && ends_pair(uses.producer(layer->inputs[0]), uses);
+         (node.inputs[1].rank() == 0 || match.axis() < 2) &&
+         ends_pair(uses.producer(layer->inputs[0]), uses);
 }
 
 Values rewrite_quantize(const Match& match) {
@@ -60,14 +63,15 @@ Values rewrite_quantize(const Match& match) {
   // A float32 of this size has no fraction, so adding it rounds ties to even. That fails only far
   // outside the range of the levels.
   constexpr double kRounder = 0x1.8p23;
-  levels = levels.dtype() == DType::Float32 ? levels + kRounder - kRounder : emit(Op::Round, {levels});
+  levels =
+      levels.dtype() == DType::Float32 ? levels + kRounder - kRounder : emit(Op::Round, {levels});
   if (const Value zero = match.input(2); zero && !is_all(zero, 0))
     levels = levels + broadcast_along_axis(match, cast(zero, levels.dtype()));
   return {cast(clip(levels, range_of(to).lowest, range_of(to).highest), to)};
 }
 
-/// The arithmetic starts with a DequantizeLinear with a scale of 1. That acts as a cast which constant folding
-/// doesn't turn into float weights.
+/// The arithmetic starts with a DequantizeLinear with a scale of 1. That acts as a cast which
+/// constant folding doesn't turn into float weights.
 Values rewrite_dequantize(const Match& match) {
   const Value scale = match.input(1), zero = match.input(2);
   if (!zero && scale.rank() == 0 && is_all(scale, 1)) return {};
