@@ -95,6 +95,28 @@ bool Emptiness::mark(Value value, const ir::Values& sources) {
   return is_newly_marked;
 }
 
+bool Emptiness::follow_padding(const Node& node) {
+  std::vector<ir::Dim> dims;
+  for (Value input : node.inputs) {
+    if (input) dims = support::concatenated(dims, values_[input.id()].padded_dims);
+  }
+  if (node.op == Op::Pad) {
+    for (int64_t axis : axes(node.inputs[0])) dims.push_back(node.outputs[0].dim(axis));
+  }
+  bool removes_padding = false;
+  for (Value output : node.outputs) {
+    if (!is_ranked_tensor(output)) continue;
+    std::vector<ir::Dim>& padded = values_[output.id()].padded_dims;
+    for (const ir::Dim& dim : dims) {
+      if (!support::contains(output.shape(), dim))
+        removes_padding |= node.op == Op::Slice;
+      else if (!support::contains(padded, dim))
+        padded.push_back(dim);
+    }
+  }
+  return removes_padding;
+}
+
 void Emptiness::visit(const ir::Region& region) {
   const auto follows = [&](Value value) { return is_affected(value); };
   const auto is_empty = [](Value value) {
@@ -111,7 +133,8 @@ void Emptiness::visit(const ir::Region& region) {
         if (follows(branch.results[i]) || is_empty(branch.results[i])) mark(node.outputs[i]);
       }
     }
-    if (node.op == Op::If || (!is_source(node) && std::ranges::none_of(node.inputs, follows)))
+    const bool starts_effect = follow_padding(node) || is_source(node);
+    if (node.op == Op::If || (!starts_effect && std::ranges::none_of(node.inputs, follows)))
       continue;
     for (Value output : node.outputs) {
       mark(output, node.inputs);

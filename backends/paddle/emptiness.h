@@ -26,6 +26,8 @@ class Emptiness {
     /// Whether the value's shape or elements come from a tensor that may be empty.
     bool is_affected = false;
     support::Ints axes;
+    /// The value's dimensions that only a guard's padding row keeps from being 0.
+    std::vector<ir::Dim> padded_dims;
   };
 
   /// Marks the values that flow into a layer. Returns whether the region contains a layer.
@@ -37,6 +39,9 @@ class Emptiness {
   /// Marks a value as affected, and returns true if it wasn't yet. Each dimension that can be 0
   /// gets a guard, unless one of `sources` has the same dimension unguarded.
   bool mark(ir::Value value, const ir::Values& sources = {});
+  /// Passes the padded dimensions of a node's inputs on to its outputs. Returns whether the node
+  /// removes the padding, so that its result may be empty again.
+  bool follow_padding(const ir::Node& node);
   void visit(const ir::Region& region);
   void visit_loop(const ir::Node& loop);
 

@@ -284,6 +284,18 @@ Values Builder::loop(Value iterations, Value condition, Values state, const Loop
     if (stable) {
       for (size_t i = 0; i < state.size(); ++i)
         state[i] = retyped_if_empty(state[i], arguments[i].type());
+      const Values items = sublist(region.results, 1 + std::ssize(state));
+      const auto is_static = [](Value item) {
+        return item.type().has_rank() && static_shape(item.shape());
+      };
+      const bool never_runs =
+          iterations && iterations.constant() && iterations.constant().to_ints() == Ints{0};
+      if (never_runs && std::ranges::all_of(items, is_static)) {
+        return concatenated(state, map(items, [&](Value item) {
+                              const Ints shape = concatenated({0}, *static_shape(item.shape()));
+                              return constant(Tensor::zeros(item.dtype(), shape));
+                            }));
+      }
       const Values control = {
           iterations ? as_scalar(iterations, DType::Int64) : Value(),
           condition ? as_scalar(condition, DType::Bool) : scalar(DType::Bool, 1)};

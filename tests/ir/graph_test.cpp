@@ -54,6 +54,18 @@ TEST(Builder, GeneralizesTheTypeOfLoopState) {
   EXPECT_EQ(result_type({floats({2, n(), 3}), Type(DType::Int64, {})}, grow), "float32[?, n, 3]");
 }
 
+TEST(Builder, DropsALoopThatNeverRuns) {
+  const Graph graph = make_graph({floats({3})}, [](const Values& x) {
+    const auto body = [](Value, const Values& state) -> Iteration {
+      return {{exp(state[0])}, {tanh(state[0])}};
+    };
+    return x[0].builder().loop(x[0].builder().scalar(DType::Int64, 0), {}, {x[0]}, body);
+  });
+  EXPECT_TRUE(graph.body.nodes.empty());
+  EXPECT_EQ(graph.body.results[0], graph.inputs()[0]);
+  EXPECT_THAT(graph.body.results[1].constant().shape(), ElementsAre(0, 3));
+}
+
 TEST(Builder, LetsABranchLeaveAResultUndefined) {
   const auto maybe = [](const Values& x) {
     return x[0].builder().if_else(

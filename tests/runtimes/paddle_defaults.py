@@ -108,6 +108,17 @@ case(
     w=LINEAR["w"],
     rtol=1e-3,
 )
+case(
+    "no_rows_selected_for_a_layer",
+    "p = Greater(x, k) i = NonZero(p) j = Squeeze(i, a) r = Gather(t, j) y = MatMul(r, w)",
+    {"x": np.float32([1, -1, 1, -1])},
+    {"x": np.float32([-1, -1, -1, -1])},
+    k=0.0,
+    a=[0],
+    t=MATRIX["x"],
+    w=LINEAR["w"],
+    rtol=1e-3,
+)
 static("negative_token", "y = Gather(w, x)", {"x": np.array([[-1, 0, 2]])}, w=LINEAR["w"])
 
 # Lite's kernels
