@@ -12,7 +12,6 @@ namespace {
 using common::Match;
 using ir::DType;
 using ir::Node;
-using ir::Value;
 using ir::Values;
 using mappings::ExportOperand;
 using mappings::ExportRow;

@@ -186,11 +186,10 @@ Graph merge_float64_casts(const Graph& graph, const Folding& folding) {
           if (widens) return Values{source->second};
           if (node.op == Op::Shape) return Values{shape_of(source->second)};
         }
-        const Values results = inputs[0].builder().emit(node.op, inputs, node.attributes);
-        bool moves_exact = !casts;
-        for (size_t i = 0; i < inputs.size(); ++i)
-          moves_exact =
-              moves_exact && (!inputs[i] || !is_float(inputs[i].dtype()) || is_exact(inputs[i]));
+        Values results = inputs[0].builder().emit(node.op, inputs, node.attributes);
+        const bool moves_exact = !casts && std::ranges::all_of(inputs, [&](Value x) {
+          return !x || !is_float(x.dtype()) || is_exact(x);
+        });
         for (Value y : results) {
           if ((widens || moves_exact) && y.dtype() == DType::Float64) exact.insert(y.id());
         }
