@@ -116,15 +116,23 @@ size_t first_symptom(const Replay& replay, const TraceIndices& indices) {
   return drift.value_or(indices.front());
 }
 
-/// Returns the ids of the values from which only constant scales and shifts lead to a tensor that
-/// matches. A converter may have fused those into the layer that computes the value.
+/// Whether the node returns the elements of its first operand, and no others.
+bool only_rearranges(const ir::Node& node) {
+  if (!has_trait(node.op, ir::Trait::MovesData)) return false;
+  const ir::Value x = node.inputs[0], y = node.outputs[0];
+  return x.type().has_rank() && y.type().has_rank() &&
+         element_count(x.shape()) == element_count(y.shape());
+}
+
+/// Returns the ids of the values from which only constant scales, shifts and rearrangements lead to
+/// a tensor that matches. A converter may have fused those into the layer that computes the value.
 std::set<size_t> values_before_matching_affine(const Trace& trace, const Replay& replay) {
   std::set<size_t> found;
-  const auto is_computed = [](ir::Value operand) { return !operand.constant(); };
+  const auto is_computed = [](ir::Value operand) { return operand && !operand.constant(); };
   const std::vector<ir::Node>& nodes = trace.graph().body.nodes;
   for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
     constexpr std::array kAffine = {Op::Add, Op::BatchNormalization, Op::Div, Op::Mul, Op::Sub};
-    if (!support::contains(kAffine, node->op) ||
+    if ((!support::contains(kAffine, node->op) && !only_rearranges(*node)) ||
         std::ranges::count_if(node->inputs, is_computed) != 1)
       continue;
     const std::optional<size_t> result = trace.index_of(node->outputs[0]);

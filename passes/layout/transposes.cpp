@@ -75,7 +75,8 @@ class TransposeCanceller {
     }
     if (node.op == Op::Resize) {
       // Runtimes can resize channels-first or channels-last images, but maybe no other layout.
-      if (order != Ints{0, 2, 3, 1}) return std::nullopt;
+      if (order != Ints{0, 2, 3, 1} || node.outputs[0].dim(3) != node.inputs[0].dim(3))
+        return std::nullopt;
       operands.back() = gather(operands.back(), builder.integers(back));
     }
     for (size_t i = 0; i < operands.size(); ++i) {

@@ -122,3 +122,18 @@ case(
     {"a": normal(2, 3), "b": normal(3)},
     k=[[[3.0]]],
 )
+case(
+    "cubic_resize_of_the_last_axes_after_transpose",
+    't = Transpose<perm = [0, 2, 3, 1]>(x) y = Resize<mode = "cubic">(t, , s)',
+    {"x": normal(1, 3, 2, 4)},
+    s=[1.0, 1.0, 0.5, 3.0],
+    rtol=1e-4,
+)
+case(
+    "scaled_layer_before_a_concat_of_one",
+    "r = ReduceMax(x) g = Gemm<alpha = 0.5>(r, w, b) m = Mul(g, k) y = Concat<axis = 0>(m)",
+    {"x": normal(2, 3)},
+    w=normal(1, 2),
+    b=1.5,
+    k=[0.125, -2.125],
+)
