@@ -124,7 +124,8 @@ case(
 )
 case(
     "cubic_resize_of_the_last_axes_after_transpose",
-    't = Transpose<perm = [0, 2, 3, 1]>(x) y = Resize<mode = "cubic">(t, , s)',
+    't = Transpose<perm = [0, 2, 3, 1]>(x) y = Resize<mode = "cubic">(t, , s)'
+    " r = Round(t) z = Transpose<perm = [0, 3, 1, 2]>(r)",
     {"x": normal(1, 3, 2, 4)},
     s=[1.0, 1.0, 0.5, 3.0],
     rtol=1e-4,
