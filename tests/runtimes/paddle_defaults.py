@@ -26,6 +26,27 @@ LINEAR = {"w": normal(3, 5), "b": normal(5)}
 
 # Fusions
 static("leaky_relu", "c = Conv(x, w, b) y = LeakyRelu<alpha = 1.5>(c)", IMAGE, **CONV)
+# The last axis has as many elements as the bias, so a bias on the wrong axis raises no error.
+for kind, layer, shape, weights in (
+    ("volume", "Conv(x, w, b)", (1, 4, 2, 2, 4), (4, 4, 1, 1, 1)),
+    ("sequence", "Conv(x, w, b)", (1, 4, 4), (4, 4, 1)),
+    ("depthwise", "Conv<group = 4>(x, w, b)", (1, 4, 2, 4), (4, 1, 1, 1)),
+    ("transposed", "ConvTranspose(x, w, b)", (1, 4, 2, 4), (4, 4, 1, 1)),
+    ("transposed_groups", "ConvTranspose<group = 2>(x, w, b)", (1, 4, 2, 4), (4, 2, 1, 1)),
+    (
+        "shared",
+        "Conv(x, w, b) n = Neg(x) d = Conv(n, w, b) z = Relu(d)",
+        (1, 4, 2, 4),
+        (4, 4, 1, 1),
+    ),
+):
+    static(
+        f"bias_of_{kind}_convolution",
+        f"c = {layer} y = Relu(c)",
+        {"x": normal(*shape)},
+        w=normal(*weights),
+        b=normal(4),
+    )
 static("abs_of_sum", "s = Add(x, x) y = Abs(s)", MATRIX)
 static("abs_of_integer_sum", "s = Add(x, x) y = Abs(s)", {"x": np.array([-(2**40), 3])})
 static(

@@ -44,9 +44,10 @@ Vars emit_conv(Emitter& out, const Node& node) {
   }
   Var y = out.emit_from_table(key, node, {out[x], out[filter]}, arguments)[0];
   if (node.inputs.size() < 3) return {y};
-  // These are the forms of a bias that each format's passes fuse into the convolution.
+  // These are the forms of a bias that each format's passes fuse into the convolution. Paddle 3.3
+  // leaves a 3-D one's, and loses its `axis` in elementwise_act_onednn_fuse_pass.
   Var bias = out[node.inputs[2]];
-  if (!out.is_json())
+  if (!out.is_json() && x.rank() == 4)
     return {out.call("elementwise_add", {y, bias}, y->type, {{"axis", 1}, {"is_bias", true}})};
   Ints shape(x.rank(), 1);
   shape[1] = -1;
