@@ -138,3 +138,12 @@ case(
     b=1.5,
     k=[0.125, -2.125],
 )
+case(
+    "gelu_far_below_zero",
+    "a = Abs(x) t = Sub(k, a) d = Div(t, r) e = Erf(d) s = Add(e, one) m = Mul(t, s) y = Mul(m, h)",
+    {"x": normal(2, 3)},
+    k=-6.0,
+    r=2**0.5,
+    one=1.0,
+    h=0.5,
+)

@@ -3,6 +3,7 @@
 // get wrong computes in one of those.
 
 #include <cmath>
+#include <numbers>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -60,10 +61,20 @@ bool has_onednn_kernel(Op op) {
                   op);
 }
 
+/// Writes Gelu with a float32 `erf`, which oneDNN lacks. Far below 0, the rounding of `erf` decides
+/// the result, so a float64 one would differ from the source's.
+Value gelu_without_onednn(Value x) {
+  const Value wide = cast(x, DType::Float64);
+  const Value scaled = cast(wide / double{std::numbers::sqrt2_v<float>}, DType::Float32);
+  return cast(wide * 0.5 * (cast(emit(Op::Erf, {scaled}), DType::Float64) + 1), DType::Float32);
+}
+
 Values without_onednn(const Match& match) {
   const DType dtype = match.input(0).dtype();
   const bool is_byte = dtype == DType::Int8 || dtype == DType::UInt8;
   if (dtype != DType::Float32 && !is_byte) return {};
+  if (match.node.op == Op::Gelu && match["approximate"].text() == "none")
+    return {gelu_without_onednn(match.input(0))};
   return passes::computed_as(is_byte ? DType::Int32 : DType::Float64, 0, match.node, match.inputs);
 }
 
