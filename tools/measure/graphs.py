@@ -59,17 +59,19 @@ def median_times(paths: list[Path], feed: dict[str, Any]) -> list[float]:
 
 
 def measure(case: Path, options: argparse.Namespace, work: Path) -> tuple[float, float] | None:
-    """Prints a row, and gives the ratios of nodes and of time. None if the rival's doesn't run."""
+    """Prints a row, and gives the ratios of nodes and of time. None if either has no model."""
     cases = importlib.import_module("cases")
     about, folder = cases.manifest(case), cases.stage(case, work)
     example = about["examples"][0]
     feed = {x["name"]: v for x, v in zip(example["inputs"], cases.tensors(case, example, "in"))}
     paths = [work / "ours.onnx", work / "rival.onnx"]
-    subprocess.run(
+    ours = subprocess.run(
         [options.graphferry, "convert", folder, "-o", paths[0], "--no-check"],
-        check=True,
         stdout=subprocess.DEVNULL,
     )
+    if ours.returncode == 3:  # The model is refused, and the message says why.
+        return None
+    ours.check_returncode()
     onnxruntime.InferenceSession(paths[0]).run(None, feed)
     # The rival's optimizer leaves copies of the weights in its working directory.
     rival = rival_command(options.runtimes.resolve(), folder.resolve(), about, paths[1])
