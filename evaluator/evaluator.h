@@ -31,6 +31,18 @@ struct Options {
   int threads = 0;
   /// Called with the fraction of the top-level nodes that have run.
   std::function<void(double)> progress = {};
+  /// Like `observe`, for the tensors that are computed within branches and loops.
+  std::function<void(const ir::Node&, ir::Value, ir::Tensor&)> observe_nested = {};
+  /// Called after a branch or an iteration has run, with its results. `is_taken` is false if it ran
+  /// only because of `runs_anyway`. A sequence is an absent tensor.
+  std::function<void(const ir::Node&, const ir::Region&, const ir::Tensors&, bool is_taken)>
+      observe_region = {};
+  /// Whether to run a region that its If or Loop skips. Its results and its errors are dropped.
+  std::function<bool(const ir::Region&)> runs_anyway = {};
+  /// Called with the operands of an operator that fails.
+  std::function<void(const ir::Tensors&)> observe_failure = {};
+  /// May return the results of a top-level node, which then doesn't run.
+  std::function<std::optional<ir::Tensors>(const ir::Node&)> supply = {};
 };
 
 /// Runs a graph on the CPU. Each result is also checked against its inferred type.

@@ -16,6 +16,12 @@ struct Datum {
 
 using Data = std::vector<Datum>;
 
+Data to_data(const Tensors& tensors) {
+  return map(tensors, [](const Tensor& tensor) { return Datum{tensor}; });
+}
+
+Tensors tensors_of(const Data& data) { return map(data, std::mem_fn(&Datum::tensor)); }
+
 int64_t scalar_of(const Datum& datum) { return datum.tensor.to_ints().at(0); }
 
 /// Stacks or concatenates the tensors along `axis`.
@@ -56,7 +62,10 @@ class Interpreter {
     for (size_t i = 0; i < region.nodes.size(); ++i) {
       const Node& node = region.nodes[i];
       try {
-        store(node, run_node(node), &region == &graph_.body);
+        const bool is_top_level = &region == &graph_.body;
+        const std::optional<Tensors> supplied =
+            is_top_level && options_.supply ? options_.supply(node) : std::nullopt;
+        store(node, supplied ? to_data(*supplied) : run_node(node), is_top_level);
       } catch (Error& error) {
         error.locate(node.origin ? to_string(*node.origin) : std::string(name_of(node.op)));
         throw;
@@ -92,14 +101,15 @@ class Interpreter {
     });
   }
 
-  void store(const Node& node, Data results, bool observed) {
+  void store(const Node& node, Data results, bool is_top_level) {
+    const auto& observe = is_top_level ? options_.observe : options_.observe_nested;
     for (size_t i = 0; i < node.outputs.size(); ++i) {
       const Value output = node.outputs[i];
       Tensor& tensor = results[i].tensor;
       if (tensor && !fits(tensor, output.type())) {
         fail("it gives {} where the graph has {}", describe(tensor), to_string(output.type()));
       }
-      if (tensor && observed && options_.observe) options_.observe(node, output, tensor);
+      if (tensor && observe) observe(node, output, tensor);
       data_[output.id()] = std::move(results[i]);
     }
   }
@@ -108,14 +118,40 @@ class Interpreter {
     Data inputs = load(node.inputs);
     work_.add(Work::kWorkPerNode);
     for (const Datum& input : inputs) work_.add(100 * static_cast<double>(input.sequence.size()));
-    if (node.op == Op::If) return run_region(node.regions[scalar_of(inputs[0]) != 0 ? 0 : 1], {});
+    if (node.op == Op::If) return run_if(node, scalar_of(inputs[0]) != 0);
     if (node.op == Op::Loop) return run_loop(node, inputs);
     if (node.op == Op::Identity) return inputs;
     if (node.op == Op::SequenceEmpty) return Data(1);
     if (node.inputs[0].type().is_sequence()) return {run_sequence_op(node, std::move(inputs))};
-    const Tensors operands = map(inputs, [](const Datum& datum) { return datum.tensor; });
-    return map(run_kernel(node.op, node.attributes, operands, options_, processor_, work_),
-               [](const Tensor& tensor) { return Datum{tensor}; });
+    const Tensors operands = tensors_of(inputs);
+    try {
+      return to_data(run_kernel(node.op, node.attributes, operands, options_, processor_, work_));
+    } catch (const Error&) {
+      if (options_.observe_failure) options_.observe_failure(operands);
+      throw;
+    }
+  }
+
+  Data run_nested(const Node& node, const Region& region, Data arguments, bool is_taken = true) {
+    Data results = run_region(region, std::move(arguments));
+    if (options_.observe_region)
+      options_.observe_region(node, region, tensors_of(results), is_taken);
+    return results;
+  }
+
+  void skip(const Node& node, const Region& region, const Data& arguments) {
+    if (!options_.runs_anyway || !options_.runs_anyway(region)) return;
+    try {
+      run_nested(node, region, arguments, false);
+    } catch (const Error& error) {
+      if (error.kind() == Error::Kind::Internal) throw;
+    }
+  }
+
+  Data run_if(const Node& node, bool condition) {
+    Data results = run_nested(node, node.regions[condition ? 0 : 1], {});
+    skip(node, node.regions[condition ? 1 : 0], {});
+    return results;
   }
 
   Data run_loop(const Node& node, const Data& inputs) {
@@ -124,12 +160,14 @@ class Interpreter {
     Data state = sublist(inputs, 2);
     const size_t state_size = state.size();
     std::vector<Tensors> items(node.outputs.size() - state_size);
+    if (!go_on || limit <= 0)
+      skip(node, node.regions[0], concatenated(to_data({Tensor::of(Ints{0}, {})}), state));
     for (int64_t iteration = 0; go_on && iteration < limit; ++iteration) {
       if (++iterations_ > options_.max_loop_iterations) {
         refuse("loops ran for more than {} iterations", options_.max_loop_iterations);
       }
       state.insert(state.begin(), {Tensor::of(Ints{iteration}, {})});
-      const Data results = run_region(node.regions[0], std::move(state));
+      const Data results = run_nested(node, node.regions[0], std::move(state));
       go_on = scalar_of(results[0]) != 0;
       state = sublist(results, 1, 1 + static_cast<int64_t>(state_size));
       for (size_t i = 0; i < items.size(); ++i)
@@ -197,10 +235,7 @@ Tensors evaluate(const Graph& graph, const Tensors& inputs, const Options& optio
       refuse("the output '{}' is a sequence", graph.outputs[i].name);
     }
   }
-  const Data results =
-      Interpreter(graph, options).run_region(graph.body, map(inputs, [](const Tensor& t) {
-                                               return Datum{t};
-                                             }));
+  const Data results = Interpreter(graph, options).run_region(graph.body, to_data(inputs));
   return map(results, [](const Datum& datum) { return datum.tensor.aligned(); });
 }
 

@@ -99,6 +99,8 @@ struct Output {
   std::string name;
   /// The rank to declare, where the real one depends on the data.
   std::optional<int64_t> largest_rank;
+  /// The source's name for each dynamic dimension. An entry is empty or missing if it has none.
+  Strings dim_names = {};
 };
 
 /// A model. Its inputs are the arguments of its body, under their own names.

@@ -1,5 +1,6 @@
 #include "ir/schema.h"
 
+#include "ir/custom_op.h"
 #include "ir/ops/families.h"
 #include "support/limits.h"
 
@@ -126,12 +127,16 @@ Values data_operands(const Node& node) {
 
 Attributes complete_attributes(Op op, const Attributes& given) {
   const std::vector<AttributeSpec>& specs = schema_of(op).attributes;
+  Attributes complete;
   for (const Attributes::Entry& entry : given) {
+    if (op == Op::Custom && entry.first.starts_with(CustomOp::kPrefix)) {
+      complete.set(entry.first, entry.second);
+      continue;
+    }
     const auto declares = [&](const AttributeSpec& spec) { return spec.name == entry.first; };
     require(std::ranges::any_of(specs, declares), "{} has no attribute '{}'", name_of(op),
             entry.first);
   }
-  Attributes complete;
   for (const AttributeSpec& spec : specs) {
     if (given.find(spec.name) != nullptr || spec.presence == AttributeSpec::Presence::Required) {
       complete.set(spec.name, given[spec.name].like(spec.value));

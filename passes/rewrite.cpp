@@ -11,9 +11,15 @@ bool may_be_empty(Value x) {
   return !x.type().has_rank() || !static_shape(x.shape()) || contains(x.shape(), 0);
 }
 
+RegionRule ignoring_regions(const Rule& rule) {
+  return [&rule](const Node& node, const Values& inputs, const Inliner&) {
+    return rule ? rule(node, inputs) : std::nullopt;
+  };
+}
+
 class Rewriter {
  public:
-  Rewriter(const Graph& source, Builder& builder, const Rule& rule)
+  Rewriter(const Graph& source, Builder& builder, const RegionRule& rule)
       : builder_(builder), rule_(rule), new_values_(source.value_count()) {}
 
   Values copy_region(const Region& region, const Values& arguments) {
@@ -29,21 +35,11 @@ class Rewriter {
  private:
   Values replace(const Node& node) {
     const Values inputs = new_values_of(node.inputs);
-    if (std::optional<Values> outputs = rule_ ? rule_(node, inputs) : std::nullopt) return *outputs;
-    if (node.op == Op::If) {
-      return builder_.if_else(
-          inputs[0], [&] { return copy_region(node.regions[0], {}); },
-          [&] { return copy_region(node.regions[1], {}); });
-    }
-    if (node.op == Op::Loop) {
-      const auto body = [&](Value iteration, const Values& state) -> Iteration {
-        const Values results = copy_region(node.regions[0], concatenated({iteration}, state));
-        const int64_t first_item = 1 + std::ssize(state);
-        return {sublist(results, 1, first_item), sublist(results, first_item), results[0]};
-      };
-      return builder_.loop(inputs[0], inputs[1], sublist(inputs, 2), body);
-    }
-    return builder_.emit(node.op, inputs, node.attributes);
+    const Inliner inliner = {builder_, [this](const Region& region, const Values& arguments) {
+                               return copy_region(region, arguments);
+                             }};
+    if (std::optional<Values> outputs = rule_(node, inputs, inliner)) return *outputs;
+    return inliner.rebuild(node, inputs);
   }
 
   void bind(const Values& originals, const Values& new_values) {
@@ -66,13 +62,34 @@ class Rewriter {
   }
 
   Builder& builder_;
-  const Rule& rule_;
+  const RegionRule& rule_;
   Values new_values_;
 };
 
 }  // namespace
 
+Values Inliner::rebuild(const Node& node, const Values& inputs) const {
+  if (node.op == Op::If) {
+    return builder.if_else(
+        inputs[0], [&] { return copy(node.regions[0], {}); },
+        [&] { return copy(node.regions[1], {}); });
+  }
+  if (node.op == Op::Loop) {
+    const auto body = [&](Value iteration, const Values& state) -> Iteration {
+      const Values results = copy(node.regions[0], concatenated({iteration}, state));
+      const int64_t first_item = 1 + std::ssize(state);
+      return {sublist(results, 1, first_item), sublist(results, first_item), results[0]};
+    };
+    return builder.loop(inputs[0], inputs[1], sublist(inputs, 2), body);
+  }
+  return builder.emit(node.op, inputs, node.attributes);
+}
+
 Graph rewrite(const Graph& graph, const Folding& folding, const Rule& rule) {
+  return rewrite(graph, folding, ignoring_regions(rule));
+}
+
+Graph rewrite(const Graph& graph, const Folding& folding, const RegionRule& rule) {
   Graph result;
   {
     Builder builder(result, folding);
@@ -87,7 +104,7 @@ Graph rewrite(const Graph& graph, const Folding& folding, const Rule& rule) {
 }
 
 Values copy_into(Builder& builder, const Graph& graph, const Values& inputs) {
-  return Rewriter(graph, builder, {}).copy_region(graph.body, inputs);
+  return Rewriter(graph, builder, ignoring_regions({})).copy_region(graph.body, inputs);
 }
 
 Values computed_as(DType dtype, size_t typed, const Node& node, Values inputs) {

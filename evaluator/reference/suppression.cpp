@@ -1,6 +1,8 @@
 #include <limits>
+#include <span>
 
 #include "evaluator/kernel.h"
+#include "evaluator/reference/polygons.h"
 
 namespace graphferry::evaluator {
 namespace {
@@ -20,9 +22,15 @@ template <typename T>
 using Detections = std::vector<Detection<T>>;
 
 template <typename T>
-Box<T> box_of(const Call& call, const Detection<T>& detection) {
+std::span<const T> coordinates_of(const Call& call, const Detection<T>& detection) {
   const Tensor& boxes = call.input(0);
-  const T* corners = boxes.data<T>() + 4 * (detection.image * boxes.dim(1) + detection.box);
+  return {boxes.data<T>() + boxes.dim(2) * (detection.image * boxes.dim(1) + detection.box),
+          static_cast<size_t>(boxes.dim(2))};
+}
+
+template <typename T>
+Box<T> box_of(const Call& call, const Detection<T>& detection) {
+  const std::span<const T> corners = coordinates_of(call, detection);
   return {corners[0], corners[1], corners[2], corners[3]};
 }
 
@@ -107,13 +115,23 @@ Detections<T> nms_for_class(const Call& call, int64_t image, int64_t label) {
   const auto min_score = static_cast<T>(call["score_threshold"].real());
   const T edge = call["pixels"].flag() ? 1 : 0;
   const int64_t survivors = call["survivors"].integer();
+  const bool is_standard = call["standard"].flag();
+  const auto outline = [&](const Box<T>& box) -> Box<T> {
+    return {box.x1, box.y1, std::max(box.x1, box.x2 + edge), std::max(box.y1, box.y2 + edge)};
+  };
   Detections<T> kept;
   for (const Detection<T>& candidate :
        candidates<T>(call, image, label, min_score, call["candidates"].integer())) {
     if (std::ssize(kept) == survivors) break;
     const Box<T> box = box_of(call, candidate);
     const auto tolerates = [&](const Detection<T>& other) {
-      return paddle_iou(box, box_of(call, other), edge) <= threshold;
+      if (call.input(0).dim(2) > 4) {
+        const std::span<const T> a = coordinates_of(call, candidate),
+                                 b = coordinates_of(call, other);
+        return static_cast<T>(polygon_iou({a.begin(), a.end()}, {b.begin(), b.end()})) <= threshold;
+      }
+      return is_standard ? !(onnx_iou(outline(box), outline(box_of(call, other))) > threshold)
+                         : paddle_iou(box, box_of(call, other), edge) <= threshold;
     };
     if (!std::ranges::all_of(kept, tolerates)) continue;
     kept.push_back(candidate);
@@ -138,12 +156,12 @@ Tensors multiclass_nms(const Call& call) {
   Floats rows;
   Ints counts(call.input(1).dim(0));
   for (const Detection<T>& each : all) {
-    const Box<T> box = box_of(call, each);
-    for (T number : {static_cast<T>(each.label), each.score, box.x1, box.y1, box.x2, box.y2})
-      rows.push_back(static_cast<double>(number));
+    rows.insert(rows.end(), {static_cast<double>(each.label), static_cast<double>(each.score)});
+    for (T number : coordinates_of(call, each)) rows.push_back(static_cast<double>(number));
     ++counts[each.image];
   }
-  return {to_rows(all), Tensor::of(rows, {std::ssize(all), 6}), Tensor::of(counts)};
+  return {to_rows(all), Tensor::of(rows, {std::ssize(all), call.input(0).dim(2) + 2}),
+          Tensor::of(counts)};
 }
 
 }  // namespace

@@ -95,33 +95,51 @@ Tensors random_like(const Call& call) {
 }
 
 /// Calls `convert(x, scale, zero point)` for each element, with the parameters of its channel.
-template <typename Convert>
-Tensors requantize(const Call& call, Convert convert) {
-  const Tensor x = call.input(0).cast(DType::Float32);
+template <typename From, typename To, typename Convert>
+Tensors requantize(const Call& call, const Tensor& x, DType result, Convert convert) {
   const Floats scales = call.input(1).to_floats();
   const Floats zeros = call.has(2) ? call.input(2).to_floats() : Floats(scales.size());
   const Lanes lanes =
       call.input(1).rank() == 0 ? Lanes({1, x.size()}, 0) : Lanes(x.shape(), call.axis());
-  Tensor y = Tensor::uninitialized(DType::Float32, x.shape());
-  for (int64_t row = 0; row < lanes.outer * lanes.length; ++row) {
-    const auto scale = static_cast<float>(scales[row % lanes.length]);
-    const auto zero = static_cast<float>(zeros[row % lanes.length]);
-    for (int64_t i = row * lanes.inner; i < (row + 1) * lanes.inner; ++i) {
-      y.mutable_data<float>()[i] = convert(x.data<float>()[i], scale, zero);
+  Tensor y = Tensor::uninitialized(result, x.shape());
+  if (y.size() == 0) return {y};
+  call.processor().for_ranges(y.size(), 1, [&](int64_t begin, int64_t end) {
+    // Without local copies, each byte that is stored could change these, which stops vectorizing.
+    const Convert function = convert;
+    const From* __restrict from = x.data<From>();
+    To* __restrict to = y.mutable_data<To>();
+    for (int64_t row = begin / lanes.inner; begin < end; ++row) {
+      const auto scale = static_cast<float>(scales[row % lanes.length]);
+      const auto zero = static_cast<float>(zeros[row % lanes.length]);
+      const int64_t stop = std::min(end, (row + 1) * lanes.inner);
+      for (int64_t i = begin; i < stop; ++i)
+        to[i] = static_cast<To>(function(static_cast<float>(from[i]), scale, zero));
+      begin = stop;
     }
-  }
+  });
   return {y};
 }
 
 Tensors quantize(const Call& call) {
-  const float low = call.has(2) && call.input(2).dtype() == DType::Int8 ? -128 : 0;
-  return requantize(call, [=](float x, float scale, float zero) {
-    return std::clamp(std::nearbyint(x / scale) + zero, low, low + 255);
-  });
+  const DType result = call.has(2) ? call.input(2).dtype() : DType::UInt8;
+  const float low = result == DType::Int8 ? -128 : 0;
+  const auto to_level = [=](float x, float scale, float zero) {
+    // A float32 of this size has no fraction, so adding it rounds ties to even. Unlike nearbyint,
+    // that can be vectorized. It is inexact only far outside the levels.
+    constexpr float kRounder = 0x1.8p23F;
+    const float level = x / scale + kRounder - kRounder + zero;
+    return static_cast<int32_t>(std::min(low + 255, std::max(low, std::isnan(level) ? 0 : level)));
+  };
+  return requantize<float, uint8_t>(call, call.input(0).cast(DType::Float32), result, to_level);
 }
 
 Tensors dequantize(const Call& call) {
-  return requantize(call, [](float x, float scale, float zero) { return (x - zero) * scale; });
+  const Tensor& x = call.input(0);
+  const auto to_real = [](float level, float scale, float zero) { return (level - zero) * scale; };
+  if (x.dtype() == DType::Int8) return requantize<int8_t, float>(call, x, DType::Float32, to_real);
+  if (x.dtype() == DType::UInt8)
+    return requantize<uint8_t, float>(call, x, DType::Float32, to_real);
+  return requantize<float, float>(call, x.cast(DType::Float32), DType::Float32, to_real);
 }
 
 Tensors is_nan(const Call& call) {

@@ -32,9 +32,7 @@ const ElementType& find(Key key, Key ElementType::*column, std::string_view name
 }  // namespace
 
 ir::DType element_type(int64_t number) {
-  const std::string name = number == 22                   ? "bfloat16"
-                           : number == 23 || number == 24 ? "complex"
-                                                          : std::to_string(number);
+  const std::string name = number == 22 ? "bfloat16" : std::to_string(number);
   return find(number, &ElementType::number, name).dtype;
 }
 

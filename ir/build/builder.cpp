@@ -12,7 +12,7 @@ constexpr int64_t kSharedConstantSize = 16;
 
 bool is_foldable(Op op) {
   // Folding a DequantizeLinear would turn integer weights back into floats.
-  return op != Op::DequantizeLinear && !has_trait(op, Trait::Random);
+  return op != Op::DequantizeLinear && op != Op::Custom && !has_trait(op, Trait::Random);
 }
 
 /// Returns the named weight that a folded node has only transposed, reshaped, cast or scaled to get

@@ -1,7 +1,13 @@
+#include "ir/custom_op.h"
 #include "ir/ops/families.h"
 
 namespace graphferry::ir {
 namespace {
+
+Inferred infer_custom(const Signature& in) {
+  const Types results = CustomOp::decode(in.attributes()).results;
+  return {results.begin(), results.end()};
+}
 
 Inferred infer_if(const Signature& in) {
   require(in.type(0) == Type(DType::Bool, {}), "the condition must be one boolean");
@@ -109,6 +115,11 @@ Schemas control_schemas() {
       {ConcatFromSequence, "Concatenates the entries along `axis`, or with `new_axis` stacks "
                            "them.",
        {sequence}, {}, infer_concat_from_sequence, {{"axis", 0, kRequired}, {"new_axis", 0}}},
+      {Custom, "An operator that only a plugin of the runtime knows. It also has that "
+               "operator's attributes; see ir/custom_op.h.",
+       {zero_or_more(parameter("operands"))}, {}, infer_custom,
+       {{"domain", "", kRequired}, {"version", 0, kRequired}, {"name", "", kRequired},
+        {"results", Ints{}, kRequired}, {"packed", Ints{}}, {"omitted", Ints{}}}},
       {If, "Runs its first region if the condition holds, and otherwise its second.",
        {parameter("condition")}, {}, infer_if},
       {Loop, "Runs its region, which takes (iteration, state...) and returns (condition, "

@@ -144,6 +144,14 @@ Inferred infer_tile(const Signature& in) {
 
 Inferred infer_concat(const Signature& in) {
   in.require_same_dtype();
+  std::optional<int64_t> rank;
+  bool is_ranked = true;
+  for (size_t input = 0; input < in.input_count(); ++input) {
+    is_ranked &= in.type(input).has_rank();
+    if (in.type(input).has_rank()) rank = in.type(input).rank();
+  }
+  if (!is_ranked)
+    return {rank ? Type(in.dtype(0), unknown_shape(*rank)) : Type::unranked(in.dtype(0))};
   const int64_t joined = in.axis();
   Shape shape = in.shape(0);
   std::optional<Contents> contents = in.contents(0);

@@ -67,11 +67,11 @@ Inferred infer_roi_align(const Signature& in) {
 }
 
 /// Boxes are [images, boxes, 4], and scores [images, classes, boxes].
-void check_boxes_and_scores(const Signature& in) {
+void check_boxes_and_scores(const Signature& in, int64_t coordinates = 4) {
   in.require_float();
   in.require_same_dtype(0, 2);
   const Shape& scores = in.shape(1, 3);
-  in.require_shape(0, {scores[0], scores[2], 4});
+  in.require_shape(0, {scores[0], scores[2], coordinates});
 }
 
 Inferred infer_non_max_suppression(const Signature& in) {
@@ -84,8 +84,15 @@ Inferred infer_non_max_suppression(const Signature& in) {
 }
 
 Inferred infer_multiclass_nms(const Signature& in) {
-  const Facts found = infer_non_max_suppression(in)[0];
-  return {found, Type(in.dtype(0), {found.type.shape()[0], 6}),
+  const Dim& width = in.shape(0, 3)[2];
+  const int64_t coordinates = width.is_constant() ? width.value() : 4;
+  require(coordinates == 4 || (coordinates > 4 && coordinates % 2 == 0 && !in["standard"].flag()),
+          "boxes can't have {} coordinates", coordinates);
+  check_boxes_and_scores(in, coordinates);
+  const Facts found = tensor_of(DType::Int64, {Dim::unknown(), 3})[0];
+  require(!in["standard"].flag() || (in["eta"].real() >= 1 && in["iou_threshold"].real() >= 0),
+          "standard NMS needs a fixed threshold that is not negative");
+  return {found, Type(in.dtype(0), {found.type.shape()[0], coordinates + 2}),
           Type(DType::Int32, {in.shape(0)[0]})};
 }
 
@@ -114,7 +121,8 @@ Schemas vision_schemas() {
                      {"candidates", -1},
                      {"survivors", -1},
                      {"background", -1},
-                     {"pixels", 0}};
+                     {"pixels", 0},
+                     {"standard", 0}};
   // clang-format off
   return {
       {GridSample, "Samples x at the points of a grid, whose coordinates run from -1 to 1.",
@@ -129,7 +137,10 @@ Schemas vision_schemas() {
                       "The best `candidates` of "
                       "each class above `score_threshold` enter, and the best `survivors` of "
                       "each image are kept; -1 is no limit. Each kept box multiplies a threshold "
-                      "above 0.5 by `eta`. With `pixels`, a box includes its far edges.",
+                      "above 0.5 by `eta`. With `pixels`, a box includes its far edges. "
+                      "With `standard`, `eta` must be 1, overlaps are those of "
+                      "NonMaxSuppression, and an inverted box has no area. Boxes with a static number of more than "
+                      "4 coordinates are simple polygons, with x and y for each corner.",
        scored_boxes, {Filters, NonNegative}, infer_multiclass_nms, nms},
       {NonMaxSuppression, "Returns a row (image, class, box) for each box that no better one "
                           "overlaps too much.",

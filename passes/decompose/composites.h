@@ -16,6 +16,8 @@ Value decompose_conv(const Values& inputs, const Attributes& attributes);
 Value decompose_conv_transpose(Values inputs, const Attributes& attributes);
 /// Decomposes a float64 elementwise function. Returns an absent value if `op` needs no such form.
 Value decompose_function(Op op, Value x, const Attributes& attributes);
+/// The padding mode must not be reflection.
+Value decompose_grid_sample(Value x, Value grid, const Attributes& attributes);
 Value decompose_instance_normalization(const Values& inputs, const Attributes& attributes);
 Value decompose_lrn(Value x, const Attributes& attributes);
 Value decompose_non_max_suppression(Values inputs);

@@ -8,21 +8,23 @@
 #include "passes/decompose/composites.h"
 #include "passes/decompose/integers.h"
 #include "passes/decompose/recurrent.h"
+#include "passes/decompose/substitutes.h"
 
 namespace graphferry::passes {
 namespace {
 
+// Gelu and LayerNormalization are spelled as PyTorch exports them, since runtimes fuse that form.
+
 Value gelu(Value x, bool by_tanh) {
-  const Value gate = by_tanh ? tanh((x + x * x * x * 0.044715) * std::sqrt(2 / std::numbers::pi))
-                             : emit(Op::Erf, {x / std::numbers::sqrt2});
-  return x * (gate + 1) * 0.5;
+  if (!by_tanh) return x * (emit(Op::Erf, {x / std::numbers::sqrt2}) + 1) * 0.5;
+  return x * 0.5 * (tanh((x + power(x, 3) * 0.044715) * std::sqrt(2 / std::numbers::pi)) + 1);
 }
 
 Value layer_normalization(const Values& inputs, const Attributes& attributes) {
   const Value x = inputs[0];
   const Ints axes = iota(normalize_axis(attributes["axis"].integer(), x.rank()), x.rank());
   const Value centred = x - mean(x, axes, true);
-  const Value variance = mean(centred * centred, axes, true);
+  const Value variance = mean(power(centred, 2), axes, true);
   const Value scaled = centred / sqrt(variance + attributes["epsilon"].real()) * inputs[1];
   return inputs.size() > 2 ? scaled + inputs[2] : scaled;
 }
@@ -117,6 +119,17 @@ Values decompose(Op op, const Values& inputs, const Attributes& attributes) {
   return result ? Values{*result} : Values();
 }
 
+Values substitute(Op op, const Values& inputs, const Attributes& attributes) {
+  const auto has_rank = [](Value x) {
+    return !x || (x.type().has_rank() && !x.type().is_sequence());
+  };
+  if (inputs.empty() || !inputs[0] || !std::ranges::all_of(inputs, has_rank)) return {};
+  for (auto family : {substitute_arithmetic, substitute_indexing, substitute_layer}) {
+    if (Values results = family(op, inputs, attributes); !results.empty()) return results;
+  }
+  return {};
+}
+
 Values emulate(Op op, const Values& inputs, const Attributes& attributes) {
   if (inputs.empty() || !inputs[0]) return {};
   const Value x = inputs[0];
@@ -131,6 +144,10 @@ Values emulate(Op op, const Values& inputs, const Attributes& attributes) {
       return {mean(x, iota(2, x.rank()), true)};
     case Op::GlobalMaxPool:
       return {reduce(Op::ReduceMax, x, iota(2, x.rank()), true)};
+    case Op::GridSample:
+      return attributes["padding_mode"].text() == "reflection"
+                 ? Values()
+                 : Values{decompose_grid_sample(x, inputs[1], attributes)};
     case Op::GRU:
     case Op::LSTM:
     case Op::RNN:

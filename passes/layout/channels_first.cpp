@@ -77,11 +77,13 @@ ChannelsFirst to_channels_first(const Graph& graph, const Folding& folding) {
     const Values results = copy_into(builder, graph, inputs);
     for (size_t i = 0; i < results.size(); ++i) {
       const bool moves = layouts.is_channels_last(graph.body.results[i]);
-      if (moves) result.ports.push_back(graph.outputs[i].name);
+      Output& output = result.graph.outputs.emplace_back(graph.outputs[i]);
+      if (moves) result.ports.push_back(output.name);
+      if (Strings& names = output.dim_names; moves && !names.empty())
+        std::rotate(names.begin() + 1, names.end() - 1, names.end());
       result.graph.body.results.push_back(moves ? move_axis(results[i], -1, 1) : results[i]);
     }
   }
-  result.graph.outputs = graph.outputs;
   result.graph.metadata = graph.metadata;
   result.graph = cancel_transposes(result.graph, folding);
   return result;

@@ -12,8 +12,10 @@ namespace {
 class TransposeCanceller {
  public:
   std::optional<Values> replace(const Node& node, const Values& inputs) {
-    if (node.op == Op::Transpose)
+    if (node.op == Op::Transpose) {
+      pass_on_name(node.outputs[0], inputs[0], node.attributes["perm"].ints());
       return Values{transposed(inputs[0], node.attributes["perm"].ints())};
+    }
     if (!keeps_axes(node.op)) return std::nullopt;
     const Transposed* first = nullptr;
     for (size_t i = 0; first == nullptr && i < inputs.size(); ++i) {
@@ -37,6 +39,7 @@ class TransposeCanceller {
         order = without(order, axes.empty() ? order : axes);
     }
     const Values moved = inputs[0].builder().emit(node.op, *operands, attributes);
+    for (size_t i = 0; i < moved.size(); ++i) pass_on_name(node.outputs[i], moved[i], order);
     if (node.op != Op::DequantizeLinear)
       return map(moved, [&](Value y) { return transposed(y, order); });
     // A remaining transpose must not separate a Dequantize from its consumer, as runtimes fuse
@@ -51,6 +54,14 @@ class TransposeCanceller {
     Value source;
     Ints order;
   };
+
+  /// Names the channels-first form of a named tensor, which may be all that is left of it. The
+  /// check pairs tensors by their names.
+  static void pass_on_name(Value original, Value moved, const Ints& order) {
+    const Ints to_last = concatenated(concatenated({0}, iota(2, std::ssize(order))), {1});
+    if (order.size() > 3 && order == to_last && !original.name().empty() && !moved.constant())
+      moved.name_if_unnamed(original.name() + kChannelsFirstSuffix);
+  }
 
   /// Returns the permutation that is left after removing some of the source's axes.
   static Ints without(Ints order, const Ints& removed) {

@@ -9,6 +9,9 @@ namespace graphferry::passes {
 /// i.
 bool keeps_axes(Op op);
 
+/// Follows the name of a channels-last tensor, in the name of its channels-first form.
+inline constexpr const char* kChannelsFirstSuffix = ".nchw";
+
 /// Sinks transposes through operators that preserve axis order, and merges adjacent ones. A
 /// channels-last network is then transposed only at its inputs and outputs.
 Graph cancel_transposes(const Graph& graph, const Folding& folding);

@@ -53,7 +53,8 @@ class Cse {
     for (Node& node : region.nodes) {
       for (Value& input : node.inputs) replace(input);
       for (Region& inner : node.regions) merge(inner);
-      if (!node.regions.empty() || has_trait(node.op, Trait::Random)) continue;
+      if (!node.regions.empty() || has_trait(node.op, Trait::Random) || node.op == Op::Custom)
+        continue;
       const std::string contents = key_of(node.outputs[0]);
       const Node* duplicate = !contents.empty() && node.outputs.size() == 1
                                   ? earlier(contents, node,

@@ -37,16 +37,24 @@ struct Affine {
 struct Layer {
   int64_t channel_axis() const { return op == Op::MatMul ? -1 : 1; }
 
+  int64_t output_axis() const { return op == Op::Conv ? 0 : 1; }
+
   Value channels() const {
     if (op == Op::ConvTranspose) return dim_size(weights, 1) * attributes["group"].integer();
-    return dim_size(weights, op == Op::Conv ? 0 : 1);
+    return dim_size(weights, output_axis());
   }
 
   void apply(const Affine& after) {
     if (after.scale) {
       Value factors = expand(after.scale, {channels()});
       if (bias) bias = bias * factors;
-      if (op == Op::ConvTranspose) {
+      if (steps) {
+        // Steps must be positive, so the signs go into the integers.
+        const Value signs =
+            unsqueeze_back(emit(Op::Sign, {factors}), weights.rank() - output_axis());
+        weights = cast(cast(weights, DType::Float32) * signs, DType::Int8);
+        steps = steps * where(equal(factors, 0), 1, abs(factors));
+      } else if (op == Op::ConvTranspose) {
         // The weights are [inputs, outputs of the input's group, ...].
         const int64_t groups = attributes["group"].integer();
         const Value grouped =
@@ -61,8 +69,14 @@ struct Layer {
 
   Value build() const {
     x.builder().set_origin(origin);
-    if (op != Op::MatMul) return emit(op, {x, weights, bias}, attributes);
-    return bias ? matmul(x, weights) + bias : matmul(x, weights);
+    Value real = weights;
+    if (steps) {
+      const Value zeros = expand(scalar_like(weights, 0), {shape_of(steps)});
+      real = emit(Op::DequantizeLinear, {weights, steps, zeros},
+                  {{"axis", steps.rank() == 0 ? 1 : output_axis()}});
+    }
+    if (op != Op::MatMul) return emit(op, {x, real, bias}, attributes);
+    return bias ? matmul(x, real) + bias : matmul(x, real);
   }
 
   Op op;
@@ -71,6 +85,8 @@ struct Layer {
   OriginPointer origin;
   /// Whether the weights may be rescaled. Changing shared weights would duplicate them.
   bool owns_weights;
+  /// If this is present, the weights are int8, with one quantization step or one for each channel.
+  Value steps = {};
 };
 
 /// Returns the constant as a vector, if it varies only along `axis` of `x` and doesn't enlarge `x`.
@@ -106,14 +122,20 @@ std::optional<Affine> as_affine(const Node& node, const Values& in, size_t index
 
 class Fuser {
  public:
-  Fuser(const Graph& graph, int64_t max_weights) : uses_(graph), max_weights_(max_weights) {}
+  Fuser(const Graph& graph, int64_t max_weights, bool takes_int8)
+      : uses_(graph), max_weights_(max_weights), takes_int8_(takes_int8) {}
 
   std::optional<Values> replace(const Node& node, const Values& inputs) {
     const DType dtype = node.outputs.empty() ? DType::Bool : node.outputs[0].dtype();
     if (!node.regions.empty() || (dtype != DType::Float32 && dtype != DType::Float64))
       return std::nullopt;
+    if (takes_int8_ && node.op == Op::DequantizeLinear && inputs[0].constant()) {
+      const Value y = emit(node.op, inputs, node.attributes);
+      dequantized_.emplace(y.id(), inputs);
+      return Values{y};
+    }
     if (std::optional<Layer> layer = as_layer(node, inputs)) {
-      if (node.op == Op::Conv) fuse_producers(*layer);
+      if (node.op == Op::Conv && !layer->steps) fuse_producers(*layer);
       return finish(node, *layer);
     }
     for (size_t i = 0; i < std::min<size_t>(inputs.size(), 2); ++i) {
@@ -135,12 +157,38 @@ class Fuser {
     if (node.op != Op::Conv && node.op != Op::ConvTranspose && node.op != Op::MatMul)
       return std::nullopt;
     const Value bias = in.size() > 2 ? in[2] : Value();
-    if (in[0].constant() || !in[1].constant() || (bias && !bias.constant()) ||
-        (node.op == Op::MatMul && in[1].rank() != 2))
+    if (in[0].constant() || (bias && !bias.constant()) ||
+        (node.op == Op::MatMul && in[1].type().has_rank() && in[1].rank() != 2))
       return std::nullopt;
+    if (!in[1].constant()) return as_int8_layer(node, in, bias);
     const bool owns_weights =
         uses_.has_one_use(node.inputs[1]) && 2 * in[1].constant().size() <= max_weights_;
     return Layer{node.op, in[0], in[1], bias, node.attributes, node.origin, owns_weights};
+  }
+
+  std::optional<Layer> as_int8_layer(const Node& node, const Values& in, Value bias) const {
+    const auto found = dequantized_.find(in[1].id());
+    if (found == dequantized_.end()) return std::nullopt;
+    const Values& parts = found->second;
+    const auto is_zero = [](Value zero) {
+      return zero.constant() && all_equal(zero.constant().to_ints(), 0);
+    };
+    if (parts[0].dtype() != DType::Int8 || !parts[1].constant() ||
+        parts[1].dtype() != DType::Float32 || (parts.size() > 2 && !is_zero(parts[2])))
+      return std::nullopt;
+    Layer layer = {node.op,         in[0],
+                   parts[0],        bias,
+                   node.attributes, node.origin,
+                   false,           number_in(parts[1]) ? reshape(parts[1], {}) : parts[1]};
+    const int64_t axis = uses_.producer(node.inputs[1])->attributes["axis"].integer();
+    if (layer.steps.rank() > 0 && normalize_axis(axis, parts[0].rank()) != layer.output_axis())
+      return std::nullopt;
+    // The level -128 can't change its sign.
+    layer.owns_weights =
+        uses_.has_one_use(node.inputs[1]) && 2 * parts[0].constant().size() <= max_weights_ &&
+        (node.op != Op::ConvTranspose || node.attributes["group"].integer() == 1) &&
+        !contains(parts[0].constant().bytes(), '\x80');
+    return layer;
   }
 
   Values finish(const Node& node, const Layer& layer) {
@@ -196,6 +244,9 @@ class Fuser {
 
   UseDef uses_;
   int64_t max_weights_;
+  bool takes_int8_;
+  /// The operands of each DequantizeLinear of a constant, by its result in the new graph.
+  std::unordered_map<size_t, Values> dequantized_;
   /// These are keyed by the result in the new graph, and hold only results with a single use.
   std::unordered_map<size_t, Layer> layers_;
   std::unordered_map<size_t, Affine> affine_;
@@ -205,10 +256,17 @@ class Fuser {
 }  // namespace
 
 Graph fuse_linear(const Graph& graph, const Folding& folding, Use use) {
-  Fuser fuser(graph, folding.limit);
+  Fuser fuser(graph, folding.limit, false);
   return rewrite(graph, folding, [&](const Node& node, const Values& inputs) {
     const bool stays = node.op == Op::BatchNormalization && use == Use::Training;
     return stays ? std::nullopt : fuser.replace(node, inputs);
+  });
+}
+
+Graph fuse_quantized_linear(const Graph& graph, const Folding& folding) {
+  Fuser fuser(graph, folding.limit, true);
+  return rewrite(graph, folding, [&](const Node& node, const Values& inputs) {
+    return fuser.replace(node, inputs);
   });
 }
 

@@ -21,6 +21,9 @@ Graph fuse_functions(const Graph& graph, const Folding& folding);
 /// Folds constant scales, shifts, batch normalization and padding into adjacent convolutions and
 /// matmuls.
 Graph fuse_linear(const Graph& graph, const Folding& folding, Use use);
+/// Like `fuse_linear`, but also for weights that are dequantized from int8. A scale goes into their
+/// quantization steps.
+Graph fuse_quantized_linear(const Graph& graph, const Folding& folding);
 /// Merges nodes that compute the same value (CSE). It adds no node, so a legal graph stays legal.
 void eliminate_common_subexpressions(Graph& graph);
 /// Like `eliminate_common_subexpressions`, but doesn't merge weights that happen to be equal.

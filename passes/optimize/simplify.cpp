@@ -69,6 +69,7 @@ class Simplifier {
  public:
   std::optional<Values> replace(const Node& node, const Values& inputs) {
     if (node.op == Op::Identity) return inputs;
+    if (node.op == Op::Custom) return std::nullopt;
     if (!node.regions.empty() || inputs.empty() || inputs[0].constant())
       return remove_no_op(node, inputs);
     if (const Value shuffled = merge_shuffles(node, inputs)) return Values{shuffled};

@@ -24,7 +24,8 @@ bool starts_fp16(Op op) { return has_trait(op, Trait::Weighted) || op == Op::Gat
 /// arithmetic on a model's settings therefore stay in float32.
 class Fp16Converter {
  public:
-  explicit Fp16Converter(const std::function<bool(Value)>& is_large) : is_large_(is_large) {}
+  explicit Fp16Converter(const std::function<bool(Value)>& needs_float32)
+      : needs_float32_(needs_float32) {}
 
   std::optional<Values> replace(const Node& node, const Values& inputs) {
     const auto is_data = [&](size_t i) {
@@ -36,7 +37,7 @@ class Fp16Converter {
     for (size_t i = 0; i < inputs.size(); ++i) {
       if (!is_data(i)) continue;
       const Tensor& constant = inputs[i].constant();
-      if (constant ? !fits_fp16(constant) : is_large_(node.inputs[i])) return std::nullopt;
+      if (constant ? !fits_fp16(constant) : needs_float32_(node.inputs[i])) return std::nullopt;
       has_weights |= constant && constant.rank() > 1;
       if (!constant)
         (fp16_values_.contains(inputs[i].id()) ? has_fp16_input : has_fp32_input) = true;
@@ -44,7 +45,7 @@ class Fp16Converter {
     const bool starts = has_weights && starts_fp16(node.op) &&
                         (node.op != Op::Gather || inputs[0].constant().size() > Folding::kSmall);
     if ((!starts && (!has_fp16_input || has_fp32_input)) ||
-        std::ranges::any_of(node.outputs, is_large_))
+        std::ranges::any_of(node.outputs, needs_float32_))
       return std::nullopt;
 
     Values operands = inputs;
@@ -68,7 +69,7 @@ class Fp16Converter {
                x.builder().weight(x.name(), lazy_cast(x.constant(), DType::Float16));
   }
 
-  const std::function<bool(Value)>& is_large_;
+  const std::function<bool(Value)>& needs_float32_;
   std::unordered_map<size_t, Value> fp16_values_;
 };
 
@@ -86,8 +87,8 @@ bool fits_fp16(const Tensor& constant) {
 }
 
 Graph convert_to_fp16(const Graph& graph, const Folding& folding,
-                      const std::function<bool(Value)>& is_large) {
-  Fp16Converter converter(is_large);
+                      const std::function<bool(Value)>& needs_float32) {
+  Fp16Converter converter(needs_float32);
   return rewrite(graph, folding, [&](const Node& node, const Values& inputs) {
     return converter.replace(node, inputs);
   });

@@ -13,12 +13,37 @@ namespace graphferry::passes {
 bool fits_fp16(const Tensor& constant);
 
 /// Converts the graph to fp16, except for operators and values that would lose too much accuracy.
-/// `is_large` says whether a float32 value may overflow fp16.
+/// `needs_float32` names further values that must stay as they are.
 Graph convert_to_fp16(const Graph& graph, const Folding& folding,
-                      const std::function<bool(Value)>& is_large);
+                      const std::function<bool(Value)>& needs_float32);
 
 /// Converts quantized weights to floats, and removes the rounding of activations. Their clipping
 /// stays, since quantized models use it as an activation function.
 Graph dequantize(const Graph& graph, const Folding& folding);
+
+/// Brings quantized layers into the form DequantizeLinear, operator, QuantizeLinear, which runtimes
+/// compute in integers. Ties may then round the other way.
+Graph simplify_quantization(const Graph& graph, const Folding& folding);
+
+/// How to store the tensor between a QuantizeLinear and its DequantizeLinear, and quantized
+/// weights.
+enum class Levels {
+  Unsigned,   ///< As uint8.
+  Symmetric,  ///< As int8 with a zero point of 0, or else as `Floats`.
+  Floats,     ///< As whole numbers in floats, without either operator.
+};
+
+/// Changes how quantized tensors are stored. The results stay the same.
+Graph store_levels_as(Levels levels, const Graph& graph, const Folding& folding);
+
+/// Stores as uint8 the int8 activations that have a zero point, and the weights whose products
+/// could saturate. The results stay the same. onnxruntime fuses only unsigned layers on x86, and
+/// shifts a signed tensor by itself only if it has one user.
+Graph make_layers_unsigned(const Graph& graph, const Folding& folding);
+
+/// Quantizes the result of a convolution a second time before it is added to another tensor, which
+/// changes nothing. OpenVINO 2026.5 otherwise skips its rounding, when it fuses the sum into the
+/// convolution. onnxruntime removes the second pair of operators.
+Graph round_residuals_twice(const Graph& graph, const Folding& folding);
 
 }  // namespace graphferry::passes
