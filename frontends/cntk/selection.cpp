@@ -181,6 +181,21 @@ std::string find_tensor(const Network& network, const std::string& name) {
   return best[0];
 }
 
+std::map<std::string, std::string> unique_names(const Network& network) {
+  std::map<std::string, Strings> uids;
+  for (const auto& [uid, variable] : network.variables) {
+    const bool is_result = variable.kind == Kind::Result || variable.kind == Kind::BlockResult;
+    if (is_result && !variable.is_in_block) uids[variable.name].push_back(uid);
+  }
+  std::map<std::string, std::string> names;
+  for (const auto& [name, named] : uids) {
+    const bool is_a_uid =
+        network.variables.contains(name) || network.variables.contains(name + "_Output_0");
+    if (!name.empty() && named.size() == 1 && !is_a_uid) names[network.resolve(named[0])] = name;
+  }
+  return names;
+}
+
 Selection select(const Network& network, const Strings& wanted) {
   Selection selection;
   selection.outputs = distinct(wanted.empty() ? default_outputs(network, selection.dropped)

@@ -22,6 +22,9 @@ struct Selection {
 /// results take priority over inputs and over tensors inside blocks.
 std::string find_tensor(const Network& network, const std::string& name);
 
+/// Maps the uid of each computed tensor to its name, where that is not empty and is unique.
+std::map<std::string, std::string> unique_names(const Network& network);
+
 /// Selects the nodes needed for the outputs in `wanted`. If `wanted` is empty, the outputs are the
 /// first of these that exists: a v1 file's output group, the roots that depend on no loss or
 /// metric, or the predictions that the losses and metrics evaluate.

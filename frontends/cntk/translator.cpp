@@ -88,7 +88,9 @@ const common::LoweringRegistry<Lowering>& lowerings() {
 
 Translator::Translator(const Network& network, const common::ImportOptions& options,
                        common::Imported& result)
-    : common::Translator(table(), options, result), network_(network) {}
+    : common::Translator(table(), options, result),
+      network_(network),
+      names_(unique_names(network)) {}
 
 void Translator::translate(const Selection& selection) {
   for (const std::string& uid : selection.weights) {
@@ -152,6 +154,11 @@ Value Translator::finish_output(const std::string& variable, const std::string& 
 
 std::string Translator::variable_named(const std::string& name, const SourceBlock& /*main*/) const {
   return network_.resolve(find_tensor(network_, name));
+}
+
+std::string Translator::name_of(const std::string& variable) const {
+  const auto found = names_.find(variable);
+  return found == names_.end() ? variable : found->second;
 }
 
 /// Records the dynamic axes of a variable that becomes an input. A variable that couldn't be

@@ -47,9 +47,12 @@ class Translator : public common::Translator {
   ir::Value finish_output(const std::string& variable, const std::string& name) override;
   std::string variable_named(const std::string& name,
                              const common::SourceBlock& main) const override;
+  std::string name_of(const std::string& variable) const override;
   void note_start(const std::string& variable, ir::Value input) override;
 
   const Network& network_;
+  /// The names of the tensors that go by their name instead of their uid.
+  std::map<std::string, std::string> names_;
   common::SourceBlock main_;
   std::unordered_map<std::string, Minibatch> notes_;
   std::multimap<std::string, const common::SourceOp*> whole_readers_;

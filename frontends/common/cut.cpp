@@ -37,4 +37,26 @@ Cut cut_at(const SourceBlock& main, const support::Strings& variables,
   return cut;
 }
 
+support::Strings end_early(const Cut& program, const support::Strings& results,
+                           const EndOf& end_of) {
+  support::Strings outputs;
+  std::set<std::string> dropped;
+  const auto is_dropped = [&](const std::string& variable) { return dropped.contains(variable); };
+  for (const SourceOp* op : program.ops) {
+    std::set<std::string> reads;
+    add_reads(*op, reads);
+    const bool is_later = std::ranges::any_of(reads, is_dropped);
+    const support::Strings ends = is_later ? support::Strings() : end_of(*op);
+    for (const std::string& variable : ends) {
+      if (!support::contains(outputs, variable)) outputs.push_back(variable);
+    }
+    if (!is_later && ends.empty()) continue;
+    for (const std::string& variable : written_by(*op)) dropped.insert(variable);
+  }
+  for (const std::string& result : results) {
+    if (!is_dropped(result) && !support::contains(outputs, result)) outputs.push_back(result);
+  }
+  return outputs;
+}
+
 }  // namespace graphferry::frontends::common

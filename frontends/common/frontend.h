@@ -26,6 +26,10 @@ struct ReadRequest {
   std::string example;
   /// Whether the model will only be described, so that missing weights are not an error.
   bool is_for_inspection = false;
+  /// The key of the signature to read. If it is empty, the model's main graph is read.
+  std::string signature = {};
+  /// Whether state that the framework keeps between runs becomes inputs and outputs.
+  bool exposes_state = false;
 };
 
 struct ReadResult {
@@ -33,6 +37,8 @@ struct ReadResult {
   ir::ReferenceData reference_data = {};
   /// The names of all the examples in the file.
   support::Strings examples = {};
+  /// The keys of all the signatures in the file.
+  support::Strings signatures = {};
 };
 
 /// Reads one source format. Each format implements this in its own folder, and driver/load.cpp
@@ -67,6 +73,11 @@ class Frontend {
 
   /// Whether `read` uses the request's `weights`.
   virtual bool takes_separate_weights() const { return false; }
+  /// Whether the format's operators have a form in ONNX as custom nodes.
+  virtual bool can_pass_through() const { return false; }
+  /// Whether `read` uses the request's `signature` and `exposes_state`.
+  virtual bool has_signatures_and_state() const { return false; }
+
   /// Whether a file holds several named examples, each of which is a model with reference data.
   virtual bool has_examples() const { return false; }
   /// Reads the file once, and calls `visit` on each example in order. Returns the names of the

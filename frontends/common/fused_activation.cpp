@@ -20,16 +20,26 @@ ir::Value FusedActivation::apply(ir::Value x) const {
   return std::isinf(high_) ? ir::emit(ir::Op::Relu, {x}) : clip(x, low_, high_);
 }
 
-ir::Value FusedActivation::apply_quantized(ir::Value x, const Quantization& quantization) const {
-  const ir::IntegerRange range = range_of(x.dtype());
+ir::IntegerRange FusedActivation::stored_range(const Quantization& quantization) const {
+  const ir::IntegerRange range = range_of(quantization.dtype);
   const auto quantized = [&](double real) {
     const double unshifted =
         std::round(static_cast<float>(real) / static_cast<float>(quantization.scale));
     return static_cast<int64_t>(
         std::clamp<double>(unshifted + quantization.zero_point, range.lowest, range.highest));
   };
-  const int64_t low = quantized(low_), high = quantized(high_);
-  return low == range.lowest && high == range.highest ? x : clip(x, low, high);
+  return {quantized(low_), quantized(high_)};
+}
+
+bool FusedActivation::is_implied_by(const Quantization& quantization) const {
+  if (!(quantization.scale > 0)) return false;
+  const auto [low, high] = stored_range(quantization);
+  return low == range_of(quantization.dtype).lowest && high == range_of(quantization.dtype).highest;
+}
+
+ir::Value FusedActivation::apply_quantized(ir::Value x, const Quantization& quantization) const {
+  const auto [low, high] = stored_range(quantization);
+  return is_implied_by(quantization) ? x : clip(x, low, high);
 }
 
 }  // namespace graphferry::frontends::common

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <climits>
 #include <map>
 #include <optional>
 #include <string>
@@ -10,6 +11,9 @@
 
 // The options and the result that all frontends share.
 namespace graphferry::frontends::common {
+
+/// How to read non-maximum suppression. docs/runtimes.md describes each form.
+enum class Nms { Exact, Standard, None };
 
 struct ImportOptions {
   /// Returns the user's table if there is one, or else the built-in table.
@@ -28,6 +32,14 @@ struct ImportOptions {
   bool dequantizes = false;
   /// The user's rows for this format, if there are any.
   const mappings::ImportTable* user_table = nullptr;
+  /// Sizes for named dimensions of the inputs.
+  std::map<std::string, int64_t> dims = {};
+  Nms nms = Nms::Exact;
+  /// The operator types that become Custom nodes. Each maps to its new name, or to "" to keep it.
+  std::map<std::string, std::string> pass_through = {};
+  /// Whether an ONNX operator without a row is passed through too, if the file declares its
+  /// results.
+  bool passes_unknown_operators = false;
 };
 
 /// One reason that a model can't be converted, with all the operators that it applies to.
@@ -44,6 +56,16 @@ struct Port {
   std::optional<ir::Type> type;
 };
 
+/// A range of a framework's releases, each as its major and minor number.
+struct Releases {
+  bool contains(const std::pair<int, int>& release) const {
+    return since <= release && release < before;
+  }
+
+  std::pair<int, int> since = {0, 0};
+  std::pair<int, int> before = {INT_MAX, 0};
+};
+
 struct Imported {
   /// A readable description of the format, such as "Paddle 2.4.2 (protobuf)".
   std::string format;
@@ -57,6 +79,15 @@ struct Imported {
   support::Strings warnings;
   /// True for a channels-last format, whose lowerings put transposes around every layer.
   bool transposes_each_layer = false;
+  /// The target that runs this format, if there is one, and its releases that compute this model as
+  /// its writer did.
+  std::string framework = {};
+  Releases releases = {};
+  /// The opset of an ONNX model.
+  std::optional<int64_t> opset = {};
+  /// The same model with its fused and packed operators as Custom nodes, if it has any. `graph` has
+  /// their definitions instead, which are slower and larger in the runtime that they were made for.
+  std::optional<ir::Graph> fused_graph = {};
 };
 
 }  // namespace graphferry::frontends::common

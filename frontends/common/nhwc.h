@@ -11,8 +11,6 @@ inline ir::Value nchw_to_nhwc(ir::Value image) { return transpose(image, {0, 2, 
 
 /// Reorders a filter from [out, height, width, in] to Conv's [out, in, height, width].
 inline ir::Value ohwi_to_oihw(ir::Value filter) { return transpose(filter, {0, 3, 1, 2}); }
-/// Reorders a filter from [out, height, width, in] to ConvTranspose's [in, out, height, width].
-inline ir::Value ohwi_to_iohw(ir::Value filter) { return transpose(filter, {3, 0, 1, 2}); }
 /// Reorders a depthwise filter from [1, height, width, out] to Conv's [out, 1, height, width].
 inline ir::Value ihwo_to_oihw(ir::Value filter) { return transpose(filter, {3, 0, 1, 2}); }
 

@@ -20,12 +20,14 @@ struct Quantization {
   /// If not empty, this has a scale for each index of `channel_axis`, and replaces `scale`.
   support::Floats channel_scales = {};
   int64_t channel_axis = 0;
+  /// If not empty, this has a zero point for each of those scales, and replaces `zero_point`.
+  support::Ints channel_zero_points = {};
 };
 
 /// Returns the scale as a scalar, or as a vector with one scale per channel.
 ir::Value scales_of(ir::Builder& builder, const Quantization& quantization);
 
-/// Quantizes real numbers with a per-tensor scale. 8-bit types use QuantizeLinear, which runtimes
+/// Quantizes real numbers. 8-bit types use QuantizeLinear, which runtimes
 /// can fuse, and which rounds ties to even. Wider types round ties away from zero.
 ir::Value quantize(ir::Value x, const Quantization& quantization);
 /// Converts stored integers to float32. 8-bit types use DequantizeLinear, which runtimes can fuse.

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,18 @@ struct SourceBlock {
   support::Strings outer_writes;
 };
 
+/// An operator as it would be written to ONNX unchanged.
+struct Verbatim {
+  std::string domain;
+  int64_t version;
+  std::string name;
+  /// The variables in the file's order. An omitted one is empty.
+  support::Strings inputs;
+  support::Strings outputs;
+  /// Whether it becomes a Custom node although the user didn't ask for that.
+  bool is_passed_through = false;
+};
+
 struct SourceOp {
   std::string type;
   /// The operator's location in the source file, such as "block 0, op 41".
@@ -37,6 +50,8 @@ struct SourceOp {
   Slots outputs;
   ir::Attributes attributes;
   std::vector<SourceBlock> blocks;
+  /// Absent if the format's operators can't be passed through.
+  std::optional<Verbatim> verbatim = {};
 };
 
 /// Visits every operator of a block and of the blocks within it.

@@ -54,9 +54,67 @@ Value Translator::make_input(const std::string& name, ir::Type type) {
     if (type.has_rank() && type.rank() > 0 && type.shape()[0].is_constant() &&
         !given->second[0].is_constant())
       dynamic_batches_.emplace_back(type.shape()[0].value(), given->second[0]);
+    const auto stays = [](const ir::Dim& a, const ir::Dim& b) {
+      return !a.is_constant() || a == b;
+    };
+    are_declared_sizes_valid_ &=
+        !type.has_rank() || std::ranges::equal(type.shape(), given->second, stays);
     type = ir::Type(type.dtype(), given->second);
   }
-  return builder_.input(name, type);
+  if (!type.has_rank()) return builder_.input(name, type);
+  ir::Shape shape = type.shape();
+  for (ir::Dim& dim : shape) {
+    const std::optional<std::string> symbol = dim.name();
+    if (!symbol) continue;
+    dim_names_.insert(*symbol);
+    if (options_.dims.contains(*symbol)) dim = options_.dims.at(*symbol);
+  }
+  return builder_.input(name, {type.dtype(), shape});
+}
+
+/// Fails if the options name an input or a dimension that the model lacks.
+void Translator::require_known_inputs() const {
+  const support::Strings inputs =
+      support::map(result_.graph.inputs(), [](Value input) { return input.name(); });
+  for (const auto& [name, shape] : options_.input_shapes)
+    support::require(support::contains(inputs, name), "there is no input '{}'; the inputs are {}",
+                     name, support::join(inputs));
+  for (const auto& [name, size] : options_.dims) {
+    support::require(dim_names_.contains(name), "--dim: no input has a dimension '{}'; {}", name,
+                     dim_names_.empty() ? "none has a name, so use --input-shape"
+                                        : "the names are " + support::join({dim_names_.begin(),
+                                                                            dim_names_.end()}));
+  }
+}
+
+void Translator::end_before_nms(const SourceBlock& main, const support::Strings& starts,
+                                support::Strings& results, support::Strings& names) {
+  const auto boxes_and_scores = [&](const SourceOp& op) {
+    support::Strings variables;
+    for (const std::string& slot : op.row == nullptr ? support::Strings() : slots_before_nms(op)) {
+      const Slots& side = op.inputs.contains(slot) ? op.inputs : op.outputs;
+      if (side.contains(slot)) variables = support::concatenated(variables, side.at(slot));
+    }
+    return variables;
+  };
+  const support::Strings ends = end_early(cut_at(main, results, starts), results, boxes_and_scores);
+  bool has_nms = false;
+  for (const SourceOp* op : cut_at(main, ends, starts).ops) {
+    has_nms |= !boxes_and_scores(*op).empty();
+    for (const SourceBlock& block : op->blocks) {
+      for_each_op(block, [&](const SourceOp& inner) {
+        if (boxes_and_scores(inner).empty()) return;
+        has_nms = true;
+        obstacles_[&inner] = "--nms none can't end the model inside a branch or a loop";
+      });
+    }
+  }
+  if (ends == results && !has_nms) warn("--nms none changes nothing, since no NMS was found");
+  names = support::map(ends, [&](const std::string& variable) {
+    const auto kept = std::ranges::find(results, variable);
+    return kept == results.end() ? name_of(variable) : names[kept - results.begin()];
+  });
+  results = ends;
 }
 
 void Translator::add_weight(const std::string& variable, const ir::Tensor& tensor) {
@@ -72,20 +130,19 @@ void Translator::translate(const SourceBlock& main, const support::Strings& outp
     return output == output_names.end() ? variable_named(name, main)
                                         : main.results[output - output_names.begin()];
   };
-  const support::Strings& names = options_.outputs.empty() ? output_names : options_.outputs;
-  const support::Strings results =
+  declared_ = &declared;
+  for (size_t i = 0; i < output_names.size(); ++i)
+    output_names_.emplace(main.results[i], output_names[i]);
+  support::Strings names = options_.outputs.empty() ? output_names : options_.outputs;
+  support::Strings results =
       options_.outputs.empty() ? main.results : support::map(names, variable_for);
   const support::Strings starts = support::map(options_.start_at, variable_for);
   const std::map<std::string, Value> new_inputs = start_at(main, starts, declared);
-
-  const support::Strings inputs =
-      support::map(result_.graph.inputs(), [](Value input) { return input.name(); });
-  for (const auto& [name, shape] : options_.input_shapes)
-    support::require(support::contains(inputs, name), "there is no input '{}'; the inputs are {}",
-                     name, support::join(inputs));
+  require_known_inputs();
+  if (options_.nms == Nms::None) end_before_nms(main, starts, results, names);
 
   std::vector<const SourceOp*> ops = support::map(main.ops, [](const SourceOp& op) { return &op; });
-  if (!options_.outputs.empty() || !starts.empty()) {
+  if (!options_.outputs.empty() || !starts.empty() || options_.nms == Nms::None) {
     const Cut cut = cut_at(main, results, starts);
     for (size_t i = 0; i < starts.size(); ++i)
       support::require(cut.variables.contains(starts[i]), "no output depends on '{}'",
@@ -99,6 +156,13 @@ void Translator::translate(const SourceBlock& main, const support::Strings& outp
 
   for_each_op_in(ops, [&](const SourceOp& op) { ++result_.op_counts[op.type]; });
   translate_ops(ops, new_inputs);
+  std::set<std::string> passed;
+  for_each_op_in(ops, [&](const SourceOp& op) {
+    if (custom_name_of(op)) passed.insert({op.type, op.verbatim->name});
+  });
+  for (const auto& [type, name] : options_.pass_through) {
+    if (!passed.contains(type)) warn(fmt::format("there is no operator {} to pass through", type));
+  }
   for (size_t i = 0; i < names.size(); ++i) {
     result_.outputs.push_back({names[i], std::nullopt});
     try {
@@ -198,6 +262,8 @@ void Translator::list_obstacles(const std::vector<const SourceOp*>& ops) {
 
 /// Returns the reason to refuse the operator, if one is known without lowering it, or else "".
 std::string Translator::obstacle_in(const SourceOp& op) const {
+  if (custom_name_of(op))
+    return op.blocks.empty() ? op.refusal : "an operator with blocks can't be passed through";
   if (op.row == nullptr) return "this operator is not supported";
   if (!op.row->refusal.empty()) return op.row->refusal;
   if (!op.refusal.empty()) return op.refusal;
@@ -217,10 +283,12 @@ std::string Translator::obstacle_in(const SourceOp& op) const {
 
 void Translator::translate_op(const SourceOp& op) {
   if (obstacles_.contains(&op)) return block_outputs(op);
-  const auto origin = std::make_shared<const ir::Origin>(ir::Origin{
-      support::escape_non_utf8(op.type), support::escape_non_utf8(op.location), op.row->location});
+  const auto origin = std::make_shared<const ir::Origin>(
+      ir::Origin{support::escape_non_utf8(op.type), support::escape_non_utf8(op.location),
+                 op.row == nullptr ? "" : op.row->location});
   builder_.set_origin(origin);
   try {
+    if (const std::optional<std::string> name = custom_name_of(op)) return pass_through(op, *name);
     lower(op);
   } catch (const Blocked&) {
     block_outputs(op);
@@ -261,7 +329,11 @@ Value Translator::read(const std::string& variable) const {
 
 void Translator::write(const std::string& variable, Value value) {
   if (!value) return;
-  if (!value.constant()) value.name_if_unnamed(support::escape_non_utf8(variable));
+  if (!value.constant() && value.name().empty()) {
+    const auto output = output_names_.find(variable);
+    value.name_if_unnamed(support::escape_non_utf8(output == output_names_.end() ? name_of(variable)
+                                                                                 : output->second));
+  }
   scopes_.back()[variable] = {value, {}};
 }
 

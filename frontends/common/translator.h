@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <unordered_map>
 
@@ -60,6 +61,10 @@ class Translator {
   virtual ir::Value finish_output(const std::string& variable, const std::string& name);
   /// Returns the variable for a tensor name that the user gave. Output names don't come here.
   virtual std::string variable_named(const std::string& name, const SourceBlock& main) const;
+  /// Returns the name that the user knows a variable by, unless it is one of the model's outputs.
+  virtual std::string name_of(const std::string& variable) const { return variable; }
+  /// If the operator is a non-maximum suppression, returns the slots with its boxes and scores.
+  virtual support::Strings slots_before_nms(const SourceOp& /*op*/) const { return {}; }
   /// Called when --start-at replaces the variable's computed value with a new input.
   virtual void note_start(const std::string& /*variable*/, ir::Value /*input*/) {}
 
@@ -76,6 +81,10 @@ class Translator {
 
   friend class OpView;
   ir::Value make_input(const std::string& name, ir::Type type);
+  void require_known_inputs() const;
+  /// Replaces the outputs that depend on non-maximum suppression by its boxes and scores.
+  void end_before_nms(const SourceBlock& main, const support::Strings& starts,
+                      support::Strings& results, support::Strings& names);
   const Binding* find(const std::string& variable) const;
   void translate_ops(const std::vector<const SourceOp*>& ops,
                      const std::map<std::string, ir::Value>& pinned);
@@ -85,6 +94,9 @@ class Translator {
   void list_obstacles(const std::vector<const SourceOp*>& ops);
   std::string obstacle_in(const SourceOp& op) const;
   void translate_op(const SourceOp& op);
+  /// Returns the name that the operator is passed through with, or nothing if it is converted.
+  std::optional<std::string> custom_name_of(const SourceOp& op) const;
+  void pass_through(const SourceOp& op, const std::string& name);
   /// Marks everything that the operator writes as depending on an obstacle.
   void block_outputs(const SourceOp& op);
 
@@ -96,6 +108,13 @@ class Translator {
   std::vector<std::pair<int64_t, ir::Dim>> dynamic_batches_;
   std::vector<Scope> scopes_;
   std::map<const SourceOp*, std::string> obstacles_;
+  /// The name of each variable that is one of the model's own outputs.
+  std::unordered_map<std::string, std::string> output_names_;
+  /// The names of the inputs' dynamic dimensions, before the options fixed any.
+  std::set<std::string> dim_names_;
+  const DeclaredTypes* declared_ = nullptr;
+  /// False once the options have changed a static dimension of an input.
+  bool are_declared_sizes_valid_ = true;
 };
 
 }  // namespace graphferry::frontends::common

@@ -47,8 +47,21 @@ std::vector<std::string_view> parse_except(std::string_view bytes, int field,
 }
 
 ir::Type decode_type(const pb::ValueInfoProto& info) {
+  if (info.type().has_optional_type()) {
+    pb::ValueInfoProto element = info;
+    *element.mutable_type() = info.type().optional_type().elem_type();
+    return decode_type(element);
+  }
+  if (info.type().sequence_type().elem_type().has_tensor_type()) {
+    pb::ValueInfoProto element;
+    *element.mutable_type() = info.type().sequence_type().elem_type();
+    const ir::Type type = decode_type(element);
+    // The tensors of a sequence may differ in their dynamic dimensions.
+    return ir::Type::sequence_of(
+        type.has_rank() ? ir::Type(type.dtype(), without_symbols(type.shape())) : type);
+  }
   if (!info.type().has_tensor_type())
-    support::refuse("the input '{}' is not a tensor", info.name());
+    support::refuse("the input '{}' is neither a tensor nor a sequence of tensors", info.name());
   const pb::TypeProto::Tensor& tensor = info.type().tensor_type();
   const DType dtype = ir::dtype_from_number(tensor.elem_type());
   if (!tensor.has_shape()) return ir::Type::unranked(dtype);
@@ -93,6 +106,11 @@ struct Context {
   int64_t opset;
   const mappings::ImportTable& table;
   TensorDecoder& tensors;
+  /// The version of each operator set that the model imports, other than the standard one.
+  std::map<std::string, int64_t> versions;
+  common::DeclaredTypes& declared_types;
+  std::map<std::string, PackedWeight>& packed_weights;
+  std::set<std::string>& widened;
 };
 
 /// Decodes an initializer as a Constant operator, so that an unsupported one is reported like any
@@ -135,6 +153,15 @@ SourceOp decode_weight(std::string_view bytes, const Context& model) {
   pb::TensorProto proto;
   const auto data = parse_except(bytes, pb::TensorProto::kRawDataFieldNumber, proto);
   return decode_initializer(proto.name(), model, "", [&] {
+    if (const NarrowType* type = NarrowType::find(proto.data_type())) {
+      const PackedWeight weight = {
+          type->number,
+          {proto.dims().begin(), proto.dims().end()},
+          model.tensors.packed(proto, *type,
+                               data.empty() ? std::nullopt : std::optional(data.back()))};
+      model.packed_weights.emplace(proto.name(), weight);
+      return type->unpack(weight.bytes, weight.shape);
+    }
     return data.empty() ? model.tensors.decode(proto) : model.tensors.view(proto, data.back());
   });
 }
@@ -152,6 +179,29 @@ void note_loop_ranks(const pb::GraphProto& body, SourceOp& op) {
   }
 }
 
+/// Tells the operator's lowering the type of a narrow weight that it reads. An operator whose row
+/// has no such argument would compute in the wrong type.
+void note_narrow_operands(const Context& model, SourceOp& op) {
+  for (const std::string& input : op.verbatim.value().inputs) {
+    const auto weight = model.packed_weights.find(input);
+    if (weight == model.packed_weights.end() || op.row == nullptr) continue;
+    op.attributes.set(kNarrowType, weight->second.type);
+    if (!op.row->is_on("reads_narrow_types")) {
+      op.refusal = fmt::format(
+          "it computes in {}, which is supported only for weights that a Cast or a "
+          "DequantizeLinear reads",
+          NarrowType::find(weight->second.type)->name);
+    }
+  }
+}
+
+bool quantizes_to_narrow_type(const SourceOp& op) {
+  if (op.row == nullptr || op.row->lowering != "quantize") return false;
+  const ir::Attribute* asked = op.attributes.find("output_dtype");
+  return op.attributes.find(kNarrowType) != nullptr ||
+         (asked != nullptr && NarrowType::find(asked->integer()) != nullptr);
+}
+
 SourceBlock decode_block(const pb::GraphProto& graph, const Context& model,
                          const std::string& location);
 
@@ -161,10 +211,18 @@ SourceOp decode_node(const pb::NodeProto& node, const Context& model, const std:
   op.type = is_standard ? node.op_type() : node.domain() + "." + node.op_type();
   op.location = node.name().empty() ? location : fmt::format("{} '{}'", location, node.name());
   op.row = model.table.find(op.type, model.opset);
-  op.inputs = name_slots({node.input().begin(), node.input().end()},
-                         op.row == nullptr ? support::Strings{} : op.row->inputs);
-  op.outputs = name_slots({node.output().begin(), node.output().end()},
-                          op.row == nullptr ? support::Strings{} : op.row->outputs);
+  const auto imported = model.versions.find(node.domain());
+  op.verbatim = {is_standard ? "" : node.domain(),
+                 is_standard                        ? model.opset
+                 : imported == model.versions.end() ? 1
+                                                    : imported->second,
+                 node.op_type(),
+                 {node.input().begin(), node.input().end()},
+                 {node.output().begin(), node.output().end()}};
+  op.inputs =
+      name_slots(op.verbatim->inputs, op.row == nullptr ? support::Strings{} : op.row->inputs);
+  op.outputs =
+      name_slots(op.verbatim->outputs, op.row == nullptr ? support::Strings{} : op.row->outputs);
   for (const pb::AttributeProto& attribute : node.attribute()) {
     if (attribute.type() == pb::AttributeProto::GRAPH) {
       const auto position = attribute.name() == "then_branch" ? op.blocks.begin() : op.blocks.end();
@@ -180,6 +238,9 @@ SourceOp decode_node(const pb::NodeProto& node, const Context& model, const std:
       op.refusal = error.what();
     }
   }
+  note_narrow_operands(model, op);
+  if (quantizes_to_narrow_type(op))
+    model.widened.insert(node.output().begin(), node.output().end());
   return op;
 }
 
@@ -197,6 +258,13 @@ SourceBlock decode_block(const pb::GraphProto& graph, const Context& model,
     block.ops.push_back(decode_node(graph.node(i), model, fmt::format("{}node {}", location, i)));
   }
   for (const pb::ValueInfoProto& output : graph.output()) block.results.push_back(output.name());
+  for (const auto* infos : {&graph.output(), &graph.value_info()}) {
+    for (const pb::ValueInfoProto& info : *infos) {
+      const pb::TypeProto::Tensor& type = info.type().tensor_type();
+      if (type.has_shape() && ir::is_dtype_number(type.elem_type()))
+        model.declared_types.emplace(info.name(), decode_type(info));
+    }
+  }
   return block;
 }
 
@@ -237,7 +305,10 @@ Program decode(const support::MappedFile& file, const mappings::ImportTable& tab
   Program program;
   program.opset = standard_opset(model, table);
   TensorDecoder tensors(file, data, files);
-  const Context context = {program.opset, table, tensors};
+  Context context = {program.opset,          table,          tensors, {}, program.declared_types,
+                     program.packed_weights, program.widened};
+  for (const pb::OperatorSetIdProto& imported : model.opset_import())
+    context.versions[imported.domain()] = imported.version();
 
   std::vector<SourceOp> initializers = support::concatenated(
       support::map(dense, [&](std::string_view bytes) { return decode_weight(bytes, context); }),
@@ -249,22 +320,34 @@ Program decode(const support::MappedFile& file, const mappings::ImportTable& tab
     if (op.refusal.empty())
       program.weights.emplace_back(name_of_initializer(op), op.attributes["value"].tensor());
   }
+  support::Strings defaults;
   for (const pb::ValueInfoProto& input : graph.input()) {
-    if (!weights.contains(input.name()))
+    if (weights.contains(input.name())) {
+      defaults.push_back(input.name());
+    } else {
       program.inputs.emplace_back(input.name(), decode_type(input));
-  }
-  for (const auto* infos : {&graph.output(), &graph.value_info()}) {
-    for (const pb::ValueInfoProto& info : *infos) {
-      const pb::TypeProto::Tensor& type = info.type().tensor_type();
-      if (type.has_shape() && ir::is_dtype_number(type.elem_type()))
-        program.declared_types.emplace(info.name(), decode_type(info));
+      if (input.type().has_optional_type()) program.optional_inputs.insert(input.name());
     }
   }
   inline_functions(model, graph);
+  if (program.opset < kLowestOpset) require_unchanged_operators(graph, program.opset);
   program.main = decode_block(graph, context, "");
   std::erase_if(initializers, [](const SourceOp& op) { return op.refusal.empty(); });
   program.main.ops.insert(program.main.ops.begin(), initializers.begin(), initializers.end());
   program.warnings = tensors.finish();
+  // Before IR version 4, every initializer had to be an input, and runtimes don't let it be fed.
+  if (!defaults.empty() && model.ir_version() >= 4) {
+    program.warnings.push_back(
+        fmt::format("{} of the inputs, such as '{}', have an initializer. They become constants, "
+                    "and can no longer be fed",
+                    defaults.size(), defaults[0]));
+  }
+  for (const std::string& name : program.optional_inputs) {
+    program.warnings.push_back(
+        fmt::format("the input '{}' is optional. The check always feeds it, and so must you unless "
+                    "the result is ONNX for onnxruntime with the source's opset and precision",
+                    name));
+  }
   decode_metadata(model, program);
   return program;
 }

@@ -10,6 +10,7 @@ class OnnxFrontend final : public common::Frontend {
   bool recognizes(std::string_view bytes) const override { return onnx::recognizes(bytes); }
   bool is_usual_output() const override { return true; }
   bool takes_separate_weights() const override { return true; }
+  bool can_pass_through() const override { return true; }
 
   common::ReadResult read(const common::ReadRequest& request) const override {
     const ExternalData data = {request.weights, request.is_for_inspection};

@@ -1,7 +1,9 @@
 #include "frontends/onnx/functions.h"
 
 #include <google/protobuf/unknown_field_set.h>
+#include <onnx/defs/schema.h>
 
+#include "frontends/onnx/onnx.h"
 #include "support/error.h"
 #include "support/limits.h"
 
@@ -163,6 +165,19 @@ int64_t standard_opset(const pb::ModelProto& model, const mappings::ImportTable&
     });
   }
   return opset;
+}
+
+void require_unchanged_operators(const pb::GraphProto& graph, int64_t opset) {
+  for_each_node(graph.node(), [&](const pb::NodeProto& node) {
+    const auto definition = [&](int64_t version) {
+      return pb::OpSchemaRegistry::Schema(node.op_type(), static_cast<int>(version), node.domain());
+    };
+    if (definition(opset) == definition(kLowestOpset)) return;
+    support::refuse(
+        "it has ONNX opset {}, and its operator {} is supported only as opset {} and later define "
+        "it; ONNX's version converter can upgrade the model",
+        opset, node.op_type(), kLowestOpset);
+  });
 }
 
 void inline_functions(const pb::ModelProto& model, pb::GraphProto& graph) {

@@ -14,4 +14,7 @@ int64_t standard_opset(const ::onnx::ModelProto& model, const mappings::ImportTa
 /// Replaces each call of one of the model's own functions by that function's nodes.
 void inline_functions(const ::onnx::ModelProto& model, ::onnx::GraphProto& graph);
 
+/// Refuses a graph of an opset before `kLowestOpset`, unless its operators mean the same there.
+void require_unchanged_operators(const ::onnx::GraphProto& graph, int64_t opset);
+
 }  // namespace graphferry::frontends::onnx

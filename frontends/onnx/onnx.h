@@ -11,7 +11,7 @@ namespace graphferry::frontends::onnx {
 const common::Frontend& frontend();
 
 inline constexpr int64_t kLowestOpset = 7;
-inline constexpr int64_t kHighestOpset = 22;
+inline constexpr int64_t kHighestOpset = 27;
 
 /// How to find the weights that a model keeps in other files.
 struct ExternalData {

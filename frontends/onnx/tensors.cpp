@@ -94,6 +94,19 @@ Tensor TensorDecoder::view(const pb::TensorProto& proto, std::string_view raw_da
   return tensor;
 }
 
+Tensor TensorDecoder::packed(const pb::TensorProto& proto, const NarrowType& type,
+                             std::optional<std::string_view> raw_data) {
+  const int64_t size = type.byte_size({proto.dims().begin(), proto.dims().end()});
+  if (proto.data_location() == pb::TensorProto::EXTERNAL)
+    return external(proto, DType::UInt8, {size});
+  if (raw_data)
+    return Tensor::view(DType::UInt8, {std::ssize(*raw_data)}, model_.share(raw_data->data()));
+  // Each entry of this field holds one byte, or one bfloat16.
+  const Tensor entries = from_field<int32_t>(proto.int32_data(), {proto.int32_data_size()})
+                             .cast(type.bits > 8 ? DType::UInt16 : DType::UInt8);
+  return Tensor::copy_of(DType::UInt8, {std::ssize(entries.bytes())}, entries.bytes());
+}
+
 support::Strings TensorDecoder::finish() const {
   support::require(data_.moved.empty() || opened_.size() == 1,
                    "a separate weights file needs a model with exactly one external data file, and "

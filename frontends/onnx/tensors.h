@@ -4,9 +4,12 @@
 
 #include <set>
 
+#include "frontends/common/narrow_types.h"
 #include "frontends/onnx/onnx.h"
 
 namespace graphferry::frontends::onnx {
+
+using common::NarrowType;
 
 /// Decodes a model's tensors, wherever and however their elements are stored.
 class TensorDecoder {
@@ -18,6 +21,9 @@ class TensorDecoder {
   ir::Tensor decode(const ::onnx::SparseTensorProto& proto);
   /// Returns a view of `raw_data`, which is part of the model's file and was left out of `proto`.
   ir::Tensor view(const ::onnx::TensorProto& proto, std::string_view raw_data) const;
+  /// Returns the bytes of a tensor of a narrow type. `raw_data` is within the model's file.
+  ir::Tensor packed(const ::onnx::TensorProto& proto, const NarrowType& type,
+                    std::optional<std::string_view> raw_data);
 
   /// Returns a warning if any external data files were missing. Call it after all tensors are
   /// decoded.

@@ -2,6 +2,7 @@
 
 #include "frontends/onnx/onnx.h"
 #include "frontends/paddle/paddle.h"
+#include "frontends/tflite/tflite.h"
 #include "frontends/user/mapping_steps.h"
 #include "support/error.h"
 
@@ -22,9 +23,10 @@ constexpr std::string_view kCustomDialect = "custom_op.";
 /// Returns the table that a user's rows extend. It is null for CNTK, where the rows describe user
 /// functions, whose names are unrelated to CNTK's own operators.
 const ImportTable* built_in_table(const std::string& format) {
-  return format == "paddle" ? &frontends::paddle::table()
-         : format == "onnx" ? &onnx::table()
-                            : nullptr;
+  return format == "paddle"   ? &frontends::paddle::table()
+         : format == "onnx"   ? &onnx::table()
+         : format == "tflite" ? &frontends::tflite::table()
+                              : nullptr;
 }
 
 ImportRow parse_definition(const Document& spec, int64_t opset) {
@@ -87,7 +89,7 @@ void add_file(const Document& file, UserTables& tables) {
     file["version"].fail(fmt::format("it is in version {} of the format, and only {} is known",
                                      file["version"].text(), kFormatVersion));
   }
-  const support::Strings formats = {"paddle", "onnx", "cntk"};
+  const support::Strings formats = {"paddle", "onnx", "cntk", "tflite"};
   file.allow_keys(support::concatenated({"version", "opset"}, formats));
   const int64_t opset = file["opset"].integer_or(kDefaultOpset);
   if (opset < onnx::kLowestOpset || opset > onnx::kHighestOpset) {

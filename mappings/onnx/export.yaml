@@ -13,7 +13,7 @@ ops:
   - {ir: [Acos, Asin, Atan, Elu, HardSigmoid, LeakyRelu, PRelu, Selu, Softplus, Softsign, Tan], types: single}
   - {ir: [Acosh, Asinh, Atanh, Cosh, Erf, Sinh], since: 9, types: single}
   - {ir: [Ceil, Cos, Exp, Floor, Log, Reciprocal, Relu, Sigmoid, Sin, Sqrt, Tanh, Pow], types: floats}
-  - {ir: [RandomNormalLike, RandomUniformLike], types: [float32, float64]}
+  - {ir: [RandomNormalLike, RandomUniformLike], until: 21, types: [float32, float64]}
   - {ir: Round, since: 11, types: floats}
   - {ir: HardSwish, since: 14, types: single}
   - {ir: Gelu, since: 20, types: single}
@@ -47,10 +47,11 @@ ops:
   - {ir: Reshape, since: 14}
   - {ir: [Squeeze, Unsqueeze], until: 12}
   - {ir: [Squeeze, Unsqueeze], since: 13, operands: [0, axes]}
-  - {ir: Split, until: 12, operands: [0], from_inputs: {split: 1}}
-  - {ir: Split, since: 13}
+  # Without `axis`, OpenCV 5 takes 1 in place of 0.
+  - {ir: Split, until: 12, operands: [0], from_inputs: {split: 1}, always: axis}
+  - {ir: Split, since: 13, always: axis}
   - {ir: Pad, until: 10, types: floats, operands: [0], from_inputs: {pads: 1, value: 2}}
-  - {ir: Pad, since: 11, types: [numbers, int8, uint8]}
+  - {ir: Pad, since: 11, types: [numbers, int8, uint8], always: mode}  # pnnx needs the mode.
 
   # Indexing
   - {ir: Gather}
@@ -94,7 +95,7 @@ ops:
   - {ir: GridSample, since: 16, until: 19, types: single}
   - {ir: GridSample, since: 20, types: floats, words: {bilinear: linear}}
   - {ir: NonMaxSuppression, since: 10, types: float32}
-  # OpenCV needs an explicit `mode` on Resize.
+  # OpenCV needs explicit modes on Resize.
   - ir: Resize
     always: mode
     since: 10
@@ -103,13 +104,18 @@ ops:
     operands: [0, 1]
     implied: {coordinate_transformation_mode: asymmetric, nearest_mode: floor}
   - {ir: Resize, since: 11, until: 12, types: [single, int32, uint8], operands: [0, ~, 1, 2],
-     fills_gaps: true, always: mode}
-  - {ir: Resize, since: 13, types: [single, int32, uint8], operands: [0, ~, 1, 2], always: mode}
-  - {ir: RoiAlign, since: 10, until: 15, types: floats,
+     fills_gaps: true, always: [mode, coordinate_transformation_mode]}
+  - {ir: Resize, since: 13, types: [single, int32, uint8], operands: [0, ~, 1, 2],
+     always: [mode, coordinate_transformation_mode]}
+  # Without `sampling_ratio`, OpenVINO takes 1 in place of 0.
+  - {ir: RoiAlign, since: 10, until: 15, types: floats, always: sampling_ratio,
      implied: {coordinate_transformation_mode: output_half_pixel}}
-  - {ir: RoiAlign, since: 16, types: floats, always: coordinate_transformation_mode}
+  - {ir: RoiAlign, since: 16, until: 21, types: floats, always: [coordinate_transformation_mode, sampling_ratio]}
 
   # Control flow and sequences. Before opset 11, both branches of an If need one shape.
   - {ir: [If, Loop], since: 11}
   - {ir: [ConcatFromSequence, SequenceAt, SequenceEmpty, SequenceErase, SequenceInsert,
           SequenceLength], since: 11}
+
+  # The encoder writes the operator that the node stands for.
+  - {ir: Custom}

@@ -6,15 +6,18 @@ from collections import namedtuple
 
 import numpy as np
 
-Case = namedtuple("Case", "name body arrays opset functions")
+Case = namedtuple("Case", "name body arrays opset functions weights")
+# An initializer of a type that NumPy lacks. `element` is its name in ONNX's TensorProto.
+Narrow = namedtuple("Narrow", "element shape data")
 CASES = []
 random = np.random.RandomState(0)
 
 
 def case(name, body, *arrays, opset=19, functions="", **constants):
-    """Each of `constants` becomes a Constant node under its keyword."""
+    """Each of `constants` becomes a Constant node or an initializer under its keyword."""
+    weights = {key: constants.pop(key) for key, x in [*constants.items()] if isinstance(x, Narrow)}
     nodes = "".join(f"{key} = Constant<value = {literal(x)}>()\n" for key, x in constants.items())
-    CASES.append(Case(name, nodes + body, arrays, opset, functions))
+    CASES.append(Case(name, nodes + body, arrays, opset, functions, weights))
     random.seed(zlib.crc32(name.encode()))  # So a new case changes only the next one's data.
 
 
@@ -330,6 +333,14 @@ case(
     i=1,
 )
 case(
+    "SequenceMap",
+    """s = SequenceConstruct(a, b)
+    m = SequenceMap<body = each (float[] p, float[] q) => (float[] r) { r = Sub(p, q) }>(s, a)
+    y = ConcatFromSequence<axis = 0>(m)""",
+    normal(2, 3),
+    normal(1, 3),
+)
+case(
     "SplitToSequence",
     "s = SplitToSequence<axis = 1>(a, n) y = SequenceAt(s, i)",
     normal(2, 5),
@@ -423,3 +434,5 @@ case(
     normal(2),
     n=3,
 )
+case("ScatterND", "y = ScatterND(a, b, c)", normal(3, 2, 2), ints([2, 1], [0, 0]), normal(2, 2))
+case("Mod", "y = Mod(a, b) z = Mod<fmod = 1>(a, b)", ints(7, -7, 7), ints(3, 3, -3))

@@ -269,7 +269,9 @@ TEST(OnnxTable, EveryLoweringHasARecordedCase) {
   for (const auto& [name, recording] : recordings("onnx")) {
     const Scratch scratch;
     for (const auto& [op, count] : inspect(recording.stage(scratch)).operators)
-      covered.insert(frontends::onnx::table().find(op, op == "Upsample" ? 7 : 21)->lowering);
+      covered.insert(frontends::onnx::table()
+                         .find(op, op == "Upsample" ? 7 : frontends::onnx::kHighestOpset)
+                         ->lowering);
   }
   for (const std::string& name : frontends::onnx::lowerings().names())
     EXPECT_TRUE(covered.contains(name)) << name;

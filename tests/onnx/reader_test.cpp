@@ -1,23 +1,11 @@
-#include <onnx/defs/parser.h>
-
 #include "driver/load.h"
-#include "tests/support/support.h"
+#include "tests/onnx/parsed.h"
 
 // Valid ONNX models that the recorded cases can't express, and those that have no right answer.
 namespace graphferry::testing {
 namespace {
 
 namespace pb = ::onnx;
-
-/// `text` is a graph in ONNX's text syntax, which functions may follow.
-pb::ModelProto parsed(int opset, const std::string& text) {
-  pb::ModelProto model;
-  const std::string whole =
-      fmt::format(R"(<ir_version: 8, opset_import: ["": {}]> {})", opset, text);
-  const auto status = pb::OnnxParser::Parse(model, whole.c_str());
-  EXPECT_TRUE(status.IsOK()) << status.ErrorMessage();
-  return model;
-}
 
 class OnnxModels : public ::testing::Test {
  protected:

@@ -17,12 +17,28 @@ Source Recording::stage(const Scratch& scratch) const {
 }
 
 void Recording::expect_outputs_of(const Graph& graph) const {
-  const Tensors inputs =
-      map(graph.inputs(), [&](Value input) { return arrays.at("in/" + input.name()); });
+  // Paddle takes and returns 16-bit integers as int32.
+  const auto as_in_graph = [](const Tensor& recorded, DType dtype) {
+    return recorded.dtype() == DType::Int16 && dtype == DType::Int32 ? recorded.cast(dtype)
+                                                                     : recorded;
+  };
+  const Tensors inputs = map(graph.inputs(), [&](Value input) {
+    return as_in_graph(arrays.at("in/" + input.name()), input.dtype());
+  });
   const Tensors outputs = evaluator::evaluate(graph, inputs);
   EXPECT_FALSE(arrays.contains(fmt::format("out/{}", outputs.size())));
-  for (size_t i = 0; i < outputs.size(); ++i)
-    EXPECT_TRUE(close(arrays.at(fmt::format("out/{}", i)), outputs[i])) << "output " << i;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const Tensor expected = as_in_graph(arrays.at(fmt::format("out/{}", i)), outputs[i].dtype());
+    const auto atol = arrays.find(fmt::format("atol/{}", i));
+    if (atol == arrays.end()) {
+      EXPECT_TRUE(close(expected, outputs[i])) << "output " << i;
+      continue;
+    }
+    EXPECT_EQ(describe(outputs[i]), describe(expected));
+    EXPECT_THAT(outputs[i].to_floats(),
+                ::testing::Pointwise(::testing::DoubleNear(atol->second.to_floats()[0]),
+                                     expected.to_floats()));
+  }
 }
 
 const std::map<std::string, Recording>& recordings(const std::string& format) {
@@ -102,6 +118,7 @@ std::string test_name(const ::testing::TestParamInfo<RecordedCase::ParamType>& t
 INSTANTIATE_TEST_SUITE_P(Cntk, RecordedCase, cases_of("cntk"), test_name);
 INSTANTIATE_TEST_SUITE_P(Onnx, RecordedCase, cases_of("onnx"), test_name);
 INSTANTIATE_TEST_SUITE_P(Paddle, RecordedCase, cases_of("paddle"), test_name);
+INSTANTIATE_TEST_SUITE_P(Tflite, RecordedCase, cases_of("tflite"), test_name);
 
 }  // namespace
 }  // namespace graphferry::testing

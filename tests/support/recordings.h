@@ -11,7 +11,8 @@ struct Recording {
   /// Writes the model's files, and returns a Source that reads them.
   Source stage(const Scratch& scratch) const;
   bool is_json() const { return arrays.at("graph").bytes().starts_with('{'); }
-  /// Runs the graph on the recorded inputs, and expects the recorded outputs.
+  /// Runs the graph on the recorded inputs, and expects the recorded outputs. A quantized one has a
+  /// recorded tolerance.
   void expect_outputs_of(const Graph& graph) const;
 
   std::map<std::string, Tensor> arrays;

@@ -1,13 +1,28 @@
-// Elementwise operators, quantization, and operators that lower to a matmul.
+// Elementwise operators, and operators that lower to a matmul.
 
 #include <cmath>
 #include <numbers>
 
 #include "frontends/onnx/lower/lowering.h"
+#include "frontends/onnx/program.h"
+#include "ir/build/matrices.h"
 #include "ir/lazy_tensor.h"
 
 namespace graphferry::frontends::onnx {
 namespace {
+
+// No kernel computes in uint64, so these work on its bits as int64.
+Value unsigned_less(Value a, Value b) { return a + INT64_MIN < b + INT64_MIN; }
+Value unsigned_half(Value x) {
+  return floored_quotient(x, 2) + cast(x < 0, DType::Int64) * INT64_MIN;
+}
+
+Value combined(Op op, Value a, Value b) {
+  if (a.dtype() != DType::UInt64 || op == Op::Add) return emit(op, {a, b});
+  const Value x = cast(a, DType::Int64), y = cast(b, DType::Int64), is_less = unsigned_less(x, y);
+  if (op != Op::Min && op != Op::Max) return cast(emit(op, {x, y}), a.dtype());
+  return cast(op == Op::Min ? where(is_less, x, y) : where(is_less, y, x), a.dtype());
+}
 
 Values lower_variadic(OpView& op) {
   const Values terms = op.inputs("rest");
@@ -15,7 +30,7 @@ Values lower_variadic(OpView& op) {
   const bool averages = op.row().is_on("averages");
   const auto operand = [&](Value term) { return averages ? at_least_float32(term) : term; };
   Value y = operand(terms[0]);
-  for (Value term : sublist(terms, 1)) y = emit(function_of(op), {y, operand(term)});
+  for (Value term : sublist(terms, 1)) y = combined(function_of(op), y, operand(term));
   return {averages ? cast(y / terms.size(), terms[0].dtype()) : y};
 }
 
@@ -67,19 +82,102 @@ Values lower_is_infinite(OpView& op) {
   return {is("detect_positive", INFINITY) | is("detect_negative", -INFINITY)};
 }
 
-Value as_int64(Value x) {
-  if (x.dtype() == DType::UInt64) refuse("arithmetic on uint64 is not supported");
-  return cast(x, DType::Int64);
-}
-
 Values lower_bitwise_not(OpView& op) {
-  return {cast(-1 - as_int64(op.input("X")), op.input("X").dtype())};
+  return {cast(-1 - cast(op.input("X"), DType::Int64), op.input("X").dtype())};
 }
 
 Values lower_shift(OpView& op) {
-  const Value x = as_int64(op.input("A"));
-  const Value factor = power(2, as_int64(op.input("B")));
-  return {cast(op["direction"].text() == "LEFT" ? x * factor : x / factor, op.input("A").dtype())};
+  const Value x = cast(op.input("A"), DType::Int64), amount = cast(op.input("B"), DType::Int64);
+  if (op["direction"].text() == "LEFT") return {cast(x * power(2, amount), op.input("A").dtype())};
+  const Value shifted =
+      op.input("A").dtype() == DType::UInt64
+          ? where(amount > 0, unsigned_half(x) / power(2, maximum(amount - 1, 0)), x)
+          : x / power(2, amount);
+  return {cast(shifted, op.input("A").dtype())};
+}
+
+Values lower_mod(OpView& op) {
+  if (op.input("A").dtype() != DType::UInt64)
+    return {emit(Op::Mod, {op.input("A"), op.input("B")}, op.attributes_for(Op::Mod))};
+  op.skip("fmod");
+  const Value x = cast(op.input("A"), DType::Int64), divisor = cast(op.input("B"), DType::Int64);
+  const Value rest = where(divisor < 0, x, x - unsigned_half(x) / divisor * 2 * divisor);
+  return {cast(where(unsigned_less(rest, divisor), rest, rest - divisor), DType::UInt64)};
+}
+
+Values lower_cast(OpView& op) {
+  op.skip(kNarrowType);
+  return {emit(Op::Cast, {op.input("X")}, op.attributes_for(Op::Cast))};
+}
+
+struct FloatLayout {
+  explicit FloatLayout(DType dtype)
+      : mantissa_bits(dtype == DType::Float16   ? 10
+                      : dtype == DType::Float32 ? 23
+                                                : 52),
+        bias(dtype == DType::Float16   ? 15
+             : dtype == DType::Float32 ? 127
+                                       : 1023),
+        sign(static_cast<int64_t>(~uint64_t{0} << (8 * size_of(dtype) - 1))) {}
+
+  int64_t unit() const { return int64_t{1} << mantissa_bits; }
+
+  int64_t mantissa_bits, bias;
+  /// The sign bit, extended to 64 bits.
+  int64_t sign;
+};
+
+/// Returns the bits of floats as a signed integer. Every NaN becomes the usual quiet one.
+Value bits_of(Value given) {
+  const FloatLayout layout(given.dtype());
+  const Value x = cast(given, DType::Float64), is_finite = abs(x) < HUGE_VAL;
+  const Value size = where(is_finite, abs(x), 1),
+              smallest = scalar_like(x, std::ldexp(1, 1 - static_cast<int>(layout.bias)));
+  const Value guess =
+      minimum(emit(Op::Round, {log(maximum(size, smallest)) / std::numbers::ln2}), layout.bias);
+  const Value exponent = maximum(where(size < power(2, guess), guess - 1, guess), 1 - layout.bias);
+  const Value finite = cast(exponent + (layout.bias - 1), DType::Int64) * layout.unit() +
+                       cast(size / power(2, exponent) * layout.unit(), DType::Int64);
+  const Value special = cast(emit(Op::IsNaN, {x}), DType::Int64) * (layout.unit() / 2) +
+                        (2 * layout.bias + 1) * layout.unit();
+  return where(is_finite, finite, special) +
+         cast((x < 0) | (1 / x < 0), DType::Int64) * layout.sign;
+}
+
+Value float_from(Value bits, DType dtype) {
+  const FloatLayout layout(dtype);
+  const Value magnitude = where(bits < 0, bits - layout.sign, bits),
+              field = magnitude / layout.unit();
+  const Value mantissa = magnitude - field * layout.unit();
+  const Value fraction =
+      cast(where(field > 0, mantissa + layout.unit(), mantissa), DType::Float64) / layout.unit();
+  const Value size =
+      where(field <= 2 * layout.bias,
+            fraction * power(2, cast(maximum(field, 1) - layout.bias, DType::Float64)),
+            where(mantissa > 0, scalar_like(fraction, NAN), HUGE_VAL));
+  return cast(size * cast(where(bits < 0, scalar_like(bits, -1), 1), DType::Float64), dtype);
+}
+
+/// Reinterprets bits by arithmetic, since few runtimes can do it directly.
+Values lower_bit_cast(OpView& op) {
+  const Value x = op.input("X");
+  const DType to = op["to"].dtype();
+  require(size_of(to) == size_of(x.dtype()), "{} and {} differ in size", name_of(x.dtype()),
+          name_of(to));
+  if (is_float(x.dtype()) == is_float(to)) return {cast(x, to)};
+  if (!is_float(to)) return {cast(bits_of(x), to)};
+  const DType with_sign = size_of(to) == 2   ? DType::Int16
+                          : size_of(to) == 4 ? DType::Int32
+                                             : DType::Int64;
+  return {float_from(cast(cast(x, with_sign), DType::Int64), to)};
+}
+
+Values lower_swish(OpView& op) {
+  return {op.input("X") * sigmoid(op.input("X") * op["alpha"].real())};
+}
+
+Values lower_determinant(OpView& op) {
+  return {cast(determinant(cast(op.input("X"), DType::Float64)), op.input("X").dtype())};
 }
 
 Values lower_dropout(OpView& op) {
@@ -97,84 +195,9 @@ Values lower_random(OpView& op) {
   return {emit(function_of(op), {like}, op.attributes_for(function_of(op)))};
 }
 
-/// Reads a scale or a zero point. If its shape is [1], it applies to the whole tensor regardless of
-/// `axis`. onnxruntime's quantizer writes that shape for biases.
-Value quantization_parameter(OpView& op, const std::string& slot) {
-  const Value parameter = slot == "scale" ? op.input(slot) : op.optional_input(slot);
-  return op["block_size"].integer() == 0 ? scalar_if_single(parameter) : parameter;
-}
+Values lower_einsum(OpView& op) { return {einsum(op["equation"].text(), op.inputs("rest"))}; }
 
-/// A scale or a zero point, shaped to broadcast against `x`.
-Value per_element(OpView& op, Value parameter, Value x) {
-  const int64_t block = op["block_size"].integer();
-  if (block == 0 && parameter.rank() == 0) return parameter;
-  const int64_t axis = normalize_axis(op["axis"].integer(), x.rank());
-  if (block == 0) return unsqueeze_back(parameter, x.rank() - axis);
-  return gather(parameter, positions(dim_size(x, axis)) / block, axis);
-}
-
-Values lower_quantize(OpView& op) {
-  const Value x = op.input("X"), scale = quantization_parameter(op, "scale");
-  Value zero = quantization_parameter(op, "zero_point");
-  if (const int64_t asked = op["output_dtype"].integer(); asked != 0 && !zero)
-    zero = cast(filled_like(scale, 0), dtype_from_number(asked));
-  const DType dtype = zero ? zero.dtype() : DType::UInt8;
-  if (size_of(dtype) == 1 && op["block_size"].integer() == 0)
-    return {
-        emit(Op::QuantizeLinear, {cast(x, scale.dtype()), scale, zero}, {{"axis", op["axis"]}})};
-  require(is_integer(dtype) && size_of(dtype) <= 2, "it can't quantize to {}", name_of(dtype));
-  Value quantized =
-      emit(Op::Round, {cast(x, DType::Float32) / cast(per_element(op, scale, x), DType::Float32)});
-  if (zero) quantized = quantized + cast(per_element(op, zero, x), DType::Float32);
-  const int64_t levels = int64_t{1} << 8 * size_of(dtype);
-  const int64_t lowest = dtype == DType::Int8 || dtype == DType::Int16 ? -levels / 2 : 0;
-  return {cast(clip(quantized, lowest, lowest + levels - 1), dtype)};
-}
-
-Value centred(Value x, Value zero, DType dtype) {
-  return zero ? cast(x, dtype) - cast(zero, dtype) : cast(x, dtype);
-}
-
-Values lower_dequantize(OpView& op) {
-  const Value x = op.input("X"), scale = quantization_parameter(op, "scale"),
-              zero = quantization_parameter(op, "zero_point");
-  if (size_of(x.dtype()) != 2 && op["block_size"].integer() == 0)
-    return {emit(Op::DequantizeLinear, {x, scale, zero}, {{"axis", op["axis"]}})};
-  const Value quantized = centred(x, zero ? per_element(op, zero, x) : zero, DType::Float32);
-  return {cast(quantized * cast(per_element(op, scale, x), DType::Float32), scale.dtype())};
-}
-
-Values lower_dynamic_quantize(OpView& op) {
-  const Value x = op.input("X");
-  const Value low = minimum(reduce(Op::ReduceMin, x), 0),
-              high = maximum(reduce(Op::ReduceMax, x), 0);
-  const Value scale = where(high > low, (high - low) / 255, 1);
-  const Value zero = cast(emit(Op::Round, {clip(-(low / scale), 0, 255)}), DType::UInt8);
-  return {emit(Op::QuantizeLinear, {x, scale, zero}), scale, zero};
-}
-
-/// Shapes a quantization parameter of a matmul's left operand. A vector has one entry per row.
-Value by_row(Value parameter) {
-  parameter = scalar_if_single(parameter);
-  return parameter && parameter.rank() == 1 ? unsqueeze(parameter, {1}) : parameter;
-}
-
-Value integer_matmul(OpView& op) {
-  return matmul(
-      centred(op.input("A"), by_row(op.optional_input("a_zero")), DType::Int32),
-      centred(op.input("B"), scalar_if_single(op.optional_input("b_zero")), DType::Int32));
-}
-
-Values lower_integer_matmul(OpView& op) { return {integer_matmul(op)}; }
-
-Values lower_quantized_matmul(OpView& op) {
-  const auto scale = [&](const char* slot) { return cast(op.input(slot), DType::Float32); };
-  const Value factor =
-      by_row(scale("a_scale")) * scalar_if_single(scale("b_scale")) / by_row(scale("y_scale"));
-  const Value quantized = cast(integer_matmul(op), DType::Float32) * factor;
-  return {emit(Op::QuantizeLinear,
-               {quantized, scalar_like(quantized, 1), reshape(op.input("y_zero"), {})})};
-}
+}  // namespace
 
 Values lower_gemm(OpView& op) {
   const double alpha = op["alpha"].real(), beta = op["beta"].real();
@@ -192,58 +215,6 @@ Values lower_gemm(OpView& op) {
   return {cast(c && beta != 0 ? product + operand(c) * beta : product, dtype)};
 }
 
-Values lower_einsum(OpView& op) { return {einsum(op["equation"].text(), op.inputs("rest"))}; }
-
-/// Computes a cosine with Sin, because runtimes have a float64 Sin but no float64 Cos.
-Value cosine(Value angle) { return emit(Op::Sin, {angle + std::numbers::pi / 2}); }
-
-/// Computes the Fourier transform of [..., samples, 1 or 2] as a float64 matmul.
-Value fourier(Value x, Value length, bool is_one_sided, bool is_inverse) {
-  const Value signal = cast(slice(x, -2, 0, length), DType::Float64);
-  const Value turns =
-      floored_remainder(unsqueeze(positions(is_one_sided ? length / 2 + 1 : length), {1}) *
-                            positions(dim_size(signal, -2)),
-                        length);
-  const Value count = cast(length, DType::Float64);
-  const Value angles = cast(turns, DType::Float64) *
-                       (is_inverse ? 2 * std::numbers::pi : -2 * std::numbers::pi) / count;
-  if (!x.dim(-1).is_constant()) refuse("whether its signal is complex depends on the data");
-  const Value even = matmul(cosine(angles), signal), odd = matmul(emit(Op::Sin, {angles}), signal);
-  const Value y = x.dim(-1) == 1 ? concat({even, odd}, -1)
-                                 : even + concat({-slice(odd, -1, 1, 2), slice(odd, -1, 0, 1)}, -1);
-  return cast(is_inverse ? y / count : y, x.dtype());
-}
-
-Values lower_fourier(OpView& op) {
-  const Value x = op.input("X");
-  const int64_t axis = normalize_axis(op["axis"].integer(), x.rank());
-  const bool is_one_sided = op["onesided"].flag(), is_inverse = op["inverse"].flag();
-  if (is_one_sided && is_inverse) refuse("a one-sided inverse is not supported");
-  const Value length = op.has("length") ? op.scalar("length") : dim_size(x, axis);
-  return {move_axis(fourier(move_axis(x, axis, -2), length, is_one_sided, is_inverse), -2, axis)};
-}
-
-Values lower_short_time_fourier(OpView& op) {
-  const Value x = unsqueeze_back(op.input("X"), 3), window = op.optional_input("window");
-  const Value step = op.scalar("step");
-  const Value length = window && !op.has("length") ? dim_size(window, 0) : op.scalar("length");
-  const Value starts = positions((dim_size(x, 1) - length) / step + 1) * step;
-  const Value frames = gather(x, unsqueeze(starts, {1}) + positions(length), 1);
-  return {fourier(window ? frames * unsqueeze(window, {1}) : frames, length, op["onesided"].flag(),
-                  false)};
-}
-
-Values lower_cosine_window(OpView& op) {
-  const Value size = cast(op.input("X"), DType::Float64);
-  const Value angles = cast(positions(op.input("X")), DType::Float64) * (2 * std::numbers::pi) /
-                       (op["periodic"].flag() ? size : size - 1);
-  const Floats terms = op["terms"].reals();
-  return {cast(terms[0] - cosine(angles) * terms[1] + cosine(angles * 2) * terms[2],
-               op["output_datatype"].dtype())};
-}
-
-}  // namespace
-
 Value at_least_float32(Value x) {
   return x.dtype() == DType::Float16 ? cast(x, DType::Float32) : x;
 }
@@ -255,27 +226,15 @@ Value scalar_if_single(Value x) {
 
 Lowerings arithmetic_lowerings() {
   return {
-      {"bitwise_not", lower_bitwise_not},
-      {"cast_like", lower_cast_like},
-      {"celu", lower_celu},
-      {"cosine_window", lower_cosine_window},
-      {"dequantize", lower_dequantize},
-      {"dropout", lower_dropout},
-      {"dynamic_quantize", lower_dynamic_quantize},
-      {"einsum", lower_einsum},
-      {"fourier", lower_fourier},
-      {"gemm", lower_gemm},
-      {"integer_matmul", lower_integer_matmul},
-      {"is_infinite", lower_is_infinite},
-      {"mish", lower_mish},
-      {"pow", lower_pow},
-      {"quantize", lower_quantize},
-      {"quantized_matmul", lower_quantized_matmul},
-      {"random", lower_random},
-      {"shift", lower_shift},
-      {"short_time_fourier", lower_short_time_fourier},
-      {"shrink", lower_shrink},
-      {"thresholded_relu", lower_thresholded_relu},
+      {"bit_cast", lower_bit_cast}, {"bitwise_not", lower_bitwise_not},
+      {"cast", lower_cast},         {"cast_like", lower_cast_like},
+      {"celu", lower_celu},         {"determinant", lower_determinant},
+      {"dropout", lower_dropout},   {"einsum", lower_einsum},
+      {"gemm", lower_gemm},         {"is_infinite", lower_is_infinite},
+      {"mish", lower_mish},         {"mod", lower_mod},
+      {"pow", lower_pow},           {"random", lower_random},
+      {"shift", lower_shift},       {"shrink", lower_shrink},
+      {"swish", lower_swish},       {"thresholded_relu", lower_thresholded_relu},
       {"variadic", lower_variadic},
   };
 }

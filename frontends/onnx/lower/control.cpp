@@ -98,6 +98,27 @@ Values lower_sequence_of(OpView& op) {
   return {sequence};
 }
 
+Values lower_sequence_map(OpView& op) {
+  const Values operands = op.inputs("rest");
+  require(!operands.empty(), "it has no operands");
+  Builder& builder = op.builder();
+  const auto results_at = [&](Value position) {
+    return results_of(op, 0, map(operands, [&](Value x) {
+                        return x.type().is_sequence() ? emit(Op::SequenceAt, {x, position}) : x;
+                      }));
+  };
+  const auto append = [&](Value position, Values sequences) -> Iteration {
+    const Values results = results_at(position);
+    for (size_t i = 0; i < sequences.size(); ++i)
+      sequences[i] = emit(Op::SequenceInsert, {sequences[i], results.at(i)});
+    return {sequences};
+  };
+  // The body is built once outside the loop, only to learn the types of its results.
+  const Values empty = map(results_at(builder.scalar(DType::Int64, 0)),
+                           [&](Value result) { return empty_sequence(op, result.dtype()); });
+  return builder.loop(emit(Op::SequenceLength, {operands[0]}), {}, empty, append);
+}
+
 Values lower_split_to_sequence(OpView& op) {
   const Value x = op.input("X"), given = op.optional_input("split");
   const int64_t axis = op["axis"].integer();
@@ -126,7 +147,7 @@ Values lower_at_position(OpView& op) {
   return op.builder().emit(function_of(op), operands);
 }
 
-/// The result is a constant, because no supported input or operator produces an optional value.
+/// The IR has no optional values, so an optional input of the model counts as present.
 Values lower_has_element(OpView& op) {
   return {op.builder().scalar(DType::Bool, op.optional_input("X") ? 1 : 0)};
 }
@@ -141,6 +162,7 @@ Lowerings control_lowerings() {
       {"loop", lower_loop},
       {"recurrent", lower_recurrent},
       {"scan", lower_scan},
+      {"sequence_map", lower_sequence_map},
       {"sequence_of", lower_sequence_of},
       {"split_to_sequence", lower_split_to_sequence},
   };

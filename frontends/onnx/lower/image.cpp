@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "frontends/onnx/lower/lowering.h"
+#include "ir/build/sampling.h"
 
 namespace graphferry::frontends::onnx {
 namespace {
@@ -177,9 +178,30 @@ Values lower_grid_sample(OpView& op) {
   const Value x = op.input("X"), grid = op.input("grid");
   if (!is_float(x.dtype())) refuse("only images of floats can be sampled");
   const DType dtype = size_of(grid.dtype()) > size_of(x.dtype()) ? grid.dtype() : x.dtype();
+  const std::string mode = op.has("mode") ? op["mode"].text() : "bilinear";
+  if (x.rank() != 4 || mode == "cubic") {
+    return {cast(sample_grid(cast(x, dtype), cast(grid, dtype), mode, op["padding_mode"].text(),
+                             op["align_corners"].flag()),
+                 x.dtype())};
+  }
   return {cast(
       emit(Op::GridSample, {cast(x, dtype), cast(grid, dtype)}, op.attributes_for(Op::GridSample)),
       x.dtype())};
+}
+
+Values lower_deformable_conv(OpView& op) {
+  const Value x = op.input("X");
+  if (x.rank() != 4) refuse("only images of two spatial axes are supported");
+  const auto pair = [&](const char* name) {
+    const Ints given = op[name].ints();
+    require(given.size() >= 2, "{} must have an entry for each axis", name);
+    return given;
+  };
+  require(op["offset_group"].integer() > 0, "offset_group must be positive");
+  const Value y = deformable_conv(x, op.input("W"), op.input("offsets"), op.optional_input("mask"),
+                                  {pair("strides"), pair("dilations"), pair("pads"),
+                                   op["group"].integer(), op["offset_group"].integer(), true});
+  return {op.optional_input("B") ? y + unsqueeze_back(op.input("B"), 3) : y};
 }
 
 Values lower_affine_grid(OpView& op) {
@@ -218,8 +240,11 @@ Values lower_nms(OpView& op) {
 
 Lowerings image_lowerings() {
   return {
-      {"affine_grid", lower_affine_grid}, {"grid_sample", lower_grid_sample},
-      {"resize", lower_resize},           {"nms", lower_nms},
+      {"affine_grid", lower_affine_grid},
+      {"grid_sample", lower_grid_sample},
+      {"resize", lower_resize},
+      {"nms", lower_nms},
+      {"deformable_conv", lower_deformable_conv},
       {"upsample", lower_upsample},
   };
 }

@@ -18,6 +18,17 @@ Values lower_constant_of_shape(OpView& op) {
   return {expand(op.builder().constant(value.reshaped({})), {op.input("X")})};
 }
 
+/// The IR needs a static length of each index. If the file doesn't show it, the ranks imply it.
+Values lower_scatter_nd(OpView& op) {
+  const Value x = op.input("X"), updates = op.input("updates");
+  Value indices = op.input("indices");
+  if (indices.rank() > 0 && !indices.dim(-1).is_constant()) {
+    const int64_t outer = indices.rank() - 1;
+    indices = reshape(indices, {shape_of(indices, 0, outer), x.rank() + outer - updates.rank()});
+  }
+  return {scatter_nd(x, indices, updates, op["reduction"].text())};
+}
+
 Values lower_shape(OpView& op) {
   const Value shape = shape_of(op.input("X"));
   if (op.has("end")) return {slice(shape, 0, op.scalar("start"), op.scalar("end"))};
@@ -265,6 +276,7 @@ Lowerings layout_lowerings() {
       {"range", lower_range},
       {"reshape", lower_reshape},
       {"reverse_sequence", lower_reverse_sequence},
+      {"scatter_nd", lower_scatter_nd},
       {"shape", lower_shape},
       {"size", lower_size},
       {"slice", lower_slice},

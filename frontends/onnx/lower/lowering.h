@@ -17,15 +17,24 @@ using Lowerings = common::LoweringFamily<Lowering>;
 const common::LoweringRegistry<Lowering>& lowerings();
 
 Lowerings arithmetic_lowerings();
+Lowerings attention_lowerings();
 Lowerings control_lowerings();
+Lowerings fused_lowerings();
 Lowerings image_lowerings();
 Lowerings layout_lowerings();
+Lowerings quantized_lowerings();
 Lowerings reduction_lowerings();
+Lowerings signal_lowerings();
 Lowerings window_lowerings();
 
 /// Returns the IR operator that the row names as `function`, or else the one with the same name as
 /// the ONNX operator.
 Op function_of(OpView& op);
+/// These lower a standard operator, and also serve onnxruntime's fusions of it.
+Values lower_convolution(OpView& op);
+Values lower_gemm(OpView& op);
+/// Returns `x + bias`, or `x` if the bias is absent.
+inline Value biased(Value x, Value bias) { return bias ? x + bias : x; }
 /// Casts fp16 to float32, for an operator that we decompose and that runtimes compute in float32.
 /// Its intermediate values could otherwise overflow although its result doesn't.
 Value at_least_float32(Value x);

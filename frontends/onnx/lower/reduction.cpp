@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "frontends/onnx/lower/lowering.h"
+#include "ir/build/scan.h"
 
 namespace graphferry::frontends::onnx {
 namespace {
@@ -56,6 +57,12 @@ Values lower_reduce(OpView& op) {
 
 Values lower_cumulative_sum(OpView& op) {
   const auto along = [&](Value x, int64_t axis) {
+    if (op.source().type == "CumProd") {
+      const bool is_reversed = op["reverse"].flag();
+      const Value y =
+          scan_along(is_reversed ? reverse(x, axis) : x, axis, Op::Mul, 1, op["exclusive"].flag());
+      return is_reversed ? reverse(y, axis) : y;
+    }
     return emit(Op::CumSum, {x},
                 {{"axis", axis}, {"exclusive", op["exclusive"]}, {"reverse", op["reverse"]}});
   };

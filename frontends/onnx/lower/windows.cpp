@@ -67,16 +67,6 @@ Ints kernel_of(Value filter) {
   return *kernel;
 }
 
-Values lower_convolution(OpView& op) {
-  const Values operands = map(op.source().row->inputs,
-                              [&](const std::string& slot) { return op.optional_input(slot); });
-  const Window window = read_window(op, kernel_of(op.input("W")), op.input("X").shape());
-  Attributes attributes = sliding(window);
-  attributes.set("dilations", window.dilations);
-  attributes.set("group", op["group"]);
-  return {emit(function_of(op), operands, attributes)};
-}
-
 Values lower_transposed_convolution(OpView& op) {
   const Value x = op.input("X");
   Attributes attributes =
@@ -209,14 +199,30 @@ Values lower_max_unpool(OpView& op) {
 /// Adds each column's elements to the image positions that im2col would have read them from.
 Values lower_columns_to_image(OpView& op) {
   const Value x = op.input("X"), image = op.vector("image_shape");
-  const Ints kernel = op["block_shape"].ints();
-  const Value area = reduce(Op::ReduceProd, image);
-  const Value indices = reshape(positions(area), {1, 1, image});
-  const Window window(attributes_named(op, {"strides", "dilations", "pads"}), kernel,
-                      indices.shape());
+  const Value kernel = op.vector("block_shape"), area = reduce(Op::ReduceProd, image);
+  const int64_t axes = count_of(image);
+  const auto entry = [&](const char* name, int64_t i, int64_t otherwise) {
+    const Ints given = op.has(name) ? op[name].ints() : Ints();
+    require(given.empty() || i < std::ssize(given), "{} has too few entries", name);
+    return given.empty() ? otherwise : given[i];
+  };
+  // The position of each element, with an axis for each of the block's and each of the image's.
+  Value index = scalar_like(area, 0), is_inside = index >= 0;
+  for (int64_t i = 0; i < axes; ++i) {
+    const Value size = gather(image, i), cells = gather(kernel, i);
+    const int64_t stride = entry("strides", i, 1), dilation = entry("dilations", i, 1),
+                  before = entry("pads", i, 0);
+    require(stride > 0, "strides must be positive");
+    const Value blocks =
+        (size + (before + entry("pads", axes + i, 0) - 1) - (cells - 1) * dilation) / stride + 1;
+    const Value at = unsqueeze_back(positions(cells) * dilation, 2 * axes - i) +
+                     unsqueeze_back(positions(blocks) * stride - before, axes - i);
+    index = index * size + at;
+    is_inside = is_inside & (at >= 0) & (at < size);
+  }
   // Elements in the padding go to one extra index, which is then dropped.
-  const Value targets = flatten(move_axis(unfold(indices, window, area), -1, 0));
-  const Value channels = dim_size(x, 1) / product(kernel);
+  const Value targets = flatten(where(is_inside, index, area));
+  const Value channels = dim_size(x, 1) / reduce(Op::ReduceProd, kernel);
   const Value columns = reshape(x, {dim_size(x, 0), channels, dim_size(targets, 0)});
   const Value zeros = expand(scalar_like(x, 0), {dim_size(x, 0), channels, area + 1});
   const Value sums =
@@ -225,6 +231,18 @@ Values lower_columns_to_image(OpView& op) {
 }
 
 }  // namespace
+
+Values lower_convolution(OpView& op) {
+  Values operands = map(op.source().row->inputs,
+                        [&](const std::string& slot) { return op.optional_input(slot); });
+  // A fused convolution has a further operand, which is added to the result.
+  if (function_of(op) == Op::Conv) operands.resize(3);
+  const Window window = read_window(op, kernel_of(op.input("W")), op.input("X").shape());
+  Attributes attributes = sliding(window);
+  attributes.set("dilations", window.dilations);
+  attributes.set("group", op["group"]);
+  return {emit(function_of(op), operands, attributes)};
+}
 
 Lowerings window_lowerings() {
   return {
