@@ -20,10 +20,15 @@ struct Exemption {
 // disagrees with the kernel.
 constexpr auto kExemptions = std::to_array<Exemption>({
     // These set no element type, which then defaults to float32.
+    {"edit_distance", "SequenceNum", Part::ElementType},
     {"equal_all", "Out", Part::ElementType},
     {"generate_proposals", "RpnRois", Part::ElementType},
     {"generate_proposals", "RpnRoiProbs", Part::ElementType},
     {"generate_proposals", "RpnRoisNum", Part::ElementType},
+    {"lstsq", "Rank", Part::ElementType},
+    {"matrix_rank", "Out", Part::ElementType},
+    {"matrix_rank_atol_rtol", "Out", Part::ElementType},
+    {"matrix_rank_tol", "Out", Part::ElementType},
     {"unique", "Out", Part::ElementType},
     {"unique", "Index", Part::ElementType},
     {"unique_consecutive", "Index", Part::ElementType},
@@ -59,6 +64,11 @@ constexpr auto kExemptions = std::to_array<Exemption>({
     {"bincount", "Out", Part::ElementType},
     // If the size is a tensor, this is declared as a 3-D grid even for a 2-D image.
     {"affine_grid", "Output", Part::Shape},
+    // These are declared with the shape of an operand.
+    {"edit_distance", "Out", Part::Shape},
+    {"slogdet", "Out", Part::Shape},
+    // This takes a batch of vectors for one matrix, which the kernel doesn't.
+    {"solve", "Out", Part::Shape},
     // These add 2 to the box dimension, even if it is -1 (dynamic).
     {"matrix_nms", "Out", Part::Shape},
     {"multiclass_nms3", "Out", Part::Shape},

@@ -9,6 +9,7 @@ class PaddleFrontend final : public common::Frontend {
   const mappings::ImportTable& table() const override { return paddle::table(); }
   bool recognizes(std::string_view bytes) const override { return paddle::recognizes(bytes); }
   bool takes_separate_weights() const override { return true; }
+  bool can_pass_through() const override { return true; }
 
   /// Some exports have the same model both as JSON and as protobuf.
   std::optional<std::filesystem::path> older_twin(

@@ -2,7 +2,6 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "formats/paddle/wire.h"
 #include "frontends/paddle/paddle.h"
 #include "frontends/paddle/program.h"
 #include "support/error.h"
@@ -41,14 +40,22 @@ ir::Attribute decode_value(const json& value, int depth = 0) {
   if (value.is_object()) {
     // A scalar of any type is the pair of its type and its value.
     const bool is_pair = value.at("#") == "1.a_scalar" && value.at("D").is_array();
+    if (is_pair && value.at("D").size() > 2)
+      support::refuse("a complex attribute is not supported");
     return decode_value(is_pair ? value.at("D").at(1) : value.at("D"), depth + 1);
   }
   if (value.is_boolean()) return value.get<bool>();
   if (value.is_number_integer()) return value.get<int64_t>();
   if (value.is_number()) return value.get<double>();
   if (!value.is_array()) return value.get<std::string>();
-  const auto items =
-      support::map(value, [&](const json& item) { return decode_value(item, depth + 1); });
+  std::vector<ir::Attribute> items;
+  for (const json& item : value) {
+    // A complex number adds both of its parts to the list.
+    const bool is_complex =
+        item.is_object() && (item.at("#") == "0.a_c64" || item.at("#") == "0.a_c128");
+    for (size_t part = 0; part < (is_complex ? 2 : 1); ++part)
+      items.push_back(decode_value(is_complex ? item.at("D").at(part) : item, depth + 1));
+  }
   const auto is_integer = [](const ir::Attribute& item) {
     return std::holds_alternative<int64_t>(item.storage());
   };
@@ -65,9 +72,9 @@ Declaration declaration_of(const json& type, const std::string& name) {
   const bool is_sparse = type.at("#") == "1.t_selected_rows";
   const std::string element =
       type.at("#") == "0.t_dtensor" || is_sparse ? type.at("D").at(0).at("#") : type.at("#");
-  const ir::DType dtype = support::with_location(
-      "variable '" + name + "'", [&] { return paddle_wire::element_type(element); });
-  return {name, dtype, type.at("D").at(1).get<support::Ints>(), is_sparse};
+  return support::with_location("variable '" + name + "'", [&] {
+    return declare_tensor(name, element, type.at("D").at(1).get<support::Ints>(), is_sparse);
+  });
 }
 
 class Decoder {
@@ -170,6 +177,7 @@ class Decoder {
     } else if (kind != "0.shadow_output") {
       for (const json& region : list_at(proto, "regions"))
         op.blocks.push_back(decode_block(region, depth + 1));
+      op.verbatim = {kCustomDomain, 1, op.type, flat, {}};
       if (!kind.starts_with("1."))
         op.type =
             (kind.starts_with("3.") ? "custom_op." : "dialect " + kind.substr(0, 2)) + op.type;
@@ -206,6 +214,7 @@ class Decoder {
       } else {
         append(op.outputs, names.outputs, i, define(number, results[i], depth));
       }
+      op.verbatim->outputs = support::concatenated(op.verbatim->outputs, values_[number]);
       if (number != 0) note_result_types(op, values_[number], results[i].at("TT"));
     }
   }

@@ -1,5 +1,6 @@
 #include "frontends/paddle/paddle.h"
 
+#include "formats/paddle/wire.h"
 #include "frontends/paddle/characters.h"
 #include "frontends/paddle/translator.h"
 #include "frontends/paddle/versions.h"
@@ -32,6 +33,22 @@ ir::Type Declaration::type() const {
     shape.push_back(size >= 0 ? ir::Dim(size)
                               : ir::Dim::symbol(fmt::format("{}_dim{}", name, shape.size())));
   return {dtype, shape};
+}
+
+std::optional<ir::DType> complex_part_type(const ir::Attribute& type) {
+  const std::string name = type.is_text() ? type.text() : std::to_string(type.integer());
+  if (name == "23" || name == "0.t_c64" || name == "complex64") return ir::DType::Float32;
+  if (name == "24" || name == "0.t_c128" || name == "complex128") return ir::DType::Float64;
+  return std::nullopt;
+}
+
+Declaration declare_tensor(const std::string& name, const ir::Attribute& type, support::Ints dims,
+                           bool is_sparse) {
+  if (const std::optional<ir::DType> part = complex_part_type(type))
+    return {name, *part, support::concatenated(std::move(dims), {2}), is_sparse, true};
+  const ir::DType dtype = type.is_text() ? paddle_wire::element_type(type.text())
+                                         : paddle_wire::element_type(type.integer());
+  return {name, dtype, std::move(dims), is_sparse};
 }
 
 std::optional<ir::Type> type_if_supported(const std::function<Declaration()>& decode) {
@@ -69,6 +86,12 @@ common::Imported read(const support::MappedFile& file, const Location& location,
 
   common::Imported result;
   result.format = program.format;
+  result.framework = "paddle";
+  const auto numbers_of = [](Release number) {
+    return std::pair<int, int>(std::min<Release>(number / release(1, 0), INT_MAX),
+                               number % release(1, 0) / release(0, 1));
+  };
+  result.releases = {numbers_of(program.same_since), numbers_of(program.same_before)};
   std::optional<ir::Tensors> weights = load_weights(program.parameters, location, files);
   if (!weights) {
     const std::string missing =
@@ -80,9 +103,7 @@ common::Imported read(const support::MappedFile& file, const Location& location,
   }
   {
     Translator translator(program, options, result);
-    for (size_t i = 0; i < weights->size(); ++i)
-      translator.add_weight(program.parameters[i].name, (*weights)[i]);
-    for (const Declaration& input : program.inputs) translator.add_input(input.name, input.type());
+    translator.add_inputs_and_weights(*weights);
     translator.translate(program.main, program.output_names, program.declared_types);
     if (result.obstacles.empty()) result.obstacles = translator.obstacles_from_state(*weights);
   }

@@ -17,6 +17,9 @@ constexpr Release release(int64_t major, int64_t minor, int64_t patch = 0) {
   return major * 1'000'000 + minor * 1'000 + patch;
 }
 
+/// The ONNX operator set in which Paddle2ONNX writes custom operators, and plugins look for them.
+inline constexpr const char* kCustomDomain = "Paddle";
+
 struct Declaration {
   /// Returns the IR type. Paddle doesn't say which dynamic dimensions are equal, so each gets its
   /// own symbol.
@@ -28,7 +31,15 @@ struct Declaration {
   support::Ints dims;
   /// True for the kind SELECTED_ROWS: a table that may store only some of its rows.
   bool is_sparse = false;
+  /// If true, `dtype` is that of the parts, and `dims` ends with a 2 for them.
+  bool is_complex = false;
 };
+
+/// If `type` is the number, tag or name of a complex type, returns the type of its parts.
+std::optional<ir::DType> complex_part_type(const ir::Attribute& type);
+/// Declares a tensor whose element type is given as a number or a tag.
+Declaration declare_tensor(const std::string& name, const ir::Attribute& type, support::Ints dims,
+                           bool is_sparse);
 
 /// Returns the type of the declaration from `decode`, or nothing if its element type or rank is
 /// unsupported.
@@ -44,6 +55,9 @@ struct Program {
   Release release = 0;
   /// A release that the writer is known to be no older than, whatever the file records.
   Release earliest_writer = 0;
+  /// The releases that compute all of the graph's operators as its writer did.
+  Release same_since = 0;
+  Release same_before = INT64_MAX;
   /// The version number of each operator, which counts its changes. JSON graphs have no such map.
   std::optional<std::map<std::string, int64_t>> op_versions;
   std::vector<Declaration> inputs;

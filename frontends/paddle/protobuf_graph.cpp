@@ -31,6 +31,11 @@ double real_of(const wire::Scalar& scalar) {
   return scalar.has_real() ? scalar.real() : static_cast<double>(integer_of(scalar));
 }
 
+/// A scalar that has none of the fields that we know is complex.
+bool is_real(const wire::Scalar& scalar) {
+  return scalar.has_flag() || scalar.has_integer() || scalar.has_real();
+}
+
 std::optional<ir::Attribute> decode_value(const wire::Attribute& attribute) {
   using enum AttributeKind;
   // clang-format off
@@ -49,9 +54,11 @@ std::optional<ir::Attribute> decode_value(const wire::Attribute& attribute) {
     case Texts: return listed<support::Strings>(attribute.texts());
     // clang-format on
     case Scalar:
+      if (!is_real(attribute.scalar())) return std::nullopt;
       if (attribute.scalar().has_real()) return attribute.scalar().real();
       return integer_of(attribute.scalar());
     case Scalars:
+      if (!std::ranges::all_of(attribute.scalars(), is_real)) return std::nullopt;
       if (std::ranges::any_of(attribute.scalars(), &wire::Scalar::has_real))
         return support::map(attribute.scalars(), real_of);
       return support::map(attribute.scalars(), integer_of);
@@ -68,6 +75,13 @@ common::Slots decode_slots(const google::protobuf::RepeatedPtrField<wire::Op::Sl
   return named;
 }
 
+support::Strings variables_in(const google::protobuf::RepeatedPtrField<wire::Op::Slot>& slots) {
+  support::Strings variables;
+  for (const wire::Op::Slot& slot : slots)
+    variables.insert(variables.end(), slot.variables().begin(), slot.variables().end());
+  return variables;
+}
+
 Declaration declaration_of(const wire::Variable& variable) {
   const bool is_sparse = variable.persistable() && variable.type().kind() == kSelectedRows;
   const wire::TensorHeader& header =
@@ -75,8 +89,8 @@ Declaration declaration_of(const wire::Variable& variable) {
   return support::with_location("variable '" + variable.name() + "'", [&]() -> Declaration {
     if (variable.type().kind() != wire::kDenseTensor && !is_sparse)
       support::refuse("it is not a tensor of numbers");
-    return {variable.name(), wire::element_type(header.element_type()),
-            listed<support::Ints>(header.extents()), is_sparse};
+    return declare_tensor(variable.name(), header.element_type(),
+                          listed<support::Ints>(header.extents()), is_sparse);
   });
 }
 
@@ -186,7 +200,9 @@ class Decoder {
                    decode_slots(proto.inputs()),
                    decode_slots(proto.outputs()),
                    {},
-                   {}};
+                   {},
+                   {{kCustomDomain, 1, proto.type(), variables_in(proto.inputs()),
+                     variables_in(proto.outputs())}}};
     for (const wire::Attribute& attribute : proto.attributes()) {
       const auto kind = static_cast<AttributeKind>(attribute.kind());
       if (kind == AttributeKind::Block) {

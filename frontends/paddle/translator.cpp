@@ -1,6 +1,9 @@
 #include "frontends/paddle/translator.h"
 
 #include "formats/paddle/wire.h"
+#include "frontends/common/cut.h"
+#include "frontends/paddle/lower/arbitrary_signs.h"
+#include "frontends/paddle/lower/complex.h"
 #include "frontends/paddle/lower/dynamic_rank.h"
 #include "frontends/paddle/lower/lowering.h"
 #include "frontends/paddle/paddle.h"
@@ -11,13 +14,21 @@ using common::SourceOp;
 
 const common::LoweringRegistry<Lowering>& lowerings() {
   static const common::LoweringRegistry<Lowering> registry(
-      table(), {activation_lowerings(), arithmetic_lowerings(),     box_lowerings(),
-                control_lowerings(),    convolution_lowerings(),    creation_lowerings(),
-                decoding_lowerings(),   image_lowerings(),          indexing_lowerings(),
-                layout_lowerings(),     linear_algebra_lowerings(), normalization_lowerings(),
-                proposal_lowerings(),   quantization_lowerings(),   recurrent_lowerings(),
-                reduction_lowerings(),  sequence_lowerings(),       slicing_lowerings(),
-                sorting_lowerings(),    suppression_lowerings()});
+      table(), {activation_lowerings(),    alignment_lowerings(),
+                arithmetic_lowerings(),    box_lowerings(),
+                complex_lowerings(),       control_lowerings(),
+                convolution_lowerings(),   creation_lowerings(),
+                decoding_lowerings(),      factorization_lowerings(),
+                image_lowerings(),         indexing_lowerings(),
+                layout_lowerings(),        linear_algebra_lowerings(),
+                loss_lowerings(),          message_passing_lowerings(),
+                normalization_lowerings(), proposal_lowerings(),
+                quantization_lowerings(),  recurrent_lowerings(),
+                reduction_lowerings(),     sequence_lowerings(),
+                signal_lowerings(),        slicing_lowerings(),
+                sorting_lowerings(),       special_function_lowerings(),
+                statistics_lowerings(),    suppression_lowerings(),
+                weight_only_lowerings(),   yolo_loss_lowerings()});
   return registry;
 }
 
@@ -32,6 +43,36 @@ Translator::Translator(const Program& program, const common::ImportOptions& opti
       for (const std::string& variable : variables) readers_.emplace(variable, &op);
     }
   });
+}
+
+void Translator::add_inputs_and_weights(const Tensors& weights) {
+  for (size_t i = 0; i < weights.size(); ++i) {
+    const Declaration& parameter = program_.parameters[i];
+    add_weight(parameter.name, weights[i]);
+    if (parameter.is_complex) unpack_complex(parameter.name);
+  }
+  for (const Declaration& input : program_.inputs) {
+    add_input(input.name, input.type());
+    if (!input.is_complex) continue;
+    unpack_complex(input.name);
+    warn_of_complex(input.name);
+  }
+}
+
+void Translator::note_start(const std::string& variable, Value /*input*/) {
+  if (complex_variables_.contains(variable)) unpack_complex(variable);
+}
+
+void Translator::unpack_complex(const std::string& variable) {
+  const Value pairs = read(variable);
+  require(!provably_differ(pairs.dim(-1), 2), "'{}' is complex, so its last dimension must be 2",
+          variable);
+  notes(pairs).parts = Complex::unpack(pairs);
+}
+
+void Translator::warn_of_complex(const std::string& name) {
+  warn(fmt::format("'{}' is complex, and becomes a real tensor with a last axis for its two parts",
+                   name));
 }
 
 bool Translator::rank_is_free(const std::string& variable, int depth) const {
@@ -58,15 +99,13 @@ void Translator::lower(const SourceOp& op) {
       inputs.push_back(peek(op.inputs.at(slot)[0]));
   }
   std::erase(inputs, Value());
-  const auto is_complex = [&](Value input) { return notes(input).is_complex; };
-  if (std::ranges::any_of(inputs, is_complex) && !op.row->is_on("takes_complex")) {
-    refuse("it is not supported for complex numbers");
-  }
   const std::map<std::string, Value> before = parameters_written_by(op);
   declarations_.enter(op);
-  const Values results =
-      op.row->lowering.empty() ? context.emit_row() : lowerings().of(*op.row)(context);
-  context.finish(results);
+  const Values results = involves_complex(op, *this) ? lower_for_complex(context) : context.build();
+  context.finish(with_signs_followed(context, results));
+  for (const std::string& variable : written_by(op)) {
+    if (op.blocks.empty() && is_complex(peek(variable))) complex_variables_.insert(variable);
+  }
   pass_on_lengths(inputs, results);
   restore_vectors_of_one(op);
   declarations_.compare(op, *this);
@@ -75,9 +114,16 @@ void Translator::lower(const SourceOp& op) {
   }
 }
 
-Value Translator::finish_output(const std::string& variable, const std::string& /*name*/) {
+Value Translator::finish_output(const std::string& variable, const std::string& name) {
   results_.push_back(variable);
+  require_definite_signs(*this, read(variable));
+  if (is_complex(read(variable))) warn_of_complex(name);
   return with_true_rank(*this, read(variable));
+}
+
+Strings Translator::slots_before_nms(const SourceOp& op) const {
+  const Attribute* slots = op.row->find_switch("nms_operands");
+  return slots == nullptr ? Strings() : slots->texts();
 }
 
 std::map<std::string, Value> Translator::parameters_written_by(const SourceOp& op) const {
@@ -145,12 +191,25 @@ Value Context::before_writing(const std::string& slot) const {
   return found == source().outputs.end() ? Value() : translator_.peek(found->second[0]);
 }
 
-DType Context::dtype(std::string_view argument, DType otherwise) {
-  if (!has(argument)) return otherwise;
+Values Context::build() {
+  return row().lowering.empty() ? emit_row() : lowerings().of(row())(*this);
+}
+
+bool Context::names_type(std::string_view argument) {
+  if (!has(argument)) return false;
   const Attribute given = (*this)[argument];
-  if (!given.is_text())
-    return given.integer() < 0 ? otherwise : paddle_wire::element_type(given.integer());
-  if (given.text().starts_with("Undefined")) return otherwise;
+  return given.is_text() ? !given.text().starts_with("Undefined") : given.integer() >= 0;
+}
+
+bool Context::names_complex_type(std::string_view argument) {
+  return names_type(argument) && complex_part_type((*this)[argument]);
+}
+
+DType Context::dtype(std::string_view argument, DType otherwise) {
+  if (!names_type(argument)) return otherwise;
+  const Attribute given = (*this)[argument];
+  if (const std::optional<DType> part = complex_part_type(given)) return *part;
+  if (!given.is_text()) return paddle_wire::element_type(given.integer());
   const std::optional<DType> dtype = find_dtype(given.text());
   if (!dtype) refuse("the element type {} is not supported", given.text());
   return *dtype;

@@ -7,6 +7,7 @@
 #include "frontends/paddle/declarations.h"
 #include "frontends/paddle/program.h"
 #include "frontends/paddle/state.h"
+#include "ir/build/complex.h"
 
 namespace graphferry::frontends::paddle {
 
@@ -19,8 +20,13 @@ struct Notes {
   ir::Value integers;
   /// The tensor is the length of this array.
   ir::Value counted;
-  /// The last axis holds a real and an imaginary part.
-  bool is_complex = false;
+  /// The parts of a complex tensor; see lower/complex.h.
+  ir::Complex parts;
+  /// The tensor's slices along `axis` have arbitrary signs; see lower/arbitrary_signs.h.
+  struct Signs {
+    ir::Value decomposition;
+    int64_t axis = 0;
+  } signs;
   /// The tensor's rank is the entry of `ranks` that this scalar picks; see lower/dynamic_rank.h.
   ir::Value rank_selector;
   support::Ints ranks;
@@ -32,9 +38,17 @@ class Translator : public common::Translator {
              common::Imported& result);
 
   Notes& notes(ir::Value value) { return notes_[value.id()]; }
+  /// Whether the value, which may be absent, stands for a complex tensor.
+  bool is_complex(ir::Value value) { return value && notes(value).parts.real; }
+  /// Adds the program's inputs and its parameters, whose saved values are `weights`.
+  void add_inputs_and_weights(const ir::Tensors& weights);
   /// Whether the file declares the variable as a tensor, and not as an array of them.
   bool is_tensor(const std::string& variable) const {
     return program_.declared_types.contains(variable);
+  }
+  /// Returns the type that the file declares for the variable, or null.
+  const ir::Type* declared_type(const std::string& variable) const {
+    return is_tensor(variable) ? &program_.declared_types.at(variable) : nullptr;
   }
   /// Whether the variable reaches the model's outputs only through operators that don't need its
   /// rank.
@@ -46,6 +60,11 @@ class Translator : public common::Translator {
  private:
   void lower(const common::SourceOp& op) override;
   ir::Value finish_output(const std::string& variable, const std::string& name) override;
+  support::Strings slots_before_nms(const common::SourceOp& op) const override;
+  void note_start(const std::string& variable, ir::Value input) override;
+  /// Makes a variable complex, whose value holds the two parts along its last axis.
+  void unpack_complex(const std::string& variable);
+  void warn_of_complex(const std::string& name);
   /// The current values of the parameters that the operator names as outputs.
   std::map<std::string, ir::Value> parameters_written_by(const common::SourceOp& op) const;
   void restore_vectors_of_one(const common::SourceOp& op);
@@ -54,6 +73,7 @@ class Translator : public common::Translator {
   const Program& program_;
   DeclarationCheck declarations_;
   std::set<std::string> parameters_;
+  std::set<std::string> complex_variables_;
   Assignments assignments_;
   /// The variables that have become outputs.
   support::Strings results_;
@@ -71,8 +91,13 @@ class Context : public common::OpView {
   Notes& notes(ir::Value value) const { return translator_.notes(value); }
   /// Returns the value of the output's variable before this operator writes it, or an absent value.
   ir::Value before_writing(const std::string& slot) const;
-  /// Returns the element type that an argument names, or `otherwise` if it names none.
+  /// Returns the element type that an argument names, or `otherwise` if it names none. For a
+  /// complex type, it returns that of the parts.
   ir::DType dtype(std::string_view argument, ir::DType otherwise = ir::DType::Float32);
+  bool names_type(std::string_view argument);
+  bool names_complex_type(std::string_view argument);
+  /// Builds the operator as its row says, and returns its results.
+  ir::Values build();
 
  private:
   Translator& translator_;

@@ -85,11 +85,11 @@ struct History {
       fingerprints.emplace_back(spec);
     }
     for (const Document& change : file["releases"].children()) {
-      change.allow_keys({"op", "before", "since", "add", "drop"});
+      change.allow_keys({"op", "before", "since", "add", "drop", "rare"});
       for (const std::string& op : change["op"].texts()) {
         releases.emplace(
             op, ReleaseChange{release_in(change["since"]), release_in(change["before"], INT64_MAX),
-                              Upgrade(change)});
+                              Upgrade(change), change["rare"] && change["rare"].value().flag()});
       }
     }
   }
@@ -100,6 +100,7 @@ struct History {
     Release since;
     Release before;
     Upgrade upgrade;
+    bool is_rare;
   };
 
   std::map<std::string, std::vector<Upgrade>> versions;
@@ -138,9 +139,15 @@ ReleaseRange possible_writers(const History& history, const Program& program) {
 }
 
 void apply_releases(const History& history, const ReleaseRange& writers, const std::string& name,
-                    SourceOp& op) {
+                    SourceOp& op, Program& program) {
   for (auto [entry, end] = history.releases.equal_range(name); entry != end; ++entry) {
     const History::ReleaseChange& change = entry->second;
+    for (Release boundary : {change.since, change.before}) {
+      if (change.is_rare) break;
+      if (boundary <= writers.earliest) program.same_since = std::max(program.same_since, boundary);
+      if (boundary > writers.earliest)
+        program.same_before = std::min(program.same_before, boundary);
+    }
     if (change.applies_to(writers.earliest) != change.applies_to(writers.latest)) {
       op.refusal =
           "Paddle's releases compute it differently, and the file doesn't say which one wrote it. "
@@ -170,8 +177,11 @@ void bring_up_to_date(Program& program) {
     if (program.op_versions) apply_versions(history, *program.op_versions, op);
     // The table lists a JSON graph's operator under the protobuf name in its row.
     const bool has_own_name = program.op_versions || op.row->names.empty();
-    apply_releases(history, writers, has_own_name ? op.type : op.row->names[0], op);
+    apply_releases(history, writers, has_own_name ? op.type : op.row->names[0], op, program);
     follow_declared_sum(program, op);
+    // Later releases drop the bias that oneDNN's passes fused into a convolution.
+    if (op.type == "conv2d" && op.inputs.contains("Bias") && !op.inputs.at("Bias").empty())
+      program.same_before = std::min(program.same_before, release(2, 6));
   });
   propagate_writes_to_aliases(program);
 }

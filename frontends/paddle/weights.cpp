@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "formats/paddle/wire.h"
 #include "ir/sparse.h"
 #include "program.pb.h"
 #include "support/confined_path.h"
@@ -116,8 +115,10 @@ class WeightsFile {
     paddle_wire::TensorHeader header;
     support::require(header.ParseFromString(std::string(take(take<uint32_t>()))),
                      "the tensor's header is damaged");
-    const ir::DType dtype = paddle_wire::element_type(header.element_type());
-    const support::Ints shape(header.extents().begin(), header.extents().end());
+    const Declaration stored = declare_tensor(
+        "", header.element_type(), {header.extents().begin(), header.extents().end()}, false);
+    const ir::DType dtype = stored.dtype;
+    const support::Ints& shape = stored.dims;
     const ir::Tensor view =
         ir::Tensor::view(dtype, shape, file_.share(take(byte_size(dtype, shape)).data()));
     // Kernels take a boolean to be exactly 0 or 1.

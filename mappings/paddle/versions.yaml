@@ -94,22 +94,28 @@ fingerprints:
   - {from: [2, 3], has: {expand_as_v2: 1}}
 
 # Changes in what operators compute, by the release that wrote the file.
-# docs/paddle.md says which of these bounds were measured.
+# docs/paddle.md says which of these bounds were measured. A `rare` change needs an empty tensor or an unusual
+# attribute, so the check doesn't let it excuse a difference from another release.
 releases:
   - {op: leaky_relu, before: [2, 0], add: {takes_larger: true}}
   - {op: elementwise_mod, before: [2, 0], add: {truncates: true}}
   - {op: [pool2d, pool3d], before: [2, 0], add: {divides_by_whole_window: true}}
   - {op: reduce_sum, since: [2, 3], add: {widens: true}}
-  - {op: relu6, since: [2, 5], drop: threshold}
-  - {op: hard_swish, since: [2, 5], drop: [threshold, scale, offset]}
-  - {op: swish, since: [2, 5], drop: beta}
+  - {op: relu6, since: [2, 5], drop: threshold, rare: true}
+  - {op: hard_swish, since: [2, 5], drop: [threshold, scale, offset], rare: true}
+  - {op: swish, since: [2, 5], drop: beta, rare: true}
   - {op: cumsum, since: [2, 5], add: {copies_single_element: true}}
   - {op: elementwise_floordiv, before: [2, 6], add: {truncates: true}}
   - {op: fake_channel_wise_quantize_abs_max, since: [2, 0], add: {reads_stored_scales: true}}
   - {op: [strided_slice, set_value], before: [3, 0], add: {minus_one_is_before_zero: true}}
   - {op: strided_slice, since: [2, 0], before: [3, 0], add: {end_stops_at_zero: true}}
-  - {op: [reshape, reshape2], since: [3, 0], add: {empty_input_keeps_zeros: true}}
+  - {op: [reshape, reshape2], since: [3, 0], add: {empty_input_keeps_zeros: true}, rare: true}
   - {op: truncated_gaussian_random, before: [3, 0], add: {relative_bounds: true}}
+  - {op: sigmoid_cross_entropy_with_logits, before: [3, 0], add: {weighs_magnitude: true}}
+  - {op: matrix_rank, before: [3, 1], add: {dtype: int32}}
+  - {op: lstsq, since: [3, 1], add: {residuals_need_full_rank: true}}
+  - {op: elementwise_heaviside, before: [3, 1], add: {swaps_lower_rank: true}}
+  - {op: digamma, before: [3, 1], add: {nan_at_zero: true}}
   - {op: round, before: [3, 1], add: {halves_away: true}}
   - {op: hard_shrink, before: [3, 1], add: {zero_at_threshold: true}}
   - {op: [equal, not_equal, equal_all], before: [3, 1], add: {tolerance: 1e-8}}

@@ -40,10 +40,7 @@ Strings contradictions_in(const fs::path& path) {
   const frontends::common::ImportOptions options = {evaluator::folding(), {}};
   frontends::common::Imported result;
   paddle::Translator translator(program, options, result);
-  for (size_t i = 0; i < weights.size(); ++i)
-    translator.add_weight(program.parameters[i].name, weights[i]);
-  for (const paddle::Declaration& input : program.inputs)
-    translator.add_input(input.name, input.type());
+  translator.add_inputs_and_weights(weights);
   translator.translate(program.main, program.output_names, program.declared_types);
 
   Strings found;

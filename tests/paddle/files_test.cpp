@@ -202,16 +202,19 @@ TEST_F(PaddleFiles, RefusesAResultThatContradictsItsDeclaration) {
 }
 
 TEST_F(PaddleFiles, CutsAtTheTensorThatTheIrShowsUnderThatName) {
-  use("3.3/layers/conv_same_pointwise");
-  const std::string text = dump({path_});
-  const std::regex named(R"((%\d+)[^:,)]*: float32(\[[^\]]*\]))");
+  const std::regex named(R"((%\d+)[^:,)]*: float32(\[[^?\]]*\]))");
   int count = 0;
-  for (std::sregex_iterator match(text.begin(), text.end(), named), end; match != end; ++match) {
-    EXPECT_EQ(to_string(outputs({.path = path_, .outputs = {match->str(1)}})[0].shape()),
-              match->str(2));
-    ++count;
+  for (const auto& entry : recordings("paddle")) {
+    if (!entry.first.starts_with("3.3/layers/conv")) continue;
+    use(entry.first);
+    const std::string text = dump({path_});
+    for (std::sregex_iterator match(text.begin(), text.end(), named), end; match != end; ++match) {
+      EXPECT_EQ(to_string(outputs({.path = path_, .outputs = {match->str(1)}})[0].shape()),
+                match->str(2));
+      ++count;
+    }
   }
-  EXPECT_GT(count, 0) << text;
+  EXPECT_GT(count, 0);
 }
 
 TEST_F(PaddleFiles, TellsTheReleaseOfADevelopmentBuildByItsOperatorVersions) {
@@ -290,6 +293,46 @@ TEST_F(PaddleFiles, KeepsQuantizedWeightsAsIntegers) {
               DType::Int8)
         << name;
   }
+}
+
+// Its second operator makes the value %2 complex, and its first output is the sum of that.
+constexpr const char* kComplexSum = "3.3/complex_numbers/reductions";
+
+TEST_F(PaddleFiles, GivesComplexInputsAndOutputsAnAxisForTheirParts) {
+  use(kComplexSum);
+  json document = json::parse(bytes("graph"));
+  json& ops = document["program"]["regions"][0]["blocks"][0]["ops"];
+  ops[0]["O"] = ops[1]["O"];
+  ops.erase(1);
+  scratch_.write("model.json", document.dump());
+  const Source source = {.path = path_, .outputs = {"%4"}};
+  expect_recorded(source);
+  EXPECT_THAT(inspect(source).warnings, ::testing::IsSupersetOf({HasSubstr("'x0' is complex"),
+                                                                 HasSubstr("'%4' is complex")}));
+}
+
+TEST_F(PaddleFiles, KeepsATensorComplexWhenTheModelStartsAtIt) {
+  use(kComplexSum);
+  const Graph graph = driver::load({.path = path_, .start_at = {"%2"}}, driver::Purpose::Use).graph;
+  EXPECT_TRUE(close(recording_->arrays.at("out/0"),
+                    evaluator::evaluate(graph, {recording_->arrays.at("in/x0")})[0]));
+}
+
+TEST_F(PaddleFiles, RefusesAComplexOperandOfAnOperatorForRealNumbers) {
+  use(kComplexSum);
+  scratch_.write("model.json", std::regex_replace(bytes("graph"), std::regex("1.mean"), "1.max"));
+  EXPECT_THAT(error(), AllOf(HasSubstr("unsupported"), HasSubstr("not supported for complex")));
+}
+
+TEST_F(PaddleFiles, RefusesWhatDependsOnTheSignsOfSingularVectors) {
+  use("3.3/factorizations/nearest_rotation");
+  const auto is_refusal = AllOf(HasSubstr("unsupported"), HasSubstr("signs of singular vectors"));
+  EXPECT_THAT(error_of([&] { outputs({.path = path_, .outputs = {"%2"}}); }), is_refusal);
+  // The signs cancel in U Vh, but not in U V.
+  scratch_.write("model.json",
+                 std::regex_replace(bytes("graph"), std::regex(R"(false\},"N":"transpose_y)"),
+                                    R"(true},"N":"transpose_y)"));
+  EXPECT_THAT(error(), is_refusal);
 }
 
 TEST_F(PaddleFiles, NeverUnrollsALoop) {

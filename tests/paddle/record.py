@@ -21,7 +21,7 @@ from cases import kit
 HERE = Path(__file__).parent
 
 
-def save_model(folder, inputs, outputs, executor):
+def save_model(folder, inputs, outputs, executor, options):
     """Saves the default program as the release's users do, and gives its two files."""
     if kit.RELEASE == "1.8":
         names = [x.name for x in inputs]
@@ -29,7 +29,7 @@ def save_model(folder, inputs, outputs, executor):
             str(folder), names, outputs, executor, None, "m.pdmodel", "m.pdiparams"
         )
     else:
-        kit.static.save_inference_model(str(folder / "m"), inputs, outputs, executor)
+        kit.static.save_inference_model(str(folder / "m"), inputs, outputs, executor, **options)
     weights = folder / "m.pdiparams"
     if kit.RELEASE == "3.3":
         graph = (folder / "m.json").read_bytes()
@@ -62,18 +62,26 @@ def without_call_stacks(graph):
     return program.SerializeToString()
 
 
-def record(case):
+def save_and_run(build, feed, options, runs):
     main, startup = kit.static.Program(), kit.static.Program()
     with kit.static.program_guard(main, startup), kit.fluid.unique_name.guard():
-        feed = {f"x{i}": array for i, array in enumerate(case.arrays)}
         inputs = [kit.declare(name, array) for name, array in feed.items()]
-        results = case.build(*inputs)
+        results = build(*inputs)
         outputs = list(results) if isinstance(results, (list, tuple)) else [results]
         executor = kit.static.Executor(kit.fluid.CPUPlace())
         executor.run(startup)
         with tempfile.TemporaryDirectory() as folder:
-            graph, weights = save_model(Path(folder), inputs, outputs, executor)
-            values = run_saved_model(Path(folder), feed, executor)
+            graph, weights = save_model(Path(folder), inputs, outputs, executor, options)
+            return graph, weights, run_saved_model(Path(folder), feed, executor) if runs else None
+
+
+def record(case):
+    feed = {f"x{i}": array for i, array in enumerate(case.arrays)}
+    graph, weights, values = save_and_run(
+        case.build, feed, case.save_options, runs=case.reference is None
+    )
+    if case.reference:
+        values = save_and_run(case.reference, feed, case.save_options, runs=True)[2]
     return {
         "graph": np.frombuffer(graph, np.uint8),
         "weights": np.frombuffer(weights, np.uint8),

@@ -125,6 +125,21 @@ Values lower_dropout(Context& op) {
   return {x * cast(1 - dropped, x.dtype())};
 }
 
+Values lower_randomized_relu(Context& op) {
+  require_inference(op);
+  return {emit(Op::LeakyRelu, {op.input("X")},
+               {{"alpha", (op["lower"].real() + op["upper"].real()) / 2}})};
+}
+
+/// Applies a softmax to attention scores. Without a mask, each query sees the keys up to its own.
+Values lower_masked_softmax(Context& op) {
+  constexpr double kHidden = -10000;
+  const Value x = op.input("X"), mask = op.optional_input("Mask");
+  const Value scores = mask ? x + cast(mask, x.dtype())
+                            : where(positions_along(x, -1) > positions_along(x, -2), kHidden, x);
+  return {emit(Op::Softmax, {scores}, {{"axis", -1}})};
+}
+
 }  // namespace
 
 Lowerings activation_lowerings() {
@@ -136,9 +151,11 @@ Lowerings activation_lowerings() {
       {"hard_swish", lower_hard_swish},
       {"leaky_relu", lower_leaky_relu},
       {"log_sigmoid", lower_log_sigmoid},
+      {"masked_softmax", lower_masked_softmax},
       {"maxout", lower_maxout},
       {"mish", lower_mish},
       {"prelu", lower_prelu},
+      {"randomized_relu", lower_randomized_relu},
       {"scaled_tanh", lower_scaled_tanh},
       {"soft_relu", lower_soft_relu},
       {"soft_shrink", lower_soft_shrink},

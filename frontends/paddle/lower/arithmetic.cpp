@@ -1,5 +1,4 @@
 #include <cmath>
-#include <numbers>
 
 #include "frontends/paddle/lower/lowering.h"
 #include "ir/schema.h"
@@ -163,9 +162,12 @@ Values lower_to_whole(Context& op) {
   return {is_float(x.dtype()) ? emit(function_of(op), {x}) : x};
 }
 
-Values lower_trunc(Context& op) {
-  const Value x = op.input("X");
-  return {is_float(x.dtype()) ? where(x < 0, ceil(x), floor(x)) : x};
+Value truncated(Value x) { return is_float(x.dtype()) ? where(x < 0, ceil(x), floor(x)) : x; }
+
+Values lower_trunc(Context& op) { return {truncated(op.input("X"))}; }
+
+Values lower_truncated_divide(Context& op) {
+  return {truncated(emit(Op::Div, aligned_operands(op)))};
 }
 
 Values lower_round(Context& op) {
@@ -182,17 +184,7 @@ Values lower_round(Context& op) {
 
 Values lower_atan2(Context& op) {
   const DType dtype = is_float(op.input("X1").dtype()) ? op.input("X1").dtype() : DType::Float64;
-  const Value y = cast(op.input("X1"), dtype);
-  const Value x = cast(op.input("X2"), dtype);
-  // Testing the reciprocal also detects a negative zero.
-  const auto is_negative = [](Value value) { return (value < 0) | (1 / value < 0); };
-  // The quotient of two zeros or two infinities is NaN, so their slope comes from their signs.
-  const Value slope =
-      where(equal(abs(y), abs(x)), emit(Op::Sign, {y}) * emit(Op::Sign, {x}), y / x);
-  const Value angle = emit(Op::Atan, {slope});
-  const Value half_turn =
-      where(is_negative(y), scalar_like(y, -std::numbers::pi), std::numbers::pi);
-  return {where(is_negative(x), angle + half_turn, angle)};
+  return {atan2(cast(op.input("X1"), dtype), cast(op.input("X2"), dtype))};
 }
 
 Values lower_lerp(Context& op) {
@@ -225,25 +217,10 @@ Values lower_is_close(Context& op) {
   return {op["all"].flag() ? ~any(~close) : close};
 }
 
-Values lower_abs(Context& op) {
-  const Value x = op.input("X");
-  return {op.notes(x).is_complex ? sqrt(sum(x * x, {-1})) : abs(x)};
-}
-
-/// Returns the real or imaginary part of a complex tensor. If the row has no `part`, returns both
-/// along a last axis.
-Values lower_complex_part(Context& op) {
-  const Value x = op.input("X");
-  if (!op.notes(x).is_complex) refuse("its operand is not complex");
-  return {op.row().find_switch("part") != nullptr ? gather(x, op["part"].integer(), -1)
-                                                  : distinct(x)};
-}
-
 }  // namespace
 
 Lowerings arithmetic_lowerings() {
   return {
-      {"abs", lower_abs},
       {"add_all", lower_add_all},
       {"atan2", lower_atan2},
       {"binary", lower_binary},
@@ -252,7 +229,6 @@ Lowerings arithmetic_lowerings() {
       {"cast", lower_cast},
       {"classify", lower_classify},
       {"clip", lower_clip},
-      {"complex_part", lower_complex_part},
       {"equal", lower_equal},
       {"expm1", lower_expm1},
       {"extreme_of_numbers", lower_extreme_of_numbers},
@@ -273,6 +249,7 @@ Lowerings arithmetic_lowerings() {
       {"square", lower_square},
       {"to_whole", lower_to_whole},
       {"trunc", lower_trunc},
+      {"truncated_divide", lower_truncated_divide},
   };
 }
 

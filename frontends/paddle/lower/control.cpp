@@ -1,3 +1,4 @@
+#include "frontends/paddle/lower/arbitrary_signs.h"
 #include "frontends/paddle/lower/dynamic_rank.h"
 #include "frontends/paddle/lower/lowering.h"
 
@@ -26,9 +27,13 @@ Value or_unassigned(Context& op, Value value) {
   return value ? value : op.builder().constant(Tensor::of(std::vector{kUnassigned}));
 }
 
-/// Prepares a value to enter or leave a block: refuses a dynamic rank, and drops a placeholder.
+/// Prepares a value to enter or leave a block: refuses one whose notes are needed, since they would
+/// be lost, and drops a placeholder.
 Value passed(Context& op, Value value) {
   require_static_rank(op.translator(), value);
+  require_definite_signs(op.translator(), value);
+  if (op.translator().is_complex(value))
+    refuse("a complex tensor is passed through it; pass the result of paddle.as_real instead");
   return if_assigned(value);
 }
 
@@ -99,7 +104,7 @@ Values without_stand_ins(Values state, const Strings& variables, const SourceBlo
 Values lower_while(Context& op) {
   const SourceBlock& body = block_of(op, 0);
   const Value condition = op.input("Condition");
-  const Values arguments = map(op.inputs("State"), if_assigned);
+  const Values arguments = map(op.inputs("State"), [&](Value x) { return passed(op, x); });
   const Strings variables = concatenated(body.arguments, body.outer_writes);
   const Strings yielded = body.results.empty() ? op.source().inputs.at("Condition") : body.results;
   const auto trip = [&](Value /*iteration*/, const Values& state) -> Iteration {

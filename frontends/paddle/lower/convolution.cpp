@@ -1,6 +1,9 @@
 #include <cfloat>
+#include <cmath>
 
+#include "frontends/paddle/lower/fusions.h"
 #include "frontends/paddle/lower/lowering.h"
+#include "ir/build/sampling.h"
 #include "ir/build/windows.h"
 #include "ir/ops/geometry.h"
 
@@ -105,7 +108,8 @@ Values lower_conv(Context& op) {
   Sliding sliding(op, spatial_extents(filter));
   sliding.resolve_same(x);
   sliding.pad_to_first_window(x);
-  return {layout.restore(emit(Op::Conv, {x, filter}, filter_attributes(op, sliding)))};
+  const Value y = emit(Op::Conv, {x, filter}, filter_attributes(op, sliding));
+  return {with_fusions(op, layout.restore(y), layout.is_channels_last() ? -1 : 1)};
 }
 
 /// Lowers a transposed convolution. SAME pads as a forward convolution of the *input* would, so the
@@ -144,36 +148,15 @@ Values lower_conv_transpose(Context& op) {
   return {layout.restore(y)};
 }
 
-/// Lowers a deformable convolution to a GridSample at the offsets, followed by a 1x1 Conv.
 Values lower_deformable_conv(Context& op) {
   const Value x = op.input("Input");
   const Value filter = op.input("Filter");
   const Value offsets = op.input("Offset");
   const Sliding sliding(op, spatial_extents(filter));
   require(x.rank() == 4 && filter.rank() == 4, "the input and the filter must have 4 axes");
-  const int64_t groups = positive(op, "deformable_groups");
-  const Value images = dim_size(x, 0) * groups;
-  const Value area = shape_of(offsets, 2);
-  const int64_t taps = product(sliding.kernel);
-
-  const Value shifts = reshape(offsets, {images, sliding.kernel[0], sliding.kernel[1], 2, area});
-  const auto coordinate = [&](int64_t axis) {
-    const Value shift = gather(shifts, axis, 3);
-    const Value cell = positions_along(shift, 1 + axis) * sliding.dilations[axis] +
-                       positions_along(shift, 3 + axis) * sliding.strides[axis] -
-                       sliding.before[axis];
-    return ((shift + cast(cell, x.dtype())) * 2 + 1) / cast(dim_size(x, 2 + axis), x.dtype()) - 1;
-  };
-  const Value grid = reshape(stack({coordinate(1), coordinate(0)}, -1),
-                             {images, taps, num_elements(offsets, 2), 2});
-  Value samples =
-      emit(Op::GridSample, {reshape(x, {images, dim_size(x, 1) / groups, shape_of(x, 2)}), grid});
-  if (const Value mask = op.optional_input("Mask"))
-    samples = samples * reshape(mask, {images, 1, taps, num_elements(offsets, 2)});
-  return {emit(Op::Conv,
-               {reshape(samples, {dim_size(x, 0), dim_size(x, 1) * taps, area}),
-                unsqueeze_back(flatten(filter, 1), 4)},
-               {{"group", op["groups"]}})};
+  return {deformable_conv(x, filter, offsets, op.optional_input("Mask"),
+                          {sliding.strides, sliding.dilations, sliding.before,
+                           op["groups"].integer(), positive(op, "deformable_groups")})};
 }
 
 /// Emulates `ceil_mode` with extra end padding. This is equivalent because Paddle keeps even a
@@ -228,26 +211,32 @@ Value with_empty_windows(Value averages, Value x, const Sliding& sliding, bool i
   return averages;
 }
 
+/// Returns the windows of a pool that is neither global nor adaptive.
+Sliding pooling_windows(Context& op, Value x) {
+  const bool rounds_up = op["ceil_mode"].flag();
+  Sliding sliding(op, op["kernel"].ints());
+  sliding.resolve_same(x);
+  if (rounds_up && sliding.is_same) refuse("ceil_mode with SAME padding needs static dimensions");
+  if (rounds_up) pad_for_ceiling(x, sliding);
+  sliding.pad_to_first_window(x);
+  return sliding;
+}
+
 Value pool(Context& op, Value x) {
   const std::string kind = op["pooling_type"].text();
   require(kind == "max" || kind == "avg", "there is no pooling type '{}'", kind);
   const bool is_global = op["global_pooling"].flag();
   const bool is_inclusive = !op["exclusive"].flag() && kind == "avg";
   const bool counts_whole_window = op["divides_by_whole_window"].flag();
-  const bool rounds_up = op["ceil_mode"].flag();
   if (op["adaptive"].flag() || is_global) {
-    for (const char* unused : {"kernel", "strides", "paddings", "padding_algorithm"})
+    for (const char* unused : {"kernel", "strides", "paddings", "padding_algorithm", "ceil_mode"})
       op.skip(unused);
     return emit(
         Op::AdaptivePool, {x},
         {{"kind", kind == "max" ? "max" : "average"},
          {"sizes", is_global ? Ints(std::max<int64_t>(x.rank() - 2, 0), 1) : op["kernel"].ints()}});
   }
-  Sliding sliding(op, op["kernel"].ints());
-  sliding.resolve_same(x);
-  if (rounds_up && sliding.is_same) refuse("ceil_mode with SAME padding needs static dimensions");
-  if (rounds_up) pad_for_ceiling(x, sliding);
-  sliding.pad_to_first_window(x);
+  const Sliding sliding = pooling_windows(op, x);
   if (is_inclusive && !counts_whole_window)
     return with_empty_windows(inclusive_average(x, sliding), x, sliding, true);
   Attributes attributes = sliding.attributes();
@@ -266,33 +255,90 @@ Values lower_pool(Context& op) {
   return {layout.restore(pool(op, layout.to_channels_first(op.input("X"))))};
 }
 
-/// Lowers a max pool that also returns the flat index of each maximum within its channel.
-Values lower_max_pool_with_index(Context& op) {
-  const Value x = op.input("X");
-  const Value y = pool(op, x);
+/// Computes the p-th root of the sum of p-th powers. Paddle takes no absolute values.
+Values lower_lp_pool(Context& op) {
+  const Layout layout(op);
+  const Value x = layout.to_channels_first(op.input("X"));
+  const double p = op["norm_type"].real();
+  const Sliding sliding = pooling_windows(op, x);
+  Attributes attributes = sliding.attributes();
+  attributes.set("kernel_shape", sliding.kernel);
+  if (p == HUGE_VAL) return {layout.restore(emit(Op::MaxPool, {x}, attributes))};
+  attributes.set("count_include_pad", 1);
+  const Value sums = emit(Op::AveragePool, {power(x, p)}, attributes) * product(sliding.kernel);
+  return {layout.restore(power(sums, 1 / p))};
+}
+
+/// Returns the maximum of each window and its flat index within its channel. `windows_along` gives
+/// the windows of each spatial axis.
+Ranked window_maxima(Value x, const std::function<Windows(int64_t axis)>& windows_along) {
   const int64_t rank = x.rank() - 2;
   // `table` holds the flat input index of each element of each window, as [windows..., cells...].
-  Value table = op.builder().scalar(DType::Int64, 0);
+  Value table = x.builder().scalar(DType::Int64, 0);
   for (int64_t axis = 0; axis < rank; ++axis) {
-    const Value size = dim_size(x, axis + 2);
-    const auto windows = [&] {
-      if (op["adaptive"].flag() || op["global_pooling"].flag())
-        return Windows::adaptive(size, static_dim(y, axis + 2));
-      const Sliding sliding(op, op["kernel"].ints());
-      const Value starts =
-          positions(dim_size(y, axis + 2)) * sliding.strides[axis] - sliding.before[axis];
-      return Windows::between(maximum(starts, 0), minimum(starts + sliding.kernel[axis], size));
-    }();
     Ints others = iota(0, 2 * rank);
     std::erase_if(others, [&](int64_t other) { return other % rank == axis; });
-    table = table * size + unsqueeze(windows.indices, others);
+    table = table * dim_size(x, axis + 2) + unsqueeze(windows_along(axis).indices, others);
   }
   table = flatten(table, rank);
   const Value cells = gather(flatten(x, 2), table, 2);
   const Value index =
       gather_elements(expand(table, {shape_of(cells)}), argmax(cells, -1, true), -1);
-  // Paddle's kernel starts from the lowest float32 and index -1, so an empty window returns -1.
-  return {y, cast(where(y > -FLT_MAX, squeeze(index, {-1}), -1), DType::Int32)};
+  return {reduce(Op::ReduceMax, cells, {-1}), squeeze(index, {-1})};
+}
+
+/// Returns maxima and their indices. Paddle's kernels start from the lowest float32 and index -1,
+/// so an empty window returns -1.
+Values with_indices(Value maxima, Value indices) {
+  return {maxima, cast(where(maxima > -FLT_MAX, indices, -1), DType::Int32)};
+}
+
+Values lower_max_pool_with_index(Context& op) {
+  const Value x = op.input("X");
+  const Value y = pool(op, x);
+  const auto windows_along = [&](int64_t axis) {
+    const Value size = dim_size(x, axis + 2);
+    if (op["adaptive"].flag() || op["global_pooling"].flag())
+      return Windows::adaptive(size, static_dim(y, axis + 2));
+    const Sliding sliding(op, op["kernel"].ints());
+    const Value starts =
+        positions(dim_size(y, axis + 2)) * sliding.strides[axis] - sliding.before[axis];
+    return Windows::between(maximum(starts, 0), minimum(starts + sliding.kernel[axis], size));
+  };
+  return with_indices(y, window_maxima(x, windows_along).indices);
+}
+
+/// Returns the windows of a fractional pool, computed in float32 as in phi/kernels/funcs/pooling.h.
+/// Without a `kernel`, each window ends where the next one starts.
+Windows fractional_windows(Value size, int64_t count, int64_t kernel, double phase) {
+  const auto real = [](Value x) { return cast(x, DType::Float32); };
+  const Value step = real(size - kernel) / (kernel > 0 ? std::max<int64_t>(count - 1, 1) : count);
+  Value offset = scalar_like(step, phase);
+  if (kernel == 0) {
+    const Value shortest = size / count;
+    offset = offset *
+             minimum(real(shortest + 2) / step - 1, real(size + 1 - shortest) / step - (count - 1));
+  }
+  const auto start_of = [&](Value index) {
+    return cast((real(index) + offset) * step, DType::Int64) - cast(offset * step, DType::Int64);
+  };
+  const Value index = positions(scalar_like(size, count)), starts = start_of(index);
+  return Windows::between(maximum(starts, 0),
+                          minimum(kernel > 0 ? starts + kernel : start_of(index + 1), size));
+}
+
+Values lower_fractional_max_pool(Context& op) {
+  const Value x = op.input("X");
+  require(x.rank() > 2, "the input is {}, which has no spatial axis", to_string(x.shape()));
+  const Ints counts = ints_of(op, "output_size", x.rank() - 2);
+  const Ints kernel = ints_of(op, "kernel_size", x.rank() - 2);
+  const double phase = op["random_u"].real();
+  if (phase == 0) refuse("it picks its windows at random; export the model with a fixed random_u");
+  const Ranked best = window_maxima(x, [&](int64_t axis) {
+    require(counts[axis] > 0 && kernel[axis] >= 0, "a size is not positive");
+    return fractional_windows(dim_size(x, axis + 2), counts[axis], kernel[axis], phase);
+  });
+  return with_indices(best.values, best.indices);
 }
 
 }  // namespace
@@ -302,6 +348,8 @@ Lowerings convolution_lowerings() {
       {"conv", lower_conv},
       {"conv_transpose", lower_conv_transpose},
       {"deformable_conv", lower_deformable_conv},
+      {"fractional_max_pool", lower_fractional_max_pool},
+      {"lp_pool", lower_lp_pool},
       {"max_pool_with_index", lower_max_pool_with_index},
       {"pool", lower_pool},
   };

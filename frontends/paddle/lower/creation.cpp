@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "frontends/paddle/lower/lowering.h"
+#include "ir/build/special_functions.h"
 
 namespace graphferry::frontends::paddle {
 namespace {
@@ -55,8 +56,9 @@ Values lower_range(Context& op) {
   return {cast(positions(includes_end ? steps + 1 : ceil(steps)), dtype) * step + start};
 }
 
-Values lower_linspace(Context& op) {
-  const DType dtype = op.dtype("dtype", op.input("Start").dtype());
+/// Returns `Num` evenly spaced numbers from Start to Stop, as float64. The ends are first cast to
+/// `dtype`.
+Value evenly_spaced(Context& op, DType dtype) {
   const auto end = [&](const char* slot) {
     return cast(cast(reshape(op.input(slot), {}), dtype), DType::Float64);
   };
@@ -66,8 +68,35 @@ Values lower_linspace(Context& op) {
   const Value step = (end("Stop") - end("Start")) / maximum(last, 1);
   // The second half is computed backwards from Stop, which matters when values are truncated.
   const Value first_half = (index < floor((last + 1) / 2)) | equal(last, 0);
-  return {cast(where(first_half, end("Start") + step * index, end("Stop") - step * (last - index)),
-               dtype)};
+  return where(first_half, end("Start") + step * index, end("Stop") - step * (last - index));
+}
+
+Values lower_linspace(Context& op) {
+  const DType dtype = op.dtype("dtype", op.input("Start").dtype());
+  return {cast(evenly_spaced(op, dtype), dtype)};
+}
+
+Values lower_logspace(Context& op) {
+  const DType dtype = op.dtype("dtype");
+  const Value base = cast(cast(reshape(op.input("Base"), {}), dtype), DType::Float64);
+  return {cast(power(base, evenly_spaced(op, dtype)), dtype)};
+}
+
+Values lower_triangle_indices(Context& op) {
+  const int64_t rows = op["rows"].integer(), columns = op["columns"].integer();
+  const int64_t offset = op["offset"].integer();
+  require(rows >= 0 && columns >= 0, "the matrix has {} rows and {} columns", rows, columns);
+  checked_count(std::max(rows, rows * columns), "elements of a matrix");
+  Ints row_indices, column_indices;
+  for (int64_t i = 0; i < rows * columns; ++i) {
+    const int64_t row = i / columns, column = i % columns;
+    if (op.row().is_on("lower") ? column - row > offset : column - row < offset) continue;
+    row_indices.push_back(row);
+    column_indices.push_back(column);
+  }
+  const Tensor indices =
+      Tensor::of(concatenated(row_indices, column_indices), {2, std::ssize(row_indices)});
+  return {op.builder().constant(indices.cast(op.dtype("dtype", DType::Int64)))};
 }
 
 Values lower_eye(Context& op) {
@@ -119,18 +148,6 @@ Values lower_uniform(Context& op) {
   return {is_float(dtype) ? x : cast(floor(x), dtype)};
 }
 
-/// Computes the inverse of erf with Winitzki's approximation, refined by Newton's method.
-Value inverse_erf(Value y) {
-  constexpr double kShape = 0.147;
-  const Value logarithm = log(1 - y * y);
-  const Value middle = logarithm / 2 + 2 / (std::numbers::pi * kShape);
-  Value x =
-      emit(Op::Sign, {y}) * sqrt(maximum(sqrt(middle * middle - logarithm / kShape) - middle, 0));
-  for (int step = 0; step < 2; ++step)
-    x = x - (emit(Op::Erf, {x}) - y) * exp(x * x) * (1 / std::numbers::inv_sqrtpi / 2);
-  return x;
-}
-
 Values lower_truncated_gaussian(Context& op) {
   const double centre = op["mean"].real();
   const double deviation = op["std"].real();
@@ -163,23 +180,49 @@ Values lower_multinomial(Context& op) {
   return {count(totals < targets, {-1})};
 }
 
+Values lower_bernoulli(Context& op) {
+  const Value p = op.input("X");
+  return {cast(draw(op, Op::RandomUniformLike, shape_of(p), p.dtype()) < p, p.dtype())};
+}
+
+Values lower_random_permutation(Context& op) {
+  const Value keys = draw(op, Op::RandomUniformLike, op.vector("n"), DType::Float64);
+  return {cast(top_k(keys, op.scalar("n"), 0).indices, op.dtype("dtype", DType::Int64))};
+}
+
+Values lower_gumbel_softmax(Context& op) {
+  constexpr double kMinUniform = 1e-5;
+  const Value x = op.input("X");
+  const int64_t axis = op["axis"].integer();
+  const Value uniform =
+      maximum(draw(op, Op::RandomUniformLike, shape_of(x), x.dtype()), kMinUniform);
+  const Value logits = (x - log(-log(uniform))) / op["temperature"].real();
+  if (!op["hard"].flag()) return {emit(Op::Softmax, {logits}, {{"axis", axis}})};
+  return {cast(equal(positions_along(x, axis), argmax(logits, axis, true)), x.dtype())};
+}
+
 }  // namespace
 
 Lowerings creation_lowerings() {
   return {
+      {"bernoulli", lower_bernoulli},
       {"eye", lower_eye},
       {"fill", lower_fill},
       {"fill_like", lower_fill_like},
       {"gaussian", lower_gaussian},
+      {"gumbel_softmax", lower_gumbel_softmax},
       {"is_empty", lower_is_empty},
       {"linspace", lower_linspace},
       {"listed_values", lower_listed_values},
+      {"logspace", lower_logspace},
       {"multinomial", lower_multinomial},
       {"one_hot", lower_one_hot},
+      {"random_permutation", lower_random_permutation},
       {"range", lower_range},
       {"sequence_mask", lower_sequence_mask},
       {"shape", lower_shape},
       {"size", lower_size},
+      {"triangle_indices", lower_triangle_indices},
       {"truncated_gaussian", lower_truncated_gaussian},
       {"uniform", lower_uniform},
   };

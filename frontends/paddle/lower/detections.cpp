@@ -2,27 +2,19 @@
 
 namespace graphferry::frontends::paddle {
 
-PerImage for_each_image(Value images, const Values& empty,
-                        const std::function<Values(Value)>& rows_of) {
-  if (images.constant() && images.constant().to_ints()[0] == 1) {
-    const Values rows = rows_of(scalar_like(images, 0));
-    return {rows, cast(shape_of(rows[0], 0, 1), DType::Int32)};
+Values suppress(Context& op, Value boxes, Value scores, Attributes suppression) {
+  if (op.translator().options().nms == common::Nms::Standard) {
+    if (provably_differ(boxes.dim(-1), 4)) refuse("its boxes are polygons, which need --nms exact");
+    const double threshold = suppression["iou_threshold"].real();
+    if (threshold < 0 || (threshold > 0.5 && suppression["eta"].real() < 1))
+      refuse("its threshold is negative or shrinks with each box, which needs --nms exact");
+    suppression.set("eta", 1.0);
+    suppression.set("standard", 1);
+    op.translator().warn(
+        "standard NMS may keep other boxes than Paddle's where boxes are inverted or have no area, "
+        "or are in pixels and only a few pixels wide");
   }
-  Values results =
-      images.builder().loop(images, {}, empty, [&](Value image, Values joined) -> Iteration {
-        const Values rows = rows_of(image);
-        for (size_t i = 0; i < rows.size(); ++i) joined[i] = concat({joined[i], rows[i]}, 0);
-        return {joined, {dim_size(rows[0], 0)}};
-      });
-  return {sublist(results, 0, std::ssize(empty)), cast(results.back(), DType::Int32)};
-}
-
-Value no_rows(Value model, int64_t width) { return constant_like(model, {}, {0, width}); }
-
-Value surviving_boxes(Value boxes, Value scores, const Attributes& suppression) {
-  return gather(
-      emit(Op::MulticlassNms, {unsqueeze(boxes, {0}), unsqueeze(scores, {0, 1})}, suppression), 2,
-      1);
+  return op.builder().emit(Op::MulticlassNms, {boxes, scores}, suppression);
 }
 
 }  // namespace graphferry::frontends::paddle

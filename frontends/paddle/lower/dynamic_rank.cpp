@@ -87,8 +87,8 @@ class Cases {
     for (size_t i = 0; i < results.size(); ++i) {
       if (!results[i]) continue;
       const Notes& notes = translator_.notes(results[i]);
-      if (results[i].type().is_sequence() || notes.is_complex || notes.lengths ||
-          notes.rank_selector) {
+      if (results[i].type().is_sequence() || notes.parts.real || notes.signs.decomposition ||
+          notes.lengths || notes.rank_selector) {
         refuse("it is not supported for a tensor whose rank depends on the input; {}", kRemedy);
       }
       result_ranks_[i][each] = results[i].rank();

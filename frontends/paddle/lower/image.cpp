@@ -3,6 +3,7 @@
 #include "frontends/paddle/lower/lowering.h"
 #include "ir/build/depth_to_space.h"
 #include "ir/build/interpolate.h"
+#include "ir/build/matrices.h"
 
 namespace graphferry::frontends::paddle {
 namespace {
@@ -192,6 +193,39 @@ Values lower_fold(Context& op) {
   return {reshape(slice(sums, 2, 1, kToEnd), concatenated(planes, to_terms(size)))};
 }
 
+/// Resamples the last axis as Pillow does: when it shrinks, the filter widens by the same factor.
+Value resample_with_antialiasing(Value x, Value size, Value step, bool is_cubic) {
+  const auto centers = [](Value count) { return cast(positions(count), DType::Float64) + 0.5; };
+  const Value d =
+      abs(unsqueeze(centers(dim_size(x, -1)), {1}) - centers(size) * step) / maximum(step, 1);
+  // This is Keys's cubic filter with a = -0.5.
+  const Value weights = is_cubic ? where(d < 1, (d * 1.5 - 2.5) * d * d + 1,
+                                         where(d < 2, ((d - 5) * d + 8) * d * -0.5 + 2, 0))
+                                 : maximum(1 - d, 0);
+  return matmul(x, cast(weights / sum(weights, {0}, true), x.dtype()));
+}
+
+Values lower_interpolate_with_antialiasing(Context& op) {
+  const Layout layout(op);
+  Value x = layout.to_channels_first(op.input("X"));
+  const std::string method = op["interp_method"].text();
+  if (x.rank() != 4 || !is_float(x.dtype()) || (method != "bilinear" && method != "bicubic"))
+    refuse("only bilinear and bicubic antialiasing of float images is supported");
+  const bool aligns_corners = op["align_corners"].flag();
+  const auto real = [](Value each) { return cast(each, DType::Float64); };
+  const Target target = target_of(op, x);
+  const Value before = real(shape_of(x, 2));
+  const Value after = target.sizes ? real(target.sizes) : floor(before * real(target.scales));
+  const Value steps = aligns_corners  ? where(after > 1, (before - 1) / (after - 1), 0)
+                      : target.scales ? 1 / real(target.scales)
+                                      : before / after;
+  for (int64_t axis : {1, 0}) {
+    x = transposed(resample_with_antialiasing(x, gather(after, axis), gather(steps, axis),
+                                              method == "bicubic"));
+  }
+  return {layout.restore(x)};
+}
+
 }  // namespace
 
 Lowerings image_lowerings() {
@@ -201,6 +235,7 @@ Lowerings image_lowerings() {
       {"fold", lower_fold},
       {"grid_sample", lower_grid_sample},
       {"interpolate", lower_interpolate},
+      {"interpolate_with_antialiasing", lower_interpolate_with_antialiasing},
       {"pixel_shuffle", lower_pixel_shuffle},
       {"pixel_unshuffle", lower_pixel_unshuffle},
       {"temporal_shift", lower_temporal_shift},

@@ -174,9 +174,10 @@ Values lower_repeat_interleave(Context& op) {
 
 Values lower_unpool(Context& op) {
   const Value x = op.input("X");
-  const Ints kernel = ints_of(op, "ksize", 2);
-  const Ints strides = ints_of(op, "strides", 2);
-  const Ints paddings = ints_of(op, "paddings", 2);
+  require(x.rank() > 2, "the input is {}, which has no spatial axis", to_string(x.shape()));
+  const Ints kernel = ints_of(op, "ksize", x.rank() - 2);
+  const Ints strides = ints_of(op, "strides", x.rank() - 2);
+  const Ints paddings = ints_of(op, "paddings", x.rank() - 2);
   const Value asked = op.vector("output_size");
   Builder& builder = op.builder();
   const Value usual = (shape_of(x, 2) - 1) * builder.integers(strides) -
@@ -185,6 +186,14 @@ Values lower_unpool(Context& op) {
   const Value zeros = expand(scalar_like(x, 0), {shape_of(x, 0, 2), reduce(Op::ReduceProd, size)});
   return {reshape(scatter_elements(zeros, flatten(op.input("Indices"), 2), flatten(x, 2), 2),
                   {shape_of(x, 0, 2), size})};
+}
+
+Values lower_shard_index(Context& op) {
+  const Value x = op.input("X");
+  const int64_t shards = positive(op, "nshards");
+  const int64_t size = (positive(op, "index_num") + shards - 1) / shards;
+  return {where(equal(x / size, op["shard_id"].integer()), floored_remainder(x, size),
+                op["ignore_value"].integer())};
 }
 
 }  // namespace
@@ -204,6 +213,7 @@ Lowerings indexing_lowerings() {
       {"repeat_interleave", lower_repeat_interleave},
       {"scatter", lower_scatter},
       {"scatter_add", lower_scatter_add},
+      {"shard_index", lower_shard_index},
       {"take_along_axis", lower_take_along_axis},
       {"unpool", lower_unpool},
   };

@@ -1,14 +1,8 @@
-#include <cmath>
-#include <numbers>
-
-#include "frontends/paddle/lower/dynamic_rank.h"
 #include "frontends/paddle/lower/lowering.h"
+#include "ir/build/matrices.h"
 
 namespace graphferry::frontends::paddle {
 namespace {
-
-/// Swaps the last two axes. A vector stays as it is.
-Value transposed(Value x) { return x.rank() < 2 ? x : move_axis(x, -1, -2); }
 
 Value biased(Value product, Value bias) { return bias ? product + flatten(bias) : product; }
 
@@ -92,75 +86,23 @@ Values lower_cross(Context& op) {
   return {turned(x, 1) * turned(y, 2) - turned(x, 2) * turned(y, 1)};
 }
 
-/// Solves a x = b for square matrices, by Gauss-Jordan elimination with partial pivoting.
-Value solve(Value a, Value b) {
-  const Value size = dim_size(a, -1);
-  const auto eliminate = [&](Value column, const Values& state) -> Iteration {
-    const Value rows = positions_along(state[0], -2);
-    const auto entries = [&](Value matrix) { return gather(matrix, flatten(column), -1); };
-    const Value pivot = argmax(where(rows >= column, abs(entries(state[0])), -1), -2, true);
-    const Value pivot_row = sum(where(equal(rows, pivot), state[0], 0), {-2}, true);
-    const Value swapped =
-        where(equal(rows, pivot), gather(state[0], flatten(column), -2), state[0]);
-    const Value unit_row = pivot_row / entries(pivot_row);
-    const Value reduced =
-        where(equal(rows, column), unit_row, swapped - entries(swapped) * unit_row);
-    return {{reshape(reduced, {shape_of(state[0])})}};
-  };
-  const Value solved = a.builder().loop(size, {}, {concat({a, b}, -1)}, eliminate)[0];
-  return reshape(slice(solved, -1, size, kToEnd), {shape_of(b)});
-}
-
-Values lower_inverse(Context& op) {
-  const Value x = op.input("Input");
-  const Value a = cast(x, DType::Float64);
-  const Value identity = cast(equal(positions_along(a, -1), positions_along(a, -2)), a.dtype());
-  return {cast(solve(a, expand(identity, {shape_of(a)})), x.dtype())};
-}
-
-/// Solves least squares with the normal equations. The matrix must have full rank, as the driver
-/// "gels" requires. The normal equations square the condition number, so we compute in float64.
-Values lower_least_squares(Context& op) {
-  const Value a = cast(op.input("X"), DType::Float64);
-  const Value b = cast(op.input("Y"), DType::Float64);
-  const Value solution = static_dim(a, -2) >= static_dim(a, -1)
-                             ? solve(matmul(transposed(a), a), matmul(transposed(a), b))
-                             : matmul(transposed(a), solve(matmul(a, transposed(a)), b));
-  const Value result = cast(solution, op.input("X").dtype());
-  // Paddle drops the batch dimensions if the batch size is 1 (phi/kernels/cpu/lstsq_kernel.cc).
-  const Value is_single = equal(num_elements(a, 0, a.rank() - 2), 1);
-  if (a.rank() == 2 || number_in(is_single) == 0) return {result};
-  return {with_dynamic_rank(op.translator(), result, cast(is_single, DType::Int64), {a.rank(), 2})};
-}
-
-/// Computes the Fourier transform of real signals along one axis, as a matmul with the DFT matrix.
-Values lower_real_fourier(Context& op) {
-  constexpr int64_t kLongest = 4096;
-  const Ints axes = op["axes"].ints();
-  if (axes.size() != 1) refuse("only a transform along one axis is supported");
-  const Value x = op.input("X");
-  const int64_t length = static_dim(x, axes[0]);
-  if (length > kLongest) refuse("only a transform of up to {} points is supported", kLongest);
-  const int64_t bins = op["onesided"].flag() ? length / 2 + 1 : length;
-  const bool forward = op["forward"].flag();
-  const std::string normalization = op["normalization"].text();
-  const auto n = static_cast<double>(length);
-  const double scale = normalization == "ortho"                  ? 1 / std::sqrt(n)
-                       : (normalization == "forward") == forward ? 1 / n
-                                                                 : 1;
-  Floats waves;
-  for (int64_t i = 0; i < length * bins; ++i) {
-    const double angle = (forward ? -2 : 2) * std::numbers::pi *
-                         static_cast<double>(i / bins * (i % bins) % length) / n;
-    waves.insert(waves.end(), {std::cos(angle) * scale, std::sin(angle) * scale});
-  }
-  const Value signals = move_axis(x, axes[0], -1);
-  const Value spectra = matmul(signals, constant_like(x, waves, {length, bins * 2}));
-  const Value y =
-      distinct(move_axis(reshape(spectra, {shape_of(signals, 0, x.rank() - 1), bins, 2}), -2,
-                         normalize_axis(axes[0], x.rank())));
-  op.notes(y).is_complex = true;
+Values lower_matmul_chain(Context& op) {
+  Value y;
+  for (Value factor : op.inputs("X")) y = y ? matmul(y, factor) : factor;
   return {y};
+}
+
+Values lower_kronecker(Context& op) {
+  const int64_t rank = std::max(op.input("X").rank(), op.input("Y").rank());
+  const Value x = unsqueeze_front(op.input("X"), rank), y = unsqueeze_front(op.input("Y"), rank);
+  // Each element of the result has one source in each operand, axis by axis.
+  Value blocks = x, entries = y;
+  for (int64_t axis = 0; axis < rank; ++axis) {
+    const Value size = dim_size(y, axis), index = positions(dim_size(x, axis) * size);
+    blocks = gather(blocks, index / maximum(size, 1), axis);
+    entries = gather(entries, floored_remainder(index, maximum(size, 1)), axis);
+  }
+  return {blocks * entries};
 }
 
 }  // namespace
@@ -175,11 +117,10 @@ Lowerings linear_algebra_lowerings() {
       {"einsum", lower_einsum},
       {"flattened_matmul", lower_flattened_matmul},
       {"fully_connected", lower_fully_connected},
-      {"inverse", lower_inverse},
-      {"least_squares", lower_least_squares},
+      {"kronecker", lower_kronecker},
       {"linear", lower_linear},
       {"matmul", lower_matmul},
-      {"real_fourier", lower_real_fourier},
+      {"matmul_chain", lower_matmul_chain},
   };
 }
 

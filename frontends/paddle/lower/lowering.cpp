@@ -28,6 +28,10 @@ int64_t positive(Context& op, std::string_view argument) {
   return value;
 }
 
+Value float64_input(Context& op, std::string_view slot) {
+  return cast(op.input(slot), DType::Float64);
+}
+
 int64_t static_dim(Value x, int64_t axis) {
   if (!x.dim(axis).is_constant()) {
     refuse("it needs a static dimension on axis {} of {}; --input-shape may give it one", axis,
@@ -42,6 +46,12 @@ Value constant_like(Value model, const Floats& values, const Ints& shape) {
 
 Value along_axis(Value vector, Value x, int64_t axis) {
   return unsqueeze_back(flatten(vector), x.rank() - normalize_axis(axis, x.rank()));
+}
+
+Ints moved_to_end(const Ints& axes, int64_t rank) {
+  Ints others = iota(0, rank);
+  std::erase_if(others, [&](int64_t axis) { return contains(axes, axis); });
+  return concatenated(others, axes);
 }
 
 Value empty_array(Context& op, DType dtype) {

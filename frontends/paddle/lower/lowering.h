@@ -10,25 +10,35 @@ namespace graphferry::frontends::paddle {
 using namespace ir;  // NOLINT(google-build-using-namespace): the IR is a lowering's vocabulary.
 
 Lowerings activation_lowerings();
+Lowerings alignment_lowerings();
 Lowerings arithmetic_lowerings();
 Lowerings box_lowerings();
+Lowerings complex_lowerings();
 Lowerings control_lowerings();
 Lowerings convolution_lowerings();
 Lowerings creation_lowerings();
 Lowerings decoding_lowerings();
+Lowerings factorization_lowerings();
 Lowerings image_lowerings();
 Lowerings indexing_lowerings();
 Lowerings layout_lowerings();
 Lowerings linear_algebra_lowerings();
+Lowerings loss_lowerings();
+Lowerings message_passing_lowerings();
 Lowerings normalization_lowerings();
 Lowerings proposal_lowerings();
 Lowerings quantization_lowerings();
 Lowerings recurrent_lowerings();
 Lowerings reduction_lowerings();
 Lowerings sequence_lowerings();
+Lowerings signal_lowerings();
 Lowerings slicing_lowerings();
 Lowerings sorting_lowerings();
+Lowerings special_function_lowerings();
+Lowerings statistics_lowerings();
 Lowerings suppression_lowerings();
+Lowerings weight_only_lowerings();
+Lowerings yolo_loss_lowerings();
 
 /// Returns the IR operator that the row names in `function`.
 Op function_of(Context& op);
@@ -39,12 +49,16 @@ Term term_of(Context& op, std::string_view argument, DType dtype);
 Ints ints_of(Context& op, std::string_view argument, size_t count);
 /// Returns an argument that must be a positive integer.
 int64_t positive(Context& op, std::string_view argument);
+/// Returns an input, cast to float64.
+Value float64_input(Context& op, std::string_view slot);
 /// Returns a dimension that the lowering needs to be static.
 int64_t static_dim(Value x, int64_t axis);
 /// Returns a constant with the given values and shape, and the element type of `model`.
 Value constant_like(Value model, const Floats& values, const Ints& shape);
 /// Reshapes a vector so that it broadcasts along one axis of `x`.
 Value along_axis(Value vector, Value x, int64_t axis);
+/// Returns the permutation that moves `axes` to the end, in their order.
+Ints moved_to_end(const Ints& axes, int64_t rank);
 /// Returns an empty tensor array.
 Value empty_array(Context& op, DType dtype);
 /// Returns a copy of `x` that can have its own notes.

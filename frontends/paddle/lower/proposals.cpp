@@ -1,3 +1,4 @@
+#include <cfloat>
 #include <cmath>
 
 #include "frontends/paddle/lower/detections.h"
@@ -9,10 +10,10 @@ namespace graphferry::frontends::paddle {
 namespace {
 
 /// Applies the deltas to the anchors, and clips the boxes to `image_size`, which is (width,
-/// height).
+/// height). All are [images, boxes, coordinates].
 Values decode_proposals(Value anchors, Value deltas, Value image_size, double edge) {
-  const Values anchor = split(anchors, {2, 2}, 1);
-  const Values delta = split(deltas, {2, 2}, 1);
+  const Values anchor = split(anchors, {2, 2}, 2);
+  const Values delta = split(deltas, {2, 2}, 2);
   const Value size = anchor[1] - anchor[0] + edge;
   const Value centre = delta[0] * size + (anchor[0] + size * 0.5);
   const Value half = exp(minimum(delta[1], std::log(1000.0 / 16))) * size / 2;
@@ -43,36 +44,42 @@ Values lower_generate_proposals(Context& op) {
   if (op["nms_thresh"].real() <= 0 && !takes_all)
     refuse("with nms_thresh 0 and a pre_nms_top_n, Paddle's order of the proposals is arbitrary");
 
-  const auto propose = [&](Value image) -> Values {
-    const Value total = dim_size(all_scores, 1);
-    const Ranked best =
-        top_k(gather(all_scores, image), candidates > 0 ? minimum(total, candidates) : total, 0);
-    const Value info = gather(infos, image);
-    const Value image_size = gather(info, op.builder().integers({1, 0}));
-    const Value deltas =
-        gather(variances, best.indices) * gather(gather(all_deltas, image), best.indices);
-    const Values box = decode_proposals(gather(anchors, best.indices), deltas, image_size, edge);
+  const Value images = dim_size(all_scores, 0), total = dim_size(all_scores, 1);
+  const Ranked best = top_k(all_scores, candidates > 0 ? minimum(total, candidates) : total, 1);
+  const Value info = unsqueeze(infos, {1});
+  const Value image_size = gather(info, op.builder().integers({1, 0}), 2);
+  const Value deltas =
+      gather(variances, best.indices) *
+      gather(flatten(all_deltas, 0, 2), best.indices + positions_along(all_scores, 0) * total);
+  const Values box = decode_proposals(gather(anchors, best.indices), deltas, image_size, edge);
 
-    // Version 1 of the operator measures a box at the image's scale before resizing.
-    const Value sides =
-        (op["unscales"].flag() ? (box[1] - box[0]) / gather(info, 2) : box[1] - box[0]) + edge;
-    Value fits = sides >= std::max(op["min_size"].real(), 1.0);
-    if (pixels) fits = fits & (box[0] + (box[1] - box[0] + edge) / 2 <= image_size);
-    Value kept = true_positions(~any(~fits, {1}));
-    const Value boxes = concat(box, 1);
-    if (op["nms_thresh"].real() > 0)
-      kept = gather(kept,
-                    surviving_boxes(gather(boxes, kept), gather(best.values, kept), suppression));
-    // An image without proposals gets one all-zero proposal.
-    const Value filler = cast(equal(dim_size(kept, 0), 0), DType::Int64);
-    return {pad_axis(gather(boxes, kept), 0, 0, filler),
-            pad_axis(unsqueeze(gather(best.values, kept), {1}), 0, 0, filler)};
+  // Version 1 of the operator measures a box at the image's scale before resizing.
+  const Value sides =
+      (op["unscales"].flag() ? (box[1] - box[0]) / slice(info, 2, 2, 3) : box[1] - box[0]) + edge;
+  Value fits = sides >= std::max(op["min_size"].real(), 1.0);
+  if (pixels) fits = fits & (box[0] + (box[1] - box[0] + edge) / 2 <= image_size);
+  fits = ~any(~fits, {2});
+  const auto results = [&](Value boxes, Value scores, Value counts) -> Values {
+    return {with_lengths(op, boxes, counts), with_lengths(op, scores, counts), counts,
+            cumulative_sum(cast(counts, DType::Int64), 0)};
   };
-  const PerImage found =
-      for_each_image(dim_size(all_scores, 0), {no_rows(anchors, 4), no_rows(anchors, 1)}, propose);
-  return {with_lengths(op, found.rows[0], found.counts),
-          with_lengths(op, found.rows[1], found.counts), found.counts,
-          cumulative_sum(cast(found.counts, DType::Int64), 0)};
+  if (op.translator().options().nms == common::Nms::None) {
+    return results(flatten(concat(box, 2), 0, 2),
+                   reshape(where(fits, best.values, -FLT_MAX), {-1, 1}),
+                   expand(cast(dim_size(fits, 1), DType::Int32), {images}));
+  }
+
+  // An image without proposals gets one all-zero proposal.
+  const Value is_filler = ~any(fits, {1}, true) & (positions_along(fits, 1) < 1);
+  const Value boxes = where(unsqueeze(is_filler, {2}), 0, concat(box, 2));
+  const Value scores = where(is_filler, 0, where(fits, best.values, -HUGE_VAL));
+  if (op["nms_thresh"].real() > 0) {
+    const Values found = suppress(op, boxes, unsqueeze(scores, {1}), suppression);
+    return results(slice(found[1], 1, 2, 6), slice(found[1], 1, 1, 2), found[2]);
+  }
+  const Value kept = true_positions(flatten(fits | is_filler));
+  return results(gather(flatten(boxes, 0, 2), kept), unsqueeze(gather(flatten(scores), kept), {1}),
+                 cast(count(fits | is_filler, {1}), DType::Int32));
 }
 
 /// Assigns each region to a level of the feature pyramid, according to its size.

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "frontends/paddle/lower/lowering.h"
+#include "ir/build/scan.h"
 
 namespace graphferry::frontends::paddle {
 namespace {
@@ -24,6 +25,7 @@ Value or_if_empty(Value result, Value x, const Ints& axes, double fallback) {
 
 Values lower_reduce(Context& op) {
   Value x = op.input("X");
+  if (op.row().is_on("skips_nan") && is_float(x.dtype())) x = where(emit(Op::IsNaN, {x}), 0, x);
   const bool widens = op.has("widens") && op["widens"].flag() &&
                       (x.dtype() == DType::Bool || x.dtype() == DType::Int32);
   x = cast(x, op.dtype("dtype", widens ? DType::Int64 : x.dtype()));
@@ -132,52 +134,33 @@ Values lower_cumprod(Context& op) {
   const bool backwards = op["reverse"].flag();
   // A scalar is copied, even in an exclusive product (phi/kernels/cpu/cumprod_kernel.cc).
   if (op.input("X").rank() == 0) return {op.input("X")};
-  const auto oriented = [&](Value x) { return backwards ? reverse(x, 0) : x; };
-  const Value rows = oriented(move_axis(op.input("X"), axis, 0));
-  const auto multiply = [&](Value i, const Values& state) -> Iteration {
-    const Value product = state[0] * gather(rows, i);
-    return {{product}, {exclusive ? state[0] : product}};
-  };
-  const Value ones = expand(scalar_like(rows, 1), {shape_of(rows, 1)});
-  const Value products = op.builder().loop(dim_size(rows, 0), {}, {ones}, multiply)[1];
-  return {move_axis(oriented(reshape(products, {shape_of(rows)})), 0, axis)};
+  const auto oriented = [&](Value x) { return backwards ? reverse(x, axis) : x; };
+  return {oriented(scan_along(oriented(op.input("X")), axis, Op::Mul, 1, exclusive))};
 }
 
-Value cross_entropy(Context& op, Value log_probabilities, int64_t axis) {
-  Value label = op.input("Label");
-  const int64_t ignored = op["ignore_index"].integer();
-  if (op["soft_label"].flag()) return -sum(label * log_probabilities, {axis}, true);
-  label = cast(label, DType::Int64);
-  if (label.rank() < log_probabilities.rank()) label = unsqueeze(label, {axis});
-  const Value skipped = equal(label, ignored);
-  return where(skipped, 0, -gather_elements(log_probabilities, where(skipped, 0, label), axis));
-}
-
-/// Computes log(x), with log(0) = -1e20 as in Paddle's loss functions.
-Value finite_log(Value x) { return maximum(log(x), -1e20); }
-
-Values lower_cross_entropy(Context& op) {
-  return {cross_entropy(op, finite_log(op.input("X")), -1)};
-}
-
-Values lower_softmax_cross_entropy(Context& op) {
-  const Value x = op.input("Logits");
-  const int64_t axis = op["axis"].integer();
-  if (!op["use_softmax"].flag()) return {x, cross_entropy(op, finite_log(x), axis)};
-  return {emit(Op::Softmax, {x}, {{"axis", axis}}),
-          cross_entropy(op, emit(Op::LogSoftmax, {x}, {{"axis", axis}}), axis)};
-}
-
-Values lower_kl_divergence(Context& op) {
-  const Value x = op.input("X");
+/// Sums over the axes along which `Target` would be broadcast to the shape of X.
+Values lower_reduce_as(Context& op) {
   const Value target = op.input("Target");
-  const Value loss = op["log_target"].flag() ? exp(target) * (target - x)
-                                             : where(target > 0, target * (log(target) - x), 0);
-  const std::string reduction = op["reduction"].text();
-  if (reduction == "batchmean") return {sum(loss) / cast(dim_size(x, 0), x.dtype())};
-  require(contains(Strings{"none", "mean", "sum"}, reduction), "there is no reduction '{}'",
-          reduction);
-  return {reduction == "none" ? loss : reduction == "mean" ? mean(loss) : sum(loss)};
+  Value x = op.input("X");
+  if (x.dtype() == DType::Bool || x.dtype() == DType::Int32) x = cast(x, DType::Int64);
+  if (x.rank() > target.rank()) x = sum(x, iota(0, x.rank() - target.rank()));
+  for (int64_t axis = 0; axis < target.rank(); ++axis) {
+    if (x.dim(axis) == target.dim(axis) || provably_differ(target.dim(axis), 1)) continue;
+    const Value size = dim_size(target, axis), total = sum(x, {axis}, true);
+    x = target.dim(axis) == 1 ? total : slice(where(equal(size, 1), total, x), axis, 0, size);
+  }
+  return {x};
+}
+
+/// Scales down each slice along an axis whose norm exceeds `max_norm`.
+Values lower_renormalize(Context& op) {
+  const Value x = op.input("X");
+  Ints others = iota(0, x.rank() + 1);
+  if (op.has("axis")) std::erase(others, normalize_axis(op["axis"].integer(), x.rank()));
+  // The extra axis keeps the list from being empty, which would mean all axes.
+  const Value norms = squeeze(p_norm(unsqueeze(x, {-1}), op["p"].real(), others, true), {-1});
+  const double limit = op["max_norm"].real();
+  return {x * where(norms > limit, limit / norms, 1)};
 }
 
 }  // namespace
@@ -187,16 +170,15 @@ Lowerings reduction_lowerings() {
       {"all", lower_all},
       {"any", lower_any},
       {"arg_extreme", lower_arg_extreme},
-      {"cross_entropy", lower_cross_entropy},
       {"cumprod", lower_cumprod},
       {"cumsum", lower_cumsum},
       {"distance", lower_distance},
       {"equal_all", lower_equal_all},
-      {"kl_divergence", lower_kl_divergence},
       {"logsumexp", lower_logsumexp},
       {"p_norm", lower_p_norm},
       {"reduce", lower_reduce},
-      {"softmax_cross_entropy", lower_softmax_cross_entropy},
+      {"reduce_as", lower_reduce_as},
+      {"renormalize", lower_renormalize},
       {"variance", lower_variance},
   };
 }

@@ -167,10 +167,7 @@ Values lower_triangle(Context& op) {
 
 /// Extracts the diagonal of two axes as a new last axis.
 Value diagonal_of(Value x, int64_t offset, int64_t row_axis, int64_t column_axis) {
-  const Ints last = normalize_axes({row_axis, column_axis}, x.rank());
-  Ints order = iota(0, x.rank());
-  std::erase_if(order, [&](int64_t axis) { return contains(last, axis); });
-  x = transpose(x, concatenated(order, last));
+  x = transpose(x, moved_to_end(normalize_axes({row_axis, column_axis}, x.rank()), x.rank()));
   const int64_t top = std::max<int64_t>(checked_multiply(offset, -1), 0);
   const int64_t left = std::max<int64_t>(offset, 0);
   const Value width = dim_size(x, -1);
@@ -204,13 +201,69 @@ Values lower_diag(Context& op) {
   return {where(equal(index - unsqueeze(index, {1}), offset), by_column, fill)};
 }
 
+/// Lays the last axis of `entries` out on a diagonal of matrices that have these dimensions, and
+/// moves their rows and columns to the axes `dim1` and `dim2`. Off the diagonal, the result repeats
+/// entries.
+Value spread_on_diagonal(Context& op, Value entries, Value rows, Value columns) {
+  const int64_t rank = entries.rank() + 1;
+  const Value index = minimum(unsqueeze(positions(rows), {1}), positions(columns));
+  const Value matrices =
+      gather(pad_axis(entries, -1, 0, 1), minimum(index, dim_size(entries, -1)), -1);
+  const Ints last = normalize_axes({op["dim1"].integer(), op["dim2"].integer()}, rank);
+  return transpose(matrices, inverse_permutation(moved_to_end(last, rank)));
+}
+
+Value is_on_diagonal(Context& op, Value x) {
+  return equal(positions_along(x, op["dim2"].integer()) - positions_along(x, op["dim1"].integer()),
+               op["offset"].integer());
+}
+
+Values lower_embed_diagonal(Context& op) {
+  const Value entries = op.input("Input");
+  const Value size = dim_size(entries, -1) + std::abs(op["offset"].integer());
+  const Value spread = spread_on_diagonal(op, entries, size, size);
+  return {where(is_on_diagonal(op, spread), spread, 0)};
+}
+
+Values lower_replace_diagonal(Context& op) {
+  const Value x = op.input("X");
+  Value entries = op.input("Y");
+  if (x.rank() == 2) entries = flatten(entries);
+  const Value spread = spread_on_diagonal(op, entries, dim_size(x, op["dim1"].integer()),
+                                          dim_size(x, op["dim2"].integer()));
+  return {where(is_on_diagonal(op, x), spread, x)};
+}
+
+/// Fills a diagonal of a matrix. With
+/// `wrap`, the diagonal of a tall matrix starts again after a gap of one row
+/// (phi/kernels/cpu/fill_diagonal_kernel.cc).
+Values lower_fill_diagonal(Context& op) {
+  const Value x = op.input("X");
+  require(x.rank() >= 2, "the input is {}, but needs at least 2 axes", to_string(x.shape()));
+  if (x.rank() > 2)
+    refuse("only a matrix is supported, because Paddle fills too little of other tensors");
+  const Value width = dim_size(x, 1);
+  Value rows = positions_along(x, 0);
+  if (op["wrap"].flag()) rows = floored_remainder(rows, width + 1);
+  const Value is_filled = (rows < width) & equal(positions(width) - rows, op["offset"].integer());
+  return {where(is_filled, op.scalar("value", x.dtype()), x)};
+}
+
 }  // namespace
 
 Lowerings slicing_lowerings() {
   return {
-      {"crop", lower_crop},       {"diag", lower_diag},           {"diagonal", lower_diagonal},
-      {"partial", lower_partial}, {"set_value", lower_set_value}, {"slice", lower_slice},
-      {"trace", lower_trace},     {"triangle", lower_triangle},
+      {"crop", lower_crop},
+      {"diag", lower_diag},
+      {"diagonal", lower_diagonal},
+      {"embed_diagonal", lower_embed_diagonal},
+      {"fill_diagonal", lower_fill_diagonal},
+      {"partial", lower_partial},
+      {"replace_diagonal", lower_replace_diagonal},
+      {"set_value", lower_set_value},
+      {"slice", lower_slice},
+      {"trace", lower_trace},
+      {"triangle", lower_triangle},
   };
 }
 

@@ -33,9 +33,12 @@ ops:
      attrs: {threshold: 1, value: 0}}
   - {op: prelu, pir: prelu, lower: prelu, inputs: [X, Alpha],
      attrs: {mode: all, layout: {from: data_format, default: NCHW}}}
+  - {op: rrelu, pir: rrelu, lower: randomized_relu, attrs: {lower: 0.125, upper: 0.33333334, is_test: false}}
   - {op: maxout, pir: maxout, lower: maxout, attrs: {groups: ~, axis: 1}}
   - {op: softmax, pir: softmax, lower: softmax, with: {function: Softmax}, attrs: {axis: -1}}
   - {op: log_softmax, pir: log_softmax, lower: softmax, with: {function: LogSoftmax}, attrs: {axis: -1}}
+  - {op: [fused_softmax_mask, fused_softmax_mask_upper_triangle],
+     pir: [fused_softmax_mask, fused_softmax_mask_upper_triangle], lower: masked_softmax, inputs: [X, Mask]}
   - op: dropout
     pir: dropout
     pir_inputs: [X, Seed, p]

@@ -31,6 +31,9 @@ switches:
   all: Whether a test of closeness gives one answer for all the elements.
   base: The base of a logarithm.
   column: Whether the indices have a last axis of size 1, which is dropped.
+  complex: >-
+    How the operator takes complex numbers, which it refuses without this. `parts` builds it for each
+    part, `product` expands a product, and `native` leaves them to its lowering. lower/complex.cpp has the rest.
   dequantizes: Whether a fake quantization gives real numbers rather than integer levels.
   function: The IR operator that a shared lowering applies.
   includes_end: Whether a range includes its end.
@@ -38,12 +41,16 @@ switches:
   last_axis_first: Whether the paddings are listed from the last axis to the first.
   lower: Whether the lower triangle is kept rather than the upper one.
   mode: The method of interpolation, which is `nearest`, `linear` or `cubic`.
+  nms_operands: The slots with the boxes and scores at which `--nms none` ends the model.
+  order: The order of a Bessel function.
   part: The part of a complex number to take, 0 for the real and 1 for the imaginary.
+  real_constant: The argument, with a default of 0, that only counts for the real part of complex numbers.
   root: Whether the result is the standard deviation rather than the variance.
+  scaled: Whether a Bessel function is multiplied by exp(-|x|).
+  skips_nan: Whether a reduction leaves NaN out.
   stacks: Whether tensors are joined along a new axis rather than an existing one.
   steps_by_size: Whether a resize always takes its sampling interval from the sizes, and never from the scale.
   sums: Whether the slices are added rather than concatenated.
-  takes_complex: Whether the operator accepts complex numbers.
   unscales: Whether boxes are divided by the image's scale before their size is tested.
 
 ops:
@@ -69,10 +76,19 @@ ops:
     refuse: >-
       it exchanges data between the processes of a distributed job. Load the weights in a single
       process, and export an inference model with paddle.jit.save
-  - op: [weight_dequantize, weight_only_linear, weight_quantize]
-    pir: [weight_dequantize, weight_only_linear, weight_quantize]
+  - op: [weight_dequantize, weight_quantize]
+    pir: [weight_dequantize, weight_quantize]
     refuse: >-
-      its weights are packed for one kind of GPU. Export the model before weight-only quantization
+      it packs or unpacks weights for the GPU that it runs on. Quantize the weights before the export,
+      and pass them to weight_only_linear
+  - op: [eig, eigvals]
+    pir: [eig, eigvals]
+    refuse: >-
+      the order of its eigenvalues depends on the steps of LAPACK's iteration. For a symmetric matrix,
+      use paddle.linalg.eigvalsh
+  - op: [class_center_sample, graph_khop_sampler, graph_sample_neighbors, weighted_sample_neighbors]
+    pir: [class_center_sample, graph_khop_sampler, graph_sample_neighbors, weighted_sample_neighbors]
+    refuse: it draws a random sample for training. Draw it outside the model, and pass it as an input
   - op: faster_tokenizer
     pir: faster_tokenizer
     refuse: it takes text, not numbers. Export the model without its tokenizer

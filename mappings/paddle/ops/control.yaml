@@ -31,12 +31,15 @@ ops:
   - {op: assign, lower: assign, ignore: {an empty array has no value to read: X}}
   - {op: [share_data, rnn_memory_helper, memcpy, memcpy_d2h, memcpy_h2d],
      pir: [assign, assign_array, share_data, memcpy, memcpy_d2h, memcpy_h2d, shadow_feed], lower: pass_on,
+     with: {complex: native},
      ignore: {the operand has its own: dtype}}
   - {pir: assign_out_, pir_inputs: [X, Target], pir_overwrites: Target, lower: pass_on,
+     with: {complex: native},
      ignore: {it is overwritten: Target}}
   - op: print
     pir: print
     lower: pass_on
+    with: {complex: native}
     inputs: [In]
     ignore:
       a converted model prints nothing:

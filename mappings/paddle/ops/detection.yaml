@@ -49,6 +49,7 @@ ops:
     lower: multiclass_nms
     inputs: [BBoxes, Scores, RoisNum]
     outputs: [Out, Index, NmsRoisNum]
+    with: {nms_operands: [BBoxes, Scores]}
     attrs: {score_threshold: ~, nms_top_k: ~, keep_top_k: ~, nms_threshold: 0.3, nms_eta: 1,
             normalized: true, background_label: 0}
   - op: matrix_nms
@@ -56,9 +57,10 @@ ops:
     lower: matrix_nms
     inputs: [BBoxes, Scores]
     outputs: [Out, Index, RoisNum]
+    with: {nms_operands: [BBoxes, Scores]}
     attrs: {score_threshold: ~, nms_top_k: ~, keep_top_k: ~, post_threshold: 0, use_gaussian: false,
             gaussian_sigma: 2, normalized: true, background_label: 0}
-  - {op: nms, pir: nms, lower: nms, inputs: [Boxes], outputs: [KeepBoxesIdxs],
+  - {op: nms, pir: nms, lower: nms, inputs: [Boxes], outputs: [KeepBoxesIdxs], with: {nms_operands: [Boxes]},
      attrs: {threshold: {from: [iou_threshold, threshold], default: 1}}}
 
   # Region proposals and RoI pooling
@@ -66,7 +68,7 @@ ops:
     lower: generate_proposals
     inputs: [Scores, BboxDeltas, ImInfo, Anchors, Variances]
     outputs: [RpnRois, RpnRoiProbs, RpnRoisNum, RpnRoisLod]
-    with: {unscales: true}
+    with: {unscales: true, nms_operands: [RpnRois, RpnRoiProbs]}
     attrs: &proposals
       pre_nms_top_n: {from: [pre_nms_topN, pre_nms_top_n]}
       post_nms_top_n: {from: [post_nms_topN, post_nms_top_n]}
@@ -79,7 +81,7 @@ ops:
     lower: generate_proposals
     inputs: [Scores, BboxDeltas, ImShape, Anchors, Variances]
     outputs: [RpnRois, RpnRoiProbs, RpnRoisNum]
-    with: {unscales: false}
+    with: {unscales: false, nms_operands: [RpnRois, RpnRoiProbs]}
     attrs: *proposals
   - op: distribute_fpn_proposals
     pir: distribute_fpn_proposals

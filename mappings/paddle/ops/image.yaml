@@ -30,6 +30,13 @@ ops:
      with: {mode: linear, steps_by_size: true}, attrs: *resizing, ignore: *method}
   - {op: bicubic_interp, lower: interpolate,
      with: {mode: cubic, steps_by_size: true}, attrs: *resizing, ignore: *method}
+  - pir: interp_antialias
+    pir_inputs: *sizes
+    lower: interpolate_with_antialiasing
+    with: {steps_by_size: false, scales_in_float64: true}
+    attrs: {size: {from: [SizeTensor, OutSize]}, scale: {from: [Scale, scale], default: []}, out_d: 0, out_h: 0,
+            out_w: 0, align_corners: true, interp_method: bilinear, layout: *layout}
+    ignore: {its kernel doesn't read it: align_mode}
   - {op: grid_sampler, pir: grid_sample, lower: grid_sample, inputs: [X, Grid], outputs: [Output],
      attrs: {mode: bilinear, padding_mode: zeros, align_corners: true, halves_away: false}}
   - op: affine_grid

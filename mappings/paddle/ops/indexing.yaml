@@ -6,6 +6,7 @@ ops:
     pir: slice
     pir_inputs: [Input, starts, ends]
     lower: slice
+    with: {complex: parts}
     inputs: [Input]
     attrs:
       axes: ~
@@ -21,6 +22,7 @@ ops:
     pir: strided_slice
     pir_inputs: [Input, starts, ends, strides]
     lower: slice
+    with: {complex: parts}
     inputs: [Input]
     attrs:
       axes: ~
@@ -49,6 +51,7 @@ ops:
       minus_one_is_before_zero: false
     ignore: {the operand has its own: dtype}
   - {pir: set_value_with_tensor, pir_inputs: [Input, ValueTensor, starts, ends, steps], lower: set_value,
+     with: {complex: parts},
      inputs: [Input, ValueTensor], attrs: *assignment}
   - op: [crop, crop_tensor]
     pir: crop
@@ -61,23 +64,31 @@ ops:
   - {op: partial_concat, pir: partial_concat, lower: partial, with: {sums: false},
      attrs: &columns {start_index: 0, length: -1}}
   - {op: partial_sum, pir: partial_sum, lower: partial, with: {sums: true}, attrs: *columns}
-  - {op: tril_triu, lower: triangle, attrs: {diagonal: 0, lower: false}}
-  - {pir: tril, lower: triangle, with: {lower: true}, attrs: {diagonal: 0}}
-  - {pir: triu, lower: triangle, with: {lower: false}, attrs: {diagonal: 0}}
-  - {op: diagonal, pir: diagonal, lower: diagonal, inputs: [Input],
+  - {op: tril_triu, lower: triangle, with: {complex: parts}, attrs: {diagonal: 0, lower: false}}
+  - {pir: tril, lower: triangle, with: {lower: true, complex: parts}, attrs: {diagonal: 0}}
+  - {pir: triu, lower: triangle, with: {lower: false, complex: parts}, attrs: {diagonal: 0}}
+  - {op: diagonal, pir: diagonal, lower: diagonal, with: {complex: parts}, inputs: [Input],
      attrs: {offset: 0, axis1: 0, axis2: 1}}
-  - {op: trace, pir: trace, lower: trace, inputs: [Input],
+  - {op: trace, pir: trace, lower: trace, with: {complex: parts}, inputs: [Input],
      attrs: {offset: 0, axis1: 0, axis2: 1, sorts_axes: false}}
-  - {op: diag_v2, pir: diag, lower: diag, attrs: {offset: 0, padding_value: 0}}
+  - {op: diag_v2, pir: diag, lower: diag, with: {complex: parts, real_constant: padding_value},
+     attrs: {offset: 0, padding_value: 0}}
+  - {op: diag_embed, pir: diag_embed, lower: embed_diagonal, inputs: [Input], with: {complex: parts},
+     attrs: {offset: 0, dim1: -2, dim2: -1}}
+  - {op: fill_diagonal_tensor, pir: fill_diagonal_tensor, lower: replace_diagonal, inputs: [X, Y],
+     attrs: {offset: 0, dim1: 0, dim2: 1}}
+  - {op: fill_diagonal, pir: fill_diagonal, lower: fill_diagonal, attrs: {value: 0, offset: 0, wrap: false}}
 
   # Gathering and scattering
-  - {op: gather, pir: gather, pir_inputs: [X, Index, Axis], lower: gather, inputs: [X, Index],
+  - {op: gather, pir: gather, pir_inputs: [X, Index, Axis], lower: gather, with: {complex: parts},
+     inputs: [X, Index],
      attrs: {axis: {from: [Axis, axis], default: 0}}, ignore: {only the gradient uses it: overwrite}}
-  - {op: index_select, pir: index_select, ir: Gather, inputs: [X, Index],
+  - {op: index_select, pir: index_select, ir: Gather, with: {complex: parts}, inputs: [X, Index],
      attrs: {axis: {from: [dim, axis], default: 0}}}
-  - {op: gather_nd, pir: gather_nd, lower: gather_nd, inputs: [X, Index]}
+  - {op: gather_nd, pir: gather_nd, lower: gather_nd, with: {complex: parts}, inputs: [X, Index]}
   - {op: index_sample, pir: index_sample, ir: GatherElements, inputs: [X, Index], with: {axis: 1}}
-  - {op: take_along_axis, pir: take_along_axis, lower: take_along_axis, inputs: [Input, Index],
+  - {op: take_along_axis, pir: take_along_axis, lower: take_along_axis, with: {complex: parts},
+     inputs: [Input, Index],
      outputs: [Result], attrs: {axis: {from: [Axis, axis]}, merges_around_axis: false}}
   - op: lookup_table
     pir: lookup_table
@@ -92,19 +103,23 @@ ops:
   - {op: lookup_table_v2, pir: [embedding, sparse_weight_embedding], lower: embedding, inputs: [Ids, W],
      with: {column: false}, attrs: {padding_idx: -1}, ignore: *sharding}
   - {op: multiplex, pir: multiplex, lower: multiplex, inputs: [X, Ids]}
-  - {op: masked_select, pir: masked_select, lower: masked_select, inputs: [X, Mask], outputs: [Y]}
+  - {op: masked_select, pir: masked_select, lower: masked_select, with: {complex: parts}, inputs: [X, Mask],
+     outputs: [Y]}
   - {pir: masked_fill, lower: masked_fill, inputs: [X, Mask, Value]}
   - {op: where_index, pir: nonzero, lower: nonzero, inputs: [Condition]}
   - op: repeat_interleave
     pir: [repeat_interleave, repeat_interleave_with_tensor_index]
     pir_inputs: [X, RepeatsTensor]
     lower: repeat_interleave
+    with: {complex: parts}
     attrs: {repeats: {from: [RepeatsTensor, Repeats, repeats]}, axis: {from: [dim, axis], default: 0}}
     ignore: {a hint that follows from the repeats: output_size}
-  - {op: scatter, pir: scatter, lower: scatter, inputs: [X, Ids, Updates], attrs: {overwrite: true}}
+  - {op: scatter, pir: scatter, lower: scatter, with: {complex: parts}, inputs: [X, Ids, Updates],
+     attrs: {overwrite: true}}
   - {op: scatter_nd_add, pir: scatter_nd_add, lower: scatter_add, inputs: [X, Index, Updates]}
   - {op: index_add, pir: index_add, lower: index_add, inputs: [X, Index, AddValue], attrs: {axis: 0}}
-  - {op: index_put, pir: index_put, lower: index_put, inputs: [x, indices, value], outputs: [out],
+  - {op: index_put, pir: index_put, lower: index_put, with: {complex: parts}, inputs: [x, indices, value],
+     outputs: [out],
      attrs: {accumulate: false}}
   - op: put_along_axis
     pir: put_along_axis
@@ -125,6 +140,14 @@ ops:
     inputs: [X, Indices]
     attrs: {ksize: ~, strides: [1, 1], paddings: {from: [paddings, padding], default: [0, 0]},
             output_size: [], unpooling_type: max, data_format: NCHW}
+  - op: unpool3d
+    pir: unpool3d
+    lower: unpool
+    inputs: [X, Indices]
+    attrs: {ksize: ~, strides: [1, 1, 1], paddings: [0, 0, 0], output_size: [], unpooling_type: max,
+            data_format: NCDHW}
+  - {op: shard_index, pir: shard_index, lower: shard_index,
+     attrs: {index_num: ~, nshards: ~, shard_id: ~, ignore_value: -1}}
 
   # Sorting and counting
   - op: [top_k, top_k_v2]

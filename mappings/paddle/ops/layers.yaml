@@ -2,13 +2,16 @@ defaults: {inputs: [X], outputs: [Out]}
 
 ops:
   # Convolutions
-  - op: [conv2d, depthwise_conv2d]
+  - op: [conv2d, depthwise_conv2d, fused_conv2d]
     pir: [conv2d, depthwise_conv2d]
     lower: conv
-    inputs: [Input, Filter]
+    inputs: [Input, Filter, Bias, ResidualData]
     outputs: [Output]
     attrs: {strides: [1, 1], paddings: [0, 0], dilations: [1, 1], groups: 1,
-            padding_algorithm: EXPLICIT, layout: &layout {from: [data_format, data_layout], default: NCHW}}
+            padding_algorithm: EXPLICIT, layout: &layout {from: [data_format, data_layout], default: NCHW},
+            activation: {from: fuse_activation}, fuse_alpha: 0, fuse_beta: 0,
+            adds_residual: {from: fuse_residual_connection}, uses_onednn: {from: use_mkldnn, default: false}}
+    ignore: {they only count with a fusion: [fuse_alpha, fuse_beta, use_mkldnn]}
   - op: conv3d
     pir: conv3d
     lower: conv
@@ -70,6 +73,15 @@ ops:
     with: *maximum
     attrs: {kernel: *kernel, strides: [1, 1, 1], paddings: [0, 0, 0], global_pooling: false,
             adaptive: false, ceil_mode: false}
+  - pir: lp_pool2d
+    lower: lp_pool
+    attrs: {kernel: *kernel, strides: [1, 1], paddings: [0, 0], norm_type: ~, ceil_mode: false,
+            padding_algorithm: EXPLICIT, layout: *layout, pooling_type: lp, global_pooling: false,
+            adaptive: false}
+    ignore: {nothing is averaged: exclusive}
+  - {pir: [fractional_max_pool2d, fractional_max_pool3d], lower: fractional_max_pool, outputs: [Out, Mask],
+     attrs: {output_size: ~, kernel_size: ~, random_u: 0},
+     ignore: {it says which outputs are used: return_mask}}
 
   # Normalization
   - op: [batch_norm, sync_batch_norm]

@@ -63,3 +63,7 @@ ops:
     lower: fake_dequantize_channels
     inputs: [X, Scales]
     attrs: {quant_bits: [8], quant_axis: 0, x_num_col_dims: 1}
+
+  - {op: weight_only_linear, pir: weight_only_linear, lower: weight_only_linear,
+     inputs: [x, weight, bias, weight_scale], outputs: [out],
+     attrs: {weight_dtype: ~, arch: 80, group_size: -1}}

@@ -3,7 +3,7 @@ defaults: {inputs: [X], outputs: [Out]}
 ops:
   - op: reduce_sum
     lower: reduce
-    with: {function: ReduceSum}
+    with: {function: ReduceSum, complex: parts}
     attrs: &reduction
       axes: {from: [AxisTensor, AxisTensorList, dim], default: [0]}
       keep: {from: keep_dim, default: false}
@@ -11,7 +11,7 @@ ops:
       dtype: {from: out_dtype}
       widens: false
     ignore: &in_dtype {the operand has its own: in_dtype}
-  - {op: reduce_mean, lower: reduce, with: {function: ReduceMean}, attrs: *reduction,
+  - {op: reduce_mean, lower: reduce, with: {function: ReduceMean, complex: parts}, attrs: *reduction,
      ignore: *in_dtype}
   - {op: reduce_prod, lower: reduce, with: {function: ReduceProd}, attrs: *reduction,
      ignore: *in_dtype}
@@ -24,13 +24,13 @@ ops:
   - pir: sum
     pir_inputs: [X, axis]
     lower: reduce
-    with: {function: ReduceSum, widens: true}
+    with: {function: ReduceSum, widens: true, complex: parts}
     attrs: &pir_reduction
       axes: {from: [axis, dims], default: []}
       keep: {from: [keepdim, keep_dim], default: false}
       reduce_all: false
       dtype: ~
-  - {pir: mean, pir_inputs: [X, axis], lower: reduce, with: {function: ReduceMean},
+  - {pir: mean, pir_inputs: [X, axis], lower: reduce, with: {function: ReduceMean, complex: parts},
      attrs: *pir_reduction}
   - {pir: prod, pir_inputs: [X, axis], lower: reduce, with: {function: ReduceProd},
      attrs: *pir_reduction}
@@ -41,7 +41,7 @@ ops:
   - {pir: any, lower: any, attrs: *pir_reduction}
   - {pir: all, lower: all, attrs: *pir_reduction}
   - {op: mean, pir: mean_all, lower: reduce,
-     with: {function: ReduceMean, axes: [], reduce_all: true, keep: false}}
+     with: {function: ReduceMean, axes: [], reduce_all: true, keep: false, complex: parts}}
   - {op: equal_all, pir: equal_all, lower: equal_all, inputs: [X, Y], attrs: {tolerance: 1e-15}}
   - {op: logsumexp, pir: logsumexp, lower: logsumexp,
      attrs: {axes: {from: axis, default: [0]}, keep: {from: keepdim, default: false}, reduce_all: false}}
@@ -69,19 +69,22 @@ ops:
      attrs: &arg {axis: ~, keepdims: false, flatten: false, dtype: ~}}
   - {op: arg_min, pir: argmin, pir_inputs: [X, axis], lower: arg_extreme, with: {function: ArgMin},
      attrs: *arg}
-  - {op: cumsum, pir: cumsum, pir_inputs: [X, axis], lower: cumsum,
+  - {op: cumsum, pir: cumsum, pir_inputs: [X, axis], lower: cumsum, with: {complex: parts},
      attrs: {axis: -1, flatten: false, exclusive: false, reverse: false, copies_single_element: false}}
   - {op: cumprod, pir: cumprod, lower: cumprod, attrs: {dim: ~, exclusive: false, reverse: false}}
-
-  # Losses
-  - {op: [cross_entropy, cross_entropy2], lower: cross_entropy, inputs: [X, Label], outputs: [Y],
-     attrs: {soft_label: false, ignore_index: -100}}
-  - op: softmax_with_cross_entropy
-    pir: cross_entropy_with_softmax
-    lower: softmax_cross_entropy
-    inputs: [Logits, Label]
-    outputs: [Softmax, Loss]
-    attrs: {soft_label: false, use_softmax: true, ignore_index: -100, axis: -1}
-    ignore: {picks an algorithm: numeric_stable_mode}
-  - {op: kldiv_loss, pir: kldiv_loss, lower: kl_divergence, inputs: [X, Target], outputs: [Loss],
-     attrs: {reduction: mean, log_target: false}}
+  - {op: logcumsumexp, pir: logcumsumexp, lower: log_cumulative_sum_exp,
+     attrs: {axis: -1, flatten: false, exclusive: false, reverse: false}}
+  - {op: cummax, pir: cummax, lower: cumulative_extreme, with: {function: GreaterOrEqual}, inputs: [x],
+     outputs: [out, indices], attrs: {axis: -1, dtype: ~}}
+  - {op: cummin, pir: cummin, lower: cumulative_extreme, with: {function: LessOrEqual}, inputs: [x],
+     outputs: [out, indices], attrs: {axis: -1, dtype: ~}}
+  - {pir: median, lower: median, outputs: [Out, MedianIndex],
+     attrs: &median {axis: [], keepdim: true, mode: avg}}
+  - {op: nanmedian, pir: nanmedian, lower: median, outputs: [Out, MedianIndex], with: {skips_nan: true},
+     attrs: *median}
+  - {op: mode, pir: mode, lower: mode, outputs: [Out, Indices], attrs: {axis: -1, keepdim: false}}
+  - {pir: nansum, pir_inputs: [X, axis], lower: reduce,
+     with: {function: ReduceSum, widens: true, skips_nan: true}, attrs: *pir_reduction}
+  - {pir: reduce_as, lower: reduce_as, inputs: [X, Target]}
+  - {op: renorm, pir: renorm, lower: renormalize, attrs: {p: ~, axis: ~, max_norm: ~}}
+  - {op: clip_by_norm, pir: clip_by_norm, lower: renormalize, with: {p: 2}, attrs: {max_norm: ~}}

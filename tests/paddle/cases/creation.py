@@ -167,3 +167,21 @@ case(
     int64s(6),
     only=PIR,
 )
+case(
+    "logspace",
+    lambda x: [x + paddle.logspace(-1, 2.5, 4, 3), paddle.logspace(0, 3, 4, 2, "int32")],
+    normal(4),
+)
+case(
+    "triangle_indices",
+    lambda x: [x + paddle.tril_indices(3, 4, 1), x + paddle.triu_indices(4, 3, -1)],
+    integers(0, 5, 1),
+)
+# These draws have only one possible outcome.
+case("bernoulli", lambda p: paddle.bernoulli(p), floats(0, 1, 1, 0))
+case("randperm", lambda x: x + paddle.randperm(5).sort(), integers(0, 5, 1))
+case(
+    "gumbel_softmax",
+    lambda x: [nn.gumbel_softmax(x, 0.5, hard, 0) for hard in (False, True)],
+    floats([0, 200], [200, 0], [-9, 3]),
+)

@@ -1,5 +1,6 @@
 """Boxes, suppression and regions."""
 
+import numpy as np
 import paddle
 
 from .kit import (
@@ -336,3 +337,24 @@ case(
     lambda b: vision().nms(b, 0.3),
     floats([3, 3, 3, 3], [3, 3, 3, 3], [0, 0, 4, 4], [4, 4, 0, 0], [0, 0, 4, 3]),
 )
+
+
+def polygons(images, count, corners):
+    """Gives star-shaped polygons. Many are concave, and every other image has clockwise ones."""
+    angles = (np.arange(corners) + uniform(0, 0.8, images, count, corners)) * 2 * np.pi / corners
+    angles[::2] *= -1
+    points = np.stack([np.cos(angles), np.sin(angles)], -1) * uniform(
+        2, 8, images, count, corners, 1
+    )
+    return (
+        (points + uniform(0, 9, images, count, 1, 2)).reshape(images, count, -1).astype("float32")
+    )
+
+
+for corners in (4, 8):
+    case(
+        f"polygon_nms_{corners}",
+        lambda *x: suppress(*x, keep_top_k=25, nms_threshold=0.25),
+        polygons(2, 20, corners),
+        uniform(0, 1, 2, 2, 20),
+    )

@@ -1,6 +1,6 @@
 """Resizing, sampling and rearranging images."""
 
-from .kit import FLUID, case, dynamic, floats, int32s, layers, nn, normal, op
+from .kit import FLUID, PIR, case, dynamic, floats, int32s, layers, nn, normal, op
 
 
 def resized(mode, **options):
@@ -119,3 +119,20 @@ for padding in ("zeros", "border", "reflection"):
     )
 case("affine_grid_of_one_row", lambda t: nn.affine_grid(t, [1, 1, 1, 2]), normal(1, 2, 3))
 case("unfold_overhanging", lambda x: nn.unfold(x, [1, 2], [1, 2]), normal(1, 2, 2, 1))
+case(
+    "antialiasing",
+    lambda x: [
+        nn.interpolate(x, mode=mode, antialias=True, **options)
+        for mode in ("bilinear", "bicubic")
+        for options in (
+            {"size": [3, 16]},
+            {"size": [1, 4]},
+            {"size": [4, 5], "align_corners": True},
+            {"size": [12, 13], "align_corners": True},
+            {"scale_factor": [0.4, 0.75]},
+            {"scale_factor": 0.5, "data_format": "NHWC"},
+        )
+    ],
+    normal(1, 2, 9, 11),
+    only=PIR,
+)

@@ -18,6 +18,7 @@ from .kit import (
     nn,
     normal,
     op,
+    ops,
     static,
     weight,
 )
@@ -297,4 +298,47 @@ case(
     lambda x, i: paddle.put_along_axis(x, i, x * 2, 0, "mean"),
     int64s(-1, 1, -3),
     int64s(0, 1, 2),
+)
+case(
+    "diag_embed",
+    lambda x: [paddle.diag_embed(x), paddle.diag_embed(x, 2, 2, 0), paddle.diag_embed(x, -1, 0, 1)],
+    normal(2, 3),
+)
+case(
+    "diagonal_scatter",
+    lambda x, y: [
+        paddle.diagonal_scatter(x, y, 1, 2, 0),
+        paddle.diagonal_scatter(x[:, 0], y[0], -2),
+    ],
+    normal(4, 3, 2),
+    normal(3, 2),
+    only=PIR,
+)
+case(
+    "fill_diagonal",
+    lambda x: [
+        op("fill_diagonal", {"X": x}, value=2.5, offset=offset, wrap=wrap)
+        for offset, wrap in ((0, False), (1, True), (-1, True))
+    ],
+    normal(8, 3),
+    only=LEGACY,
+)
+case(
+    "unpool3d",
+    lambda x: nn.max_unpool3d(*nn.max_pool3d(x, 2, return_mask=True), 2),
+    normal(1, 2, 4, 2, 4),
+)
+case("shard_index", lambda x: paddle.shard_index(x, 20, 3, 1, -7), integers(0, 20, 9, 1))
+case(
+    "pir_fill_diagonal",
+    lambda x: ops.fill_diagonal(x, 2.5, 1, True),
+    normal(8, 3),
+    only=PIR,
+)
+case(
+    "legacy_diagonal_scatter",
+    lambda x, y: op("fill_diagonal_tensor", {"X": x, "Y": y}, offset=1, dim1=2, dim2=0),
+    normal(4, 3, 2),
+    normal(3, 2),
+    only=LEGACY,
 )

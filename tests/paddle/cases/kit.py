@@ -23,7 +23,7 @@ else:
 FLUID, LEGACY, PIR = ("1.8",), ("2.6",), ("3.3",)
 PROTOBUF, MODERN = FLUID + LEGACY, LEGACY + PIR
 
-Case = namedtuple("Case", "name build arrays")
+Case = namedtuple("Case", "name build arrays reference save_options")
 CASES = []
 _state = types.SimpleNamespace(random=None)
 
@@ -33,9 +33,10 @@ def start_family():
     _state.random = np.random.RandomState(0)
 
 
-def case(name, build, *arrays, only=MODERN):
+def case(name, build, *arrays, only=MODERN, reference=None, **save_options):
+    """A `reference` gives the outputs in place of `build`, if Paddle has no CPU kernel for that."""
     if RELEASE in only:
-        CASES.append(Case(name, build, arrays))
+        CASES.append(Case(name, build, arrays, reference, save_options))
     # The next case's data depends on this name alone, so that adding a case disturbs one other.
     _state.random = np.random.RandomState(zlib.crc32(name.encode()))
 

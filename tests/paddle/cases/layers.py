@@ -4,6 +4,7 @@ import paddle
 
 from .kit import (
     FLUID,
+    LEGACY,
     PIR,
     PROTOBUF,
     case,
@@ -264,4 +265,79 @@ case(
     lambda x: nn.max_pool2d(x, 2, 3, return_mask=True, ceil_mode=True),
     normal(1, 1, 6, 3),
     only=PIR,
+)
+case(
+    "lp_pool",
+    lambda x: [
+        nn.lp_pool2d(x, 2, 3, 2, 1, ceil_mode=True),
+        nn.lp_pool2d(x.abs(), 1.5, [2, 1], data_format="NHWC"),
+        nn.lp_pool2d(x, float("inf"), 2),
+    ],
+    normal(1, 2, 6, 5),
+    only=PIR,
+)
+case(
+    "fractional_max_pool",
+    lambda x: [
+        *nn.fractional_max_pool2d(x[0], [3, 4], random_u=0.3, return_mask=True),
+        *nn.fractional_max_pool2d(x[0], [4, 3], 2, 0.8, True),
+        nn.fractional_max_pool3d(x, [2, 5, 3], random_u=0.6),
+    ],
+    normal(1, 2, 3, 11, 7),
+    only=PIR,
+)
+case("rrelu", lambda x: nn.rrelu(x, 0.1, 0.4, training=False), normal(2, 3), only=PIR)
+case(
+    "masked_softmax",
+    lambda x, mask: paddle.incubate.softmax_mask_fuse(x, mask),
+    normal(1, 2, 3, 4),
+    normal(1, 1, 3, 4),
+    only=PIR,
+)
+case(
+    "causal_softmax",
+    lambda x: paddle.incubate.softmax_mask_fuse_upper_triangle(x),
+    normal(1, 2, 3, 3),
+    reference=lambda x: nn.softmax(x + paddle.full([3, 3], -1e4).triu(1)),
+)
+
+
+def fused_conv(x, filters, bias, residual):
+    """The convolutions that Paddle's oneDNN passes write."""
+
+    def conv(activation, alpha=0.0, beta=0.0, **inputs):
+        return op(
+            "fused_conv2d",
+            # oneDNN's kernels are cached by the names of their operands.
+            {"Input": x, "Filter": filters.clone(), "Bias": bias, **inputs},
+            "Output",
+            use_mkldnn=True,
+            fuse_activation=activation,
+            fuse_alpha=alpha,
+            fuse_beta=beta,
+            fuse_residual_connection=bool(inputs),
+        )
+
+    plain = ("relu", "abs", "sigmoid", "tanh", "gelu_erf", "gelu_tanh", "mish")
+    return [
+        *map(conv, plain),
+        conv("leaky_relu", 0.1),
+        conv("relu6", 0.0, 6.0),
+        conv("clip", -1.0, 2.0),
+        conv("swish", 1.0),
+        conv("hard_sigmoid", 0.2, 0.5),
+        conv("hard_swish", 1 / 6, 0.5),
+        conv("relu", ResidualData=residual * 2),
+    ]
+
+
+case(
+    "fused_conv",
+    fused_conv,
+    normal(1, 2, 4, 4),
+    normal(3, 2, 2, 2) / 2,
+    normal(3),
+    normal(1, 3, 3, 3),
+    only=LEGACY,
+    clip_extra=False,
 )

@@ -112,3 +112,19 @@ case(
     normal(1, 3, 2),
     normal(1, 3, 2),
 )
+case(
+    "baddbmm",
+    lambda c, x, y: paddle.baddbmm(c, x, y, 0.5, -2.0),
+    normal(2, 1, 2),
+    normal(2, 3, 4),
+    normal(2, 4, 2),
+    only=PIR,
+)
+case(
+    "multi_dot",
+    lambda v, x, y: [paddle.linalg.multi_dot(f) for f in ([x, y, x], [v, x], [y, v], [v, x, y, v])],
+    normal(3),
+    normal(3, 4),
+    normal(4, 3),
+)
+case("kron", lambda x, y: [x.kron(y), y.kron(x)], normal(2, 3), normal(2, 3, 2))

@@ -1,6 +1,7 @@
 """Quantized and fake-quantized operators."""
 
 import numpy as np
+import paddle
 
 from .kit import (
     FLUID,
@@ -9,6 +10,7 @@ from .kit import (
     RELEASE,
     case,
     floats,
+    fluid,
     integers,
     nn,
     normal,
@@ -161,3 +163,51 @@ case(
     floats(2),
     only=PIR,
 )
+
+
+def weight_only(name, bits, architecture, group_size=None):
+    """Paddle packs the weights, but only its GPU builds can even append the operator as usual."""
+    highest = 2 ** (bits - 1) - 1
+    levels = integers(-highest, highest + 1, 128, 32)
+    levels[0] = highest  # Quantizing the levels then leaves them as they are.
+    scales = 2.0 ** integers(-5, -2, *([128 // group_size] if group_size else []), 32)
+    real = levels * (scales.repeat(group_size, 0) if group_size else scales)
+
+    def build(x, bias):
+        with fluid.dygraph.guard():
+            half = paddle.to_tensor(levels, "float16")
+            packed = paddle.nn.quant.weight_quantize(half, f"weight_only_int{bits}", architecture)[
+                0
+            ]
+        inputs = {
+            "x": x,
+            "weight": weight(packed.numpy().astype("int32")).cast("int8"),
+            "bias": bias,
+            "weight_scale": weight(scales.astype("float32")).cast("float16"),
+        }
+        y = x.block.create_var(name="y", shape=[2, 32], dtype="float16")
+        linear = x.block.desc.append_op()
+        linear.set_type("weight_only_linear")
+        for slot, variable in inputs.items():
+            linear.set_input(slot, [variable.name])
+        linear.set_output("out", [y.name])
+        linear._set_attr("weight_dtype", f"int{bits}")
+        linear._set_attr("arch", architecture)
+        if group_size:
+            linear._set_attr("group_size", group_size)
+        x.block._sync_with_cpp()
+        return y
+
+    def reference(x, bias):
+        y = x.cast("float32") @ weight(real.astype("float32")) + bias.cast("float32")
+        return y.cast("float16")
+
+    arrays = integers(-1, 2, 2, 128, dtype="float16"), integers(-4, 4, 32, dtype="float16")
+    case(name, build, *arrays, only=LEGACY, reference=reference, clip_extra=False)
+
+
+weight_only("weight_only_int8", 8, 80)
+weight_only("weight_only_int4", 4, 80)
+weight_only("weight_only_groups", 4, 80, 64)
+weight_only("weight_only_int8_untiled", 8, 70)
+weight_only("weight_only_int4_untiled", 4, 70)
