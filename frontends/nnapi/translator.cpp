@@ -1,5 +1,5 @@
 #include "frontends/common/positional_operands.h"
-#include "frontends/nnapi/context.h"
+#include "frontends/nnapi/lowerings.h"
 #include "frontends/nnapi/nnapi.h"
 
 namespace graphferry::frontends::nnapi {
@@ -8,13 +8,22 @@ namespace {
 using common::SourceBlock;
 using common::SourceOp;
 
-const common::LoweringRegistry<Lowering>& lowerings() {
-  static const common::LoweringRegistry<Lowering> registry(
-      table(),
-      {control_lowerings(), convolution_lowerings(), detection_lowerings(), elementwise_lowerings(),
-       image_lowerings(), indexing_lowerings(), layout_lowerings(), quantized_lstm_lowerings(),
-       recurrent_lowerings(), reduction_lowerings()});
+const Registry& lowerings() {
+  static const Registry registry = make_registry(
+      table(), {arithmetic_lowerings(), convolution_lowerings(), detection_lowerings(),
+                image_lowerings(), quantized_lstm_lowerings(), selection_lowerings()});
   return registry;
+}
+
+TensorType type_of(const Operand& operand) {
+  const OperandType& type = operand.type;
+  TensorType declared = {
+      {type.kind->dtype, type.scale, type.zero_point, type.channel_scales, type.channel_axis},
+      type.kind->name,
+      type.dimensions,
+      type.kind->is_quantized()};
+  declared.is_omitted = operand.is_omitted;
+  return declared;
 }
 
 std::vector<const Operand*> operands_at(const Model& model, const Ints& indices) {
@@ -55,9 +64,31 @@ class Translator : public common::Translator {
 
  private:
   void lower(const SourceOp& op) override {
-    Context context(op, *this, variables_);
-    context.write_results(op.row->op ? context.emit_row_on_reals()
-                                     : lowerings().of(*op.row)(context));
+    common::OpView view(op, *this);
+    const Context context(view, variables_);
+    write_results(context,
+                  op.row->op ? context.emit_row_on_reals() : lowerings().of(*op.row)(context));
+  }
+
+  /// Converts each result to its output's type, checks it against the declared shape, and writes
+  /// it.
+  void write_results(const Context& op, const Values& results) {
+    require(op.result_count() <= results.size(), "it has {} outputs, but gives {}",
+            op.result_count(), results.size());
+    for (size_t i = 0; i < op.result_count(); ++i) {
+      const std::string& variable = op.source().outputs.at(kOutputSlot)[i];
+      const TensorType& declared = op.output_type(i);
+      if (declared.is_per_channel() && is_float(results[i].dtype()))
+        refuse("a result can't have a scale for each channel");
+      Value y = to_stored(results[i], declared);
+      // NNAPI has no tensor of rank 0.
+      if (OperandKind::named(declared.name).is_tensor() && y.rank() == 0) y = unsqueeze(y, {0});
+      require(op.fits_declared(y.shape(), i), "it gives {}, but the output '{}' is declared as {}",
+              to_string(y.shape()), variable, to_string(declared.dimensions));
+      if (const std::optional<Ints> shape = static_shape(y.shape()); shape && product(*shape) == 0)
+        y = builder().constant(Tensor::zeros(y.dtype(), *shape));
+      write(variable, y);
+    }
   }
 
   Type input_type(const Operand& input) const {
@@ -82,8 +113,9 @@ class Translator : public common::Translator {
     for (size_t i = 0; is_new && i < model.operands().size(); ++i) {
       const Operand& operand = model.operands()[i];
       const std::string variable = entry->second + operand.name;
-      require(variables_.operands.emplace(variable, &operand).second, "two operands are named '{}'",
-              variable);
+      require(variables_.types.emplace(variable, type_of(operand)).second,
+              "two operands are named '{}'", variable);
+      if (operand.is_omitted) write(variable, builder().integers({}));
       if (!operand.value) continue;
       if (operand.type.kind->is_tensor()) {
         add_weight(variable, operand.value);
@@ -175,7 +207,7 @@ common::Imported read(const Model& model, const common::ImportOptions& options,
   // with those as constants.
   for (;;) {
     const size_t constant_inputs = variables.constant_inputs.size();
-    variables.operands.clear();
+    variables.types.clear();
     common::Imported result;
     Translator(options, result, variables).run(model);
     if (variables.constant_inputs.size() > constant_inputs) continue;

@@ -5,7 +5,7 @@
 #   signature   The operands, in order. `signatures` lists several, and the first that fits is used.
 #   ir          The IR operator, which takes the real values of its `operands`. An operand named
 #               `activation` is applied to its result.
-#   lower       A function in frontends/nnapi/lower/, instead of `ir`.
+#   lower       A function in frontends/android/lower/ or frontends/nnapi/lower/, instead of `ir`.
 #
 # An item of a signature is a name, a list that is spliced in, or a map. A map has either a `name`
 # or a `group` of items, and any of these keys:
@@ -20,6 +20,7 @@
 
 switches:
   function: The IR operator that a shared lowering applies.
+  max_rank: The most axes that the operands may have.
   nearest: Whether a resize takes the nearest pixel rather than interpolating linearly.
 
 # The lists of operands that several signatures share.
@@ -152,7 +153,7 @@ ops:
      lower: batch_to_space}
   - {op: CHANNEL_SHUFFLE, id: 46, signature: [x, groups, axis], lower: channel_shuffle}
   - {op: CONCATENATION, id: 2, signature: [{name: tensors, variadic: true}, axis],
-     lower: concatenation}
+     lower: concatenation, with: {max_rank: 4}}
   - {op: DEPTH_TO_SPACE, id: 5, signature: [x, block, {name: nchw, trailing: true}],
      lower: depth_to_space}
   - {op: EXPAND_DIMS, id: 50, signature: [x, axis], lower: expand_dims}

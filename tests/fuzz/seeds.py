@@ -38,11 +38,14 @@ def models() -> Seeds:
         ("cntk-v1", "cntk/recordings/v1"),
         ("cntk-v2", "cntk/recordings/v2"),
         ("onnx", "onnx/recordings"),
+        ("tflite", "tflite/recordings"),
     ]:
         for case in recordings(folder):
             yield target, contents(case["graph"])
     for path in (TESTS / "cntk/files").iterdir():
         yield "cntk-v2", path.read_bytes()
+    for path in (TESTS / "tflite/files").iterdir():
+        yield "tflite", path.read_bytes()
     for case in recordings("paddle/recordings"):
         graph, weights = contents(case["graph"]), contents(case["weights"])
         both = graph + MARK + weights

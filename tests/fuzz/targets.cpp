@@ -99,6 +99,12 @@ void convert_source(Source source, std::string_view input) {
 
 void convert_file(std::string_view input) { convert_source({save("model", input)}, input); }
 
+void convert_tflite(std::string_view input) {
+  Source source = {save("model", input)};
+  source.expose_state = input.size() % 3 == 0;
+  convert_source(source, input);
+}
+
 std::pair<std::string_view, std::string_view> both_files(std::string_view input) {
   const size_t mark = std::min(input.find(kMark), input.size());
   return {input.substr(0, mark), input.substr(std::min(mark + kMark.size(), input.size()))};
@@ -169,6 +175,7 @@ constexpr auto kTargets = std::to_array<Target>({
     {"paddle-json", convert_paddle, mutate_text},
     {"paddle-protobuf", convert_paddle, mutate_message},
     {"paddle-weights", convert_paddle, mutate_binary, true},
+    {"tflite", convert_tflite, mutate_binary},
 });
 
 const Target* target = nullptr;

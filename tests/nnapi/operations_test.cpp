@@ -35,7 +35,7 @@ class NnapiFamily : public ::testing::TestWithParam<std::string> {};
 
 TEST_P(NnapiFamily, Evaluates) {
   for_each_case(GetParam(), [](const driver::Loaded& model) {
-    expect_match(checker::check_graphs(model.graph, model.graph, {}, model.reference_data));
+    expect_match(checker::check_graphs(model.graph, model.graph, {}, {model.reference_data}));
   });
 }
 

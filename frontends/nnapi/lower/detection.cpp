@@ -1,7 +1,7 @@
 #include <cfloat>
 #include <cmath>
 
-#include "frontends/nnapi/context.h"
+#include "frontends/nnapi/lowerings.h"
 #include "ir/build/boxes.h"
 
 namespace graphferry::frontends::nnapi {
@@ -181,18 +181,6 @@ Values lower_generate_proposals(const Context& op) {
   const Kept kept = masked_nms(all, flatten(is_eligible), hard_nms(op), images);
   return {kept.scores, gather(all.boxes, kept.indices),
           cast(gather(images, kept.indices), DType::Int32)};
-}
-
-/// Decodes anchors and deltas, both (y, x, height, width), into [images, anchors, 4] boxes as (y1,
-/// x1, y2, x2).
-Value decoded_boxes(const Context& op) {
-  const Values anchor = unstack(op.as_float32("anchors", 2), 4, -1);
-  const Values delta = unstack(slice(op.as_float32("deltas", 3), 2, 0, 4), 4, -1);
-  const Value y = anchor[0] + anchor[2] * delta[0] / op.number("scale_y");
-  const Value x = anchor[1] + anchor[3] * delta[1] / op.number("scale_x");
-  const Value half_height = anchor[2] * exp(delta[2] / op.number("scale_h")) * 0.5;
-  const Value half_width = anchor[3] * exp(delta[3] / op.number("scale_w")) * 0.5;
-  return stack({y - half_height, x - half_width, y + half_height, x + half_width}, -1);
 }
 
 /// Detections of all images, in their order.

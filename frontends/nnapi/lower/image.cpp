@@ -1,4 +1,4 @@
-#include "frontends/nnapi/context.h"
+#include "frontends/nnapi/lowerings.h"
 #include "ir/build/boxes.h"
 #include "ir/build/windows.h"
 
@@ -6,37 +6,8 @@ namespace graphferry::frontends::nnapi {
 namespace {
 
 Value real(Value x) { return cast(x, DType::Float32); }
+
 Value to_int64(Value x) { return cast(x, DType::Int64); }
-
-/// Returns an output dimension. An integer operand is the size, and a float operand is a scale
-/// factor.
-Value resized_dim(const Context& op, const std::string& name, Value before) {
-  if (!is_float(op.type(name).kind->dtype)) return scalar_like(before, op.positive(name));
-  return to_int64(real(before) * op.number(name));
-}
-
-Values lower_resize(const Context& op) {
-  const std::string mode = op.row().is_on("nearest") ? "nearest" : "linear";
-  const bool corners = op.flag("align_corners");
-  const bool half_pixel = op.flag("half_pixel");
-  require(!corners || !half_pixel, "corners can't be aligned together with half-pixel centres");
-  Value x = mode == "nearest" ? op.channels_first(op.in_output_type("x"))
-                              : dequantize(op.channels_first(op.stored("x")), op.type("x"));
-  const Values sizes = {resized_dim(op, "height", dim_size(x, 2)),
-                        resized_dim(op, "width", dim_size(x, 3))};
-  if (mode == "nearest" && half_pixel) {
-    for (int64_t axis : {2, 3}) {
-      const Value pixels = real(dim_size(x, axis));
-      const Value centres =
-          (real(positions(sizes[axis - 2])) + 0.5) * (pixels / real(sizes[axis - 2]));
-      x = gather(x, to_int64(minimum(centres, pixels - 1)), axis);
-    }
-    return {op.in_own_layout(x)};
-  }
-  const char* placement = corners ? "align_corners" : half_pixel ? "half_pixel" : "asymmetric";
-  return {op.in_own_layout(emit(Op::Interpolate, {x, {}, stack(sizes, 0)},
-                                {{"mode", mode}, {"coordinate_transformation_mode", placement}}))};
-}
 
 /// The operands of ROI_ALIGN and ROI_POOLING.
 struct Regions {
@@ -146,7 +117,7 @@ Values lower_heatmap_max_keypoint(const Context& op) {
   const Value hyy = near(-1, 0) - peak * 2 + near(1, 0);
   const Value hxy = (near(1, 1) - near(1, -1) - near(-1, 1) + near(-1, -1)) / 4;
   const Value determinant = hxx * hyy - hxy * hxy;
-  const double tolerance = op.type("heatmaps").is("TENSOR_FLOAT16") ? 1e-3 : 1e-5;
+  const double tolerance = op.type("heatmaps").dtype == DType::Float16 ? 1e-3 : 1e-5;
   const Value is_flat = abs(determinant) < hxx * hyy * tolerance + tolerance;
   const Value x_shift = where(is_flat, 0, (hxy * gy - hyy * gx) / determinant);
   const Value y_shift = where(is_flat, 0, (hxy * gx - hxx * gy) / determinant);
@@ -163,12 +134,22 @@ Values lower_heatmap_max_keypoint(const Context& op) {
   return {squeeze(scores, {2}), concat({x, y}, 2)};
 }
 
+Values lower_instance_normalization(const Context& op) {
+  const Value x = op.channels_first(op.as_float32("x"));
+  const auto per_channel = [&](const char* name) {
+    return expand(scalar_like(x, op.number(name)), {dim_size(x, 1)});
+  };
+  return {op.in_own_layout(emit(Op::InstanceNormalization,
+                                {x, per_channel("gamma"), per_channel("beta")},
+                                {{"epsilon", op.number("epsilon")}}))};
+}
+
 }  // namespace
 
 Lowerings image_lowerings() {
   return {
       {"heatmap_max_keypoint", lower_heatmap_max_keypoint},
-      {"resize", lower_resize},
+      {"instance_normalization", lower_instance_normalization},
       {"roi_align", lower_roi_align},
       {"roi_pooling", lower_roi_pooling},
   };

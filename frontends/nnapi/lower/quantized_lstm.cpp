@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "frontends/nnapi/context.h"
+#include "frontends/nnapi/lowerings.h"
 #include "support/fixed_point.h"
 
 namespace graphferry::frontends::nnapi {
@@ -65,7 +65,7 @@ Values logistics(const Values& gates) {
 }
 
 Value centred(const Context& op, const std::string& name) {
-  require(op.type(name).kind->is_quantized(), "the operand '{}' must be quantized", name);
+  require(op.type(name).is_quantized, "the operand '{}' must be quantized", name);
   return cast(op.stored(name, 2), DType::Int32) - op.type(name).zero_point;
 }
 
@@ -206,7 +206,7 @@ Values lower_quantized_lstm(const Context& op) {
       scaled(hidden, static_cast<float>(0x1p-30 / op.number("hidden_scale"))) - hidden_zero,
       DType::Int8);
   if (op.has_operand("projection")) {
-    const OperandType& state = op.type("output_state");
+    const TensorType& state = op.type("output_state");
     const double weight_scale = op.type("projection").scale;
     Value sums =
         matmul_transposed(cast(output + hidden_zero, DType::Int32), centred(op, "projection"));

@@ -1,4 +1,4 @@
-#include "frontends/nnapi/context.h"
+#include "frontends/nnapi/lowerings.h"
 
 namespace graphferry::frontends::nnapi {
 namespace {
@@ -7,7 +7,7 @@ namespace {
 /// uint8.
 Values lower_cast(const Context& op) {
   const Value x = op.stored("x");
-  const DType to = op.output_type().kind->dtype;
+  const DType to = op.output_type().dtype;
   return {cast(to == DType::UInt8 && x.dtype() != to ? clip(x, 0, 255) : x, to)};
 }
 
@@ -27,26 +27,14 @@ Values lower_elu(const Context& op) {
   return {emit(Op::Elu, {op.real("x")}, {{"alpha", op.number("alpha")}})};
 }
 
-Values lower_not_equal(const Context& op) { return {~equal(op.real("a"), op.real("b"))}; }
-
-/// Lowers PRELU. Unlike ONNX's PRelu, it also broadcasts the input to the shape of the slopes.
-Values lower_prelu(const Context& op) {
-  const Value alpha = op.real("alpha");
-  return {emit(Op::PRelu, {expand(op.real("x"), {shape_of(alpha)}), alpha})};
-}
-
-Values lower_rsqrt(const Context& op) { return {emit(Op::Reciprocal, {sqrt(op.real("x"))})}; }
-
-Values lower_select(const Context& op) {
-  return {where(op.stored("condition"), op.in_output_type("a"), op.in_output_type("b"))};
-}
-
 }  // namespace
 
-Lowerings elementwise_lowerings() {
-  return {{"cast", lower_cast},           {"divide", lower_divide}, {"elu", lower_elu},
-          {"not_equal", lower_not_equal}, {"prelu", lower_prelu},   {"rsqrt", lower_rsqrt},
-          {"select", lower_select}};
+Lowerings arithmetic_lowerings() {
+  return {
+      {"cast", lower_cast},
+      {"divide", lower_divide},
+      {"elu", lower_elu},
+  };
 }
 
 }  // namespace graphferry::frontends::nnapi

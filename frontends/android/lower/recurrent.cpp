@@ -1,17 +1,31 @@
-#include "frontends/nnapi/context.h"
+#include "frontends/android/lowerings.h"
 
-namespace graphferry::frontends::nnapi {
+namespace graphferry::frontends::android {
 namespace {
 
 /// Applies the activation. Recurrent layers allow tanh and sigmoid in addition to the fused
 /// activations.
 Value activate(const Context& op, Value x) {
   const int64_t code = op.integer("activation");
-  return code == 4 ? tanh(x) : code == 6 ? sigmoid(x) : op.activated(x);
+  return code == kTanhActivation ? tanh(x) : code == 6 ? sigmoid(x) : op.activation().apply(x);
 }
 
 /// Multiplies `x` by weights of shape [units, depth].
 Value weighted(Value x, Value weights) { return matmul(x, transpose(weights, {1, 0})); }
+
+/// Rounds real numbers to those that an operand can hold, if it is quantized.
+Value rounded_like(const Context& op, const std::string& name, Value x) {
+  if (!op.has_operand(name) || !op.type(name).is_quantized) return x;
+  return dequantize(to_stored(x, op.type(name)), op.type(name));
+}
+
+/// Rounds what a quantized LSTM projects.
+Value rounded_hidden(const Context& op, Value x) {
+  if (!op.has("hidden_scale")) return x;
+  const common::Quantization hidden = {DType::Int8, op.number("hidden_scale"),
+                                       op.integer("hidden_zero_point")};
+  return common::dequantize(common::quantize(x, hidden), hidden);
+}
 
 /// One direction of a recurrent layer. `prefix` selects that direction's operands.
 struct Cell {
@@ -21,14 +35,22 @@ struct Cell {
   /// Computes the next state, whose first tensor is the output.
   Values (*advance)(const Context&, const std::string& prefix, const Values& fed,
                     const Values& state);
-  Strings state_names;
+  /// The operand of each state, and the weights with an axis of its size.
+  struct State {
+    std::string name, weights;
+    int64_t axis;
+  };
+  std::vector<State> states;
 
-  Values first_state(const Context& op, const std::string& prefix) const {
-    return map(state_names,
-               [&](const std::string& name) { return op.as_float32(prefix + name, 2); });
+  Values first_state(const Context& op, const std::string& prefix, Value batch) const {
+    return map(states, [&](const State& state) {
+      return state_of(op, prefix + state.name, batch,
+                      dim_size(op.stored(prefix + state.weights), state.axis));
+    });
   }
   Values once(const Context& op) const {
-    return advance(op, "", feed(op, "", op.as_float32("input", 2), {}), first_state(op, ""));
+    const Value input = op.as_float32("input", 2);
+    return advance(op, "", feed(op, "", input, {}), first_state(op, "", dim_size(input, 0)));
   }
 };
 
@@ -69,7 +91,9 @@ Values advance_lstm(const Context& op, const std::string& prefix, const Values& 
                     const Values& state) {
   const auto gate = [&](size_t index, Value cell) {
     const std::string name = kGates.at(index);
-    Value x = fed[index] + weighted(state[0], op.as_float32(prefix + "recurrent_to_" + name, 2));
+    const bool is_diagonal = op.flag("diagonal");
+    const Value recurrent = op.as_float32(prefix + "recurrent_to_" + name, is_diagonal ? 1 : 2);
+    Value x = fed[index] + (is_diagonal ? state[0] * recurrent : weighted(state[0], recurrent));
     if (const Value peephole = op.as_float32(prefix + "cell_to_" + name, 1))
       x = x + peephole * cell;
     if (const Value gains = op.as_float32(prefix + name + "_norm", 1)) {
@@ -84,19 +108,25 @@ Values advance_lstm(const Context& op, const std::string& prefix, const Values& 
   };
   const Value forget = sigmoid(gate(0, state[1]));
   const Value input_gate = fed.size() == 4 ? sigmoid(gate(3, state[1])) : 1 - forget;
-  const Value cell =
-      clipped(forget * state[1] + input_gate * activate(op, gate(1, {})), "cell_clip");
+  const Value cell = rounded_like(
+      op, prefix + "cell_state",
+      clipped(forget * state[1] + input_gate * activate(op, gate(1, {})), "cell_clip"));
   Value output = sigmoid(gate(2, cell)) * activate(op, cell);
+  for (const char* name : {"hidden_scale", "hidden_zero_point", "projection_clip"}) op.skip(name);
   if (const Value projection = op.as_float32(prefix + "projection", 2)) {
     const Value bias = op.as_float32(prefix + "projection_bias", 1);
-    output = weighted(output, projection);
+    output = weighted(rounded_hidden(op, output), projection);
     output = clipped(bias ? output + bias : output, "projection_clip");
   }
-  return {output, cell};
+  return {rounded_like(op, prefix + "output_state", output), cell};
 }
 
-Cell rnn_cell() { return {feed_rnn, advance_rnn, {"state"}}; }
-Cell lstm_cell() { return {feed_lstm, advance_lstm, {"output_state", "cell_state"}}; }
+Cell rnn_cell() { return {feed_rnn, advance_rnn, {{"state", "weights", 0}}}; }
+Cell lstm_cell() {
+  return {feed_lstm,
+          advance_lstm,
+          {{"output_state", "recurrent_to_output", -1}, {"cell_state", "input_to_output", 0}}};
+}
 
 /// Returns the outputs of all time steps, then the final state. The prefix "bw_" runs backwards.
 Values scan(const Context& op, const Cell& cell, const std::string& prefix, Value input,
@@ -104,13 +134,18 @@ Values scan(const Context& op, const Cell& cell, const std::string& prefix, Valu
   const int64_t time = op.flag("time_major") ? 0 : 1;
   const auto directed = [&](Value x) { return prefix == "bw_" ? reverse(x, time) : x; };
   const Values fed = map(cell.feed(op, prefix, input, aux_input), directed);
-  Values results = input.builder().loop(
-      dim_size(input, time), {}, cell.first_state(op, prefix),
-      [&](Value i, const Values& state) -> Iteration {
-        const Values next =
-            cell.advance(op, prefix, map(fed, [&](Value x) { return gather(x, i, time); }), state);
-        return {next, {next[0]}};
-      });
+  const Values first = cell.first_state(op, prefix, dim_size(input, 1 - time));
+  const auto iteration = [&](Value i, const Values& state) -> Iteration {
+    const Values next =
+        cell.advance(op, prefix, map(fed, [&](Value x) { return gather(x, i, time); }), state);
+    return {next, {next[0]}};
+  };
+  // A streaming model takes one step in each run, and needs no loop.
+  if (input.dim(time) == 1) {
+    const Values last = iteration(Term(0).as(op.builder(), DType::Int64), first).state;
+    return concatenated({unsqueeze(last[0], {time})}, last);
+  }
+  Values results = op.builder().loop(dim_size(input, time), {}, first, iteration);
   const Value outputs = reshape(results.back(), {dim_size(input, time), shape_of(results[0])});
   results.pop_back();
   return concatenated({directed(move_axis(outputs, 0, time))}, results);
@@ -141,33 +176,45 @@ Values lower_rnn(const Context& op) {
   return {state, state};
 }
 
-/// Lowers LSTM. The first output is scratch space for the gates, whose contents Android leaves
-/// unspecified.
+/// Lowers NNAPI's LSTM. The first result is scratch space for the gates, whose contents Android
+/// leaves unspecified.
 Values lower_lstm(const Context& op) {
-  const Values state = lstm_cell().once(op);
+  const Values state = lstm_step(op);
   const Value width = dim_size(state[1], 1) * (op.has_operand("input_to_input") ? 4 : 3);
   return {expand(scalar_like(state[1], 0), {dim_size(state[1], 0), width}), state[0], state[1],
           state[0]};
 }
 
-/// Lowers SVDF. The state holds each filter's recent features, oldest first, and a final slot for
-/// the new one.
+/// Lowers NNAPI's SVDF, whose state has a last slot for the next features.
 Values lower_svdf(const Context& op) {
-  const Value time_weights = op.as_float32("time_weights", 2);
-  const Value features =
-      unsqueeze(weighted(op.as_float32("input", 2), op.as_float32("feature_weights", 2)), {2});
-  const Value past =
-      reshape(op.as_float32("state", 2), {dim_size(features, 0), shape_of(time_weights)});
-  const Value memory = concat({slice(past, 2, 0, -1), features}, 2);
-  const int64_t rank = op.positive("rank");
-  Value y = sum(reshape(sum(memory * time_weights, {2}),
-                        {dim_size(memory, 0), dim_size(memory, 1) / rank, rank}),
-                {2});
-  if (op.has_operand("bias")) y = y + op.as_float32("bias", 1);
-  return {flatten(pad_axis(slice(memory, 2, 1, kToEnd), 2, 0, 1), 1), activate(op, y)};
+  const Svdf next = svdf_step(op, 0);
+  return {flatten(pad_axis(slice(next.memory, 2, 1, kToEnd), 2, 0, 1), 1), next.output};
 }
 
 }  // namespace
+
+Value state_of(const Context& op, const std::string& name, Value batch, Value units) {
+  const Value state = op.as_float32(name);
+  return state.rank() == 0 ? expand(state, {batch, units}) : op.as_float32(name, 2);
+}
+
+Values lstm_step(const Context& op) { return lstm_cell().once(op); }
+
+Svdf svdf_step(const Context& op, int64_t oldest) {
+  const Value time_weights = op.as_float32("time_weights", 2);
+  const Value features =
+      unsqueeze(weighted(op.as_float32("input", 2), op.as_float32("feature_weights", 2)), {2});
+  const Value batch = dim_size(features, 0);
+  const Value state = reshape(state_of(op, "state", batch, num_elements(time_weights)),
+                              {batch, shape_of(time_weights)});
+  const Value past = slice(state, 2, oldest, oldest == 0 ? -1 : kToEnd);
+  const Value memory = concat({past, rounded_like(op, "state", features)}, 2);
+  const int64_t rank = op.positive("rank");
+  const Value units = dim_size(memory, 1) / rank;
+  Value y = sum(reshape(memory * time_weights, {batch, units, rank * dim_size(memory, 2)}), {2});
+  if (op.has_operand("bias")) y = y + op.as_float32("bias", 1);
+  return {activate(op, y), memory};
+}
 
 Lowerings recurrent_lowerings() {
   return {
@@ -181,4 +228,4 @@ Lowerings recurrent_lowerings() {
   };
 }
 
-}  // namespace graphferry::frontends::nnapi
+}  // namespace graphferry::frontends::android
