@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 
@@ -25,6 +26,8 @@ struct Options {
   bool raises_opset = false;
   /// Protobuf's size limit. A larger model stores its weights in a file of their own.
   int64_t max_file_bytes = INT32_MAX;
+  /// The name of a table in mappings/targets/, or "" for the default one.
+  std::string runtime = {};
 };
 
 struct Files {
@@ -42,6 +45,8 @@ struct Written {
   int64_t opset;
   int64_t node_count;
   support::Strings warnings;
+  /// The quantization step of each computed tensor that has one, by its name in the file.
+  std::map<std::string, float> steps = {};
 };
 
 /// Writes one model in one format. driver/staged_model.cpp lists the backends.
@@ -56,6 +61,11 @@ class Backend {
   virtual bool is_trainable() const { return false; }
   /// Whether the runtimes have fp16 kernels. If not, the backend stores only the weights in fp16.
   virtual bool has_fp16_kernels() const { return true; }
+  /// Whether the runtimes compute quantized layers on uint8 tensors.
+  virtual bool has_uint8_kernels() const { return true; }
+  /// Tells the backend the opset of an ONNX source. Returns whether it writes that opset for the
+  /// source's own runtime, so that fused operators can stay as they are.
+  virtual bool follow_source(int64_t /*opset*/) { return false; }
   /// Returns the passes that make a graph legal for the format. They refer to this backend.
   virtual passes::Pipeline passes() = 0;
   /// Encodes `legal`, which the passes have made from `source`. It rewrites nothing.

@@ -2,8 +2,6 @@
 
 #include <set>
 
-#include "passes/rewrite.h"
-
 namespace graphferry::backends::common {
 namespace {
 
@@ -35,15 +33,18 @@ class Legalizer {
   }
 
   void record_obstacle(const Node& node, const std::string& reason) {
-    if (reason.empty() || refused_.contains(node.origin.get())) return;
-    obstacles_[{node.origin ? node.origin->op : "", reason}].insert(node.origin.get());
+    const std::set<const ir::Origin*>& listed = node.origin ? recorded_ : refused_;
+    if (reason.empty() || listed.contains(node.origin.get())) return;
+    const ir::Origin origin = node.origin ? *node.origin : ir::Origin();
+    support::Strings& locations = obstacles_[{origin.op, reason}];
+    locations.push_back(origin.location);
+    recorded_.insert(node.origin.get());
   }
 
-  std::string obstacles() const {
-    std::string lines;
-    for (const auto& [key, origins] : obstacles_)
-      lines += fmt::format("\n  {} x{}: {}", key.first, origins.size(), key.second);
-    return lines;
+  Obstacles obstacles() const {
+    return support::map(obstacles_, [](const auto& entry) {
+      return Obstacle{entry.first.first, entry.first.second, entry.second};
+    });
   }
 
  private:
@@ -58,14 +59,15 @@ class Legalizer {
     // The builder may visit a loop's body several times while it infers the state's types, so only
     // a node's last visit counts.
     std::map<const Node*, Outcome> outcomes;
-    const auto visit = [&](const Node& node, const Values& inputs) -> std::optional<Values> {
+    const auto visit = [&](const Node& node, const Values& inputs,
+                           const passes::Inliner& inliner) -> std::optional<Values> {
       outcomes.erase(&node);
       // The conversion has failed at this operator, and later patterns assume that it is legal.
       if (refused_.contains(node.origin.get())) return std::nullopt;
       try {
         for (const Pattern& pattern : stage.patterns) {
           if (!applies(pattern, node.op)) continue;
-          Values results = pattern.rewrite({node, inputs, target_.version, analyses});
+          Values results = pattern.rewrite({node, inputs, target_.version, analyses, inliner});
           if (results.empty()) continue;
           outcomes[&node].applied = &pattern;
           return results;
@@ -79,11 +81,13 @@ class Legalizer {
     ir::Graph result = passes::rewrite(graph, folding_, visit);
 
     applied_ = nullptr;
-    for (const auto& [node, outcome] : outcomes) {
-      if (outcome.applied != nullptr) applied_ = outcome.applied;
-      record_obstacle(*node, outcome.refusal);
-    }
-    for (const auto& [key, origins] : obstacles_) refused_.insert(origins.begin(), origins.end());
+    for_each_node(graph.body, [&](const Node& node) {
+      const auto found = outcomes.find(&node);
+      if (found == outcomes.end()) return;
+      if (found->second.applied != nullptr) applied_ = found->second.applied;
+      record_obstacle(node, found->second.refusal);
+    });
+    refused_ = recorded_;
     return result;
   }
 
@@ -96,8 +100,10 @@ class Legalizer {
   const ir::Folding& folding_;
   /// One of the patterns that the last walk applied, or null if it changed nothing.
   const Pattern* applied_ = nullptr;
-  /// The refused source operators, grouped by operator type and reason.
-  std::map<std::pair<std::string, std::string>, std::set<const ir::Origin*>> obstacles_;
+  /// The locations of the refused source operators, grouped by operator type and reason.
+  std::map<std::pair<std::string, std::string>, support::Strings> obstacles_;
+  /// The source operators in those lists. Each is listed for its first obstacle only.
+  std::set<const ir::Origin*> recorded_;
   /// The source operators that earlier walks refused.
   std::set<const ir::Origin*> refused_;
 };

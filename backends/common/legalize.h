@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backends/common/obstacles.h"
 #include "backends/common/target.h"
 
 namespace graphferry::backends::common {
@@ -7,9 +8,7 @@ namespace graphferry::backends::common {
 struct Legalized {
   /// The graph is legal only if there are no obstacles.
   ir::Graph graph;
-  /// An indented line of an error message for each source operator type that the target can't
-  /// express, and each reason.
-  std::string obstacles;
+  Obstacles obstacles;
 };
 
 /// Runs the target's stages. A node that a pattern refuses is kept, so that one run finds all the

@@ -7,7 +7,7 @@
 #include <typeindex>
 #include <vector>
 
-#include "ir/build/builder.h"
+#include "passes/rewrite.h"
 
 // A target describes what one version of a format, and the runtimes that load it, can compute.
 namespace graphferry::backends::common {
@@ -36,6 +36,8 @@ struct Match {
   /// The target's version, such as an ONNX opset or a major release of Paddle.
   int64_t version;
   Analyses& analyses;
+  /// Rebuilds one of the node's regions in place.
+  const passes::Inliner& inliner;
 
   /// Returns an analysis of the old graph, such as `ir::UseDef`.
   template <typename Analysis>
@@ -52,12 +54,14 @@ struct Match {
   int64_t axis() const {
     return support::normalize_axis((*this)["axis"].integer(), inputs[0].rank());
   }
-  ir::Builder& builder() const { return inputs[0].builder(); }
+  ir::Builder& builder() const { return inliner.builder; }
 
   /// Builds the same operator with other operands, and with `changes` applied to its attributes.
   ir::Values rebuilt(const ir::Values& operands, const ir::Attributes& changes = {}) const;
   /// Builds the operator's decomposition. Refuses the node if it has none.
   ir::Values decomposed() const;
+  /// Builds the operator from more basic ones. Returns no values if `passes::substitute` can't.
+  ir::Values substituted() const;
   /// Builds the operator from its definition. Returns no values if `passes::emulate` can't.
   ir::Values emulated() const;
 };

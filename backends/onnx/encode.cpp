@@ -4,6 +4,8 @@
 #include <unordered_set>
 
 #include "backends/onnx/target.h"
+#include "ir/build/math.h"
+#include "ir/custom_op.h"
 #include "ir/schema.h"
 #include "support/error.h"
 #include "support/limits.h"
@@ -29,7 +31,8 @@ int64_t ir_version_for(int64_t opset) {
          : opset <= 14 ? 7
          : opset <= 18 ? 8
          : opset <= 20 ? 9
-                       : 10;
+         : opset <= 22 ? 10
+                       : std::min<int64_t>(opset - 12, 13);
 }
 
 void encode_type(const ir::Type& type, pb::TypeProto& proto) {
@@ -70,6 +73,14 @@ void add_attribute(pb::NodeProto& node, const std::string& name, const ir::Attri
     add_attribute(node, name, Proto::STRING).set_s(value.text());
   } else if (const auto* texts = std::get_if<support::Strings>(&storage)) {
     add_attribute(node, name, Proto::STRINGS).mutable_strings()->Add(texts->begin(), texts->end());
+  } else if (const auto* reals = std::get_if<support::Floats>(&storage)) {
+    Proto& proto = add_attribute(node, name, Proto::FLOATS);
+    for (double real : *reals) proto.add_floats(static_cast<float>(real));
+  } else if (const auto* tensor = std::get_if<ir::Tensor>(&storage)) {
+    pb::TensorProto& proto = *add_attribute(node, name, Proto::TENSOR).mutable_t();
+    proto.set_data_type(static_cast<int>(tensor->dtype()));
+    proto.mutable_dims()->Add(tensor->shape().begin(), tensor->shape().end());
+    proto.set_raw_data(std::string(tensor->bytes()));
   } else {
     const support::Ints ints = value.ints();
     add_attribute(node, name, Proto::INTS).mutable_ints()->Add(ints.begin(), ints.end());
@@ -85,6 +96,10 @@ class Encoder {
     pb::GraphProto& proto = *encoded_.model.mutable_graph();
     proto.set_name("graph");
     for (Value input : graph_.inputs()) declare(*proto.add_input(), define(input), input.type());
+    for (const ir::Node& node : graph_.body.nodes) {
+      if (!node.regions.empty())
+        for_each_use(node, [&](Value value) { captured_.insert(value.id()); });
+    }
     // Outputs are named first, so that the nodes that compute them need no Identity.
     support::Strings names;
     for (size_t i = 0; i < graph_.outputs.size(); ++i) names.push_back(reserve_output(i));
@@ -138,14 +153,24 @@ class Encoder {
           fmt::format("the output '{}' is written as '{}', since another tensor has its name",
                       preferred, name));
     }
-    if (names_[result.id()].empty() && !result.constant()) names_[result.id()] = name;
+    // OpenVINO can't load a branch that reads an output, so that output gets an Identity.
+    if (names_[result.id()].empty() && !result.constant() && !captured_.contains(result.id()))
+      names_[result.id()] = name;
     return name;
   }
 
   ir::Type declared_type(size_t index) const {
     const ir::Type& type = graph_.body.results[index].type();
     const ir::Output& output = graph_.outputs[index];
-    if (type.has_rank() || type.is_sequence()) return type;
+    if (type.is_sequence()) return type;
+    if (type.has_rank()) {
+      ir::Shape shape = type.shape();
+      for (size_t axis = 0; axis < std::min(shape.size(), output.dim_names.size()); ++axis) {
+        if (!shape[axis].is_constant() && !output.dim_names[axis].empty())
+          shape[axis] = ir::Dim::symbol(output.dim_names[axis]);
+      }
+      return {type.dtype(), shape};
+    }
     if (!output.largest_rank)
       support::refuse("the rank of the output '{}' is unknown, and ONNX needs one", output.name);
     encoded_.warnings.push_back(
@@ -196,7 +221,54 @@ class Encoder {
     node.add_output(to);
   }
 
+  /// Writes bytes as an initializer of the type and the shape that they stand for.
+  void add_packed(Value bytes, const support::Ints& layout) {
+    if (!names_[bytes.id()].empty()) return;
+    names_[bytes.id()] = add_initializer(bytes.constant(), bytes.name());
+    pb::TensorProto& proto = *encoded_.model.mutable_graph()->mutable_initializer()->rbegin();
+    proto.set_data_type(static_cast<int>(layout.at(0)));
+    proto.mutable_dims()->Assign(layout.begin() + 1, layout.end());
+  }
+
+  /// Declares an input of the model as optional. The IR knows only the type of its element.
+  void make_optional(const std::string& name) {
+    for (pb::ValueInfoProto& input : *encoded_.model.mutable_graph()->mutable_input()) {
+      if (input.name() != name || input.type().has_optional_type()) continue;
+      const pb::TypeProto element = input.type();
+      *input.mutable_type()->mutable_optional_type()->mutable_elem_type() = element;
+    }
+  }
+
+  /// Writes a Custom node. It declares its results, since no runtime can infer them by itself.
+  void encode_custom(const ir::Node& node, pb::GraphProto& graph) {
+    const ir::CustomOp custom = ir::CustomOp::decode(node.attributes);
+    pb::NodeProto& proto = add_node(custom.name, graph);
+    proto.set_domain(custom.domain);
+    if (node.origin) proto.set_doc_string(to_string(*node.origin));
+    for (const auto& [operand, layout] : custom.packed) add_packed(node.inputs.at(operand), layout);
+    for (Value input : node.inputs) proto.add_input(input ? use(input) : "");
+    for (const auto& [name, value] : custom.attributes) add_attribute(proto, name, value);
+    for (Value output : node.outputs) {
+      const bool is_omitted = support::contains(custom.omitted_results, proto.output_size());
+      proto.add_output(is_omitted ? "" : define(output, custom.name));
+      if (!is_omitted && output.type().has_rank())
+        declare(*graph.add_value_info(), define(output), output.type());
+    }
+    if (custom.domain.empty() && custom.name.starts_with("Optional")) make_optional(proto.input(0));
+    if (custom.domain.empty() || !domains_.insert(custom.domain).second) return;
+    pb::OperatorSetIdProto& imported = *encoded_.model.add_opset_import();
+    imported.set_domain(custom.domain);
+    imported.set_version(custom.version);
+  }
+
+  void note_step(const ir::Node& node) {
+    const std::optional<double> step = number_in(node.inputs[1]);
+    const Value real = node.op == Op::QuantizeLinear ? node.inputs[0] : node.outputs[0];
+    if (step && !node.inputs[0].constant()) encoded_.steps[use(real)] = static_cast<float>(*step);
+  }
+
   void encode_node(const ir::Node& node, pb::GraphProto& graph) {
+    if (node.op == Op::Custom) return encode_custom(node, graph);
     const ExportRow& row = *row_for(node, node.inputs, opset_);
     pb::NodeProto& proto = add_node(name_of(node.op), graph);
     if (node.origin) proto.set_doc_string(to_string(*node.origin));
@@ -209,6 +281,7 @@ class Encoder {
       encode_region(node.regions[i], inner);
     }
     for (Value output : node.outputs) proto.add_output(define(output, name_of(node.op)));
+    if (node.op == Op::QuantizeLinear || node.op == Op::DequantizeLinear) note_step(node);
   }
 
   support::Strings operands(const ir::Node& node, const ExportRow& row) {
@@ -290,6 +363,10 @@ class Encoder {
   Encoded& encoded_;
   support::Strings names_;
   std::unordered_set<std::string> taken_;
+  /// The values that a branch or a loop reads.
+  std::unordered_set<size_t> captured_;
+  /// The operator sets of the Custom nodes so far.
+  std::unordered_set<std::string> domains_;
   std::unordered_map<std::string, int64_t> repeats_;
   /// The subgraph that is being written, or null in the main graph.
   pb::GraphProto* subgraph_ = nullptr;

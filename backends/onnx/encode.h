@@ -13,6 +13,8 @@ struct Encoded {
   ir::Tensors payloads;
   int64_t node_count = 0;
   support::Strings warnings;
+  /// The quantization step of each computed tensor that has one.
+  std::map<std::string, float> steps;
 };
 
 /// Encodes a graph that is legal for the opset. Each node becomes one ONNX node.

@@ -5,8 +5,7 @@
 namespace graphferry::backends::onnx {
 
 inline constexpr int64_t kMinOpset = 7;
-inline constexpr int64_t kDefaultOpset = 17;
-inline constexpr int64_t kMaxOpset = 21;
+inline constexpr int64_t kMaxOpset = 27;
 
 std::unique_ptr<common::Backend> make_backend(const common::Options& options);
 

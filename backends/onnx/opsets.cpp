@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "backends/onnx/patterns.h"
 #include "ir/build/layout.h"
 #include "ir/build/reshapes.h"
@@ -15,7 +17,7 @@ using common::Match;
 Values reshape_without_allowzero(const Match& match) {
   if (!match["allowzero"].flag()) return {};
   Value x = match.input(0);
-  const Value target = resolve_inferred_dim(x, match.input(1));
+  Value target = resolve_inferred_dim(x, match.input(1));
   if (zero_copy_changes_shape(x, target)) {
     // If the target's length is dynamic, x gets the largest rank, and is emptied on every axis.
     const bool has_rank = target.dim(0).is_constant();
@@ -24,6 +26,8 @@ Values reshape_without_allowzero(const Match& match) {
                                  : x.builder().integers(row) * minimum(num_elements(x), 1);
     row.back() = -1;
     x = emit(Op::Tile, {emit(Op::Reshape, {x, x.builder().integers(row)}), keeps});
+    // This changes no size. It keeps OpenVINO from taking the dimensions for those of its input.
+    if (has_rank) target = target * keeps;
   }
   return {emit(Op::Reshape, {x, target})};
 }
@@ -54,6 +58,32 @@ Values count_axes_from_front(const Match& match) {
   return {};
 }
 
+/// Runtimes multiply a size by its scale in float32, but ONNX's shape inference does so in float64,
+/// where 10 * 0.7f is below 7. Such an axis is resized by its size instead.
+Values resize_to_agreed_sizes(const Match& match) {
+  const Value x = match.input(0), given = match.input(1);
+  if (!given || !given.constant() || !x.type().has_rank()) return {};
+  Floats scales = given.constant().to_floats();
+  Terms sizes;
+  bool is_disputed = false;
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    sizes.emplace_back(dim_size(x, axis));
+    if (!x.dim(axis).is_constant() || x.dim(axis) == 0) continue;
+    const auto size = static_cast<float>(x.dim(axis).value()),
+               scale = static_cast<float>(scales.at(axis)), resized = std::floor(size * scale);
+    const bool differs = resized != std::floor(double{size} * double{scale});
+    // A scale that is off by one rounding would make the nearest mode pick other cells.
+    if (resized / size != scale && (!differs || match["mode"].text() == "nearest")) continue;
+    is_disputed |= differs;
+    sizes.back() = static_cast<int64_t>(resized);
+    scales[axis] = 1;
+  }
+  if (!is_disputed) return {};
+  Values sized = match.rebuilt({x, {}, index_vector(x.builder(), sizes)});
+  if (scales == Floats(scales.size(), 1)) return sized;
+  return match.rebuilt({sized[0], x.builder().constant(Tensor::of(scales).cast(given.dtype()))});
+}
+
 /// Whether opset 10's Resize can express the node. It has no cubic mode, and doesn't specify how
 /// "nearest" rounds. onnxruntime 1.32 rounds down when upsampling, but up when downsampling.
 bool fits_resize_10(const Node& node, const Values& inputs) {
@@ -69,6 +99,7 @@ common::Patterns opset_patterns() {
   return {
       {"remove-identity", {Op::Identity}, [](const Match& match) { return match.inputs; }},
       {"reshape-without-allowzero", {Op::Reshape}, reshape_without_allowzero, 0, 13},
+      {"resize-to-agreed-sizes", {Op::Resize}, resize_to_agreed_sizes, 11},
       {"softmax-on-last-axis", {Op::LogSoftmax, Op::Softmax}, softmax_on_last_axis, 0, 12},
       {"axes-from-front", {}, count_axes_from_front, 0, 10},
   };

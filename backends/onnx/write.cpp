@@ -18,6 +18,12 @@ namespace pb = ::onnx;
 void check(const Encoded& encoded, int64_t opset) {
   const auto& known = pb::OpSchemaRegistry::DomainToVersionRange::Instance().Map();
   if (opset > known.at(pb::ONNX_DOMAIN).second) return;  // The library is older than this opset.
+  const auto is_unknown = [&](const pb::NodeProto& node) {
+    return node.domain().empty() &&
+           pb::OpSchemaRegistry::Schema(node.op_type(), static_cast<int>(opset)) == nullptr;
+  };
+  // An operator that is passed through may be a runtime's own addition to the standard domain.
+  if (std::ranges::any_of(encoded.model.graph().node(), is_unknown)) return;
   pb::ModelProto model = encoded.model;
   for (int i = 0; i < model.graph().initializer_size(); ++i) {
     if (encoded.payloads[i]) model.mutable_graph()->mutable_initializer(i)->set_raw_data("0");
@@ -142,7 +148,8 @@ common::Written write_model(const ir::Graph& legal, int64_t opset, const common:
   encoded.model.set_producer_version(options.producer_version);
   check(encoded, opset);
   stream(encoded, options.max_file_bytes, files);
-  return {fmt::format("ONNX opset {}", opset), opset, encoded.node_count, encoded.warnings};
+  return {fmt::format("ONNX opset {}", opset), opset, encoded.node_count, encoded.warnings,
+          encoded.steps};
 }
 
 }  // namespace graphferry::backends::onnx

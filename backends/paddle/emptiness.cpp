@@ -1,6 +1,7 @@
 #include "backends/paddle/emptiness.h"
 
 #include "ir/build/math.h"
+#include "ir/schema.h"
 
 namespace graphferry::backends::paddle {
 
@@ -164,8 +165,10 @@ void Emptiness::visit_loop(const Node& loop) {
   // A loop that tests the data before its first iteration has a data-dependent shape too.
   const bool may_skip = is_affected(loop.inputs[0]) || number_in(loop.inputs[0]).value_or(1) < 1 ||
                         !loop.inputs[1].constant();
+  const bool counts_by_data = loop.inputs[0] && !contents_of(loop.inputs[0].facts()).value()[0];
   for (size_t i = carried; i < loop.outputs.size(); ++i) {
-    if (may_skip || is_affected(body.results[1 + i])) mark(loop.outputs[i]);
+    const bool may_count_zero = counts_by_data && !values_[loop.outputs[i].id()].feeds_layer;
+    if (may_skip || may_count_zero || is_affected(body.results[1 + i])) mark(loop.outputs[i]);
   }
 }
 

@@ -51,6 +51,7 @@ class PaddleBackend final : public common::Backend {
       : format_(format), target_(target_for(format)), options_(std::move(options)) {}
 
   bool is_trainable() const override { return format_ == Format::Json; }
+  bool has_uint8_kernels() const override { return false; }
   bool has_fp16_kernels() const override { return false; }
 
   passes::Pipeline passes() override {
@@ -78,8 +79,9 @@ class PaddleBackend final : public common::Backend {
     require_supported_ports(graph, format_);
     common::Legalized legal = common::legalize(graph, target_, options_.folding);
     if (!legal.obstacles.empty())
-      support::refuse("{} can't express these operators:{}", Table::of(format_).runtime(),
-                      legal.obstacles);
+      throw common::Blocked(
+          fmt::format("{} can't express these operators", Table::of(format_).runtime()),
+          legal.obstacles);
     return std::move(legal.graph);
   }
 

@@ -51,7 +51,9 @@ TEST(Legalizer, CollectsTheObstaclesOfAllStages) {
       1,
       {{UntilStable, {{"first", {Op::Log}, refusing}}}, {Once, {{"second", {}, refusing}}}}};
   const Legalized result = legalize(exp_of_log(), target, {});
-  EXPECT_EQ(result.obstacles, "\n  exp x1: no kernel\n  log x1: no kernel");
+  EXPECT_STREQ(backends::common::Blocked("both", result.obstacles).what(),
+               "both:\n  exp x1: no kernel\n  log x1: no kernel");
+  EXPECT_THAT(result.obstacles[0].locations, ElementsAre("op 1"));
 }
 
 }  // namespace

@@ -11,11 +11,13 @@ namespace {
 
 /// Checks the decomposition against the kernel. The first `input_count` operands are inputs, with
 /// static and then with dynamic shapes. The rest are constants.
-void expect_same(Op op, const Tensors& operands, size_t input_count, const Attributes& given) {
+void expect_same(Op op, const Tensors& operands, size_t input_count, const Attributes& given,
+                 bool needs_static_shapes = false) {
   const Attributes attributes = complete_attributes(op, given);
   const Tensor expected = evaluator::evaluate(op, attributes, operands)[0];
   const Tensors inputs = sublist(operands, 0, static_cast<int64_t>(input_count));
   for (bool is_static : {true, false}) {
+    if (!is_static && needs_static_shapes) continue;
     const Types types = map(inputs, [&](const Tensor& x) {
       return Type(x.dtype(), is_static ? to_shape(x.shape()) : unknown_shape(x.rank()));
     });
@@ -167,6 +169,24 @@ TEST(Decomposition, OfNearestInterpolation) {
     expect_same(Op::Interpolate, {x, {}, Tensor::of(Ints{random_between(1, 150, engine)})}, 1,
                 attributes);
     if (trial < 40) expect_same(Op::Interpolate, {x, scale}, 1, attributes);
+  }
+}
+
+TEST(Decomposition, OfMulticlassNmsOfPolygons) {
+  std::mt19937 engine = seeded_engine();
+  for (int trial = 0; trial < 50; ++trial) {
+    // Parallelograms on a small grid often share edges or corners, and some have no area.
+    std::vector<float> corners;
+    for (int i = 0; i < 12; ++i) {
+      std::array<float, 6> numbers = {};
+      for (float& number : numbers) number = static_cast<float>(random_between(-3, 3, engine));
+      const auto [x, y, ux, uy, vx, vy] = numbers;
+      corners.insert(corners.end(),
+                     {x, y, x + ux, y + uy, x + ux + vx, y + uy + vy, x + vx, y + vy});
+    }
+    expect_same(Op::MulticlassNms,
+                {Tensor::of(corners, {1, 12, 8}), random_floats({1, 2, 12}, engine)}, 2,
+                {{"iou_threshold", trial % 2 == 0 ? 0.0 : 0.1234}}, true);
   }
 }
 

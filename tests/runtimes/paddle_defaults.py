@@ -158,3 +158,23 @@ static("pad_of_integers", "y = Pad(x, p, v)", {"x": np.array([[1, 2]])}, p=[0, 1
 static(
     "reversed_integers", "y = Slice(x, a, e, i, a)", {"x": np.int32([1, 2])}, a=[-1], e=[-9], i=[0]
 )
+static(
+    "seven_axes",
+    "t = Transpose<perm = [1, 0, 3, 2, 5, 6, 4]>(x) y = Relu(t)",
+    {"x": normal(2, 2, 2, 2, 2, 3, 2)},
+)
+
+case(
+    "paddle_filter_that_changes",
+    "y = Conv(x, w)",
+    *({"x": normal(2, 3, 4, 4), "w": normal(2, 3, 2, 2)} for _ in range(2)),
+    flags=["--input-shape", "x=2,3,4,4", "--input-shape", "w=2,3,2,2"],
+    rtol=1e-3,
+)
+static(
+    "convolution_to_one_column",
+    "y = Conv<strides = [1, 2]>(x, w)",
+    {"x": normal(2, 1, 4, 4)},
+    w=normal(2, 1, 1, 3),
+)
+static("single_slope", "t = Reshape(x, k) y = PRelu(t, s)", IMAGE, k=[2, -1], s=[-2.5])

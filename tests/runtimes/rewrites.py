@@ -147,3 +147,9 @@ case(
     one=1.0,
     h=0.5,
 )
+case(
+    "matmul_after_cast_of_rotated_batch",
+    "t = Transpose<perm = [1, 0, 2]>(x) c = Cast<to = 11>(t) y = MatMul(c, w)",
+    {"x": normal(2, 3, 4)},
+    w=normal(4, 2).astype("float64"),
+)

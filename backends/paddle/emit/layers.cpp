@@ -192,7 +192,7 @@ Vars emit_roi_align(Emitter& out, const Node& node) {
 Vars emit_multiclass_nms(Emitter& out, const Node& node) {
   Var boxes = out[node.inputs[0]];
   const Dim found = node.outputs[0].dim(0);
-  Var rows = out.declare({boxes->type.dtype(), {found, 6}});
+  Var rows = out.declare({boxes->type.dtype(), {found, node.outputs[1].dim(1)}});
   Var index = out.declare({DType::Int32, {found, 1}});
   Attributes arguments = node.attributes;
   arguments.set("normalized", !node.attributes["pixels"].flag());

@@ -171,6 +171,9 @@ PatternFamily image_patterns() {
       {"nearest-grid-sample", {GridSample}, rewrite_grid_sample},
       {"interpolate-alike-in-all-releases", {Interpolate}, rewrite_interpolate},
       {"emulate-nms", {NonMaxSuppression}, rewrite_non_max_suppression},
+      {"standard-nms",
+       {MulticlassNms},
+       [](const Match& match) { return match["standard"].flag() ? match.decomposed() : Values(); }},
       {"resize-by-interpolation", {Resize}, rewrite_resize},
   };
   const common::Patterns adaptations = {

@@ -105,6 +105,56 @@ Values avoid_scalars(const Match& match) {
              : Values();
 }
 
+/// Whether the value is computed from constants alone.
+bool is_fixed(Value value, const UseDef& uses) {
+  std::unordered_set<size_t> seen;
+  for (Values pending = {value}; !pending.empty();) {
+    const Value x = pending.back();
+    pending.pop_back();
+    if (!x || x.constant() || !seen.insert(x.id()).second) continue;
+    const Node* producer = uses.producer(x);
+    if (producer == nullptr || !producer->regions.empty() || has_trait(producer->op, Trait::Random))
+      return false;
+    pending = concatenated(std::move(pending), producer->inputs);
+  }
+  return true;
+}
+
+/// With AVX-512, oneDNN misplaces the rows of a convolution of one channel, if it strides along the
+/// width alone and its result has one column.
+Values avoid_single_columns(const Match& match) {
+  const Value filter = match.input(1), y = match.node.outputs[0];
+  const Ints strides = match["strides"].ints();
+  const bool strides_sideways =
+      strides.size() > 1 && strides.back() > 1 && strides[strides.size() - 2] == 1;
+  const bool may_be_column = y.dim(-2) != 1 && !provably_differ(y.dim(-1), 1);
+  return strides_sideways && may_be_column && match["group"].integer() == 1 && filter.dim(1) == 1 &&
+                 filter.dim(-1) != 1
+             ? without_onednn(match)
+             : Values();
+}
+
+/// With a single slope, oneDNN's `prelu` leaves part of its result unwritten if the tensor has been
+/// reshaped.
+Values adapt_prelu(const Match& match) {
+  const Tensor& slope = match.input(1).constant();
+  return slope && slope.size() == 1 && match.input(0).dtype() == DType::Float32 ? match.decomposed()
+                                                                                : Values();
+}
+
+/// oneDNN keeps the filter of a convolution's first run for all later ones.
+Values avoid_changing_filters(const Match& match) {
+  return is_fixed(match.node.inputs[1], match.analysis<UseDef>()) ? Values()
+                                                                  : without_onednn(match);
+}
+
+/// Paddle describes no tensor of more than six axes to oneDNN.
+Values avoid_high_ranks(const Match& match) {
+  const auto is_high = [](Value value) { return value.type().has_rank() && value.rank() > 6; };
+  return has_onednn_kernel(match.node.op) && any_tensor(match, is_high) ? without_onednn(match)
+                                                                        : Values();
+}
+
 /// oneDNN adds and scales 8-bit integers with saturation, and takes any 8-bit tensor for a
 /// quantized one.
 Values avoid_bytes(const Match& match) {
@@ -215,8 +265,12 @@ common::Patterns onednn_patterns() {
       {"no-onednn-for-empty-tensors", {}, avoid_empty_tensors},
       {"no-onednn-for-scalars", {}, avoid_scalars},
       {"no-onednn-for-bytes", {}, avoid_bytes},
+      {"no-onednn-for-high-ranks", {}, avoid_high_ranks},
+      {"no-onednn-for-single-columns", {Op::Conv}, avoid_single_columns},
+      {"no-onednn-for-changing-filters", {Op::Conv, Op::ConvTranspose}, avoid_changing_filters},
       {"onednn-adaptive-pool", {Op::AdaptivePool}, adapt_adaptive_pool},
       {"onednn-division", {Op::Div}, adapt_division},
+      {"onednn-prelu", {Op::PRelu}, adapt_prelu},
       {"onednn-pad", {Op::Pad}, adapt_pad},
       {"onednn-slice", {Op::Slice}, adapt_slice},
       {"onednn-interpolation", {Op::Interpolate}, adapt_interpolation},

@@ -1,11 +1,14 @@
 #include <limits>
 
-#include "backends/onnx/patterns.h"
+#include "backends/onnx/runtimes/packed_weights.h"
+#include "backends/onnx/runtimes/rewrites.h"
+#include "ir/analysis/use_def.h"
 #include "ir/build/layout.h"
+#include "ir/custom_op.h"
 #include "ir/ops/geometry.h"
 #include "ir/schema.h"
 #include "passes/decompose/integers.h"
-#include "passes/rewrite.h"
+#include "passes/formula.h"
 
 namespace graphferry::backends::onnx {
 namespace {
@@ -79,10 +82,16 @@ Values matmul_with_vector(const Match& match) {
 /// quantizes the activations too, and is off by several percent. It leaves batched weights alone.
 Values matmul_with_unfused_weights(const Match& match) {
   const Value x = match.input(0), weights = match.input(1);
-  if (weights.producer() != Op::DequantizeLinear || weights.rank() != 2 ||
+  const Node* source = match.analysis<UseDef>().producer(match.node.inputs[1]);
+  const bool is_packed = weights.producer() == Op::Custom && source != nullptr &&
+                         source->op == Op::Custom &&
+                         CustomOp::decode(source->attributes).name == "DequantizeLinear";
+  if ((weights.producer() != Op::DequantizeLinear && !is_packed) || weights.rank() != 2 ||
       x.producer() == Op::DequantizeLinear) {
     return {};
   }
+  if (Values fused = is_packed ? matmul_of_four_bits(match, *source) : Values(); !fused.empty())
+    return fused;
   const Value y = matmul(x, unsqueeze(weights, {0}));
   return {x.rank() > 2 ? y : squeeze(y, {0})};
 }
@@ -185,11 +194,41 @@ Values hide_shape_from_slice(const Match& match) {
   return match.rebuilt(concatenated({hidden}, sublist(match.inputs, 1)));
 }
 
+/// Moves a Cast before a Transpose that moves the first axis inwards. onnxruntime crashes on
+/// loading the other order if a MatMul follows, as it fuses the two.
+Graph cast_before_transpose(const Graph& graph, const Folding& folding) {
+  const passes::Formula x = passes::any_value(), moved = passes::result_of(Op::Transpose, {x}),
+                        converted = passes::result_of(Op::Cast, {moved});
+  const auto build = [&](const passes::Bindings& found) {
+    const Ints order = found.node(moved).attributes["perm"].ints();
+    if (order.size() < 3 || order[0] != 1) return Value();
+    return transpose(cast(found[x], found.node(converted).outputs[0].dtype()), order);
+  };
+  return passes::fuse(graph, folding, {{converted, build}});
+}
+
+/// Gives each constant int8 DequantizeLinear its own zero point. onnxruntime may make such weights
+/// unsigned, and then fails on a zero point that is shared or missing.
+Graph unshare_zero_points(const Graph& graph, const Folding& folding) {
+  return passes::rewrite(
+      graph, folding, [](const Node& node, const Values& inputs) -> std::optional<Values> {
+        if (node.op != Op::DequantizeLinear || !inputs[0].constant() ||
+            inputs[0].dtype() != DType::Int8)
+          return std::nullopt;
+        const Value zero = inputs.size() > 2
+                               ? inputs[2]
+                               : expand(scalar_like(inputs[0], 0), {shape_of(inputs[1])});
+        if (!zero.constant()) return std::nullopt;
+        const Value own = zero.builder().weight(zero.name(), zero.constant());
+        return Values{emit(node.op, {inputs[0], inputs[1], own}, node.attributes)};
+      });
+}
+
 }  // namespace
 
-common::Patterns onnxruntime_workarounds() {
+Rewrites onnxruntime_rewrites() {
   using enum Op;
-  return {
+  const common::Patterns patterns = {
       {"clip-with-ordered-bounds", {Clip}, clip_with_ordered_bounds, 0, 10},
       {"cubic-resize-after-transpose", {Resize}, resize_planes},
       {"exact-int64-power", {Pow}, power_exactly},
@@ -202,22 +241,11 @@ common::Patterns onnxruntime_workarounds() {
       {"slice-backwards-to-largest-end", {Slice}, slice_with_safe_ends},
       {"unsigned-integer-convolution", {ConvInteger, QLinearConv}, convolve_unsigned, 10},
   };
-}
-
-common::Patterns final_onnxruntime_workarounds() {
-  return {{"slice-of-dynamic-dimension", {Op::Slice}, hide_shape_from_slice, 10, 10}};
-}
-
-Graph unshare_zero_points(const Graph& graph, const Folding& folding) {
-  return passes::rewrite(
-      graph, folding, [](const Node& node, const Values& inputs) -> std::optional<Values> {
-        if (node.op != Op::DequantizeLinear || inputs.size() < 3) return std::nullopt;
-        const Value zero = inputs[2];
-        if (!inputs[0].constant() || !zero.constant() || zero.dtype() != DType::Int8)
-          return std::nullopt;
-        const Value own = zero.builder().weight(zero.name(), zero.constant());
-        return Values{emit(node.op, {inputs[0], inputs[1], own}, node.attributes)};
-      });
+  return {
+      .patterns = patterns,
+      .final_patterns = {{"slice-of-dynamic-dimension", {Slice}, hide_shape_from_slice, 10, 10}},
+      .after_legalizing = {{"cast-before-transpose", Transpose, cast_before_transpose},
+                           {"unshare-zero-points", DequantizeLinear, unshare_zero_points}}};
 }
 
 }  // namespace graphferry::backends::onnx
