@@ -1,5 +1,6 @@
 #pragma once
 
+#include "check/runtimes.h"
 #include "graphferry/graphferry.h"
 #include "ir/graph.h"
 #include "ir/reference_data.h"
@@ -10,11 +11,23 @@ namespace graphferry::checker {
 /// must be quick, but a user who runs `check` separately suspects a fault.
 enum class Effort { Quick, Thorough };
 
-/// Runs both graphs on the same inputs, and compares the outputs. If the options give no inputs, a
-/// recording in `reference_data` supplies the inputs and the expected outputs. `title` is the
-/// heading of the report.
+/// What a check knows besides the two graphs.
+struct Setting {
+  /// If the options give no inputs, a recording here supplies the inputs and the expected outputs.
+  ir::ReferenceData reference_data = {};
+  /// The heading of the report.
+  std::string title = {};
+  Effort effort = Effort::Quick;
+  Runtimes runtimes = {};
+  /// For a quantized source, builds the same model in floats.
+  std::function<ir::Graph()> float_model = {};
+};
+
+/// Runs both graphs on the same inputs, and compares the outputs.
 CheckResult check_graphs(const ir::Graph& source, const ir::Graph& converted,
-                         const CheckOptions& options, const ir::ReferenceData& reference_data = {},
-                         const std::string& title = "", Effort effort = Effort::Quick);
+                         const CheckOptions& options, const Setting& setting = {});
+
+/// Returns the samples that the options name.
+std::vector<SampleFiles> samples_in(const CheckOptions& options);
 
 }  // namespace graphferry::checker

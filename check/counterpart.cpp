@@ -42,15 +42,22 @@ ir::Values ConvertedModel::inputs() const {
   return support::map(input_indices_, [&](int64_t index) { return converted_.inputs()[index]; });
 }
 
-ir::Tensors ConvertedModel::run(std::string_view activity, const ir::Tensors& inputs,
-                                const evaluator::Options& options) const {
+ir::Tensors ConvertedModel::feeds_for(const ir::Tensors& inputs) const {
   ir::Tensors feeds(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     const ir::DType taken = converted_.inputs()[input_indices_[i]].dtype();
     feeds[input_indices_[i]] = widens(taken, inputs[i].dtype()) ? inputs[i].cast(taken) : inputs[i];
   }
-  const ir::Tensors outputs = evaluate(activity, converted_, feeds, options);
+  return feeds;
+}
+
+ir::Tensors ConvertedModel::in_source_order(const ir::Tensors& outputs) const {
   return support::map(output_indices_, [&](int64_t index) { return outputs[index]; });
+}
+
+ir::Tensors ConvertedModel::run(std::string_view activity, const ir::Tensors& inputs,
+                                const evaluator::Options& options) const {
+  return in_source_order(evaluate(activity, converted_, feeds_for(inputs), options));
 }
 
 }  // namespace graphferry::checker

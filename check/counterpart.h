@@ -19,6 +19,10 @@ class ConvertedModel {
   const ir::Graph& graph() const { return converted_; }
   /// Returns the converted model's inputs, in the source's order.
   ir::Values inputs() const;
+  /// Puts the source's inputs in the converted model's order and element types.
+  ir::Tensors feeds_for(const ir::Tensors& inputs) const;
+  /// Puts the converted model's outputs in the source's order.
+  ir::Tensors in_source_order(const ir::Tensors& outputs) const;
   ir::Tensors run(std::string_view activity, const ir::Tensors& inputs,
                   const evaluator::Options& options) const;
 

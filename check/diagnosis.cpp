@@ -30,21 +30,22 @@ Region upstream_region(const Trace& trace, const TraceIndices& starts,
                        const std::function<bool(size_t)>& ends) {
   std::set<size_t> seen(starts.begin(), starts.end());
   Region region;
-  // Sequences are not traced, so follow them through the nodes that produce them.
-  std::set<size_t> sequences;
+  // Values that were not traced, such as sequences, are followed through their nodes.
+  std::set<size_t> untraced;
   const auto add_operands = [&](const ir::Node& node) {
     if (node.op == Op::Shape) return;
     for_each_use(node, [&](ir::Value operand) {
       if (const std::optional<size_t> trace_index = trace.index_of(operand))
         seen.insert(*trace_index);
-      if (operand.type().is_sequence()) sequences.insert(operand.id());
+      else
+        untraced.insert(operand.id());
     });
   };
   const std::vector<ir::Node>& nodes = trace.graph().body.nodes;
   for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
     bool is_needed = false;
     for (ir::Value output : node->outputs) {
-      is_needed |= sequences.contains(output.id());
+      is_needed |= untraced.contains(output.id());
       const std::optional<size_t> trace_index = trace.index_of(output);
       if (!trace_index || !seen.contains(*trace_index)) continue;
       const bool is_border = ends(*trace_index);
@@ -57,13 +58,20 @@ Region upstream_region(const Trace& trace, const TraceIndices& starts,
   return region;
 }
 
+/// Returns the tensors between `symptom` and the last ones before it that match.
+TraceIndices span_before(const Trace& trace, const Replay& replay, size_t symptom) {
+  return upstream_region(trace, {symptom},
+                         [&](size_t trace_index) {
+                           return trace_index != symptom && replay[trace_index] &&
+                                  replay[trace_index]->holds();
+                         })
+      .inside;
+}
+
 /// Returns the tensor where the difference seen at `symptom` most likely starts. This may be an
 /// earlier tensor that was not compared, because a fused layer keeps only its last result.
 size_t upstream_suspect(const Trace& trace, const Replay& replay, size_t symptom) {
-  const TraceIndices span =
-      upstream_region(trace, {symptom}, [&](size_t trace_index) {
-        return trace_index != symptom && replay[trace_index] && replay[trace_index]->holds();
-      }).inside;
+  const TraceIndices span = span_before(trace, replay, symptom);
   const auto is_compared = [&](size_t trace_index) { return replay[trace_index].has_value(); };
   const auto first = [&](const auto& test) -> std::optional<size_t> {
     const auto found = std::ranges::find_if(span, test);
@@ -92,7 +100,12 @@ Fault blame(const Trace& trace, const Replay& replay, size_t symptom) {
        difference.tensor.empty() && trace_index < trace.tensors().size(); ++trace_index)
     difference.tensor = trace.tensors()[trace_index].value.name();
   const ir::Origin origin = node != nullptr && node->origin ? *node->origin : ir::Origin();
-  return {suspect, {origin.op, origin.location, difference, origin.row}};
+  Fault fault = {suspect, {origin.op, origin.location, difference, origin.row}};
+  for (size_t trace_index : span_before(trace, replay, symptom)) {
+    if (const ir::Node* candidate = trace.tensors()[trace_index].node)
+      add_to_span(fault.mismatch, *candidate);
+  }
+  return fault;
 }
 
 bool is_graded(const Replay& replay, size_t trace_index, Grade grade) {
@@ -106,12 +119,12 @@ size_t first_symptom(const Replay& replay, const TraceIndices& indices) {
   double largest_drift = 0;
   for (size_t trace_index : indices) {
     if (is_graded(replay, trace_index, Grade::Differs))
-      return drift && replay[trace_index]->comparison.severity < kMagnified * largest_drift
+      return drift && replay[trace_index]->comparison.severity() < kMagnified * largest_drift
                  ? *drift
                  : trace_index;
     if (!is_graded(replay, trace_index, Grade::Drifts)) continue;
     drift = drift.value_or(trace_index);
-    largest_drift = std::max(largest_drift, replay[trace_index]->comparison.severity);
+    largest_drift = std::max(largest_drift, replay[trace_index]->comparison.severity());
   }
   return drift.value_or(indices.front());
 }
@@ -149,6 +162,11 @@ size_t index_of_output(const Trace& trace, size_t output) {
 
 }  // namespace
 
+void add_to_span(Mismatch& mismatch, const ir::Node& node) {
+  if (node.origin && !support::contains(mismatch.span, to_string(*node.origin)))
+    mismatch.span.push_back(to_string(*node.origin));
+}
+
 std::optional<Fault> find_cause(const Trace& trace, const Replay& replay,
                                 const std::vector<size_t>& outputs) {
   const auto is_excused = [&](size_t trace_index) {
@@ -166,13 +184,24 @@ std::optional<Fault> find_cause(const Trace& trace, const Replay& replay,
   });
   if (certain.empty()) certain = inside.empty() ? starts : inside;
   size_t symptom = first_symptom(replay, certain);
-  if (replay[symptom] && replay[symptom]->basis == Basis::Output) {
+  if (replay[symptom] && support::contains(starts, symptom)) {
     const size_t suspect = upstream_suspect(trace, replay, symptom);
     if (replay[suspect] && trace.tensors()[suspect].node != nullptr &&
         trace.tensors()[suspect].node->origin != trace.tensors()[symptom].node->origin)
       symptom = suspect;
   }
   return blame(trace, replay, symptom);
+}
+
+std::optional<Fault> find_any_fault(const Trace& trace, const Replay& replay) {
+  const std::set<size_t> maybe_fused = values_before_matching_affine(trace, replay);
+  for (size_t i = 0; i < replay.size(); ++i) {
+    if (is_graded(replay, i, Grade::Differs) && replay[i]->basis == Basis::Name &&
+        replay[i]->comparison.difference.worst && is_float(trace.tensors()[i].tensor.dtype()) &&
+        !maybe_fused.contains(trace.tensors()[i].value.id()))
+      return blame(trace, replay, i);
+  }
+  return std::nullopt;
 }
 
 Diagnosis find_hidden_fault(const Trace& trace, const Replay& replay, size_t output) {

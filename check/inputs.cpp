@@ -1,6 +1,7 @@
 #include "check/inputs.h"
 
 #include "check/npz.h"
+#include "check/progress.h"
 #include "check/sampler.h"
 #include "support/error.h"
 
@@ -42,6 +43,14 @@ std::optional<ir::Tensors> recorded_inputs(const ir::Graph& graph,
     inputs.push_back(found->second);
   }
   return inputs;
+}
+
+Sample run_source(const ir::Graph& graph, const ir::Tensors& inputs, evaluator::Options options) {
+  Sample sample = {inputs, {}};
+  options.observe_region = [&](const ir::Node&, const ir::Region& region, const ir::Tensors&,
+                               bool) { sample.regions.insert(&region); };
+  sample.outputs = evaluate("running the source", graph, inputs, options);
+  return sample;
 }
 
 Sample run_seeded(const ir::Graph& graph, const evaluator::Options& options) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 
 #include "evaluator/evaluator.h"
 #include "ir/reference_data.h"
@@ -27,7 +28,12 @@ inline evaluator::Options limits_for_random_inputs() {
 struct Sample {
   ir::Tensors inputs;
   ir::Tensors outputs;
+  /// The branches and loop bodies that ran.
+  std::set<const ir::Region*> regions = {};
 };
+
+/// Runs the source on these inputs.
+Sample run_source(const ir::Graph& graph, const ir::Tensors& inputs, evaluator::Options options);
 
 /// Runs the graph on random inputs with a fixed seed. Throws `Unsupported` if all attempts fail.
 Sample run_seeded(const ir::Graph& graph, const evaluator::Options& options);

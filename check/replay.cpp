@@ -10,6 +10,9 @@ using ir::Value;
 using Basis = Pairing::Basis;
 using Grade = Pairing::Grade;
 
+/// The largest fraction of a tensor's elements that can be near-ties.
+constexpr double kFew = 0.01;
+
 /// Returns the reference in each layout that could give `shape`: reshaped, or with its channel axis
 /// moved.
 ir::Tensors arrangements(const Tensor& reference, const support::Ints& shape) {
@@ -25,6 +28,14 @@ ir::Tensors arrangements(const Tensor& reference, const support::Ints& shape) {
   return found;
 }
 
+/// Returns int8 levels as the uint8 ones that a converter may store in their place.
+Tensor as_unsigned(const Tensor& levels) {
+  Tensor shifted = Tensor::uninitialized(ir::DType::UInt8, levels.shape());
+  std::ranges::transform(levels.elements<int8_t>(), shifted.mutable_data<uint8_t>(),
+                         [](int8_t level) { return static_cast<uint8_t>(level + 128); });
+  return shifted;
+}
+
 /// Whether the operator samples an image at computed coordinates. A coordinate of several hundred
 /// pixels has a much larger rounding error than the sampled values.
 bool rounds_positions(const TracedTensor& traced) {
@@ -35,9 +46,7 @@ bool rounds_positions(const TracedTensor& traced) {
 /// much as in random noise.
 double error_of_positions(const Trace& trace, const TracedTensor& traced) {
   constexpr double kSteepest = 8;  // In mean magnitudes from one pixel to the next.
-  const std::optional<size_t> source = trace.index_of(traced.node->inputs[0]);
-  const Tensor& image =
-      source ? trace.tensors()[*source].tensor : traced.node->inputs[0].constant();
+  const Tensor image = trace.tensor_of(traced.node->inputs[0]);
   int64_t max_size = 1;
   for (int axis = 2; axis < image.rank(); ++axis) max_size = std::max(max_size, image.dim(axis));
   return static_cast<double>(max_size) * 0x1p-23 * kSteepest * traced.summary.magnitude;
@@ -56,8 +65,9 @@ class Replayer {
     for (size_t trace_index = 0; trace_index < trace.tensors().size(); ++trace_index) {
       const ir::Node* node = trace.tensors()[trace_index].node;
       if (node != nullptr && node->outputs[0] == trace.tensors()[trace_index].value)
-        by_operand_.emplace(first_operand(*node, [&](Value x) { return trace.index_of(x); }),
-                            trace_index);
+        by_operand_.emplace(
+            before_reshapes(first_operand(*node, [&](Value x) { return trace.index_of(x); })),
+            trace_index);
     }
   }
 
@@ -94,6 +104,19 @@ class Replayer {
     return operand == node.inputs.end() ? std::nullopt : find(*operand);
   }
 
+  /// Returns the first of the traced tensors that differ from this one only in shape. Converters
+  /// add and drop reshapes freely.
+  std::optional<size_t> before_reshapes(std::optional<size_t> trace_index) const {
+    while (trace_index) {
+      const ir::Node* node = trace_.tensors()[*trace_index].node;
+      if (node == nullptr || !has_trait(node->op, ir::Trait::Reshapes) ||
+          !trace_.index_of(node->inputs[0]))
+        break;
+      trace_index = trace_.index_of(node->inputs[0]);
+    }
+    return trace_index;
+  }
+
   void observe(const ir::Node& node, Value value, Tensor& tensor) {
     std::optional<Candidate> chosen;
     if (const std::optional<size_t> trace_index = trace_.index_by_name(value.name()))
@@ -115,6 +138,10 @@ class Replayer {
     const bool is_guided = pairing.grade <= Grade::Unstable
                                ? guidance_ != Guidance::None
                                : guidance_ == Guidance::Full && pairing.basis == Basis::Name;
+    // The tolerances of fp16 are so wide that small unrelated tensors may seem to be equal.
+    constexpr int64_t kDistinctive = 64;
+    if (tolerances_.all.is_fp16 && pairing.basis != Basis::Name && tensor.size() < kDistinctive)
+      return;
     if (is_guided && chosen->reference.shape() == tensor.shape())
       tensor = chosen->reference.cast(tensor.dtype());
   }
@@ -153,7 +180,8 @@ class Replayer {
     const std::optional<size_t> operand =
         first_operand(node, [&](Value x) { return partners_[x.id()]; });
     if (!operand || node.outputs[0] != value) return std::nullopt;
-    for (auto [entry, end] = by_operand_.equal_range(operand); entry != end; ++entry) {
+    for (auto [entry, end] = by_operand_.equal_range(before_reshapes(operand)); entry != end;
+         ++entry) {
       if (trace_.tensors()[entry->second].node->op == node.op && !pairings_[entry->second])
         return entry->second;
     }
@@ -173,6 +201,9 @@ class Replayer {
       const bool fits = squeezed(own.tensor.shape()) == squeezed(actual.shape());
       reference = fits ? own.tensor.reshaped(actual.shape()) : own.tensor;
     }
+    if (basis == Basis::Structure && own.node->op == ir::Op::QuantizeLinear &&
+        reference.dtype() == ir::DType::Int8 && actual.dtype() == ir::DType::UInt8)
+      reference = as_unsigned(reference);
     const ir::DType common = reference.dtype() == actual.dtype() || is_float(reference.dtype())
                                  ? reference.dtype()
                                  : ir::DType::Float64;
@@ -184,26 +215,35 @@ class Replayer {
 
   Pairing grade(size_t trace_index, Basis basis, const std::string& name, const Tensor& reference,
                 const Tensor& actual) const {
-    const Tolerance tolerance = tolerances_.of(name, trace_.tensors()[trace_index].value);
+    Tolerance tolerance = tolerances_.of(name, trace_.tensors()[trace_index].value);
+    const bool is_result = tolerance.is_result;
+    tolerance.is_result |= basis == Basis::Value;
+    // Levels minus a zero point of 1 are within a step of the levels, but are another tensor.
+    tolerance.in_steps &= basis != Basis::Value;
     Pairing pairing = {basis, Grade::Agrees, compare(name, reference, actual, tolerance)};
+    if (tolerance.is_fp16 && is_result) pairing.similarity = cosine_similarity(reference, actual);
     const Comparison& found = pairing.comparison;
     const bool is_coarse =
         tolerance.in_steps || tolerance.is_fp16 || tolerance.atol || tolerance.rtol;
     if (found.difference.matches) {
       // The noise was measured for 128 roundings, and one operator may well make 16.
-      if (!is_coarse && guidance_ != Guidance::Tolerance && found.severity > kRoundingSeverity &&
+      if (!is_coarse && guidance_ != Guidance::Tolerance && found.severity() > kRoundingSeverity &&
           !rounds_positions(trace_.tensors()[trace_index]) &&
-          found.severity > trace_.noise_at(trace_index).severity / 8)
+          found.severity() > trace_.noise_at(trace_index).severity() / 8)
         pairing.grade = Grade::Drifts;
+    } else if (tolerance.is_fp16) {
+      // A model that makes its decisions in fp16 may get a few of them the other way.
+      const bool flips =
+          basis != Basis::Value && !is_float(reference.dtype()) && found.failing_fraction <= kFew;
+      pairing.grade = flips ? Grade::NearTies : Grade::Differs;
     } else {
-      pairing.grade = tolerance.is_fp16 ? Grade::Differs : excuse(trace_index, found, basis);
+      pairing.grade = excuse(trace_index, found, basis);
     }
     return pairing;
   }
 
   /// Grades a difference by whether rounding alone changes the source's tensor as much.
   Grade excuse(size_t trace_index, const Comparison& found, Basis basis) const {
-    constexpr double kFew = 0.01;
     const auto size = static_cast<double>(trace_.tensors()[trace_index].tensor.size());
     const bool is_few = found.failing_fraction <= kFew;
     if (!found.difference.worst || (basis == Basis::Value && !is_few)) return Grade::Differs;

@@ -27,6 +27,8 @@ struct Pairing {
   Basis basis;
   Grade grade;
   Comparison comparison;
+  /// The cosine similarity, for the results of an fp16 model.
+  std::optional<double> similarity = {};
 };
 
 /// For each tensor of a trace, its comparison with the converted model's, if it was paired.

@@ -28,6 +28,7 @@ constexpr auto kFirstSizes = std::to_array<Sizes>({
     {2, 8, 8},
     {1, 3, 3},
     {1, 1, 1},
+    {0, 3, 3},
 });
 
 /// Returns the sizes to try for a second run. They are small for speed, and odd if the graph
@@ -39,8 +40,28 @@ std::vector<Sizes> sizes_after(const Sizes& first) {
           {batch, first.inner, first.last / 2},
           {batch, first.inner, first.last},
           {first.batch, 29, 23},
-          {first.batch, 32, 64}};
+          {first.batch, 32, 64},
+          {batch, 5, 3}};
 }
+
+[[noreturn]] void refuse_size() {
+  support::refuse(
+      "random inputs would exceed the limit of {} elements; give real inputs with --inputs",
+      kMaxElements);
+}
+
+/// Runs `work`, and returns nothing if the graph fails in it.
+template <typename Work>
+std::optional<Sample> if_it_runs(const Work& work) {
+  try {
+    return work();
+  } catch (const support::Error& error) {
+    if (error.kind() == support::Error::Kind::Internal) throw;
+    return std::nullopt;
+  }
+}
+
+}  // namespace
 
 class Rng {
  public:
@@ -55,6 +76,7 @@ class Rng {
       return std::uniform_real_distribution(0.05, 0.95)(engine_);
     if (distribution == Distribution::Pixels) return between(0, 255);
     if (distribution == Distribution::Ties) return std::round(normal_(engine_) * 3) / 2;
+    if (distribution == Distribution::Small) return normal_(engine_) / 32;
     return normal_(engine_) * (distribution == Distribution::Large ? 12 : 1);
   }
 
@@ -73,6 +95,16 @@ class Rng {
   std::mt19937 engine_;
   std::normal_distribution<double> normal_;
 };
+
+namespace {
+
+std::string value_symbol(size_t input) { return fmt::format("value of {}", input); }
+
+double steered(const Steering& steering, DType dtype, Rng& rng) {
+  if (steering.kind == Steering::Kind::Exactly) return steering.value;
+  const double distance = is_float(dtype) ? 2 * rng.real(Distribution::Unit) : 1;
+  return steering.value + (steering.kind == Steering::Kind::Above ? distance : -distance);
+}
 
 /// Draws the element at `index` of an input that has a special role.
 double element_for(Kind kind, const support::Ints& bounds, int64_t index, int64_t row_size,
@@ -116,19 +148,21 @@ Sampler::Sampler(const ir::Graph& graph, evaluator::Options limits, const ir::Va
 }
 
 Sample Sampler::first() {
-  const bool has_dynamic_dim = !std::ranges::all_of(
-      shapes_, [](const ir::Shape& shape) { return static_shape(shape).has_value(); });
+  const auto dynamic_inputs = std::ranges::count_if(
+      shapes_, [](const ir::Shape& shape) { return !static_shape(shape).has_value(); });
   const bool has_integers =
       std::ranges::any_of(graph_.inputs(), [](Value input) { return is_integer(input.dtype()); });
   constexpr std::array kIntegers = {Integers::Varied, Integers::OnesOrByRole, Integers::Ones,
                                     Integers::Zeros};
   std::string first_failure;
   for (const Sizes& sizes :
-       std::span(kFirstSizes).first(has_dynamic_dim ? kFirstSizes.size() : 1)) {
+       std::span(kFirstSizes).first(dynamic_inputs > 0 ? kFirstSizes.size() : 1)) {
     for (Integers integers : std::span(kIntegers).first(has_integers ? kIntegers.size() : 1)) {
       try {
         integers_ = integers;
-        return run(sizes, Distribution::Normal);
+        const bool solves = dynamic_inputs > 1 && integers == Integers::Varied;
+        return dynamic_inputs > 0 && first_failure.empty() ? run_cheaply(sizes, solves)
+                                                           : run_near(sizes, solves);
       } catch (const support::Error& error) {
         if (error.kind() != support::Error::Kind::BadInput)
           throw;  // Other inputs would hit the limit too.
@@ -142,106 +176,182 @@ Sample Sampler::first() {
       first_failure);
 }
 
+Sample Sampler::run_cheaply(const Sizes& sizes, bool solves) {
+  const Sizes smaller = {sizes.batch, sizes.inner / 4, sizes.last / 4};
+  if (symbols_for(smaller) == symbols_for(sizes)) return run_near(sizes, solves);
+  const double max_work = limits_.max_work;
+  limits_.max_work /= 16;
+  try {
+    Sample sample = run_near(sizes, solves);
+    limits_.max_work = max_work;
+    return sample;
+  } catch (const support::Error& error) {
+    limits_.max_work = max_work;
+    if (error.kind() != support::Error::Kind::Unsupported) throw;
+  }
+  std::optional<Sample> sample = if_it_runs([&] { return run_near(smaller, solves); });
+  return sample ? std::move(*sample) : run_near(sizes, solves);
+}
+
 std::optional<Sample> Sampler::with_other_sizes() { return with_first_of(sizes_after(sizes_)); }
 
 std::optional<Sample> Sampler::with_large_sizes() {
-  return with_first_of({{1, 224, 160}, {3, 7, 160}});
+  return with_first_of(std::array{Sizes{1, 224, 160}, Sizes{3, 7, 160}});
 }
 
-std::optional<Sample> Sampler::with_first_of(const std::vector<Sizes>& candidates) {
-  const auto shapes = [&](const Sizes& sizes) {
-    std::map<std::string, int64_t> symbols;
-    return shapes_for(sizes, symbols);
-  };
-  std::vector tried(1, shapes(sizes_));
+std::optional<Sample> Sampler::with_first_of(std::span<const Sizes> candidates) {
+  std::vector tried(1, symbols_for(sizes_));
   for (const Sizes& sizes : candidates) {
-    if (sizes.last == 0 || support::contains(tried, shapes(sizes))) continue;
-    tried.push_back(shapes(sizes));
-    if (std::optional<Sample> sample = attempt(sizes, Distribution::Normal)) return sample;
+    if (sizes.last == 0 || support::contains(tried, symbols_for(sizes))) continue;
+    tried.push_back(symbols_for(sizes));
+    if (std::optional<Sample> sample =
+            if_it_runs([&] { return run_near(sizes, has_related_sizes_); }))
+      return sample;
   }
   return std::nullopt;
 }
 
 std::optional<Sample> Sampler::with_distribution(Distribution distribution) {
-  return attempt(sizes_, distribution);
+  return if_it_runs([&] { return run(symbols_, distribution, limits_); });
 }
 
-std::optional<Sample> Sampler::attempt(const Sizes& sizes, Distribution distribution) {
-  try {
-    return run(sizes, distribution);
-  } catch (const support::Error& error) {
-    if (error.kind() == support::Error::Kind::Internal) throw;
-    return std::nullopt;
-  }
+std::optional<Sample> Sampler::with_steering(const std::vector<Steering>& settings) {
+  const Sizes sizes = sizes_;
+  const SymbolSizes symbols = symbols_;
+  steering_ = settings;
+  std::optional<Sample> sample = if_it_runs([&] { return run_near(sizes, has_related_sizes_); });
+  if (!sample) sample = with_first_of(kFirstSizes);
+  steering_.clear();
+  sizes_ = sizes;
+  symbols_ = symbols;
+  return sample;
 }
 
-std::vector<support::Ints> Sampler::shapes_for(const Sizes& sizes,
-                                               std::map<std::string, int64_t>& symbols) const {
-  const auto for_each_dim = [&](const auto& visit) {
+std::string Sampler::symbol_at(size_t input, size_t axis) const {
+  return graph_.inputs()[input].shape()[axis].name().value_or(fmt::format("{}:{}", input, axis));
+}
+
+SymbolSizes Sampler::symbols_for(const Sizes& sizes) const {
+  SymbolSizes symbols;
+  for (const bool is_static : {true, false}) {
     for (size_t i = 0; i < shapes_.size(); ++i) {
-      for (size_t axis = 0; axis < shapes_[i].size(); ++axis)
-        visit(i, axis, graph_.inputs()[i].shape()[axis].name());
-    }
-  };
-  for_each_dim([&](size_t i, size_t axis, const std::optional<std::string>& symbol) {
-    if (symbol && shapes_[i][axis].is_constant())
-      symbols.emplace(*symbol, shapes_[i][axis].value());
-  });
-  std::vector<support::Ints> shapes(shapes_.size());
-  for_each_dim([&](size_t i, size_t axis, const std::optional<std::string>& symbol) {
-    const ir::Dim& dim = shapes_[i][axis];
-    const int64_t size = dim.is_constant()               ? dim.value()
-                         : axis == 0                     ? sizes.batch
-                         : axis + 1 == shapes_[i].size() ? sizes.last
-                                                         : sizes.inner;
-    shapes[i].push_back(symbol ? symbols.emplace(*symbol, size).first->second : size);
-  });
-  return shapes;
-}
-
-Sample Sampler::run(const Sizes& sizes, Distribution distribution) {
-  std::map<std::string, int64_t> symbols;
-  const std::vector<support::Ints> shapes = shapes_for(sizes, symbols);
-  int64_t elements = 0;
-  for (const support::Ints& shape : shapes)
-    elements = support::checked_add(elements, support::product(shape));
-  if (elements > kMaxElements)
-    support::refuse(
-        "random inputs would exceed the limit of {} elements; give real inputs with --inputs",
-        kMaxElements);
-
-  Rng rng(seed_);
-  Sample sample;
-  for (size_t i = 0; i < shapes.size(); ++i) {
-    const DType dtype = graph_.inputs()[i].dtype();
-    const bool follows_role =
-        roles_[i].kind != Kind::Data && (is_float(dtype) || integers_ <= Integers::OnesOrByRole);
-    const bool is_constant_fill = is_integer(dtype) && integers_ != Integers::Varied;
-    // A bound that is neither static nor a dimension of an input is taken as 1.
-    const support::Ints bounds = support::map(roles_[i].bounds, [&](const ir::Dim& dim) -> int64_t {
-      const auto bound = symbols.find(dim.name().value_or(""));
-      return dim.is_constant() ? dim.value() : bound != symbols.end() ? bound->second : 1;
-    });
-    Tensor values =
-        Tensor::uninitialized(is_float(dtype) ? DType::Float32 : DType::Int64, shapes[i]);
-    for (int64_t index = 0; index < values.size(); ++index) {
-      double x = is_constant_fill  ? (integers_ == Integers::Zeros ? 0 : 1)
-                 : is_float(dtype) ? rng.real(distribution)
-                                   : rng.integer(dtype, distribution);
-      if (dtype == DType::Bool && index == 0) x = seed_ % 2;  // Test both branches.
-      if (follows_role)
-        x = element_for(roles_[i].kind, bounds, index, shapes[i].empty() ? 1 : shapes[i].back(), x,
-                        distribution, rng);
-      if (is_float(dtype)) {
-        values.mutable_data<float>()[index] = static_cast<float>(x);
-      } else {
-        values.mutable_data<int64_t>()[index] = static_cast<int64_t>(x);
+      for (size_t axis = 0; axis < shapes_[i].size(); ++axis) {
+        const ir::Dim& dim = shapes_[i][axis];
+        if (dim.is_constant() != is_static || graph_.inputs()[i].shape()[axis].is_constant())
+          continue;
+        symbols.emplace(symbol_at(i, axis), is_static                       ? dim.value()
+                                            : axis == 0                     ? sizes.batch
+                                            : axis + 1 == shapes_[i].size() ? sizes.last
+                                                                            : sizes.inner);
       }
     }
-    sample.inputs.push_back(values.cast(dtype));
   }
-  sample.outputs = evaluate("running the source", graph_, sample.inputs, limits_);
+  for (size_t i = 0; i < shapes_.size(); ++i) {
+    if (holds(graph_.inputs()[i].dtype(), DType::Int32) && element_count(shapes_[i]) == 1)
+      symbols.emplace(value_symbol(i), 0);
+  }
+  for (const Steering& steering : steering_) {
+    if (symbols.contains(steering.symbol))
+      symbols[steering.symbol] = static_cast<int64_t>(steering.value);
+  }
+  return symbols;
+}
+
+Sample Sampler::run_near(const Sizes& sizes, bool solves) {
+  std::optional<Sample> sample;
+  std::optional<support::Error> first_error;
+  const auto attempt = [&](const SymbolSizes& symbols) {
+    Progress progress;
+    evaluator::Options options = limits_;
+    const auto counting = [&](const auto& observe) {
+      return [&](const ir::Node& node, Value value, Tensor& tensor) {
+        ++progress.tensors;
+        if (observe) observe(node, value, tensor);
+      };
+    };
+    options.observe = counting(limits_.observe);
+    options.observe_nested = counting(limits_.observe_nested);
+    options.observe_failure = [&](const ir::Tensors& operands) {
+      if (solves) progress.failing_operands = operands;
+    };
+    try {
+      sample = run(symbols, first_error ? Distribution::Zeros : Distribution::Normal, options);
+      progress.is_complete = true;
+    } catch (const support::Error& error) {
+      const bool is_fatal = error.kind() == support::Error::Kind::Internal ||
+                            (error.kind() == support::Error::Kind::Unsupported && !first_error);
+      if (is_fatal) throw;
+      if (!first_error) first_error = error;
+    }
+    return progress;
+  };
+  const std::optional<SymbolSizes> solved =
+      solve_sizes(symbols_for(sizes), attempts_left_, attempt);
+  if (!solved) support::fail("{}", first_error.value().what());
+  if (first_error) {
+    sample = run(*solved, Distribution::Normal, limits_);
+    has_related_sizes_ = true;
+  }
   sizes_ = sizes;
+  return std::move(sample).value();
+}
+
+Tensor Sampler::draw(size_t input, const SymbolSizes& symbols, Distribution distribution,
+                     Rng& rng) const {
+  support::Ints shape;
+  for (const ir::Dim& dim : shapes_[input])
+    shape.push_back(dim.is_constant() ? dim.value() : symbols.at(symbol_at(input, shape.size())));
+  if (support::product(shape) > kMaxElements) refuse_size();
+
+  const DType dtype = graph_.inputs()[input].dtype();
+  const InputRole& role = roles_[input];
+  const bool follows_role =
+      role.kind != Kind::Data && (is_float(dtype) || integers_ <= Integers::OnesOrByRole);
+  const bool is_constant_fill = is_integer(dtype) && integers_ != Integers::Varied;
+  // A bound that is neither static nor a dimension of an input is taken as 1.
+  const support::Ints bounds = support::map(role.bounds, [&](const ir::Dim& dim) -> int64_t {
+    const auto bound = symbols.find(dim.name().value_or(""));
+    return dim.is_constant() ? dim.value() : bound != symbols.end() ? bound->second : 1;
+  });
+  const auto steering =
+      std::find_if(steering_.rbegin(), steering_.rend(), [&](const Steering& each) {
+        return each.kind != Steering::Kind::Size && each.input == input;
+      });
+  const auto solved = symbols.find(value_symbol(input));
+  if (distribution == Distribution::Zeros && is_float(dtype) && !follows_role &&
+      steering == steering_.rend())
+    return Tensor::zeros(dtype, shape);
+  Tensor values = Tensor::uninitialized(is_float(dtype) ? DType::Float32 : DType::Int64, shape);
+  for (int64_t index = 0; index < values.size(); ++index) {
+    double x = is_constant_fill  ? (integers_ == Integers::Zeros ? 0 : 1)
+               : is_float(dtype) ? rng.real(distribution)
+                                 : rng.integer(dtype, distribution);
+    if (dtype == DType::Bool && index == 0) x = seed_ % 2;  // Test both branches.
+    if (follows_role)
+      x = element_for(role.kind, bounds, index, shape.empty() ? 1 : shape.back(), x, distribution,
+                      rng);
+    if (solved != symbols.end() && solved->second > 0) x = static_cast<double>(solved->second);
+    if (steering != steering_.rend()) x = steered(*steering, dtype, rng);
+    if (is_float(dtype)) {
+      values.mutable_data<float>()[index] = static_cast<float>(x);
+    } else {
+      values.mutable_data<int64_t>()[index] = static_cast<int64_t>(std::clamp(x, -0x1p62, 0x1p62));
+    }
+  }
+  return values.cast(dtype);
+}
+
+Sample Sampler::run(const SymbolSizes& symbols, Distribution distribution,
+                    const evaluator::Options& options) {
+  Rng rng(seed_);
+  ir::Tensors inputs;
+  for (int64_t elements = 0; inputs.size() < shapes_.size();) {
+    inputs.push_back(draw(inputs.size(), symbols, distribution, rng));
+    elements += inputs.back().size();
+    if (elements > kMaxElements) refuse_size();
+  }
+  Sample sample = run_source(graph_, inputs, options);
+  symbols_ = symbols;
   ++seed_;
   return sample;
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <random>
 
+#include "check/decisions.h"
 #include "check/progress.h"
 #include "support/error.h"
 
@@ -12,13 +13,14 @@ namespace {
 using ir::Tensor;
 using ir::Value;
 
-constexpr int64_t kMaxBytes = int64_t{4} << 30;
+constexpr int64_t kMaxBytes = int64_t{4} << 30, kMaxBytesForAll = int64_t{512} << 20;
 
 /// Moves each float randomly up or down by the given number of rounding errors.
 Tensor perturbed(const Tensor& tensor, double roundings, std::minstd_rand& engine) {
   if (!is_float(tensor.dtype())) return tensor;
   const bool is_half = tensor.dtype() == ir::DType::Float16;
-  const double share = is_half ? std::min(roundings * 0x1p-11, 0x1p-8) : roundings * 0x1p-23;
+  const double epsilon = tensor.dtype() == ir::DType::Float64 ? 0x1p-52 : 0x1p-23;
+  const double share = is_half ? std::min(roundings * 0x1p-11, 0x1p-8) : roundings * epsilon;
   Tensor moved = tensor.cast(ir::DType::Float64).clone();
   for (double& x : std::span(moved.mutable_data<double>(), moved.size())) {
     // A number of few digits, such as a size or a half, is exact however it is computed.
@@ -28,14 +30,38 @@ Tensor perturbed(const Tensor& tensor, double roundings, std::minstd_rand& engin
   return moved.cast(tensor.dtype());
 }
 
+/// Rounds the elements to fp16, unless one would overflow.
+Tensor rounded_to_fp16(const Tensor& tensor) {
+  constexpr double kMaxFp16 = 65504;
+  if (tensor.dtype() != ir::DType::Float32 || summarize(tensor).largest_magnitude > kMaxFp16)
+    return tensor;
+  return tensor.cast(ir::DType::Float16).cast(ir::DType::Float32);
+}
+
 }  // namespace
+
+Tolerance Tolerances::of(const std::string& name, Value value) const {
+  Tolerance tolerance = all;
+  tolerance.in_steps = quantized.contains(name);
+  if (probabilities.contains(value.id())) {
+    tolerance.largest_atol = kSmallestProbability;
+    tolerance.least_atol = probability_error;
+  }
+  if (fp16_errors.contains(value.id())) tolerance.fp16_error = fp16_errors.at(value.id());
+  tolerance.is_result = results.contains(value.id());
+  if (tolerance.is_result) tolerance.least_scale = results.at(value.id());
+  return tolerance;
+}
 
 Trace::Trace(const ir::Graph& graph, const ir::Tensors& inputs, const evaluator::Options& limits)
     : graph_(graph), inputs_(inputs), limits_(limits), by_value_(graph.value_count()) {
   for (size_t i = 0; i < inputs.size(); ++i) add(graph.inputs()[i], nullptr, inputs[i]);
   evaluator::Options options = limits;
+  options.max_live_bytes += kMaxBytes;
   options.observe = [&](const ir::Node& node, Value value, Tensor& tensor) {
-    add(value, &node, tensor);
+    const bool matters = !value.name().empty() || has_trait(node.op, ir::Trait::Weighted) ||
+                         support::contains(graph.body.results, value);
+    if (bytes_ < kMaxBytesForAll || matters) add(value, &node, tensor);
   };
   evaluate("tracing the source", graph, inputs, options);
   for (Value result : graph.body.results) {
@@ -93,7 +119,8 @@ void Trace::measure_noise() const {
   std::minstd_rand engine(1);  // Every run must be the same.
   evaluator::Options options = limits_;
   options.observe = [&](const ir::Node&, Value value, Tensor& tensor) {
-    const size_t trace_index = by_value_[value.id()].value();
+    if (!index_of(value)) return;
+    const size_t trace_index = index_of(value).value();
     noise_[trace_index] = compare("", tensors_[trace_index].tensor, tensor, {});
     // Only the results of source operators have names.
     if (!value.name().empty() || tensor.shape() != tensors_[trace_index].tensor.shape())
@@ -110,15 +137,65 @@ void Trace::measure_noise() const {
   }
 }
 
-ir::Tensors Trace::outputs_after_other_rounding() const {
+Tensor Trace::tensor_of(Value value) const {
+  const std::optional<size_t> trace_index = index_of(value);
+  return trace_index ? tensors_[*trace_index].tensor : value ? value.constant() : Tensor();
+}
+
+ir::Tensors Trace::outputs() const {
+  return support::map(graph_.body.results, [&](Value result) { return tensor_of(result); });
+}
+
+std::unordered_map<size_t, double> Trace::fp16_errors() const {
+  std::unordered_map<size_t, double> errors;
+  evaluator::Options options = limits_;
+  // Arithmetic on sizes and settings comes before any layer, and stays in float32.
+  const std::vector<bool> is_rounded = downstream_of(graph_, [](const ir::Node& node) {
+    return has_trait(node.op, ir::Trait::Weighted) ||
+           (node.op == ir::Op::Gather && node.inputs[0].constant() &&
+            is_float(node.inputs[0].dtype()));
+  });
+  options.observe_nested = [](const ir::Node&, Value, Tensor& tensor) {
+    tensor = rounded_to_fp16(tensor);
+  };
+  options.observe = [&](const ir::Node&, Value value, Tensor& tensor) {
+    if (is_rounded[value.id()]) tensor = rounded_to_fp16(tensor);
+    const Tensor exact = tensor_of(value);
+    if (exact && is_float(exact.dtype()) && exact.shape() == tensor.shape())
+      errors[value.id()] = compare("", exact, tensor, {}).difference.largest_error;
+  };
+  try {
+    evaluate("measuring fp16 rounding", graph_, inputs_, options);
+  } catch (const support::Error& error) {
+    if (error.kind() == support::Error::Kind::Internal) throw;
+  }
+  return errors;
+}
+
+ir::Tensors Trace::rerun(
+    const std::vector<bool>& is_affected,
+    const std::function<std::optional<ir::Tensors>(const ir::Node&)>& supply) const {
+  evaluator::Options options = limits_;
+  options.supply = [&](const ir::Node& node) -> std::optional<ir::Tensors> {
+    if (node.outputs.empty() || is_affected[node.outputs[0].id()]) return supply(node);
+    ir::Tensors known = support::map(node.outputs, [&](Value y) { return tensor_of(y); });
+    const bool is_traced = std::ranges::all_of(known, &Tensor::operator bool);
+    return is_traced ? std::optional(known) : std::nullopt;
+  };
+  return evaluator::evaluate(graph_, inputs_, options);
+}
+
+ir::Tensors Trace::outputs_after_other_rounding(double roundings) const {
   std::minstd_rand engine(1);
   evaluator::Options options = limits_;
   options.observe = [&](const ir::Node&, Value, Tensor& tensor) {
-    tensor = perturbed(tensor, 2, engine);
+    tensor = perturbed(tensor, roundings, engine);
   };
-  return evaluate("measuring rounding", graph_,
-                  support::map(inputs_, [&](const Tensor& x) { return perturbed(x, 2, engine); }),
-                  options);
+  options.observe_nested = options.observe;
+  return evaluate(
+      "measuring rounding", graph_,
+      support::map(inputs_, [&](const Tensor& x) { return perturbed(x, roundings, engine); }),
+      options);
 }
 
 }  // namespace graphferry::checker

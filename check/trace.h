@@ -11,10 +11,7 @@ namespace graphferry::checker {
 
 /// The tolerance for each tensor of the source.
 struct Tolerances {
-  Tolerance of(const std::string& name, ir::Value value) const {
-    return {all.atol, all.rtol, quantized.contains(name), all.is_fp16,
-            probabilities.contains(value.id()) ? kSmallestProbability : HUGE_VAL};
-  }
+  Tolerance of(const std::string& name, ir::Value value) const;
 
   /// The absolute tolerance for probabilities. A saturated classifier shows a fault only in its
   /// tiny probabilities, which our kernels compute to full relative precision.
@@ -24,6 +21,11 @@ struct Tolerances {
   std::set<std::string> quantized;
   /// The ids of the results of a final softmax or sigmoid.
   std::set<size_t> probabilities = {};
+  /// For fp16: the `least_scale` of each result, and the `fp16_error` of each tensor, by value id.
+  std::map<size_t, double> results = {};
+  std::unordered_map<size_t, double> fp16_errors = {};
+  /// The absolute error that any of the `probabilities` may have.
+  double probability_error = 0;
 };
 
 /// One tensor of a run.
@@ -35,8 +37,8 @@ struct TracedTensor {
   Summary summary;
 };
 
-/// Records a run of the source, with every tensor computed in its top-level region. The graph must
-/// outlive the trace.
+/// Records a run of the source, with the tensors computed in its top-level region. Once they take
+/// much memory, it leaves out those within a source operator. The graph must outlive the trace.
 class Trace {
  public:
   /// Runs the graph. Throws `Unsupported` if the tensors would take too much memory.
@@ -54,8 +56,17 @@ class Trace {
   /// Returns how much the tensor changes when the operands of its source operator are perturbed by
   /// about 100 rounding errors. This reveals near-ties and cancellation.
   const Comparison& noise_at(size_t trace_index) const;
-  /// Reruns the graph with each operator's result rounded slightly differently.
-  ir::Tensors outputs_after_other_rounding() const;
+  ir::Tensors outputs() const;
+  /// Reruns the graph with each operator's result moved by this many rounding errors.
+  ir::Tensors outputs_after_other_rounding(double roundings) const;
+  /// Reruns the graph with the tensors after its first layers rounded to fp16, and returns the
+  /// largest error of each traced float, by value id.
+  std::unordered_map<size_t, double> fp16_errors() const;
+  /// Reruns only the nodes for which `is_affected` holds. `supply` may give their results.
+  ir::Tensors rerun(const std::vector<bool>& is_affected,
+                    const std::function<std::optional<ir::Tensors>(const ir::Node&)>& supply) const;
+  /// Returns the tensor of a traced value or of a constant, or else an absent tensor.
+  ir::Tensor tensor_of(ir::Value value) const;
 
  private:
   void add(ir::Value value, const ir::Node* node, const ir::Tensor& tensor);

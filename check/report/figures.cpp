@@ -80,19 +80,30 @@ std::string plot_errors(const Operators& operators) {
   svg += fmt::format(
       R"(<text x="{}" y="{}" text-anchor="middle">{} source operators, in execution order</text>)",
       (kLeft + kWidth) / 2, kTop + kPlotHeight + 22, operators.size());
+  // The line is broken where many operators were not compared, since the error there is unknown.
+  constexpr size_t kMaxGap = 4;
   std::string line, dots;
+  size_t gap = 0;
   for (size_t i = 0; i < operators.size(); ++i) {
     const OperatorFinding& op = operators[i];
-    if (op.carried)
-      line += fmt::format("{:.1f},{:.1f} ", x_of(i), y_of(op.carried->comparison.severity));
+    if (op.carried) {
+      line += fmt::format("{}{:.1f} {:.1f}", line.empty() || gap > kMaxGap ? 'M' : 'L', x_of(i),
+                          y_of(op.carried->comparison.severity()));
+    }
+    gap = op.carried ? 0 : gap + 1;
+    if (gap > kMaxGap && (i + 1 == operators.size() || operators[i + 1].carried)) {
+      svg += fmt::format(
+          R"(<rect class="gap" x="{:.1f}" y="{}" width="{:.1f}" height="{}"><title>{} operators were not compared</title></rect>)",
+          x_of(i + 1 - gap), kTop, x_of(i) - x_of(i + 1 - gap), kPlotHeight, gap);
+    }
     if (op.is_first_fault)
       svg += fmt::format(R"(<path class="marker" d="M{:.1f} {}v{}"/>)", x_of(i), kTop, kPlotHeight);
     if (op.own)
       dots += link_to(operators, i,
                       fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="3"/>)", x_of(i),
-                                  y_of(op.own->comparison.severity)));
+                                  y_of(op.own->comparison.severity())));
   }
-  return svg + fmt::format(R"(<polyline points="{}"/>{}</svg>)", line, dots);
+  return svg + fmt::format(R"(<path class="carried" d="{}"/>{}</svg>)", line, dots);
 }
 
 std::string draw_neighbourhood(const Operators& operators, size_t centre) {

@@ -10,10 +10,9 @@ const char* OperatorFinding::status() const {
 }
 
 std::vector<OperatorFinding> survey_operators(const CheckContext& context, const Run& run) {
-  const Trace trace(context.source, run.inputs, context.limits);
+  const Trace trace(context.source, run.sample.inputs, context.limits);
   const auto replayed = [&](Guidance guidance) {
-    Replay pairings =
-        replay(trace, context.converted, context.tolerances, guidance, context.limits);
+    Replay pairings = replay(trace, context.converted, run.tolerances, guidance, context.limits);
     // A fused layer has the structure of its first operator, and the values of its last.
     for (std::optional<Pairing>& pairing : pairings) {
       if (pairing && pairing->basis == Pairing::Basis::Structure) pairing.reset();
@@ -39,8 +38,8 @@ std::vector<OperatorFinding> survey_operators(const CheckContext& context, const
       if (found != by_origin.end() && found->second < own_index)
         finding.operands.insert(found->second);
     });
-    const bool is_worse =
-        own[i] && (!finding.own || own[i]->comparison.severity >= finding.own->comparison.severity);
+    const bool is_worse = own[i] && (!finding.own || own[i]->comparison.severity() >=
+                                                         finding.own->comparison.severity());
     if (traced.value.name().empty() ? finding.tensor.empty()
                                     : is_worse || !finding.own || finding.tensor.empty()) {
       finding.tensor = traced.value.name();

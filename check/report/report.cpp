@@ -37,11 +37,12 @@ th button:focus-visible { outline: auto }
 [aria-sort=descending] button::after { content: " ▼" }
 svg { width: 100%; font-size: 12px }
 svg text { fill: currentColor }
-path, polyline { fill: none; stroke: gray }
-polyline { stroke: #3b78d8; stroke-width: 1.5 }
+path { fill: none; stroke: gray }
+.carried { stroke: #3b78d8; stroke-width: 1.5 }
 circle { fill: var(--tone) }
 rect { fill: Canvas; stroke: var(--tone); stroke-width: 1.5 }
 .fault rect { stroke-width: 3 }
+.gap { fill: var(--line); stroke: none }
 .grid { stroke: var(--line) }
 .tolerance { stroke-dasharray: 5 3 }
 .marker { stroke: var(--bad) }
@@ -80,7 +81,20 @@ std::string verdict_section(const std::string& title, const CheckResult& result)
              fact("Seen in tensor", first->difference.tensor) +
              fact("Difference", first->difference.detail) + fact("Mapping table row", first->row);
   }
-  facts += fact("Expected from", result.recording);
+  if (const std::optional<Mismatch>& first = result.first_mismatch) {
+    constexpr std::array kBlames = {"the conversion", "graphferry's reading of the source",
+                                    "the runtime"};
+    facts += fact("At fault", kBlames.at(static_cast<size_t>(first->blame)));
+    if (first->span.size() > 1)
+      facts +=
+          fact("Span", fmt::format("The fault is in one of {} operators, from {} to {}",
+                                   first->span.size(), first->span.front(), first->span.back()));
+  }
+  facts += fact("Checked", result.coverage) + fact("Expected from", result.recording);
+  if (result.similarity)
+    facts += fact("Similarity",
+                  fmt::format("{:.6f}, as the cosine to the float model", *result.similarity));
+  for (const std::string& branch : result.unchecked_branches) facts += fact("Not checked", branch);
   for (const std::string& note : result.notes) facts += fact("Note", note);
   return fmt::format(
       "<title>{0}: {1}</title>\n<h1 class=\"{0}\"><b>{0}</b> {1}</h1>\n<table "
@@ -94,10 +108,13 @@ std::string ports_section(const CheckResult& result) {
     facts += fact("Input", fmt::format("{}: {}[{}]", input.name, input.type,
                                        support::join(input.shape.value_or(support::Strings()))));
   for (const Difference& output : result.outputs) {
-    facts += fact("Output", fmt::format("{}: {}", output.tensor,
-                                        output.matches ? fmt::format("matches, within {:.2g}",
-                                                                     output.largest_error)
-                                                       : output.detail));
+    facts +=
+        fact("Output",
+             fmt::format("{}: {}", output.tensor,
+                         output.matches
+                             ? fmt::format("matches; its largest error is {:.2g} of the tolerance",
+                                           output.error_over_tolerance)
+                             : output.detail));
   }
   return facts.empty()
              ? ""
@@ -118,7 +135,7 @@ std::string operator_table(const std::vector<OperatorFinding>& operators) {
     table += fmt::format("<th><button>{}</button>", heading);
   table += "<tbody>\n";
   const auto severity = [](const std::optional<Pairing>& pairing) {
-    return pairing ? std::optional(pairing->comparison.severity) : std::nullopt;
+    return pairing ? std::optional(pairing->comparison.severity()) : std::nullopt;
   };
   for (size_t i = 0; i < operators.size(); ++i) {
     const OperatorFinding& op = operators[i];
@@ -140,7 +157,8 @@ std::string operator_sections(const std::vector<OperatorFinding>& operators) {
   std::string sections =
       "<h2>Error along the network</h2>\n<p>Errors are in multiples of the tolerance. A dot is an "
       "operator's own error, when it is given the source's operands. "
-      "The line is the accumulated error when the converted model runs normally.\n" +
+      "The line is the accumulated error when the converted model runs normally. Operators in a "
+      "gray band were not compared.\n" +
       plot_errors(operators) + "\n";
   if (const auto fault = std::ranges::find(operators, true, &OperatorFinding::is_first_fault);
       fault != operators.end()) {

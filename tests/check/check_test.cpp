@@ -5,28 +5,10 @@
 #include "check/compare.h"
 #include "check/npz.h"
 #include "graphferry/progress.h"
-#include "tests/support/support.h"
+#include "tests/check/fixture.h"
 
 namespace graphferry::testing {
 namespace {
-
-using Function = std::function<Value(Value)>;
-
-CheckResult check_functions(const Type& input, const Function& source, const Function& converted,
-                            checker::Effort effort = checker::Effort::Quick) {
-  const auto graph_of = [&](const Function& body) {
-    return make_graph({input}, [&](const Values& x) { return Values{body(x[0])}; });
-  };
-  return checker::check_graphs(graph_of(source), graph_of(converted), {}, {}, "", effort);
-}
-
-/// Applies `body` as one source operator and names its result, as a frontend would.
-Value source_op(const char* op, Value x, const Function& body) {
-  x.builder().set_origin(std::make_shared<Origin>(Origin{op, "here"}));
-  const Value y = body(x);
-  y.name_if_unnamed(std::string(op) + ".out");
-  return y;
-}
 
 TEST(Compare, ScalesWithTheTensor) {
   const auto matches = [](const Floats& a, const Floats& b) {
@@ -118,18 +100,6 @@ Function chain(const std::vector<Layer>& layers, bool has_names = true) {
 
 Function times(double factor) {
   return [=](Value x) { return x * factor; };
-}
-
-/// Returns a matmul with seeded random weights.
-Function dense(int64_t size, double factor = 1) {
-  return [=](Value x) {
-    std::mt19937 engine(size);
-    return matmul(x, x.builder().constant(random_floats({size, size}, engine)) * factor);
-  };
-}
-
-std::string culprit(const CheckResult& result) {
-  return result.first_mismatch ? result.first_mismatch->source_op : "none";
 }
 
 TEST(Check, GivesTheWorstElement) {
@@ -319,8 +289,8 @@ TEST(Check, TriesPixelsAndLargeSizesWhenThorough) {
 }
 
 TEST(Check, SaysWhatItCannotProve) {
-  EXPECT_THAT(check_functions(floats({9}), sigmoid, sigmoid).notes,
-              ElementsAre(HasSubstr("misreading")));
+  EXPECT_THAT(check_functions(floats({9}), sigmoid, sigmoid).coverage,
+              HasSubstr("not the source's framework"));
 }
 
 TEST(Check, TellsAMisreadingFromAWrongConversion) {
@@ -354,7 +324,7 @@ TEST(Report, KeepsNamesAsText) {
       return Values{source_op("<img src=x>\"\x1b", x[0], times(factor))};
     });
   };
-  checker::check_graphs(graph(2), graph(3), {.report = scratch / "r.html"}, {}, "</title>");
+  checker::check_graphs(graph(2), graph(3), {.report = scratch / "r.html"}, {.title = "</title>"});
   EXPECT_THAT(read_file(scratch / "r.html"),
               AllOf(HasSubstr("&#60;img src=x&#62;&#34;\\x1b"), Not(HasSubstr("<img")),
                     HasSubstr("mismatch: &#60;/title&#62;"), HasSubstr("first fault")));

@@ -33,7 +33,7 @@ const found = {
   images: document.images.length,
   text: document.body.innerText,
   dots: document.querySelectorAll("#errors circle").length,
-  plot_width: size("#errors polyline").width,
+  plot_width: size("#errors .carried").width,
   fault: document.querySelector("#graph .fault text").textContent,
   fault_row: document.querySelector(fault.href.baseVal).cells[3].textContent,
   overflows: document.documentElement.scrollWidth > innerWidth,
