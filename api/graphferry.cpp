@@ -4,16 +4,18 @@
 #include <list>
 #include <span>
 
-#include "check/check.h"
 #include "check/inputs.h"
 #include "check/npz.h"
 #include "check/ports.h"
 #include "check/progress.h"
 #include "driver/conversion.h"
+#include "driver/custom_ops.h"
+#include "driver/describe.h"
 #include "driver/guarded.h"
 #include "driver/output_guard.h"
 #include "driver/pipeline.h"
-#include "driver/ports.h"
+#include "driver/targets.h"
+#include "driver/verification.h"
 #include "ir/print.h"
 #include "support/error.h"
 
@@ -92,10 +94,8 @@ ConvertResult convert(const Source& source, const fs::path& output, const Conver
                       const BeforeCommit<ConvertResult>& before_commit) {
   return driver::guarded(source.path, [&] {
     driver::StagedModel staged(output, options);
-    const driver::Loaded model = driver::load_valid(source);
-    ConvertResult result = driver::write_and_check(model, source.path.string(), staged, options);
-    commit(std::span(&staged, result.check.verdict == Verdict::Mismatch ? 0 : 1), result,
-           before_commit);
+    ConvertResult result = driver::load_write_and_check(source, output, staged, options);
+    commit(std::span(&staged, result.is_accepted ? 1 : 0), result, before_commit);
     return result;
   });
 }
@@ -110,14 +110,15 @@ ExampleResults<ConvertResult> convert_examples(
     std::list<driver::StagedModel> staged;
     ExampleResults<ConvertResult> results;
     bool all_pass = true;
-    results.left_out =
-        driver::for_each_example(source, [&](const std::string& name, const driver::Loaded& model) {
+    results.left_out = driver::for_each_example(
+        driver::with_defaults_of(options.target, source),
+        [&](const std::string& name, const driver::Loaded& model) {
           const fs::path output = destination.claim(name, ".onnx", model);
           results.done.push_back(
               {name, output,
                driver::write_and_check(model, "writing", staged.emplace_back(output, options),
                                        options)});
-          all_pass &= results.done.back().result.check.verdict != Verdict::Mismatch;
+          all_pass &= results.done.back().result.is_accepted;
         });
     if (!all_pass) staged.clear();
     commit(staged, results, before_commit);
@@ -128,13 +129,17 @@ ExampleResults<ConvertResult> convert_examples(
 CheckResult check(const Source& source, const Source& converted, const CheckOptions& options) {
   return driver::guarded(source.path, [&] {
     const driver::Loaded reference = driver::load_valid(source);
-    support::InputFiles files = reference.files;
-    const driver::Loaded other = driver::load(converted, driver::Purpose::Use, files);
-    driver::OutputGuard(files).add_files_of(options);
-    return checker::check_graphs(
-        reference.graph, other.graph, options, reference.reference_data,
-        fmt::format("{} against {}", converted.path.string(), source.path.string()),
-        checker::Effort::Thorough);
+    const driver::Loaded other =
+        driver::load(driver::with_custom_ops_of(reference.graph, converted), driver::Purpose::Use);
+    for (const driver::Loaded* model : {&reference, &other})
+      driver::OutputGuard(model->files).add_files_of(options);
+    driver::find_target(options.target);
+    const std::string title =
+        fmt::format("{} against {}", converted.path.string(), source.path.string());
+    return driver::check_around_custom_ops(
+        reference.graph, other.graph, options,
+        driver::check_setting(reference, other, driver::files_of(other), options, title,
+                              checker::Effort::Thorough));
   });
 }
 
@@ -178,24 +183,10 @@ ExampleResults<RunResult> run_examples(
   });
 }
 
-ModelInfo inspect(const Source& source) {
-  return driver::guarded(source.path, [&]() -> ModelInfo {
-    const driver::Loaded model = driver::load(source, driver::Purpose::Inspect);
-    const auto obstacles =
-        support::map(model.obstacles, [](const frontends::common::Obstacle& found) {
-          return Obstacle{found.op, found.reason, found.count, found.first_location};
-        });
-    return {model.format,
-            driver::input_ports(model),
-            driver::output_ports(model),
-            model.op_counts,
-            model.weight_count,
-            model.weight_bytes,
-            obstacles,
-            model.warnings,
-            model.examples,
-            model.path};
-  });
+ModelInfo inspect(const Source& source) { return inspect(source, ""); }
+
+ModelInfo inspect(const Source& source, const std::string& target) {
+  return driver::guarded(source.path, [&] { return driver::describe(source, target); });
 }
 
 std::string dump(const Source& source) {
@@ -210,6 +201,8 @@ std::string dump_after(const std::string& pass, const Source& source, const fs::
 }
 
 std::vector<OperatorInfo> operators() { return driver::known_operators(); }
+
+std::vector<std::string> targets() { return driver::target_names(); }
 
 std::string version() { return GRAPHFERRY_VERSION; }
 

@@ -46,7 +46,7 @@ ConvertResult Model::convert(const std::filesystem::path& output,
     driver::StagedModel staged(output, options);
     ConvertResult result =
         driver::write_and_check(state_->loaded, state_->location, staged, options);
-    if (result.check.verdict != Verdict::Mismatch) staged.commit();
+    if (result.is_accepted) staged.commit();
     return result;
   });
 }

@@ -18,7 +18,7 @@ install(FILES "${PROJECT_BINARY_DIR}/graphferry-config-version.cmake" DESTINATIO
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "model converter for Paddle, CNTK, NNAPI and ONNX")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "model converter for Paddle, CNTK, NNAPI, TFLite and ONNX")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
   "Converts models to ONNX or Paddle, and checks each result against its source.
 This package has the programs, the C++ library and its headers.")

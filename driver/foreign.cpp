@@ -54,9 +54,6 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {0, "\x08\x01\x12", kTensorFlow, "serve"},
     {0, "\x0A", kTensorFlow, "\x12\x0BPlaceholder"},
     {0, "\x89HDF", kTensorFlow},
-    {4, "TFL3",
-     "this is a TensorFlow Lite model, which graphferry doesn't read; convert it to ONNX with "
-     "tf2onnx"},
     {4, "ORTM", "this is in onnxruntime's own format; give the .onnx file that it was made from"},
     {0, "GGUF", "this is a GGUF file, which has weights but no graph"},
     {8, "{\"",
@@ -91,7 +88,7 @@ std::optional<std::string> advice_for(std::string_view bytes) {
 }  // namespace
 
 std::string describe_foreign(std::string_view bytes) {
-  return advice_for(bytes).value_or("this is not a Paddle, CNTK, NNAPI or ONNX model");
+  return advice_for(bytes).value_or("this is not a Paddle, CNTK, NNAPI, TFLite or ONNX model");
 }
 
 std::string describe_foreign_folder(const fs::path& folder) {

@@ -11,6 +11,7 @@
 #include "frontends/nnapi/nnapi.h"
 #include "frontends/onnx/onnx.h"
 #include "frontends/paddle/paddle.h"
+#include "frontends/tflite/tflite.h"
 #include "frontends/user/mapping_file.h"
 #include "ir/verify.h"
 #include "support/error.h"
@@ -26,8 +27,9 @@ using Role = support::InputFiles::Role;
 
 /// Returns every frontend, in the order in which they are asked to recognize a file.
 auto all_frontends() {
-  return std::array{&frontends::paddle::frontend(), &frontends::cntk::frontend(),
-                    &frontends::nnapi::frontend(), &frontends::onnx::frontend()};
+  return std::array{&frontends::tflite::frontend(), &frontends::paddle::frontend(),
+                    &frontends::cntk::frontend(), &frontends::nnapi::frontend(),
+                    &frontends::onnx::frontend()};
 }
 
 /// Returns the file if the caller supplied it in memory. Its path is in a folder that doesn't
@@ -103,6 +105,14 @@ ir::Dim parse_dimension(const std::string& text) {
   return number;
 }
 
+frontends::common::Nms parse_nms(const std::string& text) {
+  using enum frontends::common::Nms;
+  if (text.empty() || text == "exact") return Exact;
+  support::require(text == "standard" || text == "none",
+                   "--nms must be exact, standard or none, not '{}'", text);
+  return text == "none" ? None : Standard;
+}
+
 void require_examples(const Frontend& frontend) {
   support::require(frontend.has_examples(), "only an NNAPI spec has examples");
 }
@@ -114,6 +124,12 @@ auto with_file(const Source& source, Purpose purpose, support::InputFiles& files
       evaluator::folding(), {}, source.outputs, source.start_at, source.dequantize};
   for (const auto& [name, dims] : source.input_shapes)
     options.input_shapes[name] = support::map(dims, parse_dimension);
+  for (const auto& [name, size] : source.dims)
+    support::require(size >= 0, "--dim: the size of '{}' can't be {}", name, size);
+  options.dims = source.dims;
+  options.nms = parse_nms(source.nms);
+  options.pass_through = source.pass_through;
+  options.passes_unknown_operators = purpose == Purpose::PassOn;
   const frontends::user::UserTables user_tables =
       frontends::user::read_mapping_files(support::map(source.mappings, [&](const fs::path& path) {
         return open_file(source, path, Role::Other, files);
@@ -125,22 +141,50 @@ auto with_file(const Source& source, Purpose purpose, support::InputFiles& files
     const Frontend& frontend = frontend_for(file);
     support::require(source.params.empty() || frontend.takes_separate_weights(),
                      "only a Paddle or an ONNX model takes separate weights");
+    support::require(
+        source.pass_through.empty() || frontend.can_pass_through(),
+        "only the operators of a Paddle or an ONNX model can be passed through; define "
+        "others with --mappings");
+    support::require(
+        (source.signature.empty() && !source.expose_state) || frontend.has_signatures_and_state(),
+        "only a TFLite model takes --signature and --expose-state");
     if (!source.example.empty()) require_examples(frontend);
     if (const auto found = user_tables.find(frontend.name()); found != user_tables.end())
       options.user_table = &found->second;
-    return work(frontend, ReadRequest{file, options, files, source.params,
-                                      in_memory_file(source, source.params), source.example,
-                                      purpose == Purpose::Inspect});
+    return work(frontend,
+                ReadRequest{file, options, files, source.params,
+                            in_memory_file(source, source.params), source.example,
+                            purpose == Purpose::Inspect, source.signature, source.expose_state});
   });
 }
 
 Loaded to_loaded(ReadResult result, const ReadRequest& request) {
-  return {std::move(result.model), std::move(result.reference_data), std::move(result.examples),
-          request.file.path(), request.files};
+  return {std::move(result.model),
+          std::move(result.reference_data),
+          std::move(result.examples),
+          request.file.path(),
+          request.files,
+          "",
+          std::move(result.signatures),
+          request.signature};
+}
+
+std::string change_by(const Source& source, const ir::Graph& graph) {
+  const bool has_nms =
+      count_nodes(graph, ir::Op::MulticlassNms) + count_nodes(graph, ir::Op::NonMaxSuppression) > 0;
+  if (!source.outputs.empty() || !source.start_at.empty() || source.nms == "none")
+    return "the model is cut";
+  if (source.nms == "standard" && has_nms) return "its NMS is replaced";
+  if (source.dequantize || source.channels_first || source.expose_state ||
+      !source.pass_through.empty())
+    return "the model is changed as it is read";
+  return "";
 }
 
 Loaded checked(Loaded model, const Source& source, Purpose purpose) {
-  if (purpose == Purpose::Use) require_no_obstacles(model);
+  model.change = change_by(source, model.graph);
+  if (source.dequantize || source.channels_first) model.fused_graph.reset();
+  if (purpose == Purpose::Use || purpose == Purpose::PassOn) require_no_obstacles(model);
   if (purpose != Purpose::Trace && model.obstacles.empty())
     passes::run(import_passes(model, source), model.graph);
   verify(model.graph);
@@ -169,7 +213,7 @@ Loaded load(const Source& source, Purpose purpose, support::InputFiles& files) {
 
 Loaded read_back(const Source& written) {
   try {
-    return load(written, Purpose::Use);
+    return load(written, Purpose::PassOn);
   } catch (const support::Error& error) {
     support::internal_error("the converted model can't be read back: {}", error.what());
   }
@@ -189,8 +233,8 @@ support::Strings for_each_example(
       });
 }
 
-Loaded load_valid(const Source& source) {
-  Loaded model = load(source, Purpose::Use);
+Loaded load_valid(const Source& source, Purpose purpose) {
+  Loaded model = load(source, purpose);
   support::with_location(source.path.string(), [&] { require_valid_example(model); });
   return model;
 }

@@ -12,6 +12,8 @@ namespace graphferry::driver {
 enum class Purpose {
   Inspect,  ///< The model may have obstacles, and its weights may be missing.
   Use,
+  /// Like `Use`, for a conversion to onnxruntime, which may know operators that we don't.
+  PassOn,
   Trace,  ///< The caller runs the import passes itself.
 };
 
@@ -23,6 +25,11 @@ struct Loaded : frontends::common::Imported {
   std::filesystem::path path = {};
   /// Every file that was read: the graph, its weights, mapping files and other side files.
   support::InputFiles files = {};
+  /// If the graph is not the whole of what the file computes, says what changed it.
+  std::string change = {};
+  /// The keys of the file's signatures, and the one that the user chose.
+  support::Strings signatures = {};
+  std::string signature = {};
 };
 
 /// Whether the file starts like a model in a supported format.
@@ -36,7 +43,7 @@ Loaded load(const Source& source, Purpose purpose, support::InputFiles& files);
 Loaded read_back(const Source& written);
 
 /// Loads a model for use, and fails if it is an NNAPI example that Android rejects.
-Loaded load_valid(const Source& source);
+Loaded load_valid(const Source& source, Purpose purpose = Purpose::Use);
 /// Fails if the model is an NNAPI example that Android rejects. Call it last, so that a more
 /// specific error of ours is reported first.
 void require_valid_example(const Loaded& model);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "check/check.h"
 #include "support/error.h"
 
 namespace graphferry::driver {
@@ -14,8 +15,10 @@ fs::path real_path(const fs::path& path) { return fs::weakly_canonical(fs::absol
 }  // namespace
 
 void OutputGuard::add_files_of(const CheckOptions& options) {
-  protect(options.inputs);
-  protect(options.expect);
+  for (const SampleFiles& files : checker::samples_in(options)) {
+    protect(files.inputs);
+    protect(files.expect);
+  }
   claim(options.report);
 }
 

@@ -3,9 +3,10 @@
 #include <set>
 
 #include "driver/fp16.h"
-#include "driver/staged_model.h"
+#include "driver/targets.h"
 #include "evaluator/evaluator.h"
 #include "ir/print.h"
+#include "passes/control/control.h"
 #include "passes/layout/channels_first.h"
 #include "passes/layout/transposes.h"
 #include "passes/optimize/optimize.h"
@@ -19,6 +20,13 @@ using ir::Graph;
 using ir::Tensor;
 
 ir::Folding weight_folding() { return evaluator::folding(ir::Folding::kWeights); }
+
+void cancel_transposes(Loaded& model) {
+  model.graph = passes::cancel_transposes(model.graph, evaluator::folding());
+  std::set<std::string>& quantized = model.reference_data.quantized;
+  for (const std::string& name : std::set(quantized))
+    quantized.insert(name + passes::kChannelsFirstSuffix);
+}
 
 void dequantize(Loaded& model) {
   model.graph = passes::dequantize(model.graph, weight_folding());
@@ -54,17 +62,51 @@ void make_channels_first(Loaded& model) {
   }
 }
 
+/// Returns the passes that suit a TFLite model's quantized layers to the runtime. A model from ONNX
+/// keeps the form that it has.
+passes::Pipeline quantization_passes(const std::string& target) {
+  passes::Pipeline pipeline;
+  if (target.empty())
+    pipeline.push_back(
+        passes::rebuilding_pass("unsigned-layers", passes::make_layers_unsigned, weight_folding()));
+  if (target.empty() || target == "openvino")
+    pipeline.push_back(passes::rebuilding_pass("round-residuals-twice",
+                                               passes::round_residuals_twice, weight_folding()));
+  return pipeline;
+}
+
 }  // namespace
 
 passes::Pipeline import_passes(Loaded& model, const Source& source) {
   passes::Pipeline pipeline;
   if (model.transposes_each_layer)
-    pipeline.push_back(passes::rebuilding_pass("cancel-transposes", passes::cancel_transposes,
-                                               evaluator::folding()));
+    pipeline.push_back({"cancel-transposes", [&](Graph&) { cancel_transposes(model); }});
   if (source.dequantize) pipeline.push_back({"dequantize", [&](Graph&) { dequantize(model); }});
   if (source.channels_first)
     pipeline.push_back({"channels-first", [&](Graph&) { make_channels_first(model); }});
   return pipeline;
+}
+
+std::optional<Graph> reference_for(const Loaded& model, const std::string& target,
+                                   support::Strings& warnings) {
+  const auto has_rank = [](ir::Value result) { return result.type().has_rank(); };
+  if (!find_target(target).has_fixed_ranks ||
+      std::ranges::all_of(model.graph.body.results, has_rank))
+    return std::nullopt;
+  Graph fixed = passes::fix_output_ranks(model.graph, evaluator::folding());
+  for (size_t i = 0; i < fixed.outputs.size(); ++i) {
+    if (has_rank(model.graph.body.results[i]) || !has_rank(fixed.body.results[i])) continue;
+    warnings.push_back(
+        fmt::format("the output '{}' always has {} axes, even where the source drops one of size 1",
+                    fixed.outputs[i].name, fixed.body.results[i].rank()));
+  }
+  return fixed;
+}
+
+const Graph* fused_graph_for(const Loaded& model, const ConvertOptions& options,
+                             backends::common::Backend& backend) {
+  const bool keeps_fused = model.opset && backend.follow_source(*model.opset) && !options.fp16;
+  return keeps_fused && model.fused_graph ? &*model.fused_graph : nullptr;
 }
 
 passes::Pipeline conversion_passes(const Loaded& model, const ConvertOptions& options,
@@ -72,6 +114,8 @@ passes::Pipeline conversion_passes(const Loaded& model, const ConvertOptions& op
   passes::Pipeline pipeline;
   const passes::Use use = backend.is_trainable() ? passes::Use::Training : passes::Use::Inference;
   if (options.optimize) pipeline = passes::optimization_passes(weight_folding(), use);
+  if (options.optimize && model.framework == "litert" && backend.has_uint8_kernels())
+    pipeline = support::concatenated(pipeline, quantization_passes(options.target));
   if (options.fp16 && backend.has_fp16_kernels())
     pipeline.push_back(
         {"fp16", [&](Graph& graph) { graph = to_fp16(graph, model, options, warnings); }});
@@ -83,7 +127,7 @@ Graph working_copy(const Graph& graph) { return passes::rewrite(graph, weight_fo
 std::string print_after(const std::string& pass, const Source& source,
                         const std::filesystem::path& output, const ConvertOptions& options) {
   const std::unique_ptr<backends::common::Backend> backend = backend_for(output, options);
-  Loaded model = load(source, Purpose::Trace);
+  Loaded model = load(with_defaults_of(options.target, source), Purpose::Trace);
   require_no_obstacles(model);
   support::Strings warnings, names = {"import"};
   const passes::Pipeline importing = import_passes(model, source);
@@ -97,7 +141,9 @@ std::string print_after(const std::string& pass, const Source& source,
   const auto goes_on = [&](const passes::Pass& done, const Graph&) { return done.name != pass; };
   if (pass == names[0] || !passes::run(importing, model.graph, goes_on))
     return to_string(model.graph);
-  Graph graph = working_copy(model.graph);
+  const std::optional<Graph> reference = reference_for(model, options.target, warnings);
+  const Graph* fused = fused_graph_for(model, options, *backend);
+  Graph graph = working_copy(fused != nullptr ? *fused : reference ? *reference : model.graph);
   passes::run(converting, graph, goes_on);
   return to_string(graph);
 }

@@ -108,7 +108,7 @@ RoundTrip run_round_trip(const Source& given, const RoundTripOptions& options) {
         reference.options.atol = options.atol;
         reference.options.rtol = options.rtol;
         note(checker::check_graphs(start->model.graph, latest->graph, reference.options,
-                                   reference.reference_data),
+                                   {reference.reference_data}),
              reference.against, hop);
       }
     });

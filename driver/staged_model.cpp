@@ -1,9 +1,9 @@
 #include "driver/staged_model.h"
 
-#include "backends/onnx/onnx.h"
-#include "backends/paddle/paddle.h"
+#include <bit>
+
 #include "driver/pipeline.h"
-#include "evaluator/evaluator.h"
+#include "driver/targets.h"
 #include "frontends/paddle/paddle.h"
 #include "ir/verify.h"
 #include "support/error.h"
@@ -14,37 +14,6 @@ namespace graphferry::driver {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string extension_of(const fs::path& path) {
-  std::string extension = path.extension().string();
-  std::ranges::transform(extension, extension.begin(),
-                         [](unsigned char c) { return std::tolower(c); });
-  return extension;
-}
-
-bool writes_onnx(const fs::path& output, const ConvertOptions& options) {
-  return options.takes_any_name || extension_of(output) == ".onnx";
-}
-
-/// Fails unless the runtime `target` loads files with this extension. An empty target is any.
-void require_target_loads(const std::string& target, const fs::path& output,
-                          const std::string& extension) {
-  static const std::map<std::string, support::Strings> extensions = {
-      {"", {".onnx", ".pdmodel", ".json"}},
-      {"onnxruntime", {".onnx"}},
-      {"paddle", {".pdmodel", ".json"}},
-      {"paddle-lite", {".pdmodel"}},
-  };
-  const auto found = extensions.find(target);
-  support::require(found != extensions.end(),
-                   "there is no target '{}'; the targets are onnxruntime, paddle and paddle-lite",
-                   target);
-  const support::Strings& loaded = found->second;
-  support::require(
-      support::contains(loaded, extension), "{}: the output's name must end in {}{}{}{}",
-      output.string(), support::join(support::sublist(loaded, 0, std::ssize(loaded) - 1)),
-      loaded.size() > 1 ? " or " : "", loaded.back(), target.empty() ? "" : " for " + target);
-}
 
 fs::path weights_of(fs::path graph) { return graph.replace_extension(".pdiparams"); }
 
@@ -101,36 +70,22 @@ void require_utf8_interface(const ir::Graph& graph) {
   }
 }
 
+/// Returns a calibration cache as TensorRT reads it: each step is the hexadecimal bits of a float.
+/// A name with a line break is left out, since it would end its line.
+std::string calibration_cache(const std::map<std::string, float>& steps) {
+  std::string text = "TRT-8XXX-EntropyCalibration2\n";
+  for (const auto& [name, step] : steps) {
+    if (name.find_first_of("\r\n") == std::string::npos)
+      text += fmt::format("{}: {:08x}\n", name, std::bit_cast<uint32_t>(step));
+  }
+  return text;
+}
+
 int64_t size_of(support::StagedFile& file) {
   return static_cast<int64_t>(fs::file_size(file.finish()));
 }
 
 }  // namespace
-
-std::unique_ptr<backends::common::Backend> backend_for(const fs::path& output,
-                                                       const ConvertOptions& options) {
-  const backends::common::Options settings = {evaluator::folding(ir::Folding::kWeights),
-                                              version(),
-                                              options.optimize,
-                                              options.fp16,
-                                              options.opset,
-                                              options.raises_opset};
-  const std::string extension = writes_onnx(output, options) ? ".onnx" : extension_of(output);
-  require_target_loads(options.target, output, extension);
-  if (extension == ".onnx") return backends::onnx::make_backend(settings);
-
-  support::require(!options.opset, "{}: only ONNX has opsets", output.string());
-  support::require(options.metadata.empty(), "{}: --metadata applies only to ONNX output",
-                   output.string());
-  using enum backends::paddle::Format;
-  const bool is_lite = options.target == "paddle-lite";
-  support::require(!is_lite || !options.fp16,
-                   "--fp16 doesn't apply to Paddle Lite, whose opt has --enable_fp16 for that");
-  return backends::paddle::make_backend(is_lite                ? Lite
-                                        : extension == ".json" ? Json
-                                                               : Protobuf,
-                                        settings);
-}
 
 StagedModel::StagedModel(const fs::path& output, const ConvertOptions& options)
     : output_(output),
@@ -208,6 +163,8 @@ StagedModel::Summary StagedModel::write(const ir::Graph& source, const passes::P
         fmt::format("{} is a link, so the weights are beside the graph that it leads to, in {}",
                     output_.string(), weights_path_.string()));
   }
+  if (!options_.calibration_file.empty() && !written.steps.empty())
+    calibration_.emplace(options_.calibration_file).write(calibration_cache(written.steps));
   return {written, size_of(*file_) + (weights_ ? size_of(*weights_) : 0)};
 }
 
@@ -215,17 +172,31 @@ Source StagedModel::source() {
   return {file_->finish(), weights_ ? weights_->finish() : fs::path()};
 }
 
-void StagedModel::claim_in(OutputGuard& guard) const { guard.claim_model(output_, weights_path_); }
+std::pair<fs::path, fs::path> StagedModel::loadable_names() const {
+  // An ONNX model has the name of its weights file within it.
+  if (is_onnx()) return {"model.onnx", weights_path_.filename()};
+  return {"model" + extension_of(output_), "model.pdiparams"};
+}
+
+void StagedModel::claim_in(OutputGuard& guard) const {
+  guard.claim_model(output_, weights_path_);
+  if (calibration_) guard.claim(options_.calibration_file);
+}
 
 void StagedModel::sync() {
   file_->sync();
   if (weights_) weights_->sync();
+  if (calibration_) calibration_->sync();
 }
 
 void StagedModel::commit() {
-  if (!weights_) return file_->commit();
-  // Another conversion may have taken the weights' name since it was staged.
-  file_->commit_with(*weights_, [&] { require_own_weights(); });
+  if (weights_) {
+    // Another conversion may have taken the weights' name since it was staged.
+    file_->commit_with(*weights_, [&] { require_own_weights(); });
+  } else {
+    file_->commit();
+  }
+  if (calibration_) calibration_->commit();
 }
 
 }  // namespace graphferry::driver

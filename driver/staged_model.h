@@ -8,11 +8,6 @@
 
 namespace graphferry::driver {
 
-/// Returns the backend for the extension of `output`. Fails if the extension is unknown, or the
-/// options don't apply to that format.
-std::unique_ptr<backends::common::Backend> backend_for(const std::filesystem::path& output,
-                                                       const ConvertOptions& options);
-
 /// A converted model that can be read back, but appears at its destination only when committed.
 class StagedModel {
  public:
@@ -29,6 +24,8 @@ class StagedModel {
   Summary write(const ir::Graph& source, const passes::Pipeline& pipeline);
   /// Returns the temporary paths at which the written model can be read before the commit.
   Source source();
+  /// Returns names under which a runtime can load copies of the graph and the weights.
+  std::pair<std::filesystem::path, std::filesystem::path> loadable_names() const;
   /// Claims the files that `write` has made.
   void claim_in(OutputGuard& guard) const;
   /// Flushes the files to disk. This is the slow part of a commit, and the part that may fail.
@@ -52,6 +49,7 @@ class StagedModel {
   std::optional<support::StagedFile> file_;
   /// The separate weights file, used by Paddle's formats and by ONNX models over 2 GiB.
   std::optional<support::StagedFile> weights_;
+  std::optional<support::StagedFile> calibration_;
 };
 
 }  // namespace graphferry::driver

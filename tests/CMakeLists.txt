@@ -5,7 +5,7 @@ list(FILTER sources EXCLUDE REGEX "/tests/fuzz/")
 add_executable(graphferry_tests ${sources})
 target_include_directories(graphferry_tests PRIVATE "${PROJECT_SOURCE_DIR}")
 # Few files get these absolute paths, so that another clone finds the rest in the compiler's cache.
-file(GLOB program_tests CONFIGURE_DEPENDS cli/*.cpp round_trip/*.cpp)
+file(GLOB program_tests CONFIGURE_DEPENDS check/runtimes_test.cpp cli/*.cpp round_trip/*.cpp)
 set_property(SOURCE ${program_tests} PROPERTY
   COMPILE_DEFINITIONS GRAPHFERRY_PROGRAM="$<TARGET_FILE:graphferry>")
 set_property(SOURCE support/support.cpp PROPERTY

@@ -11,8 +11,10 @@ from pathlib import Path
 import numpy as np
 
 
-def tolerance(array):
-    """As tight as in the corpus."""
+def tolerance(array, atol):
+    """As tight as in the corpus. A quantized output has a recorded `atol`."""
+    if atol is not None:
+        return {"atol": float(atol), "rtol": 0}
     if array.dtype.kind != "f":
         return {"atol": 0, "rtol": 0}
     sizes = np.abs(array.astype("f8"))
@@ -37,7 +39,8 @@ def write_case(graphferry, stem, arrays, framework):
         "ops": list(ports["operators"]),
         "inputs": [{"name": port["name"]} for port in ports["inputs"]],
         "outputs": [
-            {"name": port["name"], **tolerance(y)} for port, y in zip(ports["outputs"], outputs)
+            {"name": port["name"], **tolerance(outputs[i], arrays.get(f"atol/{i}"))}
+            for i, port in enumerate(ports["outputs"])
         ],
     }
     np.savez(
@@ -59,8 +62,9 @@ def main(graphferry, out_dir, *formats):
         for key, array in np.load(path).items():
             name, _, part = key.partition("/")
             cases.setdefault(name, {})[part] = array
+        recorder = "NumPy" if path.parent.name == "numpy" else path.parents[2].name
         for name, arrays in cases.items():
-            write_case(graphferry, folder / name, arrays, path.parents[2].name)
+            write_case(graphferry, folder / name, arrays, recorder)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,14 @@ HEAD = """\
 # The supported operators that no test compares with outputs recorded in the real framework.
 # tools/list_unrecorded.py writes this file, and tools/judge-corpus checks that it is current."""
 
-FORMATS_BY_RECORDER = {"Android": "nnapi", "CNTK": "cntk", "onnx": "onnx", "Paddle": "paddle"}
+FORMATS_BY_RECORDER = {
+    "Android": "nnapi",
+    "CNTK": "cntk",
+    "onnx": "onnx",
+    "Paddle": "paddle",
+    "LiteRT": "tflite",
+    "TFLite": "tflite",
+}
 
 
 def format_of(about: dict[str, Any]) -> str | None:

@@ -1,4 +1,4 @@
-"""Converts Paddle, CNTK, NNAPI and ONNX models to ONNX or Paddle, and checks the result."""
+"""Converts Paddle, CNTK, NNAPI, TFLite and ONNX models to ONNX or Paddle, and checks the result."""
 
 from graphferry import paddle2onnx
 from graphferry._api import check, convert, inspect, run
@@ -14,6 +14,8 @@ from graphferry._results import (
     ModelInfo,
     Obstacle,
     Port,
+    RuntimeResult,
+    UncheckedError,
     UnsupportedError,
 )
 
@@ -29,6 +31,8 @@ __all__ = [
     "ModelInfo",
     "Obstacle",
     "Port",
+    "RuntimeResult",
+    "UncheckedError",
     "UnsupportedError",
     "check",
     "convert",

@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 
-from graphferry._program import PROGRAM
+from graphferry._program import PROGRAM, environment
 
 
 def main() -> None:
@@ -12,7 +12,7 @@ def main() -> None:
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
     # The program picks its mode from the name in argv[0], which may be paddle2onnx.
-    os.execv(PROGRAM, sys.argv)
+    os.execve(PROGRAM, sys.argv, environment())
 
 
 if __name__ == "__main__":

@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import importlib.util
 import os
-import subprocess
 import sys
 import tempfile
 import warnings
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, cast
 
 from graphferry import _arrays, _results
 from graphferry._program import call, flags, operand
 from graphferry._results import BadInputError, UnsupportedError
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
     from typing import Literal, TypedDict
 
     from numpy.typing import ArrayLike, NDArray
@@ -26,6 +24,7 @@ if TYPE_CHECKING:
 
     #: Arrays by name, or an .npz file of them.
     Arrays = Mapping[str, ArrayLike] | Path
+    Samples = Arrays | Sequence[Arrays]
 
     class Reading(TypedDict, total=False):
         """Options for reading a model. Each matches the command-line flag of that name."""
@@ -35,9 +34,14 @@ if TYPE_CHECKING:
         outputs: Sequence[str]
         start_at: Sequence[str]
         example: str | None
+        signature: str | None
+        expose_state: bool
         dequantize: bool
         channels_first: bool
         mappings: Path | Sequence[Path]
+        dims: Mapping[str, int] | None
+        nms: Literal["exact", "standard", "none"] | None
+        pass_through: Sequence[str] | Mapping[str, str]
 
 
 def convert(
@@ -49,9 +53,12 @@ def convert(
     optimize: bool = True,
     fp16: bool = False,
     metadata: Mapping[str, str] | None = None,
+    rename: Mapping[str, str] | None = None,
     check: bool = True,
-    inputs: Arrays | None = None,
-    expect: Arrays | None = None,
+    strict: bool = False,
+    python: Path | bool = True,
+    inputs: Samples | None = None,
+    expect: Samples | None = None,
     atol: float | None = None,
     rtol: float | None = None,
     report: Path | None = None,
@@ -59,15 +66,18 @@ def convert(
 ) -> _results.ConvertResult:
     """Writes the model as `output` (.onnx, .pdmodel or .json), and checks it against the source.
 
-    Raises `MismatchError`, and writes nothing, if the two compute different numbers.
+    Raises `MismatchError`, and writes nothing, if the two compute different numbers. With
+    `strict`, it raises `UncheckedError` if they could not be compared.
     """
     with tempfile.TemporaryDirectory() as scratch:
         arguments = [operand(model), *_source_flags(**reading)]
         arguments += flags(output=operand(output), target=target, opset=opset, fp16=bool(fp16))
-        arguments += flags(no_optimize=not optimize, no_check=not check)
+        arguments += flags(no_optimize=not optimize, no_check=not check, strict=bool(strict))
+        arguments += _python_flags(python)
         arguments += flags(atol=atol, rtol=rtol, report=report)
         arguments += _array_flags(scratch, inputs=inputs, expect=expect)
         arguments += _metadata_flags(scratch, metadata or {})
+        arguments += _pair_flags("rename", rename or {})
         return _results.convert_result(call("convert", arguments))
 
 
@@ -90,9 +100,11 @@ def check(
     source: Path,
     converted: Path,
     *,
-    reference: Literal["paddle", "onnxruntime"] | None = None,
-    inputs: Arrays | None = None,
-    expect: Arrays | None = None,
+    reference: Literal["paddle", "litert", "onnxruntime"] | None = None,
+    target: str | None = None,
+    python: Path | bool = True,
+    inputs: Samples | None = None,
+    expect: Samples | None = None,
     atol: float | None = None,
     rtol: float | None = None,
     report: Path | None = None,
@@ -100,33 +112,52 @@ def check(
 ) -> _results.CheckResult:
     """Runs two models on the same inputs, and compares them. A mismatch is a verdict, not an error.
 
-    With `reference`, that runtime gives the expected outputs. It runs the source if that is in its
-    format, and else the converted model.
+    With `reference`, it is an error if that runtime could run neither of the models.
     """
+    if reference is not None:
+        _require_installed(reference, expect)
     with tempfile.TemporaryDirectory() as scratch:
-        if reference is not None:
-            if expect is not None:
-                raise BadInputError("give either reference or expect, not both")
-            if isinstance(inputs, (str, os.PathLike)) and report is not None:
-                _require_different_files(report, inputs)  # The program will get a copy of them.
-            inputs, expect = _record(reference, source, converted, inputs, reading, scratch)
         arguments = [operand(source), operand(converted), *_source_flags(**reading)]
-        arguments += flags(atol=atol, rtol=rtol, report=report)
+        arguments += flags(atol=atol, rtol=rtol, report=report, target=target)
+        arguments += _python_flags(python if reference is None else sys.executable)
         arguments += _array_flags(scratch, inputs=inputs, expect=expect)
-        return _results.check_result(call("check", arguments))
+        result = _results.check_result(call("check", arguments))
+    if reference is not None and result.verdict == "match":
+        verdicts = [x.verdict for x in result.runtimes if x.name.lower() == reference]
+        if not verdicts:
+            raise BadInputError(f"{reference} ran neither model; checked were {result.coverage}")
+        if "match" not in verdicts:
+            raise UnsupportedError(f"{reference} gave no verdict; checked were {result.coverage}")
+    return result
 
 
-def inspect(model: Path, **reading: Unpack[Reading]) -> _results.ModelInfo:
-    """Describes a model, even one that can't be converted or whose weights are missing."""
-    return _results.model_info(call("inspect", [operand(model), *_source_flags(**reading)]))
+def inspect(
+    model: Path, *, target: str | None = None, **reading: Unpack[Reading]
+) -> _results.ModelInfo:
+    """Describes a model, even one that can't be converted or whose weights are missing.
+
+    With `target`, the obstacles include what that runtime can't run.
+    """
+    arguments = [operand(model), *_source_flags(**reading), *flags(target=target)]
+    return _results.model_info(call("inspect", arguments))
 
 
-def _require_different_files(written: Path, read: Path) -> None:
-    if os.path.exists(written) and os.path.exists(read) and os.path.samefile(written, read):
+def _require_installed(reference: str, expect: Samples | None) -> None:
+    modules = {"litert": "ai_edge_litert", "paddle": "paddle", "onnxruntime": "onnxruntime"}
+    if reference not in modules:
         raise BadInputError(
-            f"{written}: writing it would replace {read}, which this call reads; "
-            "choose another name"
+            f"the reference must be 'litert', 'paddle' or 'onnxruntime', not {reference!r}"
         )
+    if expect is not None:
+        raise BadInputError("give either reference or expect, not both")
+    if importlib.util.find_spec(modules[reference]) is None:
+        raise ModuleNotFoundError(f"the reference {reference} is not installed", name=reference)
+
+
+def _python_flags(python: Path | bool) -> list[str]:
+    return (
+        flags(no_python=not python) if isinstance(python, bool) else flags(python=operand(python))
+    )
 
 
 def _source_flags(
@@ -136,19 +167,33 @@ def _source_flags(
     outputs: Sequence[str] = (),
     start_at: Sequence[str] = (),
     example: str | None = None,
+    signature: str | None = None,
+    expose_state: bool = False,
     dequantize: bool = False,
     channels_first: bool = False,
     mappings: Path | Sequence[Path] = (),
+    dims: Mapping[str, int] | None = None,
+    nms: str | None = None,
+    pass_through: Sequence[str] | Mapping[str, str] = (),
 ) -> list[str]:
-    words = flags(params=params, example=example)
+    words = flags(params=params, example=example, nms=nms) + _pair_flags("dim", dims or {})
+    if not isinstance(pass_through, Mapping):
+        types = [pass_through] if isinstance(pass_through, str) else pass_through
+        pass_through = dict.fromkeys(types, "")
+    words += _pair_flags("pass_through", pass_through)
     words += flags(outputs=_joined(outputs) or None, start_at=_joined(start_at) or None)
+    words += flags(signature=signature, expose_state=bool(expose_state))
     words += flags(dequantize=bool(dequantize), channels_first=bool(channels_first))
     for name, shape in (input_shapes or {}).items():
-        dims = ["-1" if dim is None else str(dim) for dim in shape]
-        words += flags(input_shape=f"{name}={_joined(dims)}")
+        sizes = ["-1" if dim is None else str(dim) for dim in shape]
+        words += flags(input_shape=f"{name}={_joined(sizes)}")
     for path in [mappings] if isinstance(mappings, (str, os.PathLike)) else mappings:
         words += flags(mappings=operand(path))
     return words
+
+
+def _pair_flags(flag: str, pairs: Mapping[str, object]) -> list[str]:
+    return [word for name, value in pairs.items() for word in flags(**{flag: f"{name}={value}"})]
 
 
 def _joined(names: Sequence[str]) -> str:
@@ -159,17 +204,19 @@ def _joined(names: Sequence[str]) -> str:
     return ",".join(names)
 
 
-def _array_flags(scratch: str, **given: Arrays | None) -> list[str]:
-    words = []
-    for name, arrays in given.items():
-        if isinstance(arrays, Mapping):
-            path = os.path.join(scratch, name + ".npz")
-            _arrays.save(path, arrays)
-            words += flags(**{name: path})
-        elif isinstance(arrays, (str, os.PathLike)):
-            words += flags(**{name: operand(arrays)})
-        elif arrays is not None:
-            raise TypeError(f"{name} must be a dictionary of arrays by name, or an .npz file")
+def _array_flags(scratch: str, **given: Samples | None) -> list[str]:
+    words: list[str] = []
+    for name, samples in given.items():
+        is_list = isinstance(samples, Sequence) and not isinstance(samples, str)
+        for arrays in cast("Sequence[Arrays | None]", samples if is_list else [samples]):
+            if isinstance(arrays, Mapping):
+                path = os.path.join(scratch, f"{name}{len(words) // 2}.npz")
+                _arrays.save(path, arrays)
+                words += flags(**{name: path})
+            elif isinstance(arrays, (str, os.PathLike)):
+                words += flags(**{name: operand(arrays)})
+            elif arrays is not None:
+                raise TypeError(f"{name} must be a dictionary of arrays by name, or an .npz file")
     return words
 
 
@@ -184,60 +231,3 @@ def _metadata_flags(scratch: str, metadata: Mapping[str, str]) -> list[str]:
             file.write(text.encode())
         words += flags(metadata=f"{key}=@{path}")
     return words
-
-
-def _record(
-    runtime: str,
-    source: Path,
-    converted: Path,
-    inputs: Arrays | None,
-    reading: Reading,
-    scratch: str,
-) -> tuple[Arrays, Arrays]:
-    """Runs one of the models in the runtime. Returns the inputs and the outputs."""
-    format_name = {"paddle": "Paddle", "onnxruntime": "ONNX"}.get(runtime)
-    if format_name is None:
-        raise BadInputError(f"the reference must be 'paddle' or 'onnxruntime', not {runtime!r}")
-    if importlib.util.find_spec(runtime) is None:
-        raise ModuleNotFoundError(f"the reference {runtime} is not installed", name=runtime)
-    first = _Model(source, reading)
-    second = _Model(converted, {"mappings": reading.get("mappings", ())})
-    model = first if first.info.format.startswith(format_name) else second
-    if not model.info.format.startswith(format_name):
-        raise BadInputError(f"{runtime} runs neither model, since neither is in its format")
-    if any(map(model.reading.get, ("outputs", "start_at", "dequantize", "channels_first"))):
-        raise BadInputError(f"{runtime} can run the source only as it is, without cuts or changes")
-
-    # The converted model picks the sizes, because it may have made dynamic dimensions static.
-    given = first.take(first.pair(second.take(None)) if inputs is None else inputs)
-    fed, found = os.path.join(scratch, "fed.npz"), os.path.join(scratch, "found.npz")
-    _arrays.save(fed, given if model is first else model.take(model.pair(given)))
-    weights = os.fspath(model.reading.get("params") or "")
-    done = subprocess.run(
-        [sys.executable, "-m", "graphferry._record", runtime, model.info.path, weights, fed, found],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-    )
-    if done.returncode != 0:
-        log_tail = done.stdout.decode(errors="replace")[-1500:].strip()
-        raise UnsupportedError(f"{model.info.path}: {runtime} could not run it:\n{log_tail}")
-    return given, found
-
-
-class _Model:
-    def __init__(self, path: Path, reading: Reading) -> None:
-        self.reading = reading
-        self.info = inspect(path, **reading)
-        self.names = [port.name for port in self.info.inputs]
-
-    def pair(self, others: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
-        """Matches another model's inputs to this model's, by name or else by order."""
-        return others if set(others) == set(self.names) else dict(zip(self.names, others.values()))
-
-    def take(self, inputs: Arrays | None) -> dict[str, NDArray[Any]]:
-        """Casts the inputs to the model's types. Given None, returns random inputs."""
-        echoing = self.reading.copy()  # An input can be asked for as an output.
-        others = [port.name for port in self.info.outputs if port.name not in self.names]
-        echoing["outputs"] = self.names + others
-        arrays = run(self.info.path, inputs, **echoing)
-        return {name: arrays[name] for name in self.names}

@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import os
 import subprocess
+import sys
 from typing import TYPE_CHECKING, Any
 
 from graphferry._results import BadInputError, Error, InternalError, UnsupportedError
@@ -19,6 +20,12 @@ if TYPE_CHECKING:
     Path = str | os.PathLike[str]
 
 PROGRAM = os.path.join(os.path.dirname(__file__), "bin", "graphferry")
+
+
+def environment() -> dict[str, str]:
+    """Lets the check use the runtimes that are installed beside this package."""
+    is_python = sys.executable and not getattr(sys, "frozen", False)
+    return {"GRAPHFERRY_PYTHON": sys.executable if is_python else "", **os.environ}
 
 
 def operand(path: Path) -> str:
@@ -39,11 +46,14 @@ def flags(**values: object) -> list[str]:
 
 
 def call(command: str, arguments: Iterable[str]) -> dict[str, Any]:
-    """Runs the command and returns its JSON output. A mismatch is a result, not an error."""
+    """Runs the command and returns its JSON output. Any verdict is a result, not an error."""
     done = subprocess.run(
-        [PROGRAM, command, "--json", *arguments], stdin=subprocess.DEVNULL, capture_output=True
+        [PROGRAM, command, "--json", *arguments],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        env=environment(),
     )
-    if done.returncode in (0, 1) and done.stdout:
+    if done.returncode in (0, 1, 4) and done.stdout:
         result: dict[str, Any] = json.loads(done.stdout)
         return result
     kind = {2: BadInputError, 3: UnsupportedError, 5: InternalError}.get(done.returncode, Error)

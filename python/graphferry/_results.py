@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -30,6 +30,8 @@ class Difference:
     largest_error: float | None
     in_steps: bool
     detail: str
+    #: The largest error as a multiple of the tolerance. None if it is infinite.
+    error_over_tolerance: float | None
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,20 @@ class Mismatch(Difference):
     place: str
     #: The file and line of the mapping table row that imports the operator.
     row: str
+    blame: Literal["writing", "reading", "runtime"]
+    #: All the source operators that may hold the fault.
+    span: list[str]
+
+
+@dataclass(frozen=True)
+class RuntimeResult:
+    """A run of one of the models in a real runtime."""
+
+    name: str
+    version: str
+    model: Literal["source", "converted"]
+    verdict: Literal["match", "mismatch", "unchecked"]
+    detail: str
 
 
 @dataclass(frozen=True)
@@ -52,6 +68,12 @@ class CheckResult:
     first_mismatch: Mismatch | None
     #: What was compared besides the outputs, and what the verdict can't show.
     notes: list[str]
+    #: One line that says what was checked, and what was not.
+    coverage: str
+    runtimes: list[RuntimeResult]
+    unchecked_branches: list[str]
+    #: For a quantized or fp16 result, the lowest cosine similarity to the float model.
+    similarity: float | None
 
 
 @dataclass(frozen=True)
@@ -93,6 +115,10 @@ class ModelInfo:
     #: The names of an NNAPI spec's examples.
     examples: list[str]
     warnings: list[str]
+    #: Command-line flags with which the target could run the model, if it can't as it is.
+    remedy: str | None = None
+    #: The keys of a TFLite model's signatures.
+    signatures: list[str] = field(default_factory=list)
 
 
 class Error(Exception):
@@ -111,6 +137,10 @@ class InternalError(Error):
     """A bug in graphferry, regardless of the input. Please report it."""
 
 
+class UncheckedError(Error):
+    """A strict conversion could not compare the models, so nothing was written."""
+
+
 class MismatchError(Error):
     """The converted model gives different results from its source, so it was not written."""
 
@@ -123,7 +153,8 @@ class MismatchError(Error):
         wrong = [first] if first else [x for x in self.check.differences if not x.matches]
         blame = f" from {first.source_op} ({first.place}) on" if first and first.source_op else ""
         details = "".join(f"; {x.tensor}: {x.detail}" for x in wrong)
-        return f"the converted model differs from its source{blame}{details}"
+        notes = "".join(f"; {note}" for note in self.check.notes)
+        return f"the converted model differs from its source{blame}{details}{notes}"
 
 
 def _pick(kind: Any, json: Json, **decoded: Any) -> Any:
@@ -143,7 +174,7 @@ def check_result(json: Json) -> CheckResult:
         first_mismatch=_pick(Mismatch, json["first_mismatch"])
         if "first_mismatch" in json
         else None,
-        notes=json.get("notes", []),
+        runtimes=[_pick(RuntimeResult, entry) for entry in json["runtimes"]],
     )
     return result
 
@@ -153,6 +184,8 @@ def convert_result(json: Json) -> ConvertResult:
     check = check_result(json)
     if check.verdict == "mismatch":
         raise MismatchError(check)
+    if json["written"] is None:
+        raise UncheckedError(check.reason)
     result: ConvertResult = _pick(
         ConvertResult, json, **_ports(json, "inputs", "outputs"), check=check
     )

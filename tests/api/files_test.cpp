@@ -69,13 +69,12 @@ TEST_F(Files, AFileThatIsNotAModelIsIdentified) {
       {"\x08\x01\x12\x09\x0A\x07\x22\x05serve", "TensorFlow"},
       {"\x0A\x10\x0A\x01x\x12\x0BPlaceholder", "TensorFlow"},
       {"\x30\0\0\0\0\0\0\0{\"w\":{\"data_offsets\":[0,4]}}"s, "safetensors"},
-      {"\x1c\0\0\0TFL3"s, "TensorFlow Lite"},
       {std::string(257, 'a') + "ustar", "unpack it"},
       {"\n\n<!DOCTYPE html>\n<html>", "web page"},
       {"\xFF\xFE{\0"s, "UTF-16"},
       {read_file(scratch_ / "shapes/inputs.npz"), "after --inputs"},
       {read_file(scratch_ / "shapes/model.pdiparams"), "Paddle weights"},
-      {"hello", "not a Paddle, CNTK, NNAPI or ONNX model"},
+      {"hello", "not a Paddle, CNTK, NNAPI, TFLite or ONNX model"},
   };
   for (const auto& [bytes, advice] : bytes_and_advice) {
     const fs::path path = scratch_.write("model.onnx", bytes);

@@ -1,10 +1,7 @@
-#include <onnx/onnx_pb.h>
-#include <sys/wait.h>
-
 #include <nlohmann/json.hpp>
 
 #include "check/npz.h"
-#include "tests/support/support.h"
+#include "tests/cli/fixture.h"
 
 // Tests the command-line program end to end.
 namespace graphferry::testing {
@@ -12,61 +9,11 @@ namespace {
 
 using nlohmann::json;
 
-struct Outcome {
-  int exit_code;
-  std::string out;
-  std::string err;
-};
-
-class Cli : public ::testing::Test {
- protected:
-  /// Runs in the scratch folder, where `shapes` is the example model.
-  Outcome graphferry(const std::string& arguments) const {
-    const Scratch streams;
-    const std::string command = fmt::format("cd '{}' && {{ '{}' {}; }} >'{}' 2>'{}'",
-                                            scratch_.path().string(), GRAPHFERRY_PROGRAM, arguments,
-                                            (streams / "out").string(), (streams / "err").string());
-    const int status = std::system(command.c_str());
-    return {WEXITSTATUS(status), read_file(streams / "out"), read_file(streams / "err")};
-  }
-
-  void SetUp() override { fs::copy(repository("examples/shapes"), scratch_ / "shapes"); }
-
-  onnx::ModelProto converted(const std::string& arguments) const {
-    const Outcome outcome = graphferry("convert -o m.onnx " + arguments);
-    EXPECT_THAT(outcome.out, HasSubstr("\nmatch")) << outcome.err;
-    onnx::ModelProto model;
-    EXPECT_TRUE(model.ParseFromString(read_file(scratch_ / "m.onnx")));
-    return model;
-  }
-
-  Strings node_types(const std::string& arguments) const {
-    return map(converted(arguments).graph().node(),
-               [](const onnx::NodeProto& node) { return node.op_type(); });
-  }
-
-  std::map<std::string, std::string> metadata(const std::string& arguments) const {
-    const onnx::ModelProto model = converted(arguments);
-    std::map<std::string, std::string> entries;
-    for (const auto& entry : model.metadata_props()) entries[entry.key()] = entry.value();
-    return entries;
-  }
-
-  /// Converts the example, and changes the result.
-  void damage(const std::function<void(onnx::GraphProto&)>& change) const {
-    onnx::ModelProto model = converted("shapes --no-optimize");
-    change(*model.mutable_graph());
-    scratch_.write("m.onnx", model.SerializeAsString());
-  }
-
-  Scratch scratch_;
-};
-
 TEST_F(Cli, ConvertsAndSaysWhatItWrote) {
   const Outcome outcome = graphferry("convert shapes -o 'a b.onnx'");
   EXPECT_EQ(outcome.exit_code, 0);
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("wrote     a b.onnx: ONNX opset 17"),
-                                 HasSubstr("match     largest difference")));
+                                 HasSubstr("match     largest error")));
   EXPECT_EQ(outcome.err, "");
   EXPECT_THAT(scratch_.listing(), ElementsAre("a b.onnx", "shapes"));
   EXPECT_EQ(graphferry("check shapes 'a b.onnx'").exit_code, 0);
@@ -212,7 +159,7 @@ TEST_F(Cli, StartsAfterAnOperatorThatItCannotConvert) {
     graph.mutable_node(0)->set_op_type("Strange");
     middle = graph.node(0).output(0);
   });
-  EXPECT_EQ(graphferry("convert m.onnx -o cut.onnx").exit_code, 3);
+  EXPECT_EQ(graphferry("convert m.onnx -o cut.pdmodel").exit_code, 3);
   EXPECT_THAT(graphferry("convert m.onnx -o cut.onnx --start-at " + middle).err,
               HasSubstr("give it with --input-shape"));
   const json from_paddle =
@@ -300,7 +247,7 @@ TEST_F(Cli, ListsAllUnsupportedOperatorsAsPlainText) {
     }
   });
   scratch_.write("out.onnx", "old");
-  const Outcome outcome = graphferry("convert m.onnx -o out.onnx");
+  const Outcome outcome = graphferry("convert m.onnx -o out.onnx --target openvino");
   EXPECT_EQ(outcome.exit_code, 3);
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("Odd\\x1b[2J x2"), HasSubstr("Other x1")));
   EXPECT_EQ(read_file(scratch_ / "out.onnx"), "old");
@@ -330,7 +277,7 @@ Example({x: [3], y: [1]}).AddVariations(DataTypeConverter("quant8", scale=0.5, z
   EXPECT_EQ(json::parse(graphferry("inspect relu.txt --json").out)["examples"],
             json({"relu", "relu_quant8"}));
   EXPECT_THAT(graphferry("convert relu.txt --example relu_quant8 -o m.onnx").out,
-              AllOf(HasSubstr("largest difference 0 steps"), HasSubstr("example relu_quant8")));
+              AllOf(HasSubstr("identical outputs"), HasSubstr("example relu_quant8")));
   const json all = json::parse(graphferry("convert relu.txt --all-examples -o all --json").out);
   EXPECT_EQ(all["verdict"], "match");
   EXPECT_EQ(all["examples"][1]["written"], "all/relu_quant8.onnx");

@@ -1,7 +1,9 @@
 """These tests use graphferry as it is installed. tools/test-packages runs them."""
 
+import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -14,6 +16,8 @@ def scratch(tmp_path, monkeypatch):
     """Each test runs in a folder that holds only the examples."""
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
+    # Like a new user's, this Python has no runtimes. Tests that want them say so.
+    monkeypatch.setenv("GRAPHFERRY_PYTHON", os.path.join(sys.base_prefix, "bin", "python3"))
     return tmp_path
 
 

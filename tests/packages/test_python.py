@@ -114,9 +114,27 @@ def test_no_output_replaces_a_file_that_is_read():
 
 def test_check_blames_an_operator():
     Path("wrong.yaml").write_text(WRONG)
-    graphferry.convert(MODEL, "m.onnx", mappings="wrong.yaml")
+    graphferry.convert(MODEL, "m.onnx", mappings="wrong.yaml", python=False)
     result = graphferry.check(MODEL, "m.onnx")
     assert (result.verdict, result.first_mismatch.source_op) == ("mismatch", "hard_swish")
+
+
+def test_the_runtimes_beside_the_package_are_used(monkeypatch, shell):
+    graphferry.convert(MODEL, "m.onnx")
+    monkeypatch.delenv("GRAPHFERRY_PYTHON")
+    runtimes = graphferry.check("m.onnx", "m.onnx").runtimes
+    assert [(x.name, x.verdict) for x in runtimes] == [("onnxruntime", "match")] * 2
+    assert graphferry.check("m.onnx", "m.onnx", python=False).runtimes == []
+    assert "the converted model in onnxruntime 1" in shell("graphferry check m.onnx m.onnx")
+    assert "in onnxruntime" not in shell("graphferry check m.onnx m.onnx --no-python")
+
+
+def test_several_samples_and_strictness():
+    samples = [{"image": np.full((1, 1, 16, 16), x, "float32")} for x in (0.5, np.nan)]
+    assert graphferry.convert(MODEL, "m.onnx", inputs=samples).check.verdict == "match"
+    with pytest.raises(graphferry.UncheckedError):
+        graphferry.convert(MODEL, "n.onnx", inputs=samples[1], strict=True)
+    assert not Path("n.onnx").exists()
 
 
 def test_onnxruntime_as_the_reference_sees_a_misreading(inputs):
@@ -126,10 +144,9 @@ def test_onnxruntime_as_the_reference_sees_a_misreading(inputs):
         WRONG.replace("paddle", "onnx").replace("hard_swish", "HardSwish")
     )
     misread = {"mappings": "wrong.yaml", "inputs": inputs}
-    assert graphferry.check("m.onnx", "m.onnx", **misread).verdict == "match"
-    with pytest.warns(UserWarning):
-        result = graphferry.check("m.onnx", "m.onnx", reference="onnxruntime", **misread)
-    assert result.verdict == "mismatch"
+    assert graphferry.check("m.onnx", "m.onnx", python=False, **misread).verdict == "match"
+    result = graphferry.check("m.onnx", "m.onnx", reference="onnxruntime", **misread)
+    assert (result.verdict, result.first_mismatch.blame) == ("mismatch", "reading")
     with pytest.raises(graphferry.BadInputError, match="neither"):
         graphferry.check(MODEL, MODEL, reference="onnxruntime")
 
@@ -138,8 +155,9 @@ def test_onnxruntime_as_the_reference_sees_a_misreading(inputs):
 @pytest.mark.filterwarnings("ignore:hard_swish")
 def test_paddle_as_the_reference_sees_a_misreading():
     graphferry.convert(MODEL, "m.onnx")
-    assert graphferry.check(MODEL, "m.onnx", reference="paddle").verdict == "match"
+    for converted in "m.onnx", MODEL:
+        assert graphferry.check(MODEL, converted, reference="paddle").verdict == "match"
     Path("wrong.yaml").write_text(WRONG)
-    graphferry.convert(MODEL, "m.onnx", mappings="wrong.yaml")
+    graphferry.convert(MODEL, "m.onnx", mappings="wrong.yaml", python=False)
     result = graphferry.check(MODEL, "m.onnx", reference="paddle", mappings="wrong.yaml")
     assert result.verdict == "mismatch"

@@ -72,9 +72,8 @@ def test_the_opset_rises_unless_that_is_forbidden(shell):
 @pytest.mark.parametrize(
     "arguments",
     [
-        "--deploy_backend tensorrt",
-        "--save_calibration_file my.cache",
-        """--custom_ops '{"relu": "MyRelu"}'""",
+        "--deploy_backend abacus",
+        "--custom_ops relu",
         "--enable_paddle_fallback True",
         "--enable_onnx_checker maybe",
         "--optimize_tool onnxsim",
@@ -97,8 +96,7 @@ def test_export():
     assert graphferry.paddle2onnx.export(*FILES, Path("m.onnx"), 13, export_fp16_model=True) is None
     assert "Cast" in graphferry.inspect("m.onnx").operators
     assert_is_the_example("m.onnx", 1e-2)
-    with pytest.raises(graphferry.BadInputError, match="custom_ops"):
-        graphferry.paddle2onnx.export(*FILES, custom_op_info={"relu": "MyRelu"})
+    assert b"MyRelu" in graphferry.paddle2onnx.export(*FILES, custom_op_info={"relu": "MyRelu"})
 
 
 def test_the_modules_under_their_own_names(shell):

@@ -7,7 +7,14 @@
 // Printing and exit codes, shared by the command-line programs.
 namespace graphferry::cli {
 
-enum ExitCode { kDone = 0, kMismatch = 1, kBadInput = 2, kUnsupported = 3, kInternal = 5 };
+enum ExitCode {
+  kDone = 0,
+  kMismatch = 1,
+  kBadInput = 2,
+  kUnsupported = 3,
+  kUnchecked = 4,
+  kInternal = 5
+};
 
 ExitCode exit_code_of(const Error& error);
 

@@ -33,6 +33,7 @@ Json encode_difference(const Difference& difference) {
   Json json = {{"tensor", difference.tensor},
                {"matches", difference.matches},
                {"largest_error", difference.largest_error},
+               {"error_over_tolerance", difference.error_over_tolerance},
                {"in_steps", difference.in_steps},
                {"detail", difference.detail}};
   if (const std::optional<Element>& worst = difference.worst)
@@ -46,12 +47,25 @@ Json encode_check(const CheckResult& result) {
   if (result.verdict == Verdict::Unchecked) json["reason"] = result.reason;
   if (!result.recording.empty()) json["recording"] = result.recording;
   json["notes"] = result.notes;
+  json["coverage"] = result.coverage;
+  json["runtimes"] = encode_all(result.runtimes, [](const RuntimeResult& runtime) -> Json {
+    return {{"name", runtime.name},
+            {"version", runtime.version},
+            {"model", runtime.runs_source ? "source" : "converted"},
+            {"verdict", name_of(runtime.verdict)},
+            {"detail", runtime.detail}};
+  });
+  json["unchecked_branches"] = result.unchecked_branches;
+  if (result.similarity) json["similarity"] = *result.similarity;
   json["runs"] = result.runs;
   json["checked_inputs"] = encode_ports(result.inputs);
   json["differences"] = encode_all(result.outputs, encode_difference);
   if (const std::optional<Mismatch>& first = result.first_mismatch) {
-    json["first_mismatch"] = {
-        {"source_op", first->source_op}, {"place", first->place}, {"row", first->row}};
+    json["first_mismatch"] = {{"source_op", first->source_op},
+                              {"place", first->place},
+                              {"row", first->row},
+                              {"blame", name_of(first->blame)},
+                              {"span", first->span}};
     json["first_mismatch"].update(encode_difference(first->difference));
   }
   return json;
@@ -95,14 +109,14 @@ Json encode_examples(const ExampleResults<Result>& results, Encode encode) {
 }  // namespace
 
 std::string to_json(const Conversion& conversion) {
-  const bool is_written = conversion.result.check.verdict != Verdict::Mismatch;
-  return serialize(encode_conversion(conversion.result, conversion.output, is_written));
+  return serialize(
+      encode_conversion(conversion.result, conversion.output, conversion.result.is_accepted));
 }
 
 std::string to_json(const ExampleResults<ConvertResult>& results) {
   const Verdict verdict = verdict_of(results);
   Json json = encode_examples(results, [&](const auto& entry) {
-    return encode_conversion(entry.result, entry.output.string(), verdict != Verdict::Mismatch);
+    return encode_conversion(entry.result, entry.output.string(), are_written(results));
   });
   json["verdict"] = name_of(verdict);
   return serialize(json);
@@ -132,7 +146,9 @@ std::string to_json(const ModelInfo& model) {
                     {"weights", model.weights},
                     {"weight_bytes", model.weight_bytes},
                     {"obstacles", obstacles},
+                    {"remedy", model.remedy.empty() ? Json() : Json(model.remedy)},
                     {"examples", model.examples},
+                    {"signatures", model.signatures},
                     {"warnings", model.warnings}});
 }
 

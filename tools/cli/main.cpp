@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <malloc.h>
 
 #include <CLI/App.hpp>
@@ -20,16 +21,29 @@ constexpr const char* kFooter = R"(Example:
   graphferry convert inference_model/ -o model.onnx
 
 Exit codes: 0 success, 1 the check found a mismatch, 2 bad input or usage,
-3 the model is valid but not supported, 5 internal error (a bug in graphferry).
+3 the model is valid but not supported, 4 nothing could be checked,
+5 internal error (a bug in graphferry).
 If the exit code is not 0, the output file is not changed.)";
 
-ExitCode exit_code_of(Verdict verdict) { return verdict == Verdict::Mismatch ? kMismatch : kDone; }
+ExitCode exit_code_of(Verdict verdict, bool is_strict) {
+  return verdict == Verdict::Mismatch                 ? kMismatch
+         : verdict == Verdict::Unchecked && is_strict ? kUnchecked
+                                                      : kDone;
+}
+
+/// Returns the interpreter that `--python` names by default. The wheel's command sets it.
+std::string default_python() {
+  const char* path =
+      std::getenv("GRAPHFERRY_PYTHON");  // NOLINT(concurrency-mt-unsafe): no thread runs yet.
+  return path == nullptr ? "" : path;
+}
 
 /// Parses the command line and runs the chosen subcommand.
 class Command {
  public:
   Command()
-      : app_("Converts Paddle, CNTK, NNAPI and ONNX models, and checks the result.", "graphferry") {
+      : app_("Converts Paddle, CNTK, NNAPI, TFLite and ONNX models, and checks the result.",
+             "graphferry") {
     app_.set_version_flag("--version", "graphferry " + version());
     app_.require_subcommand(0, 1);
 
@@ -43,19 +57,24 @@ class Command {
         ->required()
         ->type_name("FILE");
     convert
-        .add_option("--opset", options_.opset,
-                    "The ONNX opset to write. Default: 17, or higher if the model needs it")
-        ->check(CLI::Range(7, 21));
-    convert
-        .add_option("--target", options_.target,
-                    "The runtime to write for: onnxruntime, paddle or paddle-lite")
-        ->type_name("NAME");
+        .add_option(
+            "--opset", options_.opset,
+            "The ONNX opset to write. Default: an ONNX source's own, else 17, or higher if needed")
+        ->check(CLI::Range(7, 27));
+    add_target(convert, "The runtime to write for");
+    add_pairs(
+        convert, "--rename", "OLD=NEW", "Rename an input or an output. Repeatable",
+        [this](const std::string& name, const std::string& text) { options_.rename[name] = text; });
     convert
         .add_option("--stop-after", last_pass_,
                     "Print the intermediate representation after this pass, and write nothing")
         ->type_name("PASS")
         ->excludes(add_all_examples(convert), "--json");
     CLI::Option* no_check = convert.add_flag("--no-check", skips_check_, "Skip the check");
+    convert
+        .add_flag("--strict", options_.strict,
+                  "Write nothing, and exit with 4, if nothing could be checked")
+        ->excludes(no_check);
     convert.add_flag("--no-optimize{false}", options_.optimize, "Don't fuse or simplify operators");
     convert.add_flag("--fp16", options_.fp16,
                      "Convert to fp16, but keep float32 inputs and outputs");
@@ -72,7 +91,7 @@ class Command {
     run.add_option("-o,--output", output_, "The .npz file to write, with an array for each output")
         ->required()
         ->type_name("FILE");
-    add_all_examples(run)->excludes(add_inputs(run));
+    add_all_examples(run)->excludes(add_inputs(run)->expected(1));
 
     CLI::App& check =
         add("check", "Compare a converted model, from any tool, with its source", &Command::check);
@@ -81,6 +100,7 @@ class Command {
         ->required()
         ->type_name("");
     add_check_options(check);
+    add_target(check, "The runtime in which --python runs CONVERTED");
 
     CLI::App& inspect =
         add("inspect",
@@ -88,7 +108,7 @@ class Command {
             &Command::inspect);
     add_source(inspect, "MODEL");
     inspect.add_flag("--ir", dumps_, "Print the graph in graphferry's intermediate representation")
-        ->excludes("--json");
+        ->excludes(add_target(inspect, "Also find what this runtime can't run"), "--json");
 
     add("ops", "List the operators of each format, and how each is verified",
         &Command::list_operators);
@@ -154,11 +174,21 @@ class Command {
                     "The example to read from an NNAPI spec. Default: the first")
         ->type_name("NAME");
     command
-        .add_option("--input-shape",
-                    "Set an input's shape, as in x=N,3,48,320. A name or -1 is dynamic. Repeatable")
-        ->type_name("NAME=SHAPE")
-        ->take_all()
-        ->each([this](const std::string& text) { add_input_shape(text); });
+        .add_option("--signature", source_.signature,
+                    "The signature to read from a TFLite model. Default: its first subgraph")
+        ->type_name("KEY");
+    command.add_flag("--expose-state", source_.expose_state,
+                     "Make a TFLite model's recurrent state and variables inputs and outputs");
+    add_pairs(command, "--input-shape", "NAME=SHAPE",
+              "Set an input's shape, as in x=N,3,48,320. A name or -1 is dynamic. Repeatable",
+              [this](const std::string& name, const std::string& shape) {
+                set_input_shape(name, shape);
+              });
+    add_pairs(command, "--dim", "NAME=N", "Fix a named dimension in every input. Repeatable",
+              [this](const std::string& name, const std::string& size) {
+                if (!CLI::detail::lexical_cast(size, source_.dims[name]))
+                  throw CLI::ValidationError("'" + size + "' is not an integer");
+              });
     command
         .add_option("--outputs", source_.outputs,
                     "Use these tensors as the outputs, instead of the model's own")
@@ -180,6 +210,44 @@ class Command {
                      "Convert a quantized model to a float model");
     command.add_flag("--channels-first", source_.channels_first,
                      "Change channels-last inputs and outputs to [N, C, ...]");
+    command
+        .add_option("--nms", source_.nms,
+                    "Paddle's own NMS, plain NonMaxSuppression, or a cut before it. Default: the "
+                    "target's, or else exact")
+        ->type_name("")
+        ->take_last()
+        ->check(CLI::IsMember({"exact", "standard", "none"}));
+    command
+        .add_option("--pass-through",
+                    "Write this operator as a custom ONNX node, for a runtime's plugin. Repeatable")
+        ->type_name("OP[=NAME]")
+        ->take_all()
+        ->each([this](const std::string& text) {
+          const size_t equals = text.find('=');
+          source_.pass_through[text.substr(0, equals)] =
+              equals == std::string::npos ? "" : text.substr(equals + 1);
+        });
+  }
+
+  /// Adds a repeatable option whose value is a name from the model, "=", and a setting.
+  static void add_pairs(CLI::App& command, const char* flag, const std::string& form,
+                        const std::string& description,
+                        const std::function<void(const std::string&, const std::string&)>& set) {
+    command.add_option(flag, description)
+        ->type_name(form)
+        ->take_all()
+        ->each([=](const std::string& text) {
+          const size_t equals = text.rfind('=');
+          if (equals == std::string::npos) throw CLI::ValidationError("expected " + form);
+          set(text.substr(0, equals), text.substr(equals + 1));
+        });
+  }
+
+  CLI::Option* add_target(CLI::App& command, const char* purpose) {
+    return command
+        .add_option("--target", options_.target,
+                    fmt::format("{}: {}", purpose, fmt::join(targets(), ", ")))
+        ->type_name("NAME");
   }
 
   CLI::Option* add_all_examples(CLI::App& command) {
@@ -205,35 +273,46 @@ class Command {
     options_.metadata[setting.substr(0, equals)] = text;
   }
 
-  void add_input_shape(const std::string& text) {
-    const size_t equals = text.rfind('=');
-    if (equals == std::string::npos)
-      throw CLI::ValidationError("expected NAME=SHAPE, as in x=N,3,48,320");
-    std::vector<std::string>& dims = source_.input_shapes[text.substr(0, equals)];
+  void set_input_shape(const std::string& name, const std::string& shape) {
+    std::vector<std::string>& dims = source_.input_shapes[name];
     dims.clear();
-    std::istringstream list(text.substr(equals + 1));
+    std::istringstream list(shape);
     for (std::string dim; std::getline(list >> std::ws, dim, ',');) dims.push_back(dim);
   }
 
   CLI::Option* add_inputs(CLI::App& command) {
     return command
-        .add_option("--inputs", check_.inputs,
+        .add_option("--inputs", inputs_,
                     "An .npz file with an array for each input. Default: an NNAPI example's "
                     "inputs, or else random inputs")
-        ->type_name("FILE");
+        ->type_name("FILE")
+        ->allow_extra_args(false);
   }
 
   std::vector<CLI::Option*> add_check_options(CLI::App& command) {
     CLI::Option* inputs = add_inputs(command);
+    inputs->description(inputs->get_description() + ". Repeatable");
+    CLI::Option* python =
+        command
+            .add_option("--python", check_.python,
+                        "Also run the models in the real runtimes that this Python has")
+            ->type_name("PATH");
+    command
+        .add_flag_callback(
+            "--no-python", [this] { check_.python.clear(); },
+            "Don't use the runtimes that are installed beside the wheel")
+        ->excludes(python);
     return {
         inputs,
+        python,
         command
             .add_option("--report", check_.report, "Write the results of the check as an HTML page")
             ->type_name("FILE"),
         command
-            .add_option("--expect", check_.expect,
-                        "An .npz file of the source framework's outputs for --inputs")
+            .add_option("--expect", expected_,
+                        "An .npz file of the source framework's outputs, one for each --inputs")
             ->type_name("FILE")
+            ->allow_extra_args(false)
             ->needs(inputs),
         command
             .add_option("--atol", check_.atol,
@@ -262,16 +341,33 @@ class Command {
     return [this](const auto& result) { show(result); };
   }
 
+  CheckOptions check_options() const {
+    if (!expected_.empty() && expected_.size() != inputs_.size())
+      throw Error(Error::Kind::BadInput,
+                  fmt::format("--expect is given {} times, but --inputs {} times", expected_.size(),
+                              inputs_.size()));
+    CheckOptions options = check_;
+    options.target = options_.target;
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      const SampleFiles files = {inputs_[i], expected_.empty() ? "" : expected_[i]};
+      if (i == 0) std::tie(options.inputs, options.expect) = std::tie(files.inputs, files.expect);
+      if (i > 0) options.more_samples.push_back(files);
+    }
+    return options;
+  }
+
   ExitCode convert() {
-    options_.check = skips_check_ ? std::nullopt : std::optional(check_);
+    options_.check = skips_check_ ? std::nullopt : std::optional(check_options());
     if (last_pass_) return show_ir(dump_after(*last_pass_, source_, output_, options_));
     if (takes_all_examples_)
-      return exit_code_of(verdict_of(convert_examples(source_, output_, options_, printer())));
+      return exit_code_of(verdict_of(convert_examples(source_, output_, options_, printer())),
+                          options_.strict);
     const auto show_conversion = [&](const ConvertResult& result) {
       show(Conversion{output_.string(), result});
     };
     return exit_code_of(
-        graphferry::convert(source_, output_, options_, show_conversion).check.verdict);
+        graphferry::convert(source_, output_, options_, show_conversion).check.verdict,
+        options_.strict);
   }
 
   ExitCode paddle2onnx() {
@@ -281,28 +377,28 @@ class Command {
       return kDone;
     }
     wants_json_ = request.wants_json();
-    return exit_code_of(request.convert(printer()));
+    return exit_code_of(request.convert(check_.python, printer()), false);
   }
 
   ExitCode run() {
     if (takes_all_examples_) {
       run_examples(source_, output_, printer());
     } else {
-      graphferry::run(source_, output_, check_.inputs, printer());
+      graphferry::run(source_, output_, inputs_.empty() ? "" : inputs_[0], printer());
     }
     return kDone;
   }
 
   ExitCode check() {
     converted_.mappings = source_.mappings;
-    const CheckResult result = graphferry::check(source_, converted_, check_);
+    const CheckResult result = graphferry::check(source_, converted_, check_options());
     show(result);
-    return exit_code_of(result.verdict);
+    return exit_code_of(result.verdict, true);
   }
 
   ExitCode inspect() {
     if (dumps_) return show_ir(dump(source_));
-    show(graphferry::inspect(source_));
+    show(graphferry::inspect(source_, options_.target));
     return kDone;
   }
 
@@ -319,7 +415,8 @@ class Command {
   Source source_;
   Source converted_;
   std::filesystem::path output_;
-  CheckOptions check_;
+  std::vector<std::string> inputs_, expected_;
+  CheckOptions check_ = {.python = default_python()};
   ConvertOptions options_;
   std::optional<std::string> last_pass_;
   bool takes_all_examples_ = false;

@@ -31,28 +31,41 @@ int parse_integer(Text text) {
   return number;
 }
 
-/// Reads Python's literal for a dictionary of shapes.
-class ShapeReader {
+/// Reads Python's literal for a dictionary whose keys are strings.
+class DictionaryReader {
  public:
-  explicit ShapeReader(Text text) : stream_(text) {}
+  /// `example` is shown if the text has another form.
+  DictionaryReader(Text text, const char* example) : stream_(text), example_(example) {}
 
-  std::map<std::string, std::vector<std::string>> read() {
-    std::map<std::string, std::vector<std::string>> shapes;
-    expect(take('{'));
-    each_until('}', [&] {
-      std::vector<std::string>& dims = shapes[name()];
-      expect(take(':') && dims.empty());
+  std::map<std::string, std::vector<std::string>> shapes() {
+    return read<std::vector<std::string>>([&] {
+      std::vector<std::string> dims;
       const bool is_tuple = take('(');
       expect(is_tuple || take('['));
       each_until(is_tuple ? ')' : ']', [&] { dims.push_back(dim()); });
+      return dims;
     });
-    expect(next() == EOF);
-    return shapes;
+  }
+
+  std::map<std::string, std::string> names() {
+    return read<std::string>([&] { return name(); });
   }
 
  private:
-  static void expect(bool condition) {
-    if (!condition) fail("expected a dictionary such as \"{'x': [-1, 3, 48, 320]}\"");
+  template <typename Value>
+  std::map<std::string, Value> read(const std::function<Value()>& read_value) {
+    std::map<std::string, Value> entries;
+    expect(take('{'));
+    each_until('}', [&] {
+      const std::string key = name();
+      expect(take(':') && entries.emplace(key, read_value()).second);
+    });
+    expect(next() == EOF);
+    return entries;
+  }
+
+  void expect(bool condition) const {
+    if (!condition) fail(fmt::format("expected a dictionary such as \"{}\"", example_));
   }
 
   int next() { return (stream_ >> std::ws).peek(); }
@@ -82,6 +95,7 @@ class ShapeReader {
   }
 
   std::istringstream stream_;
+  const char* example_;
 };
 
 void require_one_of(Text text, const std::vector<std::string>& choices) {
@@ -136,7 +150,7 @@ std::vector<Paddle2Onnx::Flag> Paddle2Onnx::flags() {
        [](Self self, Text text) { self.weights_name_ = text; }},
       {"save_file", "s", "FILE", "The ONNX file to write",
        [](Self self, Text text) { self.output_ = text; }},
-      {"opset_version", "ov", "N", "From 7 to 21. Default: 9",
+      {"opset_version", "ov", "N", "From 7 to 27. Default: 9",
        [](Self self, Text text) { self.options_.opset = parse_integer(text); }},
       {"enable_auto_update_opset", "", "BOOL",
        "Use a newer opset if the model needs one. Default: True",
@@ -147,7 +161,8 @@ std::vector<Paddle2Onnx::Flag> Paddle2Onnx::flags() {
        }},
       {"input_shape_dict", "", "DICT", "New input shapes, as in \"{'x': [-1, 3, 48, 320]}\"",
        [](Self self, Text text) {
-         if (!text.empty() && text != "None") self.source_.input_shapes = ShapeReader(text).read();
+         if (!text.empty() && text != "None")
+           self.source_.input_shapes = DictionaryReader(text, "{'x': [-1, 3, 48, 320]}").shapes();
        }},
       {"export_fp16_model", "", "BOOL", "Convert to fp16, but keep float32 inputs and outputs",
        [](Self self, Text text) { self.options_.fp16 = parse_boolean(text); }},
@@ -164,20 +179,22 @@ std::vector<Paddle2Onnx::Flag> Paddle2Onnx::flags() {
       {"external_filename", "", "NAME",
        "Ignored for a model up to 2 GiB; an error for a larger one",
        [](Self self, Text) { self.names_external_data_ = true; }},
-      {"deploy_backend", "d", "NAME", "Must be onnxruntime",
-       [](Self, Text text) {
-         if (text != "onnxruntime")
-           fail("only onnxruntime is supported: graphferry writes standard ONNX, for any runtime");
+      {"deploy_backend", "d", "NAME",
+       "onnxruntime (the default), tensorrt, rknn, others, or another --target",
+       [](Self self, Text text) {
+         std::vector<std::string> choices = targets();
+         std::erase_if(choices, [](Text name) { return name.starts_with("paddle"); });
+         choices.emplace_back("others");
+         require_one_of(text, choices);
+         self.options_.target = text == "others" ? "" : text;
        }},
-      {"save_calibration_file", "", "FILE", "Must be the default, calibration.cache",
-       [](Self, Text text) {
-         if (text != "calibration.cache")
-           fail("graphferry writes no TensorRT cache; a quantized model keeps its own scales");
-       }},
-      {"custom_ops", "", "DICT", "Must be {}",
-       [](Self, Text text) {
-         if (text.find_first_not_of("{ }") != std::string::npos)
-           fail("graphferry writes no custom operators; use --mappings to define them");
+      {"save_calibration_file", "", "FILE",
+       "Where tensorrt gets a quantized model's scales. Default: calibration.cache",
+       [](Self self, Text text) { self.calibration_file_ = text; }},
+      {"custom_ops", "", "DICT", "Operators to write as custom nodes, as in \"{'my_op': 'MyOp'}\"",
+       [](Self self, Text text) {
+         if (!text.empty())
+           self.source_.pass_through = DictionaryReader(text, "{'my_op': 'MyOp'}").names();
        }},
       {"enable_paddle_fallback", "", "BOOL", "Must be False",
        [](Self, Text text) {
@@ -212,7 +229,10 @@ std::string Paddle2Onnx::help() {
 // This uses getopt because CLI11 supports neither "-mf" nor abbreviated flags. Python's argparse
 // accepts both, and scripts rely on that.
 Paddle2Onnx::Paddle2Onnx(std::span<char*> arguments)
-    : options_{.opset = kDefaultOpset, .raises_opset = true, .takes_any_name = true} {
+    : options_{.opset = kDefaultOpset,
+               .raises_opset = true,
+               .takes_any_name = true,
+               .target = "onnxruntime"} {
   constexpr int kFirstCode = 256;  // Above the characters that getopt returns for errors.
   const std::vector<Flag> all = flags();
   std::vector<option> known;
@@ -242,9 +262,11 @@ Paddle2Onnx::Paddle2Onnx(std::span<char*> arguments)
   if (reply_.empty() && folder_.empty() && graph_name_.empty()) fail("--model_dir is required");
   source_.path = graph_name_.empty() ? folder_ : folder_ / graph_name_;
   if (!weights_name_.empty()) source_.params = folder_ / weights_name_;
+  if (options_.target == "tensorrt") options_.calibration_file = calibration_file_;
 }
 
-Verdict Paddle2Onnx::convert(const BeforeCommit<Conversion>& before_commit) const {
+Verdict Paddle2Onnx::convert(const fs::path& python,
+                             const BeforeCommit<Conversion>& before_commit) const {
   if (names_external_data_ && inspect(source_).weight_bytes > INT32_MAX)
     fail(fmt::format("--external_filename: the weights can only go to {}.data", output_.string()));
   const NewFolders folders(output_.parent_path());
@@ -256,7 +278,9 @@ Verdict Paddle2Onnx::convert(const BeforeCommit<Conversion>& before_commit) cons
     }
     before_commit({output_.string(), std::move(result)});
   };
-  return graphferry::convert(source_, output_, options_, pass_on).check.verdict;
+  ConvertOptions options = options_;
+  if (options.check) options.check->python = python;
+  return graphferry::convert(source_, output_, options, pass_on).check.verdict;
 }
 
 }  // namespace graphferry::cli

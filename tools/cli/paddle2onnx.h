@@ -17,7 +17,9 @@ class Paddle2Onnx {
   const std::string& reply() const { return reply_; }
   bool wants_json() const { return wants_json_; }
   /// Converts the model and returns the check's verdict. Creates the output's folder if needed.
-  Verdict convert(const BeforeCommit<Conversion>& before_commit) const;
+  /// The check also uses the runtimes of `python`, unless that is empty.
+  Verdict convert(const std::filesystem::path& python,
+                  const BeforeCommit<Conversion>& before_commit) const;
 
  private:
   struct Flag;
@@ -29,6 +31,7 @@ class Paddle2Onnx {
   std::filesystem::path graph_name_;
   std::filesystem::path weights_name_;
   std::filesystem::path output_;
+  std::filesystem::path calibration_file_ = "calibration.cache";
   ConvertOptions options_;
   bool names_external_data_ = false;
   bool wants_json_ = false;

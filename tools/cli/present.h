@@ -2,6 +2,8 @@
 
 #include <graphferry/graphferry.h>
 
+#include <algorithm>
+
 // Formats each kind of result as text or as JSON.
 namespace graphferry::cli {
 
@@ -39,6 +41,15 @@ inline Verdict verdict_of(const ExampleResults<ConvertResult>& results) {
     if (verdict != Verdict::Match && worst != Verdict::Mismatch) worst = verdict;
   }
   return worst;
+}
+
+inline bool are_written(const ExampleResults<ConvertResult>& results) {
+  return std::ranges::all_of(results.done,
+                             [](const auto& entry) { return entry.result.is_accepted; });
+}
+
+inline const char* name_of(Blame blame) {
+  return blame == Blame::Reading ? "reading" : blame == Blame::Writing ? "writing" : "runtime";
 }
 
 inline const char* name_of(Verdict verdict) {

@@ -7,8 +7,9 @@
 namespace graphferry::cli {
 namespace {
 
-/// The summary lists at most this many inputs or outputs, so that the verdict stays easy to find.
-constexpr size_t kMaxPortsInSummary = 6;
+/// The summary lists at most this many inputs, outputs or branches, so that the verdict stays easy
+/// to find.
+constexpr size_t kMaxLinesOfOneKind = 6;
 
 std::string line(std::string_view label, const std::string& text) {
   return fmt::format("{:<9} {}\n", label, text);
@@ -48,17 +49,45 @@ std::string left_out_lines(const std::vector<std::string>& examples) {
   return text;
 }
 
-/// Formats the largest error, such as "3.1e-07", or "1 step" for quantized outputs, or both.
-std::string largest_difference(const std::vector<Difference>& outputs) {
-  std::map<bool, double> largest;
-  for (const Difference& output : outputs)
-    largest[output.in_steps] = std::max(largest[output.in_steps], output.largest_error);
-  std::vector<std::string> parts;
-  parts.reserve(largest.size());
-  for (const auto& [in_steps, error] : largest)
-    parts.push_back(in_steps ? fmt::format("{} step{}", error, error == 1 ? "" : "s")
-                             : fmt::format("{:.2g}", error));
-  return fmt::format("{}", fmt::join(parts, " and "));
+/// Describes how close a match is, as in "largest error 0.003 of the tolerance".
+std::string closeness(const CheckResult& result) {
+  double relative = 0, steps = -1;
+  for (const Difference& output : result.outputs) {
+    if (output.in_steps) steps = std::max(steps, output.largest_error);
+    if (!output.in_steps) relative = std::max(relative, output.error_over_tolerance);
+  }
+  std::string text = !std::ranges::all_of(result.outputs, &Difference::matches) ? "up to rounding"
+                     : relative > 0 ? fmt::format("largest error {:.2g} of the tolerance", relative)
+                     : steps > 0    ? fmt::format("largest error {} quantization step{}", steps,
+                                               steps == 1 ? "" : "s")
+                                    : "identical outputs";
+  if (result.similarity)
+    text += fmt::format(", cosine similarity {:.6f} to the float model", *result.similarity);
+  return text;
+}
+
+std::string blame_lines(const Mismatch& first) {
+  if (first.blame != Blame::Writing)
+    return line("at fault", first.blame == Blame::Reading ? "graphferry's reading of the source"
+                                                          : "the runtime");
+  if (first.source_op.empty()) return "";
+  std::string text =
+      line("first at", fmt::format("{} ({})", first.place, first.source_op)) +
+      line("", fmt::format("{}: {}", first.difference.tensor, first.difference.detail));
+  if (first.span.size() > 1)
+    text += line("span", fmt::format("{} operators from {} to {} could not be compared one by one, "
+                                     "and any of them may hold the fault",
+                                     first.span.size(), first.span.front(), first.span.back()));
+  return first.row.empty() ? text : text + line("read by", first.row);
+}
+
+std::string coverage_lines(const CheckResult& result) {
+  std::string text = result.coverage.empty() ? "" : line("checked", result.coverage);
+  const std::vector<std::string>& branches = result.unchecked_branches;
+  for (size_t i = 0; i < std::min(branches.size(), kMaxLinesOfOneKind); ++i)
+    text += line("never ran", branches[i]);
+  for (const std::string& note : result.notes) text += line("note", note);
+  return text;
 }
 
 }  // namespace
@@ -66,13 +95,13 @@ std::string largest_difference(const std::vector<Difference>& outputs) {
 std::string to_text(const Conversion& conversion) {
   const ConvertResult& result = conversion.result;
   const std::string outcome =
-      result.check.verdict == Verdict::Mismatch
-          ? line("left", conversion.output + " unchanged, because the check failed")
+      !result.is_accepted
+          ? line("left", conversion.output + " unchanged, because the check did not pass")
           : line("wrote", fmt::format("{}: {}, {} nodes, {}", conversion.output,
                                       result.target_format, result.nodes, size_of(result.bytes)));
   return line("read", result.source_format) +
-         port_lines("input", result.inputs, kMaxPortsInSummary) +
-         port_lines("output", result.outputs, kMaxPortsInSummary) + warning_lines(result.warnings) +
+         port_lines("input", result.inputs, kMaxLinesOfOneKind) +
+         port_lines("output", result.outputs, kMaxLinesOfOneKind) + warning_lines(result.warnings) +
          outcome + to_text(result.check);
 }
 
@@ -81,25 +110,17 @@ std::string to_text(const CheckResult& result) {
   std::string sample = result.inputs.empty() ? "no inputs" : describe(result.inputs[0]);
   if (result.inputs.size() > 1) sample += fmt::format(" and {} more", result.inputs.size() - 1);
   if (!result.recording.empty()) sample += ", against the expected outputs of " + result.recording;
-  std::string notes;
-  for (const std::string& note : result.notes) notes += line("note", note);
   if (result.verdict == Verdict::Match) {
     if (result.runs > 1) sample += fmt::format(", in one of {} runs", result.runs);
-    return line("match", fmt::format("largest difference {}, on {}",
-                                     largest_difference(result.outputs), sample)) +
-           notes;
+    return line("match", fmt::format("{}, on {}", closeness(result), sample)) +
+           coverage_lines(result);
   }
   std::string text = line("mismatch", "on " + sample);
   for (const Difference& output : result.outputs) {
     if (!output.matches) text += line("", output.tensor + ": " + output.detail);
   }
-  if (const std::optional<Mismatch>& first = result.first_mismatch;
-      first && !first->source_op.empty()) {
-    text += line("first at", fmt::format("{} ({})", first->place, first->source_op)) +
-            line("", fmt::format("{}: {}", first->difference.tensor, first->difference.detail));
-    if (!first->row.empty()) text += line("read by", first->row);
-  }
-  return text + notes;
+  if (result.first_mismatch) text += blame_lines(*result.first_mismatch);
+  return text + coverage_lines(result);
 }
 
 std::string to_text(const RunResult& result) {
@@ -107,14 +128,15 @@ std::string to_text(const RunResult& result) {
 }
 
 std::string to_text(const ExampleResults<ConvertResult>& results) {
-  const bool is_written = verdict_of(results) != Verdict::Mismatch;
+  const bool is_written = are_written(results);
   std::string text;
   for (const auto& [name, output, result] : results.done) {
     text += line(is_written ? "wrote" : "example", is_written ? output.string() : name) +
             warning_lines(result.warnings) + to_text(result.check);
   }
   text += left_out_lines(results.left_out);
-  return is_written ? text : text + line("left", "the folder unchanged, because a check failed");
+  return is_written ? text
+                    : text + line("left", "the folder unchanged, because a check did not pass");
 }
 
 std::string to_text(const ExampleResults<RunResult>& results) {
@@ -135,11 +157,15 @@ std::string to_text(const ModelInfo& model) {
       line("weights", fmt::format("{} tensors, {}", model.weights, size_of(model.weight_bytes))) +
       line("operators", fmt::format("{}", fmt::join(counts, ", "))) + warning_lines(model.warnings);
   for (const std::string& example : model.examples) text += line("example", example);
+  for (const std::string& signature : model.signatures) text += line("signature", signature);
   for (const Obstacle& obstacle : model.obstacles) {
     text += line("blocked", fmt::format("{} x{} ({}): {}", obstacle.op, obstacle.count,
                                         obstacle.first_place, obstacle.reason));
   }
-  return model.obstacles.empty() ? text + line("supported", "every operator") : text;
+  if (!model.remedy.empty()) text += line("remedy", model.remedy);
+  if (!model.obstacles.empty()) return text;
+  return text +
+         line("supported", "every operator" + (model.target.empty() ? "" : ", in " + model.target));
 }
 
 std::string to_text(const std::vector<OperatorInfo>& operators) {

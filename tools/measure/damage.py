@@ -33,6 +33,8 @@ SHARES = {
     "paddle_ops": 40,
     "cntk_ops": 20,
     "nnapi": 20,
+    "tflite": 3,
+    "tflite_ops": 30,
 }
 
 

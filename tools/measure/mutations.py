@@ -1,6 +1,6 @@
 """Damages converted models, and counts how many of the faults `graphferry check` finds and names.
 
-usage: python tools/measure/mutations.py SHARED [--nameless] [--seed N] [--only REGEX]
+usage: python tools/measure/mutations.py SHARED [FOLDER...] [OPTION...]
 
 Run it with a Python that has onnx and onnxruntime. A mutation counts if onnxruntime runs the
 damaged model, and its result then fails the corpus's recording. It exits 1 unless the check
@@ -14,6 +14,7 @@ import argparse
 import collections
 import importlib
 import json
+import multiprocessing
 import random
 import re
 import shutil
@@ -39,7 +40,8 @@ def attribute(node: Any, name: str) -> Any:
 
 
 def damage_weights(node: Any, graph: Any, rng: random.Random) -> bool:
-    tensors = [t for t in graph.initializer if t.name in node.input and t.data_type == t.FLOAT]
+    floats = (onnx.TensorProto.FLOAT, onnx.TensorProto.FLOAT16)
+    tensors = [t for t in graph.initializer if t.name in node.input and t.data_type in floats]
     if not tensors:
         return False
     tensor = max(tensors, key=lambda t: np.prod(t.dims))
@@ -125,7 +127,18 @@ def remove_names(graph: Any) -> None:
             node.input[:], node.output[:] = map(renamed, node.input), map(renamed, node.output)
 
 
-def changes_result(model: Any, case: Path) -> bool:
+def changes_result(model: Any, case: Path, slack: float) -> bool:
+    """Runs `differs` in a process of its own, since onnxruntime crashes on some damaged models."""
+    context = multiprocessing.get_context("fork")
+    process = context.Process(target=lambda: sys.exit(int(differs(model, case, slack))))
+    process.start()
+    process.join(30)
+    process.kill()
+    return process.exitcode == 1
+
+
+def differs(model: Any, case: Path, slack: float) -> bool:
+    """Whether an output is further from the recording than `slack` of its largest value."""
     cases = importlib.import_module("cases")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
@@ -137,16 +150,15 @@ def changes_result(model: Any, case: Path) -> bool:
             names = (port["name"] for port in example["inputs"])
             results = session.run(None, dict(zip(names, cases.tensors(case, example, "in"))))
             for port, y, x in zip(example["outputs"], cases.tensors(case, example, "out"), results):
-                if x.size != y.size or not np.allclose(
-                    x.ravel(), y.ravel(), port["rtol"], port["atol"]
-                ):
+                atol = max(port["atol"], slack * np.abs(y.astype("f8")).max(initial=0))
+                if x.size != y.size or not np.allclose(x.ravel(), y.ravel(), port["rtol"], atol):
                     return True
     except Exception:  # A model that the runtime rejects misleads nobody.
         return False
     return False
 
 
-def mutants(model: Any, case: Path, seed: int) -> Iterator[tuple[str, Any, str]]:
+def mutants(model: Any, case: Path, seed: int, slack: float) -> Iterator[tuple[str, Any, str]]:
     """For each kind of mutation that can change the result: its name, a model and the culprit."""
     for mutation in MUTATIONS:
         rng = random.Random(f"{seed} {case.name} {mutation.__name__}")
@@ -157,7 +169,7 @@ def mutants(model: Any, case: Path, seed: int) -> Iterator[tuple[str, Any, str]]
         for index in rng.sample(range(count), count):
             if not mutation(nodes[index], copy.graph, rng):
                 continue
-            if changes_result(copy, case):
+            if changes_result(copy, case, slack):
                 yield mutation.__name__, copy, nodes[index].doc_string
                 break
             attempts += 1
@@ -172,16 +184,19 @@ def outcomes(case: Path, options: argparse.Namespace, work: Path) -> Iterator[st
     source, path = cases.stage(case, work), work / "model.onnx"
     flags = cases.manifest(case).get("args", [])
     convert = [options.graphferry, "convert", source, "-o", path, "--no-check", *flags]
+    convert += ["--fp16"] * options.fp16
+    slack = 0.02 if options.fp16 else 0
     if subprocess.run(convert, capture_output=True).returncode != 0:
         return
     model = onnx.load(path)
-    if changes_result(model, case):
+    if changes_result(model, case, slack):
         return
+    flags = [word for pair in zip(flags[::2], flags[1::2]) for word in pair if pair[0] != "--opset"]
     check = [options.graphferry, "check", source, path, "--json", *flags]
     if subprocess.run(check, capture_output=True).returncode != 0:
         print(f"alarm   {source.name}, undamaged", flush=True)
         yield "alarm"
-    for kind, mutant, culprit in mutants(model, case, options.seed):
+    for kind, mutant, culprit in mutants(model, case, options.seed, slack):
         for node in nodes_of(mutant.graph):
             node.doc_string = ""
         if options.nameless:
@@ -206,17 +221,20 @@ def outcomes(case: Path, options: argparse.Namespace, work: Path) -> Iterator[st
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path)
+    parser.add_argument("folders", nargs="*", default=["cntk", "onnx", "paddle"])
+    parser.add_argument("--fp16", action="store_true", help="damage half-precision conversions")
     parser.add_argument("--graphferry", default="build/bin/graphferry")
     parser.add_argument("--nameless", action="store_true", help="rename all inner tensors too")
     parser.add_argument("--keep", type=Path, help="a folder for those that were not named")
     parser.add_argument("--only", default="", help="a pattern for the models' names")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
+    onnx.defs.get_all_schemas()  # Done once, this is inherited by every fork.
     onnxruntime.set_default_logger_severity(4)
     sys.path.append(str(options.shared / "tools"))
 
     counts: collections.Counter[str] = collections.Counter()
-    for folder in ("cntk", "onnx", "paddle"):
+    for folder in options.folders:
         for case in sorted((options.shared / "corpus" / folder).glob("*.expected.npz")):
             with tempfile.TemporaryDirectory() as work:
                 if re.search(options.only, f"{folder}/{case.name}"):

@@ -1,10 +1,11 @@
-"""Times graphferry beside Paddle2ONNX, cp and onnxruntime, and holds the ratios to their targets.
+"""Times graphferry beside its rivals, cp and onnxruntime, and holds the ratios to their targets.
 
 usage: python tools/measure/speed.py SHARED RUNTIMES [--graphferry PROGRAM] [--only PART]
 
 SHARED holds corpus/ and tools/, and RUNTIMES the environments that its setup-runtimes makes. Run
 it with the Python of RUNTIMES/onnx, on an idle machine with 12 GB of free disk. It exits 1 if a
-target is missed. docs/figures.md gives the method.
+target is missed. docs/figures.md gives the method. The part `tf2onnx` first installs that
+converter and TensorFlow into RUNTIMES/tf2onnx.
 """
 
 from __future__ import annotations
@@ -181,11 +182,58 @@ def against_onnxruntime(bench: Benchmark) -> Iterator[Row]:
         yield Row(f"{name}, evaluation / onnxruntime's warm run", evaluation, warm, 1.5)
 
 
+def install_tf2onnx(runtimes: Path) -> Path:
+    """Returns the Python of an environment that has the rival."""
+    folder = runtimes / "tf2onnx"
+    if not list(folder.glob("lib/*/site-packages/tf2onnx")):
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        packages = ["tensorflow-cpu==2.22.1", "tf2onnx==1.17.0"]
+        subprocess.run([folder / "bin/pip", "install", "-q", *packages], check=True)
+    return folder / "bin/python"
+
+
+def warm_runs(models: Sequence[Path], arrays: Sequence[object], rounds: int) -> list[float]:
+    """The models take turns, each on one thread, so that none waits for another's idle threads."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    sessions = [onnxruntime.InferenceSession(model, options) for model in models]
+    times: list[list[float]] = [[] for _ in models]
+    for _ in range(rounds):
+        for session, taken in zip(sessions, times):
+            feed = {port.name: array for port, array in zip(session.get_inputs(), arrays)}
+            start = time.perf_counter()
+            session.run(None, feed)
+            taken.append(time.perf_counter() - start)
+    return [statistics.median(taken) for taken in times]
+
+
+def against_tf2onnx(bench: Benchmark) -> Iterator[Row]:
+    model = bench.shared / "corpus/tflite/mobilenet_v2_int8_per_channel.tflite"
+    ours = bench.convert(model, "model.onnx", checked=True)
+    rival: Command = [
+        *(install_tf2onnx(bench.runtimes), "-m", "tf2onnx.convert", "--tflite", model),
+        *("--output", "model.onnx", "--opset", "17"),
+    ]
+    checked, unchecked_rival = bench.race(ours, rival)
+    yield Row("MobileNetV2 int8, checked / tf2onnx", checked, unchecked_rival, 0.05)
+
+    bench.kept.mkdir(exist_ok=True)
+    results = []
+    for name, command in (("ours", ours), ("rival", rival)):
+        bench.seconds(command)
+        results.append((bench.out / "model.onnx").rename(bench.kept / f"{name}.onnx"))
+    case = model.with_suffix(bench.cases.SUFFIX)
+    arrays = bench.cases.tensors(case, bench.cases.manifest(case)["examples"][0], "in")
+    our_run, rival_run = warm_runs(results, arrays, 20 * bench.rounds)
+    yield Row("MobileNetV2 int8, run in onnxruntime / tf2onnx's result", our_run, rival_run, 1)
+
+
 PARTS: dict[str, Callable[[Benchmark], Iterator[Row]]] = {
     "paddle2onnx": against_paddle2onnx,
     "cp": against_cp,
     "depth": against_depth,
     "onnxruntime": against_onnxruntime,
+    "tf2onnx": against_tf2onnx,
 }
 
 

@@ -56,6 +56,21 @@ struct Source {
   /// on disk. No side files are searched for next to an in-memory file. The bytes only need to stay
   /// valid during the call.
   std::map<std::filesystem::path, std::string_view> in_memory = {};
+  /// Sizes for named dimensions. Each applies to every input that has a dimension of that name.
+  std::map<std::string, int64_t> dims = {};
+  /// The form of non-maximum suppression: "exact" gives Paddle's results on every box, "standard"
+  /// is ONNX's NonMaxSuppression without If or Loop, and "none" ends the model before it, at its
+  /// boxes and scores. By default, a conversion uses its target's form, and everything else
+  /// "exact".
+  std::string nms = {};
+  /// Paddle or ONNX operator types to write unchanged, as custom ONNX nodes for a runtime's plugin.
+  /// Each maps to the name to write, or to "" to keep its own.
+  std::map<std::string, std::string> pass_through = {};
+  /// The signature to read from a TFLite model. By default, the model's first subgraph is read.
+  std::string signature = {};
+  /// Turns a TFLite model's recurrent state and resource variables into inputs and outputs, so that
+  /// the caller can carry them from one run to the next.
+  bool expose_state = false;
 };
 
 /// An input or an output.
@@ -68,6 +83,12 @@ struct Port {
   std::optional<std::vector<std::string>> shape;
 };
 
+/// One set of inputs, and optionally the source framework's outputs for them, as .npz files.
+struct SampleFiles {
+  std::filesystem::path inputs;
+  std::filesystem::path expect = {};
+};
+
 struct CheckOptions {
   /// An .npz file with an array for each input, by name. Without it, an NNAPI example is checked
   /// against its own data, within Android's tolerances, and other models on random inputs.
@@ -76,11 +97,19 @@ struct CheckOptions {
   std::filesystem::path expect = {};
   /// An element passes if its error is within atol + rtol * |reference|. By default, atol is 1e-4
   /// of the reference's mean magnitude, and rtol is 1e-3. Integers must be equal, except for
-  /// NNAPI's quantized tensors, where atol is in quantization steps and is 1 by default.
+  /// the quantized tensors of NNAPI and TFLite, where atol is in steps and is 1 by default.
   std::optional<double> atol = {};
   std::optional<double> rtol = {};
   /// The .html report to write, for any verdict. The page is self-contained.
   std::filesystem::path report = {};
+  /// Further samples to check, after `inputs`.
+  std::vector<SampleFiles> more_samples = {};
+  /// A Python interpreter. The source also runs in its framework, and the converted model in its
+  /// runtime, if this interpreter has them. Each runs in a child process.
+  std::filesystem::path python = {};
+  /// The runtime for the converted model, one of `targets()`. By default it is the conversion's
+  /// target, or else onnxruntime or Paddle.
+  std::string target = {};
 };
 
 enum class Verdict { Match, Mismatch, Unchecked };
@@ -105,6 +134,15 @@ struct Difference {
   bool in_steps = false;
   /// The element that lies furthest outside the tolerance, if any does.
   std::optional<Element> worst = {};
+  /// The largest error as a multiple of the tolerance at that element. It may be infinite.
+  double error_over_tolerance = 0;
+};
+
+/// Whose fault a mismatch is.
+enum class Blame {
+  Writing,  ///< The converted model computes something else than the source.
+  Reading,  ///< The source's framework computes something else than graphferry reads in it.
+  Runtime,  ///< The converted model is right, but its runtime miscomputes it or fails on it.
 };
 
 struct Mismatch {
@@ -116,6 +154,22 @@ struct Mismatch {
   Difference difference;
   /// The file and line of the mapping table row that imports the operator.
   std::string row = {};
+  Blame blame = Blame::Writing;
+  /// The locations of all the source operators that may hold the fault, in execution order. There
+  /// are several if the converted model has no tensors to compare between them.
+  std::vector<std::string> span = {};
+};
+
+/// A run of one of the models in a real runtime.
+struct RuntimeResult {
+  /// Such as "onnxruntime".
+  std::string name;
+  std::string version;
+  /// Whether it ran the source, or else the converted model.
+  bool runs_source = false;
+  Verdict verdict = Verdict::Unchecked;
+  /// The difference, or why there is no verdict.
+  std::string detail = {};
 };
 
 struct CheckResult {
@@ -134,10 +188,19 @@ struct CheckResult {
   int runs = 0;
   /// Human-readable notes on what was compared besides the outputs, and on the verdict's limits.
   std::vector<std::string> notes = {};
+  /// One line that says what was checked, and what was not.
+  std::string coverage = {};
+  /// The real runtimes that `CheckOptions::python` has.
+  std::vector<RuntimeResult> runtimes = {};
+  /// The branches and loop bodies of the source that were never compared.
+  std::vector<std::string> unchecked_branches = {};
+  /// For a quantized or fp16 result, the lowest cosine similarity of an output to the float
+  /// model's.
+  std::optional<double> similarity = {};
 };
 
 struct ConvertOptions {
-  /// The ONNX opset to write. By default 17, or the lowest newer one that the model needs.
+  /// The ONNX opset to write. By default 17 or an ONNX source's own, or the nearest that will do.
   std::optional<int> opset = {};
   /// Set this to std::nullopt to skip the check.
   std::optional<CheckOptions> check = CheckOptions();
@@ -160,9 +223,18 @@ struct ConvertOptions {
   /// Files that the caller has read for this conversion, such as the sources of `metadata`. No
   /// output may replace one of them. This applies to every output format.
   std::vector<std::filesystem::path> protected_files = {};
-  /// The runtime to write for: "onnxruntime", "paddle" or "paddle-lite". What it can't run is
-  /// refused. By default, the first of these that loads the output's format.
+  /// The runtime to write for, one of `targets()`. What it can't run is refused, with a remedy.
+  /// Without one, ONNX is right in onnxruntime and never wrong in OpenVINO, and Paddle's formats
+  /// are for "paddle".
   std::string target = {};
+  /// New names for inputs and outputs, by their names in the source. All other options, and the
+  /// arrays of the check, keep using the source's names.
+  std::map<std::string, std::string> rename = {};
+  /// Where to write the quantization steps of a quantized ONNX model, as a calibration cache for
+  /// TensorRT. Nothing is written for a model that is not quantized.
+  std::filesystem::path calibration_file = {};
+  /// Writes the model only if the verdict is `Match`, and not if it is `Unchecked`.
+  bool strict = false;
 };
 
 struct ConvertResult {
@@ -177,6 +249,8 @@ struct ConvertResult {
   CheckResult check;
   /// A human-readable name, such as "ONNX opset 17".
   std::string target_format = {};
+  /// Whether the verdict lets the model be written.
+  bool is_accepted = true;
 };
 
 /// A callback that receives the result just before the output files are committed. If it throws
@@ -255,10 +329,19 @@ struct ModelInfo {
   std::vector<std::string> examples = {};
   /// The file that holds the graph.
   std::filesystem::path path = {};
+  /// The runtime that `obstacles` are for, if one was named.
+  std::string target = {};
+  /// Command-line flags with which that runtime could run the model. Empty if none are needed, or
+  /// none were found.
+  std::string remedy = {};
+  /// The keys of a TFLite model's signatures. The other fields describe one signature.
+  std::vector<std::string> signatures = {};
 };
 
 /// Describes a model, even one that can't be converted or whose weights are missing.
 ModelInfo inspect(const Source& source);
+/// Like `inspect` above, but also finds what would block a conversion for this target.
+ModelInfo inspect(const Source& source, const std::string& target);
 
 /// Returns the model's intermediate representation as text. The format is for people to read, and
 /// may change.
@@ -269,7 +352,8 @@ std::string dump_after(const std::string& pass, const Source& source,
                        const std::filesystem::path& output, const ConvertOptions& options = {});
 
 struct OperatorInfo {
-  /// "paddle" for protobuf graphs, "paddle-json" for Paddle 3's, "cntk", "nnapi" or "onnx".
+  /// "paddle" for protobuf graphs, "paddle-json" for Paddle 3's, "cntk", "nnapi", "tflite" or
+  /// "onnx".
   std::string format;
   std::string name;
   /// Why the operator is unsupported. Empty if it is supported.
@@ -280,6 +364,9 @@ struct OperatorInfo {
 
 /// Lists every operator in the mapping tables, sorted by format and name.
 std::vector<OperatorInfo> operators();
+
+/// Returns the names that `ConvertOptions::target` takes.
+std::vector<std::string> targets();
 
 std::string version();
 
