@@ -21,11 +21,11 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
+find_package(LibArchive REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
 find_package(yaml-cpp REQUIRED)
-find_library(ZIP_LIBRARY zip REQUIRED)
 
 include(cmake/PrecompiledHeaders.cmake)
 include(cmake/Layers.cmake)

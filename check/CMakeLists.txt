@@ -1,2 +1,2 @@
-graphferry_layer(check USES support ir evaluator LINKS ${ZIP_LIBRARY} nlohmann_json::nlohmann_json)
+graphferry_layer(check USES support ir evaluator LINKS nlohmann_json::nlohmann_json)
 target_link_libraries(graphferry_check PUBLIC graphferry_headers)

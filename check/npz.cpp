@@ -1,12 +1,11 @@
 #include "check/npz.h"
 
-#include <zip.h>
-
 #include <charconv>
 #include <cstring>
 #include <set>
 
 #include "evaluator/evaluator.h"
+#include "support/archive.h"
 #include "support/error.h"
 #include "support/os/mapped_file.h"
 #include "support/placeholder_file.h"
@@ -15,8 +14,7 @@ namespace graphferry::checker {
 namespace {
 
 using ir::Tensor;
-using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
-using Buffer = std::unique_ptr<zip_source_t, decltype(&zip_source_free)>;
+using support::ArchiveReader;
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 /// NumPy itself reads no header longer than 10,000 bytes.
@@ -27,38 +25,8 @@ constexpr uint64_t kMaxCompressionRatio = 1032;
 /// NumPy's code for a type, without the byte order: "f4" for float32.
 std::string code_of(ir::DType dtype) { return name_of(dtype)[0] + std::to_string(size_of(dtype)); }
 
-/// One file of an archive, read from front to back.
-class Member {
- public:
-  Member(zip_t* archive, const zip_stat_t& entry)
-      : file_(zip_fopen_index(archive, entry.index, 0), zip_fclose), left_(entry.size) {
-    if (!file_) support::fail("it can't be unpacked: {}", zip_strerror(archive));
-  }
-
-  uint64_t left() const { return left_; }
-
-  void read(char* to, uint64_t size) {
-    support::require(size <= left_, "it is cut short");
-    support::require(zip_fread(file_.get(), to, size) == static_cast<zip_int64_t>(size),
-                     "it is damaged");
-    left_ -= size;
-    char beyond = 0;  // Reading past the end makes libzip verify the checksum.
-    support::require(left_ > 0 || zip_fread(file_.get(), &beyond, 1) == 0, "it is damaged");
-  }
-
-  std::string read(uint64_t size) {
-    std::string bytes(size, '\0');
-    read(bytes.data(), size);
-    return bytes;
-  }
-
- private:
-  std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file_;
-  uint64_t left_;
-};
-
 /// The Python dictionary that heads an array.
-std::string read_header(Member& member) {
+std::string read_header(ArchiveReader& member) {
   const std::string start = member.read(std::min<uint64_t>(member.left(), kMagic.size() + 2));
   support::require(start.starts_with(kMagic), "it is not a NumPy array");
   const std::string digits = member.read(start[kMagic.size()] == 1 ? 2 : 4);
@@ -99,7 +67,7 @@ ir::DType parse_dtype(std::string_view code) {
   support::fail("its type '{}' is not one of real numbers or booleans", code);
 }
 
-Tensor read_array(Member member) {
+Tensor read_array(ArchiveReader& member) {
   const std::string header = read_header(member);
   support::Ints shape = parse_shape(value_in(header, "'shape'"));
   const bool is_fortran = value_in(header, "'fortran_order'").starts_with("True");
@@ -118,7 +86,7 @@ Tensor read_array(Member member) {
                    to_string(type));
   Tensor tensor = Tensor::uninitialized(dtype, shape);
   char* bytes = tensor.mutable_data<char>();
-  if (size > 0) member.read(bytes, size);
+  if (size > 0) member.read(bytes, static_cast<size_t>(size));
   for (uint64_t at = 0; description[1] == '>' && at < size; at += size_of(dtype))
     std::reverse(bytes + at, bytes + at + size_of(dtype));
   if (dtype == ir::DType::Bool) tensor = tensor.cast(ir::DType::UInt8).cast(dtype);
@@ -142,18 +110,6 @@ std::string to_npy(const Tensor& tensor) {
   return bytes.append(header).append(tensor.bytes());
 }
 
-/// Opens the buffer as a zip archive. Returns null if it is not one, unless `flags` create one.
-Archive open_archive(const Buffer& buffer, int flags) {
-  if (!buffer) throw std::bad_alloc();
-  Archive archive(zip_open_from_source(buffer.get(), flags, nullptr), zip_discard);
-  if (archive) zip_source_keep(buffer.get());  // The archive frees it too.
-  return archive;
-}
-
-Buffer buffer_over(std::string_view bytes) {
-  return {zip_source_buffer_create(bytes.data(), bytes.size(), 0, nullptr), zip_source_free};
-}
-
 std::string describe_non_archive(std::string_view bytes) {
   if (bytes.starts_with("PK")) return "it starts like an .npz file, but is cut short or damaged";
   if (bytes.starts_with(kMagic))
@@ -162,9 +118,9 @@ std::string describe_non_archive(std::string_view bytes) {
       "this is not an .npz file, as numpy.savez writes");
 }
 
-/// Whether the entry is a folder or macOS metadata, which zip tools add.
-bool is_junk_entry(std::string_view name) {
-  return name.ends_with('/') || name.starts_with("__MACOSX/");
+/// Whether the member is a folder or macOS metadata, which zip tools add.
+bool is_junk(const ArchiveReader::Member& member) {
+  return !member.is_file || member.name.starts_with("__MACOSX/");
 }
 
 }  // namespace
@@ -173,22 +129,20 @@ std::vector<NamedTensor> read_npz(const std::filesystem::path& path) {
   const support::MappedFile file(path);
   const std::string_view bytes = file.bytes();
   return support::with_location(path.string(), [&] {
-    const Archive archive = open_archive(buffer_over(bytes), ZIP_RDONLY);
-    if (!archive || bytes.empty()) support::fail("{}", describe_non_archive(bytes));
+    std::optional<ArchiveReader> archive = ArchiveReader::open(bytes, ArchiveReader::Format::Zip);
+    if (!archive) support::fail("{}", describe_non_archive(bytes));
     // Limit the total unpacked size, because entries can claim any size and can share their bytes.
     uint64_t room = kMaxCompressionRatio * bytes.size();
     std::vector<NamedTensor> arrays;
-    for (zip_int64_t i = 0; i < zip_get_num_entries(archive.get(), 0); ++i) {
-      zip_stat_t entry;
-      support::require(zip_stat_index(archive.get(), i, 0, &entry) == 0, "entry {} is damaged", i);
-      std::string name = entry.name;
-      if (is_junk_entry(name)) continue;
+    while (const std::optional<ArchiveReader::Member> member = archive->next()) {
+      if (is_junk(*member)) continue;
+      std::string name = member->name;
       if (name.ends_with(".npy")) name.resize(name.size() - 4);
       support::with_location("array '" + name + "'", [&] {
-        support::require(entry.size <= room, "it claims {} bytes, more than the file can hold",
-                         entry.size);
-        room -= entry.size;
-        arrays.push_back({name, read_array(Member(archive.get(), entry))});
+        support::require(member->size <= room, "it claims {} bytes, more than the file can hold",
+                         member->size);
+        room -= member->size;
+        arrays.push_back({name, read_array(*archive)});
       });
     }
     return arrays;
@@ -202,36 +156,15 @@ void write_npz(const std::filesystem::path& path, const std::vector<NamedTensor>
 }
 
 void write_npz(support::StagedFile& file, const std::vector<NamedTensor>& arrays) {
-  // Build the archive in memory. Given a path, libzip would create a temporary file, which Ctrl-C
-  // would leave behind.
-  const Buffer buffer = buffer_over({});
-  {
-    const support::Strings contents =
-        support::map(arrays, [](const NamedTensor& array) { return to_npy(array.tensor); });
-    Archive archive = open_archive(buffer, ZIP_TRUNCATE);
-    if (!archive) throw std::bad_alloc();
-    std::set<std::string> names;
-    for (size_t i = 0; i < arrays.size(); ++i) {
-      std::string name = arrays[i].name;
-      for (int repeat = 2; !names.insert(name).second; ++repeat)
-        name = fmt::format("{}.{}", arrays[i].name, repeat);
-      Buffer source = buffer_over(contents[i]);
-      const zip_int64_t index =
-          zip_file_add(archive.get(), (name + ".npy").c_str(), source.get(), ZIP_FL_ENC_GUESS);
-      if (index >= 0) std::ignore = source.release();
-      if (index < 0 || zip_set_file_compression(archive.get(), index, ZIP_CM_STORE, 0) != 0)
-        support::fail("the array '{}' can't be stored: {}", name, zip_strerror(archive.get()));
-    }
-    if (zip_close(archive.get()) != 0) throw std::bad_alloc();
-    std::ignore = archive.release();
+  support::ZipWriter archive([&](std::string_view bytes) { file.write(bytes); });
+  std::set<std::string> names;
+  for (const NamedTensor& array : arrays) {
+    std::string name = array.name;
+    for (int repeat = 2; !names.insert(name).second; ++repeat)
+      name = fmt::format("{}.{}", array.name, repeat);
+    archive.add(name + ".npy", to_npy(array.tensor));
   }
-  // libzip writes nothing for an archive without entries.
-  if (arrays.empty()) return file.write(std::string("PK\5\6").append(18, '\0'));
-  if (zip_source_open(buffer.get()) != 0) throw std::bad_alloc();
-  std::string block(size_t{1} << 20, '\0');
-  for (zip_int64_t size = 0;
-       (size = zip_source_read(buffer.get(), block.data(), block.size())) > 0;)
-    file.write({block.data(), static_cast<size_t>(size)});
+  archive.finish();
 }
 
 }  // namespace graphferry::checker

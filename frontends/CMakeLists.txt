@@ -16,8 +16,7 @@ graphferry_layer(frontends/user USES support ir mappings frontends/common fronte
 # FlatBuffers is used through its headers alone, so the packages need no further library.
 find_program(FLATC flatc REQUIRED)
 set(tflite_generated "${CMAKE_CURRENT_BINARY_DIR}/tflite")
-graphferry_layer(frontends/tflite USES support ir mappings frontends/common frontends/android
-  LINKS ${ZIP_LIBRARY})
+graphferry_layer(frontends/tflite USES support ir mappings frontends/common frontends/android)
 foreach(schema metadata schema)
   add_custom_command(OUTPUT "${tflite_generated}/${schema}_generated.h"
     COMMAND "${FLATC}" --cpp --scoped-enums --reflect-names --no-warnings -o "${tflite_generated}"

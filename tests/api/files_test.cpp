@@ -1,7 +1,7 @@
 #include <onnx/onnx_pb.h>
-#include <zip.h>
 
 #include "check/npz.h"
+#include "support/archive.h"
 #include "tests/support/support.h"
 
 // Tests input files that are of the wrong kind, unusual or malicious.
@@ -21,13 +21,11 @@ class Files : public ::testing::Test {
   }
 
   fs::path zipped(const std::map<std::string, std::string>& members) const {
-    const fs::path path = scratch_ / "archive";
-    zip_t* archive = zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
-    for (const auto& [name, bytes] : members)
-      zip_file_add(archive, name.c_str(), zip_source_buffer(archive, bytes.data(), bytes.size(), 0),
-                   0);
-    EXPECT_EQ(zip_close(archive), 0);
-    return path;
+    std::string bytes;
+    support::ZipWriter archive([&](std::string_view more) { bytes += more; });
+    for (const auto& [name, contents] : members) archive.add(name, contents);
+    archive.finish();
+    return scratch_.write("archive", bytes);
   }
 
   /// y = x + w, with the four bytes of w at `location`.
@@ -190,6 +188,17 @@ TEST_F(Files, ArraysMayComeFromOtherMachinesAndArchivers) {
   EXPECT_TRUE(checker::read_npz(scratch_ / "none.npz").empty());
 }
 
+TEST_F(Files, ArraysKeepTheirNamesInTheCLocale) {
+  const ir::Tensor one = checker::read_npz(scratch_ / "shapes/inputs.npz")[0].tensor;
+  const support::Strings names = {"图像", "e\xCC\x81", "a\\b/c", "\xE9"};
+  checker::write_npz(scratch_ / "x.npz", support::map(names, [&](const std::string& name) {
+                       return checker::NamedTensor{name, one};
+                     }));
+  EXPECT_EQ(support::map(checker::read_npz(scratch_ / "x.npz"),
+                         std::mem_fn(&checker::NamedTensor::name)),
+            names);
+}
+
 TEST_F(Files, WrongArraysAreExplained) {
   const auto error_in = [](const fs::path& path) {
     return error_of([&] { checker::read_npz(path); });
@@ -210,6 +219,9 @@ TEST_F(Files, WrongArraysAreExplained) {
   EXPECT_THAT(error_in(scratch_.write("x.npy", array)), HasSubstr("one array, without a name"));
   std::string archive = read_file(zipped({{"x.npy", array}}));
   EXPECT_THAT(error_in(scratch_.write("cut", archive.substr(0, 99))), HasSubstr("cut short"));
+  std::string flipped = archive;
+  flipped[flipped.find("1234")] = '0';
+  EXPECT_THAT(error_in(scratch_.write("flipped", flipped)), HasSubstr("it is damaged"));
   archive[archive.find("PK\1\2") + 27] = '\x7F';  // The top byte of its size.
   EXPECT_THAT(error_in(scratch_.write("large", archive)), HasSubstr("more than the file can hold"));
 }

@@ -1,5 +1,4 @@
 #include <unistd.h>
-#include <zip.h>
 
 #include <fstream>
 #include <iostream>
@@ -8,6 +7,7 @@
 #include "check/sampler.h"
 #include "driver/conversion.h"
 #include "ir/build/layout.h"
+#include "support/archive.h"
 #include "support/error.h"
 #include "tests/fuzz/mutate.h"
 
@@ -135,12 +135,11 @@ void convert_spec(std::string_view input) {
 /// checksum would reject every mutation.
 fs::path save_arrays(std::string_view input) {
   if (!input.starts_with("\x93NUMPY")) return save("x.npz", input);
-  const fs::path path = folder() / "x.npz";
-  zip_t* archive = zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr);
-  zip_file_add(archive, "x.npy", zip_source_buffer(archive, input.data(), input.size(), 0), 0);
-  zip_set_file_compression(archive, 0, ZIP_CM_STORE, 0);
-  zip_close(archive);
-  return path;
+  std::string bytes;
+  support::ZipWriter archive([&](std::string_view more) { bytes += more; });
+  archive.add("x.npy", input);
+  archive.finish();
+  return save("x.npz", bytes);
 }
 
 void convert_with_arrays(std::string_view input) {
