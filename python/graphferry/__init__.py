@@ -1,7 +1,7 @@
 """Converts Paddle, CNTK, NNAPI, TFLite and ONNX models to ONNX or Paddle, and checks the result."""
 
 from graphferry import paddle2onnx
-from graphferry._api import check, convert, inspect, run
+from graphferry._api import check, convert, inspect, run, tensors
 from graphferry._results import (
     BadInputError,
     CheckResult,
@@ -15,6 +15,7 @@ from graphferry._results import (
     Obstacle,
     Port,
     RuntimeResult,
+    Tensor,
     UncheckedError,
     UnsupportedError,
 )
@@ -32,6 +33,7 @@ __all__ = [
     "Obstacle",
     "Port",
     "RuntimeResult",
+    "Tensor",
     "UncheckedError",
     "UnsupportedError",
     "check",
@@ -39,4 +41,5 @@ __all__ = [
     "inspect",
     "paddle2onnx",
     "run",
+    "tensors",
 ]

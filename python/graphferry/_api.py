@@ -6,12 +6,11 @@ import importlib.util
 import os
 import sys
 import tempfile
-import warnings
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, cast, overload
 
-from graphferry import _arrays, _results
-from graphferry._program import call, flags, operand
+from graphferry import _arrays, _models, _results
+from graphferry._program import call, flags, operand, read_onnx_file, warn
 from graphferry._results import BadInputError, UnsupportedError
 
 if TYPE_CHECKING:
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
     from typing_extensions import Unpack
 
+    from graphferry._models import Model
     from graphferry._program import Path
 
     #: Arrays by name, or an .npz file of them.
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     class Reading(TypedDict, total=False):
         """Options for reading a model. Each matches the command-line flag of that name."""
 
+        #: The inputs of a paddle.nn.Layer, as paddle.jit.save takes them. It has no flag.
+        input_spec: Sequence[Any] | None
         params: Path | None
         input_shapes: Mapping[str, Sequence[int | str | None]] | None
         outputs: Sequence[str]
@@ -43,10 +45,34 @@ if TYPE_CHECKING:
         nms: Literal["exact", "standard", "none"] | None
         pass_through: Sequence[str] | Mapping[str, str]
 
+    class Converting(Reading, total=False):
+        """The keywords of `convert`."""
 
+        target: str | None
+        opset: int | None
+        optimize: bool
+        fp16: bool
+        metadata: Mapping[str, str] | None
+        rename: Mapping[str, str] | None
+        check: bool
+        strict: bool
+        python: Path | bool
+        inputs: Samples | None
+        expect: Samples | None
+        atol: float | None
+        rtol: float | None
+        report: Path | None
+
+
+@overload
 def convert(
-    model: Path,
-    output: Path,
+    model: Model, output: Path, **options: Unpack[Converting]
+) -> _results.ConvertResult: ...
+@overload
+def convert(model: Model, output: None = None, **options: Unpack[Converting]) -> bytes: ...
+def convert(
+    model: Model,
+    output: Path | None = None,
     *,
     target: str | None = None,
     opset: int | None = None,
@@ -63,26 +89,37 @@ def convert(
     rtol: float | None = None,
     report: Path | None = None,
     **reading: Unpack[Reading],
-) -> _results.ConvertResult:
+) -> _results.ConvertResult | bytes:
     """Writes the model as `output` (.onnx, .pdmodel or .json), and checks it against the source.
+
+    Without `output`, it returns the bytes of an ONNX model, and gives any warnings to `warnings`.
 
     Raises `MismatchError`, and writes nothing, if the two compute different numbers. With
     `strict`, it raises `UncheckedError` if they could not be compared.
     """
+    if output is None and (target or "").startswith("paddle"):
+        raise BadInputError("a Paddle model has two files, so give an output path")
     with tempfile.TemporaryDirectory() as scratch:
-        arguments = [operand(model), *_source_flags(**reading)]
-        arguments += flags(output=operand(output), target=target, opset=opset, fp16=bool(fp16))
+        path = os.path.join(scratch, "converted.onnx") if output is None else operand(output)
+        arguments = _source_arguments(model, scratch, **reading)
+        arguments += flags(output=path, target=target, opset=opset, fp16=bool(fp16))
         arguments += flags(no_optimize=not optimize, no_check=not check, strict=bool(strict))
         arguments += _python_flags(python)
         arguments += flags(atol=atol, rtol=rtol, report=report)
         arguments += _array_flags(scratch, inputs=inputs, expect=expect)
         arguments += _metadata_flags(scratch, metadata or {})
         arguments += _pair_flags("rename", rename or {})
-        return _results.convert_result(call("convert", arguments))
+        result = _results.convert_result(call("convert", arguments))
+        if output is not None:
+            return result
+        warn(result.warnings)
+        if check and result.check.verdict == "unchecked":
+            warn([f"the model is unchecked: {result.check.reason}"])
+        return read_onnx_file(path, "give an output path")
 
 
 def run(
-    model: Path, inputs: Arrays | None = None, **reading: Unpack[Reading]
+    model: Model, inputs: Arrays | None = None, **reading: Unpack[Reading]
 ) -> dict[str, NDArray[Any]]:
     """Evaluates the model on the CPU, and returns its outputs by name and in order.
 
@@ -90,15 +127,14 @@ def run(
     """
     with tempfile.TemporaryDirectory() as scratch:
         outputs = os.path.join(scratch, "outputs.npz")
-        arguments = [operand(model), *_source_flags(**reading), *flags(output=outputs)]
-        for warning in call("run", arguments + _array_flags(scratch, inputs=inputs))["warnings"]:
-            warnings.warn(warning, stacklevel=2)
+        arguments = _source_arguments(model, scratch, **reading) + flags(output=outputs)
+        warn(call("run", arguments + _array_flags(scratch, inputs=inputs))["warnings"])
         return _arrays.load(outputs)
 
 
 def check(
-    source: Path,
-    converted: Path,
+    source: Model,
+    converted: Model,
     *,
     reference: Literal["paddle", "litert", "onnxruntime"] | None = None,
     target: str | None = None,
@@ -117,7 +153,8 @@ def check(
     if reference is not None:
         _require_installed(reference, expect)
     with tempfile.TemporaryDirectory() as scratch:
-        arguments = [operand(source), operand(converted), *_source_flags(**reading)]
+        arguments = _source_arguments(source, scratch, **reading)
+        arguments.insert(1, _models.path_of(converted, os.path.join(scratch, "converted")))
         arguments += flags(atol=atol, rtol=rtol, report=report, target=target)
         arguments += _python_flags(python if reference is None else sys.executable)
         arguments += _array_flags(scratch, inputs=inputs, expect=expect)
@@ -132,14 +169,22 @@ def check(
 
 
 def inspect(
-    model: Path, *, target: str | None = None, **reading: Unpack[Reading]
+    model: Model, *, target: str | None = None, **reading: Unpack[Reading]
 ) -> _results.ModelInfo:
     """Describes a model, even one that can't be converted or whose weights are missing.
 
     With `target`, the obstacles include what that runtime can't run.
     """
-    arguments = [operand(model), *_source_flags(**reading), *flags(target=target)]
-    return _results.model_info(call("inspect", arguments))
+    with tempfile.TemporaryDirectory() as scratch:
+        arguments = _source_arguments(model, scratch, **reading) + flags(target=target)
+        return _results.model_info(call("inspect", arguments))
+
+
+def tensors(model: Model, **reading: Unpack[Reading]) -> list[_results.Tensor]:
+    """Lists the tensors that `outputs` can name, in the order in which they are computed."""
+    with tempfile.TemporaryDirectory() as scratch:
+        arguments = _source_arguments(model, scratch, **reading) + flags(tensors=True)
+        return _results.tensors(call("inspect", arguments))
 
 
 def _require_installed(reference: str, expect: Samples | None) -> None:
@@ -160,8 +205,11 @@ def _python_flags(python: Path | bool) -> list[str]:
     )
 
 
-def _source_flags(
+def _source_arguments(
+    model: Model,
+    scratch: str,
     *,
+    input_spec: Sequence[Any] | None = None,
     params: Path | None = None,
     input_shapes: Mapping[str, Sequence[int | str | None]] | None = None,
     outputs: Sequence[str] = (),
@@ -176,7 +224,8 @@ def _source_flags(
     nms: str | None = None,
     pass_through: Sequence[str] | Mapping[str, str] = (),
 ) -> list[str]:
-    words = flags(params=params, example=example, nms=nms) + _pair_flags("dim", dims or {})
+    words = [_models.path_of(model, os.path.join(scratch, "source"), input_spec)]
+    words += flags(params=params, example=example, nms=nms) + _pair_flags("dim", dims or {})
     if not isinstance(pass_through, Mapping):
         types = [pass_through] if isinstance(pass_through, str) else pass_through
         pass_through = dict.fromkeys(types, "")

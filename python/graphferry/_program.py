@@ -10,16 +10,19 @@ import json
 import os
 import subprocess
 import sys
+import warnings
 from typing import TYPE_CHECKING, Any
 
-from graphferry._results import BadInputError, Error, InternalError, UnsupportedError
+from graphferry._results import BadInputError, Error, InternalError, UnsupportedError, printable
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
     Path = str | os.PathLike[str]
 
-PROGRAM = os.path.join(os.path.dirname(__file__), "bin", "graphferry")
+PROGRAM = os.path.join(
+    os.path.dirname(__file__), "bin", "graphferry.exe" if sys.platform == "win32" else "graphferry"
+)
 
 
 def environment() -> dict[str, str]:
@@ -60,6 +63,20 @@ def call(command: str, arguments: Iterable[str]) -> dict[str, Any]:
     # If committing an output fails, stdout already has the result, and only stderr has the error.
     reply = json.loads(done.stdout) if done.returncode > 0 and done.stdout else {}
     if "error" in reply:
-        raise kind(reply["message"])
-    message = done.stderr.decode(errors="replace").strip()
+        raise kind(printable(reply["message"]))
+    message = done.stderr.decode("utf-8", errors="replace").strip()
     raise kind(message or f"graphferry ended with status {done.returncode}")
+
+
+def warn(messages: Iterable[str]) -> None:
+    """Passes the program's warnings to the caller of the public function that calls this."""
+    for message in messages:
+        warnings.warn(printable(message), stacklevel=3)
+
+
+def read_onnx_file(path: str, remedy: str) -> bytes:
+    """Returns the bytes of an ONNX model that we have written to a temporary folder."""
+    if os.path.exists(path + ".data"):
+        raise UnsupportedError(f"a model of more than 2 GiB has two files, so {remedy}")
+    with open(path, "rb") as file:
+        return file.read()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,14 @@ class Port:
     name: str
     type: str | None
     shape: list[int | str] | None
+
+
+@dataclass(frozen=True)
+class Tensor(Port):
+    """A tensor inside a model."""
+
+    #: The type of the source operator that computes it.
+    op: str
 
 
 @dataclass(frozen=True)
@@ -115,7 +124,7 @@ class ModelInfo:
     #: The names of an NNAPI spec's examples.
     examples: list[str]
     warnings: list[str]
-    #: Command-line flags with which the target could run the model, if it can't as it is.
+    #: Command-line flags with which the model would convert, if it has obstacles.
     remedy: str | None = None
     #: The keys of a TFLite model's signatures.
     signatures: list[str] = field(default_factory=list)
@@ -154,7 +163,13 @@ class MismatchError(Error):
         blame = f" from {first.source_op} ({first.place}) on" if first and first.source_op else ""
         details = "".join(f"; {x.tensor}: {x.detail}" for x in wrong)
         notes = "".join(f"; {note}" for note in self.check.notes)
-        return f"the converted model differs from its source{blame}{details}{notes}"
+        return printable(f"the converted model differs from its source{blame}{details}{notes}")
+
+
+def printable(text: str) -> str:
+    """Escapes control characters, so that a name in a model can't send commands to a terminal."""
+    controls = r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+    return re.sub(controls, lambda found: ascii(found[0])[1:-1], text)
 
 
 def _pick(kind: Any, json: Json, **decoded: Any) -> Any:
@@ -185,7 +200,7 @@ def convert_result(json: Json) -> ConvertResult:
     if check.verdict == "mismatch":
         raise MismatchError(check)
     if json["written"] is None:
-        raise UncheckedError(check.reason)
+        raise UncheckedError(printable(check.reason or ""))
     result: ConvertResult = _pick(
         ConvertResult, json, **_ports(json, "inputs", "outputs"), check=check
     )
@@ -198,3 +213,7 @@ def model_info(json: Json) -> ModelInfo:
         ModelInfo, json, **_ports(json, "inputs", "outputs"), obstacles=obstacles
     )
     return info
+
+
+def tensors(json: Json) -> list[Tensor]:
+    return [_pick(Tensor, entry) for entry in json["tensors"]]

@@ -4,18 +4,29 @@ from __future__ import annotations
 
 import os
 import tempfile
-import warnings
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from graphferry._program import call
-from graphferry._results import BadInputError, UnsupportedError, convert_result
+from graphferry._models import save_layer
+from graphferry._program import call, read_onnx_file, warn
+from graphferry._results import BadInputError, convert_result
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Mapping, Sequence
 
     from graphferry._program import Path
 
-__all__ = ["export"]
+__all__ = ["c_paddle_to_onnx", "dygraph2onnx", "export"]
+
+#: The keywords that `dygraph2onnx` passes to paddle.jit.save.
+_SAVE_KEYWORDS = (
+    "clip_extra",
+    "combine_params",
+    "input_names_after_prune",
+    "output_spec",
+    "skip_forward",
+    "skip_prune_program",
+    "with_hook",
+)
 
 
 def export(
@@ -72,13 +83,60 @@ def export(
             if value is not None
         ]
         result = convert_result(call("paddle2onnx", arguments))
-        for warning in result.warnings:
-            warnings.warn(warning, stacklevel=2)
+        warn(result.warnings)
         if verbose:
             print(f"{graph}: {result.target_format}, {result.nodes} nodes, {result.check.verdict}")
-        if save_file:
-            return None
-        if len(os.listdir(scratch)) > 1:
-            raise UnsupportedError(f"{graph}: a model past 2 GiB has two files, so give save_file")
-        with open(output, "rb") as file:
-            return file.read()
+        return None if save_file else read_onnx_file(os.fspath(output), "give save_file")
+
+
+def c_paddle_to_onnx(
+    model_file: Path,
+    params_file: Path = "",
+    save_file: Path | None = None,
+    opset_version: int = 7,
+    auto_upgrade_opset: bool = True,
+    verbose: bool = True,
+    enable_onnx_checker: bool = True,
+    enable_experimental_op: bool = True,
+    enable_optimize: bool = True,
+    deploy_backend: str = "onnxruntime",
+    calibration_file: Path = "",
+    external_file: Path = "",
+    export_fp16_model: bool = False,
+    **options: Any,
+) -> bytes | None:
+    """Like `export`, with the order of arguments that Paddle2ONNX 1.0 had. PaddleNLP calls this."""
+    return export(
+        model_file,
+        params_file,
+        save_file,
+        opset_version,
+        auto_upgrade_opset,
+        verbose=verbose,
+        enable_onnx_checker=enable_onnx_checker,
+        enable_experimental_op=enable_experimental_op,
+        enable_optimize=enable_optimize,
+        deploy_backend=deploy_backend,
+        calibration_file=calibration_file,
+        external_file=external_file,
+        export_fp16_model=export_fp16_model,
+        **options,
+    )
+
+
+def dygraph2onnx(
+    layer: Any,
+    save_file: Path,
+    input_spec: Sequence[Any] | None = None,
+    opset_version: int = 9,
+    **configs: Any,
+) -> None:
+    """Exports a paddle.nn.Layer, and converts it. `paddle.onnx.export` calls this.
+
+    `configs` may have the keywords of paddle.jit.save, and those of `export`.
+    """
+    settings = {name: configs.pop(name) for name in _SAVE_KEYWORDS if name in configs}
+    with tempfile.TemporaryDirectory() as scratch:
+        prefix = os.path.join(scratch, "model")
+        save_layer(layer, prefix, input_spec, **settings)
+        export(prefix, None, save_file, opset_version, **configs)
