@@ -4,6 +4,7 @@
 #include <list>
 #include <span>
 
+#include "api/new_folders.h"
 #include "check/inputs.h"
 #include "check/npz.h"
 #include "check/ports.h"
@@ -25,16 +26,10 @@ namespace {
 namespace fs = std::filesystem;
 using driver::Purpose;
 
-/// A folder for outputs. The destructor removes it if it was newly created and is still empty.
+/// The folder for the outputs of a spec's examples.
 class OutputFolder {
  public:
-  explicit OutputFolder(const fs::path& path) : path_(path), is_new_(fs::create_directory(path)) {}
-  OutputFolder(const OutputFolder&) = delete;
-  OutputFolder& operator=(const OutputFolder&) = delete;
-  ~OutputFolder() {
-    std::error_code not_empty;
-    if (is_new_) fs::remove(path_, not_empty);
-  }
+  explicit OutputFolder(const fs::path& path) : path_(path) { new_folders_.create(path); }
 
   /// Returns the path of an example's output. Fails if `model` was read from that file.
   fs::path claim(const std::string& example, const char* extension, const driver::Loaded& model) {
@@ -50,7 +45,7 @@ class OutputFolder {
 
  private:
   fs::path path_;
-  bool is_new_;
+  api::NewFolders new_folders_;
   std::optional<driver::OutputGuard> guard_;
 };
 
@@ -93,6 +88,8 @@ std::pair<std::vector<checker::NamedTensor>, RunResult> run_model(
 ConvertResult convert(const Source& source, const fs::path& output, const ConvertOptions& options,
                       const BeforeCommit<ConvertResult>& before_commit) {
   return driver::guarded(source.path, [&] {
+    api::NewFolders folders;
+    folders.create_for(output, options);
     driver::StagedModel staged(output, options);
     ConvertResult result = driver::load_write_and_check(source, output, staged, options);
     commit(std::span(&staged, result.is_accepted ? 1 : 0), result, before_commit);
@@ -134,6 +131,8 @@ CheckResult check(const Source& source, const Source& converted, const CheckOpti
     for (const driver::Loaded* model : {&reference, &other})
       driver::OutputGuard(model->files).add_files_of(options);
     driver::find_target(options.target);
+    api::NewFolders folders;
+    folders.create_for(options.report);
     const std::string title =
         fmt::format("{} against {}", converted.path.string(), source.path.string());
     return driver::check_around_custom_ops(
@@ -153,6 +152,8 @@ RunResult run(const Source& source, const fs::path& output, const fs::path& inpu
     driver::OutputGuard guard(model.files);
     guard.protect(inputs);
     guard.claim(output);
+    api::NewFolders folders;
+    folders.create_for(output);
     support::StagedFile staged(output);
     std::optional<ir::Tensors> given;
     if (!inputs.empty()) given = checker::read_inputs(model.graph, inputs);
@@ -187,6 +188,10 @@ ModelInfo inspect(const Source& source) { return inspect(source, ""); }
 
 ModelInfo inspect(const Source& source, const std::string& target) {
   return driver::guarded(source.path, [&] { return driver::describe(source, target); });
+}
+
+std::vector<TensorInfo> tensors(const Source& source) {
+  return driver::guarded(source.path, [&] { return driver::list_tensors(source); });
 }
 
 std::string dump(const Source& source) {

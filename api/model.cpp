@@ -1,5 +1,6 @@
 #include "api/model.h"
 
+#include "api/new_folders.h"
 #include "driver/conversion.h"
 #include "driver/guarded.h"
 #include "driver/ports.h"
@@ -43,6 +44,8 @@ std::vector<Array> Model::run(const std::vector<Array>& inputs) const {
 ConvertResult Model::convert(const std::filesystem::path& output,
                              const ConvertOptions& options) const {
   return driver::guarded(state_->location, [&] {
+    api::NewFolders folders;
+    folders.create_for(output, options);
     driver::StagedModel staged(output, options);
     ConvertResult result =
         driver::write_and_check(state_->loaded, state_->location, staged, options);

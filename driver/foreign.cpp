@@ -15,7 +15,10 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::string_view_literals;
 
-constexpr std::string_view kArchive = "this is an archive; unpack it, and give the model within";
+constexpr std::string_view kZip = "this is a zip archive; name it if the model is there";
+constexpr std::string_view kTar = "this is a tar archive; name it if the model is there";
+constexpr std::string_view kArchive =
+    "this is a kind of archive that graphferry doesn't read; unpack it, and name the model in it";
 constexpr std::string_view kPyTorch =
     "this is a PyTorch file, which graphferry doesn't read; export its model with "
     "torch.onnx.export";
@@ -39,14 +42,15 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {0, "PK\3\4", kPyTorch, "/data.pkl"},
     {0, "PK\3\4", kTensorFlow, "model.weights.h5"},
     {0, "PK\3\4", kArrays, ".npyPK\5\6"},
-    {0, "PK\3\4", kArchive},
-    {0, "\x1F\x8B", kArchive},
+    {0, "PK\3\4", kZip},
+    {0, "\0\0PK\3\4"sv, kZip},  // MediaPipe's .task files.
+    {0, "\x1F\x8B", kTar},
     {0, "BZh", kArchive},
     {1, "7zXZ", kArchive},
     {0, "\x28\xB5\x2F\xFD", kArchive},
     {0, "7z\xBC\xAF", kArchive},
     {0, "Rar!", kArchive},
-    {257, "ustar", kArchive},
+    {257, "ustar", kTar},
     {0, "\x93NUMPY", kArrays},
     {0, "\xFF\xFE", kUtf16},
     {0, "\xFE\xFF", kUtf16},
@@ -87,7 +91,17 @@ std::optional<std::string> advice_for(std::string_view bytes) {
 
 }  // namespace
 
+std::optional<support::ArchiveReader::Format> archive_format_of(std::string_view bytes) {
+  const auto found = std::ranges::find_if(
+      kSignatures, [&](const Signature& signature) { return fits(signature, bytes); });
+  if (found == kSignatures.end()) return std::nullopt;
+  if (found->advice == kZip) return support::ArchiveReader::Format::Zip;
+  if (found->advice == kTar) return support::ArchiveReader::Format::Tar;
+  return std::nullopt;
+}
+
 std::string describe_foreign(std::string_view bytes) {
+  if (archive_format_of(bytes)) return std::string(kArchive);  // It has failed to open as one.
   return advice_for(bytes).value_or("this is not a Paddle, CNTK, NNAPI, TFLite or ONNX model");
 }
 
@@ -96,7 +110,7 @@ std::string describe_foreign_folder(const fs::path& folder) {
   support::Strings files, folders;
   for (const fs::path& path :
        std::set<fs::path>(fs::directory_iterator(folder), fs::directory_iterator())) {
-    const std::string name = path.filename();
+    const std::string name = path.filename().string();
     if (name.starts_with('.')) continue;
     if (std::error_code ignored; fs::is_directory(path, ignored)) {
       folders.push_back(

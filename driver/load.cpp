@@ -1,17 +1,12 @@
 #include "driver/load.h"
 
 #include <charconv>
-#include <set>
 
 #include "driver/coverage.h"
-#include "driver/foreign.h"
+#include "driver/find_model.h"
 #include "driver/pipeline.h"
+#include "driver/shell.h"
 #include "evaluator/evaluator.h"
-#include "frontends/cntk/cntk.h"
-#include "frontends/nnapi/nnapi.h"
-#include "frontends/onnx/onnx.h"
-#include "frontends/paddle/paddle.h"
-#include "frontends/tflite/tflite.h"
 #include "frontends/user/mapping_file.h"
 #include "ir/verify.h"
 #include "support/error.h"
@@ -24,75 +19,6 @@ using frontends::common::Frontend;
 using frontends::common::ReadRequest;
 using frontends::common::ReadResult;
 using Role = support::InputFiles::Role;
-
-/// Returns every frontend, in the order in which they are asked to recognize a file.
-auto all_frontends() {
-  return std::array{&frontends::tflite::frontend(), &frontends::paddle::frontend(),
-                    &frontends::cntk::frontend(), &frontends::nnapi::frontend(),
-                    &frontends::onnx::frontend()};
-}
-
-/// Returns the file if the caller supplied it in memory. Its path is in a folder that doesn't
-/// exist, so that the model can't refer to files in the working directory.
-std::optional<support::MappedFile> in_memory_file(const Source& source, const fs::path& path) {
-  const auto found = source.in_memory.find(path);
-  if (found == source.in_memory.end()) return std::nullopt;
-  return support::MappedFile("(memory)" / path.filename(), found->second);
-}
-
-support::MappedFile open_file(const Source& source, const fs::path& path, Role role,
-                              support::InputFiles& files) {
-  const std::optional<support::MappedFile> held = in_memory_file(source, path);
-  return held ? *held : files.open(path, role);
-}
-
-/// Returns the frontend that recognizes the file's contents, or null.
-const Frontend* frontend_recognizing(const support::MappedFile& file) {
-  for (const Frontend* frontend : all_frontends()) {
-    if (frontend->recognizes(file.bytes())) return frontend;
-  }
-  return nullptr;
-}
-
-/// Returns the frontend for the file that the user chose. Fails if there is none.
-const Frontend& frontend_for(const support::MappedFile& file) {
-  if (const Frontend* frontend = frontend_recognizing(file)) return *frontend;
-  for (const Frontend* frontend : all_frontends()) {
-    if (frontend->claims(file.path())) return *frontend;
-  }
-  support::fail("{}", describe_foreign(file.bytes()));
-}
-
-/// Like `frontend_recognizing`, but also returns null for an unreadable file, which may not be the
-/// model.
-const Frontend* frontend_in_folder(const fs::path& path) {
-  // Skip hidden files, and the trainer state that CNTK saves next to its model.
-  if (path.filename().string().starts_with('.') || path.extension() == ".ckp") return nullptr;
-  try {
-    return frontend_recognizing(support::MappedFile(path));
-  } catch (const support::Error&) {
-    return nullptr;
-  }
-}
-
-fs::path find_model_in(const fs::path& folder) {
-  std::set<fs::path> graphs, conversions, twins;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    const Frontend* frontend = frontend_in_folder(entry.path());
-    if (frontend == nullptr) continue;
-    (frontend->is_usual_output() ? conversions : graphs).insert(entry.path());
-    if (const std::optional<fs::path> twin = frontend->older_twin(entry.path()))
-      twins.insert(*twin);
-  }
-  if (graphs.empty()) graphs = conversions;
-  for (const fs::path& twin : twins) graphs.erase(twin);
-  if (graphs.empty()) support::fail("{}: {}", folder.string(), describe_foreign_folder(folder));
-  support::require(graphs.size() == 1, "{}: the folder holds several models, so name one: {}",
-                   folder.string(), support::join(support::map(graphs, [](const fs::path& path) {
-                     return path.filename().string();
-                   })));
-  return *graphs.begin();
-}
 
 ir::Dim parse_dimension(const std::string& text) {
   int64_t number = 0;
@@ -130,13 +56,13 @@ auto with_file(const Source& source, Purpose purpose, support::InputFiles& files
   options.nms = parse_nms(source.nms);
   options.pass_through = source.pass_through;
   options.passes_unknown_operators = purpose == Purpose::PassOn;
+  options.lists_tensors = purpose == Purpose::ListTensors;
   const frontends::user::UserTables user_tables =
       frontends::user::read_mapping_files(support::map(source.mappings, [&](const fs::path& path) {
-        return open_file(source, path, Role::Other, files);
+        const std::optional<support::MappedFile> held = in_memory_file(source, path);
+        return held ? *held : files.open(path, Role::Other);
       }));
-  const bool is_folder = !source.in_memory.contains(source.path) && fs::is_directory(source.path);
-  const support::MappedFile file =
-      open_file(source, is_folder ? find_model_in(source.path) : source.path, Role::Graph, files);
+  const support::MappedFile file = open_graph(source, files);
   return support::with_location(file.path().string(), [&] {
     const Frontend& frontend = frontend_for(file);
     support::require(source.params.empty() || frontend.takes_separate_weights(),
@@ -151,10 +77,11 @@ auto with_file(const Source& source, Purpose purpose, support::InputFiles& files
     if (!source.example.empty()) require_examples(frontend);
     if (const auto found = user_tables.find(frontend.name()); found != user_tables.end())
       options.user_table = &found->second;
-    return work(frontend,
-                ReadRequest{file, options, files, source.params,
-                            in_memory_file(source, source.params), source.example,
-                            purpose == Purpose::Inspect, source.signature, source.expose_state});
+    return work(
+        frontend,
+        ReadRequest{file, options, files, source.params, in_memory_file(source, source.params),
+                    source.example, purpose == Purpose::Inspect || purpose == Purpose::ListTensors,
+                    source.signature, source.expose_state});
   });
 }
 
@@ -251,8 +178,10 @@ void require_no_obstacles(const frontends::common::Imported& model) {
     return fmt::format("\n  {} x{} ({}): {}", obstacle.op, obstacle.count, obstacle.first_location,
                        obstacle.reason);
   };
-  support::refuse("these operators can't be converted:{}",
-                  support::join(support::map(model.obstacles, line), ""));
+  const std::string cut = outputs_flag(model.outputs_before_obstacles);
+  support::refuse("these operators can't be converted:{}{}",
+                  support::join(support::map(model.obstacles, line), ""),
+                  cut.empty() ? "" : "\nTo convert the part before them, add: " + cut);
 }
 
 std::vector<OperatorInfo> known_operators() {

@@ -11,6 +11,8 @@ namespace graphferry::driver {
 
 enum class Purpose {
   Inspect,  ///< The model may have obstacles, and its weights may be missing.
+  /// Like `Inspect`, and also lists the tensors at which the model can be cut.
+  ListTensors,
   Use,
   /// Like `Use`, for a conversion to onnxruntime, which may know operators that we don't.
   PassOn,

@@ -4,6 +4,7 @@
 
 #include "check/progress.h"
 #include "driver/pipeline.h"
+#include "driver/shell.h"
 #include "driver/targets.h"
 
 namespace graphferry::driver {
@@ -13,24 +14,13 @@ namespace fs = std::filesystem;
 using backends::common::Obstacles;
 using ir::Value;
 
-std::string shell_word(const std::string& text) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || support::contains(std::string_view("%+,-./:=@_"), c);
-  };
-  if (std::ranges::all_of(text, is_plain)) return text;
-  std::string word = "'";
-  for (const char c : text) word += c == '\'' ? R"('\'')" : std::string(1, c);
-  return word + "'";
-}
-
 /// A changed way to read the model, and the flags that ask for it.
 struct Proposal {
   Source source;
   support::Strings flags = {};
 
   void add_flag(const char* flag, const std::string& value) {
-    flags.push_back(
-        fmt::format("{}{}{}", flag, value.starts_with('-') ? "=" : " ", shell_word(value)));
+    flags.push_back(flag_with_value(flag, value));
   }
 };
 
@@ -177,10 +167,7 @@ class Search {
         return proposal;
       }
       const support::Strings names = tensors_before(obstacles, model->graph);
-      const auto has_comma = [](const std::string& name) { return support::contains(name, ','); };
-      if (names.empty() || names == proposal.source.outputs ||
-          std::ranges::any_of(names, has_comma))
-        break;
+      if (outputs_flag(names).empty() || names == proposal.source.outputs) break;
       proposal.source.outputs = names;
     }
     return std::nullopt;

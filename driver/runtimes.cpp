@@ -200,7 +200,7 @@ Runtime runtime_for(const std::string& target, const Loaded& converted, const Mo
   if (known == kRuntimes.end())
     return {chosen.empty() ? "its framework" : chosen, {}, "graphferry can't run that one"};
   if (files.graph_name.empty() && !fs::is_regular_file(files.graph))
-    return {known->name, {}, "the model is not in a file"};
+    return {known->name, {}, "the model is in an archive or in memory"};
   const auto run = [=, timeout = timeout_for(converted)](const auto& samples,
                                                          Runtime::Settings settings) {
     return run_script(python, known->target, files, samples, settings, timeout);

@@ -13,6 +13,12 @@ void add_reads(const SourceOp& op, std::set<std::string>& variables) {
 
 }  // namespace
 
+std::set<std::string> read_by(const SourceOp& op) {
+  std::set<std::string> variables;
+  add_reads(op, variables);
+  return variables;
+}
+
 support::Strings written_by(const SourceOp& op) {
   support::Strings variables;
   for (const auto& [slot, names] : op.outputs)
@@ -43,9 +49,7 @@ support::Strings end_early(const Cut& program, const support::Strings& results,
   std::set<std::string> dropped;
   const auto is_dropped = [&](const std::string& variable) { return dropped.contains(variable); };
   for (const SourceOp* op : program.ops) {
-    std::set<std::string> reads;
-    add_reads(*op, reads);
-    const bool is_later = std::ranges::any_of(reads, is_dropped);
+    const bool is_later = std::ranges::any_of(read_by(*op), is_dropped);
     const support::Strings ends = is_later ? support::Strings() : end_of(*op);
     for (const std::string& variable : ends) {
       if (!support::contains(outputs, variable)) outputs.push_back(variable);

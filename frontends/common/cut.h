@@ -23,6 +23,8 @@ using EndOf = std::function<support::Strings(const SourceOp&)>;
 /// variables, and then those of `results` that depend on no such operator.
 support::Strings end_early(const Cut& program, const support::Strings& results,
                            const EndOf& end_of);
+/// Returns the variables that an operator or its inner blocks read.
+std::set<std::string> read_by(const SourceOp& op);
 /// Returns the variables that an operator writes in its own block, including writes from its inner
 /// blocks.
 support::Strings written_by(const SourceOp& op);

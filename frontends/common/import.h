@@ -40,6 +40,8 @@ struct ImportOptions {
   /// Whether an ONNX operator without a row is passed through too, if the file declares its
   /// results.
   bool passes_unknown_operators = false;
+  /// Whether to fill in `Imported::tensors`.
+  bool lists_tensors = false;
 };
 
 /// One reason that a model can't be converted, with all the operators that it applies to.
@@ -54,6 +56,12 @@ struct Port {
   std::string name;
   /// Absent if the output depends on an operator that can't be converted.
   std::optional<ir::Type> type;
+};
+
+/// A tensor that an operator of the source computes, by the name that `outputs` takes.
+struct NamedResult {
+  Port port;
+  std::string op;
 };
 
 /// A range of a framework's releases, each as its major and minor number.
@@ -88,6 +96,9 @@ struct Imported {
   /// The same model with its fused and packed operators as Custom nodes, if it has any. `graph` has
   /// their definitions instead, which are slower and larger in the runtime that they were made for.
   std::optional<ir::Graph> fused_graph = {};
+  std::vector<NamedResult> tensors = {};
+  /// If all the obstacles are near the end of the model, the outputs that would leave them out.
+  support::Strings outputs_before_obstacles = {};
 };
 
 }  // namespace graphferry::frontends::common

@@ -176,8 +176,10 @@ void Translator::translate(const SourceBlock& main, const support::Strings& outp
     std::optional<int64_t>& rank = result_.graph.outputs.back().largest_rank;
     if (!rank && declared.contains(results[i])) rank = declared.at(results[i]).rank();
   }
-  remove_dead_code(result_.graph);
   list_obstacles(ops);
+  if (options_.lists_tensors) list_tensors(ops);
+  if (!result_.obstacles.empty()) suggest_cut(main, ops, results);
+  remove_dead_code(result_.graph);
 }
 
 Value Translator::finish_output(const std::string& variable, const std::string& /*name*/) {
@@ -191,6 +193,11 @@ std::string Translator::variable_named(const std::string& name, const SourceBloc
   if (!support::contains(known, name) && find(name) == nullptr)
     support::fail("there is no tensor '{}'{}", name, support::suggest(name, known));
   return name;
+}
+
+std::string Translator::public_name_of(const std::string& variable) const {
+  const auto output = output_names_.find(variable);
+  return output == output_names_.end() ? name_of(variable) : output->second;
 }
 
 /// Translates the operators in order. The `pinned` variables keep their values, even if one of the
@@ -329,11 +336,8 @@ Value Translator::read(const std::string& variable) const {
 
 void Translator::write(const std::string& variable, Value value) {
   if (!value) return;
-  if (!value.constant() && value.name().empty()) {
-    const auto output = output_names_.find(variable);
-    value.name_if_unnamed(support::escape_non_utf8(output == output_names_.end() ? name_of(variable)
-                                                                                 : output->second));
-  }
+  if (!value.constant() && value.name().empty())
+    value.name_if_unnamed(support::escape_non_utf8(public_name_of(variable)));
   scopes_.back()[variable] = {value, {}};
 }
 

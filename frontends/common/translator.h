@@ -92,6 +92,14 @@ class Translator {
                                             const support::Strings& variables,
                                             const DeclaredTypes& declared);
   void list_obstacles(const std::vector<const SourceOp*>& ops);
+  /// Returns the name that `ImportOptions::outputs` takes for the variable.
+  std::string public_name_of(const std::string& variable) const;
+  /// Returns the value that the variable would have as an output, or an absent value if it can't be
+  /// one.
+  ir::Value try_as_output(const std::string& variable);
+  void list_tensors(const std::vector<const SourceOp*>& ops);
+  void suggest_cut(const SourceBlock& main, const std::vector<const SourceOp*>& ops,
+                   const support::Strings& results);
   std::string obstacle_in(const SourceOp& op) const;
   void translate_op(const SourceOp& op);
   /// Returns the name that the operator is passed through with, or nothing if it is converted.

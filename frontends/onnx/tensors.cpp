@@ -125,9 +125,8 @@ fs::path TensorDecoder::path_of(const std::string& location) const {
   const auto beside = [&](const fs::path& model) {
     return support::confined_path(model.parent_path(), location, model);
   };
-  std::error_code error;
   fs::path path = beside(model_.path());
-  return fs::exists(path, error) ? path : beside(support::follow_link(model_.path()));
+  return files_.is_file(path) ? path : beside(support::follow_link(model_.path()));
 }
 
 Tensor TensorDecoder::external(const pb::TensorProto& proto, DType dtype,
@@ -142,7 +141,7 @@ Tensor TensorDecoder::external(const pb::TensorProto& proto, DType dtype,
     return otherwise;
   };
   const fs::path path = path_of(entries["location"]);
-  if (std::error_code error; data_.is_optional && data_.moved.empty() && !fs::exists(path, error)) {
+  if (data_.is_optional && data_.moved.empty() && !files_.is_file(path)) {
     missing_.insert(path.string());
     return placeholder(dtype, shape);
   }

@@ -27,10 +27,10 @@ std::string character_in(const YAML::Node& entry) {
 void add_characters(const std::filesystem::path& graph, common::Imported& model,
                     support::InputFiles& files) {
   const std::filesystem::path path = graph.parent_path() / "inference.yml";
-  if (!std::filesystem::is_regular_file(path)) return;
-  files.add(path);
+  if (!files.is_file(path)) return;
   try {
-    const YAML::Node settings = YAML::LoadFile(path);
+    const YAML::Node settings =
+        YAML::Load(std::string(files.open(path, support::InputFiles::Role::Other).bytes()));
     const YAML::Node decoder = settings.IsMap() ? settings["PostProcess"] : YAML::Node();
     if (!decoder || !decoder.IsMap() || !decoder["character_dict"]) return;
     support::Strings characters;
@@ -41,6 +41,9 @@ void add_characters(const std::filesystem::path& graph, common::Imported& model,
     model.warnings.push_back(
         fmt::format("{}: line {}: {}; so its characters are not in the metadata", path.string(),
                     error.mark.line + 1, error.msg));
+  } catch (const support::Error& error) {
+    model.warnings.push_back(
+        fmt::format("{}; so its characters are not in the metadata", error.what()));
   }
 }
 

@@ -150,11 +150,6 @@ ir::Tensors load_separate(const std::vector<Declaration>& parameters, const fs::
   });
 }
 
-bool is_file(const fs::path& path) {
-  std::error_code error;
-  return fs::is_regular_file(path, error);
-}
-
 std::optional<ir::Tensors> load_beside(const std::vector<Declaration>& parameters,
                                        const fs::path& graph, support::InputFiles& files) {
   const fs::path folder = graph.parent_path();
@@ -163,10 +158,10 @@ std::optional<ir::Tensors> load_beside(const std::vector<Declaration>& parameter
   };
   for (const fs::path& path : {beside(".pdiparams"), fs::path(graph) += ".pdiparams",
                                beside(".params"), folder / "__params__", folder / "params"}) {
-    if (is_file(path)) return load_combined(parameters, files.open(path, kWeights));
+    if (files.is_file(path)) return load_combined(parameters, files.open(path, kWeights));
   }
   const auto has_file = [&](const Declaration& parameter) {
-    return is_file(folder / parameter.name);
+    return files.is_file(folder / parameter.name);
   };
   if (std::ranges::none_of(parameters, has_file)) return std::nullopt;
   return load_separate(parameters, folder, graph, files);

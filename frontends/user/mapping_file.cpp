@@ -4,6 +4,7 @@
 #include "frontends/paddle/paddle.h"
 #include "frontends/tflite/tflite.h"
 #include "frontends/user/mapping_steps.h"
+#include "frontends/user/whitespace.h"
 #include "support/error.h"
 
 namespace graphferry::frontends::user {
@@ -120,7 +121,16 @@ UserTables read_mapping_files(const std::vector<support::MappedFile>& files) {
     const std::string path = file.path().string();
     support::require(file.bytes().size() <= kMaxBytes, "{}: a mapping file may have at most {} MiB",
                      path, kMaxBytes >> 20);
-    add_file(Document::parse({path, file.bytes()}), tables);
+    reject_false_spaces(path, file.bytes());
+    try {
+      add_file(Document::parse({path, file.bytes()}), tables);
+    } catch (const support::Error& error) {
+      // A tab is valid within brackets, so it is blamed only if something has gone wrong.
+      const std::optional<int64_t> line = first_line_indented_by_tab(file.bytes());
+      if (!line || error.kind() != support::Error::Kind::BadInput) throw;
+      support::fail("{}\n{}:{}: this line is indented with a tab, but YAML needs spaces",
+                    error.what(), path, *line);
+    }
   }
   return tables;
 }

@@ -21,8 +21,19 @@ void InputFiles::add(const fs::path& path, Role role) {
 }
 
 MappedFile InputFiles::open(const fs::path& path, Role role) {
+  if (const auto found = mounted_.find(path.lexically_normal()); found != mounted_.end())
+    return found->second;
   add(path, role);
   return MappedFile(path);
+}
+
+void InputFiles::mount(const MappedFile& file) {
+  mounted_.insert_or_assign(file.path().lexically_normal(), file);
+}
+
+bool InputFiles::is_file(const fs::path& path) const {
+  std::error_code ignored;
+  return mounted_.contains(path.lexically_normal()) || fs::is_regular_file(path, ignored);
 }
 
 void InputFiles::require_same_graph() const {

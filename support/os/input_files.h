@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <vector>
 
 #include "support/os/mapped_file.h"
@@ -26,6 +27,10 @@ class InputFiles {
   /// Records a file and maps it.
   MappedFile open(const std::filesystem::path& path, Role role);
 
+  /// Makes `open` and `is_file` find a file that is only in memory, such as an archive's member.
+  void mount(const MappedFile& file);
+  bool is_file(const std::filesystem::path& path) const;
+
   const std::vector<Entry>& entries() const { return entries_; }
   /// Fails if the graph file was replaced after it was opened. Weights opened later could then
   /// belong to the new graph.
@@ -33,6 +38,7 @@ class InputFiles {
 
  private:
   std::vector<Entry> entries_;
+  std::map<std::filesystem::path, MappedFile> mounted_;
 };
 
 /// Returns the target of a symbolic link. Any other path, or a broken link, is returned unchanged.

@@ -99,7 +99,7 @@ TEST_F(Files, AFolderMustHoldJustOneModel) {
               AllOf(HasSubstr("holds no model"), HasSubstr("shapes: this is a folder")));
   fs::copy(repository("tests/cntk/files/checkpoint"), scratch_ / "shapes/other");
   EXPECT_THAT(error_converting({scratch_ / "shapes"}),
-              HasSubstr("several models, so name one: model.pdmodel, other"));
+              ::testing::ContainsRegex("several models, so name one: .*model.pdmodel, .*other"));
 }
 
 TEST_F(Files, NamesMayBeInAnyScriptAndPathsMayBeLinks) {
@@ -194,9 +194,9 @@ TEST_F(Files, ArraysKeepTheirNamesInTheCLocale) {
   checker::write_npz(scratch_ / "x.npz", support::map(names, [&](const std::string& name) {
                        return checker::NamedTensor{name, one};
                      }));
-  EXPECT_EQ(support::map(checker::read_npz(scratch_ / "x.npz"),
-                         std::mem_fn(&checker::NamedTensor::name)),
-            names);
+  EXPECT_EQ(
+      support::map(checker::read_npz(scratch_ / "x.npz"), std::mem_fn(&checker::NamedTensor::name)),
+      names);
 }
 
 TEST_F(Files, WrongArraysAreExplained) {

@@ -21,13 +21,13 @@ Json encode_dim(const std::string& dim) {
   return std::from_chars(dim.data(), end, number).ptr == end ? Json(number) : Json(dim);
 }
 
-Json encode_ports(const std::vector<Port>& ports) {
-  return encode_all(ports, [](const Port& port) -> Json {
-    return {{"name", port.name},
-            {"type", port.type.empty() ? Json() : Json(port.type)},
-            {"shape", port.shape ? encode_all(*port.shape, encode_dim) : Json()}};
-  });
+Json encode_port(const Port& port) {
+  return {{"name", port.name},
+          {"type", port.type.empty() ? Json() : Json(port.type)},
+          {"shape", port.shape ? encode_all(*port.shape, encode_dim) : Json()}};
 }
+
+Json encode_ports(const std::vector<Port>& ports) { return encode_all(ports, encode_port); }
 
 Json encode_difference(const Difference& difference) {
   Json json = {{"tensor", difference.tensor},
@@ -150,6 +150,14 @@ std::string to_json(const ModelInfo& model) {
                     {"examples", model.examples},
                     {"signatures", model.signatures},
                     {"warnings", model.warnings}});
+}
+
+std::string to_json(const std::vector<TensorInfo>& tensors) {
+  return serialize({{"tensors", encode_all(tensors, [](const TensorInfo& tensor) {
+                       Json json = encode_port(tensor.port);
+                       json["op"] = tensor.op;
+                       return json;
+                     })}});
 }
 
 std::string to_json(const std::vector<OperatorInfo>& operators) {

@@ -8,15 +8,15 @@
 #include <iostream>
 
 #include "tools/cli/console.h"
-#include "tools/cli/paddle2onnx.h"
+#include "tools/cli/drop_in.h"
 #include "tools/cli/present.h"
 #include "tools/cli/progress_line.h"
+#include "tools/cli/reference.h"
 #include "tools/cli/signals.h"
 
 namespace graphferry::cli {
 namespace {
 
-constexpr const char* kPaddle2OnnxCommand = "paddle2onnx";
 constexpr const char* kFooter = R"(Example:
   graphferry convert inference_model/ -o model.onnx
 
@@ -36,6 +36,32 @@ std::string default_python() {
   const char* path =
       std::getenv("GRAPHFERRY_PYTHON");  // NOLINT(concurrency-mt-unsafe): no thread runs yet.
   return path == nullptr ? "" : path;
+}
+
+OptionSummary summarize(const CLI::Option& option) {
+  OptionSummary summary = {{}, "", option.get_description(), {}};
+  for (const std::string& name : option.get_snames()) summary.names.push_back("-" + name);
+  for (const std::string& name : option.get_lnames()) summary.names.push_back("--" + name);
+  // CLI11 appends each validator's description to the type, as in "TEXT:{exact,standard,none}".
+  const std::string type = option.get_type_name();
+  if (const size_t brace = type.find('{'); brace != std::string::npos)
+    summary.choices = CLI::detail::split(type.substr(brace + 1, type.size() - brace - 2), ',');
+  if (option.get_positional()) {
+    summary.value = option.get_name(true);
+  } else if (option.get_items_expected_max() > 0) {
+    summary.value = summary.choices.empty() ? type.substr(0, type.find(':'))
+                                            : CLI::detail::join(summary.choices, "|");
+  }
+  if (option.check_lname("target")) summary.choices = targets();
+  return summary;
+}
+
+OptionSummary summarize(const argparse::Flag& flag) {
+  OptionSummary summary = {{}, flag.value, flag.meaning, {}};
+  if (*flag.short_name != '\0') summary.names.push_back(std::string("-") + flag.short_name);
+  summary.names.push_back(std::string("--") + flag.name);
+  if (summary.value == "BOOL") summary.choices = {"True", "False"};
+  return summary;
 }
 
 /// Parses the command line and runs the chosen subcommand.
@@ -109,26 +135,47 @@ class Command {
     add_source(inspect, "MODEL");
     inspect.add_flag("--ir", dumps_, "Print the graph in graphferry's intermediate representation")
         ->excludes(add_target(inspect, "Also find what this runtime can't run"), "--json");
+    inspect
+        .add_flag("--tensors", lists_tensors_,
+                  "List the names that --outputs takes, with their shapes")
+        ->excludes("--ir", "--target");
 
     add("ops", "List the operators of each format, and how each is verified",
         &Command::list_operators);
-    // This subcommand is added only so that --help lists it. It parses its own flags.
-    app_.add_subcommand(kPaddle2OnnxCommand, "Convert to ONNX with the flags of Paddle2ONNX");
+    // These are added only so that --help lists them. They parse their own flags.
+    for (const auto& drop_in : drop_ins_)
+      app_.add_subcommand(drop_in->name(), drop_in->description());
+    add_plain("completion", "Print a script that completes commands and options in a shell",
+              &Command::print_completion)
+        .add_option("SHELL", shell_, "The shell")
+        ->required()
+        ->type_name("")
+        ->check(CLI::IsMember({"bash", "zsh", "fish"}));
+    add_plain("man", "Print the manual page. Read it with: graphferry man | man -l -",
+              &Command::print_manual_page);
     app_.footer(kFooter);
   }
 
   int execute(std::span<char*> arguments) {
     for (size_t i = 0; i < std::min<size_t>(arguments.size(), 2); ++i) {
-      // Look for "paddle2onnx" as the program's name (through a link) or as the subcommand.
-      if (std::filesystem::path(arguments[i]).filename() != kPaddle2OnnxCommand) continue;
-      paddle2onnx_arguments_ = arguments.subspan(i);
-      return perform(&Command::paddle2onnx);
+      // A drop-in's name may be the program's own (through a link or a copy), or the subcommand.
+      const std::string name =
+          i == 0 ? std::filesystem::path(arguments[i]).stem().string() : arguments[i];
+      for (const auto& drop_in : drop_ins_) {
+        if (name != drop_in->name()) continue;
+        argparse::parse(drop_in->flags(), arguments.subspan(i));
+        drop_in_ = drop_in.get();
+        return perform(&Command::run_drop_in);
+      }
     }
     try {
       app_.parse(static_cast<int>(arguments.size()), arguments.data());
     } catch (const CLI::ParseError& error) {
-      std::ostringstream help;
-      if (app_.exit(error, help) != 0) return kBadInput;
+      std::ostringstream help, complaint;
+      if (app_.exit(error, help, complaint) != 0) {
+        std::cerr << printable(complaint.str());
+        return kBadInput;
+      }
       print(help.str());
       return kDone;
     }
@@ -154,15 +201,20 @@ class Command {
     }
   }
 
+  CLI::App& add_plain(const char* name, const char* description, Action action) {
+    return *app_.add_subcommand(name, description)->callback([this, action] { action_ = action; });
+  }
+
+  /// Adds a command whose result may be printed as JSON.
   CLI::App& add(const char* name, const char* description, Action action) {
-    CLI::App& command = *app_.add_subcommand(name, description);
-    command.callback([this, action] { action_ = action; });
+    CLI::App& command = add_plain(name, description, action);
     command.add_flag("--json", wants_json_, "Print the result as JSON");
     return command;
   }
 
   void add_source(CLI::App& command, const char* name) {
-    command.add_option(name, source_.path, "A model file, or a folder with one model")
+    command
+        .add_option(name, source_.path, "A model file, or a folder or an archive with one model")
         ->required()
         ->type_name("");
     command
@@ -331,7 +383,7 @@ class Command {
     print(wants_json_ ? to_json(result) : printable(to_text(result)));
   }
 
-  ExitCode show_ir(const std::string& text) {
+  ExitCode show_text(const std::string& text) {
     progress_.reset();
     print(printable(text));
     return kDone;
@@ -358,7 +410,7 @@ class Command {
 
   ExitCode convert() {
     options_.check = skips_check_ ? std::nullopt : std::optional(check_options());
-    if (last_pass_) return show_ir(dump_after(*last_pass_, source_, output_, options_));
+    if (last_pass_) return show_text(dump_after(*last_pass_, source_, output_, options_));
     if (takes_all_examples_)
       return exit_code_of(verdict_of(convert_examples(source_, output_, options_, printer())),
                           options_.strict);
@@ -370,14 +422,10 @@ class Command {
         options_.strict);
   }
 
-  ExitCode paddle2onnx() {
-    const Paddle2Onnx request(paddle2onnx_arguments_);
-    if (!request.reply().empty()) {
-      print(request.reply());
-      return kDone;
-    }
-    wants_json_ = request.wants_json();
-    return exit_code_of(request.convert(check_.python, printer()), false);
+  ExitCode run_drop_in() {
+    if (!drop_in_->reply().empty()) return show_text(drop_in_->reply());
+    wants_json_ = drop_in_->wants_json();
+    return exit_code_of(drop_in_->convert(check_.python, printer()), false);
   }
 
   ExitCode run() {
@@ -397,8 +445,12 @@ class Command {
   }
 
   ExitCode inspect() {
-    if (dumps_) return show_ir(dump(source_));
-    show(graphferry::inspect(source_, options_.target));
+    if (dumps_) return show_text(dump(source_));
+    if (lists_tensors_) {
+      show(tensors(source_));
+    } else {
+      show(graphferry::inspect(source_, options_.target));
+    }
     return kDone;
   }
 
@@ -407,11 +459,34 @@ class Command {
     return kDone;
   }
 
+  ExitCode print_completion() { return show_text(completion_script(summary(), shell_)); }
+  ExitCode print_manual_page() { return show_text(manual_page(summary())); }
+
+  ProgramSummary summary() const {
+    ProgramSummary program = {app_.get_description(), kFooter, {}};
+    for (const CLI::App* command : app_.get_subcommands({})) {
+      CommandSummary entry = {command->get_name(), command->get_description(), {}};
+      for (const auto& drop_in : drop_ins_) {
+        if (entry.name != drop_in->name()) continue;
+        for (const argparse::Flag& flag : drop_in->flags())
+          entry.options.push_back(summarize(flag));
+      }
+      if (entry.options.empty()) {
+        for (const CLI::Option* option : command->get_options())
+          entry.options.push_back(summarize(*option));
+      }
+      program.commands.push_back(std::move(entry));
+    }
+    return program;
+  }
+
+  const std::array<std::unique_ptr<DropIn>, 2> drop_ins_ = {make_paddle2onnx(), make_x2paddle()};
+  DropIn* drop_in_ = nullptr;
   CLI::App app_;
   Action action_ = nullptr;
   /// The progress line must be reset before anything else is printed.
   std::optional<ProgressLine> progress_;
-  std::span<char*> paddle2onnx_arguments_;
+  std::string shell_;
   Source source_;
   Source converted_;
   std::filesystem::path output_;
@@ -423,6 +498,7 @@ class Command {
   bool skips_check_ = false;
   bool wants_json_ = false;
   bool dumps_ = false;
+  bool lists_tensors_ = false;
   /// Whether a result was printed. This keeps standard output to one JSON document, even if a
   /// commit fails after the result.
   bool has_result_ = false;

@@ -18,6 +18,7 @@ std::string to_text(const RunResult& result);
 std::string to_text(const ExampleResults<ConvertResult>& results);
 std::string to_text(const ExampleResults<RunResult>& results);
 std::string to_text(const ModelInfo& model);
+std::string to_text(const std::vector<TensorInfo>& tensors);
 std::string to_text(const std::vector<OperatorInfo>& operators);
 
 std::string to_json(const Conversion& conversion);
@@ -26,11 +27,12 @@ std::string to_json(const RunResult& result);
 std::string to_json(const ExampleResults<ConvertResult>& results);
 std::string to_json(const ExampleResults<RunResult>& results);
 std::string to_json(const ModelInfo& model);
+std::string to_json(const std::vector<TensorInfo>& tensors);
 std::string to_json(const std::vector<OperatorInfo>& operators);
 std::string to_json(const Error& error);
 
-/// Escapes all control characters except the line feed, so that a name in a model can't send
-/// commands to the terminal.
+/// Escapes all control characters except the line feed, and bytes that are not UTF-8, so that a
+/// name in a model can't send commands to the terminal.
 std::string printable(const std::string& text);
 
 /// The worst of the examples' verdicts.

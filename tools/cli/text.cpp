@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "tools/cli/present.h"
 
@@ -11,8 +12,33 @@ namespace {
 /// to find.
 constexpr size_t kMaxLinesOfOneKind = 6;
 
+/// A line break within the text, which may come from a model's names, is indented. It then can't
+/// pass for a line of ours, such as the verdict.
 std::string line(std::string_view label, const std::string& text) {
-  return fmt::format("{:<9} {}\n", label, text);
+  std::string result = fmt::format("{:<9} ", label);
+  for (const char c : text) result += c == '\n' ? "\n          " : std::string(1, c);
+  return result + '\n';
+}
+
+/// Returns the length of the UTF-8 character at the start of the text, or 0 if there is none.
+size_t character_length(std::string_view text) {
+  const auto first = static_cast<unsigned char>(text[0]);
+  if (first < 0x80) return 1;
+  const size_t length = first < 0xC2 || first > 0xF4 ? 0 : std::countl_one(first);
+  const auto continues = [](char c) { return (c & 0xC0) == 0x80; };
+  return length > 0 && length <= text.size() &&
+                 std::ranges::all_of(text.substr(1, length - 1), continues)
+             ? length
+             : 0;
+}
+
+/// Whether it is a C0 or C1 control other than the line feed, or changes the direction of the text.
+bool is_control(std::string_view character) {
+  const auto within = [&](std::string_view first, std::string_view last) {
+    return first <= character && character <= last;
+  };
+  return (character < " " && character != "\n") || within("\x7F", "\xC2\x9F") ||
+         within("\xE2\x80\xAA", "\xE2\x80\xAE") || within("\xE2\x81\xA6", "\xE2\x81\xA9");
 }
 
 std::string describe(const Port& port) {
@@ -168,6 +194,15 @@ std::string to_text(const ModelInfo& model) {
          line("supported", "every operator" + (model.target.empty() ? "" : ", in " + model.target));
 }
 
+std::string to_text(const std::vector<TensorInfo>& tensors) {
+  size_t width = 0;
+  for (const TensorInfo& tensor : tensors) width = std::max(width, tensor.op.size());
+  std::string text;
+  for (const TensorInfo& tensor : tensors)
+    text += line(fmt::format("{:<{}}", tensor.op, width), describe(tensor.port));
+  return text;
+}
+
 std::string to_text(const std::vector<OperatorInfo>& operators) {
   std::string text;
   for (const OperatorInfo& op : operators) {
@@ -181,17 +216,16 @@ std::string to_text(const std::vector<OperatorInfo>& operators) {
 
 std::string printable(const std::string& text) {
   std::string safe;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    // In UTF-8, the second range of control characters is 0xC2 followed by 0x80 to 0x9F.
-    const bool is_high_control =
-        byte == 0xC2 && i + 1 < text.size() && (text[i + 1] & 0xE0) == 0x80;
-    if (is_high_control) {
-      safe += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[++i]));
-    } else {
-      safe += (byte < 0x20 && byte != '\n') || byte == 0x7F ? fmt::format("\\x{:02x}", byte)
-                                                            : std::string(1, text[i]);
+  for (std::string_view rest = text; !rest.empty();) {
+    const size_t length = character_length(rest);
+    const std::string_view character = rest.substr(0, std::max<size_t>(length, 1));
+    rest.remove_prefix(character.size());
+    if (length > 0 && !is_control(character)) {
+      safe += character;
+      continue;
     }
+    for (const char byte : character)
+      safe += fmt::format("\\x{:02x}", static_cast<unsigned char>(byte));
   }
   return safe;
 }

@@ -32,7 +32,8 @@ class Error : public std::runtime_error {
 
 /// A model, and how to read it.
 struct Source {
-  /// A model file, or a folder with one model in it. The format is detected from the content.
+  /// A model file, a folder or an archive (.tar, .tar.gz or .zip) with one model in it, or the
+  /// prefix that paddle.jit.save was given. The format is detected from the content.
   std::filesystem::path path;
   /// Paddle weights that are not next to the model file: one file, or a folder with one file per
   /// weight.
@@ -261,7 +262,7 @@ using BeforeCommit = std::function<void(const Result&)>;
 /// Writes the model in the format given by the extension of `output`, reads it back and compares it
 /// with the source. After an error or a mismatch, any existing file at `output` is unchanged. Here
 /// and in the functions below, an output that would replace one of the call's input files is bad
-/// input, except that a model may be converted in place.
+/// input, except that a model may be converted in place. An output's folder is created if need be.
 ConvertResult convert(const Source& source, const std::filesystem::path& output,
                       const ConvertOptions& options = {},
                       const BeforeCommit<ConvertResult>& before_commit = {});
@@ -331,8 +332,8 @@ struct ModelInfo {
   std::filesystem::path path = {};
   /// The runtime that `obstacles` are for, if one was named.
   std::string target = {};
-  /// Command-line flags with which that runtime could run the model. Empty if none are needed, or
-  /// none were found.
+  /// Command-line flags with which the model would convert, for that runtime if one was named.
+  /// Empty if none are needed, or none were found.
   std::string remedy = {};
   /// The keys of a TFLite model's signatures. The other fields describe one signature.
   std::vector<std::string> signatures = {};
@@ -342,6 +343,17 @@ struct ModelInfo {
 ModelInfo inspect(const Source& source);
 /// Like `inspect` above, but also finds what would block a conversion for this target.
 ModelInfo inspect(const Source& source, const std::string& target);
+
+/// A tensor inside a model.
+struct TensorInfo {
+  Port port;
+  /// The type of the source operator that computes it.
+  std::string op;
+};
+
+/// Lists the tensors that `Source::outputs` can name, in the order in which they are computed.
+/// Constants are left out, and so is whatever depends on an operator that can't be converted.
+std::vector<TensorInfo> tensors(const Source& source);
 
 /// Returns the model's intermediate representation as text. The format is for people to read, and
 /// may change.
