@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(graphferry VERSION 0.1.0 LANGUAGES CXX)
+project(graphferry VERSION 0.1.0 LANGUAGES C CXX)
 
 option(GRAPHFERRY_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 
@@ -13,20 +13,21 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 # Only the kernels are hot. Elsewhere, more optimization costs build time and gains nothing.
 set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
-add_compile_options(-Wall -Wextra)
 # The same objects make the programs and the shared library, which exports only the public headers.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(LibArchive REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(Protobuf REQUIRED)
-find_package(ONNX REQUIRED)
-find_package(yaml-cpp REQUIRED)
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  # ccache stores code that uses a precompiled header only with these settings.
+  set(CMAKE_CXX_COMPILER_LAUNCHER "${CMAKE_COMMAND}" -E env
+    CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime "${CCACHE}")
+endif()
 
+include(cmake/Platform.cmake)
+include(cmake/Dependencies.cmake)
+add_compile_options(-Wall -Wextra)
 include(cmake/PrecompiledHeaders.cmake)
 include(cmake/Layers.cmake)
 add_subdirectory(support)

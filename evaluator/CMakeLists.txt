@@ -1,9 +1,6 @@
-find_library(FARMHASH_LIBRARY farmhash REQUIRED)
-find_package(Threads REQUIRED)
-
 # Kernels move elements as unsigned integers of their size, whatever their type, so aliasing is lax.
-graphferry_layer(evaluator USES support ir LINKS ${FARMHASH_LIBRARY} Threads::Threads EXCLUDE simd/
-  OPTIONS -fno-strict-aliasing -fno-math-errno -fno-trapping-math $<$<CONFIG:Release>:-O3>)
+graphferry_layer(evaluator USES support ir LINKS farmhash::farmhash gemmlowp::gemmlowp Threads::Threads
+  EXCLUDE simd/ OPTIONS -fno-strict-aliasing -fno-math-errno -fno-trapping-math $<$<CONFIG:Release>:-O3>)
 
 # The innermost loops, once for each instruction set. processor.cpp picks among them at run time.
 function(add_routines name lanes)

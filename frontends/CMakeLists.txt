@@ -4,7 +4,8 @@ graphferry_layer(frontends/android USES support ir mappings frontends/common)
 graphferry_layer(frontends/cntk USES support ir mappings frontends/common LINKS protobuf::libprotobuf)
 graphferry_layer(frontends/nnapi/python USES support)
 graphferry_layer(frontends/nnapi
-  USES support ir mappings frontends/common frontends/android frontends/nnapi/python EXCLUDE python/)
+  USES support ir mappings frontends/common frontends/android frontends/nnapi/python
+  LINKS gemmlowp::gemmlowp EXCLUDE python/)
 graphferry_layer(frontends/onnx USES support ir mappings frontends/common
   LINKS onnx onnx_proto protobuf::libprotobuf)
 graphferry_layer(frontends/paddle USES support ir mappings formats frontends/common
@@ -13,17 +14,16 @@ graphferry_layer(frontends/paddle USES support ir mappings formats frontends/com
 graphferry_layer(frontends/user USES support ir mappings frontends/common frontends/onnx frontends/paddle
   frontends/tflite)
 
-# FlatBuffers is used through its headers alone, so the packages need no further library.
-find_program(FLATC flatc REQUIRED)
 set(tflite_generated "${CMAKE_CURRENT_BINARY_DIR}/tflite")
 graphferry_layer(frontends/tflite USES support ir mappings frontends/common frontends/android)
 foreach(schema metadata schema)
   add_custom_command(OUTPUT "${tflite_generated}/${schema}_generated.h"
     COMMAND "${FLATC}" --cpp --scoped-enums --reflect-names --no-warnings -o "${tflite_generated}"
             "${CMAKE_CURRENT_SOURCE_DIR}/tflite/file/${schema}.fbs"
-    DEPENDS tflite/file/${schema}.fbs
+    DEPENDS "${FLATC}" tflite/file/${schema}.fbs
     VERBATIM)
   target_sources(graphferry_frontends_tflite PRIVATE "${tflite_generated}/${schema}_generated.h")
 endforeach()
 target_include_directories(graphferry_frontends_tflite SYSTEM PUBLIC "${tflite_generated}")
 target_compile_definitions(graphferry_frontends_tflite PRIVATE FLATBUFFERS_LOCALE_INDEPENDENT=0)
+target_link_libraries(graphferry_frontends_tflite PUBLIC flatbuffers::headers)

@@ -1,6 +1,9 @@
-find_path(UTF8CPP_INCLUDE_DIR utf8/core.h PATH_SUFFIXES utf8cpp REQUIRED)
-find_package(ZLIB REQUIRED)
-
-graphferry_layer(support LINKS LibArchive::LibArchive ZLIB::ZLIB)
+# The calls to the operating system exist once for Windows, and once for all other systems.
+if(WIN32)
+  set(other_system posix)
+else()
+  set(other_system windows)
+endif()
+graphferry_layer(support LINKS LibArchive::LibArchive utfcpp::utfcpp Threads::Threads ZLIB::ZLIB
+  EXCLUDE os/${other_system}/)
 target_link_libraries(graphferry_support PUBLIC fmt::fmt)
-target_include_directories(graphferry_support SYSTEM PRIVATE "${UTF8CPP_INCLUDE_DIR}")

@@ -1,8 +1,6 @@
-find_package(GTest REQUIRED)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/tests/fuzz/")
-add_executable(graphferry_tests ${sources})
+graphferry_program(graphferry_tests ${sources})
 target_include_directories(graphferry_tests PRIVATE "${PROJECT_SOURCE_DIR}")
 # Few files get these absolute paths, so that another clone finds the rest in the compiler's cache.
 file(GLOB program_tests CONFIGURE_DEPENDS check/runtimes_test.cpp cli/*.cpp round_trip/*.cpp)

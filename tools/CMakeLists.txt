@@ -2,11 +2,11 @@ add_library(graphferry_text OBJECT cli/console.cpp cli/text.cpp)
 target_include_directories(graphferry_text PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(graphferry_text PUBLIC graphferry_public CLI11::CLI11 fmt::fmt)
 
-add_executable(graphferry cli/argparse.cpp cli/drop_in.cpp cli/json.cpp cli/main.cpp cli/paddle2onnx.cpp
-  cli/progress_line.cpp cli/reference.cpp cli/signals.cpp cli/x2paddle.cpp)
+graphferry_program(graphferry cli/argparse.cpp cli/drop_in.cpp cli/json.cpp cli/main.cpp cli/paddle2onnx.cpp
+  cli/progress_line.cpp cli/reference.cpp cli/x2paddle.cpp)
 target_link_libraries(graphferry PRIVATE graphferry_text nlohmann_json::nlohmann_json)
 
-add_executable(graphferry-round-trip round_trip/main.cpp)
+graphferry_program(graphferry-round-trip round_trip/main.cpp)
 target_link_libraries(graphferry-round-trip PRIVATE graphferry_text)
 
 # The program prints its own manual page and completions, so these need a build that runs here.
