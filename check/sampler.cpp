@@ -1,10 +1,10 @@
 #include "check/sampler.h"
 
 #include <cmath>
-#include <random>
 
 #include "check/progress.h"
 #include "support/error.h"
+#include "support/random.h"
 
 namespace graphferry::checker {
 namespace {
@@ -65,19 +65,18 @@ std::optional<Sample> if_it_runs(const Work& work) {
 
 class Rng {
  public:
-  explicit Rng(uint32_t seed) : engine_(seed) {}
+  explicit Rng(uint32_t seed) : random_(seed) {}
 
   double between(int64_t min, int64_t max) {
-    return static_cast<double>(std::uniform_int_distribution(min, std::max(min, max))(engine_));
+    return static_cast<double>(random_.integer(min, std::max(min, max)));
   }
 
   double real(Distribution distribution) {
-    if (distribution == Distribution::Unit)
-      return std::uniform_real_distribution(0.05, 0.95)(engine_);
+    if (distribution == Distribution::Unit) return random_.uniform(0.05, 0.95);
     if (distribution == Distribution::Pixels) return between(0, 255);
-    if (distribution == Distribution::Ties) return std::round(normal_(engine_) * 3) / 2;
-    if (distribution == Distribution::Small) return normal_(engine_) / 32;
-    return normal_(engine_) * (distribution == Distribution::Large ? 12 : 1);
+    if (distribution == Distribution::Ties) return std::round(random_.normal() * 3) / 2;
+    if (distribution == Distribution::Small) return random_.normal() / 32;
+    return random_.normal() * (distribution == Distribution::Large ? 12 : 1);
   }
 
   /// Draws an integer. 8-bit types use their full range. Other integers may be counts or settings,
@@ -92,8 +91,7 @@ class Rng {
   }
 
  private:
-  std::mt19937 engine_;
-  std::normal_distribution<double> normal_;
+  support::Random random_;
 };
 
 namespace {

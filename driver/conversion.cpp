@@ -34,10 +34,13 @@ CheckResult check_written(const Loaded& model, const ir::Graph& reference, Stage
                           const ConvertOptions& options, const std::string& title) {
   CheckOptions check = options.check.value();
   if (check.target.empty()) check.target = options.target;
-  Loaded written = read_back(with_custom_ops_of(model.graph, staged.source()));
+  const std::vector<support::MappedFile> unsaved = staged.read_back();
+  const Source source = {unsaved[0].path(), unsaved.size() > 1 ? unsaved[1].path() : ""};
+  Loaded written = read_back(with_custom_ops_of(model.graph, source), unsaved);
   ModelFiles files = files_of(written);
-  std::tie(files.graph_name, files.weights_name) = staged.loadable_names();
-  files.weights = staged.source().params;
+  files.graph = source.path;
+  files.weights = source.params;
+  files.unsaved = unsaved;
   const checker::Setting setting =
       check_setting(model, written, files, check, title, checker::Effort::Quick);
   return check_around_custom_ops(reference, with_ports_of(model, std::move(written.graph), options),

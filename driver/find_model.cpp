@@ -134,6 +134,7 @@ std::optional<MappedFile> in_memory_file(const Source& source, const fs::path& p
 MappedFile open_graph(const Source& source, support::InputFiles& files) {
   if (const std::optional<MappedFile> held = in_memory_file(source, source.path))
     return open_in_archive(*held, held->path(), files).value_or(*held);
+  if (files.is_mounted(source.path)) return files.open(source.path, Role::Graph);
   const fs::path path = complete_prefix(source.path);
   if (fs::is_directory(path)) return files.open(find_in_folder(path), Role::Graph);
   if (const fs::path outer = existing_ancestor(path); fs::is_regular_file(outer)) {

@@ -138,9 +138,11 @@ Loaded load(const Source& source, Purpose purpose, support::InputFiles& files) {
                    });
 }
 
-Loaded read_back(const Source& written) {
+Loaded read_back(const Source& written, const std::vector<support::MappedFile>& unsaved) {
+  support::InputFiles files;
+  for (const support::MappedFile& file : unsaved) files.mount(file);
   try {
-    return load(written, Purpose::PassOn);
+    return load(written, Purpose::PassOn, files);
   } catch (const support::Error& error) {
     support::internal_error("the converted model can't be read back: {}", error.what());
   }

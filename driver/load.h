@@ -42,7 +42,8 @@ Loaded load(const Source& source, Purpose purpose);
 /// Like `load` above, but also records the files read in `files`, even if it fails.
 Loaded load(const Source& source, Purpose purpose, support::InputFiles& files);
 /// Loads a model that we have just written, so that any error in it is an internal one.
-Loaded read_back(const Source& written);
+/// `unsaved` has those of its files that are not on disk yet.
+Loaded read_back(const Source& written, const std::vector<support::MappedFile>& unsaved = {});
 
 /// Loads a model for use, and fails if it is an NNAPI example that Android rejects.
 Loaded load_valid(const Source& source, Purpose purpose = Purpose::Use);

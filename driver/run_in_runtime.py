@@ -8,15 +8,18 @@ the caller can tell how far it got if the runtime crashes. It must work in any P
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import importlib.util
 import json
 import os
+import platform
 import shutil
 import signal
 import subprocess
 import sys
 import threading
+import time
 import zlib  # noqa: F401  Paddle 2.6 crashes in zlib unless the system's is loaded first.
 from typing import TYPE_CHECKING, Any
 
@@ -97,7 +100,7 @@ def load_paddle_lite(_: Any, request: Json) -> Model:
     optimizer = lite.Opt()
     optimizer.set_model_file(request["model"])
     optimizer.set_param_file(request["weights"])
-    optimizer.set_valid_places("x86" if os.uname().machine == "x86_64" else "arm")
+    optimizer.set_valid_places("x86" if platform.machine() in ("x86_64", "AMD64") else "arm")
     optimizer.set_model_type("naive_buffer")
     optimizer.set_optimize_out("model")
     optimizer.run()
@@ -242,8 +245,19 @@ RUNTIMES: dict[str, tuple[str, Callable[[Any, Json], Model]]] = {
 
 def end_with_the_caller() -> None:
     """Standard input ends only when the caller is interrupted, which then can't clean up."""
-    os.read(0, 1)
+    if sys.platform == "win32":
+        # A blocked read would stall every library that looks at standard input as it loads.
+        pipe = importlib.import_module("msvcrt").get_osfhandle(0)
+        with contextlib.suppress(OSError):
+            while True:
+                importlib.import_module("_winapi").PeekNamedPipe(pipe)
+                time.sleep(0.1)
+    else:
+        os.read(0, 1)
+    os.chdir(os.path.dirname(FOLDER))  # Windows can't delete the working directory.
     shutil.rmtree(FOLDER, ignore_errors=True)
+    if sys.platform == "win32":
+        os._exit(1)
     os.killpg(0, signal.SIGKILL)
 
 

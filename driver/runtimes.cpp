@@ -102,14 +102,12 @@ RuntimeAnswer run_script(const fs::path& python, std::string_view target, ModelF
                          std::chrono::seconds timeout) {
   const support::TemporaryFolder scratch;
   const fs::path& folder = scratch.path();
-  if (!files.graph_name.empty()) {
-    const auto copy = [&](fs::path& file, const fs::path& name) {
-      if (!file.empty())
-        fs::copy_file(std::exchange(file, folder / "model" / name), folder / "model" / name);
-    };
+  if (!files.unsaved.empty()) {
     fs::create_directory(folder / "model");
-    copy(files.graph, files.graph_name);
-    copy(files.weights, files.weights_name);
+    for (const support::MappedFile& file : files.unsaved)
+      write_file(folder / "model" / file.path().filename(), file.bytes());
+    files.graph = folder / "model" / files.graph.filename();
+    if (!files.weights.empty()) files.weights = folder / "model" / files.weights.filename();
   }
   for (size_t i = 0; i < samples.size(); ++i) {
     checker::write_npz(folder / fmt::format("inputs{}.npz", i),
@@ -129,8 +127,8 @@ RuntimeAnswer run_script(const fs::path& python, std::string_view target, ModelF
   // Python imports from the script's folder, so the script must not lie beside the user's files.
   write_file(folder / "run_in_runtime.py", kRuntimeScript);
   const support::ProcessEnd end = support::with_location("--python", [&] {
-    return support::run_process({python, "-B", folder / "run_in_runtime.py"}, folder / "log",
-                                timeout);
+    return support::run_process({python.string(), "-B", (folder / "run_in_runtime.py").string()},
+                                folder / "log", timeout);
   });
   return read_answer(folder, end, samples.size());
 }
@@ -173,7 +171,6 @@ ModelFiles files_of(const Loaded& model) {
           names(input_ports(model)),
           names(output_ports(model)),
           {},
-          {},
           model.signature};
 }
 
@@ -199,7 +196,7 @@ Runtime runtime_for(const std::string& target, const Loaded& converted, const Mo
   const auto* known = std::ranges::find(kRuntimes, chosen, &KnownRuntime::target);
   if (known == kRuntimes.end())
     return {chosen.empty() ? "its framework" : chosen, {}, "graphferry can't run that one"};
-  if (files.graph_name.empty() && !fs::is_regular_file(files.graph))
+  if (files.unsaved.empty() && !fs::is_regular_file(files.graph))
     return {known->name, {}, "the model is in an archive or in memory"};
   const auto run = [=, timeout = timeout_for(converted)](const auto& samples,
                                                          Runtime::Settings settings) {

@@ -12,8 +12,8 @@ struct ModelFiles {
   /// A file, a folder with a file for each weight, or empty.
   std::filesystem::path weights;
   support::Strings inputs, outputs;
-  /// If not empty, the files are copied to these names first, because they have none yet.
-  std::filesystem::path graph_name = {}, weights_name = {};
+  /// The contents of the files, if they are not on disk yet. The paths above are then just names.
+  std::vector<support::MappedFile> unsaved = {};
   /// The signature to run, in a file that has several.
   std::string signature = {};
 };

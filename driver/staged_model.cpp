@@ -81,10 +81,6 @@ std::string calibration_cache(const std::map<std::string, float>& steps) {
   return text;
 }
 
-int64_t size_of(support::StagedFile& file) {
-  return static_cast<int64_t>(fs::file_size(file.finish()));
-}
-
 }  // namespace
 
 StagedModel::StagedModel(const fs::path& output, const ConvertOptions& options)
@@ -165,17 +161,19 @@ StagedModel::Summary StagedModel::write(const ir::Graph& source, const passes::P
   }
   if (!options_.calibration_file.empty() && !written.steps.empty())
     calibration_.emplace(options_.calibration_file).write(calibration_cache(written.steps));
-  return {written, size_of(*file_) + (weights_ ? size_of(*weights_) : 0)};
+  return {written, static_cast<int64_t>(file_->size() + (weights_ ? weights_->size() : 0))};
 }
 
-Source StagedModel::source() {
-  return {file_->finish(), weights_ ? weights_->finish() : fs::path()};
-}
-
-std::pair<fs::path, fs::path> StagedModel::loadable_names() const {
+std::vector<support::MappedFile> StagedModel::read_back() {
+  // The folder doesn't exist, so that a reader finds nothing beside the files.
+  const fs::path folder = "(unsaved)";
+  std::vector files = {
+      file_->read_back(folder / (is_onnx() ? "model.onnx" : "model" + extension_of(output_)))};
   // An ONNX model has the name of its weights file within it.
-  if (is_onnx()) return {"model.onnx", weights_path_.filename()};
-  return {"model" + extension_of(output_), "model.pdiparams"};
+  if (weights_)
+    files.push_back(
+        weights_->read_back(folder / (is_onnx() ? weights_path_.filename() : "model.pdiparams")));
+  return files;
 }
 
 void StagedModel::claim_in(OutputGuard& guard) const {

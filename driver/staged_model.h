@@ -22,10 +22,9 @@ class StagedModel {
   /// Runs the passes on a copy of the graph, and writes the result. They must end with the
   /// backend's.
   Summary write(const ir::Graph& source, const passes::Pipeline& pipeline);
-  /// Returns the temporary paths at which the written model can be read before the commit.
-  Source source();
-  /// Returns names under which a runtime can load copies of the graph and the weights.
-  std::pair<std::filesystem::path, std::filesystem::path> loadable_names() const;
+  /// Maps the written graph, and then its weights if they are separate. Their file names are ones
+  /// under which a runtime can load copies of them.
+  std::vector<support::MappedFile> read_back();
   /// Claims the files that `write` has made.
   void claim_in(OutputGuard& guard) const;
   /// Flushes the files to disk. This is the slow part of a commit, and the part that may fail.

@@ -2,11 +2,22 @@
 
 #include "ir/schema.h"
 #include "support/error.h"
-#include "support/os/system.h"
 #include "support/suggest.h"
 
 namespace graphferry::mappings {
 namespace {
+
+/// Whether the text matches a pattern in which `*` stands for any characters and `#` for a digit.
+bool matches_wildcards(std::string_view pattern, std::string_view text) {
+  for (; !pattern.starts_with('*'); pattern.remove_prefix(1), text.remove_prefix(1)) {
+    if (pattern.empty() || text.empty()) return pattern.empty() && text.empty();
+    if (pattern[0] == '#' ? text[0] < '0' || text[0] > '9' : pattern[0] != text[0]) return false;
+  }
+  for (size_t start = 0; start <= text.size(); ++start) {
+    if (matches_wildcards(pattern.substr(1), text.substr(start))) return true;
+  }
+  return false;
+}
 
 /// Returns the wildcard for a name's suffix. A row for "*_grad" covers every name with that suffix
 /// that has no row of its own.
@@ -239,7 +250,7 @@ const ImportRow* ImportTable::find_pir(const std::string& name) const {
 bool ImportTable::is_harmless(const std::string& name, const ir::Attribute& value) const {
   if (const ir::Attribute* neutral = neutral_.find(name)) return neutral->same_as(value);
   return std::ranges::any_of(ignored_patterns_, [&](const std::string& pattern) {
-    return support::matches_wildcards(pattern, name);
+    return matches_wildcards(pattern, name);
   });
 }
 

@@ -17,8 +17,12 @@ ROOT = Path(__file__).parent.parent
 PUBLIC_HEADERS = "graphferry"
 # The check and the driver give their results in the public types.
 MAY_USE_PUBLIC_HEADERS = ("api", "check", "driver", "examples", "tools")
-OS_HEADER = re.compile(r"sys/.*|(dirent|fcntl|fnmatch|pthread|sched|spawn|unistd|windows)\.h")
-MAY_USE_OS_HEADERS = ("support/os/", "tools/")
+# The one header of a layer that the programs may include.
+PROGRAM_HEADER = "support/os/program.h"
+OS_HEADER = re.compile(
+    r"sys/.*|(dirent|fcntl|fnmatch|io|malloc|pthread|sched|spawn|unistd|windows)\.h"
+)
+MAY_USE_OS_HEADERS = ("support/os/posix/", "support/os/windows/")
 
 
 def tracked(*patterns: str) -> list[str]:
@@ -55,7 +59,7 @@ def violations(path: str, layers: dict[str, set[str]]) -> Iterator[str]:
         header, used = include[2], layer_of(include[2], layers)
         if include[1] == '"' and ".." in header:
             yield f"{path}:{number}: name {header} by its path from the root"
-        elif used is not None and used not in layers[layer]:
+        elif used is not None and used not in layers[layer] and header != PROGRAM_HEADER:
             yield f"{path}:{number}: {layer} may not include {header}"
         elif OS_HEADER.fullmatch(header) and not path.startswith(MAY_USE_OS_HEADERS):
             yield f"{path}:{number}: only support/os may include <{header}>"

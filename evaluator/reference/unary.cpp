@@ -1,9 +1,9 @@
 #include <limits>
 #include <numbers>
-#include <random>
 
 #include "evaluator/reference/arithmetic.h"
 #include "evaluator/walk.h"
+#include "support/random.h"
 
 namespace graphferry::evaluator {
 namespace {
@@ -81,17 +81,15 @@ Tensors clip(const Call& call) {
 
 /// Every run draws the same numbers, so that two forms of one model can be compared.
 Tensors random_like(const Call& call) {
-  std::mt19937_64 engine(call.input(0).size());
+  support::Random random(static_cast<uint32_t>(call.input(0).size()));
   if (call.op() == Op::RandomNormalLike) {
-    std::normal_distribution<double> normal;
     const double mean = call["mean"].real();
     const double scale = call["scale"].real();
-    return on_floats(call, [&](double) { return mean + scale * normal(engine); });
+    return on_floats(call, [&](double) { return mean + scale * random.normal(); });
   }
-  std::uniform_real_distribution<double> unit;
   const double low = call["low"].real();
   const double high = call["high"].real();
-  return on_floats(call, [&](double) { return low + (high - low) * unit(engine); });
+  return on_floats(call, [&](double) { return random.uniform(low, high); });
 }
 
 /// Calls `convert(x, scale, zero point)` for each element, with the parameters of its channel.

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 
 namespace graphferry::support {
 
 /// Keeps other threads and processes of graphferry from renaming a pair of files in a folder, for
 /// as long as it lives. The lock is a hidden file, which is removed on release. If the process is
-/// killed, the kernel releases the lock and the next holder removes the file.
+/// killed, the system releases the lock and the next holder removes the file.
 class FolderLock {
  public:
   /// Waits for the lock. Fails if the folder can't be written to.
@@ -16,11 +17,9 @@ class FolderLock {
   ~FolderLock();
 
  private:
-  /// Takes the lock. Returns false if the previous holder has removed the locked file.
-  bool acquire();
-
   std::filesystem::path path_;
-  int descriptor_ = -1;
+  /// A descriptor or a Windows handle.
+  intptr_t handle_ = -1;
 };
 
 }  // namespace graphferry::support

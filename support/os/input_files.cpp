@@ -1,23 +1,14 @@
 #include "support/os/input_files.h"
 
-#include <sys/stat.h>
-
 #include "support/error.h"
+#include "support/os/file.h"
 
 namespace graphferry::support {
-namespace {
 
 namespace fs = std::filesystem;
 
-uint64_t inode_of(const fs::path& path) {
-  struct stat status = {};
-  return ::stat(path.c_str(), &status) == 0 ? status.st_ino : 0;
-}
-
-}  // namespace
-
 void InputFiles::add(const fs::path& path, Role role) {
-  if (!path.empty()) entries_.push_back({fs::absolute(path), role, inode_of(path)});
+  if (!path.empty()) entries_.push_back({fs::absolute(path), role, file_id(path)});
 }
 
 MappedFile InputFiles::open(const fs::path& path, Role role) {
@@ -31,14 +22,18 @@ void InputFiles::mount(const MappedFile& file) {
   mounted_.insert_or_assign(file.path().lexically_normal(), file);
 }
 
+bool InputFiles::is_mounted(const fs::path& path) const {
+  return mounted_.contains(path.lexically_normal());
+}
+
 bool InputFiles::is_file(const fs::path& path) const {
   std::error_code ignored;
-  return mounted_.contains(path.lexically_normal()) || fs::is_regular_file(path, ignored);
+  return is_mounted(path) || fs::is_regular_file(path, ignored);
 }
 
 void InputFiles::require_same_graph() const {
   for (const Entry& entry : entries_) {
-    require(entry.role != Role::Graph || entry.inode == inode_of(entry.path),
+    require(entry.role != Role::Graph || entry.id == file_id(entry.path),
             "another program replaced it while it was being read; try again");
   }
 }

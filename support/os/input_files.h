@@ -18,8 +18,8 @@ class InputFiles {
     /// The path is absolute, because the working directory may change while a model is loaded.
     std::filesystem::path path;
     Role role;
-    /// The file's inode number when it was added, or 0 if there was no such file.
-    uint64_t inode;
+    /// What `file_id` gave when the file was added.
+    uint64_t id;
   };
 
   /// Records a file that is read some other way. An empty path is ignored.
@@ -29,6 +29,7 @@ class InputFiles {
 
   /// Makes `open` and `is_file` find a file that is only in memory, such as an archive's member.
   void mount(const MappedFile& file);
+  bool is_mounted(const std::filesystem::path& path) const;
   bool is_file(const std::filesystem::path& path) const;
 
   const std::vector<Entry>& entries() const { return entries_; }

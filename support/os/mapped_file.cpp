@@ -1,76 +1,73 @@
 #include "support/os/mapped_file.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include <cerrno>
+#include <algorithm>
+#include <utility>
 
 #include "support/error.h"
+#include "support/os/file.h"
 
 namespace graphferry::support {
 namespace {
 
 /// The deleter of a mapping. std::get_deleter uses it to recognize pointers into a mapping.
 struct Mapping {
-  void operator()(char* /*start*/) const { ::munmap(start, size); }
+  void operator()(const char* /*start*/) { pages.reset(); }
 
-  char* start;
+  std::shared_ptr<const char> pages;
   size_t size;
 };
 
-/// Calls madvise on part of a mapping. It is only a hint, so errors from old kernels are ignored.
+/// Passes part of a mapping to `hint`, widened to multiples of `grain`.
 void advise(const std::shared_ptr<const void>& start, size_t offset, size_t size, size_t grain,
-            int advice) {
+            void (*hint)(const char*, size_t)) {
   const auto* mapping = std::get_deleter<Mapping>(start);
   if (mapping == nullptr) return;
-  offset += static_cast<const char*>(start.get()) - mapping->start;
+  offset += static_cast<const char*>(start.get()) - mapping->pages.get();
   const size_t begin = offset / grain * grain;
   const size_t end = std::min((offset + size + grain - 1) / grain * grain, mapping->size);
-  ::madvise(mapping->start + begin, end - begin, advice);
+  hint(mapping->pages.get() + begin, end - begin);
 }
 
 }  // namespace
 
 MappedFile::MappedFile(const std::filesystem::path& path) : path_(path) {
-  std::error_code error;
-  size_ = std::filesystem::file_size(path, error);
-  require(!error, "{}: {}", path.string(), error.message());
-  if (size_ > 0) map(::open(path.c_str(), O_RDONLY | O_CLOEXEC));  // mmap rejects an empty range.
+  try {
+    // An empty range can't be mapped.
+    if (const uint64_t size = std::filesystem::file_size(path); size > 0)
+      map(File::open(path), size);
+  } catch (const std::system_error& error) {
+    fail("{}: {}", path.string(), describe(error.code()));
+  }
+}
+
+MappedFile::MappedFile(const std::filesystem::path& path, const File& file, uint64_t size)
+    : path_(path) {
+  if (size > 0) map(file, size);
 }
 
 MappedFile::MappedFile(const std::filesystem::path& path, std::string_view bytes)
     : path_(path), size_(bytes.size()) {
-  if (size_ == 0) return;
-  const int descriptor = ::memfd_create("graphferry", MFD_CLOEXEC);
-  while (descriptor >= 0 && !bytes.empty()) {
-    const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
-    if (written <= 0) {
-      ::close(descriptor);
-      throw std::bad_alloc();
-    }
-    bytes.remove_prefix(written);
-  }
-  map(descriptor);
+  const auto copy = std::make_shared<const std::vector<char>>(bytes.begin(), bytes.end());
+  data_ = {copy, copy->data()};
 }
 
-void MappedFile::map(int descriptor) {
-  void* start =
-      descriptor < 0 ? MAP_FAILED : ::mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, descriptor, 0);
-  const std::error_code error(errno, std::generic_category());
-  if (descriptor >= 0) ::close(descriptor);
-  require(start != MAP_FAILED, "{}: {}", path_.string(), error.message());
-  data_.reset(static_cast<char*>(start), Mapping{static_cast<char*>(start), size_});
+void MappedFile::map(const File& file, uint64_t size) {
+  if (!std::in_range<ptrdiff_t>(size))
+    throw std::system_error(std::make_error_code(std::errc::file_too_large));
+  size_ = static_cast<size_t>(size);
+  const std::shared_ptr<const char> pages = file.map(size_);
+  data_.reset(pages.get(), Mapping{pages, size_});
 }
 
 void MappedFile::fetch(const std::shared_ptr<const void>& start, size_t offset, size_t size) {
-  advise(start, offset, size, ::getpagesize(), MADV_POPULATE_READ);
+  constexpr size_t kLargestPage = 64 << 10;
+  advise(start, offset, size, kLargestPage, load_pages);
 }
 
 void MappedFile::release(const std::shared_ptr<const void>& start, size_t offset, size_t size) {
   // Reading one byte may map as much as a huge page.
   constexpr size_t kHugePage = 2 << 20;
-  advise(start, offset, size, kHugePage, MADV_DONTNEED);
+  advise(start, offset, size, kHugePage, drop_pages);
 }
 
 }  // namespace graphferry::support

@@ -1,16 +1,21 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <string_view>
 
 namespace graphferry::support {
 
+class File;
+
 /// A read-only view of a whole file. Copies share one mapping, which the last copy unmaps.
 class MappedFile {
  public:
   explicit MappedFile(const std::filesystem::path& path);
-  /// Copies `bytes` into an anonymous file. `path` is used only as its name.
+  /// Maps the first `size` bytes of an open file. `path` is used only as its name.
+  MappedFile(const std::filesystem::path& path, const File& file, uint64_t size);
+  /// Copies `bytes` into memory. `path` is used only as their name.
   MappedFile(const std::filesystem::path& path, std::string_view bytes);
 
   const std::filesystem::path& path() const { return path_; }
@@ -25,8 +30,7 @@ class MappedFile {
   static void release(const std::shared_ptr<const void>& start, size_t offset, size_t size);
 
  private:
-  /// Maps the file and closes the descriptor. Reports `errno` if the descriptor is negative.
-  void map(int descriptor);
+  void map(const File& file, uint64_t size);
 
   std::filesystem::path path_;
   std::shared_ptr<const char> data_;

@@ -1,32 +1,35 @@
 #pragma once
 
-#include <cstdio>
 #include <filesystem>
 #include <functional>
 #include <memory>
 #include <string_view>
 
+#include "support/os/file.h"
+#include "support/os/mapped_file.h"
+
 namespace graphferry::support {
 
-/// An output file that is written atomically. It has no name until it is committed, so it leaves
-/// nothing behind however the process ends, and its destination may be a mapped input.
+/// An output file that is written atomically. It is a temporary file until it is committed, so it
+/// leaves nothing behind however the process ends, and its destination may be a mapped input.
 class StagedFile {
  public:
-  /// How the file gets its name. `Copy` lets tests force the fallback for NFS and FAT, which can't
-  /// link an unnamed file.
+  /// How the file gets its name. `Copy` lets tests force the fallback for systems that can't
+  /// link a temporary file.
   enum class Naming { LinkIfPossible, Copy };
 
   explicit StagedFile(std::filesystem::path destination, Naming naming = Naming::LinkIfPossible);
 
   void write(std::string_view bytes);
-  /// Finishes writing, and returns a path at which this process can read the bytes.
-  const std::filesystem::path& finish();
+  uint64_t size() const { return size_; }
+  /// Finishes writing, and maps the bytes under this name.
+  MappedFile read_back(const std::filesystem::path& name);
 
   /// Flushes the bytes to the disk if they are to replace a file, so that a power cut can't lose
   /// both. A commit does this too; call it first to learn of a failure early.
   void sync();
 
-  /// Moves the file to its destination. The calling thread's signals are blocked meanwhile.
+  /// Moves the file to its destination, and closes it. Interruptions wait meanwhile.
   void commit();
   /// Commits a graph and its weights together. Neither is ever next to the other's old file, or to
   /// a file of a concurrent commit. `precondition` runs while other commits are locked out, and may
@@ -35,19 +38,19 @@ class StagedFile {
 
  private:
   class PendingRename;
-  struct Close {
-    void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
-  };
 
+  /// Runs `work`, and reports a system error as a failure to write the destination.
+  void writing(const std::function<void()>& work) const;
+  void flush();
   void save_as(const std::filesystem::path& name);
-  /// Syncs the file if the destination exists. Returns false on failure, with the cause in `errno`.
-  bool sync_if_replacing(int descriptor) const;
-  void require_success(bool succeeded) const;
 
   std::filesystem::path destination_;
-  std::filesystem::path handle_;
-  std::unique_ptr<std::FILE, Close> file_;
-  bool can_link_ = false;
+  Naming naming_;
+  std::filesystem::perms permissions_;
+  std::unique_ptr<File> file_;
+  /// Small writes, which have not reached the file yet.
+  std::string buffer_;
+  uint64_t size_ = 0;
 };
 
 }  // namespace graphferry::support

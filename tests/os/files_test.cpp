@@ -47,7 +47,7 @@ TEST_P(Staging, HasNoNameUntilItsCommit) {
   const fs::path path = folder_.write("a", "old");
   fs::permissions(path, fs::perms::owner_read | fs::perms::owner_write);
   StagedFile file = staged("a", "new");
-  EXPECT_EQ(read_file(file.finish()), "new");
+  EXPECT_EQ(file.read_back("b").bytes(), "new");
   expect_only("a", "old");
   file.commit();
   expect_only("a", "new");

@@ -1,26 +1,13 @@
 #include "tools/cli/console.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <cerrno>
 #include <cstdio>
 #include <iostream>
 
+#include "support/os/program.h"
 #include "tools/cli/present.h"
 
 namespace graphferry::cli {
-namespace {
-
-/// Opens a read-only file on each standard stream that the caller has closed. Otherwise an output
-/// file could get that descriptor, and everything printed would go into it.
-void reserve_standard_streams() {
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", O_RDONLY);
-  }
-}
-
-}  // namespace
 
 ExitCode exit_code_of(const Error& error) {
   if (error.kind() == Error::Kind::BadInput) return kBadInput;
@@ -35,7 +22,7 @@ void print(const std::string& text) {
 }
 
 int run_program(const char* name, const std::function<int()>& body) {
-  reserve_standard_streams();
+  support::prepare_program();
   try {
     return body();
   } catch (const Error& error) {

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <malloc.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -12,7 +11,6 @@
 #include "tools/cli/present.h"
 #include "tools/cli/progress_line.h"
 #include "tools/cli/reference.h"
-#include "tools/cli/signals.h"
 
 namespace graphferry::cli {
 namespace {
@@ -508,11 +506,6 @@ class Command {
 }  // namespace graphferry::cli
 
 int main(int argc, char** argv) {
-  graphferry::cli::protect_outputs();
-  // Make malloc keep freed pages. The evaluator frees each tensor after its last use, and the next
-  // tensor would otherwise page-fault them in again.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 256 << 20);
   return graphferry::cli::run_program("graphferry", [&] {
     return graphferry::cli::Command().execute({argv, argv + argc});
   });

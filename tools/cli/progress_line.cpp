@@ -1,9 +1,10 @@
 #include "tools/cli/progress_line.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <iostream>
+
+#include "support/os/program.h"
 
 namespace graphferry::cli {
 
@@ -15,7 +16,7 @@ ProgressLine::ProgressLine()
         activity_ = activity;
         share_ = share;
       }) {
-  if (isatty(STDERR_FILENO) != 0)
+  if (support::standard_error_is_terminal())
     draw_thread_ = std::jthread([this](const std::stop_token& stop) { draw_until(stop); });
 }
 

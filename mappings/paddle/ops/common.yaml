@@ -13,7 +13,7 @@ ignore:
                                 workspace_size_MB, force_fp32_output, use_quantizer, dst_place_type]
   only matters in training: [is_test]
   statistics for a later quantization: [with_quant_attr, skip_quant, quantization_type, out_threshold,
-                                        "*[0-9]_threshold", X_threshold, Y_threshold, activation_bits,
+                                        "*#_threshold", X_threshold, Y_threshold, activation_bits,
                                         weight_bits, bit_length, enable_int8]
   never read by any kernel: [x_data_format, y_data_format]
   settings of a fusion that is off: [fuse_alpha, fuse_beta, fuse_brelu_threshold]

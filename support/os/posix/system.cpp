@@ -1,6 +1,5 @@
 #include "support/os/system.h"
 
-#include <fnmatch.h>
 #include <sched.h>
 #include <sys/mman.h>
 
@@ -9,15 +8,17 @@
 namespace graphferry::support {
 
 int usable_cores() {
+#ifdef __linux__
   cpu_set_t allowed;
   if (::sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
   return static_cast<int>(std::thread::hardware_concurrency());
 }
 
-void prefer_huge_pages(void* start, size_t size) { ::madvise(start, size, MADV_HUGEPAGE); }
-
-bool matches_wildcards(const std::string& pattern, const std::string& text) {
-  return ::fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+void prefer_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] size_t size) {
+#ifdef __linux__
+  ::madvise(start, size, MADV_HUGEPAGE);
+#endif
 }
 
 }  // namespace graphferry::support
