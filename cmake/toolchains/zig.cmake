@@ -1,5 +1,5 @@
 # Cross-compiles with Zig's Clang, which carries the C and C++ libraries of each platform.
-# ZIG_FOLDER has the `cc`, `c++`, `ar`, `ranlib` and `rc` scripts that tools/release/build writes.
+# ZIG_FOLDER has the `cc`, `c++`, `ar`, `ranlib` and `rc` scripts that tools/release/zig-compilers writes.
 list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES ZIG_FOLDER)
 
 set(CMAKE_C_COMPILER "${ZIG_FOLDER}/cc")
