@@ -1,11 +1,11 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/tests/fuzz/")
+if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux) # It steps through the program's system calls with ptrace.
+  list(FILTER sources EXCLUDE REGEX "/cli/interruption_test.cpp")
+endif()
 graphferry_program(graphferry_tests ${sources})
 target_include_directories(graphferry_tests PRIVATE "${PROJECT_SOURCE_DIR}")
-# Few files get these absolute paths, so that another clone finds the rest in the compiler's cache.
-file(GLOB program_tests CONFIGURE_DEPENDS check/runtimes_test.cpp cli/*.cpp round_trip/*.cpp)
-set_property(SOURCE ${program_tests} PROPERTY
-  COMPILE_DEFINITIONS GRAPHFERRY_PROGRAM="$<TARGET_FILE:graphferry>")
+# Only one file gets this absolute path, so that another clone finds the rest in the compiler's cache.
 set_property(SOURCE support/support.cpp PROPERTY
   COMPILE_DEFINITIONS GRAPHFERRY_ROOT="${PROJECT_SOURCE_DIR}")
 target_compile_options(graphferry_tests PRIVATE -O0)

@@ -2,7 +2,7 @@
 
 #include "check/npz.h"
 #include "support/archive.h"
-#include "tests/support/support.h"
+#include "tests/support/platform.h"
 
 // Tests input files that are of the wrong kind, unusual or malicious.
 namespace graphferry::testing {
@@ -110,10 +110,12 @@ TEST_F(Files, NamesMayBeInAnyScriptAndPathsMayBeLinks) {
     builder.output(name + "'", builder.input(name, floats({2})) * 2);
   }
   fs::create_directory(scratch_ / "мои 模型");
-  fs::create_symlink(write_onnx(graph, scratch_ / "мои 模型/a b.onnx"), scratch_ / "link");
+  fs::path model = write_onnx(graph, scratch_ / "мои 模型/a b.onnx");
+  if (has_symbolic_links())
+    fs::create_symlink(std::exchange(model, scratch_ / "link"), scratch_ / "link");
   checker::write_npz(scratch_ / "é.npz", {{name, Tensor::of(Floats{1, 2})}});
   for (const char* output : {"出 1.onnx", "出 2.pdmodel", "出 3.json"}) {
-    EXPECT_EQ(convert({scratch_ / "link"}, scratch_ / output).check.verdict, Verdict::Match);
+    EXPECT_EQ(convert({model}, scratch_ / output).check.verdict, Verdict::Match);
     run({scratch_ / output}, scratch_ / "ü.npz", scratch_ / "é.npz");
     const checker::NamedTensor result = checker::read_npz(scratch_ / "ü.npz").at(0);
     EXPECT_EQ(result.name, name + "'");
@@ -142,12 +144,14 @@ TEST_F(Files, ARunNeverReplacesExternalData) {
 }
 
 TEST_F(Files, ExternalDataMayLieBesideTheModelThatALinkLeadsTo) {
+  SKIP_WITHOUT_SYMBOLIC_LINKS();
   scratch_.write("onnx/data", "1234");
   fs::create_symlink(model_with_data_at("data"), scratch_ / "link.onnx");
   EXPECT_EQ(error_converting({scratch_ / "link.onnx"}), "no error");
 }
 
 TEST_F(Files, AModelReadsNothingOutsideItsFolder) {
+  SKIP_WITHOUT_SYMBOLIC_LINKS();
   const fs::path outside = scratch_.write("outside/secret", "1234");
   scratch_.write("onnx/inner/data", "1234");
   fs::create_symlink(outside, scratch_ / "onnx/link");
@@ -163,6 +167,7 @@ TEST_F(Files, AModelReadsNothingOutsideItsFolder) {
 }
 
 TEST_F(Files, TheLinksOfADownloadCacheAreFollowed) {
+  SKIP_WITHOUT_SYMBOLIC_LINKS();
   fs::create_directory(scratch_ / "snapshot");
   fs::create_symlink(model_with_data_at("data"), scratch_ / "snapshot/model.onnx");
   fs::create_symlink(scratch_.write("onnx/0a1b", "1234"), scratch_ / "snapshot/data");

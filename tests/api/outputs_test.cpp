@@ -6,7 +6,7 @@
 #include "graphferry/model.h"
 #include "graphferry/round_trip.h"
 #include "support/error.h"
-#include "tests/support/support.h"
+#include "tests/support/platform.h"
 
 // Tests that no output replaces a file that its command reads or writes, or separates a graph from
 // its weights.
@@ -45,9 +45,11 @@ class Outputs : public ::testing::Test {
                         const std::function<void(const fs::path&)>& write) const {
     SCOPED_TRACE(input.filename().string() + " as " + name);
     const fs::path link = scratch_ / name;
-    fs::create_symlink(input, link);
-    expect_rejected("would replace", [&] { write(link); });
-    fs::remove(link);
+    if (has_symbolic_links()) {
+      fs::create_symlink(input, link);
+      expect_rejected("would replace", [&] { write(link); });
+      fs::remove(link);
+    }
     fs::create_hard_link(input, link);
     expect_rejected("would replace", [&] { write(link); });
     fs::remove(link);
@@ -113,6 +115,7 @@ TEST_F(Outputs, NoneReplacesWeightsInAnyLayout) {
 }
 
 TEST_F(Outputs, NoneReplacesAnother) {
+  SKIP_WITHOUT_SYMBOLIC_LINKS();
   fs::create_symlink(scratch_.write("m.onnx", "old"), scratch_ / "r.html");
   expect_rejected("which this command writes too", [&] {
     convert({shapes_}, scratch_ / "m.onnx", {.check = CheckOptions{.report = scratch_ / "r.html"}});
@@ -143,6 +146,7 @@ TEST_F(Outputs, AHardLinkToAGraphIsNotThatGraph) {
 }
 
 TEST_F(Outputs, WeightsGoBesideTheGraphThatALinkLeadsTo) {
+  SKIP_WITHOUT_SYMBOLIC_LINKS();
   for (const std::string extension : {".pdmodel", ".json"}) {
     const Scratch folder;
     const fs::path real = folder / ("real/a" + extension), link = folder / ("b" + extension);
@@ -162,6 +166,7 @@ TEST_F(Outputs, WeightsGoBesideTheGraphThatALinkLeadsTo) {
 }
 
 TEST_F(Outputs, ALinkNeverSeparatesAGraphFromItsWeights) {
+  SKIP_WITHOUT_SYMBOLIC_LINKS();
   write_paddle(2, scratch_ / "real/m.pdmodel");
   fs::create_symlink(scratch_ / "real/m.pdmodel", scratch_ / "a.pdmodel");
   fs::copy(scratch_ / "real/m.pdiparams", scratch_ / "a.pdiparams");

@@ -100,7 +100,12 @@ TEST(Runtimes, MayRoundATinyProbabilityAsCoarselyAsALargeOne) {
 
 TEST(Processes, OneThatHangsIsKilled) {
   const Scratch scratch;
-  EXPECT_EQ(support::run_process({"sleep", "100"}, scratch / "log", std::chrono::seconds(0)),
+#ifdef _WIN32
+  const Strings command = {"ping", "-n", "100", "127.0.0.1"};
+#else
+  const Strings command = {"sleep", "100"};
+#endif
+  EXPECT_EQ(support::run_process(command, scratch / "log", std::chrono::seconds(0)),
             support::ProcessEnd::TimedOut);
 }
 

@@ -1,29 +1,19 @@
 #pragma once
 
 #include <onnx/onnx_pb.h>
-#include <sys/wait.h>
 
-#include "tests/support/support.h"
+#include "tests/support/platform.h"
 
 namespace graphferry::testing {
 
-struct Outcome {
-  int exit_code;
-  std::string out;
-  std::string err;
-};
+using Outcome = ProgramRun;
 
 /// Runs the command-line program.
 class Cli : public ::testing::Test {
  protected:
   /// Runs in the scratch folder, where `shapes` is the example model.
   Outcome graphferry(const std::string& arguments) const {
-    const Scratch streams;
-    const std::string command = fmt::format("cd '{}' && {{ '{}' {}; }} >'{}' 2>'{}'",
-                                            scratch_.path().string(), GRAPHFERRY_PROGRAM, arguments,
-                                            (streams / "out").string(), (streams / "err").string());
-    const int status = std::system(command.c_str());
-    return {WEXITSTATUS(status), read_file(streams / "out"), read_file(streams / "err")};
+    return run_program("graphferry", scratch_.path(), arguments);
   }
 
   void SetUp() override { fs::copy(repository("examples/shapes"), scratch_ / "shapes"); }

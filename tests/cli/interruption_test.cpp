@@ -6,7 +6,7 @@
 
 #include <csignal>
 
-#include "tests/support/support.h"
+#include "tests/support/platform.h"
 
 // Tests that outputs are written atomically, even if the program is killed or the disk is full.
 namespace graphferry::testing {
@@ -39,7 +39,7 @@ bool changes_a_file(uint64_t call) {
 class Process {
  public:
   Process(Strings arguments, const fs::path& log, rlim_t max_file_bytes = RLIM_INFINITY) {
-    arguments.insert(arguments.begin(), GRAPHFERRY_PROGRAM);
+    arguments.insert(arguments.begin(), program_path("graphferry"));
     std::vector<char*> pointers;
     for (std::string& argument : arguments) pointers.push_back(argument.data());
     pointers.push_back(nullptr);

@@ -1,6 +1,6 @@
 #include "support/confined_path.h"
 #include "support/os/staged_file.h"
-#include "tests/support/support.h"
+#include "tests/support/platform.h"
 
 namespace graphferry::testing {
 namespace {
@@ -55,6 +55,7 @@ TEST_P(Staging, HasNoNameUntilItsCommit) {
 }
 
 TEST_P(Staging, WritesThroughALink) {
+  SKIP_WITHOUT_SYMBOLIC_LINKS();
   fs::create_symlink(folder_.write("real", "old"), folder_ / "link");
   staged("link", "new").commit();
   EXPECT_TRUE(fs::is_symlink(folder_ / "link"));

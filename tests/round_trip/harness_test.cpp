@@ -1,8 +1,6 @@
-#include <sys/wait.h>
-
 #include "check/npz.h"
 #include "graphferry/round_trip.h"
-#include "tests/support/support.h"
+#include "tests/support/platform.h"
 
 namespace graphferry::testing {
 namespace {
@@ -31,11 +29,8 @@ class Harness : public ::testing::Test {
                        {{"y0", Tensor::of(std::vector{2.F, second})}});
   }
 
-  int run_program(const std::string& flags) const {
-    const std::string command = fmt::format("cd '{}' && '{}-round-trip' {} >.out 2>&1",
-                                            scratch_.path().string(), GRAPHFERRY_PROGRAM, flags);
-    const int status = std::system(command.c_str());
-    return WEXITSTATUS(status);
+  ProgramRun run_harness(const std::string& flags) const {
+    return run_program("graphferry-round-trip", scratch_.path(), flags);
   }
 
   Scratch scratch_;
@@ -92,15 +87,15 @@ TEST_F(Harness, RejectsAnUnknownFormatAndAFolderWithoutModels) {
 
 TEST_F(Harness, SetsItsExitCodeAndWritesJunit) {
   add_model("<a&\x01>.onnx");
-  EXPECT_EQ(run_program("."), 0);
-  EXPECT_THAT(read_file(scratch_ / ".out"), HasSubstr("1 model, 1 match"));
+  EXPECT_EQ(run_harness(".").exit_code, 0);
+  EXPECT_THAT(run_harness(".").out, HasSubstr("1 model, 1 match"));
   add_unsupported("b.onnx");
-  EXPECT_EQ(run_program("."), 3);
-  EXPECT_EQ(run_program(". --allow-unsupported"), 0);
-  EXPECT_EQ(run_program("missing"), 2);
+  EXPECT_EQ(run_harness(".").exit_code, 3);
+  EXPECT_EQ(run_harness(". --allow-unsupported").exit_code, 0);
+  EXPECT_EQ(run_harness("missing").exit_code, 2);
   add_model("c.onnx");
   record("c", 5);
-  EXPECT_EQ(run_program("--chain json,onnx . --junit r.xml"), 1);
+  EXPECT_EQ(run_harness("--chain json,onnx . --junit r.xml").exit_code, 1);
   EXPECT_THAT(read_file(scratch_ / "r.xml"),
               AllOf(HasSubstr(R"(tests="4" failures="1" errors="0" skipped="1")"),
                     HasSubstr(R"(classname="./&#60;a&#38;\x01&#62;.onnx" name="2 onnx")")));

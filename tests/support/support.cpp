@@ -14,7 +14,10 @@
 
 namespace graphferry::testing {
 
-fs::path repository(const std::string& relative) { return fs::path(GRAPHFERRY_ROOT) / relative; }
+fs::path repository(const std::string& relative) {
+  const char* moved = std::getenv("GRAPHFERRY_ROOT");  // For tests that run on another machine.
+  return fs::absolute(moved == nullptr ? GRAPHFERRY_ROOT : moved) / relative;
+}
 
 std::string read_file(const fs::path& path) { return std::string(MappedFile(path).bytes()); }
 
@@ -38,7 +41,7 @@ fs::path Scratch::write(const std::string& name, std::string_view bytes) const {
 Strings Scratch::listing() const {
   Strings names;
   for (const fs::directory_entry& entry : fs::directory_iterator(path_))
-    names.push_back(entry.path().filename());
+    names.push_back(entry.path().filename().string());
   std::ranges::sort(names);
   return names;
 }
