@@ -193,7 +193,7 @@ Runtime framework_of(const Loaded& source, const fs::path& python) {
 Runtime runtime_for(const std::string& target, const Loaded& converted, const ModelFiles& files,
                     const fs::path& python) {
   const std::string& chosen = target.empty() ? converted.framework : target;
-  const auto* known = std::ranges::find(kRuntimes, chosen, &KnownRuntime::target);
+  const auto known = std::ranges::find(kRuntimes, chosen, &KnownRuntime::target);
   if (known == kRuntimes.end())
     return {chosen.empty() ? "its framework" : chosen, {}, "graphferry can't run that one"};
   if (files.unsaved.empty() && !fs::is_regular_file(files.graph))

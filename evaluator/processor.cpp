@@ -75,7 +75,10 @@ class Job {
 
 class Processor::ThreadPool {
  public:
-  ~ThreadPool() { post(nullptr); }
+  ~ThreadPool() {
+    post(nullptr);
+    for (std::thread& worker : workers_) worker.join();
+  }
 
   void run(int64_t threads, int64_t count, const std::function<void(int64_t)>& task) {
     const auto job = std::make_shared<Job>(count, task);
@@ -123,7 +126,7 @@ class Processor::ThreadPool {
   std::condition_variable posted_;
   std::shared_ptr<Job> job_;
   std::atomic<int64_t> posts_ = 0;
-  std::vector<std::jthread> workers_;  // Declared last, so that they are joined first.
+  std::vector<std::thread> workers_;  // Emscripten's libc++ has no std::jthread.
 };
 
 Instructions best_instructions() {

@@ -39,7 +39,7 @@ const DTypeRow& row_of(DType type) { return *std::ranges::find(kDTypes, type, &D
 std::string_view name_of(DType type) { return row_of(type).name; }
 
 std::optional<DType> find_dtype(std::string_view name) {
-  const auto* row = std::ranges::find(kDTypes, name, &DTypeRow::name);
+  const auto row = std::ranges::find(kDTypes, name, &DTypeRow::name);
   return row == kDTypes.end() ? std::nullopt : std::optional(row->type);
 }
 

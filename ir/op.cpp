@@ -16,7 +16,7 @@ constexpr auto kOpNames = std::to_array<std::string_view>({
 std::string_view name_of(Op op) { return kOpNames[static_cast<size_t>(op)]; }
 
 std::optional<Op> find_op(std::string_view name) {
-  const auto* found = std::ranges::find(kOpNames, name);
+  const auto found = std::ranges::find(kOpNames, name);
   if (found == kOpNames.end()) return std::nullopt;
   return static_cast<Op>(found - kOpNames.begin());
 }

@@ -4,13 +4,13 @@
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
-#include <charconv>
 #include <cmath>
 #include <functional>
 #include <map>
 #include <sstream>
 
 #include "support/error.h"
+#include "support/from_chars.h"
 
 namespace graphferry::mappings {
 namespace {
@@ -23,7 +23,7 @@ constexpr size_t kMaxBytes = size_t{128} << 20;
 template <typename Number>
 std::optional<Number> parse_number(const std::string& text) {
   Number number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const auto [end, error] = support::from_chars(text.data(), text.data() + text.size(), number);
   if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
   return number;
 }

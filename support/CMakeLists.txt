@@ -4,6 +4,6 @@ if(WIN32)
 else()
   set(other_system windows)
 endif()
-graphferry_layer(support LINKS LibArchive::LibArchive utfcpp::utfcpp Threads::Threads ZLIB::ZLIB
-  EXCLUDE os/${other_system}/)
+graphferry_layer(support LINKS FastFloat::fast_float LibArchive::LibArchive utfcpp::utfcpp Threads::Threads
+  ZLIB::ZLIB EXCLUDE os/${other_system}/)
 target_link_libraries(graphferry_support PUBLIC fmt::fmt)

@@ -24,7 +24,7 @@ constexpr std::array<ElementType, 9> kElementTypes = {{
 
 template <typename Key>
 const ElementType& find(Key key, Key ElementType::*column, std::string_view name) {
-  const auto* found = std::ranges::find(kElementTypes, key, column);
+  const auto found = std::ranges::find(kElementTypes, key, column);
   if (found == kElementTypes.end()) support::refuse("the element type {} is not supported", name);
   return *found;
 }

@@ -46,7 +46,7 @@ float decode(const NarrowType& type, uint32_t code) {
 }  // namespace
 
 const NarrowType* NarrowType::find(int64_t number) {
-  const auto* found = std::ranges::find(kTypes, number, &NarrowType::number);
+  const auto found = std::ranges::find(kTypes, number, &NarrowType::number);
   return found == kTypes.end() ? nullptr : found;
 }
 

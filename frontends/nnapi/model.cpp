@@ -50,7 +50,7 @@ const OperandKind& OperandKind::numbered(int64_t code) {
 }
 
 const OperandKind& OperandKind::named(std::string_view name) {
-  const auto* found = std::ranges::find(kKinds, name, &OperandKind::name);
+  const auto found = std::ranges::find(kKinds, name, &OperandKind::name);
   if (name.find("OEM") != std::string::npos)
     support::refuse("the vendor's type {} is not supported", name);
   require(found != kKinds.end(), "there is no operand type '{}'", name);

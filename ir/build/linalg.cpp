@@ -68,7 +68,7 @@ Value sums(Value x, Value filter, const LinalgSettings& settings, const Attribut
 
 Value linalg_convolution(std::string_view name, Value input, Value kernel,
                          const LinalgSettings& settings) {
-  const auto* layout = std::ranges::find(kLayouts, name, &Layout::name);
+  const auto layout = std::ranges::find(kLayouts, name, &Layout::name);
   require(layout != kLayouts.end(), "there is no convolution '{}'; the names are {}", name,
           join(map(kLayouts, [](const Layout& known) { return std::string(known.name); })));
   const std::string space = contains(layout->input, 'd') ? "dhw" : "hw";

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cmath>
 
 #include "frontends/nnapi/python/library.h"
+#include "support/from_chars.h"
 
 // The built-in functions, and the methods of lists and dicts.
 namespace graphferry::frontends::nnapi::python {
@@ -23,7 +23,7 @@ Number parse_number(Heap& heap, const std::string& text) {
   heap.spend(std::ssize(text));
   Number number = 0;
   const char* end = text.data() + text.size();
-  const std::from_chars_result parsed = std::from_chars(text.data(), end, number);
+  const std::from_chars_result parsed = support::from_chars(text.data(), end, number);
   require(parsed.ec == std::errc() && parsed.ptr == end, "'{}' is not a number", text);
   return number;
 }

@@ -3,6 +3,8 @@
 #include <array>
 #include <charconv>
 
+#include "support/from_chars.h"
+
 namespace graphferry::frontends::nnapi::python {
 namespace {
 
@@ -113,7 +115,7 @@ Value Lexer::number() {
   double real = 0;
   int64_t integer = 0;
   const std::from_chars_result parsed = is_real
-                                            ? std::from_chars(digits.data(), end, real)
+                                            ? support::from_chars(digits.data(), end, real)
                                             : std::from_chars(digits.data(), end, integer, base);
   require(parsed.ptr == end && !digits.empty(), "this is not a number");
   require(parsed.ec == std::errc(), "the number doesn't fit in 64 bits");

@@ -340,7 +340,7 @@ void Variation::transform_all(Draft& draft, const Targets& chosen, Heap& heap) c
 
 Variation* change_types(Heap& heap, const std::string& word, double scale, int64_t zero_point) {
   if (word.empty()) return heap.make<TypeChange>(word, OperandType());
-  const auto* found =
+  const auto found =
       std::ranges::find(kTypeWords, word, [](const auto& entry) { return entry.first; });
   require(found != kTypeWords.end(), "there is no variation '{}'", word);
   const OperandKind& kind = OperandKind::named(found->second);
@@ -362,7 +362,7 @@ Variation* move_axis(Heap& heap, int64_t from, int64_t to, int64_t rank, int64_t
 }
 
 Variation* change_activation(Heap& heap, const std::string& activation) {
-  const auto* found = std::ranges::find(kActivations, activation, &Activation::name);
+  const auto found = std::ranges::find(kActivations, activation, &Activation::name);
   require(found != kActivations.end(), "there is no activation '{}'", activation);
   return heap.make<ActivationChange>(found - kActivations.begin());
 }

@@ -1,8 +1,7 @@
 #include "frontends/nnapi/spec/vocabulary.h"
 
-#include <charconv>
-
 #include "frontends/nnapi/python/numpy.h"
+#include "support/from_chars.h"
 #include "support/limits.h"
 
 namespace graphferry::frontends::nnapi::spec {
@@ -63,7 +62,7 @@ support::Floats numbers_in(std::string_view text) {
   support::Floats numbers;
   for (size_t at = 0; (at = text.find_first_not_of(", \t\n", at)) != std::string::npos;) {
     const auto [end, error] =
-        std::from_chars(&text[at], text.data() + text.size(), numbers.emplace_back());
+        support::from_chars(&text[at], text.data() + text.size(), numbers.emplace_back());
     require(error == std::errc(), "expected numbers, but found '{}'", text.substr(at, 40));
     at = end - text.data();
     if (text.substr(at, 1) == "f") ++at;

@@ -60,7 +60,7 @@ const Combiner& combiner_of(const Context& op) {
     Strings operands;
     for (const auto& [slot, variables] : body.ops[0].inputs)
       operands = concatenated(operands, variables);
-    const auto* found = std::ranges::find(kCombiners, body.ops[0].type, &Combiner::body);
+    const auto found = std::ranges::find(kCombiners, body.ops[0].type, &Combiner::body);
     if (found != kCombiners.end() && std::ranges::is_permutation(operands, body.arguments))
       return *found;
   }
