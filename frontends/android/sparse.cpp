@@ -41,7 +41,8 @@ DensePositions dense_positions(const SparseLayout& layout, int64_t value_count) 
   const Geometry geometry(layout);
   int64_t max_nodes = value_count;
   for (const SparseLayout::Level& level : layout.levels)
-    max_nodes = std::max({max_nodes, std::ssize(level.segments), std::ssize(level.indices)});
+    max_nodes =
+        std::max<int64_t>({max_nodes, std::ssize(level.segments), std::ssize(level.indices)});
 
   Ints nodes = {0};
   for (size_t depth = 0; depth < layout.levels.size(); ++depth) {

@@ -47,7 +47,7 @@ float decode(const NarrowType& type, uint32_t code) {
 
 const NarrowType* NarrowType::find(int64_t number) {
   const auto found = std::ranges::find(kTypes, number, &NarrowType::number);
-  return found == kTypes.end() ? nullptr : found;
+  return found == kTypes.end() ? nullptr : &*found;
 }
 
 NarrowType unsigned_type_of(int64_t bits) {

@@ -55,8 +55,8 @@ Value range(Call& call) {
 
 Value length(Call& call) {
   const Value x = call.required(0, "obj");
-  if (const List* list = x.get_if<List>()) return std::ssize(list->elements);
-  return std::ssize(items_of(call.heap, x));
+  if (const List* list = x.get_if<List>()) return int64_t{std::ssize(list->elements)};
+  return int64_t{std::ssize(items_of(call.heap, x))};
 }
 
 /// Implements `round`, which rounds ties to even.

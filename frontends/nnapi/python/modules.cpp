@@ -257,7 +257,7 @@ Value reduce(Call& call) {
 
 Members sys_members(Heap& heap) {
   const Members limits = {{"max", DBL_MAX}, {"min", DBL_MIN}, {"epsilon", DBL_EPSILON}};
-  return {{"maxsize", INT64_MAX}, {"float_info", heap.module("sys.float_info", limits)}};
+  return {{"maxsize", int64_t{INT64_MAX}}, {"float_info", heap.module("sys.float_info", limits)}};
 }
 
 }  // namespace

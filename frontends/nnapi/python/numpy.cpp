@@ -29,7 +29,8 @@ std::vector<Ints> all_positions(Heap& heap, const Ints& shape) {
 /// Gathers from `source`. The flat source index of each result element is the sum of one offset per
 /// axis.
 Array& gathered(Heap& heap, const Array& source, const std::vector<Ints>& offsets, double fill) {
-  const Ints shape = support::map(offsets, [](const Ints& axis) { return std::ssize(axis); });
+  const Ints shape =
+      support::map(offsets, [](const Ints& axis) -> int64_t { return std::ssize(axis); });
   Array& result = Array::filled(heap, shape, fill, source.is_integer);
   heap.spend(std::ssize(result.numbers) * (rank_of(result) / 4));
   for (int64_t i = 0; i < std::ssize(result.numbers); ++i) {
@@ -257,8 +258,8 @@ bool Array::truth() const {
 
 std::optional<Value> Array::attribute(Heap& heap, std::string_view name) {
   if (name == "shape") return heap.tuple({shape.begin(), shape.end()});
-  if (name == "size") return std::ssize(numbers);
-  if (name == "ndim") return std::ssize(shape);
+  if (name == "size") return int64_t{std::ssize(numbers)};
+  if (name == "ndim") return int64_t{std::ssize(shape)};
   const auto found = routines().find(name);
   if (found == routines().end()) return std::nullopt;
   return heap.function(

@@ -193,7 +193,7 @@ class AxisChange : public Variation {
     Ints others = support::iota(0, rank);
     others.erase(others.begin() + axis_);
     dropped_ = support::sublist(others, 0, std::max<int64_t>(dropped, 0));
-    axis_ -= std::min(axis_, std::ssize(dropped_));
+    axis_ -= std::min<int64_t>(axis_, std::ssize(dropped_));
   }
 
  private:
