@@ -178,6 +178,7 @@ Runtime framework_of(const Loaded& source, const fs::path& python) {
   if (source.framework.empty()) return {"its framework", {}, "graphferry can't run that one"};
   Runtime runtime = runtime_for(source.framework, source, files_of(source), python);
   if (!source.change.empty()) return {runtime.name, {}, source.change};
+  if (!runtime.run) return runtime;
   runtime.run = [run = runtime.run, releases = source.releases](const auto& samples,
                                                                 Runtime::Settings settings) {
     RuntimeAnswer answer = run(samples, settings);

@@ -90,9 +90,9 @@ std::optional<ArchiveReader::Member> ArchiveReader::next() {
   left_ = static_cast<uint64_t>(archive_entry_size(entry));
   const char* name = archive_entry_pathname(entry);
   if (name == nullptr) name = archive_entry_pathname_utf8(entry);
-  Member member = {name == nullptr ? "" : name, left_,
-                   archive_entry_filetype(entry) == AE_IFREG &&
-                       archive_entry_hardlink(entry) == nullptr};
+  Member member = {
+      name == nullptr ? "" : name, left_,
+      archive_entry_filetype(entry) == AE_IFREG && archive_entry_hardlink(entry) == nullptr};
   if (format_ == Format::Zip) member.name = name_in_zip_header().value_or(member.name);
   member.is_file &= !member.name.ends_with('/');
   return member;

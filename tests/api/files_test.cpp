@@ -60,7 +60,7 @@ TEST_F(Files, AFileThatIsNotAModelIsIdentified) {
       {"\xFD"
        "7zXZ",
        "unpack it"},
-      {read_file(zipped({{"model.pdmodel", "a"}})), "unpack it"},
+      {read_file(zipped({{"model.pdmodel", "a"}})), "holds no model"},
       {read_file(zipped({{"a/data/0", std::string(9999, 'a')}, {"a/data.pkl", ""}})), "PyTorch"},
       {"\x80\x02\x8A\x0A\x6C\xFC\x9C\x46\xF9", "PyTorch"},
       {read_file(zipped({{"config.json", "{}"}, {"model.weights.h5", ""}})), "Keras"},
@@ -227,7 +227,7 @@ TEST_F(Files, WrongArraysAreExplained) {
   std::string flipped = archive;
   flipped[flipped.find("1234")] = '0';
   EXPECT_THAT(error_in(scratch_.write("flipped", flipped)), HasSubstr("it is damaged"));
-  archive[archive.find("PK\1\2") + 27] = '\x7F';  // The top byte of its size.
+  archive[25] = archive[archive.find("PK\1\2") + 27] = '\x7F';  // The top byte of its size.
   EXPECT_THAT(error_in(scratch_.write("large", archive)), HasSubstr("more than the file can hold"));
 }
 
