@@ -7,6 +7,7 @@ from pathlib import Path
 
 import graphferry
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
 
@@ -41,6 +42,44 @@ def test_convert_writes_what_onnxruntime_runs(inputs, outputs):
     assert session.get_modelmeta().custom_metadata_map == metadata
     np.testing.assert_allclose(session.run(None, inputs), list(outputs.values()), atol=1e-5)
     assert graphferry.inspect("-m.onnx").format == "ONNX opset 11"
+
+
+def test_models_may_be_objects(inputs, outputs):
+    data = graphferry.convert(MODEL)
+    assert os.listdir() == ["examples"]
+    proto = onnx.load_from_string(data)
+    for model in (data, proto):
+        found = graphferry.run(model, inputs)
+        np.testing.assert_allclose(list(found.values()), list(outputs.values()), atol=1e-5)
+    assert graphferry.check(proto, graphferry.convert(proto, opset=11)).verdict == "match"
+    assert graphferry.convert(proto, "new/m.json").check.verdict == "match"
+    with pytest.raises(graphferry.BadInputError, match="two files"):
+        graphferry.convert(proto, target="paddle")
+    with pytest.raises(graphferry.BadInputError, match="input_spec"):
+        graphferry.convert(proto, input_spec=[])
+    with pytest.raises(TypeError, match="not GraphProto"):
+        graphferry.inspect(proto.graph)
+
+
+def test_bytes_come_with_a_warning_if_they_are_unchecked():
+    with pytest.warns(UserWarning, match="unchecked"):
+        graphferry.convert(MODEL, inputs={"image": np.full((1, 1, 16, 16), np.nan, "float32")})
+
+
+def test_tensors():
+    tensors = graphferry.tensors(MODEL, input_shapes={"image": [1, 1, 16, 16]})
+    assert tensors[0] == graphferry.Tensor("conv2d_0.tmp_0", "float32", [1, 6, 16, 16], "conv2d")
+
+
+def test_an_error_has_no_control_characters():
+    with pytest.raises(graphferry.BadInputError, match=r"'\\x1b\[2J'"):
+        graphferry.run(MODEL, outputs=["\x1b[2J"])
+
+
+def test_numpy_reads_names_that_are_not_ascii(inputs):
+    name = graphferry.inspect(MODEL).outputs[0].name
+    model = graphferry.convert(MODEL, rename={"image": "图像", name: "得分"})
+    assert list(graphferry.run(model, {"图像": inputs["image"]})) == ["得分"]
 
 
 def test_convert_raises_on_a_mismatch(inputs, outputs):

@@ -3,6 +3,7 @@
 from importlib.metadata import version
 
 from graphferry.paddle2onnx import dygraph2onnx, export
+
 from paddle2onnx import command, convert
 
 __all__ = ["command", "convert", "dygraph2onnx", "export"]
