@@ -1,5 +1,5 @@
 # The Paddle operators that we write, and the IR operators that each implements.
-# docs/paddle-output.md explains the keys.
+# docs/adding-an-operator.md explains the keys.
 #
 # `types` and `max_rank` are what the CPU kernels of both 2.6.2 and 3.3.1 accept. Narrower element
 # types are promoted. The rules in backends/paddle/rewrite/ first rewrite any other unsupported
