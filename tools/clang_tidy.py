@@ -108,7 +108,9 @@ def run_clang_tidy(build: Path, source: Path) -> bool:
 
 
 def tracked_sources() -> list[Path]:
-    names = subprocess.check_output(["git", "ls-files", "*.cpp"], cwd=ROOT, text=True)
+    """Leaves out the files for Windows, which tools/release/compile-os checks with its headers."""
+    command = ["git", "ls-files", "*.cpp", ":!support/os/windows"]
+    names = subprocess.check_output(command, cwd=ROOT, text=True)
     return [ROOT / name for name in names.splitlines()]
 
 
