@@ -134,6 +134,7 @@ function(build_libarchive)
       PCREPOSIX TAR TEST WERROR XATTR ZLIB ZSTD)
     set(ENABLE_${feature} OFF CACHE INTERNAL "")
   endforeach()
+  set(POSIX_REGEX_LIB NONE CACHE INTERNAL "")
   add_own_build(libarchive)
   # Its build can find only an installed zlib, so ours is added afterwards.
   target_compile_definitions(archive_static PRIVATE HAVE_LIBZ HAVE_ZLIB_H INTERFACE LIBARCHIVE_STATIC)
