@@ -157,23 +157,34 @@ class Replayer {
     if (!known || known->basis == Basis::Structure || output.grade > Grade::Agrees) known = output;
   }
 
+  /// Finds a traced tensor with these values. One that has no partner yet is preferred, unless only
+  /// a paired one is identical: then this is a copy of that, such as a cast, and must stay one.
   std::optional<Candidate> find_by_value(const Tensor& tensor, bool must_be_new) const {
     const Summary summary = summarize(tensor);
     if (summary.informativeness == Informativeness::Nothing) return std::nullopt;
-    std::optional<Candidate> taken;
+    const auto is_identical = [](const std::optional<Candidate>& candidate) {
+      return candidate && candidate->pairing.comparison.difference.largest_error == 0;
+    };
+    std::optional<Candidate> unpaired, paired;
     for (size_t trace_index : trace_.find_similar(tensor.size(), summary.magnitude)) {
       const bool is_new = trace_.tensors()[trace_index].node != nullptr &&
                           !(pairings_[trace_index] && pairings_[trace_index]->holds());
-      if (!is_new && (must_be_new || taken)) continue;
-      for (const Tensor& reference :
-           arrangements(trace_.tensors()[trace_index].tensor, tensor.shape())) {
-        Candidate candidate = compare_with_traced(trace_index, Basis::Value, tensor, reference);
-        if (!candidate.pairing.holds()) continue;
-        if (is_new) return candidate;
-        taken = std::move(candidate);
-      }
+      if (is_new ? unpaired.has_value() : must_be_new || is_identical(paired)) continue;
+      std::optional<Candidate> candidate = agreeing_arrangement(trace_index, tensor);
+      if (is_new && is_identical(candidate)) return candidate;
+      std::optional<Candidate>& best = is_new ? unpaired : paired;
+      if (!best || is_identical(candidate)) best = std::move(candidate);
     }
-    return taken;
+    return unpaired && !is_identical(paired) ? unpaired : paired;
+  }
+
+  std::optional<Candidate> agreeing_arrangement(size_t trace_index, const Tensor& tensor) const {
+    for (const Tensor& reference :
+         arrangements(trace_.tensors()[trace_index].tensor, tensor.shape())) {
+      Candidate candidate = compare_with_traced(trace_index, Basis::Value, tensor, reference);
+      if (candidate.pairing.holds()) return candidate;
+    }
+    return std::nullopt;
   }
 
   std::optional<size_t> find_by_structure(const ir::Node& node, Value value) const {

@@ -126,6 +126,22 @@ TEST(Check, PairsTensorsByValueWhereNamesAreGone) {
             "scale");
 }
 
+TEST(Check, DoesNotPairACopyWithATensorThatIsNearlyEqual) {
+  // The maximum is close to 0, so subtracting it changes almost nothing.
+  const auto model = [](bool copies) {
+    return make_graph({floats({2, 64, 96})}, [=](const Values& x) {
+      Value y = source_op("square", x[0], [](Value z) { return z * z * -1; });
+      const Value shifted = y - reduce(Op::ReduceMax, y, {0, 1, 2}, true);
+      if (copies) y = cast(cast(y, DType::Float64), DType::Float32);
+      const Value peak = source_op("max", y, [](Value z) {
+        return reduce(Op::ReduceMax, z, {1, 2});
+      });
+      return Values{shifted, peak};
+    });
+  };
+  EXPECT_EQ(checker::check_graphs(model(false), model(true), {}, {}).verdict, Verdict::Match);
+}
+
 TEST(Check, BlamesTheLayerThatOthersWereFusedInto) {
   const Function source =
       chain({{"tanh", ir::tanh}, {"fc", dense(16)}, {"scale", times(2)}, {"sigmoid", sigmoid}});
