@@ -134,13 +134,15 @@ Strings default_outputs(const Network& network, Strings& dropped) {
       dropped.push_back(name_or_uid(network, root));
     }
   }
-  if (outputs.empty()) outputs = criteria.predictions();
-  support::require(
-      !outputs.empty(),
-      "it has no outputs but losses and metrics ({}), and doesn't tell which tensor is "
-      "its prediction; name one with --outputs",
-      support::join(dropped));
-  return outputs;
+  return outputs.empty() ? criteria.predictions() : outputs;
+}
+
+/// Returns those of the tensors that are the model's own outputs.
+Strings among_default_outputs(const Network& network, Strings uids) {
+  Strings dropped;
+  const Strings outputs = default_outputs(network, dropped);
+  std::erase_if(uids, [&](const std::string& uid) { return !support::contains(outputs, uid); });
+  return uids;
 }
 
 /// Names each input and output. It keeps its name if that is unambiguous, and gets its uid
@@ -175,10 +177,13 @@ std::string find_tensor(const Network& network, const std::string& name) {
   support::require(!by_priority.empty(), "there is no tensor '{}'{}", name,
                    support::suggest(name, known));
   const Strings& best = by_priority.begin()->second;
-  support::require(best.size() == 1,
+  if (best.size() == 1) return best[0];
+  // An output is shown under its name even if an inner tensor has the same one.
+  const Strings outputs = among_default_outputs(network, best);
+  support::require(outputs.size() == 1,
                    "several tensors are called '{}', so give one of their uids: {}", name,
                    support::join(best));
-  return best[0];
+  return outputs[0];
 }
 
 std::map<std::string, std::string> unique_names(const Network& network) {
@@ -202,6 +207,11 @@ Selection select(const Network& network, const Strings& wanted) {
                                               : support::map(wanted, [&](const auto& name) {
                                                   return find_tensor(network, name);
                                                 }));
+  support::require(
+      !selection.outputs.empty(),
+      "it has no outputs but losses and metrics ({}), and doesn't tell which tensor is "
+      "its prediction; name one with --outputs",
+      support::join(selection.dropped));
   std::set<const Node*> seen;
   for (const std::string& uid : ancestors(network, selection.outputs)) {
     if (const Node* node = network.producer(uid)) {
