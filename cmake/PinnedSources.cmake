@@ -130,18 +130,15 @@ endfunction()
 
 function(build_libarchive)
   pinned_source(libarchive libarchive/libarchive v3.6.2)
-  foreach(feature ACL BZip2 CAT CNG CPIO EXPAT ICONV INSTALL LIBB2 LIBGCC LIBXML2 LZ4 LZMA OPENSSL
-      PCREPOSIX TAR TEST WERROR XATTR ZLIB ZSTD)
-    set(ENABLE_${feature} OFF CACHE INTERNAL "")
-  endforeach()
-  set(POSIX_REGEX_LIB NONE CACHE INTERNAL "")
-  add_own_build(libarchive)
-  # Its build can find only an installed zlib, so ours is added afterwards.
-  target_compile_definitions(archive_static PRIVATE HAVE_LIBZ HAVE_ZLIB_H INTERFACE LIBARCHIVE_STATIC)
-  target_include_directories(archive_static SYSTEM INTERFACE "${source}/libarchive")
-  set_property(TARGET archive_static APPEND PROPERTY LINK_LIBRARIES ZLIB::ZLIB)
-  set_property(TARGET archive_static APPEND PROPERTY INTERFACE_LINK_LIBRARIES ZLIB::ZLIB)
-  add_library(LibArchive::LibArchive ALIAS archive_static)
+  set(parts acl check_magic cryptor entry entry_sparse entry_xattr hmac options ppmd8 random rb read
+    read_add_passphrase read_open_memory read_set_options read_support_filter_gzip read_support_format_tar
+    read_support_format_zip string string_sprintf util virtual windows write write_set_format write_set_format_zip)
+  list(TRANSFORM parts REPLACE ".+" "${source}/libarchive/archive_\\0.c")
+  add_source_library(archive "${source}/libarchive" ${parts})
+  target_compile_definitions(archive PUBLIC LIBARCHIVE_STATIC
+    PRIVATE PLATFORM_CONFIG_H="${PROJECT_SOURCE_DIR}/cmake/libarchive_config.h")
+  target_link_libraries(archive PRIVATE ZLIB::ZLIB)
+  add_library(LibArchive::LibArchive ALIAS archive)
 endfunction()
 
 # ONNX's own build would need Python.
