@@ -163,9 +163,8 @@ function(build_onnx)
   list(TRANSFORM folders REPLACE ".+" "${source}/onnx/\\0/*.cc" OUTPUT_VARIABLE globs)
   add_source_library(onnx "${source}" "${source}/onnx/checker.cc" ${globs})
   target_link_libraries(onnx PUBLIC onnx_proto)
-  # It lacks some includes. The definitions of its operators run once, and are slow to optimize.
+  # It lacks some includes.
   target_precompile_headers(onnx PRIVATE <sys/stat.h> <cstdint> <onnx/defs/schema.h>)
-  target_compile_options(onnx PRIVATE -Os)
 endfunction()
 
 function(build_protobuf)
