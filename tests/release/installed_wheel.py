@@ -20,7 +20,9 @@ EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "shapes"
 def install(wheel, wheels, target):
     offline = ["--no-index", "--find-links", wheels] if wheels else []
     pip = [sys.executable, "-m", "pip", "install", "-q", "--disable-pip-version-check"]
-    subprocess.check_call([*pip, "--no-compile", "--target", target, *offline, wheel, "onnxruntime"])
+    subprocess.check_call(
+        [*pip, "--no-compile", "--target", target, *offline, wheel, "onnxruntime"]
+    )
     os.environ["PYTHONPATH"] = str(target)
 
 
