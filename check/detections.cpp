@@ -40,7 +40,7 @@ class RowLayout {
     }
     if (candidates.empty()) return;
     const auto count_of = [&](const Part& part) { return part.count_in(own[part.output]); };
-    const int64_t count = count_of(std::ranges::max(candidates, {}, std::mem_fn(&Part::width)));
+    const int64_t count = count_of(*std::ranges::max_element(candidates, {}, &Part::width));
     for (const Part& part : candidates) {
       if (count_of(part) != count) continue;
       parts_.push_back(part);

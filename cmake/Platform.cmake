@@ -14,6 +14,10 @@ if(WIN32)
   add_link_options(-static LINKER:--stack,8388608) # The limits on nesting assume a stack of 8 MB.
 endif()
 
+if(EMSCRIPTEN)
+  set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
+endif()
+
 # Makes an executable of the project.
 function(graphferry_program name)
   add_executable(${name} ${ARGN})

@@ -16,7 +16,7 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 PUBLIC_HEADERS = "graphferry"
 # The check and the driver give their results in the public types.
-MAY_USE_PUBLIC_HEADERS = ("api", "check", "driver", "examples", "tools")
+MAY_USE_PUBLIC_HEADERS = ("api", "check", "driver", "examples", "tools", "web")
 # The one header of a layer that the programs may include.
 PROGRAM_HEADER = "support/os/program.h"
 OS_HEADER = re.compile(
@@ -31,7 +31,7 @@ def tracked(*patterns: str) -> list[str]:
 
 def read_layers() -> dict[str, set[str]]:
     """Maps each layer's folder to the folders that it may include from."""
-    layers = {"examples": {"examples"}, "tools": {"tools"}}
+    layers = {"examples": {"examples"}, "tools": {"tools"}, "web": {"tools", "web"}}
     for path in tracked("*CMakeLists.txt"):
         for call in re.findall(r"^graphferry_layer\(([^)]*)\)", (ROOT / path).read_text(), re.M):
             folder = call.split()[0]

@@ -120,7 +120,8 @@ class ProgramBuilder {
     int64_t operands = std::ssize(subgraph.inputs) + std::ssize(subgraph.outputs);
     for (const Operator& op : subgraph.operators)
       operands += std::ssize(op.inputs) + std::ssize(op.outputs);
-    inlined_ += 1 + std::max(std::ssize(subgraph.operators), operands / kOperandsPerOperator);
+    inlined_ +=
+        1 + std::max<int64_t>(std::ssize(subgraph.operators), operands / kOperandsPerOperator);
     if (inlined_ > kMaxInlinedOperators)
       refuse("the subgraphs that the model calls have more than {} operators",
              kMaxInlinedOperators);

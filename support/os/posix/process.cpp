@@ -44,7 +44,12 @@ int start(pid_t& child, Strings command, int input, const std::filesystem::path&
   std::vector<char*> words;
   for (std::string& word : command) words.push_back(word.data());
   words.push_back(nullptr);
+#ifdef __EMSCRIPTEN__  // A browser has no processes.
+  child = -1;
+  const int error = ENOSYS;
+#else
   const int error = ::posix_spawnp(&child, words[0], &files, &attributes, words.data(), environ);
+#endif
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&files);
   return error;
