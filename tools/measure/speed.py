@@ -1,123 +1,34 @@
-"""Times graphferry beside its rivals, cp and onnxruntime, and holds the ratios to their targets.
+"""Times conversions, the check and the evaluator beside their rivals.
 
 usage: python tools/measure/speed.py SHARED RUNTIMES [--graphferry PROGRAM] [--only PART]
 
 SHARED holds corpus/ and tools/, and RUNTIMES the environments that its setup-runtimes makes. Run
-it with the Python of RUNTIMES/onnx, on an idle machine with 12 GB of free disk. It exits 1 if a
-target is missed. docs/figures.md gives the method. The part `tf2onnx` first installs that
-converter and TensorFlow into RUNTIMES/tf2onnx.
+it with the Python of RUNTIMES/onnx, with 16 GB of free disk. On a busy machine, use `--clock cpu`.
+It exits 1 if a target is missed. docs/figures.md gives the method. Some parts download models, and
+`tf2onnx` first installs that converter and TensorFlow into RUNTIMES/tf2onnx.
 """
 
 from __future__ import annotations
 
-import argparse
-import importlib
-import json
-import re
 import shutil
-import statistics
 import subprocess
 import sys
-import tempfile
-import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
 
+import generated
 import numpy as np
-import onnxruntime
+from benchmark import (
+    PUBLISHED_MODELS,
+    Benchmark,
+    Command,
+    Feed,
+    Parts,
+    Row,
+    published_feed,
+    run_parts,
+)
 from graphs import rival_command
-
-Command = Sequence[str | Path]
-
-
-@dataclass
-class Row:
-    label: str
-    ours: float
-    """Seconds if there is a rival to compare with, or else megabytes."""
-    rival: float | None
-    limit: float
-
-    @property
-    def figure(self) -> float:
-        return self.ours if self.rival is None else self.ours / self.rival
-
-    def __str__(self) -> str:
-        verdict = "ok" if self.figure <= self.limit else "MISSED"
-        if self.rival is None:
-            return f"{self.label:58} {'':17} {self.ours:5.0f} MB {self.limit:5.0f} MB  {verdict}"
-        times = f"{self.ours:8.3f} {self.rival:8.3f}"
-        return f"{self.label:58} {times} {self.figure:8.3f} {self.limit:8.2f}  {verdict}"
-
-
-class Benchmark:
-    def __init__(self, options: argparse.Namespace, scratch: Path) -> None:
-        self.program = options.graphferry.resolve()
-        self.runtimes: Path = options.runtimes.resolve()
-        self.shared: Path = options.shared.resolve()
-        self.models: Path = (options.models or scratch / "models").resolve()
-        self.rounds: int = options.rounds
-        self.cases = importlib.import_module("cases")
-        # Commands run in `out`, which is emptied before each: replacing a file costs extra.
-        self.out = scratch / "out"
-        self.kept = scratch / "kept"
-
-    def case(self, name: str) -> Path:
-        return self.shared / f"corpus/large/{name}.expected.npz"
-
-    def model(self, name: str) -> Path:
-        if not (self.models / name).exists():
-            self.cases.stage(self.case(name), self.models)
-        return self.models / name
-
-    def convert(self, model: Path, output: str, checked: bool) -> Command:
-        flag = "--json" if checked else "--no-check"
-        return [self.program, "convert", model, "-o", output, flag]
-
-    def start(self, command: Command) -> tuple[subprocess.Popen[bytes], float]:
-        shutil.rmtree(self.out, ignore_errors=True)
-        self.out.mkdir()
-        with open(self.out / "log", "w") as log:
-            start = time.perf_counter()
-            return subprocess.Popen(command, cwd=self.out, stdout=log, stderr=log), start
-
-    def finish(self, command: Command, process: subprocess.Popen[bytes]) -> None:
-        status, log = process.wait(), (self.out / "log").read_text()
-        skipped_check = "convert" in command and "--json" in command and '"match"' not in log
-        if status != 0 or skipped_check:
-            sys.exit(f"{' '.join(map(str, command))} failed:\n{log}")
-
-    def seconds(self, command: Command) -> float:
-        process, start = self.start(command)
-        process.wait()
-        taken = time.perf_counter() - start
-        self.finish(command, process)
-        return taken
-
-    def race(self, *commands: Command) -> list[float]:
-        """The commands take turns, so that changes in machine load affect them equally."""
-        self.seconds(commands[0])  # Warm up the file cache, so that no command pays for it.
-        rounds = [[self.seconds(command) for command in commands] for _ in range(self.rounds)]
-        return [statistics.median(times) for times in zip(*rounds)]
-
-    def megabytes(self, command: Command, field: str) -> float:
-        """The peak of a line of the process's status, which is read every millisecond."""
-        process, _ = self.start(command)
-        peak = 0
-        while process.poll() is None:
-            status = Path(f"/proc/{process.pid}/status").read_text()
-            found = re.search(rf"{field}:\s*(\d+) kB", status)
-            if found:
-                peak = max(peak, int(found[1]))
-            time.sleep(0.001)
-        self.finish(command, process)
-        return peak * 1024 / 1e6
-
-    def keep_onnx(self, name: str) -> Path:
-        self.seconds(self.convert(self.model(name), "model.onnx", checked=False))
-        shutil.rmtree(self.kept, ignore_errors=True)
-        return self.out.rename(self.kept) / "model.onnx"
 
 
 def against_paddle2onnx(bench: Benchmark) -> Iterator[Row]:
@@ -134,7 +45,7 @@ def against_paddle2onnx(bench: Benchmark) -> Iterator[Row]:
 
 def against_cp(bench: Benchmark) -> Iterator[Row]:
     name = "encoder_over_2gb"
-    onnx = bench.keep_onnx(name)
+    onnx = bench.converted("onnx", bench.model(name))
     for label, model, files, output in (
         (f"{name} to ONNX", bench.model(name), bench.model(name), "model.onnx"),
         ("that ONNX to .pdmodel", onnx, onnx.parent, "model.pdmodel"),
@@ -143,8 +54,9 @@ def against_cp(bench: Benchmark) -> Iterator[Row]:
         unchecked, checked = (bench.convert(model, output, flag) for flag in (False, True))
         ours, copy = bench.race(unchecked, ["cp", "-r", files, "copy"])
         yield Row(f"{label}, --no-check / cp", ours, copy, 1.5)
-        yield Row(f"{label}, --no-check, resident", bench.megabytes(unchecked, "VmHWM"), None, 200)
-        yield Row(f"{label}, checked, heap", bench.megabytes(checked, "RssAnon"), None, 1000)
+        resident = bench.megabytes(unchecked, "VmHWM")
+        yield Row(f"{label}, --no-check, resident MB", resident, None, 200)
+        yield Row(f"{label}, checked, heap MB", bench.megabytes(checked, "RssAnon"), None, 1000)
 
 
 def against_depth(bench: Benchmark) -> Iterator[Row]:
@@ -153,33 +65,65 @@ def against_depth(bench: Benchmark) -> Iterator[Row]:
     yield Row("120 layers / 12 layers, checked", deep, shallow, 12)
 
 
-def time_onnxruntime(model: Path, feed: dict[str, object]) -> tuple[float, float]:
-    """To load and run once, and then to run again with everything warm."""
-    marks = [time.perf_counter()]
-    session = onnxruntime.InferenceSession(model)
-    for _ in range(4):
-        session.run(None, feed)
-        marks.append(time.perf_counter())
-    return marks[1] - marks[0], statistics.median(b - a for a, b in zip(marks[1:], marks[2:]))
+def language_models(bench: Benchmark) -> Iterator[Row]:
+    for bits, kind in ((16, "bfloat16"), (4, "4 bits")):
+        path = bench.kept / "language/model.onnx"
+        model = generated.language_model(path, bits, bench.gigabytes * 1e9)
+        label = f"{Path(f'{model}.data').stat().st_size / 1e9:.1f} GB in {kind}"
+        unchecked, checked = (bench.convert(model, "model.onnx", flag) for flag in (False, True))
+        ours, copy = bench.race(unchecked, ["cp", "-r", model.parent, "copy"])
+        yield Row(f"{label}, --no-check / cp", ours, copy, 1.2)
+        yield Row(f"{label}, checked, heap MB", bench.megabytes(checked, "RssAnon"), None, 1000)
+        shutil.rmtree(model.parent)
+
+
+def large_graphs(bench: Benchmark) -> Iterator[Row]:
+    for generate in (generated.deep, generated.wide):
+        models = [generate(bench.kept / f"{nodes}.onnx", nodes) for nodes in (100_000, 10_000)]
+        large, small = bench.race(*(bench.convert(m, "model.onnx", checked=True) for m in models))
+        yield Row(f"100,000 nodes, {generate.__name__}, checked, seconds", large, None, 3)
+        yield Row("that / 10,000 nodes", large, small, 12)
+
+
+def against_onnxslim(bench: Benchmark) -> Iterator[Row]:
+    models = {name: bench.published_model(name) for name in PUBLISHED_MODELS}
+    for path in sorted(bench.shared.glob("corpus/onnx_exports/diffusion_block_*.onnx")):
+        models[path.stem] = path
+    for name, model in models.items():
+        ours, rival = bench.race(
+            bench.convert(model, "model.onnx", checked=True),
+            [bench.python("edge"), "-m", "onnxslim", model, "model.onnx"],
+        )
+        yield Row(f"{name}, checked / onnxslim", ours, rival, 0.5)
+
+
+def evaluator_workloads(bench: Benchmark) -> Iterator[tuple[str, Path, Feed, float]]:
+    """Each has a name, an ONNX file, inputs, and the ratio to reach."""
+    for name in ("resnet50", "encoder_base"):
+        model = bench.converted("onnx", bench.model(name))
+        yield name, model, bench.recorded_feed(bench.case(name)), 1.1
+    for name in PUBLISHED_MODELS:
+        yield name, bench.published_model(name), published_feed(name), 2 if "int8" in name else 1.1
+    random = np.random.default_rng(0)
+    for generate, x in (
+        (generated.convolutions_1d, random.standard_normal((1, 128, 4096), "float32")),
+        (generated.transposed_convolutions, random.standard_normal((1, 512, 16, 16), "float32")),
+        (generated.attention, random.standard_normal((1, 12, 512, 64), "float32")),
+        (generated.integer_convolutions, random.integers(0, 256, (1, 128, 56, 56), "uint8")),
+    ):
+        limit = 2 if x.dtype == "uint8" else 1.1
+        yield generate.__name__, generate(bench.kept / "layers.onnx"), {"x": x}, limit
 
 
 def against_onnxruntime(bench: Benchmark) -> Iterator[Row]:
-    for name in ("resnet50", "encoder_base"):
-        model, case = bench.keep_onnx(name), bench.case(name)
-        example = bench.cases.manifest(case)["examples"][0]
-        arrays = bench.cases.tensors(case, example, "in")
-        feed = {port["name"]: array for port, array in zip(example["inputs"], arrays)}
-        inputs = bench.kept / "inputs.npz"
-        np.savez(inputs, **feed)
-        rounds = []
-        for _ in range(bench.rounds):
-            run = [bench.program, "run", model, "--inputs", inputs, "-o", "out.npz", "--json"]
-            whole = bench.seconds(run)
-            evaluation = json.loads((bench.out / "log").read_text())["evaluation_seconds"]
-            rounds.append((whole, evaluation, *time_onnxruntime(model, feed)))
-        whole, evaluation, loaded, warm = map(statistics.median, zip(*rounds))
-        yield Row(f"{name}, run / onnxruntime's load and run", whole, loaded, 1)
-        yield Row(f"{name}, evaluation / onnxruntime's warm run", evaluation, warm, 1.5)
+    """Our only run is the time of `run` less that of `inspect`, which loads the model too."""
+    if not bench.counts_cpu:
+        sys.exit("the part `onnxruntime` needs --clock cpu")
+    for name, model, feed, limit in evaluator_workloads(bench):
+        run: Command = [bench.program, "run", model, "--inputs", bench.saved(feed), "-o", "y.npz"]
+        whole, loading = bench.race(run, [bench.program, "inspect", model])
+        (warm,) = bench.run_times("onnx", "onnxruntime", feed, model)
+        yield Row(f"{name}, evaluation / onnxruntime's warm run", whole - loading, warm, limit)
 
 
 def install_tf2onnx(runtimes: Path) -> Path:
@@ -192,21 +136,6 @@ def install_tf2onnx(runtimes: Path) -> Path:
     return folder / "bin/python"
 
 
-def warm_runs(models: Sequence[Path], arrays: Sequence[object], rounds: int) -> list[float]:
-    """The models take turns, each on one thread, so that none waits for another's idle threads."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    sessions = [onnxruntime.InferenceSession(model, options) for model in models]
-    times: list[list[float]] = [[] for _ in models]
-    for _ in range(rounds):
-        for session, taken in zip(sessions, times):
-            feed = {port.name: array for port, array in zip(session.get_inputs(), arrays)}
-            start = time.perf_counter()
-            session.run(None, feed)
-            taken.append(time.perf_counter() - start)
-    return [statistics.median(taken) for taken in times]
-
-
 def against_tf2onnx(bench: Benchmark) -> Iterator[Row]:
     model = bench.shared / "corpus/tflite/mobilenet_v2_int8_per_channel.tflite"
     ours = bench.convert(model, "model.onnx", checked=True)
@@ -217,47 +146,23 @@ def against_tf2onnx(bench: Benchmark) -> Iterator[Row]:
     checked, unchecked_rival = bench.race(ours, rival)
     yield Row("MobileNetV2 int8, checked / tf2onnx", checked, unchecked_rival, 0.05)
 
-    bench.kept.mkdir(exist_ok=True)
-    results = []
-    for name, command in (("ours", ours), ("rival", rival)):
-        bench.seconds(command)
-        results.append((bench.out / "model.onnx").rename(bench.kept / f"{name}.onnx"))
-    case = model.with_suffix(bench.cases.SUFFIX)
-    arrays = bench.cases.tensors(case, bench.cases.manifest(case)["examples"][0], "in")
-    our_run, rival_run = warm_runs(results, arrays, 20 * bench.rounds)
+    results = (bench.keep("ours", ours) / "model.onnx", bench.keep("rival", rival) / "model.onnx")
+    feed = bench.recorded_feed(model.with_suffix(bench.cases.SUFFIX))
+    our_run, rival_run = bench.run_times("onnx", "onnxruntime", feed, *results)
     yield Row("MobileNetV2 int8, run in onnxruntime / tf2onnx's result", our_run, rival_run, 1)
 
 
-PARTS: dict[str, Callable[[Benchmark], Iterator[Row]]] = {
+PARTS: Parts = {
     "paddle2onnx": against_paddle2onnx,
     "cp": against_cp,
+    "language-models": language_models,
     "depth": against_depth,
+    "large-graphs": large_graphs,
+    "onnxslim": against_onnxslim,
     "onnxruntime": against_onnxruntime,
     "tf2onnx": against_tf2onnx,
 }
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shared", type=Path)
-    parser.add_argument("runtimes", type=Path)
-    parser.add_argument("--graphferry", type=Path, default="build/bin/graphferry")
-    parser.add_argument("--only", choices=PARTS, action="append", help="may be repeated")
-    parser.add_argument("--rounds", type=int, default=5, help="of which the median counts")
-    parser.add_argument("--models", type=Path, help="a folder that keeps them for the next time")
-    options = parser.parse_args()
-    sys.path.append(str(options.shared / "tools"))
-
-    print(f"{'':58} {'ours, s':>8} {'rival, s':>8} {'figure':>8} {'at most':>8}")
-    missed = False
-    with tempfile.TemporaryDirectory() as scratch:
-        bench = Benchmark(options, Path(scratch))
-        for part in options.only or PARTS:
-            for row in PARTS[part](bench):
-                print(row, flush=True)
-                missed |= row.figure > row.limit
-    return 1 if missed else 0
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run_parts(__doc__, PARTS))
