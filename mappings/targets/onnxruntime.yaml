@@ -10,6 +10,7 @@ rewrites:
   - plain-quantization
   # On processors without VNNI, products of unsigned by signed bytes saturate.
   - unsigned-quantization
+  - convolutions-with-float-results
   - cast-before-transpose
   - clip-with-ordered-bounds
   - cubic-resize-after-transpose

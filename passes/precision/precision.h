@@ -28,13 +28,18 @@ Graph simplify_quantization(const Graph& graph, const Folding& folding);
 /// How to store the tensor between a QuantizeLinear and its DequantizeLinear, and quantized
 /// weights.
 enum class Levels {
-  Unsigned,   ///< As uint8.
+  Unsigned,   ///< As uint8, but for int8 weights that can't saturate.
   Symmetric,  ///< As int8 with a zero point of 0, or else as `Floats`.
   Floats,     ///< As whole numbers in floats, without either operator.
 };
 
 /// Changes how quantized tensors are stored. The results stay the same.
 Graph store_levels_as(Levels levels, const Graph& graph, const Folding& folding);
+
+/// Whether products of unsigned bytes by these int8 weights may saturate. Without VNNI, x86 adds
+/// pairs of them in 16 bits. Weights of 7 bits fit, and the depthwise kernels don't use that
+/// instruction. `layer` is the only node that uses the weights, or null.
+bool can_saturate(const Tensor& weights, const Node* layer);
 
 /// Stores as uint8 the int8 activations that have a zero point, and the weights whose products
 /// could saturate. The results stay the same. onnxruntime fuses only unsigned layers on x86, and

@@ -148,6 +148,12 @@ struct Restorer {
                          number_in(quantize->inputs[2]) && number_in(quantize->inputs[1]);
     if (!inputs[2].constant() || !(is_pair || inputs[0].constant())) return {};
 
+    // onnxruntime's kernels for signed weights are the faster ones.
+    const Tensor& weights = inputs[0].constant();
+    if (levels == Levels::Unsigned && weights && weights.dtype() == DType::Int8 &&
+        weights.rank() > 1 && !can_saturate(weights, uses.only_user(node.outputs[0])))
+      return {};
+
     const DType from = inputs[0].dtype(),
                 to = levels == Levels::Unsigned ? DType::UInt8 : DType::Int8;
     const auto shifted = [&](Value x) {
@@ -210,13 +216,15 @@ struct Restorer {
   }
 
   Levels levels;
+  UseDef uses;
   Definitions nodes = {};
 };
 
 struct Unsigner {
   Value replace(const Node& node, Values inputs) const {
     if (node.op != Op::DequantizeLinear) return {};
-    if (has_activations && can_saturate(node)) {
+    if (has_activations &&
+        can_saturate(node.inputs[0].constant(), uses.only_user(node.outputs[0]))) {
       inputs.resize(3);
       if (!inputs[2]) inputs[2] = expand(scalar_like(inputs[0], 0), {shape_of(inputs[1])});
       return emit(node.op, {shifted(inputs[0]), inputs[1], shifted(inputs[2])}, node.attributes);
@@ -225,21 +233,6 @@ struct Unsigner {
     inputs[0] = recomputed(inputs[0]);
     inputs[2] = shifted(inputs[2]);
     return inputs[0] ? emit(node.op, inputs, node.attributes) : Value();
-  }
-
-  /// Without VNNI, x86 adds pairs of products of unsigned by signed bytes in 16 bits. Weights of 7
-  /// bits fit, and the depthwise kernels don't use that instruction.
-  bool can_saturate(const Node& dequantize) const {
-    const Tensor& weights = dequantize.inputs[0].constant();
-    if (!weights || weights.dtype() != DType::Int8 || weights.rank() < 2) return false;
-    const Node* user = uses.only_user(dequantize.outputs[0]);
-    if (user != nullptr && user->op == Op::Conv && weights.shape()[1] == 1 &&
-        user->attributes["group"].integer() == weights.shape()[0] && weights.shape()[0] > 1)
-      return false;
-    return !all_chunks(weights, [](const Tensor& chunk) {
-      return std::ranges::all_of(chunk.elements<int8_t>(),
-                                 [](int8_t level) { return std::abs(level) <= 64; });
-    });
   }
 
   static bool has_zero_point(const Values& operands) {
@@ -297,6 +290,19 @@ struct ResidualRounder {
 
 }  // namespace
 
+bool can_saturate(const Tensor& weights, const Node* layer) {
+  if (!weights || weights.dtype() != DType::Int8 || weights.rank() < 2) return false;
+  const bool convolves =
+      layer != nullptr && (layer->op == Op::Conv || layer->op == Op::QLinearConv);
+  if (convolves && weights.dim(1) == 1 && weights.dim(0) > 1 &&
+      layer->attributes["group"].integer() == weights.dim(0))
+    return false;
+  return !all_chunks(weights, [](const Tensor& chunk) {
+    return std::ranges::all_of(chunk.elements<int8_t>(),
+                               [](int8_t level) { return std::abs(level) <= 64; });
+  });
+}
+
 Graph round_residuals_twice(const Graph& graph, const Folding& folding) {
   return rebuild(graph, folding, ResidualRounder());
 }
@@ -315,7 +321,7 @@ Graph simplify_quantization(const Graph& graph, const Folding& folding) {
 }
 
 Graph store_levels_as(Levels levels, const Graph& graph, const Folding& folding) {
-  return rebuild(graph, folding, Restorer{levels});
+  return rebuild(graph, folding, Restorer{levels, UseDef(graph)});
 }
 
 }  // namespace graphferry::passes

@@ -44,6 +44,38 @@ TEST_F(OnnxToOnnx, KeepsNarrowWeightsPacked) {
   EXPECT_EQ(blocks.graph().initializer(0).raw_data().size(), 3 * 48 / 2);
 }
 
+TEST_F(OnnxToOnnx, KeepsSignedFiltersThatCannotSaturate) {
+  const auto filter_type = [&](int level, int groups) {
+    save(parsed(13, fmt::format(R"(g (uint8[1, 2, 3] x) => (uint8[1, 2, 3] y) {{
+        s = Constant<value = float {{0.1}}>() u = Constant<value = uint8 {{128}}>()
+        w = Constant<value = int8[2, {}, {}] {{1, 2, 3, {}}}>() z = Constant<value = int8 {{0}}>()
+        y = QLinearConv<group = {}, pads = [0, {}]>(x, s, u, w, s, z, s, u) }})",
+                                2 / groups, groups, level, groups, groups - 1)));
+    converted("source.onnx");
+    return read_onnx(scratch_ / "m.onnx").body.nodes.back().inputs.at(3).dtype();
+  };
+  EXPECT_EQ(filter_type(64, 1), DType::Int8);
+  EXPECT_EQ(filter_type(65, 1), DType::UInt8);
+  EXPECT_EQ(filter_type(127, 2), DType::Int8);
+}
+
+TEST_F(OnnxToOnnx, AQuantizedConvolutionWithAFloatResultSuitsOnnxruntime) {
+  const auto convolution = [&](const char* filter, const char* attributes) {
+    save(parsed(13, fmt::format(R"(g (float[1, 2, 3] x) => (float[1, 2, N] y) {{
+        s = Constant<value = float {{0.1}}>() z = Constant<value = int8 {{0}}>()
+        w = Constant<value = int8[{}] {{1, -127, 3, 127}}>()
+        q = QuantizeLinear(x, s, z) d = DequantizeLinear(q, s, z) f = DequantizeLinear(w, s, z)
+        y = Conv<{}>(d, f) }})",
+                                filter, attributes)));
+    return node_types(converted("source.onnx --target onnxruntime"));
+  };
+  EXPECT_THAT(convolution("2, 2, 1", "group = 1"),
+              ElementsAre("QuantizeLinear", "Transpose", "DequantizeLinear", "DequantizeLinear",
+                          "MatMul", "Transpose"));
+  EXPECT_THAT(convolution("2, 1, 2", "group = 2"),
+              ElementsAre("QuantizeLinear", "DequantizeLinear", "Conv"));
+}
+
 TEST_F(OnnxToOnnx, InfersNothingFromAnUnknownOperatorWithUndeclaredResults) {
   // If Odd's result were taken to be a float, the Cast would be removed.
   save(parsed(13, R"(g (float[2] x) => (float[2] y) {

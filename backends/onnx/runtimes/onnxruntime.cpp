@@ -9,6 +9,7 @@
 #include "ir/schema.h"
 #include "passes/decompose/integers.h"
 #include "passes/formula.h"
+#include "passes/precision/precision.h"
 
 namespace graphferry::backends::onnx {
 namespace {
@@ -132,6 +133,10 @@ Values convolve_unsigned(const Match& match) {
   }
   const DType result = match.node.outputs[0].dtype();
   if (!contains(std::array{inputs[0].dtype(), inputs[filter].dtype(), result}, DType::Int8))
+    return {};
+  const Tensor& weights = inputs[filter].constant();
+  if (is_scaled && inputs[0].dtype() == DType::UInt8 && result == DType::UInt8 && weights &&
+      !passes::can_saturate(weights, &match.node))
     return {};
   const auto shifted = [](Value x, int amount, DType to) {
     return cast(cast(x, DType::Int32) + amount, to);
