@@ -1,4 +1,5 @@
 #include <unordered_map>
+#include <unordered_set>
 
 #include "evaluator/evaluator.h"
 #include "evaluator/kernel.h"
@@ -16,8 +17,10 @@ struct Datum {
 
 using Data = std::vector<Datum>;
 
-Data to_data(const Tensors& tensors) {
-  return map(tensors, [](const Tensor& tensor) { return Datum{tensor}; });
+Data to_data(Tensors tensors) {
+  Data data(tensors.size());
+  for (size_t i = 0; i < data.size(); ++i) data[i].tensor = std::move(tensors[i]);
+  return data;
 }
 
 Tensors tensors_of(const Data& data) { return map(data, std::mem_fn(&Datum::tensor)); }
@@ -35,13 +38,21 @@ Tensor join_tensors(Tensors parts, int64_t axis, bool stack, const Options& opti
   return evaluate(Op::Concat, {{"axis", axis}}, parts, options)[0];
 }
 
-double max_work_for(const Graph& graph, const Options& options) {
-  double units = options.max_work;
-  for (Value weight : constants_of(graph)) {
-    units += Work::kWorkPerWeightByte *
-             static_cast<double>(byte_size(weight.dtype(), weight.constant().shape()));
+/// Marks the top-level values that depend only on constants. Such a value is usually a weight that
+/// is being unpacked, so it is best computed where it is used, unless that would happen often.
+std::vector<bool> find_deferrable(const Graph& graph) {
+  constexpr int64_t kMaxUses = 2;
+  Ints uses(graph.value_count());
+  for (const Node& node : graph.body.nodes)
+    for_each_use(node, [&](Value x) { uses[x.id()] += node.regions.empty() ? 1 : kMaxUses + 1; });
+  for (Value result : graph.body.results) uses[result.id()] += kMaxUses + 1;
+  std::vector<bool> is_deferrable(graph.value_count());
+  const auto is_fixed = [&](Value x) { return !x || is_deferrable[x.id()] || x.constant(); };
+  for (const Node& node : graph.body.nodes) {
+    if (!node.regions.empty() || !std::ranges::all_of(node.inputs, is_fixed)) continue;
+    for (Value y : node.outputs) is_deferrable[y.id()] = uses[y.id()] <= kMaxUses;
   }
-  return units;
+  return is_deferrable;
 }
 
 class Interpreter {
@@ -51,14 +62,15 @@ class Interpreter {
         options_(options),
         memory_(options.max_live_bytes),
         processor_(options),
-        work_(max_work_for(graph, options)),
-        data_(graph.value_count()) {}
+        work_(options.max_work + work_allowed_for_weights(graph)),
+        data_(graph.value_count()),
+        is_deferrable_(find_deferrable(graph)) {}
 
   Data run_region(const Region& region, Data arguments) {
     for (size_t i = 0; i < arguments.size(); ++i) {
       data_[region.arguments[i].id()] = std::move(arguments[i]);
     }
-    const std::vector<Values>& last_uses = last_uses_in(region);
+    find_last_uses(region);
     for (size_t i = 0; i < region.nodes.size(); ++i) {
       const Node& node = region.nodes[i];
       try {
@@ -70,7 +82,7 @@ class Interpreter {
         error.locate(node.origin ? to_string(*node.origin) : std::string(name_of(node.op)));
         throw;
       }
-      for (Value value : last_uses[i]) data_[value.id()] = {};
+      release_after(node);
       if (options_.progress && &region == &graph_.body)
         options_.progress(static_cast<double>(i + 1) / static_cast<double>(region.nodes.size()));
     }
@@ -78,20 +90,52 @@ class Interpreter {
   }
 
  private:
-  /// For each node, the values of this region that are not needed after it.
-  const std::vector<Values>& last_uses_in(const Region& region) {
-    const auto [entry, is_new] = last_uses_.try_emplace(&region, region.nodes.size());
-    if (!is_new) return entry->second;
-    std::unordered_map<size_t, std::pair<Value, size_t>> last;
-    for (size_t i = 0; i < region.nodes.size(); ++i) {
-      for_each_use(region.nodes[i], [&](Value value) {
-        if (const auto own = last.find(value.id()); own != last.end()) own->second.second = i;
+  /// Notes the node after which each value of this region is no longer needed.
+  void find_last_uses(const Region& region) {
+    if (!planned_.insert(&region).second) return;
+    const auto is_own = [&](const Node* node) {
+      return std::less_equal()(region.nodes.data(), node) &&
+             std::less()(node, region.nodes.data() + region.nodes.size());
+    };
+    const auto postpone = [&](Value value, const Node* user) {
+      const Node*& last = last_users_[value.id()];
+      return is_own(last) && std::exchange(last, user) != user;
+    };
+    for (const Node& node : region.nodes) {
+      for_each_use(node, [&](Value value) {
+        if (postpone(value, &node) && !node.regions.empty()) captures_[&node].push_back(value);
       });
-      for (Value output : region.nodes[i].outputs) last[output.id()] = {output, i};
+      for (Value output : node.outputs) last_users_[output.id()] = &node;
     }
-    for (Value result : region.results) last.erase(result.id());
-    for (const auto& [id, use] : last) entry->second[use.second].push_back(use.first);
-    return entry->second;
+    for (Value result : region.results) postpone(result, nullptr);
+  }
+
+  void release_after(const Node& node) {
+    const auto release = [&](Value value) {
+      if (value && last_users_[value.id()] == &node) data_[value.id()] = {};
+    };
+    std::ranges::for_each(node.regions.empty() ? node.inputs : captures_[&node], release);
+    std::ranges::for_each(node.outputs, release);
+  }
+
+  /// Returns the largest operand whose memory nothing else refers to, and that only this node still
+  /// needs, or else an absent tensor.
+  Tensor spare_operand(const Node& node) const {
+    constexpr int64_t kMinElements = 4096;
+    const Tensor* spare = nullptr;
+    for (Value x : node.inputs) {
+      if (!x || last_users_[x.id()] != &node) continue;
+      const Tensor& tensor = data_[x.id()].tensor;
+      if (tensor.size() > (spare == nullptr ? kMinElements : spare->size()) &&
+          tensor.storage().use_count() == 1)
+        spare = &tensor;
+    }
+    return spare == nullptr ? Tensor() : *spare;
+  }
+
+  const Tensor& tensor_of(Value value) const {
+    static const Tensor absent;
+    return !value ? absent : value.constant() ? value.constant() : data_[value.id()].tensor;
   }
 
   Data load(const Values& values) const {
@@ -115,17 +159,26 @@ class Interpreter {
   }
 
   Data run_node(const Node& node) {
-    Data inputs = load(node.inputs);
     work_.add(Work::kWorkPerNode);
+    const auto is_sequence = [](Value x) { return x && x.type().is_sequence(); };
+    if (node.op == Op::SequenceEmpty) return Data(1);
+    if (node.regions.empty() && node.op != Op::Identity && !is_sequence(node.inputs.at(0)))
+      return run_operator(node);
+    Data inputs = load(node.inputs);
     for (const Datum& input : inputs) work_.add(100 * static_cast<double>(input.sequence.size()));
     if (node.op == Op::If) return run_if(node, scalar_of(inputs[0]) != 0);
     if (node.op == Op::Loop) return run_loop(node, inputs);
     if (node.op == Op::Identity) return inputs;
-    if (node.op == Op::SequenceEmpty) return Data(1);
-    if (node.inputs[0].type().is_sequence()) return {run_sequence_op(node, std::move(inputs))};
-    const Tensors operands = tensors_of(inputs);
+    return {run_sequence_op(node, std::move(inputs))};
+  }
+
+  Data run_operator(const Node& node) {
+    const Permissions permissions = {spare_operand(node),
+                                     !node.outputs.empty() && is_deferrable_[node.outputs[0].id()]};
+    const Tensors operands = map(node.inputs, [&](Value x) { return tensor_of(x); });
     try {
-      return to_data(run_kernel(node.op, node.attributes, operands, options_, processor_, work_));
+      return to_data(
+          run_kernel(node.op, node.attributes, operands, options_, processor_, work_, permissions));
     } catch (const Error&) {
       if (options_.observe_failure) options_.observe_failure(operands);
       throw;
@@ -215,7 +268,13 @@ class Interpreter {
   Processor processor_;
   Work work_;
   Data data_;
-  std::unordered_map<const Region*, std::vector<Values>> last_uses_;
+  std::vector<bool> is_deferrable_;
+  /// By value id. It is null for a value that must stay until its region ends.
+  std::vector<const Node*> last_users_ = std::vector<const Node*>(graph_.value_count());
+  /// For a node with regions, the values of its own region that it uses.
+  std::unordered_map<const Node*, Values> captures_;
+  /// The regions that `last_users_` covers so far.
+  std::unordered_set<const Region*> planned_;
   int64_t iterations_ = 0;
 };
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "evaluator/evaluator.h"
+#include "evaluator/lazy_results.h"
 #include "evaluator/work.h"
 
 namespace graphferry::evaluator {
@@ -38,17 +39,33 @@ const Kernel& reference_kernel(Op op) {
 
 /// Returns the operator's fast kernel, or null if it has none for these operands.
 const Kernel* fast_kernel(Op op, const Tensors& inputs, const Inferred& results) {
-  static const KernelTable kernels =
+  static const KernelTable for_floats =
       table_of({fast_elementwise_kernels, fast_matmul_kernels, fast_window_kernels});
+  static const KernelTable for_integers = table_of(
+      {fast_integer_elementwise_kernels, fast_integer_matmul_kernels, fast_integer_window_kernels});
+  const bool has_integers = !inputs.empty() && is_integer(inputs[0].dtype());
   const auto suits = [&](const Tensor& input) {
     const bool is_upcast = input.dtype() == DType::Float16 && op != Op::Transpose;
-    return !input || (input.size() > 0 && (input.dtype() == DType::Float32 || is_upcast));
+    return !input ||
+           (input.size() > 0 && (has_integers || input.dtype() == DType::Float32 || is_upcast));
   };
+  const KernelTable& kernels = has_integers ? for_integers : for_floats;
   const auto found = kernels.find(op);
   return found != kernels.end() && std::ranges::all_of(inputs, suits) &&
                  !contains(results[0].type.shape(), Dim(0))
              ? &found->second
              : nullptr;
+}
+
+/// Returns lazy results if they would not fit the cache, or else no tensors.
+Tensors deferred(Op op, const Attributes& attributes, const Tensors& inputs,
+                 const Inferred& results, const Options& options) {
+  constexpr int64_t kMaxEagerElements = 1 << 17;
+  const Type& type = results[0].type;
+  const std::optional<Ints> shape = type.has_rank() ? static_shape(type.shape()) : std::nullopt;
+  if (results.size() > 1 || !shape || product(*shape) <= kMaxEagerElements) return {};
+  if (has_trait(op, Trait::Reshapes)) return {inputs[0].reshaped(*shape)};
+  return lazy_results(op, attributes, map(inputs, kept_resident), type, options.instructions);
 }
 
 /// Calls `use` with the operator's signature for type inference.
@@ -73,19 +90,24 @@ Tensor clamped_to(DType dtype, const Tensor& wide) {
 }  // namespace
 
 Call::Call(const Kernel& kernel, const Attributes& attributes, Tensors inputs,
-           const Inferred& results, int64_t max_bytes, Processor& processor)
+           const Inferred& results, int64_t max_bytes, Processor& processor, const Tensor& spare)
     : op_(kernel.op),
       attributes_(attributes),
       inputs_(std::move(inputs)),
       results_(results),
       domain_(kernel.domain),
       max_bytes_(max_bytes),
-      processor_(processor) {
+      processor_(processor),
+      spare_(spare) {
   for (Tensor& input : inputs_) {
     if (!input) continue;
     const DType dtype = computed_type(input.dtype(), domain_);
-    if (kernel.reads == Reads::Aligned || dtype != input.dtype() || input.lazy() != nullptr)
-      input = input.cast(dtype);
+    const bool is_readable =
+        input.lazy() != nullptr
+            ? kernel.reads == Reads::Lazy
+            : kernel.reads != Reads::Aligned ||
+                  reinterpret_cast<uintptr_t>(input.storage().get()) % size_of(dtype) == 0;
+    if (!is_readable || dtype != input.dtype()) input = input.cast(dtype);
   }
 }
 
@@ -110,19 +132,31 @@ Tensor Call::zeroed_output(size_t index) const {
   return tensor;
 }
 
+Tensor Call::output_in_place() const {
+  const bool fits = spare_ && spare_.dtype() == computed_type(results_[0].type.dtype(), domain_) &&
+                    spare_.shape() == output_shape();
+  return fits ? spare_ : output();
+}
+
 Inferred infer_from(Op op, const Attributes& attributes, const Tensors& inputs) {
   return with_signature(op, attributes, inputs, infer);
 }
 
 Tensors run_kernel(Op op, const Attributes& attributes, const Tensors& inputs,
-                   const Options& options, Processor& processor, Work& work) {
+                   const Options& options, Processor& processor, Work& work,
+                   const Permissions& permissions) {
   const Inferred results = with_signature(op, attributes, inputs, [&](const Signature& signature) {
     Inferred inferred = infer(signature);
     work.add(signature, inferred);
     return inferred;
   });
+  if (permissions.may_defer && processor.is_fast()) {
+    if (Tensors lazy = deferred(op, attributes, inputs, results, options); !lazy.empty())
+      return lazy;
+  }
   const auto run = [&](const Kernel& kernel) {
-    return kernel.run({kernel, attributes, inputs, results, options.max_tensor_bytes, processor});
+    return kernel.run({kernel, attributes, inputs, results, options.max_tensor_bytes, processor,
+                       permissions.spare});
   };
   const Kernel* fast = processor.is_fast() ? fast_kernel(op, inputs, results) : nullptr;
   Tensors outputs = fast == nullptr ? Tensors() : run(*fast);

@@ -16,9 +16,12 @@ enum class Domain {
   Numbers,  ///< float, double and int64.
 };
 
-/// Whether a kernel accepts unaligned operands. Weights can be at any address in their file, so
-/// such a kernel avoids a copy.
-enum class Reads { Aligned, Unaligned };
+/// What a kernel accepts as operands, beyond aligned ones. Any other operand is copied first.
+enum class Reads {
+  Aligned,
+  Unaligned,  ///< Weights can be at any address in their file.
+  Lazy,       ///< Unaligned and lazy tensors, which it reads in slices.
+};
 
 class Call;
 class Work;
@@ -26,17 +29,25 @@ class Work;
 struct Kernel {
   Op op;
   Domain domain;
-  /// Runs the kernel. A fast kernel gets only non-empty float tensors, and may return no tensors to
-  /// fall back to the reference kernel.
+  /// Runs the kernel. A fast kernel gets only non-empty tensors, and may return no tensors to fall
+  /// back to the reference kernel.
   Tensors (*run)(const Call&);
   Reads reads = Reads::Aligned;
+};
+
+/// The shortcuts that are safe for one node, which only the interpreter can know.
+struct Permissions {
+  /// An operand that nothing reads afterwards, so that the result may overwrite it.
+  Tensor spare = {};
+  /// Whether a large result may be a lazy tensor.
+  bool may_defer = false;
 };
 
 /// One run of a kernel. Inference has checked the operands, and knows the shapes of the outputs.
 class Call {
  public:
   Call(const Kernel& kernel, const Attributes& attributes, Tensors inputs, const Inferred& results,
-       int64_t max_bytes, Processor& processor);
+       int64_t max_bytes, Processor& processor, const Tensor& spare);
 
   Processor& processor() const { return processor_; }
   const simd::Routines& routines() const { return processor_.routines(); }
@@ -53,6 +64,8 @@ class Call {
   /// An uninitialized tensor for that output.
   Tensor output(size_t index = 0) const;
   Tensor zeroed_output(size_t index = 0) const;
+  /// Like `output`, but it may share its memory with an operand of the same shape.
+  Tensor output_in_place() const;
 
  private:
   Op op_;
@@ -62,13 +75,15 @@ class Call {
   Domain domain_;
   int64_t max_bytes_;
   Processor& processor_;
+  const Tensor& spare_;
 };
 
 /// Checks the operands, and infers the types of the results.
 Inferred infer_from(Op op, const Attributes& attributes, const Tensors& inputs);
 /// Runs the operator's fast kernel if one applies, and otherwise its reference kernel.
 Tensors run_kernel(Op op, const Attributes& attributes, const Tensors& inputs,
-                   const Options& options, Processor& processor, Work& work);
+                   const Options& options, Processor& processor, Work& work,
+                   const Permissions& permissions = {});
 
 using Kernels = std::vector<Kernel>;
 
@@ -86,9 +101,14 @@ Kernels recurrent_kernels();
 Kernels resampling_kernels();
 Kernels nms_kernels();
 
+// The fast kernels for float16 and float32.
 Kernels fast_elementwise_kernels();
 Kernels fast_matmul_kernels();
 Kernels fast_window_kernels();
+// The fast kernels for integers.
+Kernels fast_integer_elementwise_kernels();
+Kernels fast_integer_matmul_kernels();
+Kernels fast_integer_window_kernels();
 
 /// Returns the axes that a reduction or a global pool reduces.
 Ints reduced_axes(const Call& call);

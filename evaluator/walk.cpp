@@ -3,6 +3,24 @@
 #include <cstring>
 
 namespace graphferry::evaluator {
+namespace {
+
+/// Computes only the rows that are picked from a table, if those are few.
+Tensor take_from_lazy(const Tensor& x, const Ints& indices, int64_t axis) {
+  if (axis > 0 || std::ssize(indices) >= x.dim(0)) return take(x.aligned(), indices, axis);
+  Tensor y =
+      Tensor::uninitialized(x.dtype(), concatenated({std::ssize(indices)}, sublist(x.shape(), 1)));
+  TensorSlice row = TensorSlice::whole(x.shape());
+  row.sizes[0] = 1;
+  char* to = y.mutable_data<char>();
+  for (int64_t index : indices) {
+    row.starts[0] = checked_index(index, x.dim(0));
+    to = std::ranges::copy(read_slice(x, row).bytes(), to).out;
+  }
+  return y;
+}
+
+}  // namespace
 
 Ints broadcast_strides(const Ints& shape, int64_t rank) {
   Ints strides = strides_of(shape);
@@ -66,6 +84,7 @@ Tensor strided_copy(const Tensor& x, const Ints& shape, const Ints& strides, int
     walk.for_each_row([&](int64_t position, const Walk::Offsets& start) {
       const T* from = x.data<T>() + offset + start[0];
       T* to = y.mutable_data<T>() + position;
+      if (row_stride == 0) return void(std::fill_n(to, length, *from));
       for (int64_t i = 0; i < length; ++i) to[i] = from[i * row_stride];
     });
   });
@@ -78,6 +97,7 @@ int64_t checked_index(int64_t index, int64_t size) {
 }
 
 Tensor take(const Tensor& x, const Ints& indices, int64_t axis) {
+  if (x.lazy() != nullptr) return take_from_lazy(x, indices, axis);
   const Lanes lanes(x.shape(), axis);
   const Ints starts =
       map(indices, [&](int64_t index) { return checked_index(index, lanes.length) * lanes.inner; });

@@ -82,7 +82,7 @@ Walk broadcast_walk(const Ints& shape, const Tensors& operands);
 
 /// The elements of `x` at `offset + index . strides`, for each index into `shape`.
 Tensor strided_copy(const Tensor& x, const Ints& shape, const Ints& strides, int64_t offset = 0);
-/// Picks positions along an axis. Negative ones count from the end. `x` may be unaligned.
+/// Picks positions along an axis. Negative ones count from the end. `x` may be unaligned or lazy.
 Tensor take(const Tensor& x, const Ints& indices, int64_t axis);
 /// Converts a negative index to a non-negative one. Fails if it is outside the axis.
 int64_t checked_index(int64_t index, int64_t size);

@@ -10,6 +10,13 @@ namespace {
 /// The number of float multiply-accumulates that a matmul does in one work unit.
 constexpr double kMacsPerWorkUnit = 32;
 
+/// Matmuls of int32 are as fast as those of floats only if they hold small numbers, as they usually
+/// do.
+double macs_per_work_unit(DType dtype) {
+  if (dtype == DType::Float32 || dtype == DType::Float16) return kMacsPerWorkUnit;
+  return dtype == DType::Int32 ? 8 : 1;
+}
+
 /// Counts a shape's elements. An empty axis counts as 1, because a kernel may still loop over the
 /// others.
 double cells(const Shape& shape) {
@@ -64,8 +71,7 @@ double extra_work(const Signature& in, const Shape& result) {
              (1 / kMacsPerWorkUnit + 1 / cells({in.shape(0)[1]}));
     case Op::Gemm:
     case Op::MatMul:
-      return size * cells({in.shape(0).back()}) /
-             (in.dtype(0) == DType::Float32 ? kMacsPerWorkUnit : 1);
+      return size * cells({in.shape(0).back()}) / macs_per_work_unit(in.dtype(0));
     case Op::GRU:
     case Op::LSTM:
     case Op::RNN:
@@ -96,6 +102,14 @@ double extra_work(const Signature& in, const Shape& result) {
 }
 
 }  // namespace
+
+double work_allowed_for_weights(const Graph& graph) {
+  constexpr double kWorkPerByte = 64;
+  double bytes = 0;
+  for (Value weight : constants_of(graph))
+    bytes += static_cast<double>(weight.constant().size() * size_of(weight.dtype()));
+  return kWorkPerByte * bytes;
+}
 
 void Work::add(double units) {
   units_ += units;

@@ -10,8 +10,6 @@ class Work {
  public:
   /// The constant cost of a node, regardless of its operands.
   static constexpr double kWorkPerNode = 2000;
-  /// The extra work allowed per byte of weights, because users expect large models to take longer.
-  static constexpr double kWorkPerWeightByte = 64;
 
   explicit Work(double max_work) : max_work_(max_work) {}
 
@@ -23,5 +21,8 @@ class Work {
   double max_work_;
   double units_ = 0;
 };
+
+/// The work that a run may do beyond its limit, because users expect large models to take longer.
+double work_allowed_for_weights(const ir::Graph& graph);
 
 }  // namespace graphferry::evaluator

@@ -27,3 +27,7 @@ endforeach()
 target_include_directories(graphferry_frontends_tflite SYSTEM PUBLIC "${tflite_generated}")
 target_compile_definitions(graphferry_frontends_tflite PRIVATE FLATBUFFERS_LOCALE_INDEPENDENT=0)
 target_link_libraries(graphferry_frontends_tflite PUBLIC flatbuffers::headers)
+
+# Its loops unpack every weight of a large model.
+set_source_files_properties(common/narrow_types.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)

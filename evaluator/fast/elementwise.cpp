@@ -17,7 +17,7 @@ constexpr int64_t kExpensive = 3;
 
 Tensors transform(const Call& call, simd::Unary routine, int64_t cycles, double alpha = 0,
                   double beta = 0) {
-  Tensor y = call.output();
+  Tensor y = call.output_in_place();
   call.processor().for_ranges(y.size(), cycles, [&](int64_t begin, int64_t end) {
     routine(call.input(0).data<float>() + begin, y.mutable_data<float>() + begin, end - begin,
             static_cast<float>(alpha), static_cast<float>(beta));
@@ -55,7 +55,7 @@ template <simd::Binary Routines::*Routine>
 Tensors binary(const Call& call) {
   const Walk walk = broadcast_walk(call.output_shape(), call.inputs());
   if (walk.row_length() < kMinRowLength) return {};
-  Tensor y = call.output();
+  Tensor y = call.output_in_place();
   const simd::Binary routine = call.routines().*Routine;
   const float *a = call.input(0).data<float>(), *b = call.input(1).data<float>();
   call.processor().for_ranges(y.size(), kCheap, [&](int64_t begin, int64_t end) {
@@ -67,10 +67,45 @@ Tensors binary(const Call& call) {
   return {y};
 }
 
+Tensors square(const Call& call) {
+  const Tensor& x = call.input(0);
+  if (call.input(1).size() > 1 || *call.input(1).data<float>() != 2) return {};
+  Tensor y = call.output_in_place();
+  call.processor().for_ranges(y.size(), kCheap, [&](int64_t begin, int64_t end) {
+    const float* from = x.data<float>() + begin;
+    call.routines().multiply_elements(from, 1, from, 1, y.mutable_data<float>() + begin,
+                                      end - begin);
+  });
+  return {y};
+}
+
+/// Combines int32 in their own type, where the reference kernel widens them.
+template <typename Function>
+Tensors binary_of_int32(const Call& call) {
+  if (call.input(0).dtype() != DType::Int32) return {};
+  const Walk walk = broadcast_walk(call.output_shape(), call.inputs());
+  Tensor y = call.output_in_place();
+  const int64_t length = walk.row_length();
+  walk.for_each_row([&](int64_t position, const Walk::Offsets& at) {
+    const uint32_t *a = call.input(0).data<uint32_t>() + at[0],
+                   *b = call.input(1).data<uint32_t>() + at[1];
+    uint32_t* to = y.mutable_data<uint32_t>() + position;
+    if (walk.row_strides()[0] == 0) {
+      std::transform(b, b + length, to, [first = *a](uint32_t x) { return Function()(first, x); });
+    } else if (walk.row_strides()[1] == 0) {
+      std::transform(a, a + length, to,
+                     [second = *b](uint32_t x) { return Function()(x, second); });
+    } else {
+      std::transform(a, a + length, b, to, Function());
+    }
+  });
+  return {y};
+}
+
 /// Calls `visit(row, x, y)` with the start of each row of the first operand and of the result.
 template <typename Visit>
 Tensors map_rows(const Call& call, int64_t length, int64_t cycles, Visit visit) {
-  Tensor y = call.output();
+  Tensor y = call.output_in_place();
   const int64_t rows = call.input(0).size() / length, result_length = y.size() / rows;
   call.processor().for_ranges(rows, length * cycles, [&](int64_t begin, int64_t end) {
     for (int64_t row = begin; row < end; ++row) {
@@ -123,16 +158,19 @@ Tensors softmax(const Call& call) {
   });
 }
 
-/// Computes a sum or a mean, if the reduced axes are the last ones.
-Tensors sum_or_average(const Call& call) {
+/// Reduces rows, if the reduced axes are the last ones.
+Tensors reduce_rows(const Call& call) {
   const Tensor& x = call.input(0);
   const Ints axes = reduced_axes(call);
   const int64_t kept = x.rank() - std::ssize(axes);
   const int64_t length = product(sublist(x.shape(), kept));
   if (length < kMinRowLength || std::ranges::min(axes) != kept) return {};
+  const Routines& routines = call.routines();
   const double divisor = call.op() == Op::ReduceSum ? 1 : static_cast<double>(length);
   return map_rows(call, length, kCheap, [&](int64_t, const float* row, float* y) {
-    *y = static_cast<float>(call.routines().sum(row, length) / divisor);
+    *y = call.op() == Op::ReduceMax   ? routines.largest(row, length)
+         : call.op() == Op::ReduceMin ? routines.smallest(row, length)
+                                      : static_cast<float>(routines.sum(row, length) / divisor);
   });
 }
 
@@ -162,6 +200,11 @@ Tensors transpose(const Call& call) {
     const float* source = x.data<float>() + at[0];
     float* target = y.mutable_data<float>() + at[1];
     if (axis_size == 1 && row_stride[0] == 1) return void(std::copy_n(source, length, target));
+    if (axis_size > 1 && row_stride[1] == 1 && row_stride[2] == 0) {
+      const simd::Rectangle band = {x.data<simd::Unaligned>() + at[0], row_stride[0], length,
+                                    std::min(kBand, axis_size - at[2] * kBand)};
+      return call.routines().transpose(band, target, stride);
+    }
     for (int64_t i = 0; i < length; ++i) {
       const int64_t rows = std::min(kBand, axis_size - (at[2] + i * row_stride[2]) * kBand);
       for (int64_t row = 0; row < rows; ++row)
@@ -181,11 +224,12 @@ Kernels fast_elementwise_kernels() {
       {Op::Add, binary<&Routines::add>},
       {Op::BatchNormalization, normalize_channels},
       {Op::Clip, clip},
+      {Op::Cos, unary<&Routines::cos, kExpensive>},
       {Op::Div, binary<&Routines::divide>},
       {Op::Erf, unary<&Routines::erf, kExpensive>},
       {Op::Exp, unary<&Routines::exp, kExpensive>},
       {Op::Gelu, gelu},
-      {Op::GlobalAveragePool, sum_or_average},
+      {Op::GlobalAveragePool, reduce_rows},
       {Op::HardSigmoid, hard_sigmoid},
       {Op::HardSwish, unary<&Routines::hard_swish, kCheap>},
       {Op::InstanceNormalization, normalize_channels},
@@ -194,11 +238,15 @@ Kernels fast_elementwise_kernels() {
       {Op::Max, binary<&Routines::maximum>},
       {Op::Min, binary<&Routines::minimum>},
       {Op::Mul, binary<&Routines::multiply_elements>},
+      {Op::Pow, square},
       {Op::PRelu, binary<&Routines::prelu>},
-      {Op::ReduceMean, sum_or_average},
-      {Op::ReduceSum, sum_or_average},
+      {Op::ReduceMax, reduce_rows},
+      {Op::ReduceMean, reduce_rows},
+      {Op::ReduceMin, reduce_rows},
+      {Op::ReduceSum, reduce_rows},
       {Op::Relu, unary<&Routines::relu, kCheap>},
       {Op::Sigmoid, unary<&Routines::sigmoid, kExpensive>},
+      {Op::Sin, unary<&Routines::sin, kExpensive>},
       {Op::Softmax, softmax},
       {Op::Sub, binary<&Routines::subtract>},
       {Op::Tanh, unary<&Routines::tanh, kExpensive>},
@@ -207,6 +255,11 @@ Kernels fast_elementwise_kernels() {
   return map(kernels, [](const auto& entry) {
     return Kernel{entry.first, Domain::Numbers, entry.second};
   });
+}
+
+Kernels fast_integer_elementwise_kernels() {
+  return {{Op::Add, Domain::Stored, binary_of_int32<std::plus<>>},
+          {Op::Sub, Domain::Stored, binary_of_int32<std::minus<>>}};
 }
 
 }  // namespace graphferry::evaluator

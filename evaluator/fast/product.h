@@ -22,7 +22,21 @@ struct Gemm {
   Packer b;
   float* c;
   const simd::Unaligned* bias = nullptr;
+  /// The right matrix, if it is row-major and likely not to be in the cache.
+  const simd::Unaligned* prefetched_b = nullptr;
 };
+
+/// How a GEMM adds up its products.
+enum class Sums {
+  Floats,
+  /// Exactly, and `c` holds int32. Both matrices must hold whole numbers of at most
+  /// `kLargestLevel` in magnitude, and there is no bias.
+  Integers,
+};
+
+/// A float32 holds any sum of `kMaxExactTerms` products of whole numbers up to `kLargestLevel`.
+inline constexpr int32_t kLargestLevel = 256;
+inline constexpr int64_t kMaxExactTerms = 256;
 
 /// The sizes of a batch of `count` matmuls of [m, k] by [k, n].
 struct GemmSizes {
@@ -34,6 +48,6 @@ struct GemmSizes {
 
 /// Runs a batch of GEMMs. The order of summation doesn't depend on the number of threads.
 void multiply(Processor& processor, const GemmSizes& sizes,
-              const std::function<Gemm(int64_t index)>& gemm_at);
+              const std::function<Gemm(int64_t index)>& gemm_at, Sums sums = Sums::Floats);
 
 }  // namespace graphferry::evaluator

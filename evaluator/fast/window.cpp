@@ -9,10 +9,9 @@ namespace {
 /// Computes all the windows of a padded image, over its whole span.
 using Slide = std::function<void(int64_t plane, const float* padded, simd::Taps taps, float* y)>;
 
-/// Runs `slide` on each plane of `y`, for operators where it reads one plane of the first operand.
-void slide_over_planes(const Call& call, const PaddedImage& layout, float padding, Tensor& y,
-                       const Slide& slide) {
-  const Tensor& x = call.input(0);
+/// Runs `slide` on each plane of `y`, for operators where it reads one plane of `x`.
+void slide_over_planes(const Call& call, const Tensor& x, const PaddedImage& layout, float padding,
+                       Tensor& y, const Slide& slide) {
   const int64_t planes = y.dim(0) * y.dim(1), multiplier = y.dim(1) / x.dim(1);
   const int64_t image_size = x.size() / (planes / multiplier), positions = y.size() / planes;
   const simd::Taps taps = {layout.tap_offsets().data(), std::ssize(layout.tap_offsets())};
@@ -28,45 +27,59 @@ void slide_over_planes(const Call& call, const PaddedImage& layout, float paddin
   });
 }
 
+/// The operands of a convolution, as float32.
+struct Convolution {
+  const Call& call;
+  Tensor x;
+  Tensor filter;
+  const simd::Unaligned* bias;
+  Sums sums;
+};
+
 /// Computes a depthwise convolution directly. Each output channel reads one input channel, so a
 /// matmul would not help.
-void convolve_depthwise(const Call& call, const PaddedImage& layout, Tensor& y) {
+void convolve_depthwise(const Convolution& conv, const PaddedImage& layout, Tensor& y) {
   const int64_t channels = y.dim(1), span = layout.span();
-  slide_over_planes(
-      call, layout, 0, y, [&](int64_t plane, const float* padded, simd::Taps taps, float* sums) {
-        const int64_t channel = plane % channels;
-        call.routines().weigh_windows(padded, taps, floats_of(call.input(1)) + channel * taps.count,
-                                      call.has(2) ? floats_of(call.input(2))[channel].value : 0,
-                                      sums, span);
-      });
+  slide_over_planes(conv.call, conv.x, layout, 0, y,
+                    [&](int64_t plane, const float* padded, simd::Taps taps, float* sums) {
+                      const int64_t channel = plane % channels;
+                      conv.call.routines().weigh_windows(
+                          padded, taps, floats_of(conv.filter) + channel * taps.count,
+                          conv.bias == nullptr ? 0 : conv.bias[channel].value, sums, span);
+                    });
 }
 
 /// Multiplies each group's filters by the matrix that has a column for each of its windows.
-void convolve_dense(const Call& call, Tensor& y, const std::function<Packer(int64_t)>& windows_of) {
-  const Tensor& filter = call.input(1);
-  const int64_t groups = call["group"].integer(), count = y.dim(0) * groups;
+void convolve_dense(const Convolution& conv, Tensor& y,
+                    const std::function<Packer(int64_t)>& windows_of) {
+  const Tensor& filter = conv.filter;
+  const int64_t groups = conv.call["group"].integer(), count = y.dim(0) * groups;
   const int64_t outputs = filter.dim(0) / groups, depth = filter.size() / filter.dim(0);
   const int64_t positions = y.size() / count / outputs;
-  multiply(call.processor(), {count, outputs, depth, positions}, [&](int64_t i) -> Gemm {
-    const int64_t first = i % groups * outputs;
-    return {floats_of(filter) + first * depth,
-            depth,
-            1,
-            windows_of(i),
-            y.mutable_data<float>() + i * outputs * positions,
-            call.has(2) ? floats_of(call.input(2)) + first : nullptr};
-  });
+  multiply(
+      conv.call.processor(), {count, outputs, depth, positions},
+      [&](int64_t i) -> Gemm {
+        const int64_t first = i % groups * outputs;
+        return {floats_of(filter) + first * depth,
+                depth,
+                1,
+                windows_of(i),
+                y.mutable_data<float>() + i * outputs * positions,
+                conv.bias == nullptr ? nullptr : conv.bias + first};
+      },
+      conv.sums);
 }
 
 /// Convolves without building the whole im2col matrix: its panels are packed straight from a padded
 /// copy of the input.
-void convolve_padded(const Call& call, const Sweep& sweep, const PaddedImage& layout, Tensor& y) {
-  const Tensor& x = call.input(0);
-  const int64_t planes = x.dim(0) * x.dim(1), inputs = call.input(1).dim(1), size = layout.size();
+void convolve_padded(const Convolution& conv, const Sweep& sweep, const PaddedImage& layout,
+                     Tensor& y) {
+  const Tensor& x = conv.x;
+  const int64_t planes = x.dim(0) * x.dim(1), inputs = conv.filter.dim(1), size = layout.size();
   Tensor copy = Tensor::uninitialized(DType::Float32, {planes * size + simd::kSlack});
   auto* padded = copy.mutable_data<float>();
   std::fill_n(padded + planes * size, simd::kSlack, 0);
-  call.processor().for_ranges(planes, size, [&](int64_t begin, int64_t end) {
+  conv.call.processor().for_ranges(planes, size, [&](int64_t begin, int64_t end) {
     for (int64_t plane = begin; plane < end; ++plane) {
       std::fill_n(padded + plane * size, size, 0);
       layout.fill(floats_of(x) + plane * sweep.image_size(), padded + plane * size);
@@ -77,7 +90,7 @@ void convolve_padded(const Call& call, const Sweep& sweep, const PaddedImage& la
     for (int64_t tap : layout.tap_offsets()) offsets.push_back(channel * size + tap);
   }
 
-  const simd::Routines& routines = call.routines();
+  const simd::Routines& routines = conv.call.routines();
   const auto pack = [&](const float* image, int64_t row, int64_t column, const simd::Panels& all) {
     const int64_t width = routines.panel_width, length = sweep.row_length();
     std::array<simd::Move, 2 * simd::kSlack> moves = {};
@@ -92,19 +105,24 @@ void convolve_padded(const Call& call, const Sweep& sweep, const PaddedImage& la
                             all.data + first / width * all.stride);
     }
   };
-  convolve_dense(call, y, [&](int64_t i) -> Packer {
+  convolve_dense(conv, y, [&](int64_t i) -> Packer {
     return std::bind_front(std::cref(pack), padded + i * inputs * size);
   });
 }
 
-Tensors convolve(const Call& call) {
-  const Tensor& x = call.input(0);
-  const Sweep sweep(filter_window(call), x.shape(), call.output_shape());
-  const int64_t inputs = call.input(1).dim(1), groups = call["group"].integer();
-  const bool is_depthwise = groups > 1 && inputs == 1;
-  Tensor y = call.output();
+/// Returns float32 or int32 sums, or no tensors if the window doesn't suit these kernels.
+Tensors convolve(const Convolution& conv) {
+  const Call& call = conv.call;
+  const Tensor& x = conv.x;
+  const Window window(call.attributes(), sublist(conv.filter.shape(), 2), to_shape(x.shape()));
+  const Sweep sweep(window, x.shape(), call.output_shape());
+  const int64_t inputs = conv.filter.dim(1), groups = call["group"].integer();
+  const DType dtype = conv.sums == Sums::Floats ? DType::Float32 : DType::Int32;
+  const bool is_depthwise =
+      groups > 1 && inputs == 1 && (conv.sums == Sums::Floats || sweep.taps() <= kMaxExactTerms);
+  Tensor y = Tensor::uninitialized(is_depthwise ? DType::Float32 : dtype, call.output_shape());
   if (sweep.is_pointwise() && !is_depthwise) {
-    convolve_dense(call, y, [&](int64_t i) {
+    convolve_dense(conv, y, [&](int64_t i) {
       return matrix_packer(call.routines(), floats_of(x) + i * inputs * sweep.image_size(),
                            sweep.image_size());
     });
@@ -113,11 +131,26 @@ Tensors convolve(const Call& call) {
   const std::optional<PaddedImage> layout = PaddedImage::of(sweep);
   if (!layout) return {};
   if (is_depthwise) {
-    convolve_depthwise(call, *layout, y);
+    convolve_depthwise(conv, *layout, y);
   } else {
-    convolve_padded(call, sweep, *layout, y);
+    convolve_padded(conv, sweep, *layout, y);
   }
-  return {y};
+  return {y.cast(dtype)};
+}
+
+Tensors convolve_floats(const Call& call) {
+  return convolve({call, call.input(0), call.input(1),
+                   call.has(2) ? floats_of(call.input(2)) : nullptr, Sums::Floats});
+}
+
+Tensors convolve_integers(const Call& call) {
+  const auto centred = [&](size_t levels, size_t zero) {
+    return centred_levels(call.input(levels), call.has(zero) ? call.input(zero) : Tensor());
+  };
+  const bool is_scaled = call.op() == Op::QLinearConv;
+  const Tensors sums = convolve(
+      {call, centred(0, 2), is_scaled ? centred(3, 5) : centred(1, 3), nullptr, Sums::Integers});
+  return is_scaled && !sums.empty() ? Tensors{requantize_sums(call, sums[0])} : sums;
 }
 
 /// Computes a transposed convolution, a few output channels at a time. A matmul gives the
@@ -165,14 +198,14 @@ Tensors pool(const Call& call) {
   const int64_t span = layout->span();
   Tensor y = call.output();
   if (call.op() == Op::MaxPool) {
-    slide_over_planes(call, *layout, std::numeric_limits<float>::lowest(), y,
+    slide_over_planes(call, call.input(0), *layout, std::numeric_limits<float>::lowest(), y,
                       [&](int64_t, const float* padded, simd::Taps taps, float* largest) {
                         call.routines().largest_in_windows(padded, taps, largest, span);
                       });
     return {y};
   }
   const std::vector<simd::Unaligned> ones(sweep.taps(), {1});
-  slide_over_planes(call, *layout, 0, y,
+  slide_over_planes(call, call.input(0), *layout, 0, y,
                     [&](int64_t, const float* padded, simd::Taps taps, float* sums) {
                       call.routines().weigh_windows(padded, taps, ones.data(), 0, sums, span);
                     });
@@ -185,10 +218,15 @@ Tensors pool(const Call& call) {
 Kernels fast_window_kernels() {
   return {
       {Op::AveragePool, Domain::Numbers, pool},
-      {Op::Conv, Domain::Numbers, convolve, Reads::Unaligned},
+      {Op::Conv, Domain::Numbers, convolve_floats, Reads::Unaligned},
       {Op::ConvTranspose, Domain::Numbers, convolve_transposed},
       {Op::MaxPool, Domain::Numbers, pool},
   };
+}
+
+Kernels fast_integer_window_kernels() {
+  return {{Op::ConvInteger, Domain::Stored, convolve_integers},
+          {Op::QLinearConv, Domain::Stored, convolve_integers}};
 }
 
 }  // namespace graphferry::evaluator

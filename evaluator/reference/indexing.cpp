@@ -105,7 +105,7 @@ Tensors non_zero(const Call& call) {
 
 Kernels indexing_kernels() {
   return {
-      {Op::Gather, Domain::Stored, gather, Reads::Unaligned},
+      {Op::Gather, Domain::Stored, gather, Reads::Lazy},
       {Op::GatherElements, Domain::Stored, gather_rows<element_addresses>},
       {Op::GatherND, Domain::Stored, gather_rows<tuple_addresses>},
       {Op::NonZero, Domain::Stored, non_zero},

@@ -8,19 +8,6 @@
 namespace graphferry::evaluator {
 namespace {
 
-/// Subtracts the zero point from 8-bit values. There may be one zero point per index of axis 0.
-std::vector<int16_t> centred(const Tensor& bytes, const Tensor& zero_points) {
-  const Tensor wide = bytes.cast(DType::Int16);
-  std::vector<int16_t> values(wide.data<int16_t>(), wide.data<int16_t>() + wide.size());
-  const Ints zeros = zero_points ? zero_points.to_ints() : Ints{0};
-  int16_t* value = values.data();
-  for (int64_t zero : zeros) {
-    for (size_t i = 0; i < values.size() / zeros.size(); ++i, ++value)
-      *value = static_cast<int16_t>(*value - zero);
-  }
-  return values;
-}
-
 /// The shared integer convolution. It sums (x - x_zero) * (filter - filter_zero) in 32 bits, which
 /// wrap. Padding has the value of the zero point, so it adds nothing.
 Tensor zero_point_sums(const Call& call, const Tensor& x_zero, const Tensor& filter,
@@ -30,8 +17,8 @@ Tensor zero_point_sums(const Call& call, const Tensor& x_zero, const Tensor& fil
   if (y.size() == 0) return y;
   const Window window(call.attributes(), sublist(filter.shape(), 2), to_shape(x.shape()));
   const Sweep sweep(window, x.shape(), y.shape());
-  const std::vector<int16_t> images = centred(x, x_zero);
-  const std::vector<int16_t> weights = centred(filter, filter_zero);
+  const Tensor images = centred_levels(x, x_zero).cast(DType::Int16);
+  const Tensor weights = centred_levels(filter, filter_zero).cast(DType::Int16);
   const int64_t inputs = filter.dim(1);
   const int64_t outputs = y.dim(1) / call["group"].integer();
   const int64_t taps = sweep.taps();
@@ -40,9 +27,11 @@ Tensor zero_point_sums(const Call& call, const Tensor& x_zero, const Tensor& fil
   call.processor().for_each(y.dim(0) * y.dim(1), cycles, [&](int64_t plane) {
     uint32_t* __restrict sums = y.mutable_data<uint32_t>() + plane * sweep.positions();
     for (int64_t channel = 0; channel < inputs; ++channel) {
-      const int16_t* image = &images[(plane / outputs * inputs + channel) * sweep.image_size()];
+      const int16_t* image =
+          images.data<int16_t>() + (plane / outputs * inputs + channel) * sweep.image_size();
       for (int64_t tap = 0; tap < taps; ++tap) {
-        const int16_t weight = weights[(plane % y.dim(1) * inputs + channel) * taps + tap];
+        const int16_t weight =
+            weights.data<int16_t>()[(plane % y.dim(1) * inputs + channel) * taps + tap];
         const auto add = [=](int64_t position, int64_t cell) {
           sums[position] += static_cast<uint32_t>(weight * image[cell]);
         };
@@ -73,30 +62,8 @@ int32_t scaled(int32_t sum, const FixedPointFactor& factor) {
 }
 
 Tensors convolve_quantized(const Call& call) {
-  Tensor y = zero_point_sums(call, call.input(2), call.input(3), call.input(5));
-  const auto input_scale = static_cast<float>(call.input(1).to_floats()[0]);
-  const auto output_scale = static_cast<float>(call.input(6).to_floats()[0]);
-  const Floats filter_scales = call.input(4).to_floats();
-  const Ints biases = call.has(8) ? call.input(8).to_ints() : Ints(y.dim(1));
-  const double zero = call.input(7).to_floats()[0];
-  const double lowest = call.input(7).dtype() == DType::Int8 ? -128 : 0;
-  const bool fixed_point = call["fixed_point"].flag();
-  const Lanes lanes(y.shape(), 1);
-  for (int64_t plane = 0; plane < lanes.outer * lanes.length; ++plane) {
-    const int64_t channel = plane % lanes.length;
-    const float sum_scale =
-        input_scale * static_cast<float>(filter_scales[channel % std::ssize(filter_scales)]);
-    require(std::isfinite(sum_scale / output_scale), "the scales give no finite factor");
-    const FixedPointFactor factor(static_cast<double>(sum_scale) / output_scale);
-    for (int32_t& cell : std::span(y.mutable_data<int32_t>() + plane * lanes.inner, lanes.inner)) {
-      const auto sum = static_cast<int32_t>(cell + biases[channel]);
-      const double quantized =
-          fixed_point ? static_cast<double>(scaled(sum, factor))
-                      : std::nearbyint(static_cast<float>(sum) * (sum_scale / output_scale));
-      cell = static_cast<int32_t>(std::clamp(quantized + zero, lowest, lowest + 255));
-    }
-  }
-  return {y};
+  return {
+      requantize_sums(call, zero_point_sums(call, call.input(2), call.input(3), call.input(5)))};
 }
 
 Tensors fingerprint(const Call& call) {
@@ -114,6 +81,59 @@ Tensors fingerprint(const Call& call) {
 }
 
 }  // namespace
+
+Tensor centred_levels(const Tensor& levels, const Tensor& zero_points) {
+  Tensor values = levels.cast(DType::Float32);
+  const Floats zeros = zero_points ? zero_points.to_floats() : Floats();
+  auto* value = values.mutable_data<float>();
+  for (double zero : zeros) {
+    for (const float* end = value + values.size() / std::ssize(zeros); value != end; ++value)
+      *value -= static_cast<float>(zero);
+  }
+  return values;
+}
+
+Tensor requantize_sums(const Call& call, const Tensor& sums) {
+  // A float32 of this size has no fraction, so adding it rounds ties to even.
+  constexpr float kRounder = 0x1.8p23F;
+  const auto input_scale = static_cast<float>(call.input(1).to_floats()[0]);
+  const auto output_scale = static_cast<float>(call.input(6).to_floats()[0]);
+  const Floats filter_scales = call.input(4).to_floats();
+  const Ints biases = call.has(8) ? call.input(8).to_ints() : Ints(sums.dim(1));
+  const auto zero = static_cast<int32_t>(call.input(7).to_ints()[0]);
+  const int32_t low = (call.input(7).dtype() == DType::Int8 ? -128 : 0) - zero, high = low + 255;
+  const bool fixed_point = call["fixed_point"].flag();
+  const Lanes lanes(sums.shape(), 1);
+  Tensor y = call.output();
+  for (int64_t plane = 0; plane < lanes.outer * lanes.length; ++plane) {
+    const int64_t channel = plane % lanes.length;
+    const float sum_scale =
+        input_scale * static_cast<float>(filter_scales[channel % std::ssize(filter_scales)]);
+    const float factor = sum_scale / output_scale;
+    require(std::isfinite(factor), "the scales give no finite factor");
+    const auto bias = static_cast<uint32_t>(biases[channel]);
+    const auto convert = [&](auto to_level) {
+      const uint32_t* from = sums.data<uint32_t>() + plane * lanes.inner;
+      std::transform(
+          from, from + lanes.inner, y.mutable_data<uint8_t>() + plane * lanes.inner,
+          [=](uint32_t sum) {
+            return static_cast<uint8_t>(to_level(static_cast<int32_t>(sum + bias)) + zero);
+          });
+    };
+    if (fixed_point) {
+      const FixedPointFactor exact(static_cast<double>(sum_scale) / output_scale);
+      convert([=](int32_t sum) { return std::clamp(scaled(sum, exact), low, high); });
+    } else {
+      convert([=](int32_t sum) {
+        const float level =
+            std::min(static_cast<float>(high),
+                     std::max(static_cast<float>(low), static_cast<float>(sum) * factor));
+        return static_cast<int32_t>(level + kRounder - kRounder);
+      });
+    }
+  }
+  return y;
+}
 
 Kernels integer_kernels() {
   return {

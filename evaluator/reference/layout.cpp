@@ -94,8 +94,10 @@ Tensors pad(const Call& call) {
     to += added * strides[1][axis];
   }
   with_storage_type(x.dtype(), [&]<typename T>(T) {
-    Walk(copied, strides).for_each([&](int64_t, const Walk::Offsets& at) {
-      y.mutable_data<T>()[to + at[1]] = x.data<T>()[from + at[0]];
+    const T* source = x.data<T>();
+    T* target = y.mutable_data<T>();
+    Walk(copied, strides).for_each([=](int64_t, const Walk::Offsets& at) {
+      target[to + at[1]] = source[from + at[0]];
     });
   });
   return {y};
@@ -121,7 +123,7 @@ Kernels layout_kernels() {
       {Op::Pad, Domain::Stored, pad},
       {Op::Range, Domain::Numbers, range},
       {Op::Reshape, Domain::Stored, reshape_kernel},
-      {Op::Shape, Domain::Stored, shape},
+      {Op::Shape, Domain::Stored, shape, Reads::Lazy},
       {Op::Split, Domain::Stored, split},
       {Op::Squeeze, Domain::Stored, reshape_kernel},
       {Op::SqueezeOnes, Domain::Stored, reshape_kernel},

@@ -83,6 +83,10 @@ Window filter_window(const Call& call);
 Window pool_window(const Call& call);
 /// The output of a convolution, with each channel filled by its bias.
 Tensor biased_output(const Call& call);
+/// Subtracts the zero point, which may be absent, or have an entry for each index of axis 0.
+Tensor centred_levels(const Tensor& levels, const Tensor& zero_points);
+/// Turns the int32 sums of a QLinearConv into its result.
+Tensor requantize_sums(const Call& call, const Tensor& sums);
 /// Turns the window sums of an AveragePool into averages.
 void divide_by_window_sizes(const Call& call, Tensor& sums);
 

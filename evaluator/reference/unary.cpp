@@ -95,8 +95,9 @@ Tensors random_like(const Call& call) {
 /// Calls `convert(x, scale, zero point)` for each element, with the parameters of its channel.
 template <typename From, typename To, typename Convert>
 Tensors requantize(const Call& call, const Tensor& x, DType result, Convert convert) {
-  const Floats scales = call.input(1).to_floats();
-  const Floats zeros = call.has(2) ? call.input(2).to_floats() : Floats(scales.size());
+  const Tensor scales = call.input(1).cast(DType::Float32);
+  const Tensor zeros = call.has(2) ? call.input(2).cast(DType::Float32)
+                                   : Tensor::zeros(DType::Float32, scales.shape());
   const Lanes lanes =
       call.input(1).rank() == 0 ? Lanes({1, x.size()}, 0) : Lanes(x.shape(), call.axis());
   Tensor y = Tensor::uninitialized(result, x.shape());
@@ -106,12 +107,20 @@ Tensors requantize(const Call& call, const Tensor& x, DType result, Convert conv
     const Convert function = convert;
     const From* __restrict from = x.data<From>();
     To* __restrict to = y.mutable_data<To>();
-    for (int64_t row = begin / lanes.inner; begin < end; ++row) {
-      const auto scale = static_cast<float>(scales[row % lanes.length]);
-      const auto zero = static_cast<float>(zeros[row % lanes.length]);
-      const int64_t stop = std::min(end, (row + 1) * lanes.inner);
-      for (int64_t i = begin; i < stop; ++i)
-        to[i] = static_cast<To>(function(static_cast<float>(from[i]), scale, zero));
+    const float *scale = scales.data<float>(), *zero = zeros.data<float>();
+    const auto convert_one = [=](int64_t i, int64_t channel) {
+      to[i] = static_cast<To>(function(static_cast<float>(from[i]), scale[channel], zero[channel]));
+    };
+    // A run is the elements of one channel, or else one element of each.
+    const int64_t length = lanes.inner > 1 ? lanes.inner : lanes.length;
+    for (int64_t run = begin / length; begin < end; ++run) {
+      const int64_t first = run * length, stop = std::min(end, first + length);
+      if (lanes.inner > 1) {
+        for (int64_t i = begin, channel = run % lanes.length; i < stop; ++i)
+          convert_one(i, channel);
+      } else {
+        for (int64_t i = begin; i < stop; ++i) convert_one(i, i - first);
+      }
       begin = stop;
     }
   });

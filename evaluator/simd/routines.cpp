@@ -36,6 +36,46 @@ void pack_windows(const float* image, Taps rows, const Move* moves, int64_t move
   }
 }
 
+/// Stores up to `count` whole numbers as int32, or adds them to those that are there.
+void store_integers(Vector x, bool adds, void* to, int64_t count) {
+  Bits sums = {};
+  const auto update = [&](uint64_t bytes) {
+    if (adds) __builtin_memcpy(&sums, to, bytes);
+    sums += __builtin_bit_cast(Bits, __builtin_convertvector(x, Integers));
+    __builtin_memcpy(to, &sums, bytes);
+  };
+  if (count >= kLanes) return update(sizeof sums);
+  update(count * sizeof(int32_t));
+}
+
+/// Prefetches a rectangle a few cache lines at a time, so that the waiting overlaps with
+/// arithmetic.
+class Prefetcher {
+ public:
+  Prefetcher(const Rectangle& area, int64_t calls)
+      : area_(area),
+        lines_per_call_(
+            min_of(area.rows * (area.columns / kCacheLine + 2) / calls + 1, kMaxLines)) {}
+
+  void advance() {
+    for (int64_t i = 0; i < lines_per_call_ && row_ < area_.rows; ++i) {
+      __builtin_prefetch(area_.start + row_ * area_.stride + min_of(column_, area_.columns - 1), 0,
+                         2);
+      column_ = column_ < area_.columns ? column_ + kCacheLine : 0;
+      row_ += column_ == 0 ? 1 : 0;
+    }
+  }
+
+ private:
+  /// More requests at once would stall the processor.
+  static constexpr int64_t kMaxLines = 24;
+
+  Rectangle area_;
+  int64_t lines_per_call_;
+  int64_t row_ = 0;
+  int64_t column_ = 0;
+};
+
 /// Multiplies one tile, keeping its sums in registers over the whole depth.
 template <int Rows, int Vectors>
 [[gnu::noinline]] void multiply_tile(const Block& block, int64_t row, int64_t column) {
@@ -59,6 +99,15 @@ template <int Rows, int Vectors>
   const int64_t columns = block.b.columns - column, c_stride = block.c_stride;
   const bool adds = block.adds;
   const Unaligned* biases = block.bias;
+  if (block.has_integer_sums) {
+#pragma GCC unroll 8
+    for (int i = 0; i < Rows; ++i, c += c_stride) {
+#pragma GCC unroll 2
+      for (int j = 0; j < Vectors; ++j)
+        store_integers(sums[i][j], adds, c + j * kLanes, columns - j * kLanes);
+    }
+    return;
+  }
 #pragma GCC unroll 8
   for (int i = 0; i < Rows; ++i, c += c_stride) {
     const Vector bias = splat(biases == nullptr ? 0 : biases[row + i].value);
@@ -71,9 +120,9 @@ template <int Rows, int Vectors>
 }
 
 template <int Rows>
-void multiply_rows(const Block& block, int64_t row) {
+void multiply_rows(const Block& block, int64_t row, Prefetcher& upcoming) {
   if constexpr (Rows > 1) {
-    if (block.rows - row < Rows) return multiply_rows<Rows - 1>(block, row);
+    if (block.rows - row < Rows) return multiply_rows<Rows - 1>(block, row, upcoming);
   }
   // Prefetch the next rows of `a`, a few per tile, because they may be uncached weights.
   int64_t next = row + Rows;
@@ -84,6 +133,7 @@ void multiply_rows(const Block& block, int64_t row) {
       for (int64_t i = 0; i < block.b.depth; i += kCacheLine)
         __builtin_prefetch(block.a + next * block.a_row_stride + i, 0, 2);
     }
+    upcoming.advance();
     if (block.b.columns - column > kLanes) {
       multiply_tile<Rows, 2>(block, row, column);
     } else {
@@ -93,7 +143,36 @@ void multiply_rows(const Block& block, int64_t row) {
 }
 
 void multiply(const Block& block) {
-  for (int64_t row = 0; row < block.rows; row += kTileRows) multiply_rows<kTileRows>(block, row);
+  Prefetcher upcoming(block.upcoming, block.rows * block.b.columns / (kTileRows * kPanelWidth) + 1);
+  for (int64_t row = 0; row < block.rows; row += kTileRows)
+    multiply_rows<kTileRows>(block, row, upcoming);
+}
+
+void transpose(const Rectangle& x, float* y, int64_t y_stride) {
+  using Quad [[gnu::vector_size(4 * sizeof(float))]] = float;
+  const auto [start, stride, rows, columns] = x;
+  const int64_t tiled_rows = rows / 4 * 4, tiled_columns = columns / 4 * 4;
+  for (int64_t row = 0; row < tiled_rows; row += 4) {
+    for (int64_t column = 0; column < tiled_columns; column += 4) {
+      Quad in[4];
+      for (int i = 0; i < 4; ++i)
+        __builtin_memcpy(&in[i], start + (row + i) * stride + column, sizeof(Quad));
+      const Quad pairs[4] = {__builtin_shufflevector(in[0], in[1], 0, 4, 1, 5),
+                             __builtin_shufflevector(in[2], in[3], 0, 4, 1, 5),
+                             __builtin_shufflevector(in[0], in[1], 2, 6, 3, 7),
+                             __builtin_shufflevector(in[2], in[3], 2, 6, 3, 7)};
+      const Quad out[4] = {__builtin_shufflevector(pairs[0], pairs[1], 0, 1, 4, 5),
+                           __builtin_shufflevector(pairs[0], pairs[1], 2, 3, 6, 7),
+                           __builtin_shufflevector(pairs[2], pairs[3], 0, 1, 4, 5),
+                           __builtin_shufflevector(pairs[2], pairs[3], 2, 3, 6, 7)};
+      for (int i = 0; i < 4; ++i)
+        __builtin_memcpy(y + (column + i) * y_stride + row, &out[i], sizeof(Quad));
+    }
+  }
+  for (int64_t row = tiled_columns < columns ? 0 : tiled_rows; row < rows; ++row) {
+    for (int64_t column = row < tiled_rows ? tiled_columns : 0; column < columns; ++column)
+      y[column * y_stride + row] = start[row * stride + column].value;
+  }
 }
 
 template <typename Lanes>
@@ -183,6 +262,32 @@ constexpr Binary binary(Function /*stateless*/) {
   };
 }
 
+template <bool IsCosine>
+Vector sine_or_cosine(Vector x) {
+  const Integers is_moderate = magnitude(x) <= kLargestAngle;
+  Vector y = shifted_sine(is_moderate ? x : Vector{}, IsCosine ? 0.5 : 0);
+  if (total_of(is_moderate) == -kLanes) return y;
+  for (int64_t i = 0; i < kLanes; ++i) {
+    if (is_moderate[i] == 0) y[i] = IsCosine ? __builtin_cosf(x[i]) : __builtin_sinf(x[i]);
+  }
+  return y;
+}
+
+/// Returns the largest element, or with a `Sign` of -1 the smallest.
+template <int Sign>
+float extreme(const float* x, int64_t count) {
+  Vector peaks = splat(-kInfinity);
+  Integers is_nan = {};
+  for_each_vector(count, [&](int64_t i, int64_t lanes) {
+    const Vector values = load(x + i, lanes, *x) * float{Sign};
+    peaks = at_least(peaks, values);
+    is_nan |= values != values;  // NOLINT(misc-redundant-expression)
+  });
+  float peak = peaks[0];
+  for (int64_t i = 1; i < kLanes; ++i) peak = peak < peaks[i] ? peaks[i] : peak;
+  return total_of(is_nan) != 0 ? __builtin_nanf("") : peak * Sign;
+}
+
 /// Sums in double precision, as the reference kernels do.
 template <typename Term>
 double sum_of(const float* x, int64_t count, Term term) {
@@ -255,6 +360,8 @@ constexpr Routines kRoutines = {
     .tanh = unary([](Vector x, float, float) { return tanh(x); }),
     .erf = unary([](Vector x, float, float) { return erf(x); }),
     .gelu = unary([](Vector x, float, float) { return x / 2 * (1 + erf(x / kRootOfTwo)); }),
+    .sin = unary([](Vector x, float, float) { return sine_or_cosine<false>(x); }),
+    .cos = unary([](Vector x, float, float) { return sine_or_cosine<true>(x); }),
     .add = binary([](Vector a, Vector b) { return a + b; }),
     .subtract = binary([](Vector a, Vector b) { return a - b; }),
     .multiply_elements = binary([](Vector a, Vector b) { return a * b; }),
@@ -266,6 +373,9 @@ constexpr Routines kRoutines = {
                                                       : a < b ? a
                                                               : b; }),
     .prelu = binary([](Vector x, Vector slope) { return x < 0 ? x * slope : x; }),
+    .transpose = transpose,
+    .largest = extreme<1>,
+    .smallest = extreme<-1>,
     .sum = sum,
     .squared_deviations = squared_deviations,
     .normalize = normalize,

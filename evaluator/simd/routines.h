@@ -24,6 +24,14 @@ struct Panels {
   int64_t columns;
 };
 
+/// Part of a row-major matrix.
+struct Rectangle {
+  const Unaligned* start;
+  int64_t stride;
+  int64_t rows;
+  int64_t columns;
+};
+
 /// One block of a GEMM: c = a b, plus the old c if `adds` is set, or else a bias for each row.
 struct Block {
   int64_t rows;
@@ -35,6 +43,10 @@ struct Block {
   int64_t c_stride;
   bool adds;
   const Unaligned* bias;
+  /// Whether `c` holds int32, which wrap. The products must then be whole, and there is no bias.
+  bool has_integer_sums;
+  /// What the next block will pack. It is prefetched meanwhile, and may be empty.
+  Rectangle upcoming;
 };
 
 /// A copy of one vector from an image to a panel row. Later moves overwrite any excess lanes.
@@ -81,9 +93,14 @@ struct Routines {
                         float* y, int64_t count);
   void (*largest_in_windows)(const float* image, Taps taps, float* y, int64_t count);
 
-  Unary relu, leaky_relu, clip, hard_sigmoid, hard_swish, exp, sigmoid, tanh, erf, gelu;
+  Unary relu, leaky_relu, clip, hard_sigmoid, hard_swish, exp, sigmoid, tanh, erf, gelu, sin, cos;
   Binary add, subtract, multiply_elements, divide, maximum, minimum, prelu;
 
+  /// Writes each column of `x` as a row of `y`.
+  void (*transpose)(const Rectangle& x, float* y, int64_t y_stride);
+  /// These propagate NaN.
+  float (*largest)(const float* x, int64_t count);
+  float (*smallest)(const float* x, int64_t count);
   double (*sum)(const float* x, int64_t count);
   double (*squared_deviations)(const float* x, int64_t count, double mean);
   /// y = (x - mean) * inverse_deviation * scale + bias. A stride of 0 repeats scale and bias.

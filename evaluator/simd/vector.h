@@ -111,5 +111,22 @@ inline Vector tanh(Vector x) {
   return with_sign_of(x, size < 0.625F ? near_zero : 1 - 2 / (exp(size + size) + 1));
 }
 
+/// sin(x + shift pi), where `shift` is 0 or 1/2. It computes in doubles, so that the result keeps
+/// its digits next to a zero. That holds up to `kLargestAngle`.
+inline constexpr float kLargestAngle = 1e6F;
+inline Vector shifted_sine(Vector x, double shift) {
+  using Doubles [[gnu::vector_size(kLanes * sizeof(double))]] = double;
+  // Adding this rounds to a whole number. The high part of pi is exact in products with those.
+  constexpr double kRounder = 0x1.8p52, kPiHigh = 0x1.921fb544p1, kPiLow = 0x1.0b4611a626331p-33;
+  const Doubles angle = __builtin_convertvector(x, Doubles);
+  const Doubles n = (angle * (1 / kPiHigh) + shift + kRounder) - kRounder;
+  const Doubles r = angle - (n - shift) * kPiHigh - (n - shift) * kPiLow, s = r * r;
+  // Taylor's series is within 1e-9 up to pi / 2.
+  const Doubles high = 1.0 / 362880 + s * (-1.0 / 39916800 + s * (1.0 / 6227020800));
+  const Doubles sine = r * (1 + s * (-1.0 / 6 + s * (1.0 / 120 + s * (-1.0 / 5040 + s * high))));
+  const auto odd = __builtin_bit_cast(Bits, __builtin_convertvector(n, Integers)) << 31;
+  return from_bits(bits_of(__builtin_convertvector(sine, Vector)) ^ odd);
+}
+
 }  // namespace
 }  // namespace graphferry::evaluator::simd

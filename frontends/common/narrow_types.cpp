@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "ir/build/math.h"
 #include "ir/lazy_tensor.h"
@@ -43,6 +44,51 @@ float decode(const NarrowType& type, uint32_t code) {
   return static_cast<float>(is_negative ? -value : value);
 }
 
+/// Decodes `count` consecutive elements of packed bytes, from number `first` on.
+using RowDecoder = std::function<void(const uint8_t* data, int64_t first, int64_t count, void* to)>;
+
+void decode_bfloat16(const uint8_t* data, int64_t first, int64_t count, void* to) {
+  const uint8_t* __restrict from = data + 2 * first;
+  auto* __restrict values = static_cast<float*>(to);
+  for (int64_t i = 0; i < count; ++i)
+    values[i] = std::bit_cast<float>(uint32_t{from[2 * i]} << 16 | uint32_t{from[2 * i + 1]} << 24);
+}
+
+/// `Sign` is the sign bit, or 0 if the integers are unsigned.
+template <int Sign>
+void decode_nibbles(const uint8_t* data, int64_t first, int64_t count, void* to) {
+  const auto widen = [](int nibble) { return static_cast<uint8_t>((nibble ^ Sign) - Sign); };
+  const uint8_t* __restrict from = data + first / 2;
+  auto* __restrict values = static_cast<uint8_t*>(to);
+  if (first % 2 == 1) {
+    *values++ = widen(*from++ >> 4);
+    --count;
+  }
+  for (int64_t i = 0; i < count / 2; ++i) {
+    values[2 * i] = widen(from[i] & 15);
+    values[2 * i + 1] = widen(from[i] >> 4);
+  }
+  if (count % 2 == 1) values[count - 1] = widen(from[count / 2] & 15);
+}
+
+template <typename T>
+RowDecoder decoder_by_table(const NarrowType& type) {
+  std::vector<T> table(1U << type.bits);
+  for (uint32_t code = 0; code < table.size(); ++code)
+    table[code] = static_cast<T>(decode(type, code));
+  return [table, bits = type.bits](const uint8_t* data, int64_t first, int64_t count, void* to) {
+    for (int64_t i = 0, bit = first * bits; i < count; ++i, bit += bits)
+      static_cast<T*>(to)[i] = table[data[bit / 8] >> bit % 8 & (table.size() - 1)];
+  };
+}
+
+RowDecoder decoder_for(const NarrowType& type) {
+  if (type.bits == 16) return decode_bfloat16;
+  if (type.is_float()) return decoder_by_table<float>(type);
+  if (type.bits == 4) return type.is_signed ? decode_nibbles<8> : decode_nibbles<0>;
+  return type.is_signed ? decoder_by_table<int8_t>(type) : decoder_by_table<uint8_t>(type);
+}
+
 }  // namespace
 
 const NarrowType* NarrowType::find(int64_t number) {
@@ -69,26 +115,25 @@ int64_t NarrowType::byte_size(const Ints& shape) const {
 Tensor NarrowType::unpack(const Tensor& bytes, const Ints& shape) const {
   support::require(bytes.size() == byte_size(shape), "{} bytes don't make a {} tensor of shape {}",
                    bytes.size(), name, support::to_string(shape));
-  const auto compute = [type = *this, bytes,
+  const auto compute = [dtype = wide(), decode_row = decoder_for(*this), bytes, shape,
                         strides = ir::strides_of(shape)](const ir::TensorSlice& slice) {
-    std::vector<float> table(type.bits <= 8 ? 1U << type.bits : 0);
-    for (uint32_t code = 0; code < table.size(); ++code) table[code] = decode(type, code);
-    const auto* data = reinterpret_cast<const uint8_t*>(bytes.bytes().data());
-    Tensor values = Tensor::uninitialized(DType::Float32, slice.sizes);
-    const int64_t row = slice.sizes.empty() ? 1 : slice.sizes.back();
-    for (int64_t first = 0; first < values.size(); first += row) {
-      int64_t index = 0;
-      for (int64_t axis = std::ssize(strides) - 1, rest = first; axis >= 0;
-           rest /= slice.sizes[axis--])
-        index += (slice.starts[axis] + rest % slice.sizes[axis]) * strides[axis];
-      for (float& value : std::span(values.mutable_data<float>() + first, row)) {
-        const int64_t bit = index++ * type.bits;
-        value = table.empty() ? std::bit_cast<float>(uint32_t{data[bit / 8]} << 16 |
-                                                     uint32_t{data[bit / 8 + 1]} << 24)
-                              : table[data[bit / 8] >> bit % 8 & (table.size() - 1)];
-      }
+    // The axes from `outer` on are one run of consecutive elements.
+    int64_t outer = std::ssize(shape), run = 1;
+    while (outer > 0) {
+      run *= slice.sizes[--outer];
+      if (slice.sizes[outer] != shape[outer]) break;
     }
-    return values.cast(type.wide());
+    Tensor values = Tensor::uninitialized(dtype, slice.sizes);
+    const int64_t corner =
+        std::inner_product(strides.begin(), strides.end(), slice.starts.begin(), int64_t{0});
+    for (int64_t row = 0; row * run < values.size(); ++row) {
+      int64_t first = corner;
+      for (int64_t axis = outer - 1, rest = row; axis >= 0; rest /= slice.sizes[axis--])
+        first += rest % slice.sizes[axis] * strides[axis];
+      decode_row(bytes.data<uint8_t>(), first, run,
+                 values.mutable_data<char>() + row * run * size_of(dtype));
+    }
+    return values;
   };
   if (support::product(shape) == 0) return Tensor::zeros(wide(), shape);
   if (support::product(shape) <= ir::Folding::kSmall) return compute(ir::TensorSlice::whole(shape));

@@ -2,6 +2,7 @@
 #include <cstring>
 #include <limits>
 
+#include "ir/lazy_tensor.h"
 #include "ir/schema.h"
 #include "tests/support/support.h"
 
@@ -76,6 +77,10 @@ class FastKernels : public ::testing::Test {
     return Tensor::of(map(iota(0, product(shape)), digit), shape);
   }
 
+  Tensor integers(const Ints& shape, DType dtype, int64_t low, int64_t high) {
+    return Tensor::of(picks(product(shape), low, high), shape).cast(dtype);
+  }
+
   struct Sliding {
     Ints kernel;
     Ints image;
@@ -122,6 +127,57 @@ TEST_F(FastKernels, MatMulOfSeveralBlocksAndOfBatches) {
   for (const auto& [a, b] : shapes) {
     expect_agreement(Op::MatMul, {whole(a), whole(b)}, {}, kExactly);
     expect_agreement(Op::MatMul, {normal(a), normal(b)}, {}, {1e-5, 1e-4});
+  }
+}
+
+TEST_F(FastKernels, MatMulOfIntegersIsExact) {
+  const auto expect = [&](const Ints& a, const Ints& b, int64_t low, int64_t high) {
+    expect_agreement(Op::MatMul,
+                     {integers(a, DType::Int32, low, high), integers(b, DType::Int32, low, high)},
+                     {}, kExactly);
+  };
+  expect({7, 1500}, {1500, 19}, 250, 255);  // These sums have more digits than a float.
+  expect({2, 5, 300}, {2, 300, 9}, -256, 255);
+  expect({3, 40'000}, {40'000, 2}, -256, -255);  // These wrap.
+  expect({3, 9}, {9, 5}, INT32_MIN, INT32_MAX);
+  Tensor one_large = integers({600, 30}, DType::Int32, 0, 9);
+  one_large.mutable_data<int32_t>()[17'999] = (1 << 30) + 1;
+  expect_agreement(Op::MatMul, {integers({4, 600}, DType::Int32, 1, 9), one_large}, {}, kExactly);
+}
+
+TEST_F(FastKernels, LazyWeightsAreReadInParts) {
+  const Tensor stored = whole({600, 300});
+  int64_t largest_part = 0;
+  const Tensor lazy = lazy_tensor(stored.dtype(), stored.shape(), 1, [&](const TensorSlice& part) {
+    largest_part = std::max(largest_part, product(part.sizes));
+    return read_slice(stored, part);
+  });
+  const auto run = [](Op op, const Tensors& operands) {
+    return evaluator::evaluate(op, complete_attributes(op, {}), operands, {.threads = 1})[0];
+  };
+  const Tensor x = whole({5, 600}), rows = Tensor::of(Ints{3, -1, 3});
+  EXPECT_TRUE(within(kExactly, run(Op::MatMul, {x, stored}), run(Op::MatMul, {x, lazy})));
+  EXPECT_TRUE(within(kExactly, run(Op::Gather, {stored, rows}), run(Op::Gather, {lazy, rows})));
+  EXPECT_LT(largest_part, stored.size() / 3);
+  expect_agreement(Op::MatMul, {x.cast(DType::Float16), stored.cast(DType::Float16)}, {}, kExactly);
+}
+
+TEST_F(FastKernels, IntegerConvolutionsAreExact) {
+  const auto scale = [](float x) { return Tensor::of(std::vector{x}, {}); };
+  for (int trial = 0; trial < 40; ++trial) {
+    auto [kernel, image, attributes] = sliding(9, true);
+    const int64_t groups = pick(1, 3), depth = trial < 2 ? 300 : pick(1, 3);
+    const int64_t filters = groups * pick(1, 4);
+    attributes.set("group", groups);
+    const DType dtype = trial % 2 == 0 ? DType::Int8 : DType::UInt8;
+    const auto levels = [&](const Ints& shape) { return integers(shape, dtype, 0, 255); };
+    const Tensor x = levels(concatenated({1, groups * depth}, image)), zero = levels({});
+    const Tensor filter = levels(concatenated({filters, depth}, kernel)), zeros = levels({filters});
+    expect_agreement(Op::ConvInteger, {x, filter, zero, zeros}, attributes, kExactly);
+    expect_agreement(Op::QLinearConv,
+                     {x, scale(0.5), zero, filter, scale(0.01), zeros, scale(3), zero,
+                      integers({filters}, DType::Int32, -999, 999)},
+                     attributes, kExactly);
   }
 }
 
@@ -181,10 +237,16 @@ Tensor all_kinds_of_floats() {
 
 TEST_F(FastKernels, FunctionsKeepTheirLastDigitsOverTheWholeRange) {
   const Tensor x = all_kinds_of_floats();
-  for (Op op : {Op::Exp, Op::Erf, Op::Sigmoid, Op::Tanh})
+  for (Op op : {Op::Cos, Op::Exp, Op::Erf, Op::Sigmoid, Op::Sin, Op::Tanh})
     expect_agreement(op, {x}, {}, {4e-7, 3e-45});
   for (Op op : {Op::Relu, Op::LeakyRelu, Op::HardSwish, Op::Clip})
     expect_agreement(op, {x}, {}, kExactly);
+  expect_agreement(Op::Pow, {x, Tensor::of(std::vector{2.0F}, {})}, {}, kExactly);
+  const auto quarter_turns = [](int64_t i) {
+    return static_cast<float>(static_cast<double>(i) * 997 * std::acos(0.0));
+  };
+  for (Op op : {Op::Cos, Op::Sin})
+    expect_agreement(op, {Tensor::of(map(iota(-700, 700), quarter_turns))}, {}, {4e-7, 0});
   expect_agreement(Op::Gelu, {x}, {}, {4e-7, 4e-7});
   expect_agreement(Op::HardSigmoid, {x}, {{"alpha", 0.3}, {"beta", 0.4}}, {0, 2e-7});
   expect_agreement(Op::Clip,
@@ -206,6 +268,15 @@ TEST_F(FastKernels, BroadcastArithmetic) {
     const Tensor few = Tensor::of(std::vector{NAN, kInfinity, 0.0F}, {3, 1});
     expect_agreement(op, {x, few}, {}, kExactly);
   }
+  const auto any_int32 = [&](const Ints& shape) {
+    return integers(shape, DType::Int32, INT32_MIN, INT32_MAX);
+  };
+  for (Op op : {Op::Add, Op::Sub}) {
+    for (const auto& [a, b] : shapes) {
+      expect_agreement(op, {any_int32(a), any_int32(b)}, {}, kExactly);
+      expect_agreement(op, {any_int32(b), any_int32(a)}, {}, kExactly);
+    }
+  }
   expect_agreement(Op::PRelu, {normal({2, 5, 31}), normal({5, 1})}, {}, kExactly);
 }
 
@@ -224,12 +295,16 @@ TEST_F(FastKernels, NormalizationsAndSums) {
     for (const Ints& axes : {Ints{-1}, Ints{2, 1}, Ints{0, 2}, Ints{}}) {
       expect_agreement(Op::ReduceMean, {x}, {{"axes", axes}}, {2e-7, 1e-12});
       expect_agreement(Op::ReduceSum, {x}, {{"axes", axes}}, {2e-7, 1e-12});
+      expect_agreement(Op::ReduceMax, {x}, {{"axes", axes}}, kExactly);
+      expect_agreement(Op::ReduceMin, {x}, {{"axes", axes}}, kExactly);
     }
     expect_agreement(Op::Softmax, {x}, {{"axis", -1}}, {1e-6, 0});
   }
   const std::vector<float> extremes = {-kInfinity, 0,   -80, -kInfinity, -kInfinity, -kInfinity,
                                        1,          NAN, 2,   -1e30F,     -2e30F,     -1e30F};
   expect_agreement(Op::Softmax, {Tensor::of(extremes, {4, 3})}, {{"axis", 1}}, {1e-6, 0});
+  for (Op op : {Op::ReduceMax, Op::ReduceMin})
+    expect_agreement(op, {Tensor::of(extremes)}, {}, kExactly);
 }
 
 TEST_F(FastKernels, EveryTransposition) {
