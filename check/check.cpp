@@ -101,8 +101,10 @@ int64_t count_overflows(const CheckContext& context, const Tensors& inputs) {
   int64_t count = 0;
   evaluator::Options options = context.limits;
   options.observe = [&](const ir::Node&, ir::Value, ir::Tensor& tensor) {
-    const auto is_huge = [](double x) { return std::abs(x) > kHuge; };
-    if (is_float(tensor.dtype()) && std::ranges::any_of(tensor.to_floats(), is_huge)) ++count;
+    if (!is_float(tensor.dtype())) return;
+    const ir::Tensor floats = tensor.cast(ir::DType::Float32);
+    if (std::ranges::any_of(floats.elements<float>(), [](float x) { return std::abs(x) > kHuge; }))
+      ++count;
   };
   options.observe_nested = options.observe;
   evaluate("looking for overflow", context.source, inputs, options);

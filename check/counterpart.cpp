@@ -1,5 +1,7 @@
 #include "check/counterpart.h"
 
+#include <set>
+
 #include "check/compare.h"
 #include "check/progress.h"
 #include "support/error.h"
@@ -17,7 +19,8 @@ support::Ints pair_up(const support::Strings& wanted, const support::Strings& gi
   std::map<std::string, int64_t> indices;
   for (const std::string& name : given) indices.emplace(name, indices.size());
   const bool is_by_name =
-      indices.size() == given.size() && std::ranges::is_permutation(wanted, given);
+      indices.size() == given.size() &&
+      std::multiset(wanted.begin(), wanted.end()) == std::multiset(given.begin(), given.end());
   return is_by_name
              ? support::map(wanted, [&](const std::string& name) { return indices.at(name); })
              : support::iota(0, std::ssize(wanted));

@@ -204,12 +204,14 @@ std::optional<Fault> find_any_fault(const Trace& trace, const Replay& replay) {
   return std::nullopt;
 }
 
-Diagnosis find_hidden_fault(const Trace& trace, const Replay& replay, size_t output) {
-  const Region region =
-      upstream_region(trace, {index_of_output(trace, output)}, [&](size_t trace_index) {
-        return replay[trace_index] && replay[trace_index]->holds() &&
-               trace.tensors()[trace_index].summary.informativeness == Informativeness::Much;
-      });
+Diagnosis find_hidden_fault(const Trace& trace, const Replay& replay,
+                            const std::vector<size_t>& outputs) {
+  const TraceIndices starts =
+      support::map(outputs, [&](size_t output) { return index_of_output(trace, output); });
+  const Region region = upstream_region(trace, starts, [&](size_t trace_index) {
+    return replay[trace_index] && replay[trace_index]->holds() &&
+           trace.tensors()[trace_index].summary.informativeness == Informativeness::Much;
+  });
   const std::set<size_t> maybe_fused = values_before_matching_affine(trace, replay);
   Diagnosis diagnosis;
   for (size_t trace_index : region.inside) {

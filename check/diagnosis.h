@@ -31,6 +31,7 @@ std::optional<Fault> find_cause(const Trace& trace, const Replay& replay,
 std::optional<Fault> find_any_fault(const Trace& trace, const Replay& replay);
 
 /// Searches upstream from a matching output for a fault that the output hides.
-Diagnosis find_hidden_fault(const Trace& trace, const Replay& replay, size_t output);
+Diagnosis find_hidden_fault(const Trace& trace, const Replay& replay,
+                            const std::vector<size_t>& outputs);
 
 }  // namespace graphferry::checker

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "check/progress.h"
+#include "evaluator/work.h"
 #include "support/error.h"
 #include "support/random.h"
 
@@ -30,6 +31,9 @@ constexpr auto kFirstSizes = std::to_array<Sizes>({
     {1, 1, 1},
     {0, 3, 3},
 });
+
+/// For a model in which every token or pixel takes long, such as a language model.
+constexpr Sizes kSmallestSizes = {2, 6, 8}, kOtherSmallestSizes = {1, 7, 5};
 
 /// Returns the sizes to try for a second run. They are small for speed, and odd if the graph
 /// allows, which tests how output sizes are rounded.
@@ -177,21 +181,38 @@ Sample Sampler::first() {
 Sample Sampler::run_cheaply(const Sizes& sizes, bool solves) {
   const Sizes smaller = {sizes.batch, sizes.inner / 4, sizes.last / 4};
   if (symbols_for(smaller) == symbols_for(sizes)) return run_near(sizes, solves);
-  const double max_work = limits_.max_work;
-  limits_.max_work /= 16;
-  try {
-    Sample sample = run_near(sizes, solves);
-    limits_.max_work = max_work;
-    return sample;
-  } catch (const support::Error& error) {
-    limits_.max_work = max_work;
-    if (error.kind() != support::Error::Kind::Unsupported) throw;
+  // The evaluator adds an allowance for the weights to every limit. Here only part of it is given.
+  const double allowance = evaluator::work_allowed_for_weights(graph_);
+  const auto within = [&](const Sizes& tried, double work) -> std::optional<Sample> {
+    const double max_work = std::exchange(limits_.max_work, work - allowance);
+    try {
+      Sample sample = run_near(tried, solves);
+      limits_.max_work = max_work;
+      return sample;
+    } catch (const support::Error& error) {
+      limits_.max_work = max_work;
+      if (error.kind() != support::Error::Kind::Unsupported) throw;
+      return std::nullopt;
+    }
+  };
+  const double quick = limits_.max_work / 16, tolerable = limits_.max_work / 4;
+  std::optional<Sample> sample = within(sizes, std::min(quick + allowance, tolerable));
+  if (sample) return std::move(*sample);
+  // Only a model with many weights may take the smallest sizes.
+  if (allowance > limits_.max_work) {
+    sample = if_it_runs([&] { return within(smaller, tolerable); });
+    if (sample) return std::move(*sample);
+    sample = if_it_runs([&] { return run_near(kSmallestSizes, solves); });
+    is_costly_ = sample.has_value();
   }
-  std::optional<Sample> sample = if_it_runs([&] { return run_near(smaller, solves); });
+  if (!sample) sample = if_it_runs([&] { return run_near(smaller, solves); });
   return sample ? std::move(*sample) : run_near(sizes, solves);
 }
 
-std::optional<Sample> Sampler::with_other_sizes() { return with_first_of(sizes_after(sizes_)); }
+std::optional<Sample> Sampler::with_other_sizes() {
+  return with_first_of(support::concatenated(
+      is_costly_ ? std::vector{kOtherSmallestSizes} : std::vector<Sizes>(), sizes_after(sizes_)));
+}
 
 std::optional<Sample> Sampler::with_large_sizes() {
   return with_first_of(std::array{Sizes{1, 224, 160}, Sizes{3, 7, 160}});

@@ -75,6 +75,8 @@ class Sampler {
   SymbolSizes symbols_;
   /// Whether the graph relates the dimensions of its inputs.
   bool has_related_sizes_ = false;
+  /// Whether all but the smallest sizes took too long.
+  bool is_costly_ = false;
   /// Limits the time that is spent on finding related sizes.
   int attempts_left_ = 256;
   std::vector<Steering> steering_;

@@ -189,11 +189,12 @@ class Trial {
     if (const std::optional<Fault> fault =
             is_fp16() ? find_any_fault(trace(), pairings) : std::nullopt)
       return report_hidden(*fault);
+    if (const std::optional<Fault> fault = find_hidden_fault(trace(), pairings, outputs).fault)
+      return report_hidden(*fault);
     for (size_t i : outputs) {
-      const Diagnosis diagnosis = find_hidden_fault(trace(), pairings, i);
-      if (diagnosis.fault) return report_hidden(*diagnosis.fault);
-      if (run_.is_tested[i] || diagnosis.matching_tensors.empty() || diagnosis.has_uncompared_layer)
-        continue;
+      if (run_.is_tested[i]) continue;
+      const Diagnosis diagnosis = find_hidden_fault(trace(), pairings, {i});
+      if (diagnosis.matching_tensors.empty() || diagnosis.has_uncompared_layer) continue;
       run_.is_tested[i] = true;
       run_.notes.push_back(
           fmt::format("{} is empty, constant or NaN, so the earlier tensor {} was compared",

@@ -18,8 +18,12 @@ class Verifier {
   void verify_region(const Region& region) {
     define(region.arguments);
     for (const Node& node : region.nodes) {
-      with_location(node.origin ? to_string(*node.origin) : std::string(name_of(node.op)),
-                    [&] { verify_node(node); });
+      try {
+        verify_node(node);
+      } catch (Error& error) {
+        error.locate(node.origin ? to_string(*node.origin) : std::string(name_of(node.op)));
+        throw;
+      }
     }
     for (Value result : region.results) use(result);
     end_scope(region.arguments);

@@ -26,8 +26,12 @@ class Rewriter {
     bind(region.arguments, arguments);
     for (const Node& node : region.nodes) {
       builder_.set_origin(node.origin);
-      with_location(node.origin ? to_string(*node.origin) : std::string(name_of(node.op)),
-                    [&] { bind(node.outputs, replace(node)); });
+      try {
+        bind(node.outputs, replace(node));
+      } catch (Error& error) {
+        error.locate(node.origin ? to_string(*node.origin) : std::string(name_of(node.op)));
+        throw;
+      }
     }
     return new_values_of(region.results);
   }
@@ -38,7 +42,7 @@ class Rewriter {
     const Inliner inliner = {builder_, [this](const Region& region, const Values& arguments) {
                                return copy_region(region, arguments);
                              }};
-    if (std::optional<Values> outputs = rule_(node, inputs, inliner)) return *outputs;
+    if (std::optional<Values> outputs = rule_(node, inputs, inliner)) return std::move(*outputs);
     return inliner.rebuild(node, inputs);
   }
 
@@ -92,6 +96,7 @@ Graph rewrite(const Graph& graph, const Folding& folding, const Rule& rule) {
 Graph rewrite(const Graph& graph, const Folding& folding, const RegionRule& rule) {
   Graph result;
   {
+    result.body.nodes.reserve(graph.body.nodes.size());
     Builder builder(result, folding);
     const Values inputs =
         map(graph.inputs(), [&](Value input) { return builder.input(input.name(), input.type()); });

@@ -1,5 +1,6 @@
 #include "backends/onnx/encode.h"
 
+#include <set>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -116,8 +117,8 @@ class Encoder {
  private:
   std::string fresh_name(const std::string& preferred) {
     std::string name = preferred;
-    int64_t& repeats = repeats_[preferred];
-    while (!taken_.insert(name).second) name = fmt::format("{}.{}", preferred, ++repeats);
+    while (!taken_.insert(name).second)
+      name = fmt::format("{}.{}", preferred, ++repeats_[preferred]);
     return name;
   }
 
@@ -142,10 +143,7 @@ class Encoder {
   std::string reserve_output(size_t index) {
     const Value result = graph_.body.results[index];
     const std::string& preferred = graph_.outputs[index].name;
-    for (size_t earlier = 0; earlier < index; ++earlier) {
-      if (graph_.outputs[earlier].name == preferred && graph_.body.results[earlier] == result)
-        return preferred;
-    }
+    if (!reserved_.emplace(result.id(), preferred).second) return preferred;
     if (names_[result.id()] == preferred) return preferred;  // An input, passed through.
     std::string name = fresh_name(preferred);
     if (name != preferred) {
@@ -363,6 +361,8 @@ class Encoder {
   Encoded& encoded_;
   support::Strings names_;
   std::unordered_set<std::string> taken_;
+  /// The value and the name of each output so far.
+  std::set<std::pair<size_t, std::string>> reserved_;
   /// The values that a branch or a loop reads.
   std::unordered_set<size_t> captured_;
   /// The operator sets of the Custom nodes so far.

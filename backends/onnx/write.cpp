@@ -14,8 +14,8 @@ namespace {
 
 namespace pb = ::onnx;
 
-/// Runs ONNX's own checker. The data of each large initializer is replaced by one dummy byte.
-void check(const Encoded& encoded, int64_t opset) {
+/// Runs ONNX's own checker. Meanwhile, each large initializer gets one dummy byte as its data.
+void check(Encoded& encoded, int64_t opset) {
   const auto& known = pb::OpSchemaRegistry::DomainToVersionRange::Instance().Map();
   if (opset > known.at(pb::ONNX_DOMAIN).second) return;  // The library is older than this opset.
   const auto is_unknown = [&](const pb::NodeProto& node) {
@@ -24,15 +24,17 @@ void check(const Encoded& encoded, int64_t opset) {
   };
   // An operator that is passed through may be a runtime's own addition to the standard domain.
   if (std::ranges::any_of(encoded.model.graph().node(), is_unknown)) return;
-  pb::ModelProto model = encoded.model;
-  for (int i = 0; i < model.graph().initializer_size(); ++i) {
-    if (encoded.payloads[i]) model.mutable_graph()->mutable_initializer(i)->set_raw_data("0");
+  std::vector<pb::TensorProto*> large;
+  for (int i = 0; i < encoded.model.graph().initializer_size(); ++i) {
+    if (encoded.payloads[i]) large.push_back(encoded.model.mutable_graph()->mutable_initializer(i));
   }
+  for (pb::TensorProto* tensor : large) tensor->set_raw_data("0");
   try {
-    pb::checker::check_model(model);
+    pb::checker::check_model(encoded.model);
   } catch (const pb::checker::ValidationError& error) {
     support::internal_error("ONNX's checker rejects the result: {}", error.what());
   }
+  for (pb::TensorProto* tensor : large) tensor->clear_raw_data();
 }
 
 /// Returns the tag and length that precede a nested message or a string in protobuf's wire format.
@@ -54,7 +56,12 @@ class FileLayout {
  public:
   void add(std::string bytes, const ir::Tensor& payload = {}) {
     size_ += std::ssize(bytes) + size_of(payload);
-    segments_.emplace_back(std::move(bytes), payload);
+    if (segments_.empty() || segments_.back().second) {
+      segments_.emplace_back(std::move(bytes), payload);
+    } else {  // Many small weights take one write.
+      segments_.back().first += bytes;
+      segments_.back().second = payload;
+    }
   }
 
   void add(FileLayout other) {

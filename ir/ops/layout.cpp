@@ -168,7 +168,8 @@ Inferred infer_concat(const Signature& in) {
       }
     }
     const std::optional<Contents> more = in.contents(input);
-    contents = contents && more ? std::optional(concatenated(*contents, *more)) : std::nullopt;
+    if (!more) contents.reset();
+    if (contents && more) contents->insert(contents->end(), more->begin(), more->end());
   }
   return {{Type(in.dtype(0), shape), contents}};
 }
@@ -178,6 +179,7 @@ Inferred infer_split(const Signature& in) {
   const Tensor& static_sizes = in.facts(1).constant;
   const std::optional<Contents> dynamic_sizes = in.contents(1);
   if (!static_sizes && !dynamic_sizes) refuse("the number of parts depends on the data");
+  if (static_sizes) checked_count(static_sizes.size(), "parts");
   const Shape sizes =
       static_sizes ? to_shape(static_sizes.to_ints()) : map(*dynamic_sizes, dim_from);
   const std::optional<Contents> contents = in.contents(0);

@@ -15,6 +15,16 @@ void reduce_transposes(Graph& graph, const Folding& folding, void (*merge)(Graph
   if (count_nodes(moved, Op::Transpose) < before) graph = simplify(moved, folding);
 }
 
+/// Skips a pass unless the graph has one of the operators that it starts from.
+Pass only_with(std::vector<Op> ops, const Pass& pass) {
+  return {pass.name, [ops = std::move(ops), run = pass.run](Graph& graph) {
+            bool is_needed = false;
+            for_each_node(graph.body,
+                          [&](const Node& node) { is_needed |= contains(ops, node.op); });
+            if (is_needed) run(graph);
+          }};
+}
+
 }  // namespace
 
 Pipeline optimization_passes(const Folding& folding, Use use) {
@@ -25,7 +35,8 @@ Pipeline optimization_passes(const Folding& folding, Use use) {
       {"cse", merge},
       rebuilding_pass("fuse-functions", fuse_functions, folding),
       {"reduce-transposes", [=](Graph& graph) { reduce_transposes(graph, folding, merge); }},
-      {"fuse-linear", [=](Graph& graph) { graph = fuse_linear(graph, folding, use); }},
+      only_with({Op::Conv, Op::ConvTranspose, Op::MatMul},
+                {"fuse-linear", [=](Graph& graph) { graph = fuse_linear(graph, folding, use); }}),
   };
 }
 

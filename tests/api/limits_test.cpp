@@ -49,6 +49,15 @@ TEST(Limits, NoShapeIsLargeEnoughToOverflow) {
   EXPECT_THAT(error_of([] { floats({0, 1 << 24, 1 << 24, 2}); }), HasSubstr("2^48 elements"));
 }
 
+TEST(Limits, ASplitHasNoMorePartsThanTheLimit) {
+  constexpr int64_t kTooMany = limits::kParts + 1;
+  const auto first_part = [](Value x) {
+    return x.builder().emit(Op::Split, {x, x.builder().integers(Ints(kTooMany, 1))})[0];
+  };
+  EXPECT_THAT(error_of([&] { unary_graph(floats({kTooMany}), first_part); }),
+              AllOf(HasSubstr("unsupported"), HasSubstr("65537 parts; the limit is 65536")));
+}
+
 TEST(Limits, ConstantsAreNotFoldedWithoutEnd) {
   // Every result is one view, so this takes no memory.
   const Tensor large = Tensor::uninitialized(DType::Float64, {1 << 22});

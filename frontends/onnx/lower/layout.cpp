@@ -113,7 +113,7 @@ Values lower_center_crop_pad(OpView& op) {
 Values lower_split(OpView& op) {
   const Value x = op.input("X");
   const int64_t axis = op["axis"].integer();
-  const int64_t parts = op.output_count("rest");
+  const int64_t parts = checked_count(op.output_count("rest"), "parts");
   require(parts > 0, "it has no outputs");
   if (const Value sizes = op.vector("split"); sizes.dim(0) != 0) return split(x, {sizes}, axis);
   if (!op.has("num_outputs")) return split(x, Terms(parts, dim_size(x, axis) / parts), axis);
