@@ -150,7 +150,9 @@ class LanguageModel(Model):
             return self.op("Gather", self.bfloat16(self.VOCABULARY, self.WIDTH), tokens)
         levels, scales = self.blocks(self.VOCABULARY, [self.WIDTH // 2])
         sizes = {"bits": 4, "block_size": self.BLOCK}
-        return self.op("GatherBlockQuantized", levels, tokens, scales, domain="com.microsoft", **sizes)
+        return self.op(
+            "GatherBlockQuantized", levels, tokens, scales, domain="com.microsoft", **sizes
+        )
 
     def linear(self, x: str, inputs: int, outputs: int) -> str:
         if self.bits == 16:
@@ -184,13 +186,13 @@ class LanguageModel(Model):
 
 
 def language_model(path: Path, bits: int, size: float) -> Path:
-    """Adds layers until the weights, of 16 or of 4 bits, take `size` bytes."""
+    """Adds layers, at least one, until the weights, of 16 or of 4 bits, take `size` bytes."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with open(f"{path}.data", "wb") as data:
         model = LanguageModel(data, bits)
         x = model.embed(model.input("input_ids", ["batch", "tokens"], TensorProto.INT64))
-        head_size = data.tell()
-        while data.tell() + head_size < size:
+        table_size = data.tell()  # The last layer takes as much.
+        while data.tell() == table_size or data.tell() + table_size < size:
             x = model.op("Add", x, model.attend(model.normalize(x)))
             x = model.op("Add", x, model.feed_forward(model.normalize(x)))
         logits = model.linear(model.normalize(x), model.WIDTH, model.VOCABULARY)
