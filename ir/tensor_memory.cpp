@@ -1,6 +1,6 @@
 #include "ir/tensor_memory.h"
 
-#include <cstdlib>
+#include <cstddef>
 #include <map>
 #include <mutex>
 #include <utility>
@@ -28,17 +28,12 @@ struct Block {
 };
 
 Block new_block(int64_t size) {
-  Block block = {nullptr, size};
-  if (size < kMinReusedBytes) {
-    block.start = std::malloc(std::max<int64_t>(size, 1));
-  } else {
-    const int64_t alignment = size >= kHugePage / 2 ? kHugePage : kCacheLine;
-    block.capacity = (size + alignment - 1) / alignment * alignment;
-    block.start = std::aligned_alloc(alignment, block.capacity);
-    if (block.start != nullptr && alignment == kHugePage)
-      prefer_huge_pages(block.start, block.capacity);
-  }
-  if (block.start == nullptr) throw std::bad_alloc();
+  if (size < kMinReusedBytes)
+    return {allocate_aligned(std::max<int64_t>(size, 1), alignof(std::max_align_t)), size};
+  const int64_t alignment = size >= kHugePage / 2 ? kHugePage : kCacheLine;
+  const int64_t capacity = (size + alignment - 1) / alignment * alignment;
+  const Block block = {allocate_aligned(capacity, alignment), capacity};
+  if (alignment == kHugePage) prefer_huge_pages(block.start, block.capacity);
   return block;
 }
 
@@ -66,7 +61,7 @@ class TensorMemory::Pool {
   void release(const Block& block, int64_t size) {
     const std::scoped_lock lock(mutex_);
     live_bytes_ -= size;
-    if (size < kMinReusedBytes || is_closed_) return std::free(block.start);
+    if (size < kMinReusedBytes || is_closed_) return free_aligned(block.start);
     // Insert it before blocks of the same size, since it is the likeliest to be in the cache.
     idle_.emplace_hint(idle_.lower_bound(block.capacity), block.capacity, block.start);
     idle_bytes_ += block.capacity;
@@ -84,7 +79,7 @@ class TensorMemory::Pool {
     while (idle_bytes_ > max_idle_bytes) {
       const auto largest = idle_.extract(std::prev(idle_.end()));
       idle_bytes_ -= largest.key();
-      std::free(largest.mapped());
+      free_aligned(largest.mapped());
     }
   }
 
@@ -106,7 +101,7 @@ TensorMemory::~TensorMemory() {
 }
 
 std::shared_ptr<void> TensorMemory::allocate(int64_t size) {
-  if (current == nullptr) return {new_block(size).start, [](void* start) { std::free(start); }};
+  if (current == nullptr) return {new_block(size).start, free_aligned};
   const Block block = current->pool_->take(size);
   return {block.start, [pool = current->pool_, block, size](void*) { pool->release(block, size); }};
 }

@@ -3,6 +3,8 @@
 #include <sched.h>
 #include <sys/mman.h>
 
+#include <cstdlib>
+#include <new>
 #include <thread>
 
 namespace graphferry::support {
@@ -14,6 +16,14 @@ int usable_cores() {
 #endif
   return static_cast<int>(std::thread::hardware_concurrency());
 }
+
+void* allocate_aligned(size_t size, size_t alignment) {
+  void* start = nullptr;
+  if (::posix_memalign(&start, alignment, size) != 0) throw std::bad_alloc();
+  return start;
+}
+
+void free_aligned(void* start) { std::free(start); }
 
 void prefer_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] size_t size) {
 #ifdef __linux__
