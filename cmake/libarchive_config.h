@@ -1,5 +1,5 @@
-// What libarchive's configuration finds on all of our platforms, as far as zip and tar files need it.
-// Its own build would run hundreds of tests, which take minutes with a cross compiler.
+// What libarchive's configuration finds on all of our platforms, as far as zip and tar files need
+// it. Its own build would run hundreds of tests, which take minutes with a cross compiler.
 #pragma once
 
 #define __LIBARCHIVE_CONFIG_H_INCLUDED 1
@@ -54,6 +54,13 @@
 #define SIZEOF_WCHAR_T 4
 #endif
 
-#if !defined(_WIN32) && !defined(__APPLE__)
+#ifdef __APPLE__
+#define HAVE_ARC4RANDOM_BUF 1
+#elif !defined(_WIN32)
+#define HAVE_PTHREAD_H 1
 #define MAJOR_IN_SYSMACROS 1
+// Only recent releases of glibc have this function, so libarchive's own is used, under another
+// name.
+#include <stdlib.h>
+#define arc4random_buf libarchive_arc4random_buf
 #endif
