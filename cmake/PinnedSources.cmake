@@ -135,7 +135,11 @@ function(build_libarchive)
     read_support_format_zip string string_sprintf util virtual windows write write_set_format write_set_format_zip
     write_set_passphrase)
   list(TRANSFORM parts REPLACE ".+" "${source}/libarchive/archive_\\0.c")
-  add_source_library(archive "${source}/libarchive" ${parts})
+  # This function words an error about devices and sockets, which we never write. Its file refers to every format.
+  set(stand_in "${PROJECT_BINARY_DIR}/dependencies/libarchive.c")
+  file(CONFIGURE OUTPUT "${stand_in}"
+    CONTENT "void __archive_write_entry_filetype_unsupported(void* archive, void* entry, const char* format) {}\n")
+  add_source_library(archive "${source}/libarchive" ${parts} "${stand_in}")
   target_compile_definitions(archive PUBLIC LIBARCHIVE_STATIC
     PRIVATE PLATFORM_CONFIG_H="${PROJECT_SOURCE_DIR}/cmake/libarchive_config.h")
   target_link_libraries(archive PRIVATE ZLIB::ZLIB)
