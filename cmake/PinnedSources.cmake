@@ -132,8 +132,7 @@ function(build_libarchive)
   pinned_source(libarchive libarchive/libarchive v3.6.2)
   set(parts acl check_magic cryptor entry entry_sparse entry_xattr hmac options ppmd8 random rb read
     read_add_passphrase read_open_memory read_set_options read_support_filter_gzip read_support_format_tar
-    read_support_format_zip string string_sprintf util virtual windows write write_set_format write_set_format_zip
-    write_set_passphrase)
+    read_support_format_zip string string_sprintf util virtual windows write write_set_format_zip write_set_passphrase)
   list(TRANSFORM parts REPLACE ".+" "${source}/libarchive/archive_\\0.c")
   # This function words an error about devices and sockets, which we never write. Its file refers to every format.
   set(stand_in "${PROJECT_BINARY_DIR}/dependencies/libarchive.c")
