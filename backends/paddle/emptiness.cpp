@@ -162,6 +162,19 @@ void Emptiness::visit_loop(const Node& loop) {
       changed |= mark(body.arguments[1 + i]);
     }
   }
+  // In Paddle 3, layers may let an empty input through. The loop would then return its first
+  // value, whose shape is wrong if the loop changes it.
+  for (size_t i = 0; i < carried; ++i) {
+    const Value first = loop.inputs[2 + i], argument = body.arguments[1 + i];
+    if (!is_ranked_tensor(first) || !is_ranked_tensor(argument) ||
+        argument.rank() > kMaxGuardedRank || argument.shape() == first.shape() ||
+        static_shape(first.shape()))
+      continue;
+    support::Ints& axes = values_[argument.id()].axes = support::iota(0, argument.rank());
+    std::erase_if(axes, [&](int64_t axis) {
+      return argument.dim(axis).is_constant() && argument.dim(axis) != 0;
+    });
+  }
   // A loop that tests the data before its first iteration has a data-dependent shape too.
   const bool may_skip = is_affected(loop.inputs[0]) || number_in(loop.inputs[0]).value_or(1) < 1 ||
                         !loop.inputs[1].constant();
