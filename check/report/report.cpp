@@ -46,6 +46,11 @@ rect { fill: Canvas; stroke: var(--tone); stroke-width: 1.5 }
 .grid { stroke: var(--line) }
 .tolerance { stroke-dasharray: 5 3 }
 .marker { stroke: var(--bad) }
+@media (max-width: 600px) {
+  tbody th { width: 1% }
+  #operators { display: block; overflow-x: auto }
+  #operators td { min-width: 110px }
+}
 </style>
 )";
 

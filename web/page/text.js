@@ -54,7 +54,7 @@ const TEXTS = {
   "nms-none": ["Cut the model before it", "在其之前截断模型"],
   "cut": ["End at these tensors", "在这些张量处截断"],
   "supported": ["Every operator is supported.", "所有算子均受支持。"],
-  "obstacles": ["These operators can’t be converted", "以下算子无法转换"],
+  "obstacles": ["What blocks the conversion", "以下问题导致无法转换"],
   "remedy": ["It converts with these options:", "使用以下选项即可转换："],
   "apply": ["Use them", "使用这些选项"],
   "convert": ["Convert and check", "转换并校验"],
@@ -75,7 +75,7 @@ const TEXTS = {
 
   "step-result": ["Download the result", "下载结果"],
   "match": ["The outputs match", "输出一致"],
-  "match-detail": ["{format}, {nodes} nodes, in {seconds} s.", "{format}，{nodes} 个节点，用时 {seconds} 秒。"],
+  "match-detail": ["{format}, {nodes} nodes, in {seconds}\u00a0s.", "{format}，{nodes} 个节点，用时 {seconds}\u00a0秒。"],
   "unchecked": ["Converted, but not checked", "已转换，但未经校验"],
   "unchecked-detail": [
     "{format}, {nodes} nodes. Test it before you rely on it.",
