@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from visitor import SITE, Visitor
 
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=30_000)
 
 
 @contextmanager

@@ -64,7 +64,7 @@ def judge(case, extension, downloads, folder):
 def test_the_judge_matches_the_download(visitor, tmp_path, case, extension):
     visitor.choose(whole_model(case, tmp_path))
     visitor.page.check(f"[value='{extension}']")
-    verdict = visitor.convert()
+    verdict = visitor.convert(seconds=600)
     print(case, visitor.text("#model-weights"), *verdict.split("\n")[:3])
     assert "The outputs match" in verdict
     expect(visitor.report.locator("h1 b")).to_have_text("match")

@@ -140,7 +140,7 @@ def test_hostile_names_stay_text(visit, tmp_path):
     visitor.choose(save_model(tmp_path / f"-{HOSTILE}.onnx", nodes, inputs, outputs))
     assert HOSTILE in visitor.text("#inputs") and HOSTILE in visitor.text("#model-path")
     assert long_name in visitor.text("#outputs")
-    visitor.page.get_by_label(HOSTILE).fill("2, 3, 4, 5")
+    visitor.page.get_by_role("textbox", name=HOSTILE).fill("2, 3, 4, 5")
     visitor.page.get_by_label("__proto__").fill("5")
     assert MATCH in visitor.convert()
     expect(visitor.report.locator("body")).to_contain_text(long_name)

@@ -38,11 +38,11 @@ class Visitor:
         expect(self.page.locator("#model:visible, #model-status .bad")).to_have_count(1)
         expect(self.page.locator(".busy")).to_have_count(0)
 
-    def convert(self):
+    def convert(self, seconds=60):
         """Returns the text of the verdict or of the failure."""
         self.page.click("#start")
         outcome = self.page.locator("#verdict:visible, #convert-status .bad")
-        expect(outcome).to_have_count(1)
+        expect(outcome).to_have_count(1, timeout=1000 * seconds)
         return outcome.inner_text()
 
     def download(self):

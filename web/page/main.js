@@ -32,6 +32,7 @@ function ask(request, signal, onProgress) {
 }
 
 function hideModel() {
+  document.body.style.minHeight = "";
   byId("model").hidden = byId("convert").hidden = true;
   byId("model-status").replaceChildren(busyNotice("inspecting"));
 }
@@ -72,6 +73,9 @@ function choose(gather) {
 
 /** Finds the shapes and obstacles that the options lead to. */
 function inspectWithOptions() {
+  // A field changes as the press on a button takes its focus. If the page then got shorter, it
+  // would scroll, and the click would miss.
+  document.body.style.minHeight = `${scrollY + innerHeight}px`;
   startTask(byId("obstacles"), async (signal) => {
     byId("obstacles").replaceChildren(busyNotice("inspecting"));
     model = await ask({ command: "inspect", ...options.toRequest() }, signal);
