@@ -46,6 +46,14 @@ def test_a_dropped_model_converts_without_the_network(visitor, paths):
     assert_is_the_example(*visitor.download())
 
 
+@pytest.mark.parametrize("kind", ["zip", "gztar"])
+def test_an_archive_converts(visitor, tmp_path, kind):
+    archive = shutil.make_archive(tmp_path / "packed", kind, SHAPES.parent, SHAPES.name)
+    visitor.drop(archive)
+    assert MATCH in visitor.convert()
+    assert_is_the_example(*visitor.download())
+
+
 def test_the_page_works_from_disk(visit):
     visitor = visit((SITE / "index.html").as_uri())
     visitor.choose(SHAPES)
@@ -227,6 +235,19 @@ def test_a_tensor_that_32_bits_cannot_hold_is_never_checked(visitor, tmp_path, s
     visitor.choose(save_model(tmp_path / "m.onnx", nodes, *ports, [shape]))
     assert "Converted, but not checked" in visitor.convert()
     assert shape_of(onnx.load(*visitor.download()).graph.output[0]) == [size]
+
+
+def test_a_check_that_exhausts_the_memory_says_so(visitor, tmp_path):
+    """The two tensors are within the check's own limits, but not within the page's 2 GiB."""
+    size = 2**28 - 1024
+    nodes = [
+        helper.make_node("Expand", ["x", "shape"], ["wide"]),
+        helper.make_node("Neg", ["wide"], ["y"]),
+    ]
+    shape = numpy_helper.from_array(np.array([size]), "shape")
+    ports = [floats("x", [1])], [floats("y", [size])]
+    visitor.choose(save_model(tmp_path / "m.onnx", nodes, *ports, [shape]))
+    assert "not enough memory" in visitor.convert()
 
 
 def test_an_offset_is_not_cut_to_32_bits(visitor, tmp_path):
