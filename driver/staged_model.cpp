@@ -149,7 +149,7 @@ StagedModel::Summary StagedModel::write(const ir::Graph& source, const passes::P
     return *weights_;
   };
   backends::common::Written written =
-      backend_->write(graph, source, {*file_, external_data.filename(), open_weights});
+      backend_->write(graph, source, {*file_, external_data.filename().string(), open_weights});
   if (is_onnx() && weights_) {
     written.warnings.push_back(
         fmt::format("the model exceeds 2 GiB, so its weights are in {}, which must stay beside it",

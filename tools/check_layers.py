@@ -67,7 +67,7 @@ def violations(path: str, layers: dict[str, set[str]]) -> Iterator[str]:
 
 def main() -> int:
     layers = read_layers()
-    sources = tracked("*.h", "*.cpp", ":!tests")
+    sources = tracked("*.h", "*.cpp", ":!cmake", ":!tests")
     found = [violation for path in sources for violation in violations(path, layers)]
     for violation in found:
         print(violation)

@@ -157,7 +157,8 @@ TEST_F(Files, AModelReadsNothingOutsideItsFolder) {
   fs::create_symlink(outside, scratch_ / "onnx/link");
   fs::create_symlink(outside.parent_path(), scratch_ / "onnx/door");
   fs::create_symlink("inner/data", scratch_ / "onnx/near");
-  for (const char* location : {outside.c_str(), "../outside/secret", "inner/../../outside/secret",
+  const std::string absolute = outside.string();
+  for (const char* location : {absolute.c_str(), "../outside/secret", "inner/../../outside/secret",
                                "link", "door/secret"}) {
     EXPECT_THAT(error_converting({model_with_data_at(location)}),
                 HasSubstr("leads out of the model's folder"));

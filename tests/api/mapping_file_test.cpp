@@ -179,7 +179,7 @@ TEST_F(UserMappings, ServeBothOfPaddlesFormats) {
     const std::string name = recording.is_json() ? "\"1.tanh\"" : "\x1a\x04tanh";
     graph.replace(graph.find(name), name.size(),
                   recording.is_json() ? "\"3.mine\"" : "\x1a\x04mine");
-    scratch_.write(source.path.filename(), graph);
+    scratch_.write(source.path.filename().string(), graph);
     EXPECT_THAT(error_in(source), HasSubstr("mine x1"));
     source.mappings = {
         scratch_.write("my.yaml", "version: 1\npaddle: [{op: mine, steps: [{onnx: Tanh}]}]")};

@@ -90,7 +90,7 @@ TEST(PaddleDeclarations, AgreeWithInferenceInTheCorpus) {
          fs::recursive_directory_iterator(fs::path(corpus) / group)) {
       const fs::path& path = entry.path();
       if (path.extension() == ".pdmodel" || path.filename() == "__model__")
-        graphs[path.lexically_relative(corpus)] = path;
+        graphs[path.lexically_relative(corpus).generic_string()] = path;
     }
   }
   expect_only_listed("corpus/", graphs);

@@ -112,7 +112,7 @@ TEST_F(PaddleFiles, ExpectsNoWeightsForAParameterThatIsNotSaved) {
 TEST_F(PaddleFiles, ReportsATruncatedGraph) {
   for (const char* name : {kPointwise, "3.3/layers/conv_same_pointwise"}) {
     use(name);
-    scratch_.write(path_.filename(), bytes("graph").substr(0, 300));
+    scratch_.write(path_.filename().string(), bytes("graph").substr(0, 300));
     EXPECT_THAT(error(), AllOf(HasSubstr("bad input: " + path_.string()),
                                HasSubstr("cut short or damaged")));
   }

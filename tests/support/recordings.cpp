@@ -50,7 +50,8 @@ const std::map<std::string, Recording>& recordings(const std::string& format) {
     if (!file.is_regular_file()) continue;
     const fs::path family = file.path().parent_path().filename() / file.path().stem();
     for (const auto& [key, tensor] : checker::read_npz(file.path()))
-      found[family / key.substr(0, key.find('/'))].arrays[key.substr(key.find('/') + 1)] = tensor;
+      found[(family / key.substr(0, key.find('/'))).generic_string()]
+          .arrays[key.substr(key.find('/') + 1)] = tensor;
   }
   return found;
 }
@@ -91,11 +92,12 @@ TEST_P(RecordedCase, IsRightOrRefusedWithDynamicShapes) {
     std::ranges::replace_if(
         dims, [](const std::string& dim) { return dim != "1"; }, "?");
   }
-  const std::string error = error_of([&] {
+  const std::string message = error_of([&] {
     const Graph graph = load();
     recording_.expect_outputs_of(graph);
     expect_outputs_through_onnx(optimized(graph));
   });
+  const std::string error = message.substr(0, message.find("\nTo convert the part before them"));
   const bool is_refused = error.starts_with("unsupported");
   EXPECT_TRUE(is_refused || error == "no error") << error;
   // The cause follows the last location in the message. One of the locations is a temporary path.
