@@ -47,6 +47,13 @@ for kind, layer, shape, weights in (
         w=normal(*weights),
         b=normal(4),
     )
+static(
+    "concat_of_pools",
+    """c = Conv(x, w, b) p = MaxPool<kernel_shape = [3, 3]>(c)
+    q = AveragePool<kernel_shape = [3, 3]>(c) j = Concat<axis = 2>(p, q) y = Relu(j)""",
+    IMAGE,
+    **CONV,
+)
 static("abs_of_sum", "s = Add(x, x) y = Abs(s)", MATRIX)
 static("abs_of_integer_sum", "s = Add(x, x) y = Abs(s)", {"x": np.array([-(2**40), 3])})
 static(

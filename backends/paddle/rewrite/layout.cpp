@@ -73,6 +73,24 @@ Values rewrite_concat(const Match& match) {
              : Values{concat(parts, match.axis())};
 }
 
+/// With its optimizations off, Paddle 3 gives pools their channels last, and a Concat next to them
+/// too if that saves transposes. It then fails unless the axis is that of the channels. It leaves
+/// other ranks alone.
+Values rewrite_concat_beside_pools(const Match& match) {
+  const Values& parts = match.inputs;
+  if (is_paddle_2(match) || parts.size() < 2 || !parts[0].type().has_rank() ||
+      parts[0].rank() != 4 || match.axis() == 1)
+    return {};
+  const auto is_pooled = [](Value x) {
+    return x.producer() == Op::MaxPool || x.producer() == Op::AveragePool;
+  };
+  if (std::ranges::none_of(parts, is_pooled) &&
+      std::ranges::count(parts, parts[0]) < std::ssize(parts))
+    return {};
+  const Values raised = map(parts, [](Value x) { return unsqueeze(x, {4}); });
+  return {squeeze(concat(raised, match.axis()), {4})};
+}
+
 /// Rewrites a Split as slices, unless its sizes are positive constants, as Paddle requires.
 Values rewrite_split(const Match& match) {
   const Value x = match.input(0), sizes = match.input(1);
@@ -238,6 +256,7 @@ PatternFamily layout_patterns() {
   using enum Op;
   const common::Patterns rewrites = {
       {"drop-empty-concat-parts", {Concat}, rewrite_concat},
+      {"concat-beside-pools", {Concat}, rewrite_concat_beside_pools},
       {"pad-forms", {Pad}, rewrite_pad},
       {"float-range", {Range}, rewrite_range},
       {"split-by-slices", {Split}, rewrite_split},
