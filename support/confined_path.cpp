@@ -8,7 +8,8 @@ namespace {
 namespace fs = std::filesystem;
 
 bool stays_inside(const fs::path& path) {
-  return !path.empty() && path.is_relative() && *path.begin() != "..";
+  // On Windows, "/x" and "C:x" count as relative, but have a root.
+  return !path.empty() && !path.has_root_path() && *path.begin() != "..";
 }
 
 /// Empty if there is no such file.

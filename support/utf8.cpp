@@ -18,4 +18,14 @@ std::string escape_non_utf8(std::string_view text) {
   }
 }
 
+std::optional<std::string> from_utf16(std::u16string_view units) {
+  std::string text;
+  try {
+    utf8::utf16to8(units.begin(), units.end(), std::back_inserter(text));
+  } catch (const utf8::exception&) {
+    return std::nullopt;
+  }
+  return text;
+}
+
 }  // namespace graphferry::support

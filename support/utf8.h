@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -9,5 +10,7 @@ namespace graphferry::support {
 bool is_utf8(std::string_view text);
 /// Escapes each byte that is not part of a valid UTF-8 character, as in `\xe9`.
 std::string escape_non_utf8(std::string_view text);
+/// Converts UTF-16 to UTF-8. Returns nothing if a surrogate lacks its partner.
+std::optional<std::string> from_utf16(std::u16string_view units);
 
 }  // namespace graphferry::support

@@ -2,6 +2,7 @@
 
 #include "support/error.h"
 #include "support/limits.h"
+#include "support/utf8.h"
 
 namespace graphferry::frontends::cntk {
 
@@ -27,11 +28,9 @@ double V1Stream::real(ir::DType dtype) {
 std::string V1Stream::text() {
   std::u16string units;
   while (const auto unit = read<char16_t>()) units.push_back(unit);
-  try {
-    return std::filesystem::path(units).string();
-  } catch (const std::filesystem::filesystem_error&) {
-    support::fail("the text before byte {} is not UTF-16", position());
-  }
+  const std::optional<std::string> text = support::from_utf16(units);
+  if (!text) support::fail("the text before byte {} is not UTF-16", position());
+  return *text;
 }
 
 void V1Stream::skip_narrow_text() {
