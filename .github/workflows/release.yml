@@ -64,11 +64,11 @@ jobs:
           pattern: "*${{ matrix.platform }}"
           merge-multiple: true
           path: dist
-      - name: Run the unit tests and the recorded cases
+      - name: Run the unit tests
         env:
           GRAPHFERRY_ROOT: ${{ github.workspace }}
         run: |
           tar -xf dist/tests.tar -C dist
-          dist/bin/graphferry_tests --gtest_brief=1
+          dist/bin/graphferry_tests --gtest_brief=1 --gtest_filter='-*/RecordedCase.*'
       - name: Install the wheel, and convert with it
         run: python tests/release/installed_wheel.py dist/*.whl

@@ -28,7 +28,8 @@ class Outputs : public ::testing::Test {
   Contents contents() const {
     Contents all;
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator(scratch_.path())) {
-      if (entry.is_regular_file()) all[entry.path()] = read_file(entry.path());
+      if (entry.is_regular_file() && !is_staged_name(entry.path().filename().string()))
+        all[entry.path()] = read_file(entry.path());
     }
     return all;
   }

@@ -110,6 +110,7 @@ TEST(Processes, OneThatHangsIsKilled) {
 }
 
 TEST_F(Cli, SurvivesAPythonThatCrashes) {
+  if (kIsWindows) GTEST_SKIP() << "its Python is a shell script";
   fs::permissions(scratch_.write("python", "#!/bin/sh\nkill -SEGV $$\n"), fs::perms::owner_all);
   const Outcome outcome = graphferry("convert shapes -o m.onnx --python ./python");
   EXPECT_EQ(outcome.exit_code, 0);

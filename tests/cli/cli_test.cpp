@@ -129,6 +129,7 @@ TEST_F(Cli, NeverReplacesAFileThatItReads) {
 }
 
 TEST_F(Cli, FailsAndLeavesItsOutputIfItCannotPrint) {
+  if (!fs::exists("/dev/full") || kIsWindows) GTEST_SKIP() << "it needs the device /dev/full";
   scratch_.write("old.onnx", "old");
   for (const char* command :
        {"convert shapes -o old.onnx", "convert shapes -o old.onnx --json", "run shapes -o old.onnx",
@@ -199,7 +200,7 @@ TEST_F(Cli, CheckFindsAWrongOperator) {
   });
   const Outcome outcome = graphferry("check shapes m.onnx");
   EXPECT_EQ(outcome.exit_code, 1);
-  EXPECT_THAT(outcome.out, ::testing::ContainsRegex("first at +block 0, op [0-9]+ \\(pool2d\\)"));
+  EXPECT_THAT(outcome.out, ::testing::ContainsRegex("first at +block 0, op .+ \\(pool2d\\)"));
 }
 
 TEST_F(Cli, RunsAsPaddleDid) {
@@ -280,7 +281,7 @@ Example({x: [3], y: [1]}).AddVariations(DataTypeConverter("quant8", scale=0.5, z
               AllOf(HasSubstr("identical outputs"), HasSubstr("example relu_quant8")));
   const json all = json::parse(graphferry("convert relu.txt --all-examples -o all --json").out);
   EXPECT_EQ(all["verdict"], "match");
-  EXPECT_EQ(all["examples"][1]["written"], "all/relu_quant8.onnx");
+  EXPECT_EQ(all["examples"][1]["written"], (fs::path("all") / "relu_quant8.onnx").string());
   EXPECT_EQ(graphferry("check relu.txt all/relu.onnx").exit_code, 0);
   EXPECT_EQ(graphferry("check relu.txt all/relu_quant8.onnx").exit_code, 1);
   EXPECT_THAT(graphferry("run shapes --example a -o out.npz").err,

@@ -112,7 +112,7 @@ TEST_F(Targets, TheReplacementWritesACalibrationCache) {
       "paddle2onnx -m . -mf model.pdmodel -s m.onnx -d tensorrt --save_calibration_file c.txt");
   EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
   EXPECT_THAT(read_file(scratch_ / "c.txt"),
-              ::testing::ContainsRegex("^TRT-8XXX-EntropyCalibration2\n.+: [0-9a-f]{8}\n"));
+              ::testing::ContainsRegex("^TRT-8XXX-EntropyCalibration2\n.+: 3d010204\n"));
 }
 
 TEST_F(Targets, PassAnUnknownOperatorThrough) {

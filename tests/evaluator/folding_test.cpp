@@ -4,7 +4,7 @@
 #include "ir/schema.h"
 #include "ir/tensor_memory.h"
 #include "support/os/mapped_file.h"
-#include "tests/support/support.h"
+#include "tests/support/platform.h"
 
 // Compares lazy constants with eagerly computed ones, and tests their memory use.
 namespace graphferry::testing {
@@ -142,6 +142,7 @@ int64_t resident_file_kilobytes() {
 }
 
 TEST(Chunks, LeaveNoPageOfTheirFileResident) {
+  if (kIsWindows || resident_file_kilobytes() < 0) GTEST_SKIP() << "only Linux counts those pages";
   constexpr int64_t kSize = 32 << 20;
   const Scratch scratch;
   const MappedFile file(scratch.write("weights", std::string(kSize, 'w')));

@@ -7,7 +7,7 @@ namespace {
 
 TEST(ConfinedPath, StaysInItsFolder) {
   EXPECT_EQ(confined_path("model", "a/b", "model/graph"), "model/a/b");
-  for (const char* name : {"../x", "a/../../x", "/x", ""}) {
+  for (const char* name : {"../x", "a/../../x", "/x", "", kIsWindows ? "C:x" : ".."}) {
     EXPECT_THAT(error_of([&] { confined_path("model", name, "model/graph"); }),
                 HasSubstr("leads out"))
         << name;
@@ -48,10 +48,15 @@ TEST_P(Staging, HasNoNameUntilItsCommit) {
   fs::permissions(path, fs::perms::owner_read | fs::perms::owner_write);
   StagedFile file = staged("a", "new");
   EXPECT_EQ(file.read_back("b").bytes(), "new");
-  expect_only("a", "old");
+  Strings names = folder_.listing();
+  std::erase_if(names, is_staged_name);
+  EXPECT_THAT(names, ElementsAre("a"));
+  EXPECT_EQ(read_file(path), "old");
   file.commit();
   expect_only("a", "new");
-  EXPECT_EQ(fs::status(path).permissions(), fs::perms::owner_read | fs::perms::owner_write);
+  if (!kIsWindows) {
+    EXPECT_EQ(fs::status(path).permissions(), fs::perms::owner_read | fs::perms::owner_write);
+  }
 }
 
 TEST_P(Staging, WritesThroughALink) {
@@ -63,6 +68,7 @@ TEST_P(Staging, WritesThroughALink) {
 }
 
 TEST_P(Staging, KeepsTheOldGraphIfItsWeightsFail) {
+  if (kIsWindows) GTEST_SKIP() << "a folder with a staged file in it can't be removed";
   folder_.write("graph", "old");
   fs::create_directory(folder_ / "gone");
   StagedFile weights = staged("gone/weights", "new");

@@ -86,7 +86,7 @@ TEST_F(Harness, RejectsAnUnknownFormatAndAFolderWithoutModels) {
 }
 
 TEST_F(Harness, SetsItsExitCodeAndWritesJunit) {
-  add_model("<a&\x01>.onnx");
+  add_model(kIsWindows ? "a&.onnx" : "<a&\x01>.onnx");  // Windows forbids the other characters.
   EXPECT_EQ(run_harness(".").exit_code, 0);
   EXPECT_THAT(run_harness(".").out, HasSubstr("1 model, 1 match"));
   add_unsupported("b.onnx");
@@ -96,9 +96,11 @@ TEST_F(Harness, SetsItsExitCodeAndWritesJunit) {
   add_model("c.onnx");
   record("c", 5);
   EXPECT_EQ(run_harness("--chain json,onnx . --junit r.xml").exit_code, 1);
-  EXPECT_THAT(read_file(scratch_ / "r.xml"),
-              AllOf(HasSubstr(R"(tests="4" failures="1" errors="0" skipped="1")"),
-                    HasSubstr(R"(classname="./&#60;a&#38;\x01&#62;.onnx" name="2 onnx")")));
+  EXPECT_THAT(
+      read_file(scratch_ / "r.xml"),
+      AllOf(HasSubstr(R"(tests="4" failures="1" errors="0" skipped="1")"),
+            HasSubstr(kIsWindows ? R"(a&#38;.onnx" name="2 onnx")"
+                                 : R"(classname="./&#60;a&#38;\x01&#62;.onnx" name="2 onnx")")));
 }
 
 }  // namespace

@@ -23,6 +23,8 @@ ProgramRun run_program(const std::string& name, const fs::path& folder,
       fmt::format(">'{}' 2>'{}'", (streams / "out").string(), (streams / "err").string());
 #ifdef _WIN32
   std::string command = fmt::format("cd /d '{}' && {} {}", folder.string(), call, redirections);
+  for (size_t at = command.find('"'); at != std::string::npos; at = command.find('"', at + 2))
+    command.insert(at, "\\");
   std::ranges::replace(command, '\'', '"');
   const int exit_code = std::system(command.c_str());
 #else
@@ -31,6 +33,10 @@ ProgramRun run_program(const std::string& name, const fs::path& folder,
   const int exit_code = WEXITSTATUS(status);
 #endif
   return {exit_code, read_file(streams / "out"), read_file(streams / "err")};
+}
+
+bool is_staged_name(const std::string& name) {
+  return kIsWindows && name.starts_with(".graphferry-");
 }
 
 bool has_symbolic_links() {

@@ -176,8 +176,9 @@ TEST(Tflite, MapsWeightsBeyondTwoGigabytes) {
   EXPECT_THAT(error_of([&] { inspect(source); }),
               HasSubstr("tensor 1 (''): its 12 bytes at offset 2684354561 lie past the end"));
 
-  fs::resize_file(source.path, kFar);  // The gap takes no space on the disk.
-  std::ofstream(source.path, std::ios::binary | std::ios::app) << bytes.substr(kNear);
+  // Most file systems give the gap no space on the disk.
+  std::fstream(source.path, std::ios::binary | std::ios::in | std::ios::out).seekp(kFar)
+      << bytes.substr(kNear);
   EXPECT_THAT(first_output(source, {vector_of({10, 20, 30})}), ElementsAre(11, 22, 33));
 }
 
