@@ -129,7 +129,7 @@ TEST_F(Cli, NeverReplacesAFileThatItReads) {
 }
 
 TEST_F(Cli, FailsAndLeavesItsOutputIfItCannotPrint) {
-  if (!fs::exists("/dev/full") || kIsWindows) GTEST_SKIP() << "it needs the device /dev/full";
+  if (kIsWindows || !fs::exists("/dev/full")) GTEST_SKIP() << "it needs the device /dev/full";
   scratch_.write("old.onnx", "old");
   for (const char* command :
        {"convert shapes -o old.onnx", "convert shapes -o old.onnx --json", "run shapes -o old.onnx",
