@@ -68,6 +68,7 @@ class Command {
   Command()
       : app_("Converts Paddle, CNTK, NNAPI, TFLite and ONNX models, and checks the result.",
              "graphferry") {
+    app_.allow_windows_style_options(false);  // A path may start with a slash there too.
     app_.set_version_flag("--version", "graphferry " + version());
     app_.require_subcommand(0, 1);
 

@@ -58,6 +58,7 @@ int execute(int argc, const char* const* argv) {
       "Converts models through a chain of formats, and compares each result with the source and "
       "with recorded outputs.",
       "graphferry-round-trip");
+  app.allow_windows_style_options(false);
   app.set_version_flag("--version", "graphferry " + version());
   app.add_option("PATH", paths, "Models, or folders to search for them")->required()->type_name("");
   app.add_option("--chain", options.chain, "The formats, in order. Default: pdmodel,json,onnx")
