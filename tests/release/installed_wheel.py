@@ -44,7 +44,7 @@ def test_the_package_converts_onto_its_source(output):
         "assert graphferry.convert(sys.argv[1], sys.argv[1]).check.verdict == 'match'\n"
         "session = onnxruntime.InferenceSession(sys.argv[1])\n"
         "(port,) = session.get_inputs()\n"
-        "shape = [size if isinstance(size, int) else 2 for size in port.shape]\n"
+        "shape = [size if isinstance(size, int) else 16 for size in port.shape]\n"
         "inputs = {port.name: numpy.random.default_rng(0).random(shape, 'float32')}\n"
         "ours = list(graphferry.run(sys.argv[2], inputs).values())\n"
         "numpy.testing.assert_allclose(session.run(None, inputs)[0], ours[0], atol=1e-5)\n"

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <io.h>
 
+#include <clocale>
 #include <cstdio>
 #include <cstdlib>
 
@@ -19,6 +20,8 @@ UINT console_code_page_before = 0;
 // Arguments and paths are UTF-8 already, because program.manifest asks for that.
 void prepare_program() {
   route_interruptions();
+  // libc++ words a file system error through the C locale, and throws if that can't spell the path.
+  static_cast<void>(std::setlocale(LC_CTYPE, ".UTF8"));
   // Programs that read our output get the same bytes as on other systems.
   ::_setmode(::_fileno(stdout), _O_BINARY);
   ::_setmode(::_fileno(stderr), _O_BINARY);
