@@ -5,6 +5,7 @@
 #include "driver/fp16.h"
 #include "driver/targets.h"
 #include "evaluator/evaluator.h"
+#include "ir/custom_op.h"
 #include "ir/print.h"
 #include "passes/control/control.h"
 #include "passes/layout/channels_first.h"
@@ -62,17 +63,30 @@ void make_channels_first(Loaded& model) {
   }
 }
 
-/// Returns the passes that suit a TFLite model's quantized layers to the runtime. A model from ONNX
-/// keeps the form that it has.
-passes::Pipeline quantization_passes(const std::string& target) {
+/// Returns the passes that suit the quantized layers of a framework's model to the runtime. A model
+/// from ONNX keeps the form that it has.
+passes::Pipeline quantization_passes(const std::string& framework, const std::string& target) {
   passes::Pipeline pipeline;
-  if (target.empty())
+  if (framework != "onnxruntime" && target.empty())
     pipeline.push_back(
-        passes::rebuilding_pass("unsigned-layers", passes::make_layers_unsigned, weight_folding()));
-  if (target.empty() || target == "openvino")
+        passes::only_with({ir::Op::DequantizeLinear},
+                          passes::rebuilding_pass("unsigned-layers", passes::make_layers_unsigned,
+                                                  weight_folding())));
+  if (framework == "litert" && (target.empty() || target == "openvino"))
     pipeline.push_back(passes::rebuilding_pass("round-residuals-twice",
                                                passes::round_residuals_twice, weight_folding()));
   return pipeline;
+}
+
+/// Whether the graph has a Resize with settings that the IR lacks, such as antialiasing. OpenVINO
+/// ignores them in silence.
+bool keeps_a_resize(const Graph& fused) {
+  bool found = false;
+  for_each_node(fused.body, [&](const ir::Node& node) {
+    found |= node.op == ir::Op::Custom &&
+             ir::CustomOp::decode(node.attributes).qualified_name() == "Resize";
+  });
+  return found;
 }
 
 }  // namespace
@@ -106,7 +120,9 @@ std::optional<Graph> reference_for(const Loaded& model, const std::string& targe
 const Graph* fused_graph_for(const Loaded& model, const ConvertOptions& options,
                              backends::common::Backend& backend) {
   const bool keeps_fused = model.opset && backend.follow_source(*model.opset) && !options.fp16;
-  return keeps_fused && model.fused_graph ? &*model.fused_graph : nullptr;
+  if (!keeps_fused || !model.fused_graph) return nullptr;
+  return options.target.empty() && keeps_a_resize(*model.fused_graph) ? nullptr
+                                                                      : &*model.fused_graph;
 }
 
 passes::Pipeline conversion_passes(const Loaded& model, const ConvertOptions& options,
@@ -114,8 +130,9 @@ passes::Pipeline conversion_passes(const Loaded& model, const ConvertOptions& op
   passes::Pipeline pipeline;
   const passes::Use use = backend.is_trainable() ? passes::Use::Training : passes::Use::Inference;
   if (options.optimize) pipeline = passes::optimization_passes(weight_folding(), use);
-  if (options.optimize && model.framework == "litert" && backend.has_uint8_kernels())
-    pipeline = support::concatenated(pipeline, quantization_passes(options.target));
+  if (options.optimize && backend.has_uint8_kernels())
+    pipeline =
+        support::concatenated(pipeline, quantization_passes(model.framework, options.target));
   if (options.fp16 && backend.has_fp16_kernels())
     pipeline.push_back(
         {"fp16", [&](Graph& graph) { graph = to_fp16(graph, model, options, warnings); }});

@@ -24,6 +24,9 @@ using PassObserver = std::function<bool(const Pass&, const Graph&)>;
 Pass rebuilding_pass(std::string name, Graph (*rebuild)(const Graph&, const Folding&),
                      const Folding& folding);
 
+/// Skips a pass unless the graph has one of the operators that it starts from.
+Pass only_with(std::vector<Op> ops, const Pass& pass);
+
 /// Runs the passes on the graph in place. Returns false if `observer` stopped them.
 bool run(const Pipeline& pipeline, Graph& graph, const PassObserver& observer = {});
 

@@ -24,13 +24,16 @@ rewrites:
   - unshare-zero-points
   # For OpenVINO
   - attention-unfused
+  - integer-matmul-by-summing
   - integer-mean-by-summing
   - lrn-with-whole-bias
   - pad-with-computed-value
   - peepholes-in-a-loop
+  - quantize-apart-from-bias
   - recurrent-without-lengths
   - reduction-unfused
   - stable-top-k
+  - tile-two-axes-at-a-time
   - gather-elements-of-equal-shape
   - loop-that-may-not-run
   - no-empty-initial-constants

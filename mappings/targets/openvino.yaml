@@ -11,9 +11,13 @@ tensors: {ranks: [0, 32]}
 
 rewrites:
   - plain-quantization
+  - quantize-apart-from-bias
+  - weights-of-seven-bits
   - flatten-sequences
   - boxes-of-four
   - attention-unfused
+  - exact-int64-sum
+  - integer-matmul-by-summing
   - integer-mean-by-summing
   - integers-of-32-bits
   - lrn-with-whole-bias
@@ -23,6 +27,7 @@ rewrites:
   - recurrent-without-lengths
   - reduction-unfused
   - stable-top-k
+  - tile-two-axes-at-a-time
   - gather-elements-of-equal-shape
   - loop-that-may-not-run
   - no-empty-initial-constants

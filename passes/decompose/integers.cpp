@@ -1,6 +1,9 @@
 #include "passes/decompose/integers.h"
 
+#include <cmath>
+
 #include "ir/build/layout.h"
+#include "ir/lazy_tensor.h"
 
 namespace graphferry::passes {
 namespace {
@@ -67,6 +70,27 @@ Value matmul_by_summing(Value a, Value b) {
   if (b.rank() == 1) return sum(a * b, {-1});
   if (a.rank() == 1) return sum(unsqueeze(a, {1}) * b, {-2});
   return sum(unsqueeze(a, {a.rank()}) * unsqueeze(b, {b.rank() - 2}), {-2});
+}
+
+double largest_magnitude(Value x, const UseDef& uses, int depth) {
+  double bound = 0;
+  if (x.constant()) {
+    for_each_chunk(x.constant(), [&](const Tensor& chunk) {
+      for (double each : chunk.to_floats()) bound = std::max(bound, std::abs(each));
+    });
+    return bound;
+  }
+  const double by_type = std::ldexp(1, 8 * static_cast<int>(size_of(x.dtype())));
+  const Node* node = depth > 0 ? uses.producer(x) : nullptr;
+  if (node == nullptr) return by_type;
+  const bool is_sum = node->op == Op::Add || node->op == Op::Sub;
+  if (!is_sum &&
+      !contains(std::array{Op::Cast, Op::Reshape, Op::Transpose, Op::Unsqueeze}, node->op))
+    return by_type;
+  if (is_float(node->inputs[0].dtype())) return by_type;
+  for (Value operand : sublist(node->inputs, 0, is_sum ? 2 : 1))
+    bound += largest_magnitude(operand, uses, depth - 1);
+  return holds(x.dtype(), DType::Int8) ? std::min(bound, by_type) : by_type;
 }
 
 }  // namespace graphferry::passes

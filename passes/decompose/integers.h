@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ir/analysis/use_def.h"
 #include "ir/graph.h"
 #include "passes/prelude.h"
 
@@ -13,5 +14,8 @@ Value product_by_halving(Value x, const Attributes& attributes);
 Value mean_by_summing(Value x, const Attributes& attributes);
 /// Computes a matmul as Mul and ReduceSum. It needs memory for every product of two elements.
 Value matmul_by_summing(Value a, Value b);
+
+/// Returns a bound on the magnitude of an integer tensor's elements, from up to `depth` producers.
+double largest_magnitude(Value x, const UseDef& uses, int depth = 4);
 
 }  // namespace graphferry::passes

@@ -15,16 +15,6 @@ void reduce_transposes(Graph& graph, const Folding& folding, void (*merge)(Graph
   if (count_nodes(moved, Op::Transpose) < before) graph = simplify(moved, folding);
 }
 
-/// Skips a pass unless the graph has one of the operators that it starts from.
-Pass only_with(std::vector<Op> ops, const Pass& pass) {
-  return {pass.name, [ops = std::move(ops), run = pass.run](Graph& graph) {
-            bool is_needed = false;
-            for_each_node(graph.body,
-                          [&](const Node& node) { is_needed |= contains(ops, node.op); });
-            if (is_needed) run(graph);
-          }};
-}
-
 }  // namespace
 
 Pipeline optimization_passes(const Folding& folding, Use use) {

@@ -155,6 +155,15 @@ def logic_and_integers():
     weights = integers(-127, 128, 4, 3, 3, 3).astype("int8")
     body = "d = DequantizeLinear<axis = 0>(w, s) y = Conv(x, d)"
     case("quantized_weights", body, normal(1, 3, 5, 5), w=weights, s=abs(normal(4)) / 99)
+    # Without VNNI, int8 kernels add pairs of products in 16 bits, which these overflow.
+    large = abs(normal(1, 8, 4, 4)) + 2
+    quantize = "q = QuantizeLinear(x, s, p) a = DequantizeLinear(q, s, p)"
+    for op, shape in {"Conv": (4, 8, 3, 3), "ConvTranspose": (8, 4, 2, 2), "MatMul": (4, 4)}.items():
+        weights = integers(100, 128, *shape).astype("int8")
+        body = f"{quantize} d = DequantizeLinear(w, s) y = {op}(a, d)"
+        case(f"saturating_{op}", body, large, w=weights, s=1 / 32, p=np.int8(0))
+    body = f"{quantize} t = Transpose<perm = [0, 1, 3, 2]>(a) y = MatMul(a, t)"
+    case("saturating_activations", body, large, s=1 / 32, p=np.int8(0))
 
 
 def layout():
@@ -207,6 +216,7 @@ def layout():
     case("expand", "y = Expand(x, s)", normal(1, 3, 1, 1), s=[1, 3, 4, 5])
     case("expand_rank", "y = Expand(x, s)", normal(1, 4), s=[1, 2, 3, 4])
     case("tile", "y = Tile(x, r)", x, r=[1, 2, 1, 3])
+    case("tile_computed", "y = Tile(x, r)", {"x": x, "r": np.array([2, 2, 3, 2])})
     for mode in "constant", "reflect", "edge", "wrap":
         pad = f'y = Pad<mode = "{mode}">(x, p, v)'
         case(f"pad_{mode}", pad, x, p=[0, 0, 1, 2, 0, 0, 3, 0], v=0.5)

@@ -131,6 +131,13 @@ case(
     rtol=1e-4,
 )
 case(
+    "antialiased_resize",
+    'y = Resize<mode = "linear", antialias = 1>(x, , , s)',
+    {"x": normal(1, 1, 8, 8)},
+    s=[1, 1, 3, 3],
+    rtol=1e-4,
+)
+case(
     "scaled_layer_before_a_concat_of_one",
     "r = ReduceMax(x) g = Gemm<alpha = 0.5>(r, w, b) m = Mul(g, k) y = Concat<axis = 0>(m)",
     {"x": normal(2, 3)},

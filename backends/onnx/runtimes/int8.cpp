@@ -1,10 +1,12 @@
 // The forms of a quantized model. See passes/precision/precision.h.
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "backends/onnx/runtimes/rewrites.h"
 #include "ir/analysis/use_def.h"
 #include "ir/build/layout.h"
+#include "ir/traits.h"
 #include "passes/precision/precision.h"
 
 namespace graphferry::backends::onnx {
@@ -91,6 +93,69 @@ Graph rewrite_float_results(const Graph& graph, const Folding& folding) {
   return passes::rewrite(graph, folding, passes::Rule(FloatResults(graph)));
 }
 
+/// Returns x, in a form that OpenVINO neither folds into a QuantizeLinear nor takes as quantized.
+Value opaque_to_openvino(Value x) { return maximum(x, -HUGE_VAL); }
+
+/// Keeps OpenVINO from folding a bias into a QuantizeLinear whose result is rearranged and then
+/// concatenated, as a vision transformer's patches are. It would add the first channel's bias to
+/// all.
+Graph quantize_apart_from_bias(const Graph& graph, const Folding& folding) {
+  const UseDef uses(graph);
+  const auto rearranges = [](const Node* node) {
+    return node != nullptr && (node->op == Op::Transpose || has_trait(node->op, Trait::Reshapes));
+  };
+  std::unordered_set<const Node*> joined;
+  for_each_node(graph.body, [&](const Node& node) {
+    if (node.op != Op::Concat) return;
+    for (Value part : node.inputs) {
+      const Node* source = uses.producer(part);
+      if (!rearranges(source)) continue;
+      while (rearranges(source)) source = uses.producer(source->inputs[0]);
+      if (source != nullptr && source->op == Op::DequantizeLinear)
+        joined.insert(uses.producer(source->inputs[0]));
+    }
+  });
+  const auto replace = [&](const Node& node, Values inputs) -> std::optional<Values> {
+    if (node.op != Op::QuantizeLinear || !joined.contains(&node)) return std::nullopt;
+    inputs[0] = opaque_to_openvino(inputs[0]);
+    return Values{emit(node.op, inputs, node.attributes)};
+  };
+  return passes::rewrite(graph, folding, passes::Rule(replace));
+}
+
+/// Keeps OpenVINO's int8 kernels from saturating on processors without VNNI. It has none for
+/// unsigned weights, so a layer becomes the sum of two whose weights have 7 bits each.
+Graph split_saturating_layers(const Graph& graph, const Folding& folding) {
+  const UseDef uses(graph);
+  std::unordered_map<size_t, std::pair<Values, Attributes>> dequantized;
+  const auto replace = [&](const Node& node, Values inputs) -> std::optional<Values> {
+    if (node.op == Op::DequantizeLinear && inputs[0].constant()) {
+      dequantized.insert({node.outputs[0].id(), {inputs, node.attributes}});
+      return std::nullopt;
+    }
+    if (!contains(std::array{Op::Conv, Op::ConvTranspose, Op::Gemm, Op::MatMul}, node.op) ||
+        uses.producer(node.inputs[1]) == nullptr || !is_float(inputs[1].dtype()))
+      return std::nullopt;
+    const auto found = dequantized.find(node.inputs[1].id());
+    if (found == dequantized.end()) {
+      inputs[1] = opaque_to_openvino(inputs[1]);  // Products of two activations stay in floats.
+      return Values{emit(node.op, inputs, node.attributes)};
+    }
+    const Values& operands = found->second.first;
+    if (!passes::can_saturate(operands[0].constant(), &node)) return std::nullopt;
+    const Value levels = cast(operands[0], DType::Int32), half = levels / 2;
+    const auto layer = [&](Value part, const Values& parameters, const Values& bias) {
+      const Value weights =
+          emit(Op::DequantizeLinear, concatenated({cast(part, DType::Int8)}, parameters),
+               found->second.second);
+      return emit(node.op, concatenated({inputs[0], weights}, bias), node.attributes);
+    };
+    return Values{layer(half, {operands[1]}, {}) +
+                  layer(levels - half, sublist(operands, 1), sublist(inputs, 2))};
+  };
+  return passes::rewrite(graph, folding, passes::Rule(replace));
+}
+
 }  // namespace
 
 Rewrites int8_rewrites() {
@@ -101,7 +166,9 @@ Rewrites int8_rewrites() {
                                 {"symmetric-quantization", kDequantize, store_levels<Symmetric>},
                                 {"unsigned-quantization", kDequantize, store_levels<Unsigned>}},
           .after_legalizing = {
-              {"convolutions-with-float-results", kDequantize, rewrite_float_results}}};
+              {"convolutions-with-float-results", kDequantize, rewrite_float_results},
+              {"quantize-apart-from-bias", Op::QuantizeLinear, quantize_apart_from_bias},
+              {"weights-of-seven-bits", Op::QuantizeLinear, split_saturating_layers}}};
 }
 
 }  // namespace graphferry::backends::onnx

@@ -36,8 +36,8 @@ Values pad_before_pooling(const Match& match) {
   return {pool(x, 0) / pool(expand(scalar_like(x, 1), {1, 1, shape_of(x, 2)}), 0)};
 }
 
-/// Sums int64 with CumSum, which is exact in onnxruntime. Its ReduceSum goes through float64, which
-/// loses bits past 2^53.
+/// Sums int64 with CumSum, which is exact. ReduceSum goes through float64 in onnxruntime, and
+/// through float32 in OpenVINO.
 Values sum_exactly(const Match& match) {
   Value x = match.input(0);
   if (x.dtype() != DType::Int64) return {};

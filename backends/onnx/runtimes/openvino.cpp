@@ -4,6 +4,7 @@
 #include "ir/analysis/use_def.h"
 #include "ir/build/layout.h"
 #include "ir/schema.h"
+#include "passes/decompose/integers.h"
 #include "passes/decompose/recurrent.h"
 
 namespace graphferry::backends::onnx {
@@ -20,6 +21,35 @@ Values peepholes_in_a_loop(const Match& match) {
 /// OpenVINO rounds the mean of integers to nearest.
 Values integer_mean_by_summing(const Match& match) {
   return is_float(match.input(0).dtype()) ? Values() : match.decomposed();
+}
+
+/// OpenVINO multiplies integer matrices in float32. Quantized layers are left to it, since their
+/// results become floats anyway.
+Values integer_matmul_by_summing(const Match& match) {
+  const auto is_quantized = [&](Value x) {
+    return passes::largest_magnitude(x, match.analysis<UseDef>()) <= 512;
+  };
+  if (is_float(match.input(0).dtype()) || std::ranges::all_of(match.node.inputs, is_quantized))
+    return {};
+  return {passes::matmul_by_summing(match.input(0), match.input(1))};
+}
+
+/// With computed counts, OpenVINO writes no result if it repeats three axes other than the first.
+Values tile_two_axes_at_a_time(const Match& match) {
+  Value x = match.input(0);
+  const Value counts = match.input(1);
+  if (counts.constant() || !x.type().has_rank()) return {};
+  const std::optional<Contents> known = contents_of(counts.facts());
+  Ints axes = iota(1, x.rank());
+  std::erase_if(axes, [&](int64_t axis) { return known && known->at(axis) == Dim(1); });
+  if (axes.size() < 3) return {};
+  for (size_t i = 0; i < axes.size(); i += 2) {
+    Ints is_repeated(x.rank(), 0);
+    is_repeated[0] = i == 0 ? 1 : 0;
+    is_repeated[axes[i]] = is_repeated[axes[std::min(i + 1, axes.size() - 1)]] = 1;
+    x = emit(Op::Tile, {x, (counts - 1) * x.builder().integers(is_repeated) + 1});
+  }
+  return {x};
 }
 
 /// OpenVINO pads with 0 in place of a value that is computed.
@@ -138,8 +168,10 @@ Rewrites openvino_rewrites() {
                     {ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum},
                     reduction_unfused},
                    {"integer-mean-by-summing", {ReduceMean}, integer_mean_by_summing},
+                   {"integer-matmul-by-summing", {MatMul}, integer_matmul_by_summing},
                    {"peepholes-in-a-loop", {LSTM}, peepholes_in_a_loop, 11}},
       .final_patterns = {{"boxes-of-four", {NonMaxSuppression, RoiAlign}, boxes_of_four},
+                         {"tile-two-axes-at-a-time", {Tile}, tile_two_axes_at_a_time},
                          {"loop-that-may-not-run", {Loop}, loop_that_may_not_run, 14}},
       .after_legalizing = {{"no-empty-initial-constants", Loop, without_empty_initial_constants}}};
 }

@@ -71,28 +71,6 @@ Values adapt_where(const Match& match) { return match.rebuilt(broadcast_together
 
 bool is_empty(Value x) { return x.type().has_rank() && contains(x.shape(), 0); }
 
-/// Returns a bound on the magnitude of an integer tensor's elements, from up to `depth` producers.
-double largest_magnitude(Value x, const UseDef& uses, int depth = 4) {
-  double bound = 0;
-  if (x.constant()) {
-    for_each_chunk(x.constant(), [&](const Tensor& chunk) {
-      for (double each : chunk.to_floats()) bound = std::max(bound, std::abs(each));
-    });
-    return bound;
-  }
-  const double by_type = std::ldexp(1, 8 * static_cast<int>(size_of(x.dtype())));
-  const Node* node = depth > 0 ? uses.producer(x) : nullptr;
-  if (node == nullptr) return by_type;
-  const bool is_sum = node->op == Op::Add || node->op == Op::Sub;
-  if (!is_sum &&
-      !contains(std::array{Op::Cast, Op::Reshape, Op::Transpose, Op::Unsqueeze}, node->op))
-    return by_type;
-  if (is_float(node->inputs[0].dtype())) return by_type;
-  for (Value operand : sublist(node->inputs, 0, is_sum ? 2 : 1))
-    bound += largest_magnitude(operand, uses, depth - 1);
-  return holds(x.dtype(), DType::Int8) ? std::min(bound, by_type) : by_type;
-}
-
 /// Computes an integer MatMul in a float type that holds all its sums exactly, or by Mul and
 /// ReduceSum if there is none. Paddle's CPU kernels would multiply integer matrices in float32.
 Values rewrite_matmul(const Match& match) {
@@ -101,9 +79,10 @@ Values rewrite_matmul(const Match& match) {
   if (is_empty(a) && shape) return {expand(scalar_like(a, 0), to_terms(*shape))};
   if (is_float(a.dtype())) return {};
   const Dim& depth = a.dim(-1).is_constant() ? a.dim(-1) : b.dim(b.rank() > 1 ? -2 : -1);
-  const double largest_sum = largest_magnitude(match.node.inputs[0], match.analysis<UseDef>()) *
-                             largest_magnitude(match.node.inputs[1], match.analysis<UseDef>()) *
-                             static_cast<double>(depth.is_constant() ? depth.value() : INT32_MAX);
+  const double largest_sum =
+      passes::largest_magnitude(match.node.inputs[0], match.analysis<UseDef>()) *
+      passes::largest_magnitude(match.node.inputs[1], match.analysis<UseDef>()) *
+      static_cast<double>(depth.is_constant() ? depth.value() : INT32_MAX);
   if (largest_sum > 0x1p53) return {passes::matmul_by_summing(a, b)};
   const DType exact = largest_sum > 0x1p24 ? DType::Float64 : DType::Float32;
   return {cast(cast(matmul(cast(a, exact), cast(b, exact)), DType::Int64), a.dtype())};

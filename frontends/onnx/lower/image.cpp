@@ -4,6 +4,7 @@
 
 #include "frontends/onnx/lower/lowering.h"
 #include "ir/build/sampling.h"
+#include "ir/schema.h"
 
 namespace graphferry::frontends::onnx {
 namespace {
@@ -136,6 +137,8 @@ Values lower_resize(OpView& op) {
   if (resampler.crops() && !sizes)
     refuse("runtimes disagree on the size of a crop that has scales");
   const Value before = as_float(gather(shape_of(x), listed_axes));
+  const std::optional<Contents> known_sizes =
+      sizes && policy == "stretch" ? contents_of(sizes.facts()) : std::nullopt;
   if (!sizes) {
     sizes = cast(before * scales, DType::Int64);
   } else if (scales = as_float(sizes) / before; policy != "stretch") {
@@ -145,7 +148,8 @@ Values lower_resize(OpView& op) {
   }
   for (int64_t i = 0; i < std::ssize(axes); ++i) {
     const Value scale = gather(scales, i);
-    if (!resampler.crops() && scale.constant() && scale.constant().to_floats()[0] == 1) continue;
+    const bool keeps_size = known_sizes && known_sizes->at(i) == x.dim(axes[i]);
+    if (!resampler.crops() && (keeps_size || number_in(scale) == 1)) continue;
     const Values ends = resampler.crops() ? Values{as_float(gather(region, i)),
                                                    as_float(gather(region, i + std::ssize(axes)))}
                                           : Values();
