@@ -132,7 +132,7 @@ class Processor::ThreadPool {
 Instructions best_instructions() {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-    return __builtin_cpu_supports("avx512f") ? Instructions::Avx512 : Instructions::Avx2;
+    return __builtin_cpu_supports("avx512bw") ? Instructions::Avx512 : Instructions::Avx2;
 #endif
   return Instructions::Baseline;
 }

@@ -106,6 +106,13 @@ void PaddedImage::fill(const simd::Unaligned* image, float* padded) const {
   }
 }
 
+void PaddedImage::add_to(const float* padded, float* image) const {
+  const int64_t stride = sweep_.axes()[2].stride;
+  for (const auto [from, to, count] : copies_) {
+    for (int64_t x = 0; x < count; ++x) image[from + stride * x] += padded[to + x];
+  }
+}
+
 void PaddedImage::compact(const float* spanned, float* positions) const {
   const auto& [depth, height, width] = sweep_.axes();
   for (int64_t z = 0; z < depth.positions; ++z) {

@@ -25,6 +25,8 @@ class PaddedImage {
 
   /// Copies the image's cells, and leaves the padding as it was.
   void fill(const simd::Unaligned* image, float* padded) const;
+  /// The reverse of `fill`, but it adds the cells to the image.
+  void add_to(const float* padded, float* image) const;
   /// Copies results computed over the whole `span` to `positions`, without the gaps between rows.
   void compact(const float* spanned, float* positions) const;
 

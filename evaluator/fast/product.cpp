@@ -12,7 +12,6 @@ namespace {
 // stay in L1.
 constexpr int64_t kBlockDepth = 256;
 constexpr int64_t kBlockColumns = 224;
-static_assert(kBlockDepth <= kMaxExactTerms);
 
 struct alignas(64) PanelStore {
   std::array<float, (kBlockDepth + 2) * kBlockColumns> floats;
@@ -33,58 +32,95 @@ struct Partition {
   int64_t parts;
 };
 
-/// Whether every int32 is small enough for `Sums::Integers`.
-bool holds_levels(const Tensor& integers) {
-  uint32_t bits = 0;
-  for (uint32_t x : integers.elements<uint32_t>()) bits |= x + kLargestLevel;
-  return bits < 2 * kLargestLevel;
+template <typename T>
+Tensor in_pairs_of(const Tensor& integers, int64_t axis) {
+  const Lanes lanes(integers.shape(), axis);
+  Ints shape = integers.shape();
+  shape[axis] = parts_of(lanes.length, 2);
+  Tensor pairs = Tensor::uninitialized(DType::Float32, shape);
+  const T* __restrict from = integers.data<T>();
+  uint32_t* __restrict to = pairs.mutable_data<uint32_t>();
+  uint32_t excess = 0;
+  const auto pair = [&](int32_t low, int32_t high) {
+    const auto first = static_cast<uint32_t>(low), second = static_cast<uint32_t>(high);
+    excess |= (first + 0x8000) | (second + 0x8000);
+    return (first & 0xFFFF) | second << 16;
+  };
+  const int64_t inner = lanes.inner, whole = lanes.length / 2;
+  for (int64_t outer = 0; outer < lanes.outer; ++outer) {
+    if (inner == 1) {
+      for (int64_t i = 0; i < whole; ++i, from += 2) *to++ = pair(from[0], from[1]);
+    } else {
+      for (int64_t row = 0; row < whole; ++row, from += inner)
+        for (int64_t i = 0; i < inner; ++i, ++from) *to++ = pair(from[0], from[inner]);
+    }
+    for (int64_t i = 0; i < lanes.length % 2 * inner; ++i) *to++ = pair(*from++, 0);
+  }
+  return excess <= 0xFFFF ? pairs : Tensor();
 }
 
-/// Multiplies float16, float32, or int32 that hold quantized levels. A right matrix that is lazy or
-/// of another type than float32 is converted block by block, so it is never in memory as a whole.
+/// Multiplies float16, float32, or int32 that fit in int16, as quantized levels do. A right matrix
+/// that is lazy or of another type than float32 is converted in strips that stay in the cache, so
+/// it is never in memory as a whole.
 Tensors matmul(const Call& call) {
   const DType dtype = call.input(0).dtype();
   if (!is_float(dtype) && dtype != DType::Int32) return {};
-  std::atomic<bool> is_exact = true;
-  const auto as_floats = [&](const Tensor& x) {
+  const Sums sums = is_float(dtype) ? Sums::Floats : Sums::Integers;
+  const int64_t rows_per_element = is_float(dtype) ? 1 : 2;
+  const auto converted = [&](const Tensor& x, int64_t depth_axis) {
     if (dtype == DType::Float32 && x.lazy() == nullptr) return x;
-    const Tensor stored = x.aligned();
-    if (dtype == DType::Int32 && !holds_levels(stored)) is_exact = false;
-    return stored.cast(DType::Float32);
+    return is_float(dtype) ? x.aligned().cast(DType::Float32) : in_pairs(x.aligned(), depth_axis);
   };
-  const Tensor a = as_floats(call.input(0));
+  const Tensor& right = call.input(1);
   const bool is_streamed =
-      call.input(1).rank() == 2 && (call.input(1).lazy() != nullptr || dtype != DType::Float32);
-  const Tensor b = is_streamed ? kept_resident(call.input(1)) : as_floats(call.input(1));
-  if (!is_exact) return {};
+      right.rank() == 2 && (right.lazy() != nullptr || dtype != DType::Float32);
+  const Tensor a = converted(call.input(0), call.input(0).rank() - 1);
+  const Tensor b =
+      is_streamed ? kept_resident(right) : converted(right, std::max<int64_t>(right.rank() - 2, 0));
+  if (!a || !b) return {};
 
   const simd::Routines& routines = call.routines();
+  std::atomic<bool> is_exact = true;
   const Packer convert_and_pack = [&](int64_t row, int64_t column, const simd::Panels& panels) {
-    const Ints sizes = {panels.depth, panels.columns};
-    Tensor block = as_floats(read_slice(b, {{row, column}, sizes}));
-    if (!is_exact) block = Tensor::zeros(DType::Float32, sizes);  // No sum may overflow.
-    routines.pack_rows(floats_of(block), panels.columns, panels);
+    const int64_t strip_depth = is_float(dtype) ? kBlockDepth : kBlockDepth / 4;
+    for (int64_t done = 0; done < panels.depth; done += strip_depth) {
+      const int64_t depth = std::min(strip_depth, panels.depth - done);
+      const int64_t first = (row + done) * rows_per_element;
+      const Ints sizes = {std::min(depth * rows_per_element, b.dim(0) - first), panels.columns};
+      Tensor strip = converted(read_slice(b, {{first, column}, sizes}), 0);
+      if (!strip) {
+        is_exact = false;
+        strip = Tensor::zeros(DType::Float32, sizes);
+      }
+      routines.pack_rows(
+          floats_of(strip), panels.columns,
+          {panels.data + done * routines.panel_width, panels.stride, depth, panels.columns});
+    }
   };
   Tensor y = Tensor::uninitialized(is_float(dtype) ? DType::Float32 : dtype, call.output_shape());
-  const Matrices matrices(a.shape(), b.shape(), y.shape());
-  const int64_t m = matrices.m, k = matrices.k, n = matrices.n;
+  const Matrices matrices(call.input(0).shape(), right.shape(), y.shape());
+  const int64_t m = matrices.m, k = parts_of(matrices.k, rows_per_element), n = matrices.n;
   const auto gemm_at = [&](int64_t i) -> Gemm {
     const Walk::Offsets& pair = matrices.pairs[i];
-    const simd::Unaligned* right = is_streamed ? nullptr : floats_of(b) + pair[1] * k * n;
+    const simd::Unaligned* stored = is_streamed ? nullptr : floats_of(b) + pair[1] * k * n;
     return {floats_of(a) + pair[0] * m * k,
             k,
             1,
-            is_streamed ? convert_and_pack : matrix_packer(routines, right, n),
+            is_streamed ? convert_and_pack : matrix_packer(routines, stored, n),
             y.mutable_data<float>() + i * m * n,
             nullptr,
-            right};
+            stored};
   };
-  multiply(call.processor(), {std::ssize(matrices.pairs), m, k, n}, gemm_at,
-           is_float(dtype) ? Sums::Floats : Sums::Integers);
+  multiply(call.processor(), {std::ssize(matrices.pairs), m, k, n}, gemm_at, sums);
   return is_exact ? Tensors{y} : Tensors();
 }
 
 }  // namespace
+
+Tensor in_pairs(const Tensor& integers, int64_t axis) {
+  return integers.dtype() == DType::Int16 ? in_pairs_of<int16_t>(integers, axis)
+                                          : in_pairs_of<int32_t>(integers, axis);
+}
 
 Packer matrix_packer(const simd::Routines& routines, const simd::Unaligned* b, int64_t stride) {
   return [&routines, b, stride](int64_t row, int64_t column, const simd::Panels& panels) {
@@ -110,6 +146,7 @@ void multiply(Processor& processor, const GemmSizes& sizes,
     ++longer.parts;
   }
 
+  const auto multiply_block = sums == Sums::Floats ? routines.multiply : routines.multiply_pairs;
   processor.for_each(tasks(), cycles, [&](int64_t task) {
     thread_local const auto store = std::make_unique_for_overwrite<PanelStore>();
     const int64_t across = task % columns.parts, down = task / columns.parts % rows.parts;
@@ -130,11 +167,10 @@ void multiply(Processor& processor, const GemmSizes& sizes,
             gemm.prefetched_b + depths.start(next_depth) * sizes.n + columns.start(next_across),
             sizes.n, depths.size(next_depth), columns.size(next_across)};
       }
-      routines.multiply(
+      multiply_block(
           {rows.size(down), gemm.a + row * gemm.a_row_stride + start * gemm.a_column_stride,
            gemm.a_row_stride, gemm.a_column_stride, panels, gemm.c + row * sizes.n + column,
-           sizes.n, depth_part > 0, gemm.bias == nullptr ? nullptr : gemm.bias + row,
-           sums == Sums::Integers, upcoming});
+           sizes.n, depth_part > 0, gemm.bias == nullptr ? nullptr : gemm.bias + row, upcoming});
     }
   });
 }

@@ -29,14 +29,14 @@ struct Gemm {
 /// How a GEMM adds up its products.
 enum class Sums {
   Floats,
-  /// Exactly, and `c` holds int32. Both matrices must hold whole numbers of at most
-  /// `kLargestLevel` in magnitude, and there is no bias.
+  /// Exactly, and `c` holds int32. Both matrices come from `in_pairs`, and there is no bias.
   Integers,
 };
 
-/// A float32 holds any sum of `kMaxExactTerms` products of whole numbers up to `kLargestLevel`.
-inline constexpr int32_t kLargestLevel = 256;
-inline constexpr int64_t kMaxExactTerms = 256;
+/// Packs each two neighbours along an axis of int16 or int32 into one element, as two int16. The
+/// axis gets half as long, rounded up. The result is typed float32, so that the routines that move
+/// floats move it too. It is absent if an element doesn't fit in int16.
+Tensor in_pairs(const Tensor& integers, int64_t axis);
 
 /// The sizes of a batch of `count` matmuls of [m, k] by [k, n].
 struct GemmSizes {

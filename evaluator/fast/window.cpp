@@ -27,7 +27,7 @@ void slide_over_planes(const Call& call, const Tensor& x, const PaddedImage& lay
   });
 }
 
-/// The operands of a convolution, as float32.
+/// The operands of a convolution. With `Sums::Integers`, their channels are in pairs.
 struct Convolution {
   const Call& call;
   Tensor x;
@@ -111,19 +111,17 @@ void convolve_padded(const Convolution& conv, const Sweep& sweep, const PaddedIm
 }
 
 /// Returns float32 or int32 sums, or no tensors if the window doesn't suit these kernels.
-Tensors convolve(const Convolution& conv) {
+Tensors convolve(const Convolution& conv, bool is_depthwise) {
   const Call& call = conv.call;
   const Tensor& x = conv.x;
   const Window window(call.attributes(), sublist(conv.filter.shape(), 2), to_shape(x.shape()));
   const Sweep sweep(window, x.shape(), call.output_shape());
-  const int64_t inputs = conv.filter.dim(1), groups = call["group"].integer();
-  const DType dtype = conv.sums == Sums::Floats ? DType::Float32 : DType::Int32;
-  const bool is_depthwise =
-      groups > 1 && inputs == 1 && (conv.sums == Sums::Floats || sweep.taps() <= kMaxExactTerms);
-  Tensor y = Tensor::uninitialized(is_depthwise ? DType::Float32 : dtype, call.output_shape());
+  Tensor y = Tensor::uninitialized(conv.sums == Sums::Floats ? DType::Float32 : DType::Int32,
+                                   call.output_shape());
   if (sweep.is_pointwise() && !is_depthwise) {
     convolve_dense(conv, y, [&](int64_t i) {
-      return matrix_packer(call.routines(), floats_of(x) + i * inputs * sweep.image_size(),
+      return matrix_packer(call.routines(),
+                           floats_of(x) + i * conv.filter.dim(1) * sweep.image_size(),
                            sweep.image_size());
     });
     return {y};
@@ -135,12 +133,37 @@ Tensors convolve(const Convolution& conv) {
   } else {
     convolve_padded(conv, sweep, *layout, y);
   }
-  return {y.cast(dtype)};
+  return {y};
+}
+
+bool is_depthwise(const Call& call, const Tensor& filter) {
+  return call["group"].integer() > 1 && filter.dim(1) == 1;
 }
 
 Tensors convolve_floats(const Call& call) {
   return convolve({call, call.input(0), call.input(1),
-                   call.has(2) ? floats_of(call.input(2)) : nullptr, Sums::Floats});
+                   call.has(2) ? floats_of(call.input(2)) : nullptr, Sums::Floats},
+                  is_depthwise(call, call.input(1)));
+}
+
+/// Convolves centred levels, and returns int32 sums or no tensors.
+Tensors convolve_levels(const Call& call, const Tensor& x, const Tensor& filter) {
+  // A float32 holds any sum of this many products of levels exactly.
+  constexpr int64_t kMaxExactTerms = 256;
+  if (is_depthwise(call, filter) && filter.size() / filter.dim(0) <= kMaxExactTerms) {
+    const Convolution in_floats = {call, x.cast(DType::Float32), filter.cast(DType::Float32),
+                                   nullptr, Sums::Floats};
+    return map(convolve(in_floats, true),
+               [](const Tensor& sums) { return sums.cast(DType::Int32); });
+  }
+  // No pair may span two groups.
+  const int64_t groups = call["group"].integer();
+  Ints shape = x.shape();
+  const Tensor pairs =
+      in_pairs(x.reshaped({x.dim(0) * groups, filter.dim(1), product(sublist(shape, 2))}), 1);
+  shape[1] = groups * pairs.dim(1);
+  return convolve({call, pairs.reshaped(shape), in_pairs(filter, 1), nullptr, Sums::Integers},
+                  false);
 }
 
 Tensors convolve_integers(const Call& call) {
@@ -148,9 +171,26 @@ Tensors convolve_integers(const Call& call) {
     return centred_levels(call.input(levels), call.has(zero) ? call.input(zero) : Tensor());
   };
   const bool is_scaled = call.op() == Op::QLinearConv;
-  const Tensors sums = convolve(
-      {call, centred(0, 2), is_scaled ? centred(3, 5) : centred(1, 3), nullptr, Sums::Integers});
+  const Tensors sums =
+      convolve_levels(call, centred(0, 2), is_scaled ? centred(3, 5) : centred(1, 3));
   return is_scaled && !sums.empty() ? Tensors{requantize_sums(call, sums[0])} : sums;
+}
+
+/// Adds each tap's share of each position to its cell of one image. In the padded layout, those
+/// cells are adjacent.
+void add_shares(const float* shares, const Sweep& sweep, const PaddedImage& layout,
+                std::vector<float>& padded, float* image) {
+  padded.assign(layout.size(), 0);
+  const int64_t length = sweep.row_length();
+  for (int64_t row = 0; row < sweep.rows(); ++row) {
+    float* first = padded.data() + layout.row_offset(row);
+    for (int64_t tap = 0; tap < sweep.taps(); ++tap) {
+      float* __restrict cells = first + layout.tap_offsets()[tap];
+      const float* from = shares + tap * sweep.positions() + row * length;
+      for (int64_t x = 0; x < length; ++x) cells[x] += from[x];
+    }
+  }
+  layout.add_to(padded.data(), image);
 }
 
 /// Computes a transposed convolution, a few output channels at a time. A matmul gives the
@@ -164,7 +204,8 @@ Tensors convolve_transposed(const Call& call) {
   const int64_t groups = call["group"].integer();
   const int64_t inputs = filter.dim(0) / groups, outputs = filter.dim(1);
   const int64_t taps = sweep.taps(), positions = sweep.positions();
-  if (inputs == 1) return {};
+  const std::optional<PaddedImage> layout = PaddedImage::of(sweep);
+  if (inputs == 1 || !layout) return {};
   const int64_t at_once = std::clamp<int64_t>(kMaxShares / taps / positions, 1, outputs);
   Tensor shares = Tensor::uninitialized(DType::Float32, {at_once, taps, positions});
   for (int64_t group = 0; group < y.dim(0) * groups; ++group) {  // Counted across the batch.
@@ -178,12 +219,11 @@ Tensors convolve_transposed(const Call& call) {
             shares.mutable_data<float>()};
       });
       call.processor().for_ranges(channels, taps * positions, [&](int64_t begin, int64_t end) {
-        for (int64_t line = begin * taps; line < end * taps; ++line) {
-          float* image = y.mutable_data<float>() +
-                         (group * outputs + first + line / taps) * sweep.image_size();
-          const float* share = shares.data<float>() + line * positions;
-          sweep.for_each_cell(
-              line % taps, [=](int64_t position, int64_t cell) { image[cell] += share[position]; });
+        std::vector<float> padded;
+        for (int64_t channel = begin; channel < end; ++channel) {
+          add_shares(
+              shares.data<float>() + channel * taps * positions, sweep, *layout, padded,
+              y.mutable_data<float>() + (group * outputs + first + channel) * sweep.image_size());
         }
       });
     }

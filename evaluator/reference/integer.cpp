@@ -17,8 +17,8 @@ Tensor zero_point_sums(const Call& call, const Tensor& x_zero, const Tensor& fil
   if (y.size() == 0) return y;
   const Window window(call.attributes(), sublist(filter.shape(), 2), to_shape(x.shape()));
   const Sweep sweep(window, x.shape(), y.shape());
-  const Tensor images = centred_levels(x, x_zero).cast(DType::Int16);
-  const Tensor weights = centred_levels(filter, filter_zero).cast(DType::Int16);
+  const Tensor images = centred_levels(x, x_zero);
+  const Tensor weights = centred_levels(filter, filter_zero);
   const int64_t inputs = filter.dim(1);
   const int64_t outputs = y.dim(1) / call["group"].integer();
   const int64_t taps = sweep.taps();
@@ -83,12 +83,12 @@ Tensors fingerprint(const Call& call) {
 }  // namespace
 
 Tensor centred_levels(const Tensor& levels, const Tensor& zero_points) {
-  Tensor values = levels.cast(DType::Float32);
-  const Floats zeros = zero_points ? zero_points.to_floats() : Floats();
-  auto* value = values.mutable_data<float>();
-  for (double zero : zeros) {
-    for (const float* end = value + values.size() / std::ssize(zeros); value != end; ++value)
-      *value -= static_cast<float>(zero);
+  Tensor values = levels.cast(DType::Int16);
+  const Ints zeros = zero_points ? zero_points.to_ints() : Ints();
+  auto* value = values.mutable_data<int16_t>();
+  for (int64_t zero : zeros) {
+    for (const int16_t* end = value + values.size() / std::ssize(zeros); value != end; ++value)
+      *value = static_cast<int16_t>(*value - zero);
   }
   return values;
 }

@@ -36,16 +36,18 @@ void pack_windows(const float* image, Taps rows, const Move* moves, int64_t move
   }
 }
 
-/// Stores up to `count` whole numbers as int32, or adds them to those that are there.
-void store_integers(Vector x, bool adds, void* to, int64_t count) {
-  Bits sums = {};
-  const auto update = [&](uint64_t bytes) {
-    if (adds) __builtin_memcpy(&sums, to, bytes);
-    sums += __builtin_bit_cast(Bits, __builtin_convertvector(x, Integers));
-    __builtin_memcpy(to, &sums, bytes);
-  };
-  if (count >= kLanes) return update(sizeof sums);
-  update(count * sizeof(int32_t));
+/// Adds a product to a sum. With `Pairs`, the lanes hold the bits of integers.
+template <bool Pairs>
+Vector multiply_add(Vector a, Vector b, Vector sum) {
+  if constexpr (Pairs) return from_bits(bits_of(sum) + multiply_pairs(bits_of(a), bits_of(b)));
+  return sum + a * b;
+}
+
+/// Copies the bits of `x` to every lane.
+Vector splat_bits(const Unaligned* x) {
+  uint32_t bits = 0;
+  __builtin_memcpy(&bits, x, sizeof bits);
+  return from_bits(bits + Bits{});
 }
 
 /// Prefetches a rectangle a few cache lines at a time, so that the waiting overlaps with
@@ -77,7 +79,7 @@ class Prefetcher {
 };
 
 /// Multiplies one tile, keeping its sums in registers over the whole depth.
-template <int Rows, int Vectors>
+template <bool Pairs, int Rows, int Vectors>
 [[gnu::noinline]] void multiply_tile(const Block& block, int64_t row, int64_t column) {
   Vector sums[Rows][Vectors] = {};
   const int64_t a_stride = block.a_row_stride, a_column_stride = block.a_column_stride;
@@ -90,39 +92,33 @@ template <int Rows, int Vectors>
   for (const float* end = b + block.b.depth * kPanelWidth; b != end; b += kPanelWidth) {
 #pragma GCC unroll 8
     for (int i = 0; i < Rows; ++i) {
-      const Vector factor = splat(a[i * a_stride].value);
+      const Vector factor = Pairs ? splat_bits(a + i * a_stride) : splat(a[i * a_stride].value);
 #pragma GCC unroll 2
-      for (int j = 0; j < Vectors; ++j) sums[i][j] += factor * load(b + j * kLanes);
+      for (int j = 0; j < Vectors; ++j)
+        sums[i][j] = multiply_add<Pairs>(factor, load(b + j * kLanes), sums[i][j]);
     }
     a += a_column_stride;
   }
   const int64_t columns = block.b.columns - column, c_stride = block.c_stride;
   const bool adds = block.adds;
   const Unaligned* biases = block.bias;
-  if (block.has_integer_sums) {
-#pragma GCC unroll 8
-    for (int i = 0; i < Rows; ++i, c += c_stride) {
-#pragma GCC unroll 2
-      for (int j = 0; j < Vectors; ++j)
-        store_integers(sums[i][j], adds, c + j * kLanes, columns - j * kLanes);
-    }
-    return;
-  }
 #pragma GCC unroll 8
   for (int i = 0; i < Rows; ++i, c += c_stride) {
     const Vector bias = splat(biases == nullptr ? 0 : biases[row + i].value);
 #pragma GCC unroll 2
     for (int j = 0; j < Vectors; ++j) {
       const int64_t left = columns - j * kLanes;
-      store(sums[i][j] + (adds ? load(c + j * kLanes, left) : bias), c + j * kLanes, left);
+      const Vector old = adds ? load(c + j * kLanes, left) : bias;
+      store(Pairs ? from_bits(bits_of(sums[i][j]) + bits_of(old)) : sums[i][j] + old,
+            c + j * kLanes, left);
     }
   }
 }
 
-template <int Rows>
+template <bool Pairs, int Rows>
 void multiply_rows(const Block& block, int64_t row, Prefetcher& upcoming) {
   if constexpr (Rows > 1) {
-    if (block.rows - row < Rows) return multiply_rows<Rows - 1>(block, row, upcoming);
+    if (block.rows - row < Rows) return multiply_rows<Pairs, Rows - 1>(block, row, upcoming);
   }
   // Prefetch the next rows of `a`, a few per tile, because they may be uncached weights.
   int64_t next = row + Rows;
@@ -135,17 +131,20 @@ void multiply_rows(const Block& block, int64_t row, Prefetcher& upcoming) {
     }
     upcoming.advance();
     if (block.b.columns - column > kLanes) {
-      multiply_tile<Rows, 2>(block, row, column);
+      multiply_tile<Pairs, Rows, 2>(block, row, column);
     } else {
-      multiply_tile<Rows, 1>(block, row, column);
+      multiply_tile<Pairs, Rows, 1>(block, row, column);
     }
   }
 }
 
+template <bool Pairs>
 void multiply(const Block& block) {
-  Prefetcher upcoming(block.upcoming, block.rows * block.b.columns / (kTileRows * kPanelWidth) + 1);
-  for (int64_t row = 0; row < block.rows; row += kTileRows)
-    multiply_rows<kTileRows>(block, row, upcoming);
+  // Each product of pairs needs a register of its own before it is added.
+  constexpr int kRows = Pairs && kLanes < 16 ? 4 : kTileRows;
+  Prefetcher upcoming(block.upcoming, block.rows * block.b.columns / (kRows * kPanelWidth) + 1);
+  for (int64_t row = 0; row < block.rows; row += kRows)
+    multiply_rows<Pairs, kRows>(block, row, upcoming);
 }
 
 void transpose(const Rectangle& x, float* y, int64_t y_stride) {
@@ -265,7 +264,7 @@ constexpr Binary binary(Function /*stateless*/) {
 template <bool IsCosine>
 Vector sine_or_cosine(Vector x) {
   const Integers is_moderate = magnitude(x) <= kLargestAngle;
-  Vector y = shifted_sine(is_moderate ? x : Vector{}, IsCosine ? 0.5 : 0);
+  Vector y = shifted_sine(is_moderate ? x : Vector{}, IsCosine ? 0.5F : 0);
   if (total_of(is_moderate) == -kLanes) return y;
   for (int64_t i = 0; i < kLanes; ++i) {
     if (is_moderate[i] == 0) y[i] = IsCosine ? __builtin_cosf(x[i]) : __builtin_sinf(x[i]);
@@ -345,7 +344,8 @@ constexpr Routines kRoutines = {
     .tile_rows = kTileRows,
     .pack_rows = pack_rows,
     .pack_windows = pack_windows,
-    .multiply = multiply,
+    .multiply = multiply<false>,
+    .multiply_pairs = multiply<true>,
     .add_dots = add_dots,
     .weigh_windows = weigh_windows,
     .largest_in_windows = largest_in_windows,

@@ -43,8 +43,6 @@ struct Block {
   int64_t c_stride;
   bool adds;
   const Unaligned* bias;
-  /// Whether `c` holds int32, which wrap. The products must then be whole, and there is no bias.
-  bool has_integer_sums;
   /// What the next block will pack. It is prefetched meanwhile, and may be empty.
   Rectangle upcoming;
 };
@@ -84,6 +82,9 @@ struct Routines {
   void (*pack_windows)(const float* image, Taps rows, const Move* moves, int64_t move_count,
                        float* panel);
   void (*multiply)(const Block& block);
+  /// Each element of `a` and `b` holds two int16, and `c` holds int32, which wrap. There is no
+  /// bias.
+  void (*multiply_pairs)(const Block& block);
   /// y[i] += matrix[i, :] . x
   void (*add_dots)(const float* matrix, int64_t rows, int64_t columns, const float* x, float* y);
 

@@ -2,6 +2,10 @@
 
 #include "evaluator/simd/routines.h"
 
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
 // SIMD vectors as wide as the compiler's target allows, and elementwise functions on them.
 //
 // Nothing here may have external linkage, or come from the standard library: the linker would keep
@@ -54,6 +58,24 @@ inline Vector magnitude(Vector x) { return from_bits(bits_of(x) & ~kSignBit); }
 /// Returns `x`, which must not be negative, with the sign of `sign`.
 inline Vector with_sign_of(Vector sign, Vector x) {
   return from_bits(bits_of(x) | (bits_of(sign) & kSignBit));
+}
+
+/// Takes each lane as two int16, and returns the sum of their two products, which wraps.
+inline Bits multiply_pairs(Bits a, Bits b) {
+  // NOLINTBEGIN(portability-simd-intrinsics): compilers don't find this instruction by themselves.
+#if defined(__AVX512BW__) && GRAPHFERRY_LANES == 16
+  return __builtin_bit_cast(
+      Bits, _mm512_madd_epi16(__builtin_bit_cast(__m512i, a), __builtin_bit_cast(__m512i, b)));
+#elif defined(__AVX2__) && GRAPHFERRY_LANES == 8
+  return __builtin_bit_cast(
+      Bits, _mm256_madd_epi16(__builtin_bit_cast(__m256i, a), __builtin_bit_cast(__m256i, b)));
+#else
+  const auto high = [](Bits x) {
+    return __builtin_bit_cast(Bits, __builtin_bit_cast(Integers, x) >> 16);
+  };
+  return high(a << 16) * high(b << 16) + high(a) * high(b);
+#endif
+  // NOLINTEND(portability-simd-intrinsics)
 }
 
 /// These clamp `x`, and propagate NaN from it.
@@ -111,21 +133,22 @@ inline Vector tanh(Vector x) {
   return with_sign_of(x, size < 0.625F ? near_zero : 1 - 2 / (exp(size + size) + 1));
 }
 
-/// sin(x + shift pi), where `shift` is 0 or 1/2. It computes in doubles, so that the result keeps
-/// its digits next to a zero. That holds up to `kLargestAngle`.
+/// sin(x + shift pi), where `shift` is 0 or 1/2. It reduces the angle in doubles, so that the
+/// result keeps its digits next to a zero. That holds up to `kLargestAngle`.
 inline constexpr float kLargestAngle = 1e6F;
-inline Vector shifted_sine(Vector x, double shift) {
-  using Doubles [[gnu::vector_size(kLanes * sizeof(double))]] = double;
+[[gnu::always_inline]] inline Vector shifted_sine(Vector x, float shift) {
   // Adding this rounds to a whole number. The high part of pi is exact in products with those.
-  constexpr double kRounder = 0x1.8p52, kPiHigh = 0x1.921fb544p1, kPiLow = 0x1.0b4611a626331p-33;
-  const Doubles angle = __builtin_convertvector(x, Doubles);
-  const Doubles n = (angle * (1 / kPiHigh) + shift + kRounder) - kRounder;
-  const Doubles r = angle - (n - shift) * kPiHigh - (n - shift) * kPiLow, s = r * r;
-  // Taylor's series is within 1e-9 up to pi / 2.
-  const Doubles high = 1.0 / 362880 + s * (-1.0 / 39916800 + s * (1.0 / 6227020800));
-  const Doubles sine = r * (1 + s * (-1.0 / 6 + s * (1.0 / 120 + s * (-1.0 / 5040 + s * high))));
-  const auto odd = __builtin_bit_cast(Bits, __builtin_convertvector(n, Integers)) << 31;
-  return from_bits(bits_of(__builtin_convertvector(sine, Vector)) ^ odd);
+  constexpr float kRounder = 0x1.8p23F;
+  constexpr double kPiHigh = 0x1.921fb544p1, kPiLow = 0x1.0b4611a626331p-33;
+  const Vector shifted = x * static_cast<float>(1 / kPiHigh) + shift + kRounder;
+  const Vector turns = shifted - kRounder - shift;
+  Vector r = {};
+  for (int64_t i = 0; i < kLanes; ++i)
+    r[i] = static_cast<float>(x[i] - turns[i] * kPiHigh - turns[i] * kPiLow);
+  // Taylor's series is within 1e-8 up to 1.8, which leaves room for the rounding of `turns`.
+  const Vector rest = polynomial(r * r, -1.0F / 6, 1.0F / 120, -1.0F / 5040, 1.0F / 362880,
+                                 -1.0F / 39916800, 1.0F / 6227020800.0F);
+  return from_bits(bits_of(r + r * r * r * rest) ^ (bits_of(shifted) << 31));
 }
 
 }  // namespace

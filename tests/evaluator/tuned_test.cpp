@@ -139,6 +139,10 @@ TEST_F(FastKernels, MatMulOfIntegersIsExact) {
   expect({7, 1500}, {1500, 19}, 250, 255);  // These sums have more digits than a float.
   expect({2, 5, 300}, {2, 300, 9}, -256, 255);
   expect({3, 40'000}, {40'000, 2}, -256, -255);  // These wrap.
+  expect({5, 601}, {601, 19}, INT16_MIN, INT16_MAX);  // The last pair is half empty.
+  expect({2, 5, 3}, {2, 3, 1}, INT16_MIN, INT16_MIN + 1);
+  expect({7}, {7}, -9, 9);
+  expect({3, 9}, {9, 5}, INT16_MAX, INT16_MAX + 1);
   expect({3, 9}, {9, 5}, INT32_MIN, INT32_MAX);
   Tensor one_large = integers({600, 30}, DType::Int32, 0, 9);
   one_large.mutable_data<int32_t>()[17'999] = (1 << 30) + 1;
