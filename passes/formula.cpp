@@ -129,6 +129,10 @@ bool can_be_root(Op op, const Formula::Term& pattern) {
   return pattern.kind == Kind::Product ? op == Op::Mul || op == Op::Div : op == pattern.op;
 }
 
+bool may_fuse(const Node& node, const Fusion& fusion) {
+  return can_be_root(node.op, fusion.pattern.term()) && node.outputs[0].type().has_rank();
+}
+
 }  // namespace
 
 Formula::Formula(double number) : Formula(Term{.kind = Kind::Number, .number = number}) {}
@@ -182,6 +186,18 @@ const Bindings::Entry& Bindings::find(const Formula& part) const {
   return *found;
 }
 
+bool has_match(const Graph& graph, const std::vector<Fusion>& fusions) {
+  const Matcher matcher(graph);
+  bool found = false;
+  for_each_node(graph.body, [&](const Node& node) {
+    for (const Fusion& fusion : fusions) {
+      found = found || (may_fuse(node, fusion) &&
+                        !matcher.match(fusion.pattern, node.outputs[0], {}).empty());
+    }
+  });
+  return found;
+}
+
 Graph fuse(const Graph& graph, const Folding& folding, const std::vector<Fusion>& fusions) {
   const Matcher matcher(graph);
   Values new_values(graph.value_count());
@@ -191,8 +207,7 @@ Graph fuse(const Graph& graph, const Folding& folding, const std::vector<Fusion>
           if (inputs[i]) new_values[node.inputs[i].id()] = inputs[i];
         }
         for (const Fusion& fusion : fusions) {
-          if (!can_be_root(node.op, fusion.pattern.term()) || !node.outputs[0].type().has_rank())
-            continue;
+          if (!may_fuse(node, fusion)) continue;
           for (Entries& entries : matcher.match(fusion.pattern, node.outputs[0], {})) {
             for (Bindings::Entry& entry : entries) entry.value = new_values[entry.value.id()];
             const Value fused = fusion.build(Bindings(entries));

@@ -82,4 +82,7 @@ struct Fusion {
 /// Replaces each value that matches a pattern, by the first fusion that accepts it.
 Graph fuse(const Graph& graph, const Folding& folding, const std::vector<Fusion>& fusions);
 
+/// Whether any value matches a pattern. This is much quicker than rebuilding the graph.
+bool has_match(const Graph& graph, const std::vector<Fusion>& fusions);
+
 }  // namespace graphferry::passes

@@ -32,6 +32,14 @@ class Legalizer {
     return graph;
   }
 
+  bool is_needed(const Stage& stage, const ir::Graph& graph) const {
+    bool found = false;
+    for_each_node(graph.body, [&](const Node& node) {
+      for (const Pattern& pattern : stage.patterns) found |= applies(pattern, node.op);
+    });
+    return found;
+  }
+
   void record_obstacle(const Node& node, const std::string& reason) {
     const std::set<const ir::Origin*>& listed = node.origin ? recorded_ : refused_;
     if (reason.empty() || listed.contains(node.origin.get())) return;
@@ -114,8 +122,7 @@ Legalized legalize(const ir::Graph& graph, const Target& target, const ir::Foldi
   Legalizer legalizer(target, folding);
   ir::Graph legal = legalizer.run(target.stages.at(0), graph);
   for (const Stage& stage : std::span(target.stages).subspan(1)) {
-    const auto is_needed = [&](const Pattern& pattern) { return covers(pattern, target.version); };
-    if (std::ranges::any_of(stage.patterns, is_needed)) legal = legalizer.run(stage, legal);
+    if (legalizer.is_needed(stage, legal)) legal = legalizer.run(stage, legal);
   }
   if (target.obstacle) {
     for_each_node(legal.body, [&](const Node& node) {

@@ -254,6 +254,7 @@ SourceBlock decode_block(const pb::GraphProto& graph, const Context& model,
   for (const pb::ValueInfoProto& input : graph.input()) {
     if (!initialized.contains(input.name())) block.arguments.push_back(input.name());
   }
+  block.ops.reserve(block.ops.size() + graph.node_size());
   for (int i = 0; i < graph.node_size(); ++i) {
     block.ops.push_back(decode_node(graph.node(i), model, fmt::format("{}node {}", location, i)));
   }

@@ -1,3 +1,4 @@
+#include <bit>
 #include <unordered_map>
 
 #include "ir/dead_code.h"
@@ -7,10 +8,14 @@
 namespace graphferry::passes {
 namespace {
 
-/// Returns a hash key that is the same for equal nodes, and seldom for others.
+/// Returns a key that is the same for nodes with the same operator and operands.
 std::string key_of(const Node& node) {
-  std::string key(name_of(node.op));
-  for (Value input : node.inputs) key += input ? fmt::format(" {}", input.id()) : " -";
+  std::string key(1, '\0');  // No key of contents starts like this.
+  const auto append = [&](uint32_t number) {
+    key.append(std::bit_cast<std::array<char, 4>>(number).data(), 4);
+  };
+  append(static_cast<uint32_t>(node.op));
+  for (Value input : node.inputs) append(input ? static_cast<uint32_t>(input.id()) : UINT32_MAX);
   return key;
 }
 
@@ -33,7 +38,9 @@ std::string key_of(Value value) {
 class Cse {
  public:
   Cse(const Graph& graph, bool merges_weights)
-      : replacements_(graph.value_count()), merges_weights_(merges_weights) {}
+      : replacements_(graph.value_count()), merges_weights_(merges_weights) {
+    seen_.reserve(graph.body.nodes.size());
+  }
 
   void merge(Region& region) {
     // A region's values go out of scope at its end, so its entries are removed again.

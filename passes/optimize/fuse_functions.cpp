@@ -93,8 +93,9 @@ Fusions normalizations() {
 
 }  // namespace
 
-Graph fuse_functions(const Graph& graph, const Folding& folding) {
-  return fuse(graph, folding, concatenated(activations(), normalizations()));
+void fuse_functions(Graph& graph, const Folding& folding) {
+  const std::vector<Fusion> fusions = concatenated(activations(), normalizations());
+  if (has_match(graph, fusions)) graph = fuse(graph, folding, fusions);
 }
 
 }  // namespace graphferry::passes

@@ -23,7 +23,7 @@ Pipeline optimization_passes(const Folding& folding, Use use) {
   return {
       rebuilding_pass("simplify", simplify, folding),
       {"cse", merge},
-      rebuilding_pass("fuse-functions", fuse_functions, folding),
+      {"fuse-functions", [=](Graph& graph) { fuse_functions(graph, folding); }},
       {"reduce-transposes", [=](Graph& graph) { reduce_transposes(graph, folding, merge); }},
       only_with({Op::Conv, Op::ConvTranspose, Op::MatMul},
                 {"fuse-linear", [=](Graph& graph) { graph = fuse_linear(graph, folding, use); }}),

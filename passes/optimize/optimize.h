@@ -17,7 +17,7 @@ Pipeline optimization_passes(const Folding& folding, Use use = Use::Inference);
 /// Removes no-op operators, and merges chains of reshapes and of casts.
 Graph simplify(const Graph& graph, const Folding& folding);
 /// Fuses patterns of primitive operators into HardSwish, Gelu and LayerNormalization.
-Graph fuse_functions(const Graph& graph, const Folding& folding);
+void fuse_functions(Graph& graph, const Folding& folding);
 /// Folds constant scales, shifts, batch normalization and padding into adjacent convolutions and
 /// matmuls.
 Graph fuse_linear(const Graph& graph, const Folding& folding, Use use);
