@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(graphferry VERSION 0.1.0 LANGUAGES C CXX)
 
 option(GRAPHFERRY_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(GRAPHFERRY_MIMALLOC "Give the program a faster allocator than glibc's" ${LINUX})
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

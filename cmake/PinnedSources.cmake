@@ -129,10 +129,10 @@ function(build_json)
 endfunction()
 
 function(build_libarchive)
-  pinned_source(libarchive libarchive/libarchive v3.6.2)
+  pinned_source(libarchive libarchive/libarchive v3.8.9)
   set(parts acl check_magic cryptor entry entry_sparse entry_xattr hmac options ppmd8 random rb read
     read_add_passphrase read_open_memory read_set_options read_support_filter_gzip read_support_format_tar
-    read_support_format_zip string string_sprintf util virtual windows write write_set_format_zip write_set_passphrase)
+    read_support_format_zip string string_sprintf time util virtual windows write write_set_format_zip write_set_passphrase)
   list(TRANSFORM parts REPLACE ".+" "${source}/libarchive/archive_\\0.c")
   # This function words an error about devices and sockets, which we never write. Its file refers to every format.
   set(stand_in "${PROJECT_BINARY_DIR}/dependencies/libarchive.c")
@@ -143,6 +143,12 @@ function(build_libarchive)
     PRIVATE PLATFORM_CONFIG_H="${PROJECT_SOURCE_DIR}/cmake/libarchive_config.h")
   target_link_libraries(archive PRIVATE ZLIB::ZLIB)
   add_library(LibArchive::LibArchive ALIAS archive)
+endfunction()
+
+function(build_mimalloc)
+  pinned_source(mimalloc microsoft/mimalloc v2.0.9)
+  add_source_library(mimalloc "${source}/include" "${source}/src/static.c")
+  add_library(mimalloc::mimalloc ALIAS mimalloc)
 endfunction()
 
 # ONNX's own build would need Python.
@@ -201,7 +207,7 @@ function(build_yaml_cpp)
 endfunction()
 
 function(build_zlib)
-  pinned_source(zlib madler/zlib v1.2.13)
+  pinned_source(zlib madler/zlib v1.3.1)
   add_source_library(zlib "${source}" "${source}/[acditz]*.c")
   add_library(ZLIB::ZLIB ALIAS zlib)
 endfunction()

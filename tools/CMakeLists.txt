@@ -6,6 +6,11 @@ graphferry_program(graphferry cli/argparse.cpp cli/drop_in.cpp cli/json.cpp cli/
   cli/progress_line.cpp cli/reference.cpp cli/x2paddle.cpp)
 target_link_libraries(graphferry PRIVATE graphferry_text nlohmann_json::nlohmann_json)
 
+if(GRAPHFERRY_MIMALLOC)
+  target_sources(graphferry PRIVATE cli/allocator.cpp)
+  target_link_libraries(graphferry PRIVATE mimalloc::mimalloc)
+endif()
+
 graphferry_program(graphferry-round-trip round_trip/main.cpp)
 target_link_libraries(graphferry-round-trip PRIVATE graphferry_text)
 
