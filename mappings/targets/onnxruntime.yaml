@@ -21,6 +21,7 @@ rewrites:
   - matmul-with-vector
   - matmul-with-quantized-weights
   - pool-with-wide-padding
+  - scale-and-shift-as-normalization
   - slice-backwards-to-largest-end
   - unsigned-integer-convolution
   - slice-of-dynamic-dimension

@@ -197,9 +197,7 @@ class Fuser {
     return {y};
   }
 
-  /// Records zero padding or a scalar scale that a later convolution may absorb. A shift is not
-  /// fused: it may be large compared with the data's spread, and would then lose digits after the
-  /// layer.
+  /// Records zero padding, or a scalar scale or shift, that a later convolution may absorb.
   std::optional<Values> record_fusable_producer(const Node& node, const Values& inputs) {
     if (inputs.size() < 2 || node.outputs.size() != 1 || !uses_.has_one_use(node.outputs[0]))
       return std::nullopt;
@@ -215,10 +213,21 @@ class Fuser {
     const size_t index = number_in(inputs[0]) ? 1 : 0;
     const std::optional<Affine> affine =
         number_in(inputs[1 - index]) ? as_affine(node, inputs, index, 0) : std::nullopt;
-    if (!affine || affine->shift || inputs[index].constant()) return std::nullopt;
+    if (!affine || inputs[index].constant() || (affine->shift && !is_harmless_shift(*affine)))
+      return std::nullopt;
     const Value y = emit(node.op, inputs);
     affine_.emplace(y.id(), *affine);
     return Values{y};
+  }
+
+  /// Whether this shifts a scaled HardSwish by little, as PP-LCNet's blocks do. Any other shift may
+  /// be large compared with the data's spread, and would lose digits if it came after the layer.
+  bool is_harmless_shift(const Affine& shifted) const {
+    constexpr double kMaxShift = 16;
+    const auto scaled = affine_.find(shifted.x.id());
+    return scaled != affine_.end() && scaled->second.scale &&
+           scaled->second.x.producer() == Op::HardSwish &&
+           is_within(kMaxShift, shifted.shift / scaled->second.scale);
   }
 
   void fuse_producers(Layer& conv) const {
@@ -237,8 +246,11 @@ class Fuser {
     }
     for (auto found = affine_.find(conv.x.id()); found != affine_.end() && conv.owns_weights;
          found = affine_.find(conv.x.id())) {
-      conv.weights = conv.weights * found->second.scale;
-      conv.x = found->second.x;
+      const auto& [x, scale, shift] = found->second;
+      if (shift && !all_equal(pads, 0)) return;  // The padding is not shifted.
+      if (shift) conv.apply({{}, {}, sum(conv.weights, iota(1, rank)) * shift});
+      if (scale) conv.weights = conv.weights * scale;
+      conv.x = x;
     }
   }
 

@@ -157,6 +157,18 @@ TEST_F(Passes, FuseScalesShiftsAndPaddingIntoConvolutions) {
               ElementsAre("MatMul", "Add"));
 }
 
+TEST_F(Passes, FuseASmallShiftOfAHardSwishUnlessTheLayerPads) {
+  const auto shifted = [&](double shift, int64_t padding) {
+    return optimized({1, 2, 4}, [&](Value x) {
+      return Values{
+          conv(emit(Op::HardSwish, {x}) * 0.5 + shift, {3, 2, 3}, {{"pads", Ints(2, padding)}})};
+    });
+  };
+  EXPECT_THAT(shifted(0.3, 0), ElementsAre("HardSwish", "Conv"));
+  EXPECT_THAT(shifted(0.3, 1), ElementsAre("HardSwish", "Mul", "Add", "Conv"));
+  EXPECT_THAT(shifted(-100, 0), ElementsAre("HardSwish", "Mul", "Add", "Conv"));
+}
+
 TEST_F(Passes, KeepAShiftThatWouldCancelDigits) {
   EXPECT_THAT(optimized({1, 1, 4},
                         [&](Value x) {

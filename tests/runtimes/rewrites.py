@@ -131,6 +131,14 @@ case(
     rtol=1e-4,
 )
 case(
+    "scale_and_shift_between_convolutions",
+    "c = Conv(x, w) h = HardSwish(c) m = Mul(h, k) a = Add(m, b) y = Conv<pads = [1, 1, 1, 1]>(a, w)",
+    {"x": normal(1, 2, 4, 4)},
+    w=normal(2, 2, 1, 1),
+    k=[0.5],
+    b=[0.25],
+)
+case(
     "antialiased_resize",
     'y = Resize<mode = "linear", antialias = 1>(x, , , s)',
     {"x": normal(1, 1, 8, 8)},

@@ -1,4 +1,5 @@
 #include <limits>
+#include <unordered_map>
 
 #include "backends/onnx/runtimes/packed_weights.h"
 #include "backends/onnx/runtimes/rewrites.h"
@@ -212,6 +213,39 @@ Graph cast_before_transpose(const Graph& graph, const Folding& folding) {
   return passes::fuse(graph, folding, {{converted, build}});
 }
 
+/// Writes a scale and a shift between a HardSwish and the next layer as a BatchNormalization.
+/// onnxruntime runs that in the blocked layout of its convolutions, but leaves that layout for a
+/// Mul.
+Graph scale_and_shift_as_normalization(const Graph& graph, const Folding& folding) {
+  // These hold each scaled HardSwish, by the product in the new graph.
+  std::unordered_map<size_t, std::pair<Value, double>> scaled;
+  const auto replace = [&](const Node& node, const Values& inputs) -> std::optional<Values> {
+    if (node.op != Op::Mul && node.op != Op::Add) return std::nullopt;
+    const size_t index = number_in(inputs[0]) ? 1 : 0;
+    const Value x = inputs[index];
+    const std::optional<double> number = number_in(inputs[1 - index]);
+    if (!number || x.dtype() != DType::Float32 || !x.type().has_rank() || x.rank() != 4 ||
+        !x.dim(1).is_constant() || inputs[1 - index].rank() > 4)
+      return std::nullopt;
+    if (node.op == Op::Mul) {
+      const Value product = emit(node.op, inputs);
+      if (x.producer() == Op::HardSwish) scaled.insert({product.id(), {x, *number}});
+      return Values{product};
+    }
+    const auto found = scaled.find(x.id());
+    if (found == scaled.end()) return std::nullopt;
+    const auto per_channel = [&](double each) {
+      return x.builder().constant(Tensor::of(Floats(x.dim(1).value(), each)).cast(DType::Float32));
+    };
+    const auto& [image, scale] = found->second;
+    return Values{
+        emit(Op::BatchNormalization,
+             {image, per_channel(scale), per_channel(*number), per_channel(0), per_channel(1)},
+             {{"epsilon", 0.0}})};
+  };
+  return passes::rewrite(graph, folding, passes::Rule(replace));
+}
+
 /// Gives each constant int8 DequantizeLinear its own zero point. onnxruntime may make such weights
 /// unsigned, and then fails on a zero point that is shared or missing.
 Graph unshare_zero_points(const Graph& graph, const Folding& folding) {
@@ -249,8 +283,10 @@ Rewrites onnxruntime_rewrites() {
   return {
       .patterns = patterns,
       .final_patterns = {{"slice-of-dynamic-dimension", {Slice}, hide_shape_from_slice, 10, 10}},
-      .after_legalizing = {{"cast-before-transpose", Transpose, cast_before_transpose},
-                           {"unshare-zero-points", DequantizeLinear, unshare_zero_points}}};
+      .after_legalizing = {
+          {"cast-before-transpose", Transpose, cast_before_transpose},
+          {"scale-and-shift-as-normalization", HardSwish, scale_and_shift_as_normalization},
+          {"unshare-zero-points", DequantizeLinear, unshare_zero_points}}};
 }
 
 }  // namespace graphferry::backends::onnx
