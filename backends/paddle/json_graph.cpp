@@ -55,6 +55,18 @@ json encode_type(const Variable& variable) {
   return tagged("0.t_dtensor", json::array({element, variable.dims(), "NCHW", json::array(), 0}));
 }
 
+/// Whether the operator is a batch normalization that can be folded into its convolution. The
+/// predictor does that only for the in-place form, which changes nothing during inference.
+bool is_fusable_batch_norm(const Operation& op) {
+  if (op.type != "batch_norm") return false;
+  const Variable& x = *op.inputs[0].variables[0];
+  const auto is_parameter = [](const Slot& slot) { return bool(slot.variables[0]->data); };
+  return x.producer != nullptr &&
+         (x.producer->key == "conv2d" || x.producer->key == "depthwise_conv2d") &&
+         x.type.dtype() == ir::DType::Float32 && !x.is_shared && x.producer->input(1)->data &&
+         std::ranges::all_of(support::sublist(op.inputs, 1), is_parameter);
+}
+
 /// The results of an operator.
 struct Results {
   void append(const Results& more) {
@@ -170,7 +182,8 @@ class Encoder {
         results.append(define(slot.variables));
       }
     }
-    ops.push_back(operation("1." + op.type, std::move(operands), std::move(results), op.settings));
+    ops.push_back(operation("1." + op.type + (is_fusable_batch_norm(op) ? "_" : ""),
+                            std::move(operands), std::move(results), op.settings));
     if (!op.blocks.empty()) ops.back()["regions"] = std::move(regions);
     append(ops, splits);
   }
