@@ -41,8 +41,8 @@ struct ReadResult {
   support::Strings signatures = {};
 };
 
-/// Reads one source format. Each format implements this in its own folder, and driver/load.cpp
-/// lists the implementations.
+/// Reads one source format. Each format implements this in its own folder, and
+/// driver/find_model.cpp lists the implementations.
 class Frontend {
  public:
   using ExampleVisitor = std::function<void(const std::string& name, ReadResult example)>;

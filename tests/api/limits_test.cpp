@@ -1,5 +1,6 @@
 #include "support/limits.h"
 
+#include "ir/sparse.h"
 #include "tests/support/support.h"
 
 // Tests small models that need too much time or memory.
@@ -47,6 +48,25 @@ TEST(Limits, TheWorkOfAllNodesAddsUp) {
 TEST(Limits, NoShapeIsLargeEnoughToOverflow) {
   EXPECT_EQ(error_of([] { floats({1 << 24, 1 << 24}); }), "no error");
   EXPECT_THAT(error_of([] { floats({0, 1 << 24, 1 << 24, 2}); }), HasSubstr("2^48 elements"));
+}
+
+TEST(Limits, RanksNestingAndSparseTensorsAreBounded) {
+  EXPECT_EQ(error_of([] { floats(Shape(limits::kRank, 1)); }), "no error");
+  EXPECT_THAT(error_of([] { floats(Shape(limits::kRank + 1, 1)); }), HasSubstr("the limit is 32"));
+
+  const std::function<Value(Value, int)> nested = [&](Value x, int depth) {
+    if (depth == 0) return x;
+    return x.builder().if_else(
+        x > 0, [&] { return Values{nested(x, depth - 1)}; }, [&] { return Values{-x}; })[0];
+  };
+  const auto error_at = [&](int depth) {
+    return error_of([&] { unary_graph(floats({}), [&](Value x) { return nested(x, depth); }); });
+  };
+  EXPECT_EQ(error_at(limits::kRegionNesting), "no error");
+  EXPECT_THAT(error_at(limits::kRegionNesting + 1), HasSubstr("nest more than 32 deep"));
+
+  EXPECT_THAT(error_of([] { densify(Tensor::of(Floats{1}), {0}, {1 << 29}, 1); }),
+              HasSubstr("limit of 2 GiB"));
 }
 
 TEST(Limits, ASplitHasNoMorePartsThanTheLimit) {

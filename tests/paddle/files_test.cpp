@@ -290,7 +290,7 @@ TEST_F(PaddleFiles, KeepsQuantizedWeightsAsIntegers) {
     const Values constants = constants_of(graph);
     EXPECT_EQ(std::ranges::max(constants, {}, [](Value value) { return value.constant().size(); })
                   .dtype(),
-              DType::Int8)
+              DType::UInt8)  // Signed weights would saturate in OpenVINO.
         << name;
   }
 }
