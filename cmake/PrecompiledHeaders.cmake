@@ -3,9 +3,6 @@
 # rebuilds only the files that include it.
 set(GRAPHFERRY_STANDARD_HEADERS <algorithm> <cmath> <filesystem> <fmt/core.h> <functional> <map>
   <memory> <numeric> <optional> <set> <span> <unordered_map> <unordered_set> <variant> <vector>)
-if(APPLE) # Its math.h includes only a part of float.h, after which libc++ skips the rest.
-  list(PREPEND GRAPHFERRY_STANDARD_HEADERS <cfloat>)
-endif()
 
 # ccache stores code that uses a precompiled header only with these settings.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
