@@ -25,7 +25,7 @@ rewrites:
   - unshare-zero-points
   # For OpenVINO
   - attention-unfused
-  - integer-matmul-by-summing
+  - int64-matmul-by-summing
   - integer-mean-by-summing
   - lrn-with-whole-bias
   - pad-with-computed-value

@@ -17,7 +17,7 @@ rewrites:
   - boxes-of-four
   - attention-unfused
   - exact-int64-sum
-  - integer-matmul-by-summing
+  - int64-matmul-by-summing
   - integer-mean-by-summing
   - integers-of-32-bits
   - lrn-with-whole-bias

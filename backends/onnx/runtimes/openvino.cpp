@@ -23,13 +23,14 @@ Values integer_mean_by_summing(const Match& match) {
   return is_float(match.input(0).dtype()) ? Values() : match.decomposed();
 }
 
-/// OpenVINO multiplies integer matrices in float32. Quantized layers are left to it, since their
+/// OpenVINO multiplies int64 matrices in float32. Quantized layers are left to it, since their
 /// results become floats anyway.
-Values integer_matmul_by_summing(const Match& match) {
+Values int64_matmul_by_summing(const Match& match) {
   const auto is_quantized = [&](Value x) {
     return passes::largest_magnitude(x, match.analysis<UseDef>()) <= 512;
   };
-  if (is_float(match.input(0).dtype()) || std::ranges::all_of(match.node.inputs, is_quantized))
+  if (match.input(0).dtype() != DType::Int64 ||
+      std::ranges::all_of(match.node.inputs, is_quantized))
     return {};
   return {passes::matmul_by_summing(match.input(0), match.input(1))};
 }
@@ -168,7 +169,7 @@ Rewrites openvino_rewrites() {
                     {ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum},
                     reduction_unfused},
                    {"integer-mean-by-summing", {ReduceMean}, integer_mean_by_summing},
-                   {"integer-matmul-by-summing", {MatMul}, integer_matmul_by_summing},
+                   {"int64-matmul-by-summing", {MatMul}, int64_matmul_by_summing},
                    {"peepholes-in-a-loop", {LSTM}, peepholes_in_a_loop, 11}},
       .final_patterns = {{"boxes-of-four", {NonMaxSuppression, RoiAlign}, boxes_of_four},
                          {"tile-two-axes-at-a-time", {Tile}, tile_two_axes_at_a_time},
