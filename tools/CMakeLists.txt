@@ -6,9 +6,11 @@ graphferry_program(graphferry cli/argparse.cpp cli/drop_in.cpp cli/json.cpp cli/
   cli/progress_line.cpp cli/reference.cpp cli/x2paddle.cpp)
 target_link_libraries(graphferry PRIVATE graphferry_text nlohmann_json::nlohmann_json)
 
+# The target always exists, so that the linter knows the file's flags.
+add_library(graphferry_allocator OBJECT EXCLUDE_FROM_ALL cli/allocator.cpp)
 if(GRAPHFERRY_MIMALLOC)
-  target_sources(graphferry PRIVATE cli/allocator.cpp)
-  target_link_libraries(graphferry PRIVATE mimalloc::mimalloc)
+  target_link_libraries(graphferry_allocator PUBLIC mimalloc::mimalloc)
+  target_link_libraries(graphferry PRIVATE graphferry_allocator)
 endif()
 
 graphferry_program(graphferry-round-trip round_trip/main.cpp)
