@@ -89,6 +89,10 @@ ProcessEnd run_process(const Strings& command, const std::filesystem::path& log,
   int status = 0;
   ::waitpid(child, &status, 0);
   ::close(lifeline[1]);
+  // Before glibc 2.24, a failure to start the program shows only as this exit code.
+  constexpr int kNotStarted = 127;
+  if (WIFEXITED(status) && WEXITSTATUS(status) == kNotStarted)
+    fail("{}: it can't be run", command.at(0));
   return is_late ? ProcessEnd::TimedOut : status == 0 ? ProcessEnd::Succeeded : ProcessEnd::Failed;
 }
 
