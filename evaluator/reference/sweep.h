@@ -83,7 +83,8 @@ Window filter_window(const Call& call);
 Window pool_window(const Call& call);
 /// The output of a convolution, with each channel filled by its bias.
 Tensor biased_output(const Call& call);
-/// Returns the levels less their zero point, as int16. That may be absent, or have an entry for each index of axis 0.
+/// Returns the levels less their zero point, as int16. That may be absent, or have an entry for
+/// each index of axis 0.
 Tensor centred_levels(const Tensor& levels, const Tensor& zero_points);
 /// Turns the int32 sums of a QLinearConv into its result.
 Tensor requantize_sums(const Call& call, const Tensor& sums);

@@ -138,7 +138,7 @@ TEST_F(FastKernels, MatMulOfIntegersIsExact) {
   };
   expect({7, 1500}, {1500, 19}, 250, 255);  // These sums have more digits than a float.
   expect({2, 5, 300}, {2, 300, 9}, -256, 255);
-  expect({3, 40'000}, {40'000, 2}, -256, -255);  // These wrap.
+  expect({3, 40'000}, {40'000, 2}, -256, -255);       // These wrap.
   expect({5, 601}, {601, 19}, INT16_MIN, INT16_MAX);  // The last pair is half empty.
   expect({2, 5, 3}, {2, 3, 1}, INT16_MIN, INT16_MIN + 1);
   expect({7}, {7}, -9, 9);

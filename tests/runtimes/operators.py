@@ -158,7 +158,11 @@ def logic_and_integers():
     # Without VNNI, int8 kernels add pairs of products in 16 bits, which these overflow.
     large = abs(normal(1, 8, 4, 4)) + 2
     quantize = "q = QuantizeLinear(x, s, p) a = DequantizeLinear(q, s, p)"
-    for op, shape in {"Conv": (4, 8, 3, 3), "ConvTranspose": (8, 4, 2, 2), "MatMul": (4, 4)}.items():
+    for op, shape in {
+        "Conv": (4, 8, 3, 3),
+        "ConvTranspose": (8, 4, 2, 2),
+        "MatMul": (4, 4),
+    }.items():
         weights = integers(100, 128, *shape).astype("int8")
         body = f"{quantize} d = DequantizeLinear(w, s) y = {op}(a, d)"
         case(f"saturating_{op}", body, large, w=weights, s=1 / 32, p=np.int8(0))
