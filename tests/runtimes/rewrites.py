@@ -132,7 +132,8 @@ case(
 )
 case(
     "scale_and_shift_between_convolutions",
-    "c = Conv(x, w) h = HardSwish(c) m = Mul(h, k) a = Add(m, b) y = Conv<pads = [1, 1, 1, 1]>(a, w)",
+    "c = Conv(x, w) h = HardSwish(c) m = Mul(h, k) a = Add(m, b)"
+    " y = Conv<pads = [1, 1, 1, 1]>(a, w)",
     {"x": normal(1, 2, 4, 4)},
     w=normal(2, 2, 1, 1),
     k=[0.5],
