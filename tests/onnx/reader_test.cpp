@@ -134,5 +134,12 @@ TEST_F(OnnxModels, RefusesWhereTheSpecificationAndOnnxruntimeDisagree) {
   }
 }
 
+TEST_F(OnnxModels, TooFewSizesForAResizeAreBadInput) {
+  const pb::ModelProto model = parsed(19, R"(
+      g (float[1, 1, 8, 8] x) => (float y) <int64[1] s = {1}> {
+        y = Resize<mode = "linear", antialias = 1>(x, , , s) })");
+  EXPECT_THAT(error(model), HasSubstr("outside an axis of 1"));
+}
+
 }  // namespace
 }  // namespace graphferry::testing

@@ -148,7 +148,8 @@ Values lower_resize(OpView& op) {
   }
   for (int64_t i = 0; i < std::ssize(axes); ++i) {
     const Value scale = gather(scales, i);
-    const bool keeps_size = known_sizes && known_sizes->at(i) == x.dim(axes[i]);
+    const bool keeps_size =
+        known_sizes && i < std::ssize(*known_sizes) && (*known_sizes)[i] == x.dim(axes[i]);
     if (!resampler.crops() && (keeps_size || number_in(scale) == 1)) continue;
     const Values ends = resampler.crops() ? Values{as_float(gather(region, i)),
                                                    as_float(gather(region, i + std::ssize(axes)))}
